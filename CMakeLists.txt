@@ -48,6 +48,7 @@ function(rg_add_subdirectories)
   endforeach()
 endfunction()
 
+add_subdirectory(base)
 add_subdirectory(store)
 add_subdirectory(thrift)
 add_subdirectory(server)

@@ -1,6 +1,6 @@
 #include "server/rg-serve-options.h"
 
-#include "server/rg-quantity.h"
+#include "base/rg-quantity.h"
 #include "server/settings/rg-settings.h"
 #include "store/cluster/rg-cluster-store.h"
 

@@ -1,2 +1,2 @@
-rg_add_library(rg_model PUBLIC PkgConfig::GLIB)
+rg_add_library(rg_model PUBLIC rg_base)
 rg_add_subdirectories()

@@ -1,6 +1,6 @@
 #include "store/rg-batch.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum {
   MAX_KEPT_CELLS = 4096,

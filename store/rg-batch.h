@@ -3,7 +3,7 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
 #include "store/rg-query.h"
 
 G_BEGIN_DECLS

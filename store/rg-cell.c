@@ -1,6 +1,6 @@
 #include "store/rg-cell.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 gboolean rg_row_key_check(RgSlice key, GError **error) {
   if (key.len == 0)

@@ -1,6 +1,6 @@
 #include "store/rg-name.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum { HASH_DIGITS = 32 };
 

@@ -2,9 +2,9 @@
  * Threads: any. */
 #pragma once
 
+#include "base/rg-slice.h"
 #include "store/rg-admin.h"
 #include "store/rg-name.h"
-#include "store/rg-slice.h"
 
 /* For an array of RgSlice. */
 static inline int rg_order_slices(const void *a, const void *b) {

@@ -1,6 +1,6 @@
 #include "store/rg-query.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 void rg_scan_set_bounds(RgScan *self, RgSlice start, RgSlice stop) {
   self->start = start;

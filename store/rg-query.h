@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
 #include "store/rg-cell.h"
 
 G_BEGIN_DECLS

@@ -1,6 +1,6 @@
 #include "store/rg-schema.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 #include "store/rg-name.h"
 
 /* The family settings that every description carries. One without @choices is a number or a flag. */

@@ -5,9 +5,9 @@
  * Threads: share a store freely. Every call may block. A scanner serves one thread at a time. */
 #pragma once
 
+#include "base/rg-error.h"
 #include "store/rg-admin.h"
 #include "store/rg-batch.h"
-#include "store/rg-error.h"
 #include "store/rg-name.h"
 #include "store/rg-query.h"
 

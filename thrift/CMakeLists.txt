@@ -15,7 +15,7 @@ endforeach()
 # Generated code runs only for schemas and status, so it is built for a short build, not for speed.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-O1;-w;-fno-lto")
 
-rg_add_library(rg_thrift PUBLIC PkgConfig::GLIB PkgConfig::THRIFT_C_GLIB)
+rg_add_library(rg_thrift PUBLIC rg_base PkgConfig::THRIFT_C_GLIB)
 target_sources(rg_thrift PRIVATE ${generated})
 
 add_subdirectory(tls)

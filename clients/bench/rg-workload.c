@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "base/rg-error.h"
 #include "clients/bench/rg-zipfian.h"
-#include "store/rg-error.h"
 
 #define LOAD_FIRST "run the workload `load` first, with the same --rows"
 #define NOT_INSERTING G_MAXUINT32

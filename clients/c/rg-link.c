@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/rg-error.h"
 #include "clients/c/rg-remote-error.h"
-#include "store/rg-error.h"
 
 enum {
   MAX_IDLE_LINKS = 8,

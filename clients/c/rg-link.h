@@ -8,9 +8,9 @@
  * Threads: share a pool freely; a link serves one thread at a time. */
 #pragma once
 
+#include "base/rg-arena.h"
+#include "base/rg-lock.h"
 #include "clients/c/rg-socket.h"
-#include "store/rg-arena.h"
-#include "store/rg-lock.h"
 #include "thrift/rg-message.h"
 #include "thrift/rg-wire-writer.h"
 

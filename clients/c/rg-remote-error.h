@@ -2,8 +2,8 @@
  * Threads: any. */
 #pragma once
 
-#include "store/rg-error.h"
-#include "store/rg-slice.h"
+#include "base/rg-error.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

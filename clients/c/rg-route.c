@@ -2,8 +2,8 @@
 
 #include <sys/un.h>
 
-#include "store/rg-error.h"
-#include "store/rg-slice.h"
+#include "base/rg-error.h"
+#include "base/rg-slice.h"
 
 #define DEFAULT_PORT "9090"
 

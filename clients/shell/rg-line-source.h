@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

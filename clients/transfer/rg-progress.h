@@ -2,8 +2,8 @@
  * Threads: any. */
 #pragma once
 
+#include "base/rg-lock.h"
 #include "store/rg-cell.h"
-#include "store/rg-lock.h"
 
 G_BEGIN_DECLS
 

@@ -3,7 +3,7 @@
 #include <crypt.h>
 #include <errno.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 #define METHOD "$y$"
 #define METHOD_AND_COST METHOD "j9T$"

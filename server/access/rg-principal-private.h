@@ -1,9 +1,9 @@
 /* rg-principal-private.h: the inside of a principal. */
 #pragma once
 
+#include "base/rg-lock.h"
 #include "server/access/rg-principal.h"
 #include "store/rg-backend.h"
-#include "store/rg-lock.h"
 
 /* What all principals of a server share. */
 typedef struct {

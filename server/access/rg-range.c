@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum { IPV4_BITS = 32, IPV6_BITS = 128 };
 

@@ -1,6 +1,6 @@
 #include "server/access/rg-rights.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 #include "store/rg-name.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * Threads: any number may read while none writes. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

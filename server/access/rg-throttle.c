@@ -1,6 +1,6 @@
 #include "server/access/rg-throttle.h"
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 enum {
   GUESSES_AT_ONCE = 32,

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/rg-error.h"
 #include "server/access/rg-password.h"
 #include "server/access/rg-users-file.h"
-#include "store/rg-error.h"
 
 enum { EXIT_USAGE = 2, NEW_FILE_MODE = 0600 };
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/rg-error.h"
 #include "server/access/rg-password.h"
 #include "server/settings/rg-key-line.h"
-#include "store/rg-error.h"
 
 #define USER "user "
 #define RANGE "range "

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 enum {
   MIN_REPLY_LIMIT_BYTES = 16 * 1024 * 1024, /* the largest cell can be read, even as base64 */

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 enum { TALLY_SLOT_BITS = 9, TALLY_SLOTS = 1 << TALLY_SLOT_BITS }; /* more than all front ends have methods */
 

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "server/net/rg-log-pace.h"
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
+#include "base/rg-log-pace.h"
 
 enum {
   /* Silence in the middle of a request. A connection that has never sent a whole one is probably no client of ours. */

@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/rg-lock.h"
 #include "server/net/rg-roster.h"
 #include "server/net/rg-workers.h"
-#include "store/rg-lock.h"
 
 enum {
   SWEEP_MS = 100,

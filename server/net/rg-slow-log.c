@@ -1,6 +1,6 @@
 #include "server/net/rg-slow-log.h"
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 struct RgSlowLog {
   RgLock lock;

@@ -1,7 +1,7 @@
 #include "server/net/rg-tls-gate.h"
 
-#include "server/net/rg-log-pace.h"
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
+#include "base/rg-log-pace.h"
 
 struct RgTlsGate {
   RgTlsGateOptions options;

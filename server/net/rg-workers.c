@@ -6,8 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "store/rg-error.h"
-#include "store/rg-lock.h"
+#include "base/rg-error.h"
+#include "base/rg-lock.h"
 
 enum {
   TICK_US = 2000,           /* a turn that spans a whole tick is stuck */

@@ -1,1 +1,1 @@
-rg_add_library(rg_process PUBLIC rg_model)
+rg_add_library(rg_process PUBLIC rg_base)

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 #define PREFIX "rowgate-temporary-"
 

@@ -1,7 +1,7 @@
 #include "server/rest/rg-cell-writer.h"
 
+#include "base/rg-protobuf.h"
 #include "server/rest/rest.pb-c.h"
-#include "store/filter/rg-protobuf.h"
 
 enum {
   MARKUP_BYTES = 100, /* more than any format puts around one row or cell */

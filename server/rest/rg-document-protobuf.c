@@ -1,7 +1,7 @@
 /* Documents from and to protobuf, led by the descriptors of rest.proto. */
+#include "base/rg-protobuf.h"
 #include "server/rest/rest.pb-c.h"
 #include "server/rest/rg-document.h"
-#include "store/filter/rg-protobuf.h"
 
 typedef ProtobufCFieldDescriptor Field;
 

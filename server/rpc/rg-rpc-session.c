@@ -2,8 +2,8 @@
  *             | "Regist", which asks for the cluster's id and nothing else */
 #include "server/rpc/rg-rpc-session.h"
 
+#include "base/rg-varint.h"
 #include "server/rpc/rg-rpc-methods.h"
-#include "store/rg-varint.h"
 
 #define MAGIC "HBas"
 #define REGISTRY_PREAMBLE "Regist"

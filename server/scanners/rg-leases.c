@@ -1,6 +1,6 @@
 #include "server/scanners/rg-leases.h"
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 enum { BOOKKEEPING_BYTES = 256 }; /* for a lease's struct and its place in the table */
 

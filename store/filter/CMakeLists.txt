@@ -1,18 +1,4 @@
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8>=10.40)
-pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
-find_program(PROTOC_C protoc-c REQUIRED)
-
-# Makes a library of the code for NAME.proto in the current folder. Its header is "FOLDER/NAME.pb-c.h".
-function(rg_add_protobuf_library target name)
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name}.pb-c)
-  add_custom_command(
-    OUTPUT ${stem}.c ${stem}.h
-    COMMAND ${PROTOC_C} --c_out=${CMAKE_CURRENT_BINARY_DIR} ${name}.proto
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    DEPENDS ${name}.proto)
-  add_library(${target} STATIC ${stem}.c)
-  target_link_libraries(${target} PUBLIC PkgConfig::PROTOBUF_C)
-endfunction()
 
 rg_add_protobuf_library(rg_filter_messages filter)
 rg_add_library(rg_filter PUBLIC rg_model rg_filter_messages PRIVATE PkgConfig::PCRE2)

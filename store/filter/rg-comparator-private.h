@@ -2,8 +2,8 @@
  * Threads: share an RgTest freely. An RgTestWork serves one thread at a time. */
 #pragma once
 
+#include "base/rg-arena.h"
 #include "store/filter/rg-filter.h"
-#include "store/rg-arena.h"
 
 typedef struct {
   RgCompareOp op;

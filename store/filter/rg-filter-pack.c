@@ -1,7 +1,7 @@
 /* From a tree to HBase's protobuf form. filter.proto has the layout. */
+#include "base/rg-protobuf.h"
 #include "store/filter/filter.pb-c.h"
 #include "store/filter/rg-filter-private.h"
-#include "store/filter/rg-protobuf.h"
 
 #define SET_BYTES(message, field, slice) ((message).has_##field = TRUE, (message).field = rg_slice_to_field(slice))
 #define SET(message, field, value) ((message).has_##field = TRUE, (message).field = (value))

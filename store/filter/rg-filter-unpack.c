@@ -1,7 +1,7 @@
 /* From HBase's protobuf form to a tree. filter.proto has the layout. */
+#include "base/rg-protobuf.h"
 #include "store/filter/filter.pb-c.h"
 #include "store/filter/rg-filter-private.h"
-#include "store/filter/rg-protobuf.h"
 
 /* Each level of nesting copies the bytes below it. */
 enum { MAX_UNPACKED_BYTES = 128 * 1024 * 1024 };

@@ -3,8 +3,8 @@
  * Threads: a filter never changes, so share it freely. */
 #pragma once
 
+#include "base/rg-error.h"
 #include "store/filter/rg-regex.h"
-#include "store/rg-error.h"
 #include "store/rg-query.h"
 
 G_BEGIN_DECLS

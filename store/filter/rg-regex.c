@@ -6,9 +6,9 @@
 #include <pcre2.h>
 #include <time.h>
 
+#include "base/rg-error.h"
 #include "store/filter/rg-regex-private.h"
 #include "store/filter/rg-unicode-private.h"
-#include "store/rg-error.h"
 
 #define NS_PER_MS G_GINT64_CONSTANT(1000000)
 #define FULL_ALLOWANCE_NS (RG_MAX_REGEX_WORK_MS * NS_PER_MS)

@@ -3,7 +3,7 @@
  * Threads: share an RgRegex freely. An RgRegexWork serves one thread at a time. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

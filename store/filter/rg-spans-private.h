@@ -2,8 +2,8 @@
  * Threads: any, once made. */
 #pragma once
 
+#include "base/rg-arena.h"
 #include "store/filter/rg-filter.h"
-#include "store/rg-arena.h"
 
 /* [start, stop). An unset stop is unbounded. */
 typedef struct {

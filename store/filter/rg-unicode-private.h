@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 /* Takes one character from the front of @rest, which is not empty. An invalid sequence gives U+FFFD. */
 gunichar rg_utf8_take(RgSlice *rest);

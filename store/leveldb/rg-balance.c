@@ -1,9 +1,9 @@
 /* A region's size on disk counts overwritten copies and garbage. So it only raises a suspicion; a census decides. */
 #include "store/leveldb/rg-balance.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rg-census.h"
 #include "store/leveldb/rg-rebuild.h"
-#include "store/rg-clock.h"
 
 #define MIB ((guint64)1 << 20)
 #define LEAST_DEFAULT_MAX_BYTES (256 * MIB)

@@ -1,8 +1,8 @@
 #include "store/leveldb/rg-catalog-copy.h"
 
+#include "base/rg-varint.h"
 #include "store/leveldb/engine/rg-crc32c.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/rg-varint.h"
 
 #define NAME "catalog.copy"
 

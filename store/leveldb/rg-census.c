@@ -1,7 +1,7 @@
 #include "store/leveldb/rg-census.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-sweep.h"
-#include "store/rg-clock.h"
 
 enum { MOST_SAMPLES = 1024 };
 

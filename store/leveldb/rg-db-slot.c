@@ -1,7 +1,7 @@
 #include "store/leveldb/rg-db-slot.h"
 
+#include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/rg-error.h"
 
 enum { SHORTEST_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
 

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
+#include "base/rg-lock.h"
 #include "store/leveldb/engine/rg-db.h"
-#include "store/rg-lock.h"
 
 G_BEGIN_DECLS
 

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/rg-error.h"
 
 #define FORMAT_PREFIX "rowgate data format "
 #define CLUSTER_PREFIX "cluster "

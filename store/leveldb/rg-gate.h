@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
+#include "base/rg-lock.h"
 #include "store/rg-cell.h"
-#include "store/rg-lock.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
 #include "store/leveldb/rg-local-store-private.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-row-reader.h"
-#include "store/rg-clock.h"
 
 /* What the gets of one call share. */
 typedef struct {

@@ -10,9 +10,9 @@
  *    The old folders go when their last reader has left. */
 #include "store/leveldb/rg-rebuild.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-edit.h"
 #include "store/leveldb/rows/rg-sweep.h"
-#include "store/rg-clock.h"
 
 enum {
   ROUND_BYTES = 8 * 1024 * 1024,

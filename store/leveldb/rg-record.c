@@ -1,6 +1,6 @@
 #include "store/leveldb/rg-record.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 #define SETTINGS "a(ayay)"
 #define NAMESPACE "(ay" SETTINGS ")"

@@ -1,7 +1,7 @@
 #include "store/leveldb/rg-region.h"
 
+#include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/rg-error.h"
 #include "store/rg-name.h"
 
 enum { SPARE_DISK_BYTES = 512 * 1024 };

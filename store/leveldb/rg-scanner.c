@@ -1,7 +1,7 @@
 #include "store/leveldb/rg-scanner.h"
 
+#include "base/rg-clock.h"
 #include "store/filter/rg-filter.h"
-#include "store/rg-clock.h"
 
 enum { LEAST_ROWS_FOR_SCOUT = 4096, LEAST_ROWS_PER_MATCH_FOR_SCOUT = 32 };
 

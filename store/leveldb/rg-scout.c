@@ -1,10 +1,10 @@
 #include "store/leveldb/rg-scout.h"
 
+#include "base/rg-clock.h"
+#include "base/rg-varint.h"
 #include "store/filter/rg-filter.h"
 #include "store/leveldb/rows/rg-row-cursor.h"
 #include "store/leveldb/rows/rg-row-reader.h"
-#include "store/rg-clock.h"
-#include "store/rg-varint.h"
 
 /* A scout leaves a larger row, like any error, to the scan. */
 enum { LONGEST_LIST_BYTES = 128 * 1024, LARGEST_ROW_BYTES = 1024 * 1024 };

@@ -3,8 +3,8 @@
  * reuse a file's number, and would then empty the shared file. */
 #include "store/leveldb/rg-local-store-private.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-view.h"
-#include "store/rg-clock.h"
 #include "store/rg-order.h"
 
 enum { BATCH_BYTES = 256 * 1024 };

@@ -1,7 +1,7 @@
 #include "store/leveldb/rg-steward.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rg-balance.h"
-#include "store/rg-clock.h"
 
 enum { TICK_US = 100 * 1000, MEMORY_PER_OPEN_REGION = 256 * 1024 };
 

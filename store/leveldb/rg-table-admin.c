@@ -1,6 +1,6 @@
 #include "store/leveldb/rg-local-store-private.h"
 
-#include "store/rg-clock.h"
+#include "base/rg-clock.h"
 #include "store/rg-order.h"
 
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error G_GNUC_UNUSED) {

@@ -2,8 +2,8 @@
  * LevelDB write. If its region was replaced while it waited, it looks for the new one. */
 #include "store/leveldb/rg-local-store-private.h"
 
+#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-row-change.h"
-#include "store/rg-clock.h"
 
 enum { MAX_CHUNK_MUTATIONS = 256, MAX_CHUNK_BYTES = 4 * 1024 * 1024 };
 

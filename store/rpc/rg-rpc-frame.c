@@ -1,6 +1,6 @@
 #include "store/rpc/rg-rpc-frame.h"
 
-#include "store/rg-varint.h"
+#include "base/rg-varint.h"
 
 static gsize delimited_size(const void *message) {
   if (message == NULL)

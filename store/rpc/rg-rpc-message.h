@@ -2,7 +2,7 @@
  * A message borrows the bytes of its fields. Threads: an arena serves one at a time. */
 #pragma once
 
-#include "store/filter/rg-protobuf.h"
+#include "base/rg-protobuf.h"
 #include "store/rpc/common.pb-c.h"
 
 G_BEGIN_DECLS

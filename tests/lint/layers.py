@@ -7,10 +7,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MAY_INCLUDE = {
-    "store": {"store"},
-    "thrift": {"thrift"},
-    "server": {"server", "thrift", "store"},
-    "clients": {"clients", "thrift", "store"},
+    "base": {"base"},
+    "store": {"base", "store"},
+    "thrift": {"base", "thrift"},
+    "server": {"base", "server", "thrift", "store"},
+    "clients": {"base", "clients", "thrift", "store"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
 

@@ -3,8 +3,8 @@
  * Threads: that of the values. */
 #pragma once
 
+#include "base/rg-arena.h"
 #include "clients/shell/language/rg-value.h"
-#include "store/rg-arena.h"
 
 G_BEGIN_DECLS
 

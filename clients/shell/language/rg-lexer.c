@@ -1,7 +1,7 @@
 #include "clients/shell/language/rg-lexer.h"
 
+#include "base/rg-arena.h"
 #include "clients/shell/language/rg-text.h"
-#include "store/rg-arena.h"
 
 #define KEYWORDS                                                                                                   \
   " and begin break case class def do else elsif end ensure false for if in module next nil not or rescue return " \

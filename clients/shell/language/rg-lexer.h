@@ -4,8 +4,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "base/rg-slice.h"
 #include "clients/shell/language/rg-script-error.h"
-#include "store/rg-slice.h"
 
 G_BEGIN_DECLS
 

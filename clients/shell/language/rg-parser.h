@@ -2,8 +2,8 @@
  * Threads: any. */
 #pragma once
 
+#include "base/rg-arena.h"
 #include "clients/shell/language/rg-lexer.h"
-#include "store/rg-arena.h"
 
 G_BEGIN_DECLS
 

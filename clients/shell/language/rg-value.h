@@ -3,8 +3,8 @@
  * Threads: a value stays with the thread that made it. */
 #pragma once
 
+#include "base/rg-slice.h"
 #include "clients/shell/language/rg-script-error.h"
-#include "store/rg-slice.h"
 
 G_BEGIN_DECLS
 

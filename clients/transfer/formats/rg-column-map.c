@@ -1,8 +1,8 @@
 #include "clients/transfer/formats/rg-column-map.h"
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-key-template.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-error.h"
 #include "store/rg-query.h"
 
 typedef enum { ROLE_TEXT, ROLE_INTEGER, ROLE_KEY, ROLE_TIMESTAMP, ROLE_TTL, ROLE_IGNORED, ROLE_UNNAMED } Role;

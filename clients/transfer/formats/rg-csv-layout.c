@@ -1,7 +1,7 @@
 #include "clients/transfer/formats/rg-csv-layout.h"
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-error.h"
 #include "store/rg-query.h"
 
 enum { MAX_SAMPLE_RECORDS = 100, MAX_TITLES = 20, MIN_YEAR_DIGITS = 4 };

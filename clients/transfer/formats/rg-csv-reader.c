@@ -1,8 +1,8 @@
 /* Reads CSV and TSV: finds the layout, then maps each record to a row. */
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-column-map.h"
 #include "clients/transfer/formats/rg-csv-layout.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-error.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 

@@ -2,9 +2,9 @@
 
 #include <csv.h>
 
+#include "base/rg-arena.h"
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-arena.h"
-#include "store/rg-error.h"
 
 #define QUOTE_ADVICE "If quotes in this file are ordinary characters, say --no-quotes"
 

@@ -1,10 +1,10 @@
 /* Writes CSV and TSV for spreadsheets: a header, then a line for each row. */
 #include <csv.h>
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-column-map.h"
 #include "clients/transfer/formats/rg-text.h"
 #include "clients/transfer/formats/rg-writer.h"
-#include "store/rg-error.h"
 
 typedef struct {
   RgWriter writer;

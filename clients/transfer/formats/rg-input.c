@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum { CHUNK_BYTES = 256 * 1024, LINE_WINDOW_BYTES = 4096, MAX_UTF8_GROWTH = 4 };
 

@@ -1,10 +1,10 @@
 /* Reads the JSON Lines that rg-jsonl-writer.c writes. */
 #include <jansson.h>
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-reader.h"
 #include "clients/transfer/formats/rg-text.h"
 #include "clients/transfer/formats/rg-writer.h"
-#include "store/rg-error.h"
 
 #define refuse(error, ...) rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, __VA_ARGS__)
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"

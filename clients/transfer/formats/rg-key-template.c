@@ -2,8 +2,8 @@
 
 #include <zlib.h>
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-error.h"
 #include "store/rg-query.h"
 
 enum { MAX_LISTED_NAMES = 20 };

@@ -1,7 +1,7 @@
 #include "clients/transfer/formats/rg-reader.h"
 
+#include "base/rg-error.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-error.h"
 
 enum { HEAD_BYTES = 4096 };
 

@@ -2,12 +2,12 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/rg-arena.h"
+#include "base/rg-error.h"
 #include "clients/transfer/formats/export.pb-c.h"
 #include "clients/transfer/formats/rg-reader.h"
 #include "clients/transfer/formats/rg-sequence-file.h"
 #include "clients/transfer/formats/rg-text.h"
-#include "store/rg-arena.h"
-#include "store/rg-error.h"
 
 #define damaged(error, what) rg_fail(error, RG_ERROR_DAMAGED, "the file is damaged: %s", what)
 

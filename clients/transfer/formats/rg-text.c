@@ -1,6 +1,6 @@
 #include "clients/transfer/formats/rg-text.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum { MAX_SHOWN_BYTES = 200, MAX_NUMBER_BYTES = 64 };
 

@@ -1,8 +1,8 @@
 #include "server/rpc/call/rg-nonces.h"
 
-#include "store/rg-clock.h"
-#include "store/rg-error.h"
-#include "store/rg-lock.h"
+#include "base/rg-clock.h"
+#include "base/rg-error.h"
+#include "base/rg-lock.h"
 #include "store/rpc/rg-cell-block.h"
 
 enum { LIFE_MS = 30 * 60 * 1000, ENTRY_BYTES = 80 /* with its share of the hash table */ };

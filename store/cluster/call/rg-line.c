@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/rg-varint.h"
 #include "store/cluster/call/rg-dial.h"
-#include "store/rg-varint.h"
 #include "store/rpc/rg-rpc-frame.h"
 
 #define REFUSAL_ID G_MAXUINT32 /* of the reply that tells why the server is about to hang up */

@@ -8,8 +8,8 @@
 
 #include <stdatomic.h>
 
+#include "base/rg-lock.h"
 #include "store/cluster/call/rg-retry.h"
-#include "store/rg-lock.h"
 
 G_BEGIN_DECLS
 

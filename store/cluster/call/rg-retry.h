@@ -2,8 +2,8 @@
  * Threads: a retry serves one at a time. */
 #pragma once
 
+#include "base/rg-lock.h"
 #include "store/cluster/call/rg-setback.h"
-#include "store/rg-lock.h"
 
 G_BEGIN_DECLS
 

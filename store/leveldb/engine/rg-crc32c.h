@@ -1,7 +1,7 @@
 /* rg-crc32c.h: the checksum of LevelDB's blocks and log records. Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

@@ -5,7 +5,7 @@
  * Threads: share an engine, a database or a snapshot freely. A cursor or a batch serves one thread at a time. */
 #pragma once
 
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
 
 G_BEGIN_DECLS
 

@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 #include "store/rg-order.h"
 
 static _Atomic RgDiskWatcher current_watcher;

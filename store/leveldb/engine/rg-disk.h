@@ -2,7 +2,7 @@
  * Each returns FALSE (or -1) with an RG_ERROR_IO that names the path and the cause. Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

@@ -7,8 +7,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "store/rg-error.h"
-#include "store/rg-slice.h"
+#include "base/rg-error.h"
+#include "base/rg-slice.h"
 
 namespace rg {
 

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/rg-error.h"
+#include "base/rg-varint.h"
 #include "store/leveldb/engine/rg-crc32c.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/rg-error.h"
-#include "store/rg-varint.h"
 
 /* A file is blocks of fragments: a checksum (4 bytes), a length (2), a type (1), and the bytes. */
 enum { BLOCK_BYTES = 32768, HEADER_BYTES = 7, TYPE_AT = 6 };

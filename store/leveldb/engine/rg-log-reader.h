@@ -4,7 +4,7 @@
  * is gone. Either would silently bring back an older state. Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

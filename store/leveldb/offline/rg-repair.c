@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/rg-clock.h"
+#include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/engine/rg-salvage.h"
 #include "store/leveldb/offline/rg-offline-private.h"
 #include "store/leveldb/rows/rg-edit.h"
 #include "store/leveldb/rows/rg-key.h"
-#include "store/rg-clock.h"
-#include "store/rg-error.h"
 
 typedef struct {
   RgSalvageSink sink;

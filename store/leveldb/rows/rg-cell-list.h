@@ -1,7 +1,7 @@
 /* rg-cell-list.h: a growing list of cells in an arena. A zeroed list is empty. Threads: one at a time. */
 #pragma once
 
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
 #include "store/rg-cell.h"
 
 G_BEGIN_DECLS

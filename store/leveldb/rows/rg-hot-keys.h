@@ -3,8 +3,8 @@
  * a key before it gets there. A zeroed RgHotKeys is empty. Threads: any. */
 #pragma once
 
-#include "store/rg-lock.h"
-#include "store/rg-slice.h"
+#include "base/rg-lock.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * Each function replaces the contents of @key, and returns them. Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

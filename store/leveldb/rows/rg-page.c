@@ -1,6 +1,6 @@
 #include "store/leveldb/rows/rg-page.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 enum { HEAD_WIDE = 1, HEAD_DELETED_AT_STAMP = 2, HEAD_HAS_MARKERS = 4 };
 

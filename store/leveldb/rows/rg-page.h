@@ -3,9 +3,9 @@
  * Threads: any. */
 #pragma once
 
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
+#include "base/rg-varint.h"
 #include "store/rg-cell.h"
-#include "store/rg-varint.h"
 
 G_BEGIN_DECLS
 

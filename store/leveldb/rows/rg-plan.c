@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 #include "store/rg-order.h"
 
 const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guint n_families, RgSlice name,

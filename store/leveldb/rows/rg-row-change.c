@@ -1,8 +1,8 @@
 #include "store/leveldb/rows/rg-row-change.h"
 
+#include "base/rg-clock.h"
+#include "base/rg-error.h"
 #include "store/leveldb/rows/rg-plan.h"
-#include "store/rg-clock.h"
-#include "store/rg-error.h"
 
 /* A stamp this far ahead means that the clock was set back. Order then matters more than the lead. */
 enum { CLOCK_SET_BACK_MS = 10 * RG_MAX_STAMP_LEAD_MS };

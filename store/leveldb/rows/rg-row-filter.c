@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "store/rg-lock.h"
+#include "base/rg-lock.h"
 
 /* A head sets a few bits of one word, in the newest of a series of ever larger layers. */
 enum { MAX_LAYERS = 8, FIRST_LAYER_WORDS = 256, GROWTH_SHIFT = 3, HEADS_PER_WORD = 3, BITS_PER_HEAD = 5 };

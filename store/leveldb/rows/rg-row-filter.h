@@ -3,7 +3,7 @@
  * Threads: any; but to see an earlier addition of a row, hold that row's lock for both calls. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

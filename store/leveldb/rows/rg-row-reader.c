@@ -1,6 +1,6 @@
 #include "store/leveldb/rows/rg-row-reader.h"
 
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 typedef enum { NEXT_CELL, NEXT_COLUMN, SEEK_COLUMN, NEXT_FAMILY } Step;
 

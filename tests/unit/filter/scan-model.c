@@ -1,7 +1,7 @@
 #include "tests/unit/filter/scan-model.h"
 
+#include "base/rg-arena.h"
 #include "store/filter/rg-filter-run.h"
-#include "store/rg-arena.h"
 
 static gboolean is_skipped(const RgCell *cell, const RgCell *last, RgVerdict verdict, RgSlice hint) {
   if (last == NULL || !rg_slice_equal(cell->family, last->family))

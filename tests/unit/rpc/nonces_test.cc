@@ -3,9 +3,9 @@
 #include <atomic>
 #include <thread>
 
+#include "base/rg-clock.h"
+#include "base/rg-error.h"
 #include "server/rpc/call/rg-nonces.h"
-#include "store/rg-clock.h"
-#include "store/rg-error.h"
 
 namespace {
 

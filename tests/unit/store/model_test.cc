@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-#include "store/rg-clock.h"
+#include "base/rg-clock.h"
 
 using namespace std::string_literals;
 

@@ -2,7 +2,7 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

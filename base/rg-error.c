@@ -1,4 +1,4 @@
-#include "store/rg-error.h"
+#include "base/rg-error.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 enum { MAX_SHOWN_BYTES = 200 };
 

@@ -2,7 +2,7 @@
  * The take functions advance @input, and return FALSE if it ends too soon. Threads: any. */
 #pragma once
 
-#include "store/rg-slice.h"
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 

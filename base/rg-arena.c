@@ -1,4 +1,4 @@
-#include "store/rg-arena.h"
+#include "base/rg-arena.h"
 
 enum { FIRST_BLOCK_BYTES = 512, LARGEST_BLOCK_BYTES = 64 * 1024 };
 

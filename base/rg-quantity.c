@@ -1,4 +1,4 @@
-#include "server/rg-quantity.h"
+#include "base/rg-quantity.h"
 
 #include <string.h>
 

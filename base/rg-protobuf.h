@@ -4,8 +4,8 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-#include "store/rg-arena.h"
-#include "store/rg-error.h"
+#include "base/rg-arena.h"
+#include "base/rg-error.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "store/filter/rg-protobuf.h"
+#include "base/rg-protobuf.h"
 
 typedef struct {
   RgArena *arena;

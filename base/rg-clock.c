@@ -1,4 +1,4 @@
-#include "store/rg-clock.h"
+#include "base/rg-clock.h"
 
 #include <stdatomic.h>
 
