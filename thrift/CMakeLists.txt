@@ -17,5 +17,3 @@ set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-O1;-w;-fno
 
 rg_add_library(rg_thrift PUBLIC rg_base PkgConfig::THRIFT_C_GLIB)
 target_sources(rg_thrift PRIVATE ${generated})
-
-add_subdirectory(tls)

@@ -2,7 +2,7 @@
  * Threads: any; a route never changes. */
 #pragma once
 
-#include "thrift/tls/rg-tls-context.h"
+#include "base/net/rg-tls-context.h"
 
 G_BEGIN_DECLS
 

@@ -2,8 +2,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "base/net/rg-tls-stream.h"
 #include "clients/c/rg-route.h"
-#include "thrift/tls/rg-tls-stream.h"
 
 G_BEGIN_DECLS
 

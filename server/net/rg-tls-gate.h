@@ -2,8 +2,8 @@
  * Threads: any. */
 #pragma once
 
+#include "base/net/rg-tls-stream.h"
 #include "server/net/rg-peer.h"
-#include "thrift/tls/rg-tls-stream.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "thrift/tls/rg-tls-stream.h"
+#include "base/net/rg-tls-stream.h"
 
 #include <errno.h>
 #include <openssl/err.h>

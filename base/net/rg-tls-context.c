@@ -1,4 +1,4 @@
-#include "thrift/tls/rg-tls-context.h"
+#include "base/net/rg-tls-context.h"
 
 #include <errno.h>
 #include <openssl/err.h>

@@ -4,7 +4,7 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "thrift/tls/rg-tls-context.h"
+#include "base/net/rg-tls-context.h"
 
 G_BEGIN_DECLS
 
