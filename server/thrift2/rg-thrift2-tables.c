@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "server/thrift2/rg-thrift2-private.h"
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 
 /* The keys go in the call's arena. */
 static gboolean read_split_keys(RgThriftCall *call, RgSlice **keys, guint *count, GError **error) {

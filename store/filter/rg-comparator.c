@@ -1,5 +1,5 @@
+#include "store/filter/regex/rg-unicode.h"
 #include "store/filter/rg-comparator-private.h"
-#include "store/filter/rg-unicode-private.h"
 
 static gboolean check_operand(const RgComparator *comparator, GError **error) {
   RgComparatorKind kind = comparator->kind;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/rg-error.h"
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 #include "store/rg-query.h"
 
 G_BEGIN_DECLS

@@ -1,6 +1,6 @@
 #include "clients/shell/commands/rg-name-pattern.h"
 
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 
 struct RgNamePattern {
   RgRegex *regex; /* nullable */

@@ -1,6 +1,6 @@
 #include "server/rpc/admin/rg-rpc-admin.h"
 #include "server/rpc/data/rg-meta.h"
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 
 RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GError **error) {
   g_autofree char *table = rg_rpc_read_table_name(name, error);

@@ -1,14 +1,14 @@
 /* PCRE2's own match limit starts afresh at each position of the text, and does not count the steps of a simple
  * repeat, so it bounds nothing on a long value. Callouts watch the clock instead. */
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <time.h>
 
 #include "base/rg-error.h"
-#include "store/filter/rg-regex-private.h"
-#include "store/filter/rg-unicode-private.h"
+#include "store/filter/regex/rg-regex-private.h"
+#include "store/filter/regex/rg-unicode.h"
 
 #define NS_PER_MS G_GINT64_CONSTANT(1000000)
 #define FULL_ALLOWANCE_NS (RG_MAX_REGEX_WORK_MS * NS_PER_MS)

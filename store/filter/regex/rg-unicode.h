@@ -1,4 +1,4 @@
-/* rg-unicode-private.h: bytes read as text the way Java reads them. A zero byte is an ordinary character.
+/* rg-unicode.h: bytes read as text the way Java reads them. A zero byte is an ordinary character.
  * Threads: any. */
 #pragma once
 

@@ -4,7 +4,7 @@
  * It has a callout after each repeat and group, so that no backtracking goes on unwatched. */
 #pragma once
 
-#include "store/filter/rg-regex.h"
+#include "store/filter/regex/rg-regex.h"
 
 /* What the reader gives besides plain characters. */
 enum {

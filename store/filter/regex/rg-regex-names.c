@@ -1,5 +1,5 @@
 /* The sets of characters that Java's \p{...} can name. */
-#include "store/filter/rg-regex-private.h"
+#include "store/filter/regex/rg-regex-private.h"
 
 #define WORD "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}"
 #define GRAPHIC "\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Cf}\\p{Co}"

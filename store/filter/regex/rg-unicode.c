@@ -1,4 +1,4 @@
-#include "store/filter/rg-unicode-private.h"
+#include "store/filter/regex/rg-unicode.h"
 
 #define EACH_BYTE(byte) (0x0101010101010101U * (byte))
 

@@ -1,5 +1,5 @@
 /* The parts of a Java pattern that match one character: literals, escapes and classes. */
-#include "store/filter/rg-regex-private.h"
+#include "store/filter/regex/rg-regex-private.h"
 
 enum { FIRST_SURROGATE = 0xD800, FIRST_LOW_SURROGATE = 0xDC00, LAST_SURROGATE = 0xDFFF, LAST_CHARACTER = 0x10FFFF };
 

@@ -1,7 +1,7 @@
 /* The structure of a Java pattern: groups, repeats, anchors and flags. */
 #include "base/rg-error.h"
-#include "store/filter/rg-regex-private.h"
-#include "store/filter/rg-unicode-private.h"
+#include "store/filter/regex/rg-regex-private.h"
+#include "store/filter/regex/rg-unicode.h"
 
 #define CALLOUT "(?C)"
 #define LINE_ENDS "\\n\\r\\x{85}\\x{2028}\\x{2029}"
