@@ -2,7 +2,7 @@
  * The clock stands at 1000 ms, so that the regions are always "t,,1000" and "t,m,1000". */
 #include "base/rg-clock.h"
 #include "server/rpc/rg-rpc-server.h"
-#include "store/rpc/rg-rpc-message.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 #include "tests/fuzz/scratch-store.h"
 
 enum { NOW_MS = 1000, NONCE_BYTES = 1024 };

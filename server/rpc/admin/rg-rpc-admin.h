@@ -5,7 +5,7 @@
 #pragma once
 
 #include "server/rpc/call/rg-rpc-call.h"
-#include "store/rpc/rg-rpc-schema.h"
+#include "store/hbase-wire/rg-rpc-schema.h"
 
 G_BEGIN_DECLS
 

@@ -1,1 +1,1 @@
-rg_add_library(rg_rpc_call PUBLIC rg_rpc_wire rg_net rg_scanners)
+rg_add_library(rg_rpc_call PUBLIC rg_hbase_wire rg_net rg_scanners)

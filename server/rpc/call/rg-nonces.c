@@ -3,7 +3,7 @@
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
 #include "base/rg-lock.h"
-#include "store/rpc/rg-cell-block.h"
+#include "store/hbase-wire/rg-cell-block.h"
 
 enum { LIFE_MS = 30 * 60 * 1000, ENTRY_BYTES = 80 /* with its share of the hash table */ };
 

@@ -1,7 +1,7 @@
 #include "server/rpc/call/rg-rpc-call.h"
 
-#include "store/rpc/rg-cell-block.h"
-#include "store/rpc/rg-rpc-frame.h"
+#include "store/hbase-wire/rg-cell-block.h"
+#include "store/hbase-wire/rg-rpc-frame.h"
 
 Rpc__ServerName *rg_rpc_cluster_server(const RgRpcCluster *self, const RgCall *net, RgArena *arena) {
   Rpc__ServerName *server = rg_rpc_new(arena, &rpc__server_name__descriptor);

@@ -5,7 +5,7 @@
 #include "server/rpc/call/rg-nonces.h"
 #include "server/rpc/call/rg-rpc-error.h"
 #include "server/scanners/rg-leases.h"
-#include "store/rpc/client.pb-c.h"
+#include "store/hbase-wire/client.pb-c.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * by that class whether to look for the region again, to resend, or to give up. Threads: any. */
 #pragma once
 
-#include "store/rpc/rg-rpc-message.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 
 G_BEGIN_DECLS
 

@@ -4,9 +4,9 @@
 
 #include "store/filter/rg-filter-run.h"
 #include "store/filter/rg-filter.h"
+#include "store/hbase-wire/rg-cell-block.h"
+#include "store/hbase-wire/rg-rpc-schema.h"
 #include "store/rg-backend.h"
-#include "store/rpc/rg-cell-block.h"
-#include "store/rpc/rg-rpc-schema.h"
 
 enum { MAX_CELLS = 6, REGION_INFO_BYTES = 256 };
 

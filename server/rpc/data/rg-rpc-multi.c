@@ -2,7 +2,7 @@
 #include "server/rpc/data/rg-rpc-data.h"
 #include "server/rpc/data/rg-rpc-writer.h"
 #include "server/scanners/rg-page.h"
-#include "store/rpc/rg-rpc-mutation.h"
+#include "store/hbase-wire/rg-rpc-mutation.h"
 
 enum { MAX_ACTIONS = 200000, CELLS_TOGETHER = 50000, FULL_REPLY_BYTES = 8 * 1024 * 1024 };
 

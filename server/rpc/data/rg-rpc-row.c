@@ -2,7 +2,7 @@
 #include "server/rpc/data/rg-meta.h"
 #include "server/rpc/data/rg-rpc-data.h"
 #include "server/rpc/data/rg-rpc-writer.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
   RgSink sink;

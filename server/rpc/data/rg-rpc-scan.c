@@ -4,8 +4,8 @@
 #include "server/rpc/data/rg-meta.h"
 #include "server/rpc/data/rg-rpc-data.h"
 #include "server/scanners/rg-page.h"
-#include "store/rpc/rg-cell-block.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-cell-block.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 enum {
   USUAL_PAGE_BYTES = 2 * 1024 * 1024,

@@ -1,7 +1,7 @@
 #include "server/rpc/data/rg-rpc-writer.h"
 
-#include "store/rpc/rg-rpc-mutation.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-mutation.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 nonce_group, gsize max_writes) {
   return (RgRpcWriter){call, region, nonce_group, .writes = rg_arena_new(&call->arena, RgRpcWrite, max_writes)};

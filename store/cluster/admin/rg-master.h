@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"
-#include "store/rpc/rg-rpc-schema.h"
+#include "store/hbase-wire/rg-rpc-schema.h"
 
 G_BEGIN_DECLS
 

@@ -5,8 +5,8 @@
  * Table names are canonical. Threads: any. Every call may block, at most for the cluster's timeout. */
 #pragma once
 
+#include "store/hbase-wire/rg-rpc-message.h"
 #include "store/rg-backend.h"
-#include "store/rpc/rg-rpc-message.h"
 
 G_BEGIN_DECLS
 

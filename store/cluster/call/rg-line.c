@@ -9,7 +9,7 @@
 
 #include "base/rg-varint.h"
 #include "store/cluster/call/rg-dial.h"
-#include "store/rpc/rg-rpc-frame.h"
+#include "store/hbase-wire/rg-rpc-frame.h"
 
 #define REFUSAL_ID G_MAXUINT32 /* of the reply that tells why the server is about to hang up */
 

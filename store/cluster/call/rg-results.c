@@ -1,6 +1,6 @@
 #include "store/cluster/call/rg-results.h"
 
-#include "store/rpc/rg-cell-block.h"
+#include "store/hbase-wire/rg-cell-block.h"
 
 enum { LEAST_CELL_BYTES = 24, LEAST_ROOM = 16 };
 

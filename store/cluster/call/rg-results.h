@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/cluster/call/rg-trip.h"
-#include "store/rpc/client.pb-c.h"
+#include "store/hbase-wire/client.pb-c.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
 #include "store/cluster/call/rg-trip.h"
 
 #include "store/cluster/call/rg-cluster-private.h"
-#include "store/rpc/rg-cell-block.h"
-#include "store/rpc/rg-rpc-frame.h"
+#include "store/hbase-wire/rg-cell-block.h"
+#include "store/hbase-wire/rg-rpc-frame.h"
 
 enum {
   MAX_REQUEST_BYTES = 256 * 1024 * 1024, /* HBase's own default */

@@ -1,6 +1,6 @@
 #include "store/cluster/data/rg-cluster-data.h"
 #include "store/cluster/data/rg-errand.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {
   g_auto(RgErrand) errand = {0};

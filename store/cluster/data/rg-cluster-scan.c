@@ -4,8 +4,8 @@
 #include "store/cluster/data/rg-cluster-data.h"
 #include "store/cluster/data/rg-feed.h"
 #include "store/filter/rg-filter.h"
+#include "store/hbase-wire/rg-cell-block.h"
 #include "store/rg-row-limit.h"
-#include "store/rpc/rg-cell-block.h"
 
 typedef struct {
   RgScanner base;

@@ -5,8 +5,8 @@
 #include "store/cluster/data/rg-cluster-data.h"
 #include "store/cluster/data/rg-errand.h"
 #include "store/cluster/data/rg-shipment.h"
-#include "store/rpc/rg-rpc-mutation.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-mutation.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
   RgErrand errand;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "store/cluster/data/rg-shipment.h"
-#include "store/rpc/rg-cell-block.h"
+#include "store/hbase-wire/rg-cell-block.h"
 
 enum {
   MAX_ROUND_TASKS = 4096, /* HBase warns of a request with more than 5,000 */

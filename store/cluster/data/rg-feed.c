@@ -2,7 +2,7 @@
 
 #include "store/cluster/call/rg-locator.h"
 #include "store/cluster/call/rg-results.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 /* At first the server is asked only for what the caller wants, so that a short scan costs it little. Once the caller
  * wants more than that, pages grow, and the next is asked for as soon as one has come. */

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "store/filter/rg-filter.h"
+#include "store/hbase-wire/client.pb-c.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 #include "store/rg-batch.h"
-#include "store/rpc/client.pb-c.h"
-#include "store/rpc/rg-rpc-message.h"
 
 G_BEGIN_DECLS
 

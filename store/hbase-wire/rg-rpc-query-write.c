@@ -1,4 +1,4 @@
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 static Rpc__TimeRange *write_time(RgArena *arena, RgTimeRange time) {
   Rpc__TimeRange *self = rg_rpc_new(arena, &rpc__time_range__descriptor);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/rg-protobuf.h"
-#include "store/rpc/common.pb-c.h"
+#include "store/hbase-wire/common.pb-c.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "store/rpc/rg-rpc-schema.h"
+#include "store/hbase-wire/rg-rpc-schema.h"
 
 #include "store/rg-name.h"
 

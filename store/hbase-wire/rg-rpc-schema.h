@@ -2,9 +2,9 @@
  * What is written is copied into the arena, and lives as long. Threads: an arena serves one at a time. */
 #pragma once
 
+#include "store/hbase-wire/master.pb-c.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 #include "store/rg-admin.h"
-#include "store/rpc/master.pb-c.h"
-#include "store/rpc/rg-rpc-message.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 enum { MAX_COLUMNS = 1000000 };
 

@@ -1,4 +1,4 @@
-#include "store/rpc/rg-rpc-frame.h"
+#include "store/hbase-wire/rg-rpc-frame.h"
 
 #include "base/rg-varint.h"
 

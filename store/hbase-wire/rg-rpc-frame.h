@@ -5,7 +5,7 @@
  * Threads: any. */
 #pragma once
 
-#include "store/rpc/rg-rpc-message.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 
 G_BEGIN_DECLS
 

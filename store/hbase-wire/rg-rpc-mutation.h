@@ -2,8 +2,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "store/hbase-wire/client.pb-c.h"
 #include "store/rg-batch.h"
-#include "store/rpc/client.pb-c.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
-#include "store/rpc/rg-rpc-mutation.h"
+#include "store/hbase-wire/rg-rpc-mutation.h"
 
-#include "store/rpc/rg-cell-block.h"
-#include "store/rpc/rg-rpc-query.h"
+#include "store/hbase-wire/rg-cell-block.h"
+#include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
   const Rpc__Mutation *message;

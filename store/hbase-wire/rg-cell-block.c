@@ -1,6 +1,6 @@
-#include "store/rpc/rg-cell-block.h"
+#include "store/hbase-wire/rg-cell-block.h"
 
-#include "store/rpc/rg-rpc-message.h"
+#include "store/hbase-wire/rg-rpc-message.h"
 
 enum { SIZES_BYTES = 8, KEY_TAIL_BYTES = 9, KEY_OVERHEAD_BYTES = 2 + 1 + KEY_TAIL_BYTES };
 
