@@ -1,10 +1,10 @@
 #include "server/rg-front-ends.h"
 
 #include "server/admin/rg-admin-service.h"
+#include "server/hbase-rpc/rg-rpc-server.h"
 #include "server/net/rg-call-guard.h"
 #include "server/net/rg-http-protocol.h"
 #include "server/rest/rg-rest.h"
-#include "server/rpc/rg-rpc-server.h"
 #include "server/scanners/rg-leases.h"
 #include "server/status/rg-status.h"
 #include "server/thrift/rg-thrift-server.h"

@@ -1,7 +1,7 @@
 /* Feeds one connection's bytes to HBase's RPC or to the ZooKeeper stand-in, over a real store.
  * The clock stands at 1000 ms, so that the regions are always "t,,1000" and "t,m,1000". */
 #include "base/rg-clock.h"
-#include "server/rpc/rg-rpc-server.h"
+#include "server/hbase-rpc/rg-rpc-server.h"
 #include "store/hbase-wire/rg-rpc-message.h"
 #include "tests/fuzz/scratch-store.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
-#include "server/rpc/call/rg-nonces.h"
+#include "server/hbase-rpc/call/rg-nonces.h"
 
 namespace {
 

@@ -1,6 +1,6 @@
-#include "server/rpc/data/rg-rpc-region.h"
+#include "server/hbase-rpc/data/rg-rpc-region.h"
 
-#include "server/rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-meta.h"
 
 enum { MAX_ID_DIGITS = 18 };
 

@@ -1,4 +1,4 @@
-#include "server/rpc/admin/rg-rpc-admin.h"
+#include "server/hbase-rpc/admin/rg-rpc-admin.h"
 
 static gboolean change(RgRpcCall *call, RgSnapshotAction action, const Rpc__Snapshot *snapshot, GError **error) {
   call->net->table = rg_slice_of_field(snapshot->table);

@@ -2,7 +2,7 @@
  * Its rows are in the order of rg_region_name_compare(), not of their bytes. Threads: as any scanner. */
 #pragma once
 
-#include "server/rpc/call/rg-rpc-call.h"
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 
 G_BEGIN_DECLS
 

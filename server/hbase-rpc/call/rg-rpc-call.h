@@ -2,8 +2,8 @@
  * Threads: the one that runs the call. */
 #pragma once
 
-#include "server/rpc/call/rg-nonces.h"
-#include "server/rpc/call/rg-rpc-error.h"
+#include "server/hbase-rpc/call/rg-nonces.h"
+#include "server/hbase-rpc/call/rg-rpc-error.h"
 #include "server/scanners/rg-leases.h"
 #include "store/hbase-wire/client.pb-c.h"
 

@@ -1,7 +1,7 @@
-#include "server/rpc/rg-rpc-methods.h"
+#include "server/hbase-rpc/rg-rpc-methods.h"
 
-#include "server/rpc/admin/rg-rpc-admin.h"
-#include "server/rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/admin/rg-rpc-admin.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 
 #define FRONT_END "rpc"
 

@@ -3,8 +3,8 @@
  * Threads: a session serves one at a time. */
 #pragma once
 
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 #include "server/net/rg-protocol.h"
-#include "server/rpc/call/rg-rpc-call.h"
 
 G_BEGIN_DECLS
 

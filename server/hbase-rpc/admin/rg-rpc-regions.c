@@ -1,6 +1,6 @@
-#include "server/rpc/admin/rg-rpc-admin.h"
-#include "server/rpc/data/rg-meta.h"
-#include "server/rpc/data/rg-rpc-region.h"
+#include "server/hbase-rpc/admin/rg-rpc-admin.h"
+#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-region.h"
 
 enum { FULL_NAME = 1, HASHED_NAME = 2 };
 

@@ -1,6 +1,6 @@
 /* Multi: for each of several regions, either independent gets and writes, or one atomic change to a row. */
-#include "server/rpc/data/rg-rpc-data.h"
-#include "server/rpc/data/rg-rpc-writer.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/data/rg-rpc-writer.h"
 #include "server/scanners/rg-page.h"
 #include "store/hbase-wire/rg-rpc-mutation.h"
 

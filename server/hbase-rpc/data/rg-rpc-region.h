@@ -5,7 +5,7 @@
  * Threads: the one that runs the call. */
 #pragma once
 
-#include "server/rpc/call/rg-rpc-call.h"
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 
 G_BEGIN_DECLS
 

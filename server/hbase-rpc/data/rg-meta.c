@@ -1,6 +1,6 @@
 /* A table has a row under its name for its state, then a row for each region. The scanner reads a table's regions all
  * at once, so they tile its keys even if they split or merge between two fetches. */
-#include "server/rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-meta.h"
 
 #include "store/filter/rg-filter-run.h"
 #include "store/filter/rg-filter.h"

@@ -1,7 +1,7 @@
 /* rg-rpc-data.h: the methods of HBase's ClientService. Threads: the one that runs the call. */
 #pragma once
 
-#include "server/rpc/data/rg-rpc-region.h"
+#include "server/hbase-rpc/data/rg-rpc-region.h"
 
 G_BEGIN_DECLS
 

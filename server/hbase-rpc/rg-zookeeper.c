@@ -4,7 +4,7 @@
  *   request := i32 id, i32 operation, [string path, u8 watch]
  *   reply   := i32 id, i64 transaction, i32 error, result
  */
-#include "server/rpc/rg-zookeeper.h"
+#include "server/hbase-rpc/rg-zookeeper.h"
 
 enum { MIN_CONNECT_BYTES = 28, MAX_CONNECT_BYTES = 45, MAX_FRAME_BYTES = 64 * 1024 };
 enum { TIMEOUT_AT = 12, PASSWORD_BYTES = 16, MIN_TIMEOUT_MS = 4000, SESSION_ID = 1 };

@@ -1,4 +1,4 @@
-#include "server/rpc/data/rg-rpc-writer.h"
+#include "server/hbase-rpc/data/rg-rpc-writer.h"
 
 #include "store/hbase-wire/rg-rpc-mutation.h"
 #include "store/hbase-wire/rg-rpc-query.h"

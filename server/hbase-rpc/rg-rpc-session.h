@@ -2,8 +2,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 #include "server/net/rg-protocol.h"
-#include "server/rpc/call/rg-rpc-call.h"
 
 G_BEGIN_DECLS
 

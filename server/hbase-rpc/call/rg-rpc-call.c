@@ -1,4 +1,4 @@
-#include "server/rpc/call/rg-rpc-call.h"
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 
 #include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-frame.h"

@@ -1,4 +1,4 @@
-#include "server/rpc/call/rg-rpc-error.h"
+#include "server/hbase-rpc/call/rg-rpc-error.h"
 
 static const char *const class_names[] = {
     [RG_RPC_ERROR_BAD_CONNECTION] = RG_HBASE_PACKAGE "ipc.FatalConnectionException",

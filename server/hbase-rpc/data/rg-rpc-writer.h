@@ -2,7 +2,7 @@
  * Add all of them, commit, then ask what became of each. Threads: the one that runs the call. */
 #pragma once
 
-#include "server/rpc/data/rg-rpc-region.h"
+#include "server/hbase-rpc/data/rg-rpc-region.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "server/rpc/call/rg-rpc-call.h"
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* Get and Mutate: the calls on one row. */
-#include "server/rpc/data/rg-meta.h"
-#include "server/rpc/data/rg-rpc-data.h"
-#include "server/rpc/data/rg-rpc-writer.h"
+#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/data/rg-rpc-writer.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* Scan: one method opens, continues, renews and closes a scanner. A scanner covers the keys that its region had when
  * it was opened, even after a split or a merge; the client then goes on to the next region by itself.
  * A call that fails closes its scanner, and the client opens another after the last row that it has. */
-#include "server/rpc/data/rg-meta.h"
-#include "server/rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "server/scanners/rg-page.h"
 #include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-query.h"

@@ -1,4 +1,4 @@
-#include "server/rpc/call/rg-nonces.h"
+#include "server/hbase-rpc/call/rg-nonces.h"
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"

@@ -4,7 +4,7 @@
  * its reply, so one id stands for all of them. Threads: the one that runs the call. */
 #pragma once
 
-#include "server/rpc/call/rg-rpc-call.h"
+#include "server/hbase-rpc/call/rg-rpc-call.h"
 #include "store/hbase-wire/rg-rpc-schema.h"
 
 G_BEGIN_DECLS

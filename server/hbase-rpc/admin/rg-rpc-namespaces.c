@@ -1,4 +1,4 @@
-#include "server/rpc/admin/rg-rpc-admin.h"
+#include "server/hbase-rpc/admin/rg-rpc-admin.h"
 
 gboolean rg_rpc_create_namespace(RgRpcCall *call, GError **error) {
   g_autoptr(RgNamespace) space = rg_rpc_read_namespace(((const Rpc__NamespaceRequest *)call->request)->space, error);

@@ -1,9 +1,9 @@
 /* connection := "HBas", u8 version, u8 authentication, u32 length, ConnectionHeader, frame...
  *             | "Regist", which asks for the cluster's id and nothing else */
-#include "server/rpc/rg-rpc-session.h"
+#include "server/hbase-rpc/rg-rpc-session.h"
 
 #include "base/rg-varint.h"
-#include "server/rpc/rg-rpc-methods.h"
+#include "server/hbase-rpc/rg-rpc-methods.h"
 
 #define MAGIC "HBas"
 #define REGISTRY_PREAMBLE "Regist"

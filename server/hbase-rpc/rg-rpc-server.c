@@ -1,8 +1,8 @@
-#include "server/rpc/rg-rpc-server.h"
+#include "server/hbase-rpc/rg-rpc-server.h"
 
 #include "base/rg-clock.h"
-#include "server/rpc/rg-rpc-session.h"
-#include "server/rpc/rg-zookeeper.h"
+#include "server/hbase-rpc/rg-rpc-session.h"
+#include "server/hbase-rpc/rg-zookeeper.h"
 
 typedef struct {
   RgProtocol protocol;
