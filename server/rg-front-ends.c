@@ -2,8 +2,8 @@
 
 #include "server/admin/rg-admin-service.h"
 #include "server/hbase-rpc/rg-rpc-server.h"
+#include "server/http/rg-http-protocol.h"
 #include "server/net/rg-call-guard.h"
-#include "server/net/rg-http-protocol.h"
 #include "server/rest/rg-rest.h"
 #include "server/scanners/rg-leases.h"
 #include "server/status/rg-status.h"

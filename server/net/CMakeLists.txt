@@ -1,2 +1,1 @@
-find_library(HTTP_PARSER http_parser REQUIRED)
-rg_add_library(rg_net PUBLIC rg_access rg_model rg_base_net Threads::Threads PRIVATE ${HTTP_PARSER})
+rg_add_library(rg_net PUBLIC rg_access rg_model rg_base_net)

@@ -2,7 +2,7 @@
  * Threads: the handler is shared by all. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 #include "server/scanners/rg-leases.h"
 
 G_BEGIN_DECLS

@@ -1,5 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-rg_add_library(rg_status PUBLIC rg_net rg_scanners PRIVATE PkgConfig::JANSSON)
+rg_add_library(rg_status PUBLIC rg_http rg_scanners PRIVATE PkgConfig::JANSSON)
 
 # rg-status-page.c embeds the page's files.
 file(GLOB page_files CONFIGURE_DEPENDS page/*)

@@ -2,7 +2,7 @@
  * page. Threads: any. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 #include "server/status/rg-survey.h"
 
 void rg_status_page_write(RgHttpReply *reply, RgBuffer *out);

@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 #include "server/net/rg-server.h"
 #include "server/scanners/rg-leases.h"
 

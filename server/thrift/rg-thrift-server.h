@@ -2,7 +2,7 @@
  * Threads: share it freely. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 #include "server/thrift/rg-dispatch.h"
 
 G_BEGIN_DECLS

@@ -1,5 +1,5 @@
 /* Feeds HTTP to a session in pieces, the size of which is the input's first byte. */
-#include "server/net/rg-http-protocol.h"
+#include "server/http/rg-http-protocol.h"
 
 static gboolean echo(G_GNUC_UNUSED RgHttpHandler *self, RgCall *call, const RgHttpRequest *request,
                      G_GNUC_UNUSED RgHttpReply *reply) {

@@ -9,7 +9,7 @@
 #include <atomic>
 #include <string>
 
-#include "server/net/rg-http-protocol.h"
+#include "server/http/rg-http-protocol.h"
 #include "server/net/rg-server.h"
 
 constexpr size_t kMiB = 1 << 20;

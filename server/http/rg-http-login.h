@@ -2,7 +2,7 @@
  * Threads: the one that runs the call, whose login must be set. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 
 RgSlice rg_http_request_header(const RgHttpRequest *self, const char *name) {
   for (guint i = 0; i < self->n_headers; i++) {

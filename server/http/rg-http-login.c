@@ -1,4 +1,4 @@
-#include "server/net/rg-http-login.h"
+#include "server/http/rg-http-login.h"
 
 enum { MAX_ENCODED_BYTES = 2048 };
 

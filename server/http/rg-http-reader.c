@@ -1,4 +1,4 @@
-#include "server/net/rg-http-reader.h"
+#include "server/http/rg-http-reader.h"
 
 enum { PROCEED = 0, STOP = -1, FIELDS_AT_ONCE = 16 };
 

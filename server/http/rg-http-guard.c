@@ -1,4 +1,4 @@
-#include "server/net/rg-http-guard.h"
+#include "server/http/rg-http-guard.h"
 
 #include <arpa/inet.h>
 

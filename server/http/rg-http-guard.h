@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * Threads: add the handlers before any connection is served. */
 #pragma once
 
-#include "server/net/rg-http-guard.h"
+#include "server/http/rg-http-guard.h"
 
 G_BEGIN_DECLS
 

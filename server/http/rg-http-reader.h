@@ -4,7 +4,7 @@
 
 #include <http_parser.h>
 
-#include "server/net/rg-http.h"
+#include "server/http/rg-http.h"
 
 /* Bytes of the input, which may move. */
 typedef struct {

@@ -1,7 +1,7 @@
-#include "server/net/rg-http-protocol.h"
+#include "server/http/rg-http-protocol.h"
 
-#include "server/net/rg-http-login.h"
-#include "server/net/rg-http-reader.h"
+#include "server/http/rg-http-login.h"
+#include "server/http/rg-http-reader.h"
 
 typedef struct {
   RgProtocol protocol;
