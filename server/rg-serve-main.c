@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "server/monitoring/rg-log.h"
 #include "server/net/rg-workers.h"
 #include "server/process/rg-systemd.h"
 #include "server/process/rg-temporary-folder.h"
 #include "server/rg-doors.h"
 #include "server/rg-front-ends.h"
-#include "server/rg-log.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "server/monitoring/rg-metrics.h"
 #include "server/net/rg-call.h"
-#include "server/net/rg-metrics.h"
 
 typedef struct {
   RgCall call;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "server/access/rg-login.h"
+#include "server/monitoring/rg-slow-log.h"
 #include "server/net/rg-buffer.h"
 #include "server/net/rg-peer.h"
-#include "server/net/rg-slow-log.h"
 #include "store/rg-store.h"
 
 G_BEGIN_DECLS

@@ -2,8 +2,8 @@
  * Threads: one makes, starts and frees it; any may read its figures. */
 #pragma once
 
+#include "server/monitoring/rg-metrics.h"
 #include "server/net/rg-listener.h"
-#include "server/net/rg-metrics.h"
 #include "server/net/rg-protocol.h"
 #include "server/net/rg-tls-gate.h"
 

@@ -1,4 +1,4 @@
-#include "server/net/rg-slow-log.h"
+#include "server/monitoring/rg-slow-log.h"
 
 #include "base/rg-lock.h"
 

@@ -1,4 +1,4 @@
-#include "server/rg-log.h"
+#include "server/monitoring/rg-log.h"
 
 #include <glib.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Label values need no escapes: they are our own words, or table names, which allow no quote or backslash. */
-#include "server/status/rg-prometheus.h"
+#include "server/monitoring/status/rg-prometheus.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "server/status/rg-status.h"
+#include "server/monitoring/status/rg-status.h"
 
-#include "server/status/rg-prometheus.h"
-#include "server/status/rg-status-page.h"
+#include "server/monitoring/status/rg-prometheus.h"
+#include "server/monitoring/status/rg-status-page.h"
 
 struct RgStatus {
   RgHttpHandler handler;

@@ -1,4 +1,4 @@
-#include "server/status/rg-survey.h"
+#include "server/monitoring/status/rg-survey.h"
 
 static void clear_table(gpointer data) {
   RgTableSurvey *table = data;

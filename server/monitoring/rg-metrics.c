@@ -1,4 +1,4 @@
-#include "server/net/rg-metrics.h"
+#include "server/monitoring/rg-metrics.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "server/http/rg-http.h"
-#include "server/status/rg-survey.h"
+#include "server/monitoring/status/rg-survey.h"
 
 void rg_status_page_write(RgHttpReply *reply, RgBuffer *out);
 
