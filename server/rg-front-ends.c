@@ -1,15 +1,15 @@
 #include "server/rg-front-ends.h"
 
-#include "server/admin/rg-admin-service.h"
 #include "server/hbase-rpc/rg-rpc-server.h"
 #include "server/http/rg-http-protocol.h"
 #include "server/monitoring/status/rg-status.h"
 #include "server/net/rg-call-guard.h"
 #include "server/rest/rg-rest.h"
 #include "server/scanners/rg-leases.h"
+#include "server/thrift/admin/rg-admin-service.h"
 #include "server/thrift/rg-thrift-server.h"
-#include "server/thrift1/rg-thrift1.h"
-#include "server/thrift2/rg-thrift2.h"
+#include "server/thrift/v1/rg-thrift1.h"
+#include "server/thrift/v2/rg-thrift2.h"
 
 struct RgFrontEnds {
   RgLeases *leases;

@@ -2,10 +2,10 @@
  * Every reply must be a well-formed message. */
 #include <stdint.h>
 
-#include "server/admin/rg-admin-service.h"
+#include "server/thrift/admin/rg-admin-service.h"
 #include "server/thrift/rg-thrift-server.h"
-#include "server/thrift1/rg-thrift1.h"
-#include "server/thrift2/rg-thrift2.h"
+#include "server/thrift/v1/rg-thrift1.h"
+#include "server/thrift/v2/rg-thrift2.h"
 #include "tests/fuzz/scratch-store.h"
 #include "thrift/rg-sasl-message.h"
 

@@ -11,7 +11,7 @@
 
 #include "server/scanners/rg-page.h"
 #include "server/thrift/rg-result.h"
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 #include "store/rg-backend.h"
 
 namespace {

@@ -1,6 +1,6 @@
-#include "server/thrift2/rg-thrift2.h"
+#include "server/thrift/v2/rg-thrift2.h"
 
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 
 static const RgArgument arguments[] = {
     [TABLE] = {"table", T_STRING, TRUE},

@@ -1,6 +1,6 @@
-#include "server/thrift1/rg-thrift1.h"
+#include "server/thrift/v1/rg-thrift1.h"
 
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 
 static const RgArgument arguments[] = {
     [TABLE] = {"tableName", T_STRING, TRUE},

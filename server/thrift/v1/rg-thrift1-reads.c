@@ -1,7 +1,7 @@
 /* Gets and scanners. */
 #include "server/scanners/rg-page.h"
 #include "server/thrift/rg-thrift-scanner.h"
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 #include "store/filter/rg-filter.h"
 
 static void read_columns(RgThriftCall *call, RgWireReader *in, RgQuery *query) {

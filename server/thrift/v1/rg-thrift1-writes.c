@@ -1,5 +1,5 @@
 /* Puts, deletes, counters, appends and checks. */
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 
 typedef struct {
   gboolean is_delete;

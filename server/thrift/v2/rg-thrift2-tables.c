@@ -1,7 +1,7 @@
 /* Finding, making and changing tables. */
 #include <stdlib.h>
 
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/regex/rg-regex.h"
 
 /* The keys go in the call's arena. */

@@ -1,5 +1,5 @@
 /* Namespaces, region locations and the slow log. */
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 
 /* ---- Namespaces ---- */
 

@@ -1,5 +1,5 @@
 /* TPut, TDelete, TIncrement, TAppend and TRowMutations, read into the store's batch. */
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 
 /* The four structs have much the same fields, under different ids. The row is 1 and the columns 2; 0 is none. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* TGet and TScan, read into the store's queries. */
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
 
 RgThrift2Column rg_thrift2_read_column(RgWireReader *in) {

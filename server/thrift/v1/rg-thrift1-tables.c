@@ -1,5 +1,5 @@
 /* Tables and regions. */
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 
 enum { REGION_INFO_VERSION = 1 };
 

@@ -1,7 +1,7 @@
 /* The calls that read and write rows. */
 #include "server/scanners/rg-page.h"
 #include "server/thrift/rg-thrift-scanner.h"
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
 
 /* ---- Gets ---- */

@@ -1,4 +1,4 @@
-#include "server/admin/rg-admin-service.h"
+#include "server/thrift/admin/rg-admin-service.h"
 
 #include "server/thrift/rg-result.h"
 #include "server/thrift/rg-thrift-scanner.h"

@@ -1,7 +1,7 @@
 /* TCell and TRowResult, written from the store's cells. */
 #include <stdlib.h>
 
-#include "server/thrift1/rg-thrift1-private.h"
+#include "server/thrift/v1/rg-thrift1-private.h"
 
 /* ---- The order of a row's map ---- */
 

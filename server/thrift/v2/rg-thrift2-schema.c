@@ -1,5 +1,5 @@
 /* Between Thrift 2's descriptors and the store's schemas. */
-#include "server/thrift2/rg-thrift2-private.h"
+#include "server/thrift/v2/rg-thrift2-private.h"
 #include "thrift/rg-descriptor.h"
 #include "thrift/rg-patch.h"
 
