@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/rg-error.h"
+#include "base/rg-key-line.h"
 #include "server/access/rg-password.h"
-#include "server/settings/rg-key-line.h"
 
 #define USER "user "
 #define RANGE "range "

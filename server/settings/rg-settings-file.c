@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/rg-key-line.h"
 #include "base/rg-slice.h"
-#include "server/settings/rg-key-line.h"
 #include "server/settings/rg-settings-private.h"
 
 #define KEYLESS (RG_SETTING_FLAG_ONLY | RG_SETTING_CONFIG_FILE)

@@ -1,4 +1,4 @@
-#include "server/settings/rg-key-line.h"
+#include "base/rg-key-line.h"
 
 #include <string.h>
 
