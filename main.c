@@ -10,9 +10,9 @@
 #include "clients/transfer/rg-copy-main.h"
 #include "clients/transfer/rg-export-main.h"
 #include "clients/transfer/rg-import-main.h"
-#include "server/access/rg-user-main.h"
-#include "server/offline/rg-offline-commands.h"
-#include "server/rg-serve-main.h"
+#include "server/cli/rg-offline-commands.h"
+#include "server/cli/rg-serve-main.h"
+#include "server/cli/rg-user-main.h"
 
 enum { EXIT_USAGE = 2 };
 

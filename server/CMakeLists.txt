@@ -1,3 +1,1 @@
 rg_add_subdirectories()
-rg_add_library(rg_serve PUBLIC rg_net rg_rest rg_rpc rg_status rg_thrift_server rg_thrift1 rg_thrift2 rg_admin_service
-                               rg_leveldb rg_cluster rg_process rg_settings)

@@ -1,2 +1,2 @@
 find_library(CRYPT crypt REQUIRED)
-rg_add_library(rg_access PUBLIC rg_model Threads::Threads PRIVATE rg_settings ${CRYPT})
+rg_add_library(rg_access PUBLIC rg_model PRIVATE ${CRYPT})

@@ -1,4 +1,4 @@
-#include "server/process/rg-systemd.h"
+#include "server/cli/rg-systemd.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "server/rg-serve-main.h"
+#include "server/cli/rg-serve-main.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "server/cli/rg-doors.h"
+#include "server/cli/rg-front-ends.h"
+#include "server/cli/rg-systemd.h"
+#include "server/cli/rg-temporary-folder.h"
 #include "server/monitoring/rg-log.h"
 #include "server/net/rg-workers.h"
-#include "server/process/rg-systemd.h"
-#include "server/process/rg-temporary-folder.h"
-#include "server/rg-doors.h"
-#include "server/rg-front-ends.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum {

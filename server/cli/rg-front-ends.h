@@ -2,8 +2,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "server/cli/rg-serve-options.h"
 #include "server/net/rg-server.h"
-#include "server/rg-serve-options.h"
 
 typedef struct RgFrontEnds RgFrontEnds;
 

@@ -1,6 +1,6 @@
 /* The environment is not ours alone: clients, users' scripts and container platforms name variables after rowgate too.
  * So an unknown one stops the start only if it looks like a misspelt setting. */
-#include "server/settings/rg-settings-private.h"
+#include "server/cli/settings/rg-settings-private.h"
 
 #define PREFIX "ROWGATE_"
 

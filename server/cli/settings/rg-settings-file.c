@@ -4,7 +4,7 @@
 
 #include "base/rg-key-line.h"
 #include "base/rg-slice.h"
-#include "server/settings/rg-settings-private.h"
+#include "server/cli/settings/rg-settings-private.h"
 
 #define KEYLESS (RG_SETTING_FLAG_ONLY | RG_SETTING_CONFIG_FILE)
 

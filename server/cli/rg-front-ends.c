@@ -1,4 +1,4 @@
-#include "server/rg-front-ends.h"
+#include "server/cli/rg-front-ends.h"
 
 #include "server/hbase-rpc/rg-rpc-server.h"
 #include "server/http/rg-http-protocol.h"

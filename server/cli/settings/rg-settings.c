@@ -1,4 +1,4 @@
-#include "server/settings/rg-settings-private.h"
+#include "server/cli/settings/rg-settings-private.h"
 #include "store/filter/rg-filter.h"
 
 #define SEPARATORS ",; \t"

@@ -1,4 +1,4 @@
-#include "server/rg-doors.h"
+#include "server/cli/rg-doors.h"
 
 #define LOOPBACK_V4 "127.0.0.1"
 #define LOOPBACK_V6 "::1"

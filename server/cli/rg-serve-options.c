@@ -1,7 +1,7 @@
-#include "server/rg-serve-options.h"
+#include "server/cli/rg-serve-options.h"
 
 #include "base/rg-quantity.h"
-#include "server/settings/rg-settings.h"
+#include "server/cli/settings/rg-settings.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum { DEFAULT_PORT = 9090, DEFAULT_SLOW_CALL_MS = 500, MIN_REGION_BYTES = 1024 };

@@ -1,4 +1,4 @@
-#include "server/access/rg-user-main.h"
+#include "server/cli/rg-user-main.h"
 
 #include <errno.h>
 #include <fcntl.h>

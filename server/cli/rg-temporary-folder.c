@@ -1,6 +1,6 @@
 /* A store locks its folder before it writes FORMAT there. So a folder that has FORMAT and no lock is abandoned, while
  * one without FORMAT may belong to a server that is just starting. */
-#include "server/process/rg-temporary-folder.h"
+#include "server/cli/rg-temporary-folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
  * Threads: the main one. */
 #pragma once
 
+#include "server/cli/rg-serve-options.h"
 #include "server/net/rg-server.h"
-#include "server/rg-serve-options.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* rg-settings-private.h: the sources other than flags. */
 #pragma once
 
-#include "server/settings/rg-settings.h"
+#include "server/cli/settings/rg-settings.h"
 
 gboolean rg_settings_read_variables(RgSetting *settings, GError **error);
 gboolean rg_settings_read_file(RgSetting *settings, const char *path, const char *group, GError **error);

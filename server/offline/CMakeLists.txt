@@ -1,1 +1,0 @@
-rg_add_library(rg_offline_commands PRIVATE rg_offline)

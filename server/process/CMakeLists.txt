@@ -1,1 +1,0 @@
-rg_add_library(rg_process PUBLIC rg_base)
