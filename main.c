@@ -3,13 +3,13 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "clients/bench/rg-bench-main.h"
-#include "clients/shell/rg-init-script.h"
-#include "clients/shell/rg-shell-main.h"
-#include "clients/transfer/rg-backup-main.h"
-#include "clients/transfer/rg-copy-main.h"
-#include "clients/transfer/rg-export-main.h"
-#include "clients/transfer/rg-import-main.h"
+#include "clients/cli/bench/rg-bench-main.h"
+#include "clients/cli/shell/rg-init-script.h"
+#include "clients/cli/shell/rg-shell-main.h"
+#include "clients/cli/transfer/rg-backup-main.h"
+#include "clients/cli/transfer/rg-copy-main.h"
+#include "clients/cli/transfer/rg-export-main.h"
+#include "clients/cli/transfer/rg-import-main.h"
 #include "server/cli/rg-offline-commands.h"
 #include "server/cli/rg-serve-main.h"
 #include "server/cli/rg-user-main.h"

@@ -1,5 +1,5 @@
 /* Reads any bytes as `rowgate import` would. Each row that comes out must be one that a store accepts. */
-#include "clients/transfer/formats/rg-reader.h"
+#include "clients/cli/transfer/formats/rg-reader.h"
 #include "store/rg-batch.h"
 
 static void check_row(const RgRow *row) {

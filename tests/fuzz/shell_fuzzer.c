@@ -1,5 +1,5 @@
 /* Feeds a script to the shell's lexer, parser and evaluator, with its Java classes but without a store. */
-#include "clients/shell/java/rg-java.h"
+#include "clients/cli/shell/java/rg-java.h"
 
 enum { MAX_STEPS = 300, MAX_VALUES_BYTES = 1024 * 1024 };
 

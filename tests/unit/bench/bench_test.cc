@@ -3,8 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include "clients/bench/rg-latencies.h"
-#include "clients/bench/rg-zipfian.h"
+#include "clients/cli/bench/rg-latencies.h"
+#include "clients/cli/bench/rg-zipfian.h"
 
 namespace {
 

@@ -1,0 +1,1 @@
+rg_add_subdirectories()

@@ -1,0 +1,316 @@
+#include "clients/cli/bench/rg-workload.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+#include "base/rg-error.h"
+#include "clients/cli/bench/rg-zipfian.h"
+
+#define LOAD_FIRST "run the workload `load` first, with the same --rows"
+#define NOT_INSERTING G_MAXUINT32
+
+enum { LOAD_BATCH_ROWS = 100, SCAN_PAGE_ROWS = 1000, LONGEST_SHORT_SCAN = 100, NS_PER_S = 1000000000 };
+
+/* What the workers of one run share. */
+typedef struct {
+  const RgWorkload *workload;
+  const RgBench *bench;
+  RgWorker *workers;
+  RgZipfian zipfian;
+  guint64 deadline_ns;
+  atomic_bool failed;
+  atomic_uint next_to_load;
+
+  RgLock insert_lock; /* guards this, and each worker's @inserting */
+  guint32 next_to_insert;
+  atomic_uint n_present; /* all rows below it have been acknowledged */
+} Run;
+
+struct RgWorker {
+  Run *run;
+  guint index;
+  GThread *thread;
+  RgLink *link;
+  guint64 random;
+  guint32 inserting;
+  gboolean scanning;
+  gint32 scanner;
+  RgRecordCheck scanned;
+
+  gboolean finished;
+  GError *error;
+  RgWorkloadResult result;
+};
+
+static guint64 now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (guint64)now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+/* ---- Choices ---- */
+
+static guint32 random_below(RgWorker *self, guint32 limit) {
+  return rg_record_hash(self->random++) % limit;
+}
+
+/* Keys are hashed, so the popular low numbers lie all over the table. */
+static guint32 choose_row(RgWorker *self) {
+  const RgBench *bench = self->run->bench;
+  if (bench->uniform)
+    return random_below(self, bench->n_rows);
+  return rg_zipfian_rank(&self->run->zipfian, (double)random_below(self, G_MAXUINT32) / G_MAXUINT32);
+}
+
+/* ---- Operations on rows ---- */
+
+static gboolean is_sound(const RgRecordCheck *check, GError **error) {
+  return check->fault == NULL ||
+         rg_fail(error, RG_ERROR_DAMAGED, "The server sent %s, near row %s", check->fault, check->key.text);
+}
+
+static gboolean starts_with_row(const RgRecordCheck *check, guint32 row, guint most_rows, GError **error) {
+  if (!is_sound(check, error))
+    return FALSE;
+  if (check->n_rows == 0 || check->first_row != row)
+    return rg_fail(error, RG_ERROR_DAMAGED, "Row %s is missing: " LOAD_FIRST, rg_record_key(row).text);
+  return check->n_rows <= most_rows || rg_fail(error, RG_ERROR_DAMAGED, "The server sent more rows than asked for");
+}
+
+static gboolean get_row(RgWorker *self, guint32 row, GError **error) {
+  const RgBench *bench = self->run->bench;
+  RgRecordCheck check = {0};
+  return bench->api->get(self->link, bench->table, row, &check, error) && starts_with_row(&check, row, 1, error);
+}
+
+static gboolean put_rows(RgWorker *self, guint32 first, guint32 count, GError **error) {
+  const RgBench *bench = self->run->bench;
+  RgBenchPut put = {.first_row = first, .n_rows = count, .n_fields = RG_RECORD_FIELDS};
+  return bench->api->put(self->link, bench->table, &put, error);
+}
+
+static gboolean put_field(RgWorker *self, guint32 row, GError **error) {
+  const RgBench *bench = self->run->bench;
+  RgBenchPut put = {.first_row = row, .n_rows = 1, .n_fields = 1};
+  put.first_field = random_below(self, RG_RECORD_FIELDS);
+  put.edition = random_below(self, G_MAXUINT32);
+  return bench->api->put(self->link, bench->table, &put, error);
+}
+
+static gboolean read_any(RgWorker *self, GError **error) {
+  return get_row(self, choose_row(self), error);
+}
+
+static gboolean read_recent(RgWorker *self, GError **error) {
+  return get_row(self, self->run->n_present - 1 - choose_row(self), error);
+}
+
+static gboolean update(RgWorker *self, GError **error) {
+  return put_field(self, choose_row(self), error);
+}
+
+static gboolean read_then_update(RgWorker *self, GError **error) {
+  guint32 row = choose_row(self);
+  return get_row(self, row, error) && put_field(self, row, error);
+}
+
+static void begin_insert(RgWorker *self) {
+  RG_HOLD(&self->run->insert_lock);
+  self->inserting = self->run->next_to_insert++;
+}
+
+static void end_insert(RgWorker *self) {
+  Run *run = self->run;
+  RG_HOLD(&run->insert_lock);
+  self->inserting = NOT_INSERTING;
+  guint32 first_unsure = run->next_to_insert;
+  for (guint i = 0; i < run->bench->n_connections; i++)
+    first_unsure = MIN(first_unsure, run->workers[i].inserting);
+  run->n_present = first_unsure;
+}
+
+static gboolean insert(RgWorker *self, GError **error) {
+  begin_insert(self);
+  if (!put_rows(self, self->inserting, 1, error))
+    return FALSE;
+  end_insert(self);
+  return TRUE;
+}
+
+static gboolean load_batch(RgWorker *self, GError **error) {
+  guint32 n_rows = self->run->bench->n_rows, first = atomic_fetch_add(&self->run->next_to_load, LOAD_BATCH_ROWS);
+  self->finished = first >= n_rows;
+  if (self->finished)
+    return TRUE;
+  guint32 count = MIN(LOAD_BATCH_ROWS, n_rows - first);
+  self->result.count += count;
+  return put_rows(self, first, count, error);
+}
+
+/* ---- Scans ---- */
+
+static gboolean short_scan(RgWorker *self, GError **error) {
+  const RgBench *bench = self->run->bench;
+  guint32 row = choose_row(self);
+  RgBenchScan scan = {.start = rg_record_key(row), .page_rows = 1 + (gint32)random_below(self, LONGEST_SHORT_SCAN)};
+  RgRecordCheck check = {0};
+  return bench->api->short_scan(self->link, bench->table, &scan, &check, error) &&
+         starts_with_row(&check, row, scan.page_rows, error);
+}
+
+/* Where a connection's share of the keys begins. It is shorter than a key, so no row lies on it. */
+static RgRecordKey share_boundary(guint index, guint n_shares) {
+  RgRecordKey key = {0};
+  if (index > 0 && index < n_shares)
+    g_snprintf(key.text, sizeof key.text, "%08x", G_MAXUINT32 / n_shares * index);
+  return key;
+}
+
+static gboolean open_share(RgWorker *self, gboolean reversed, GError **error) {
+  const RgBench *bench = self->run->bench;
+  RgRecordKey low = share_boundary(self->index, bench->n_connections);
+  RgRecordKey high = share_boundary(self->index + 1, bench->n_connections);
+  RgBenchScan scan = {reversed ? high : low, reversed ? low : high, reversed, SCAN_PAGE_ROWS};
+  self->scanning = TRUE;
+  self->scanned = (RgRecordCheck){.reversed = reversed, .n_loaded = bench->n_rows};
+  return bench->api->open_scanner(self->link, bench->table, &scan, &self->scanner, error);
+}
+
+static gboolean scan_page(RgWorker *self, gboolean reversed, GError **error) {
+  const RgBenchApi *api = self->run->bench->api;
+  if (!self->scanning && !open_share(self, reversed, error))
+    return FALSE;
+  if (!rg_bench_fetch(api, self->link, self->scanner, SCAN_PAGE_ROWS, &self->scanned, error) ||
+      !is_sound(&self->scanned, error))
+    return FALSE;
+  self->finished = self->scanned.n_rows == self->result.count;
+  self->result.count = self->scanned.n_rows;
+  return !self->finished || rg_bench_close_scanner(api, self->link, self->scanner, error);
+}
+
+static gboolean scan_forward(RgWorker *self, GError **error) {
+  return scan_page(self, FALSE, error);
+}
+
+static gboolean scan_backward(RgWorker *self, GError **error) {
+  return scan_page(self, TRUE, error);
+}
+
+const RgWorkload rg_workloads[] = {
+    {"load", "Write the rows in batches of 100, creating the table if need be", "rows", FALSE, load_batch, NULL, 0},
+    {"a", "YCSB A: 50% reads, 50% updates", "ops", TRUE, read_any, update, 50},
+    {"b", "YCSB B: 95% reads, 5% updates", "ops", TRUE, read_any, update, 5},
+    {"c", "YCSB C: reads", "ops", TRUE, read_any, NULL, 0},
+    {"d", "YCSB D: 95% reads of recent rows, 5% inserts", "ops", TRUE, read_recent, insert, 5},
+    {"e", "YCSB E: 95% scans of 1 to 100 rows, 5% inserts", "ops", TRUE, short_scan, insert, 5},
+    {"f", "YCSB F: 50% reads, 50% reads followed by an update", "ops", TRUE, read_any, read_then_update, 50},
+    {"update", "Updates", "ops", TRUE, update, NULL, 0},
+    {"scan", "Read the whole table once, in pages of 1,000 rows", "rows", FALSE, scan_forward, NULL, 0},
+    {"reverse-scan", "The same, backwards", "rows", FALSE, scan_backward, NULL, 0},
+    {0},
+};
+
+const RgWorkload *rg_workload_find(const char *name) {
+  for (const RgWorkload *workload = rg_workloads; workload->name != NULL; workload++) {
+    if (g_ascii_strcasecmp(workload->name, name) == 0)
+      return workload;
+  }
+  return NULL;
+}
+
+/* ---- Running ---- */
+
+static gpointer work(gpointer worker) {
+  RgWorker *self = worker;
+  Run *run = self->run;
+  const RgWorkload *workload = run->workload;
+  guint64 time = now_ns();
+  do {
+    guint64 start = time;
+    RgOperation operation = random_below(self, 100) < workload->other_percent ? workload->other : workload->usual;
+    if (!operation(self, &self->error))
+      run->failed = TRUE;
+    if (self->finished)
+      break;
+    time = now_ns();
+    rg_latencies_add(&self->result.latencies, time - start);
+    self->result.count += workload->timed;
+  } while (time < run->deadline_ns && !run->failed);
+  return NULL;
+}
+
+/* A gateway of HBase's has only one of the two APIs. */
+static gboolean find_table(RgBench *bench, RgLink *link, gboolean *exists, GError **error) {
+  if (bench->api == NULL) {
+    bench->api = &rg_bench_thrift1;
+    if (bench->api->has_table(link, bench->table, exists, error))
+      return TRUE;
+    if (!link->unknown_method)
+      return FALSE;
+    g_clear_error(error);
+    bench->api = &rg_bench_thrift2;
+  }
+  return bench->api->has_table(link, bench->table, exists, error);
+}
+
+/* It also opens the connection, before the clock starts. */
+static gboolean ensure_table(const RgWorkload *workload, RgBench *bench, RgLink *link, GError **error) {
+  gboolean exists = FALSE;
+  if (!find_table(bench, link, &exists, error))
+    return FALSE;
+  if (exists)
+    return TRUE;
+  if (workload->usual == load_batch)
+    return bench->api->create_table(link, bench->table, error);
+  g_autofree char *shown = rg_slice_show(bench->table);
+  return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "There is no table %s: run the workload `load` first", shown);
+}
+
+static gboolean connect_workers(Run *run, RgBench *bench, GError **error) {
+  for (guint i = 0; i < bench->n_connections; i++) {
+    RgWorker *worker = &run->workers[i];
+    *worker = (RgWorker){.run = run, .index = i, .random = rg_record_hash(now_ns() + i), .inserting = NOT_INSERTING};
+    worker->link = rg_link_take(&bench->pool, "", bench->table);
+    if (!ensure_table(run->workload, bench, worker->link, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean run_workers(Run *run, RgWorkloadResult *result, GError **error) {
+  const RgBench *bench = run->bench;
+  guint64 started = now_ns(), loaded_rows_scanned = 0;
+  run->deadline_ns = run->workload->timed ? started + (guint64)(bench->seconds * NS_PER_S) : G_MAXUINT64;
+  for (guint i = 0; i < bench->n_connections; i++)
+    run->workers[i].thread = g_thread_new("bench", work, &run->workers[i]);
+  for (guint i = 0; i < bench->n_connections; i++)
+    g_thread_join(run->workers[i].thread);
+  result->seconds = (double)(now_ns() - started) / NS_PER_S;
+
+  for (guint i = 0; i < bench->n_connections; i++) {
+    RgWorker *worker = &run->workers[i];
+    if (worker->error != NULL) {
+      g_propagate_error(error, g_steal_pointer(&worker->error));
+      return FALSE;
+    }
+    result->count += worker->result.count;
+    rg_latencies_merge(&result->latencies, &worker->result.latencies);
+    loaded_rows_scanned += worker->scanned.n_loaded_rows;
+  }
+  return !run->workers[0].scanning || loaded_rows_scanned == bench->n_rows ||
+         rg_fail(error, RG_ERROR_DAMAGED, "The scan found %" G_GUINT64_FORMAT " of %u rows: " LOAD_FIRST,
+                 loaded_rows_scanned, bench->n_rows);
+}
+
+gboolean rg_workload_run(const RgWorkload *self, RgBench *bench, RgWorkloadResult *result, GError **error) {
+  g_autofree RgWorker *workers = g_new0(RgWorker, bench->n_connections);
+  Run run = {.workload = self, .bench = bench, .workers = workers, .zipfian = rg_zipfian(bench->n_rows)};
+  run.n_present = run.next_to_insert = bench->n_rows + bench->n_inserted;
+  gboolean succeeded = connect_workers(&run, bench, error) && run_workers(&run, result, error);
+  bench->n_inserted = run.n_present - bench->n_rows;
+  for (guint i = 0; i < bench->n_connections; i++) {
+    g_clear_pointer(&workers[i].link, rg_link_give_back);
+    g_clear_error(&workers[i].error);
+  }
+  return succeeded;
+}

@@ -1,0 +1,142 @@
+#include "clients/cli/shell/commands/rg-meta-table.h"
+#include "clients/cli/shell/commands/rg-options.h"
+#include "clients/cli/shell/commands/rg-row-printer.h"
+
+#define GET_OPTIONS RG_CELL_OPTIONS " " RG_HINT_OPTIONS
+#define SCAN_OPTIONS RG_CELL_OPTIONS " " RG_RANGE_OPTIONS " " RG_HINT_OPTIONS
+
+enum { DEFAULT_COUNT_INTERVAL = 1000 };
+
+static gboolean read_row(const RgInvocation *call, RgSelection *selection, RgSink *sink, GError **error) {
+  RgGet get = {rg_argument(call, 1), selection->scan.query, FALSE};
+  if (!rg_meta_table_is_named(call))
+    return rg_store_get(rg_store_of(call), rg_argument(call, 0), &get, 1, sink, error);
+  rg_scan_set_bounds(&selection->scan, get.row, get.row);
+  return rg_row_key_check(get.row, error) && rg_meta_table_scan(call, &selection->scan, sink, error);
+}
+
+static RgValue *run_get(const RgInvocation *call, GError **error) {
+  g_autoptr(RgSelection) selection = rg_selection_new();
+  const RgValue *last = call->args[call->n_args - 1], *options = last->type == RG_VALUE_HASH ? last : NULL;
+  for (guint i = 2; i < call->n_args - (options != NULL); i++) {
+    if (!rg_selection_add_columns(selection, call->args[i], error))
+      return NULL;
+  }
+  if (!rg_options_check(options, GET_OPTIONS, error) || !rg_selection_read_options(selection, options, error))
+    return NULL;
+  RgRowPrinter printer = rg_row_printer_begin(call, selection, FALSE);
+  if (!read_row(call, selection, &printer.scan_sink.sink, error))
+    return NULL;
+  rg_output_count(rg_output_of(call), printer.n_rows);
+  return rg_value_new_nil();
+}
+
+static void print_metric(RgOutput *output, const char *name, guint64 value) {
+  g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, value);
+  rg_output_pair(output, rg_slice_of_text(name), rg_slice_of_text(text));
+}
+
+static RgValue *run_scan(const RgInvocation *call, GError **error) {
+  g_autoptr(RgSelection) selection = rg_selection_new();
+  const RgValue *options = call->n_args > 1 ? call->args[1] : NULL;
+  gboolean wants_metrics = FALSE;
+  if (!rg_options_check(options, SCAN_OPTIONS " ALL_METRICS", error) ||
+      !rg_option_flag(options, "ALL_METRICS", &wants_metrics, error) ||
+      !rg_selection_read_options(selection, options, error))
+    return NULL;
+  RgRowPrinter printer = rg_row_printer_begin(call, selection, TRUE);
+  if (!rg_selection_scan(selection, call, &printer.scan_sink, error))
+    return NULL;
+  RgOutput *output = rg_output_of(call);
+  rg_output_count(output, printer.n_rows);
+  if (wants_metrics) {
+    rg_output_heading(output, "METRIC", "VALUE");
+    print_metric(output, "BYTES_IN_RESULTS", printer.n_bytes);
+    print_metric(output, "ROWS_IN_RESULTS", printer.n_rows);
+  }
+  return rg_value_new_nil();
+}
+
+typedef struct {
+  RgScanSink scan_sink;
+  RgOutput *output;
+  gint64 interval;
+  gint64 count;
+} Counter;
+
+static gboolean count_row(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **error) {
+  Counter *self = (Counter *)sink;
+  if (++self->count % self->interval == 0) {
+    g_autofree char *key = rg_output_show(self->output, row->key);
+    rg_output_line(self->output, "Current count: %" G_GINT64_FORMAT ", row: %s", self->count, key);
+  }
+  return TRUE;
+}
+
+static RgValue *run_count(const RgInvocation *call, GError **error) {
+  g_autoptr(RgSelection) selection = rg_selection_new();
+  Counter counter = {{{count_row}, NULL}, rg_output_of(call), DEFAULT_COUNT_INTERVAL, 0};
+  const RgValue *given = call->n_args > 1 ? call->args[1] : NULL;
+  const RgValue *options = given && given->type == RG_VALUE_HASH ? given : NULL;
+  const RgValue *interval = options ? rg_option(options, "INTERVAL") : given;
+  if (!rg_options_check(options, SCAN_OPTIONS " INTERVAL", error) ||
+      (interval && !rg_value_get_integer(interval, "INTERVAL", 1, G_MAXINT64, &counter.interval, error)) ||
+      !rg_selection_read_options(selection, options, error))
+    return NULL;
+  rg_selection_keep_keys_only(selection);
+  if (!rg_selection_scan(selection, call, &counter.scan_sink, error))
+    return NULL;
+  rg_output_count(counter.output, (guint64)counter.count);
+  return rg_value_new_integer(counter.count);
+}
+
+typedef struct {
+  RgSink sink;
+  RgValue *counter; /* NULL if there is no cell */
+} CounterReader;
+
+static gboolean read_counter(RgSink *sink, const RgRow *row, GError **error) {
+  CounterReader *self = (CounterReader *)sink;
+  const RgConverter *to_long = rg_converter_find(rg_slice_of_text("toLong"));
+  return row->n_cells == 0 || (self->counter = rg_converter_apply(to_long, row->cells[0].value, error)) != NULL;
+}
+
+static RgValue *run_get_counter(const RgInvocation *call, GError **error) {
+  RgColumn column = rg_argument_column(call, 2);
+  RgGet get = {rg_argument(call, 1), rg_query_default(), FALSE};
+  get.query.columns = &column;
+  get.query.n_columns = 1;
+  CounterReader reader = {{read_counter}, NULL};
+  gboolean succeeded = rg_store_get(rg_store_of(call), rg_argument(call, 0), &get, 1, &reader.sink, error);
+  g_autoptr(RgValue) counter = reader.counter;
+  if (succeeded && counter) {
+    rg_output_line(rg_output_of(call), "COUNTER VALUE = %" G_GINT64_FORMAT, counter->integer);
+    rg_output_result(rg_output_of(call), counter);
+  } else if (succeeded) {
+    rg_output_line(rg_output_of(call), "No counter found at specified coordinates");
+  }
+  return rg_nil_if(succeeded);
+}
+
+const RgCommand rg_read_commands[] = {
+    {"get", "tk*", run_get, RG_COMMAND_OF_TABLE,
+     "Prints one row, or some of its columns.\n"
+     "get 't', 'r'\n"
+     "get 't', 'r', 'f:a', 'f:hits:toLong'\n"
+     "get 't', 'r', {COLUMN => 'f:a', VERSIONS => 3, TIMERANGE => [from, to]}\n"
+     "get 't', 'r', {FILTER => \"ValueFilter(=, 'binary:x')\", FORMATTER => 'toString', MAXLENGTH => 80}"},
+    {"scan", "t|h", run_scan, RG_COMMAND_OF_TABLE,
+     "Prints a range of rows. It takes the options of get, too.\n"
+     "scan 't', {LIMIT => 10}\n"
+     "scan 't', {STARTROW => 'a', STOPROW => 'm', COLUMNS => ['f:a', 'g']}\n"
+     "scan 't', {ROWPREFIXFILTER => 'user1|', REVERSED => true, BATCH => 100}\n"
+     "scan 't', {RAW => true, VERSIONS => 10}"},
+    {"count", "t|v", run_count, RG_COMMAND_OF_TABLE,
+     "Counts rows, and gives their number. It takes the options of scan, too.\n"
+     "count 't', INTERVAL => 100000\n"
+     "n = count 't', FILTER => \"PrefixFilter('a')\""},
+    {"get_counter", "tkk", run_get_counter, RG_COMMAND_OF_TABLE,
+     "Prints a counter that incr made.\n"
+     "get_counter 't', 'r', 'f:hits'"},
+    {0},
+};

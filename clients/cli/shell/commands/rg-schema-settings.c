@@ -1,0 +1,310 @@
+#include "clients/cli/shell/commands/rg-schema-settings.h"
+
+#include "clients/cli/shell/commands/rg-options.h"
+
+const RgSchemaSetting rg_family_settings[] = {
+    {"VERSIONS", RG_SETTING_NUMBER, FALSE},
+    {"KEEP_DELETED_CELLS", RG_SETTING_WORD, FALSE},
+    {"DATA_BLOCK_ENCODING", RG_SETTING_WORD, FALSE},
+    {"TTL", RG_SETTING_TTL, FALSE},
+    {"MIN_VERSIONS", RG_SETTING_NUMBER, FALSE},
+    {"REPLICATION_SCOPE", RG_SETTING_NUMBER, FALSE},
+    {"BLOOMFILTER", RG_SETTING_WORD, FALSE},
+    {"IN_MEMORY", RG_SETTING_FLAG, FALSE},
+    {"COMPRESSION", RG_SETTING_WORD, FALSE},
+    {"BLOCKCACHE", RG_SETTING_FLAG, FALSE},
+    {"BLOCKSIZE", RG_SETTING_SIZE, FALSE},
+    {"IS_MOB", RG_SETTING_FLAG, FALSE},
+    {"MOB_THRESHOLD", RG_SETTING_NUMBER, FALSE},
+    {"NEW_VERSION_BEHAVIOR", RG_SETTING_FLAG, TRUE},
+    {"CACHE_BLOOMS_ON_WRITE", RG_SETTING_FLAG, TRUE},
+    {"CACHE_DATA_ON_WRITE", RG_SETTING_FLAG, TRUE},
+    {"CACHE_INDEX_ON_WRITE", RG_SETTING_FLAG, TRUE},
+    {"COMPRESSION_COMPACT", RG_SETTING_WORD, TRUE},
+    {"EVICT_BLOCKS_ON_CLOSE", RG_SETTING_FLAG, TRUE},
+    {"INDEX_BLOCK_ENCODING", RG_SETTING_WORD, TRUE},
+    {"IN_MEMORY_COMPACTION", RG_SETTING_WORD, TRUE},
+    {"PREFETCH_BLOCKS_ON_OPEN", RG_SETTING_FLAG, TRUE},
+    {"STORAGE_POLICY", RG_SETTING_WORD, TRUE},
+    {0},
+};
+
+const RgSchemaSetting rg_table_settings[] = {
+    {"DURABILITY", RG_SETTING_WORD, FALSE},
+    {"MAX_FILESIZE", RG_SETTING_SIZE, FALSE},
+    {"MEMSTORE_FLUSHSIZE", RG_SETTING_SIZE, FALSE},
+    {"NORMALIZATION_ENABLED", RG_SETTING_FLAG, FALSE},
+    {"PRIORITY", RG_SETTING_NUMBER, FALSE},
+    {"READONLY", RG_SETTING_FLAG, FALSE},
+    {"REGION_REPLICATION", RG_SETTING_NUMBER, FALSE},
+    {"COMPACTION_ENABLED", RG_SETTING_FLAG, TRUE},
+    {"MERGE_ENABLED", RG_SETTING_FLAG, TRUE},
+    {"OWNER", RG_SETTING_TEXT, TRUE},
+    {"SPLIT_ENABLED", RG_SETTING_FLAG, TRUE},
+    {"SPLIT_POLICY", RG_SETTING_TEXT, TRUE},
+    {0},
+};
+
+typedef struct {
+  const char *name;
+  gint64 size;
+} Unit;
+
+static const Unit time_units[] = {{"DAY", 86400}, {"HOUR", 3600}, {"MINUTE", 60}, {"SECOND", 1}, {0}};
+static const Unit size_units[] = {{"TB", 1LL << 40}, {"GB", 1 << 30}, {"MB", 1 << 20}, {"KB", 1 << 10}, {"B", 1}, {0}};
+
+void rg_schema_settings_list(const RgSchemaSetting *known, GPtrArray *names) {
+  for (; known->key; known++)
+    g_ptr_array_add(names, (gpointer)known->key);
+}
+
+static const RgSchemaSetting *find_setting(const RgSchemaSetting *known, RgSlice key) {
+  while (known->key && !rg_slice_equal(key, rg_slice_of_text(known->key)))
+    known++;
+  return known->key ? known : NULL;
+}
+
+/* ---- Reading ---- */
+
+/* Reads '1 DAY 2 HOURS' or '10GB'. It ends at a bracket, so that what `describe` prints can be pasted back. */
+static gboolean parse_amount(const char *text, const Unit *units, gint64 *total) {
+  *total = 0;
+  do {
+    char *end = NULL;
+    gint64 count = g_ascii_strtoll(text, &end, 10);
+    const char *word = end + strspn(end, " ");
+    const Unit *unit = units;
+    while (unit->name && g_ascii_strncasecmp(word, unit->name, strlen(unit->name)) != 0)
+      unit++;
+    if (end == text || unit->name == NULL || __builtin_mul_overflow(count, unit->size, &count) ||
+        __builtin_add_overflow(*total, count, total))
+      return FALSE;
+    text = word + strlen(unit->name);
+    text += strspn(text, "sS ");
+  } while (*text != '\0' && *text != '(');
+  return TRUE;
+}
+
+static gboolean read_number(const RgSchemaSetting *setting, const RgValue *value, gint64 *number, GError **error) {
+  const char *text = value->type == RG_VALUE_STRING ? value->string->str : "";
+  gboolean is_ttl = setting->form == RG_SETTING_TTL;
+  if (is_ttl && g_ascii_strcasecmp(text, "FOREVER") == 0) {
+    *number = RG_TTL_FOREVER;
+    return TRUE;
+  }
+  return (setting->form != RG_SETTING_NUMBER && parse_amount(text, is_ttl ? time_units : size_units, number)) ||
+         rg_value_get_integer(value, setting->key, G_MININT64, G_MAXINT64, number, error);
+}
+
+static gboolean read_setting(RgSettings *settings, const RgSchemaSetting *setting, const RgValue *value,
+                             GError **error) {
+  if (setting->form == RG_SETTING_FLAG) {
+    gboolean flag = FALSE;
+    if (!rg_value_get_flag(value, setting->key, &flag, error))
+      return FALSE;
+    rg_settings_set_flag(settings, setting->key, flag);
+  } else if (setting->form >= RG_SETTING_NUMBER) {
+    gint64 number = 0;
+    if (!read_number(setting, value, &number, error))
+      return FALSE;
+    rg_settings_set_number(settings, setting->key, number);
+  } else {
+    g_auto(RgArena) arena = {0};
+    RgSlice text;
+    if (!rg_value_get_bytes(value, setting->key, &arena, &text, error))
+      return FALSE;
+    g_autofree char *word = g_ascii_strup((const char *)text.data, -1);
+    rg_settings_set(settings, rg_slice_of_text(setting->key),
+                    setting->form == RG_SETTING_WORD ? rg_slice_of_text(word) : text);
+  }
+  return TRUE;
+}
+
+gboolean rg_settings_read_hash(RgSettings *settings, const RgValue *pairs, const char *what, GError **error) {
+  if (pairs->type != RG_VALUE_HASH)
+    return rg_value_refuse(pairs, what, "a hash", error);
+  g_auto(RgArena) arena = {0};
+  for (guint i = 0; i < pairs->items->len; i += 2) {
+    RgSlice key, value;
+    if (!rg_value_get_bytes(rg_value_at(pairs, i), "A key", &arena, &key, error) ||
+        !rg_value_get_bytes(rg_value_at(pairs, i + 1), "A setting", &arena, &value, error))
+      return FALSE;
+    rg_settings_set(settings, key, value);
+  }
+  return TRUE;
+}
+
+static void warn_of_key(const char *key, const RgFamily *family, RgOutput *output) {
+  g_autofree char *shown = rg_slice_show(rg_slice_of_text(key));
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  rg_schema_settings_list(family ? rg_family_settings : rg_table_settings, names);
+  if (family)
+    rg_output_warn(output, "Unknown argument ignored for column family %s: %s", family->name, shown);
+  else
+    rg_output_warn(output, "An argument ignored (unknown or overridden): %s", shown);
+
+  const char *nearest = rg_suggestion_for(key, names);
+  if (family && (find_setting(rg_table_settings, rg_slice_of_text(key)) || g_str_has_prefix(key, "SPLIT") ||
+                 g_str_equal(key, "NUMREGIONS")))
+    rg_output_note(output, "%s belongs to the table: put it in a hash without NAME.", shown);
+  else if (!family && find_setting(rg_family_settings, rg_slice_of_text(key)))
+    rg_output_note(output, "%s belongs to a family: write {NAME => 'family', %s => ...}.", shown, shown);
+  else if (nearest)
+    rg_output_note(output, "Did you mean %s?", nearest);
+}
+
+/* @family is NULL for the table's own options. A table keeps its CONFIGURATION among its attributes. */
+static gboolean read_settings(RgSchema *schema, RgFamily *family, const RgValue *options, const char *const *handled,
+                              RgOutput *output, GError **error) {
+  RgSettings *attributes = family ? family->attributes : schema->attributes;
+  g_auto(RgArena) arena = {0};
+  gboolean succeeded = TRUE;
+  for (guint i = 0; succeeded && i < options->items->len; i += 2) {
+    RgSlice name;
+    if (!rg_value_get_bytes(rg_value_at(options, i), "A key", &arena, &name, error))
+      return FALSE;
+    const char *key = (const char *)name.data;
+    const RgValue *value = rg_value_at(options, i + 1);
+    const RgSchemaSetting *setting = find_setting(family ? rg_family_settings : rg_table_settings, name);
+    if (setting)
+      succeeded = read_setting(attributes, setting, value, error);
+    else if (family && g_str_equal(key, "CONFIGURATION"))
+      succeeded = rg_settings_read_hash(family->configuration, value, key, error);
+    else if (g_str_equal(key, "METADATA") || g_str_equal(key, "CONFIGURATION"))
+      succeeded = rg_settings_read_hash(attributes, value, key, error);
+    else if (!g_strv_contains(handled, key))
+      warn_of_key(key, family, output);
+  }
+  return succeeded;
+}
+
+gboolean rg_schema_read_family(RgSchema *schema, const RgValue *description, RgOutput *output, GError **error) {
+  g_auto(RgArena) arena = {0};
+  gboolean is_hash = description->type == RG_VALUE_HASH;
+  RgSlice name;
+  if (!rg_value_get_bytes(is_hash ? rg_option(description, "NAME") : description, "A family", &arena, &name, error))
+    return FALSE;
+  RgFamily *family = rg_schema_find_family(schema, name);
+  if (family == NULL && !is_hash && find_setting(rg_table_settings, name))
+    return rg_refuse(error, RG_SCRIPT_ARGUMENT, "%s needs `=> value`; a family of that name needs {NAME => ...}",
+                     (const char *)name.data);
+  if (family == NULL && (!(family = rg_family_new(name, error)) || !rg_schema_add_family(schema, family, error)))
+    return FALSE;
+  return !is_hash || read_settings(schema, family, description, (const char *const[]){"NAME", NULL}, output, error);
+}
+
+gboolean rg_schema_read_options(RgSchema *schema, const RgValue *options, const char *const *handled, RgOutput *output,
+                                GError **error) {
+  static const char *const levels[] = {"USE_DEFAULT", "SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", "FSYNC_WAL", NULL};
+  if (!read_settings(schema, NULL, options, handled, output, error))
+    return FALSE;
+  const RgValue *durability = rg_option(options, "DURABILITY");
+  return durability == NULL || g_strv_contains(levels, rg_settings_get_text(schema->attributes, "DURABILITY")) ||
+         rg_value_refuse(durability, "DURABILITY", "USE_DEFAULT, SKIP_WAL, ASYNC_WAL, SYNC_WAL or FSYNC_WAL", error);
+}
+
+/* ---- Showing ---- */
+
+static void append_ttl(gint64 seconds, GString *out) {
+  if (seconds == RG_TTL_FOREVER) {
+    g_string_append(out, "FOREVER");
+    return;
+  }
+  g_string_append_printf(out, "%" G_GINT64_FORMAT " SECOND%s", seconds, seconds == 1 ? "" : "S");
+  if (seconds < 60)
+    return;
+  const char *before = " (";
+  for (const Unit *unit = time_units; unit->name; seconds %= unit->size, unit++) {
+    gint64 count = seconds / unit->size;
+    if (count > 0) {
+      g_string_append_printf(out, "%s%" G_GINT64_FORMAT " %s%s", before, count, unit->name, count == 1 ? "" : "S");
+      before = " ";
+    }
+  }
+  g_string_append_c(out, ')');
+}
+
+static void append_separator(GString *out) {
+  if (out->len > 0 && out->str[out->len - 1] != '{')
+    g_string_append(out, ", ");
+}
+
+/* Appends `@label => {...}` with the settings that @known does not show by themselves, if there are any. */
+static void append_map(const char *label, const RgSettings *settings, const RgSchemaSetting *known,
+                       const RgOutput *output, GString *out) {
+  g_autoptr(GString) pairs = g_string_new(NULL);
+  for (guint i = 0; i < rg_settings_count(settings); i++) {
+    const RgSchemaSetting *setting = known ? find_setting(known, rg_settings_key_at(settings, i)) : NULL;
+    if (setting && !setting->is_metadata)
+      continue;
+    append_separator(pairs);
+    rg_output_append_bytes(output, rg_settings_key_at(settings, i), g_string_append_c(pairs, '\''));
+    rg_output_append_bytes(output, rg_settings_value_at(settings, i), g_string_append(pairs, "' => '"));
+    g_string_append_c(pairs, '\'');
+  }
+  if (pairs->len > 0) {
+    append_separator(out);
+    g_string_append_printf(out, "%s => {%s}", label, pairs->str);
+  }
+}
+
+static void append_attributes(const RgSettings *attributes, const RgSchemaSetting *known, const RgOutput *output,
+                              GString *out) {
+  for (const RgSchemaSetting *setting = known; setting->key; setting++) {
+    const char *value = rg_settings_get_text(attributes, setting->key);
+    if (value == NULL || setting->is_metadata)
+      continue;
+    append_separator(out);
+    g_string_append_printf(out, "%s => '", setting->key);
+    if (setting->form == RG_SETTING_TTL)
+      append_ttl(rg_settings_get_number(attributes, setting->key, RG_TTL_FOREVER), out);
+    else
+      rg_output_append_bytes(output, rg_slice_of_text(value), out);
+    g_string_append_c(out, '\'');
+  }
+  append_map("METADATA", attributes, known, output, out);
+}
+
+RgValue *rg_settings_to_value(const RgSettings *settings) {
+  RgValue *hash = rg_value_new_hash();
+  for (guint i = 0; i < rg_settings_count(settings); i++)
+    rg_value_add_field(hash, (const char *)rg_settings_key_at(settings, i).data,
+                       rg_value_new_string(rg_settings_value_at(settings, i)));
+  return hash;
+}
+
+static RgValue *print_family(const RgFamily *family, RgOutput *output) {
+  g_autoptr(GString) line = g_string_new("{NAME => '");
+  rg_output_append_bytes(output, rg_slice_of_text(family->name), line);
+  append_attributes(family->attributes, rg_family_settings, output, g_string_append_c(line, '\''));
+  append_map("CONFIGURATION", family->configuration, NULL, output, line);
+  rg_output_line(output, "%s}\n", line->str);
+
+  RgValue *value = rg_value_new_hash();
+  rg_value_add_field(value, "name", rg_value_new_text(family->name));
+  rg_value_add_field(value, "attributes", rg_settings_to_value(family->attributes));
+  rg_value_add_field(value, "configuration", rg_settings_to_value(family->configuration));
+  return value;
+}
+
+void rg_schema_print(const RgSchema *schema, RgOutput *output) {
+  g_autoptr(GString) attributes = g_string_new(NULL);
+  append_attributes(schema->attributes, rg_table_settings, output, attributes);
+  rg_output_line(output, "Table %s is %s", schema->name, schema->enabled ? "ENABLED" : "DISABLED");
+  if (attributes->len > 0)
+    rg_output_line(output, "%s, {TABLE_ATTRIBUTES => {%s}}", schema->name, attributes->str);
+  else
+    rg_output_line(output, "%s", schema->name);
+  rg_output_line(output, "COLUMN FAMILIES DESCRIPTION");
+  RgValue *families = rg_value_new_array();
+  for (guint i = 0; i < schema->families->len; i++)
+    rg_value_add(families, print_family(schema->families->pdata[i], output));
+  rg_output_count(output, schema->families->len);
+
+  g_autoptr(RgValue) result = rg_value_new_hash();
+  rg_value_add_field(result, "name", rg_value_new_text(schema->name));
+  rg_value_add_field(result, "enabled", rg_value_new_boolean(schema->enabled));
+  rg_value_add_field(result, "attributes", rg_settings_to_value(schema->attributes));
+  rg_value_add_field(result, "families", families);
+  rg_output_result(output, result);
+}

@@ -1,0 +1,47 @@
+/* rg-selection.h: what a get, a scan or a count asks for, and how it wants its cells shown.
+ * It borrows from the values that it reads. Threads: that of the session. */
+#pragma once
+
+#include "clients/cli/shell/commands/rg-command.h"
+#include "clients/cli/shell/java/rg-converter.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  RgScan scan;
+  const RgConverter *formatter; /* nullable */
+  gint64 max_length;            /* negative: no limit */
+
+  GArray *columns;       /* of RgColumn */
+  GPtrArray *converters; /* one for each column, or NULL */
+  RgArena arena;
+} RgSelection;
+
+/* Returns: (transfer full): a selection of the newest version of everything. */
+RgSelection *rg_selection_new(void);
+void rg_selection_free(RgSelection *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSelection, rg_selection_free)
+
+/* @columns is `family`, `family:qualifier` or `family:qualifier:converter`, or an array of them. */
+gboolean rg_selection_add_columns(RgSelection *self, const RgValue *columns, GError **error);
+
+/* Reads RG_CELL_OPTIONS and RG_RANGE_OPTIONS from @options, which may be NULL. */
+gboolean rg_selection_read_options(RgSelection *self, const RgValue *options, GError **error);
+
+/* Unless there is a filter, asks for only as much of each row as shows that it exists. */
+void rg_selection_keep_keys_only(RgSelection *self);
+
+/* Returns: (transfer none) (nullable): the converter for the value of @cell. */
+const RgConverter *rg_selection_converter(const RgSelection *self, const RgCell *cell);
+
+/* Embed it first in a struct of your own. */
+typedef struct RgScanSink RgScanSink;
+struct RgScanSink {
+  RgSink sink;
+  gboolean (*after_fetch)(RgScanSink *self, GError **error); /* nullable */
+};
+
+/* Scans the table that is the first argument of @call to its end, in steps short enough to be interrupted. */
+gboolean rg_selection_scan(const RgSelection *self, const RgInvocation *call, RgScanSink *sink, GError **error);
+
+G_END_DECLS

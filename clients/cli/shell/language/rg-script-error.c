@@ -1,0 +1,43 @@
+#include "clients/cli/shell/language/rg-script-error.h"
+
+#include "store/filter/rg-filter.h"
+
+G_DEFINE_QUARK(rg - script - error, rg_script_error)
+
+const char *rg_script_error_class_name(const GError *error) {
+  static const char *const names[] = {
+      [RG_SCRIPT_SYNTAX] = "SyntaxError",
+      [RG_SCRIPT_NAME] = "NameError",
+      [RG_SCRIPT_NO_METHOD] = "NoMethodError",
+      [RG_SCRIPT_TYPE] = "TypeError",
+      [RG_SCRIPT_ARGUMENT] = "ArgumentError",
+      [RG_SCRIPT_LIMIT] = "RangeError",
+      [RG_SCRIPT_ZERO_DIVISION] = "ZeroDivisionError",
+      [RG_SCRIPT_INTERRUPT] = "Interrupt",
+      [RG_SCRIPT_BREAK] = "LocalJumpError",
+      [RG_SCRIPT_NEXT] = "LocalJumpError",
+      [RG_SCRIPT_EXIT] = "SystemExit",
+  };
+  return names[error->code];
+}
+
+const char *rg_suggestion_for(const char *word, const GPtrArray *names) {
+  if (names->len == 0)
+    return NULL;
+  g_autofree const char **known = g_new0(const char *, names->len + 1);
+  for (guint i = 0, front = 0, back = names->len; i < names->len; i++) { /* a tie goes to a name in the same case */
+    const char *name = names->pdata[i];
+    known[g_ascii_isupper(*name) == g_ascii_isupper(*word) ? front++ : --back] = name;
+  }
+  guint edits = 0;
+  const char *nearest = rg_nearest_name(rg_slice_of_text(word), known, &edits);
+  return edits <= (strlen(word) + 2) / 3 && edits < strlen(word) ? nearest : NULL;
+}
+
+void rg_script_error_suggest(GError **error, const char *word, const GPtrArray *names) {
+  const char *nearest = rg_suggestion_for(word, names);
+  if (nearest == NULL || error == NULL)
+    return;
+  g_autoptr(GError) plain = g_steal_pointer(error);
+  g_set_error(error, plain->domain, plain->code, "%s; did you mean %s?", plain->message, nearest);
+}

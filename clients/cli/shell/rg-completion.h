@@ -1,0 +1,13 @@
+/* rg-completion.h: what the word before the cursor may become: a command, an option, a table, a family...
+ * Threads: that of the shell. */
+#pragma once
+
+#include "clients/cli/shell/rg-shell.h"
+
+G_BEGIN_DECLS
+
+/* @line ends at the cursor. Sets @word to the part of it that is being completed.
+ * Returns: (transfer full): sorted strings that start with @word; each is complete, with what should follow it. */
+GPtrArray *rg_complete(const RgShell *shell, RgStore *store, const char *line, const char **word);
+
+G_END_DECLS

@@ -1,0 +1,14 @@
+/* rg-functions.h: the functions of Ruby itself that the shell has: puts, sprintf, sleep, exit and the like.
+ * Their host is an RgSession. Threads: that of the session. */
+#pragma once
+
+#include "clients/cli/shell/commands/rg-command.h"
+
+G_BEGIN_DECLS
+
+extern const RgScriptMethod rg_shell_functions[];
+
+/* Returns: (transfer full): Ruby's ENV, as a hash. */
+RgValue *rg_environment_new(void);
+
+G_END_DECLS

@@ -1,0 +1,29 @@
+/* rg-column-map.h: turns the fields of a line into a row key and cells.
+ * Threads: one at a time. */
+#pragma once
+
+#include "clients/cli/transfer/formats/rg-csv-records.h"
+
+G_BEGIN_DECLS
+
+/* ImportTsv's names for the fields that are not cells. */
+#define RG_ROW_KEY_COLUMN "HBASE_ROW_KEY"
+#define RG_TIMESTAMP_COLUMN "HBASE_TS_KEY"
+#define RG_TTL_COLUMN "HBASE_CELL_TTL"
+
+/* For bare names in a new table. */
+#define RG_DEFAULT_FAMILY "d"
+
+typedef struct RgColumnMap RgColumnMap;
+
+/* @names are the header's, or those of --columns. Adds the families that they use to @schema.
+ * Returns: (transfer full) */
+RgColumnMap *rg_column_map_new(char **names, const RgReadOptions *options, RgSchema *schema, GError **error);
+
+/* @row is valid as long as @record, and until the next call. */
+gboolean rg_column_map_apply(RgColumnMap *self, const RgCsvRecord *record, RgRow *row, GError **error);
+
+void rg_column_map_free(RgColumnMap *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgColumnMap, rg_column_map_free)
+
+G_END_DECLS

@@ -1,0 +1,20 @@
+/* rg-csv-layout.h: works out from the start of a delimited file how it is written, and where its table begins.
+ * What it cannot tell for certain is an error that names the option that settles it.
+ * Threads: any. */
+#pragma once
+
+#include "clients/cli/transfer/formats/rg-csv-records.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  RgCsvDialect dialect;
+  guint n_titles; /* records above the header */
+  gboolean has_header;
+} RgCsvLayout;
+
+/* @text is whole lines, the first of which has the number @line. @columns are the names from --columns, or NULL. */
+gboolean rg_csv_layout_find(RgCsvLayout *self, RgSlice text, guint64 line, char **columns, const RgReadOptions *options,
+                            GError **error);
+
+G_END_DECLS

@@ -1,0 +1,166 @@
+#include "clients/cli/transfer/formats/rg-csv-records.h"
+
+#include <csv.h>
+
+#include "base/rg-arena.h"
+#include "base/rg-error.h"
+#include "clients/cli/transfer/formats/rg-text.h"
+
+#define QUOTE_ADVICE "If quotes in this file are ordinary characters, say --no-quotes"
+
+enum { FIELD_GROWTH_BYTES = 64 * 1024, DOS_END_OF_FILE = 0x1A };
+
+struct RgCsvRecords {
+  RgInput *input;
+  RgCsvDialect dialect;
+  guint64 next_line;
+  struct csv_parser parser;
+  gboolean record_ended;
+  RgSlice *fields;
+  guint n_fields, room;
+  RgArena arena;
+};
+
+static int is_never_space(G_GNUC_UNUSED unsigned char byte) {
+  return 0;
+}
+
+static int is_space(unsigned char byte) {
+  return byte == ' ';
+}
+
+RgCsvRecords *rg_csv_records_new(RgInput *input, RgCsvDialect dialect, guint64 line) {
+  RgCsvRecords *self = g_new(RgCsvRecords, 1);
+  *self = (RgCsvRecords){.input = input, .dialect = dialect, .next_line = line};
+  csv_init(&self->parser, CSV_STRICT);
+  csv_set_delim(&self->parser, (unsigned char)dialect.separator);
+  csv_set_space_func(&self->parser, dialect.trim ? is_space : is_never_space);
+  csv_set_blk_size(&self->parser, FIELD_GROWTH_BYTES);
+  return self;
+}
+
+void rg_csv_records_free(RgCsvRecords *self) {
+  csv_free(&self->parser);
+  g_free(self->fields);
+  rg_arena_clear(&self->arena);
+  g_free(self);
+}
+
+/* It stops one past the limit, which is enough to refuse the record. */
+static void add_field(RgCsvRecords *self, RgSlice field) {
+  if (self->n_fields > RG_MAX_CSV_FIELDS)
+    return;
+  if (self->n_fields == self->room) {
+    self->room = MAX(16, self->room * 2);
+    self->fields = g_renew(RgSlice, self->fields, self->room);
+  }
+  self->fields[self->n_fields++] = field;
+}
+
+static void on_field(void *bytes, size_t len, void *records) {
+  RgCsvRecords *self = records;
+  add_field(self, rg_arena_copy(&self->arena, rg_slice(len > 0 ? bytes : "", len)));
+}
+
+static void on_record_end(G_GNUC_UNUSED int ending, void *records) {
+  ((RgCsvRecords *)records)->record_ended = TRUE;
+}
+
+/* Most lines have no quote, and finding their separators is several times faster than libcsv's loop. */
+static void split_plain_line(RgCsvRecords *self, RgSlice line) {
+  for (const guint8 *at = line.data, *limit = at + line.len;;) {
+    const guint8 *end = memchr(at, self->dialect.separator, (gsize)(limit - at));
+    RgSlice field = rg_slice(at, (gsize)((end ? end : limit) - at));
+    add_field(self, self->dialect.trim ? rg_text_trim(field) : field);
+    if (end == NULL)
+      return;
+    at = end + 1;
+  }
+}
+
+/* Strict, except that a quote inside an unquoted field (5" disk) is a character, as it is to spreadsheets. */
+static gboolean feed(RgCsvRecords *self, RgSlice bytes) {
+  for (gsize at = 0;; at++) {
+    at += csv_parse(&self->parser, bytes.data + at, bytes.len - at, on_field, on_record_end, self);
+    if (at == bytes.len || self->parser.quoted)
+      return at == bytes.len;
+    csv_set_opts(&self->parser, 0);
+    csv_parse(&self->parser, bytes.data + at, 1, on_field, on_record_end, self);
+    csv_set_opts(&self->parser, CSV_STRICT);
+  }
+}
+
+static RgReadResult refuse_quote(RgCsvRecords *self, const char *problem, GError **error) {
+  csv_fini(&self->parser, NULL, NULL, NULL);
+  g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "field %u %s. " QUOTE_ADVICE, self->n_fields + 1, problem);
+  return RG_READ_BAD;
+}
+
+/* Adds to @size the lines that the record takes, of which @line is the first. */
+static RgReadResult split_quoted_lines(RgCsvRecords *self, RgLine line, gsize *size, GError **error) {
+  rg_arena_reset(&self->arena);
+  self->record_ended = FALSE;
+  while (line.size > 0) {
+    *size += line.size;
+    self->next_line++;
+    RgSlice ending = rg_slice(line.text.data + line.text.len, line.size - line.text.len);
+    if (!feed(self, line.text) || !feed(self, ending.len > 0 ? ending : rg_slice_of_text("\n")))
+      return refuse_quote(self, "starts with a quote, but does not end at the next one", error);
+    if (self->record_ended)
+      return RG_READ_ROW;
+    if (!rg_input_peek_line(self->input, *size, &line, error))
+      return RG_READ_FAILED;
+  }
+  return refuse_quote(self, "starts with a quote that is never closed", error);
+}
+
+static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError **error) {
+  *record = (RgCsvRecord){.line = self->next_line};
+  self->n_fields = 0;
+  RgLine line;
+  if (!rg_input_peek_line(self->input, 0, &line, error))
+    return RG_READ_FAILED;
+  if (line.size == 0 || (line.size == 1 && line.text.data[0] == DOS_END_OF_FILE))
+    return RG_READ_END;
+
+  gsize size = 0;
+  RgReadResult result = RG_READ_ROW;
+  if (self->dialect.quotes && memchr(line.text.data, '"', line.text.len)) {
+    result = split_quoted_lines(self, line, &size, error);
+  } else {
+    split_plain_line(self, line.text);
+    size = line.size;
+    self->next_line++;
+  }
+  if (result == RG_READ_FAILED || !rg_input_peek(self->input, 0, &record->text, NULL))
+    return RG_READ_FAILED;
+  record->text.len = size;
+  rg_input_skip(self->input, size);
+  if (result == RG_READ_ROW && self->n_fields > RG_MAX_CSV_FIELDS) {
+    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "it has more than %d fields", RG_MAX_CSV_FIELDS);
+    return RG_READ_BAD;
+  }
+  return result;
+}
+
+static gboolean is_blank(const RgCsvRecords *self) {
+  for (guint i = 0; i < self->n_fields; i++) {
+    if (rg_text_trim(self->fields[i]).len > 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError **error) {
+  RgReadResult result;
+  do {
+    result = read_record(self, record, error);
+  } while (result == RG_READ_ROW && is_blank(self));
+  if (result != RG_READ_ROW)
+    return result;
+  record->fields = self->fields;
+  record->n_fields = record->width = self->n_fields;
+  while (self->fields[record->width - 1].len == 0)
+    record->width--;
+  return RG_READ_ROW;
+}

@@ -1,0 +1,36 @@
+/* rg-csv-records.h: cuts delimited text into records and fields. libcsv reads every record that has a quote.
+ * Threads: one at a time. */
+#pragma once
+
+#include "clients/cli/transfer/formats/rg-reader.h"
+
+G_BEGIN_DECLS
+
+enum { RG_MAX_CSV_FIELDS = 100000 };
+
+typedef struct {
+  char separator;
+  gboolean quotes;
+  gboolean trim; /* spaces round a field are no part of it */
+} RgCsvDialect;
+
+typedef struct {
+  const RgSlice *fields;
+  guint n_fields;
+  guint width;  /* without the empty fields at its end */
+  guint64 line; /* where it starts */
+  RgSlice text; /* with its line ending */
+} RgCsvRecord;
+
+typedef struct RgCsvRecords RgCsvRecords;
+
+/* Borrows @input, whose next line has the number @line. Returns: (transfer full) */
+RgCsvRecords *rg_csv_records_new(RgInput *input, RgCsvDialect dialect, guint64 line);
+
+/* Passes over blank records. @record is valid until the next call; after an error, only its line and text are set. */
+RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError **error);
+
+void rg_csv_records_free(RgCsvRecords *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCsvRecords, rg_csv_records_free)
+
+G_END_DECLS

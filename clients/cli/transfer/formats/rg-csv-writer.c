@@ -1,0 +1,144 @@
+/* Writes CSV and TSV for spreadsheets: a header, then a line for each row. */
+#include <csv.h>
+
+#include "base/rg-error.h"
+#include "clients/cli/transfer/formats/rg-column-map.h"
+#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-writer.h"
+
+typedef struct {
+  RgWriter writer;
+  RgCsvStyle style;
+  GHashTable *places; /* from an RgSlice in @names to the RgSlice in @values at the same index */
+  RgSlice *names, *values;
+  guint n_columns;
+  GPtrArray *cells;
+  GString *scratch;
+} CsvWriter;
+
+static guint hash_slice(const void *slice) {
+  const RgSlice *bytes = slice;
+  guint hash = 0;
+  for (gsize i = 0; i < bytes->len; i++)
+    hash = hash * 31 + bytes->data[i];
+  return hash;
+}
+
+static gboolean equal_slices(const void *a, const void *b) {
+  return rg_slice_equal(*(const RgSlice *)a, *(const RgSlice *)b);
+}
+
+static gboolean is_formula(RgSlice text) {
+  RgSlice trimmed = rg_text_trim(text);
+  if (text.len > 0 && (text.data[0] == '\t' || text.data[0] == '\r'))
+    return TRUE;
+  return trimmed.len > 0 && strchr("=+-@", trimmed.data[0]) != NULL && !rg_text_is_number(trimmed);
+}
+
+/* Every usual separator gets quotes, as a spreadsheet in another locale would start a new cell at it. */
+static gboolean needs_quotes(RgSlice text) {
+  for (gsize i = 0; i < text.len; i++) {
+    guint8 byte = text.data[i];
+    if (byte == '"' || byte == ',' || byte == ';' || byte < ' ')
+      return TRUE;
+  }
+  return text.len > 0 && (text.data[0] == ' ' || text.data[text.len - 1] == ' ');
+}
+
+static RgSlice make_harmless(CsvWriter *self, RgSlice text) {
+  gboolean printable = rg_text_is_printable(text), formula = text.len > 0 && text.data[0] != 0 && is_formula(text);
+  if (printable && !formula)
+    return text;
+  g_string_assign(self->scratch, formula ? "'" : "");
+  if (printable)
+    rg_string_append(self->scratch, text);
+  else
+    rg_slice_append_escaped(text, self->scratch);
+  self->writer.escaped_values += !printable;
+  return rg_slice_of_string(self->scratch);
+}
+
+static void add_field(CsvWriter *self, RgSlice text) {
+  GString *out = self->writer.out;
+  if (!self->style.raw)
+    text = make_harmless(self, text);
+  if (!needs_quotes(text)) {
+    rg_string_append(out, text);
+    return;
+  }
+  gsize had = out->len, room = 2 * text.len + 2;
+  g_string_set_size(out, had + room);
+  g_string_truncate(out, had + csv_write(out->str + had, room, text.data, text.len));
+}
+
+static void add_line(CsvWriter *self, RgSlice key, const char *timestamp, const RgSlice *fields) {
+  GString *out = self->writer.out;
+  add_field(self, key);
+  if (self->style.timestamps)
+    g_string_append(g_string_append_c(out, self->style.separator), timestamp);
+  for (guint i = 0; i < self->n_columns; i++) {
+    g_string_append_c(out, self->style.separator);
+    add_field(self, fields[i]);
+  }
+  g_string_append_c(out, '\n');
+}
+
+static int newest_first(const void *a, const void *b) {
+  gint64 first = (*(const RgCell *const *)a)->timestamp, second = (*(const RgCell *const *)b)->timestamp;
+  return (first < second) - (first > second);
+}
+
+static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
+  CsvWriter *self = (CsvWriter *)writer;
+  g_ptr_array_set_size(self->cells, 0);
+  for (guint i = 0; i < row->n_cells; i++)
+    g_ptr_array_add(self->cells, (void *)&row->cells[i]);
+  if (self->style.timestamps)
+    g_ptr_array_sort(self->cells, newest_first);
+
+  RgCell **cells = (RgCell **)self->cells->pdata;
+  for (guint i = 0; i < row->n_cells; i++) {
+    RgSlice name = rg_cell_column_name(cells[i], self->scratch);
+    RgSlice *value = g_hash_table_lookup(self->places, &name);
+    if (value == NULL) {
+      g_autofree char *shown = rg_text_show(name);
+      return rg_fail(error, RG_ERROR_IO,
+                     "column %s appeared after the header was written: run it again, or list the --columns", shown);
+    }
+    *value = cells[i]->value;
+    if (i + 1 < row->n_cells && (!self->style.timestamps || cells[i + 1]->timestamp == cells[i]->timestamp))
+      continue;
+    char timestamp[G_ASCII_DTOSTR_BUF_SIZE];
+    g_snprintf(timestamp, sizeof timestamp, "%" G_GINT64_FORMAT, cells[i]->timestamp);
+    add_line(self, row->key, timestamp, self->values);
+    memset(self->values, 0, self->n_columns * sizeof *self->values);
+  }
+  return TRUE;
+}
+
+static void clear(RgWriter *writer) {
+  CsvWriter *self = (CsvWriter *)writer;
+  g_hash_table_unref(self->places);
+  g_free(self->names);
+  g_free(self->values);
+  g_ptr_array_unref(self->cells);
+  g_string_free(self->scratch, TRUE);
+}
+
+RgWriter *rg_csv_writer_new(GString *out, const GPtrArray *columns, RgCsvStyle style) {
+  CsvWriter *self = g_new(CsvWriter, 1);
+  *self = (CsvWriter){.writer = {.add_row = add_row, .clear = clear, .out = out},
+                      .style = style,
+                      .places = g_hash_table_new(hash_slice, equal_slices),
+                      .names = g_new(RgSlice, columns->len),
+                      .values = g_new0(RgSlice, columns->len),
+                      .n_columns = columns->len,
+                      .cells = g_ptr_array_new(),
+                      .scratch = g_string_new(NULL)};
+  for (guint i = 0; i < columns->len; i++) {
+    self->names[i] = rg_slice_of_bytes(columns->pdata[i]);
+    g_hash_table_insert(self->places, &self->names[i], &self->values[i]);
+  }
+  add_line(self, rg_slice_of_text(RG_ROW_KEY_COLUMN), RG_TIMESTAMP_COLUMN, self->names);
+  return &self->writer;
+}

@@ -1,0 +1,220 @@
+#include "clients/cli/transfer/formats/rg-key-template.h"
+
+#include <zlib.h>
+
+#include "base/rg-error.h"
+#include "clients/cli/transfer/formats/rg-text.h"
+#include "store/rg-query.h"
+
+enum { MAX_LISTED_NAMES = 20 };
+
+typedef gboolean (*Change)(GString *value, gint64 argument, GError **error);
+
+typedef struct {
+  Change change;
+  gint64 argument;
+} Step;
+
+/* Fixed bytes, and then a field if it has a @name. */
+typedef struct {
+  GString *literal;
+  char *name;
+  guint field;
+  GArray *steps;
+} Part;
+
+struct RgKeyTemplate {
+  GPtrArray *parts;
+  GString *key, *value;
+};
+
+static int count_digits(gint64 number) {
+  int digits = 1;
+  for (; number >= 10; number /= 10)
+    digits++;
+  return digits;
+}
+
+static gboolean reverse(GString *value, G_GNUC_UNUSED gint64 argument, GError **error) {
+  if (!rg_text_is_utf8(rg_slice_of_string(value)))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "only text can be reversed");
+  g_autofree char *reversed = g_utf8_strreverse(value->str, (gssize)value->len);
+  g_string_assign(value, reversed);
+  return TRUE;
+}
+
+static gboolean pad(GString *value, gint64 width, GError **error) {
+  if (value->len > (gsize)width || value->str[0] == '-') {
+    g_autofree char *shown = rg_text_show(rg_slice_of_string(value));
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "'%s' would sort out of order: it is %s pad:%" G_GINT64_FORMAT,
+                   shown, value->str[0] == '-' ? "negative, which does not suit" : "longer than", width);
+  }
+  g_autofree char *zeros = g_strnfill((gsize)width - value->len, '0');
+  g_string_prepend(value, zeros);
+  return TRUE;
+}
+
+static gboolean salt(GString *value, gint64 buckets, G_GNUC_UNUSED GError **error) {
+  gint64 bucket = (gint64)crc32_z(0, (const guint8 *)value->str, value->len) % buckets;
+  g_string_printf(value, "%0*" G_GINT64_FORMAT, count_digits(buckets - 1), bucket);
+  return TRUE;
+}
+
+static gboolean md5(GString *value, gint64 digits, G_GNUC_UNUSED GError **error) {
+  g_autofree char *hash = g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guint8 *)value->str, value->len);
+  rg_string_assign(value, rg_slice(hash, (gsize)digits));
+  return TRUE;
+}
+
+static gboolean subtract_from(GString *value, gint64 constant, GError **error) {
+  gint64 time;
+  if (!rg_text_parse_time(rg_slice_of_string(value), &time, error))
+    return FALSE;
+  if (time > constant)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "%" G_GINT64_FORMAT " is more than subtract-from:%" G_GINT64_FORMAT, time, constant);
+  g_string_printf(value, "%0*" G_GINT64_FORMAT, count_digits(constant), constant - time);
+  return TRUE;
+}
+
+static gboolean to_int64(GString *value, G_GNUC_UNUSED gint64 argument, GError **error) {
+  gint64 number;
+  if (!rg_text_parse_integer(rg_slice_of_string(value), &number, error))
+    return FALSE;
+  rg_counter_encode(number, (guint8 *)g_string_set_size(value, sizeof number)->str);
+  return TRUE;
+}
+
+static const struct {
+  const char *name;
+  Change change;
+  gint64 max_argument; /* 0: it takes none */
+} changes[] = {
+    {"reverse", reverse, 0}, {"pad", pad, 1000},     {"salt", salt, 1000000},
+    {"md5", md5, 32},        {"int64", to_int64, 0}, {"subtract-from", subtract_from, G_MAXINT64},
+};
+
+static gboolean parse_step(const char *text, Step *step, GError **error) {
+  g_auto(GStrv) words = g_strsplit(text, ":", 2);
+  for (gsize i = 0; words[0] != NULL && i < G_N_ELEMENTS(changes); i++) {
+    if (!g_str_equal(words[0], changes[i].name))
+      continue;
+    gint64 most = changes[i].max_argument;
+    *step = (Step){changes[i].change, most};
+    if (most == 0)
+      return words[1] == NULL || rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s takes no number", words[0]);
+    if (words[1] &&
+        (g_str_equal(words[1], "max") || g_ascii_string_to_signed(words[1], 10, 1, most, &step->argument, NULL)))
+      return TRUE;
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "write %s:N, with N from 1 to %" G_GINT64_FORMAT, words[0], most);
+  }
+  return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                 "'%s' is none of reverse, pad:N, salt:N, md5:N, subtract-from:N and int64", text);
+}
+
+gboolean rg_find_column(char **names, const char *name, guint *index, GError **error) {
+  guint near = 0;
+  for (guint i = 0; names[i] != NULL; i++) {
+    const char *colon = strchr(names[i], ':');
+    if (g_str_equal(names[i], name)) {
+      *index = i;
+      return TRUE;
+    }
+    if (g_ascii_strcasecmp(names[i], name) == 0 || (colon && g_str_equal(colon + 1, name))) {
+      *index = i;
+      near++;
+    }
+  }
+  if (near == 1)
+    return TRUE;
+  g_autoptr(GString) list = g_string_new(NULL);
+  for (guint i = 0; names[i] != NULL && i <= MAX_LISTED_NAMES; i++) {
+    g_autofree char *shown = rg_text_show(rg_slice_of_text(names[i]));
+    g_string_append_printf(list, "%s%s", i > 0 ? ", " : "", i < MAX_LISTED_NAMES ? shown : "...");
+  }
+  return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s column is called '%s'; the file has: %s",
+                 near > 0 ? "more than one" : "no", name, list->str);
+}
+
+static gboolean parse_field(Part *part, RgSlice text, char **names, GError **error) {
+  g_autofree char *copy = g_strndup((const char *)text.data, text.len);
+  g_auto(GStrv) words = g_strsplit(copy, "|", -1);
+  if (words[0] == NULL)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "{} names no column");
+  part->name = g_strdup(g_strstrip(words[0]));
+  if (!rg_find_column(names, part->name, &part->field, error))
+    return FALSE;
+  for (guint i = 1; words[i] != NULL; i++) {
+    Step step;
+    if (!parse_step(g_strstrip(words[i]), &step, error))
+      return FALSE;
+    g_array_append_val(part->steps, step);
+  }
+  return TRUE;
+}
+
+static void part_free(Part *self) {
+  g_string_free(self->literal, TRUE);
+  g_free(self->name);
+  g_array_unref(self->steps);
+  g_free(self);
+}
+
+RgKeyTemplate *rg_key_template_parse(const char *text, char **names, GError **error) {
+  g_autoptr(RgKeyTemplate) self = g_new(RgKeyTemplate, 1);
+  *self = (RgKeyTemplate){g_ptr_array_new_with_free_func((GDestroyNotify)part_free), g_string_new(NULL),
+                          g_string_new(NULL)};
+  while (*text != '\0') {
+    Part *part = g_new(Part, 1);
+    *part = (Part){.literal = g_string_new(NULL), .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
+    g_ptr_array_add(self->parts, part);
+    const char *open = strchrnul(text, '{'), *close = strchr(open, '}');
+    rg_text_unescape(rg_slice(text, (gsize)(open - text)), part->literal);
+    if (*open == '\0')
+      break;
+    if (close == NULL) {
+      g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "a { is never closed");
+      return NULL;
+    }
+    if (!parse_field(part, rg_slice(open + 1, (gsize)(close - open - 1)), names, error))
+      return NULL;
+    text = close + 1;
+  }
+  return g_steal_pointer(&self);
+}
+
+static gboolean append_field(RgKeyTemplate *self, const Part *part, RgSlice field, GError **error) {
+  if (field.len == 0)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it is empty");
+  rg_string_assign(self->value, field);
+  for (guint i = 0; i < part->steps->len; i++) {
+    const Step *step = &g_array_index(part->steps, Step, i);
+    if (!step->change(self->value, step->argument, error))
+      return FALSE;
+  }
+  rg_string_append(self->key, rg_slice_of_string(self->value));
+  return TRUE;
+}
+
+gboolean rg_key_template_apply(RgKeyTemplate *self, const RgSlice *fields, guint n_fields, RgSlice *key,
+                               GError **error) {
+  g_string_truncate(self->key, 0);
+  for (guint i = 0; i < self->parts->len; i++) {
+    const Part *part = self->parts->pdata[i];
+    rg_string_append(self->key, rg_slice_of_string(part->literal));
+    RgSlice field = part->field < n_fields ? fields[part->field] : rg_slice(NULL, 0);
+    if (part->name != NULL && !append_field(self, part, field, error)) {
+      g_prefix_error(error, "column '%s' of the row key: ", part->name);
+      return FALSE;
+    }
+  }
+  *key = rg_slice_of_string(self->key);
+  return TRUE;
+}
+
+void rg_key_template_free(RgKeyTemplate *self) {
+  g_ptr_array_unref(self->parts);
+  g_string_free(self->key, TRUE);
+  g_string_free(self->value, TRUE);
+  g_free(self);
+}

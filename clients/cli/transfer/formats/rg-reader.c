@@ -1,0 +1,158 @@
+#include "clients/cli/transfer/formats/rg-reader.h"
+
+#include "base/rg-error.h"
+#include "clients/cli/transfer/formats/rg-text.h"
+
+enum { HEAD_BYTES = 4096 };
+
+static const struct {
+  const char *name;
+  RgReader *(*create)(void);
+  gboolean (*start)(RgReader *reader, const RgReadOptions *options, GError **error);
+} formats[] = {
+    [RG_FORMAT_JSONL] = {"jsonl", rg_jsonl_reader_new, rg_jsonl_reader_start},
+    [RG_FORMAT_CSV] = {"csv", rg_csv_reader_new, rg_csv_reader_start},
+    [RG_FORMAT_TSV] = {"tsv", rg_csv_reader_new, rg_csv_reader_start},
+    [RG_FORMAT_HBASE] = {"hbase", rg_sequence_reader_new, rg_sequence_reader_start},
+};
+
+gboolean rg_format_parse(const char *name, RgFormat *format, GError **error) {
+  *format = RG_FORMAT_UNKNOWN;
+  for (RgFormat known = RG_FORMAT_JSONL; name != NULL && known <= RG_FORMAT_HBASE; known++) {
+    if (g_ascii_strcasecmp(name, formats[known].name) == 0)
+      *format = known;
+  }
+  return name == NULL || *format != RG_FORMAT_UNKNOWN ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--format is jsonl, csv, tsv or hbase, not '%s'", name);
+}
+
+static gboolean refuse_other_formats(RgSlice head, GError **error) {
+  static const struct {
+    const char *magic, *advice;
+  } others[] = {
+      {"PK\x03\x04", "a zip archive or a workbook: unpack it, or save the sheet as CSV"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook: save the sheet as CSV"},
+      {"\x28\xB5\x2F\xFD", "compressed with zstd: pipe it through zstdcat, and give - as the file"},
+      {"\3757zXZ", "compressed with xz: pipe it through xzcat, and give - as the file"},
+      {"BZh91AY&SY", "compressed with bzip2: pipe it through bzcat, and give - as the file"},
+      {"PAR1\x15", "a Parquet file: convert it to CSV"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
+    if (rg_slice_has_prefix(head, rg_slice_of_text(others[i].magic)))
+      return rg_fail(error, RG_ERROR_UNSUPPORTED, "it is %s", others[i].advice);
+  }
+  return TRUE;
+}
+
+/* A brace alone does not tell: a line of CSV may start with a GUID. */
+static gboolean starts_as_json(RgSlice text) {
+  const char *header = "\n{\"format\":\"rowgate\"";
+  if (memmem(text.data, text.len, header, strlen(header)) != NULL)
+    return TRUE;
+  gboolean in_object = FALSE;
+  for (gsize i = 0; i < text.len; i++) {
+    if (text.data[i] == '{')
+      in_object = TRUE;
+    else if (text.data[i] != '[' && !g_ascii_isspace(text.data[i]))
+      return in_object && text.data[i] == '"';
+  }
+  return FALSE;
+}
+
+static gboolean recognise(RgInput *input, const RgReadOptions *options, RgFormat *format, GError **error) {
+  RgSlice head;
+  if (!rg_input_peek(input, HEAD_BYTES, &head, error))
+    return FALSE;
+  *format = options->format;
+  if (*format == RG_FORMAT_UNKNOWN && head.len > 3 && memcmp(head.data, "SEQ", 3) == 0 && head.data[3] < '\t')
+    *format = RG_FORMAT_HBASE;
+  if (*format == RG_FORMAT_HBASE)
+    return TRUE;
+  gboolean binary = g_strcmp0(options->encoding, "binary") == 0;
+  if (!refuse_other_formats(head, error) || (!binary && !rg_input_decode(input, options->encoding, error)) ||
+      !rg_input_peek(input, HEAD_BYTES, &head, error))
+    return FALSE;
+  if (!binary && head.len > 1 && (head.data[0] == 0 || head.data[1] == 0))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "it starts like UTF-16, but has no byte order mark. If it is, say --encoding utf-16%s",
+                   head.data[0] == 0 ? "be" : "le");
+  if (*format == RG_FORMAT_UNKNOWN)
+    *format = starts_as_json(head) ? RG_FORMAT_JSONL : RG_FORMAT_CSV;
+  return TRUE;
+}
+
+static gboolean check_options(RgFormat format, const RgReadOptions *options, GError **error) {
+  gboolean maps_columns = options->columns || options->key || options->family || options->integer_columns;
+  if (!maps_columns || format == RG_FORMAT_CSV || format == RG_FORMAT_TSV)
+    return TRUE;
+  return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                 "an export has its own keys and columns: --key, --family, --columns and --int64 are for CSV and TSV");
+}
+
+static void name_position(const RgReader *self, GError **error) {
+  if (self->position > 0)
+    g_prefix_error(error, "%s %" G_GUINT64_FORMAT ": ", self->format == RG_FORMAT_HBASE ? "record" : "line",
+                   self->position);
+}
+
+RgReader *rg_reader_open(RgInput *input, const RgReadOptions *options, GError **error) {
+  g_autoptr(RgInput) owned = input;
+  RgFormat format;
+  if (!recognise(input, options, &format, error))
+    return NULL;
+  g_autoptr(RgReader) self = formats[format].create();
+  self->format = format;
+  self->input = g_steal_pointer(&owned);
+  self->schema = rg_schema_new(rg_slice_of_text("file"), NULL);
+  self->splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  self->notes = g_ptr_array_new_with_free_func(g_free);
+  self->prologue = g_string_new(NULL);
+  if (!formats[format].start(self, options, error)) {
+    name_position(self, error);
+    return NULL;
+  }
+  return check_options(format, options, error) ? g_steal_pointer(&self) : NULL;
+}
+
+static gboolean check_row(const RgRow *row, GError **error) {
+  if (row->key.len == 0)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "the row key is empty");
+  if (!rg_row_key_check(row->key, error))
+    return FALSE;
+  for (guint i = 0; i < row->n_cells; i++) {
+    const RgCell *cell = &row->cells[i];
+    if (cell->timestamp < 0 || cell->family.len == 0)
+      return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "a %s",
+                     cell->family.len ? "timestamp is negative" : "cell has no family");
+    if (rg_cell_size(cell, row->key) > RG_MAX_CELL_BYTES) {
+      g_autofree char *column = rg_text_show(cell->qualifier);
+      return rg_fail(error, RG_ERROR_CELL_TOO_LARGE, "the cell of column '%s' takes %zu bytes, and the limit is %d",
+                     column, rg_cell_size(cell, row->key), RG_MAX_CELL_BYTES);
+    }
+  }
+  return TRUE;
+}
+
+RgReadResult rg_reader_next(RgReader *self, RgRow *row, GError **error) {
+  *row = (RgRow){0};
+  RgReadResult result = self->next(self, row, error);
+  if (result == RG_READ_ROW && !check_row(row, error))
+    result = RG_READ_BAD;
+  if (result == RG_READ_BAD || result == RG_READ_FAILED)
+    name_position(self, error);
+  return result;
+}
+
+gboolean rg_reader_jump(RgReader *self, guint64 offset) {
+  return self->resume != NULL && rg_input_seek(self->input, offset) && self->resume(self);
+}
+
+void rg_reader_free(RgReader *self) {
+  self->clear(self);
+  rg_input_free(self->input);
+  rg_schema_free(self->schema);
+  g_ptr_array_unref(self->splits);
+  g_ptr_array_unref(self->notes);
+  g_string_free(self->prologue, TRUE);
+  g_free(self);
+}

@@ -1,0 +1,116 @@
+/* A backup is built in DEST/unfinished-backup/, and moved up when it is whole, its FORMAT file last. Until then DEST is
+ * neither empty nor a data folder, so `rowgate serve` refuses it. */
+#include "clients/cli/transfer/rg-backup-main.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "clients/cli/transfer/rg-command.h"
+#include "clients/cli/transfer/rg-copy.h"
+#include "store/leveldb/rg-local-store.h"
+
+#define UNFINISHED "unfinished-backup"
+#define FORMAT_FILE "FORMAT"
+
+enum { STORE_MEMORY_BYTES = 128 * 1024 * 1024 };
+
+static RgEndpoint endpoint = {.is_thrift_only = TRUE};
+static int jobs = RG_DEFAULT_JOBS;
+
+static const RgUsage usage = {
+    "DEST",
+    "Copies all tables of a running rowgate into the new or empty folder DEST on this machine.\n"
+    "`rowgate serve --data DEST` opens it.",
+    1,
+    1,
+    {&endpoint}};
+
+static const GOptionEntry entries[] = {
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
+    {0},
+};
+
+static gboolean fail_on(const char *verb, const char *path, GError **error) {
+  return rg_fail(error, RG_ERROR_IO, "cannot %s %s: %s", verb, path, g_strerror(errno));
+}
+
+static gboolean make_folder(const char *dest, const char *work, GError **error) {
+  g_autoptr(GDir) folder = g_dir_open(dest, 0, NULL);
+  for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+    if (g_file_test(work, G_FILE_TEST_EXISTS))
+      return rg_fail(error, RG_ERROR_IO,
+                     "%s holds a backup that is unfinished or still running: remove it, or name another folder", dest);
+    if (!g_str_equal(name, "lost+found"))
+      return rg_fail(error, RG_ERROR_IO, "%s is not empty, and a backup overwrites nothing: name a new folder", dest);
+  }
+  return g_mkdir_with_parents(work, 0777) == 0 || fail_on("make the folder", dest, error);
+}
+
+static gboolean sync_disk(const char *path, GError **error) {
+  int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  gboolean ok = (fd >= 0 && syncfs(fd) == 0) || fail_on("sync", path, error);
+  if (fd >= 0)
+    close(fd);
+  return ok;
+}
+
+static gboolean move_up(const char *dest, const char *name, GError **error) {
+  g_autofree char *from = g_build_filename(dest, UNFINISHED, name, NULL), *to = g_build_filename(dest, name, NULL);
+  return rename(from, to) == 0 || fail_on("move", from, error);
+}
+
+static gboolean publish(const char *dest, const char *work, GError **error) {
+  g_autoptr(GDir) folder = g_dir_open(work, 0, error);
+  if (folder == NULL)
+    return FALSE;
+  for (const char *name = g_dir_read_name(folder); name != NULL; name = g_dir_read_name(folder)) {
+    if (!g_str_equal(name, FORMAT_FILE) && !move_up(dest, name, error))
+      return FALSE;
+  }
+  return sync_disk(dest, error) && move_up(dest, FORMAT_FILE, error) &&
+         (rmdir(work) == 0 || fail_on("remove", work, error)) && sync_disk(dest, error);
+}
+
+static gboolean fill(RgStore *from, const char *work, GError **error) {
+  g_autoptr(RgStore) to = rg_local_store_open(work, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
+  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .markers = TRUE};
+  g_autoptr(GPtrArray) schemas = to ? rg_store_list_tables(from, error) : NULL;
+  if (schemas == NULL || !rg_copy_namespaces(&copy, NULL, error))
+    return FALSE;
+  for (guint i = 0; i < schemas->len; i++) {
+    if (!rg_copy_run_step(&copy, schemas->pdata[i], rg_copy_table, "backed up"))
+      return rg_fail(error, RG_ERROR_IO, "the backup is unfinished, and cannot be used");
+  }
+  return TRUE;
+}
+
+/* Lists leave out what a client may not read, without a word. Only a right on everything covers a made-up namespace. */
+static gboolean may_read_everything(RgStore *from) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(RgSchema) found = rg_store_describe_table(from, rg_slice_of_text("rowgate_backup_probe:none"), &error);
+  return found != NULL || !g_error_matches(error, RG_ERROR, RG_ERROR_ACCESS_DENIED);
+}
+
+int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
+  g_autoptr(GError) error = NULL;
+  if (!rg_command_parse(&usage, entries, argv, &error) || !rg_command_check_jobs(jobs, &error))
+    return rg_command_fail_usage(error);
+  const char *dest = argv[1], *address = rg_endpoint_address(&endpoint);
+  g_autoptr(RgStore) from = rg_endpoint_open(&endpoint, &error);
+  if (from != NULL && !rg_remote_store_is_rowgate(from))
+    g_set_error(&error, RG_ERROR, RG_ERROR_UNSUPPORTED, "%s is not rowgate; `rowgate copy` takes tables from HBase",
+                address);
+  if (from != NULL && error == NULL && *dest == '\0')
+    g_set_error(&error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "DEST is an empty name");
+  g_autofree char *work = g_build_filename(dest, UNFINISHED, NULL);
+  if (error != NULL || !make_folder(dest, work, &error) || !fill(from, work, &error) || !publish(dest, work, &error))
+    return rg_command_fail(error);
+  const char *extent = may_read_everything(from)
+                           ? "is complete"
+                           : "holds only the tables that this client may read, as it lacks the right 'read' on '*'";
+  printf("The backup %s: `rowgate serve --data %s` opens it.\n", extent, dest);
+  return EXIT_SUCCESS;
+}

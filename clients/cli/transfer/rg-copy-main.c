@@ -1,0 +1,83 @@
+#include "clients/cli/transfer/rg-copy-main.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "clients/cli/transfer/rg-command.h"
+#include "clients/cli/transfer/rg-copy.h"
+
+static RgEndpoint source = {.side = "from"}, destination = {.side = "to"};
+static gboolean verify, verify_only;
+static int jobs = RG_DEFAULT_JOBS;
+
+static const RgUsage usage = {
+    "[TABLE...]",
+    "Copies tables, by default all, with their namespaces, schemas, splits and versions.\n"
+    "Each side is rowgate, HBase's Thrift 2 gateway or an HBase cluster. It is safe to run again.",
+    0,
+    G_MAXINT,
+    {&source, &destination}};
+
+static const GOptionEntry entries[] = {
+    {"verify", 0, 0, G_OPTION_ARG_NONE, &verify, "After copying a table, compare every cell of both sides", NULL},
+    {"verify-only", 0, 0, G_OPTION_ARG_NONE, &verify_only, "Compare, and copy nothing", NULL},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
+    {0},
+};
+
+static gboolean read_options(char **argv, GError **error) {
+  if (!rg_command_parse(&usage, entries, argv, error) || !rg_command_check_jobs(jobs, error))
+    return FALSE;
+  return !g_str_equal(rg_endpoint_address(&source), rg_endpoint_address(&destination)) ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--from and --to are the same server");
+}
+
+static GPtrArray *describe_tables(RgStore *store, char **names, GError **error) {
+  if (*names == NULL)
+    return rg_store_list_tables(store, error);
+  g_autoptr(GPtrArray) schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
+  for (; *names != NULL; names++) {
+    RgSchema *schema = rg_store_describe_table(store, rg_slice_of_text(*names), error);
+    if (schema == NULL)
+      return NULL;
+    g_ptr_array_add(schemas, schema);
+  }
+  return g_steal_pointer(&schemas);
+}
+
+static gboolean move_table(const RgCopy *copy, const RgSchema *schema) {
+  if (!schema->enabled && !rg_remote_store_is_rowgate(copy->from)) {
+    rg_command_say("%s: it is disabled, and HBase cannot read a disabled table. Enable it, and run this again",
+                   schema->name);
+    return FALSE;
+  }
+  if (!verify_only && !rg_copy_run_step(copy, schema, rg_copy_table, "copied"))
+    return FALSE;
+  return !(verify || verify_only) || rg_copy_run_step(copy, schema, rg_verify_table, "verified");
+}
+
+int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
+  g_autoptr(GError) error = NULL;
+  if (!read_options(argv, &error))
+    return rg_command_fail_usage(error);
+  g_autoptr(RgStore) from = rg_endpoint_open(&source, &error);
+  g_autoptr(RgStore) to = from ? rg_endpoint_open(&destination, &error) : NULL;
+  g_autoptr(GPtrArray) schemas = to ? describe_tables(from, argv + 1, &error) : NULL;
+  if (schemas == NULL)
+    return rg_command_fail(error);
+  RgCopy copy = {.from = from,
+                 .to = to,
+                 .jobs = (guint)jobs,
+                 .compare_ttls = rg_remote_store_is_rowgate(from) && rg_remote_store_is_rowgate(to)};
+  if (!verify_only && !rg_copy_namespaces(&copy, argv[1] ? schemas : NULL, &error))
+    return rg_command_fail(error);
+
+  guint n_failed = 0;
+  for (guint i = 0; i < schemas->len; i++)
+    n_failed += !move_table(&copy, schemas->pdata[i]);
+  if (n_failed > 0)
+    rg_command_say("%u of %u tables failed. It is safe to run this again", n_failed, schemas->len);
+  else
+    printf("%u table%s %s.\n", schemas->len, schemas->len == 1 ? "" : "s", verify_only ? "verified" : "copied");
+  return n_failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

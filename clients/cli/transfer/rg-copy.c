@@ -1,0 +1,209 @@
+#include "clients/cli/transfer/rg-copy.h"
+
+#include <stdio.h>
+
+#include "clients/cli/transfer/rg-command.h"
+#include "clients/cli/transfer/rg-cursor.h"
+#include "clients/cli/transfer/rg-loader.h"
+#include "clients/cli/transfer/rg-ranges.h"
+#include "clients/cli/transfer/rg-target.h"
+
+enum { CELLS_PER_UPDATE = 10000 };
+
+typedef struct {
+  const RgCopy *copy;
+  const char *table;
+  RgProgress *progress;
+} Job;
+
+static gboolean holds_any(const RgNamespace *space, const GPtrArray *schemas) {
+  for (guint i = 0; i < schemas->len; i++) {
+    if (rg_slice_equal(rg_table_name_namespace(((RgSchema *)schemas->pdata[i])->name), rg_slice_of_text(space->name)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* `default` exists everywhere, so its settings are taken over if it has none yet. */
+static gboolean copy_namespace(RgStore *to, const RgNamespace *space, GError **error) {
+  if (!g_str_equal(space->name, RG_DEFAULT_NAMESPACE))
+    return g_str_equal(space->name, RG_SYSTEM_NAMESPACE) || rg_ensure_namespace(to, space, error);
+  if (rg_settings_count(space->configuration) == 0)
+    return TRUE;
+  g_autoptr(RgNamespace) existing = rg_store_describe_namespace(to, rg_slice_of_text(space->name), error);
+  return existing && (rg_settings_count(existing->configuration) > 0 || rg_store_replace_namespace(to, space, error));
+}
+
+gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError **error) {
+  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(self->from, error);
+  for (guint i = 0; spaces != NULL && i < spaces->len; i++) {
+    if ((schemas == NULL || holds_any(spaces->pdata[i], schemas)) && !copy_namespace(self->to, spaces->pdata[i], error))
+      return FALSE;
+  }
+  return spaces != NULL;
+}
+
+/* It names the families, so that one added to the source meanwhile does not fail the copy. */
+static gboolean run_job(const Job *job, RgRangeJob run, const RgSchema *schema, const GPtrArray *splits,
+                        GError **error) {
+  g_autofree RgColumn *families = g_new0(RgColumn, schema->families->len);
+  for (guint i = 0; i < schema->families->len; i++)
+    families[i].family = rg_slice_of_text(((RgFamily *)schema->families->pdata[i])->name);
+  RgScan scan = rg_scan_default();
+  scan.batch = RG_CELLS_PER_PIECE;
+  scan.even_disabled = TRUE;
+  scan.query.columns = families;
+  scan.query.n_columns = schema->families->len;
+  scan.query.max_versions = G_MAXINT32;
+  scan.query.raw = job->copy->markers;
+  return rg_for_each_range(splits, &scan, job->copy->jobs, run, job, job->progress, error);
+}
+
+static gboolean copy_range(const RgScan *scan, const void *data, GError **error) {
+  const Job *job = data;
+  g_autoptr(RgCursor) cursor = rg_cursor_open(job->copy->from, job->table, scan, error);
+  g_autoptr(RgLoader) loader = rg_loader_new(job->copy->to, job->table, 1, job->progress);
+  for (const RgRow *row; cursor != NULL && rg_cursor_next(cursor, &row, error);) {
+    if (row == NULL)
+      return rg_loader_flush(loader, error);
+    if (!rg_loader_add(loader, row, error))
+      return FALSE;
+  }
+  return FALSE;
+}
+
+/* The settings that decide which cells a family keeps. */
+static gboolean check_families(const RgSchema *source, const RgSchema *destination, GError **error) {
+  static const char *const keys[] = {"VERSIONS", "MIN_VERSIONS", "TTL"};
+  for (guint i = 0; i < source->families->len; i++) {
+    const RgFamily *family = source->families->pdata[i];
+    const RgFamily *other = rg_schema_find_family(destination, rg_slice_of_text(family->name));
+    g_autofree char *name = rg_slice_show(rg_slice_of_text(family->name));
+    if (other == NULL)
+      return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "the destination has this table without the family '%s'", name);
+    for (gsize k = 0; k < G_N_ELEMENTS(keys); k++) {
+      gint64 wanted = rg_settings_get_number(family->attributes, keys[k], 0);
+      gint64 found = rg_settings_get_number(other->attributes, keys[k], 0);
+      if (found < wanted)
+        return rg_fail(error, RG_ERROR_CONSTRAINT,
+                       "the destination would lose cells: %s of its family '%s' is %" G_GINT64_FORMAT
+                       ", and the source's is %" G_GINT64_FORMAT,
+                       keys[k], name, found, wanted);
+    }
+  }
+  return TRUE;
+}
+
+/* A table that is locked as its source is may be an earlier copy; any other was locked on purpose. */
+static gboolean reuse_table(RgTarget *target, const RgSchema *source, GError **error) {
+  target->read_only = rg_settings_get_flag(source->attributes, "READONLY", FALSE);
+  if (!target->schema->enabled && source->enabled)
+    return rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED, "it is disabled at the destination");
+  if (rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE) && !target->read_only)
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "it is READONLY at the destination");
+  return check_families(source, target->schema, error) && rg_target_unlock(target, error);
+}
+
+gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error) {
+  g_autoptr(GPtrArray) splits = rg_list_splits(self->from, schema->name, error);
+  g_autoptr(RgTarget) target = splits ? rg_target_open(self->to, schema->name, error) : NULL;
+  if (target == NULL)
+    return FALSE;
+  gboolean ready =
+      target->schema ? reuse_table(target, schema, error) : rg_target_create(target, schema, splits, error);
+  if (!ready || !run_job(&(Job){self, schema->name, progress}, copy_range, schema, splits, error) ||
+      !rg_target_finish(target, error))
+    return FALSE;
+  return schema->enabled || rg_store_change_table(self->to, rg_slice_of_text(schema->name),
+                                                  &(RgTableChange){.action = RG_TABLE_DISABLE}, error);
+}
+
+/* One side of a comparison. The two may cut a row into different pieces, so they go cell by cell. */
+typedef struct {
+  RgCursor *cursor;
+  const RgRow *row; /* NULL at the end */
+  guint index;
+} Side;
+
+static gboolean advance(Side *side, GError **error) {
+  if (side->row != NULL && ++side->index < side->row->n_cells)
+    return TRUE;
+  side->index = 0;
+  return rg_cursor_next(side->cursor, &side->row, error);
+}
+
+static int compare_places(const Side *a, const Side *b) {
+  if (a->row == NULL || b->row == NULL)
+    return a->row == NULL ? 1 : -1;
+  const RgCell *first = &a->row->cells[a->index], *second = &b->row->cells[b->index];
+  int order = rg_slice_compare(a->row->key, b->row->key);
+  order = order != 0 ? order : rg_slice_compare(first->family, second->family);
+  return order != 0 ? order : rg_cell_compare(first, second);
+}
+
+static gboolean report_cell(const Side *side, const char *difference, GError **error) {
+  const RgCell *cell = &side->row->cells[side->index];
+  g_autofree char *key = rg_slice_show(side->row->key), *family = rg_slice_show(cell->family);
+  g_autofree char *qualifier = rg_slice_show(cell->qualifier);
+  return rg_fail(error, RG_ERROR_DAMAGED,
+                 "the two sides differ: row '%s', column %s:%s at time %" G_GINT64_FORMAT " %s", key, family, qualifier,
+                 cell->timestamp, difference);
+}
+
+static gboolean compare_cells(const RgCopy *self, const Side *source, const Side *destination, GError **error) {
+  int order = compare_places(source, destination);
+  if (order != 0)
+    return order < 0 ? report_cell(source, "is missing at the destination", error)
+                     : report_cell(destination, "is only at the destination", error);
+  const RgCell *a = &source->row->cells[source->index], *b = &destination->row->cells[destination->index];
+  if (!rg_slice_equal(a->value, b->value))
+    return report_cell(source, "has another value at the destination", error);
+  return !self->compare_ttls || (a->has_ttl == b->has_ttl && a->ttl_ms == b->ttl_ms) ||
+         report_cell(source, "has another TTL at the destination", error);
+}
+
+static gboolean verify_range(const RgScan *scan, const void *data, GError **error) {
+  const Job *job = data;
+  RgScan whole = *scan;
+  whole.query.n_columns = 0;
+  g_autoptr(RgCursor) from = rg_cursor_open(job->copy->from, job->table, &whole, error);
+  g_autoptr(RgCursor) to = from ? rg_cursor_open(job->copy->to, job->table, &whole, error) : NULL;
+  Side source = {.cursor = from}, destination = {.cursor = to};
+  RgTotals totals = {0};
+  g_autoptr(GString) last_key = g_string_new(NULL);
+  while (to != NULL && advance(&source, error) && advance(&destination, error)) {
+    gboolean ended = source.row == NULL && destination.row == NULL;
+    if (ended || totals.cells >= CELLS_PER_UPDATE)
+      rg_progress_add(job->progress, &totals);
+    if (ended || !compare_cells(job->copy, &source, &destination, error))
+      return ended;
+    if (source.index == 0)
+      rg_totals_count(&totals, source.row, last_key);
+  }
+  return FALSE;
+}
+
+gboolean rg_verify_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error) {
+  g_autoptr(RgSchema) other = rg_store_describe_table(self->to, rg_slice_of_text(schema->name), error);
+  g_prefix_error(error, "at the destination, ");
+  if (other == NULL || !check_families(schema, other, error))
+    return FALSE;
+  g_autoptr(GPtrArray) splits = rg_list_splits(self->from, schema->name, error);
+  return splits != NULL && run_job(&(Job){self, schema->name, progress}, verify_range, schema, splits, error);
+}
+
+gboolean rg_copy_run_step(const RgCopy *self, const RgSchema *schema,
+                          gboolean (*step)(const RgCopy *, const RgSchema *, RgProgress *, GError **),
+                          const char *done) {
+  RgProgress progress;
+  rg_progress_start(&progress, schema->name);
+  g_autoptr(GError) error = NULL;
+  gboolean ok = step(self, schema, &progress, &error);
+  g_autofree char *totals = rg_progress_finish(&progress);
+  if (ok)
+    printf("%s: %s %s\n", schema->name, done, totals);
+  else
+    rg_command_say("%s: %s", schema->name, error->message);
+  fflush(stdout);
+  return ok;
+}
