@@ -38,7 +38,7 @@ static inline gboolean rg_cond_wait_until(RgCond *self, RgLock *lock, gint64 dea
   return pthread_cond_clockwait(self, lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-static inline void rg_cond_wake_all(RgCond *self) {
+static inline void rg_cond_broadcast(RgCond *self) {
   pthread_cond_broadcast(self);
 }
 

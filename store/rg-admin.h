@@ -29,7 +29,7 @@ typedef enum {
   RG_REGION_SPLIT, /* at @key, else in the middle; a region too small to have a middle stays whole */
   RG_REGION_MERGE, /* @region with its neighbour @other */
   RG_REGION_FLUSH,
-  RG_REGION_SWEEP, /* drop markers, expired cells and deleted families: HBase's major compaction */
+  RG_REGION_MAJOR_COMPACT, /* drop markers, expired cells and deleted families: HBase's major compaction */
 } RgRegionAction;
 
 /* A region is given by its name, or by the hash in its name. */
@@ -63,7 +63,7 @@ typedef struct {
   RgSlice start;
   RgSlice end;
   gint64 id;
-} RgRegionSpan;
+} RgRegionRange;
 
 typedef enum {
   RG_SNAPSHOT_TAKE,    /* of @table */

@@ -37,7 +37,7 @@ typedef struct {
 
   GPtrArray *(*list_regions)(RgStore *self, const char *table, GError **error);
   /* Nullable. Its table name is as the caller spelled it. */
-  gboolean (*find_region)(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionSpan *span,
+  gboolean (*find_region)(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                           GError **error);
   gboolean (*change_regions)(RgStore *self, const RgRegionChange *change, GError **error);
   GPtrArray *(*list_snapshots)(RgStore *self, GError **error);

@@ -55,17 +55,17 @@ gboolean rg_visibility_has_version_marker(const RgVisibility *self, gint64 times
   return FALSE;
 }
 
-RgFate rg_visibility_judge_raw(RgVisibility *self, const RgCell *cell) {
+RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell) {
   if (rg_cell_outlived_own_ttl(cell, self->now))
-    return RG_FATE_EXPIRED;
+    return RG_STATE_EXPIRED;
   if (cell->timestamp < self->time.min || cell->timestamp >= self->time.max)
-    return RG_FATE_OUT_OF_RANGE;
+    return RG_STATE_OUT_OF_RANGE;
   if (cell->timestamp < self->oldest_live && self->versions_seen >= self->rules->min_versions)
-    return RG_FATE_EXPIRED;
+    return RG_STATE_EXPIRED;
   if (cell->type != RG_CELL_PUT)
-    return RG_FATE_MARKER;
+    return RG_STATE_MARKER;
   self->versions_seen++;
-  return RG_FATE_VISIBLE;
+  return RG_STATE_VISIBLE;
 }
 
 void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now, const RgCell *markers,
@@ -76,7 +76,7 @@ void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now
   rg_pruner_begin_column(self);
 }
 
-void rg_pruner_spare_deleted_cells(RgPruner *self) {
+void rg_pruner_keep_small_deleted_cells(RgPruner *self) {
   self->raw_bytes = SPARED_BYTES;
 }
 
@@ -100,17 +100,17 @@ gboolean rg_pruner_keeps(RgPruner *self, const RgCell *cell, gboolean ripe) {
   const RgRetention *rules = self->visibility.rules;
   gboolean covered = cell->timestamp <= self->visibility.deleted_to;
   gboolean has_slot = self->puts_seen < rules->versions;
-  RgFate fate = rg_visibility_judge(&self->visibility, cell);
-  if (fate == RG_FATE_MARKER)
+  RgCellState fate = rg_visibility_evaluate(&self->visibility, cell);
+  if (fate == RG_STATE_MARKER)
     return keeps_marker(self, cell, ripe, covered, has_slot);
 
-  gboolean kept = fate == RG_FATE_VISIBLE || (fate == RG_FATE_DELETED && rules->keep_deleted != RG_KEEP_DELETED_NO &&
-                                              has_slot && cell->timestamp >= self->visibility.oldest_live);
+  gboolean kept = fate == RG_STATE_VISIBLE || (fate == RG_STATE_DELETED && rules->keep_deleted != RG_KEEP_DELETED_NO &&
+                                               has_slot && cell->timestamp >= self->visibility.oldest_live);
   if (kept) {
     self->puts_seen++;
     self->oldest_put = MIN(self->oldest_put, cell->timestamp);
   }
-  return kept || (fate == RG_FATE_DELETED && rules->keep_deleted == RG_KEEP_DELETED_NO && spares(self, cell));
+  return kept || (fate == RG_STATE_DELETED && rules->keep_deleted == RG_KEEP_DELETED_NO && spares(self, cell));
 }
 
 gboolean rg_pruner_keeps_family_marker(RgPruner *self, const RgCell *marker, gboolean ripe) {

@@ -27,13 +27,13 @@ gint64 rg_retention_expiry(const RgRetention *self, const RgCell *cell);
 /* ---- Reading ---- */
 
 typedef enum {
-  RG_FATE_VISIBLE,
-  RG_FATE_MARKER,
-  RG_FATE_DELETED,
-  RG_FATE_EXPIRED,
-  RG_FATE_OUT_OF_RANGE,
-  RG_FATE_SURPLUS, /* so are all older cells of the column */
-} RgFate;
+  RG_STATE_VISIBLE,
+  RG_STATE_MARKER,
+  RG_STATE_DELETED,
+  RG_STATE_EXPIRED,
+  RG_STATE_OUT_OF_RANGE,
+  RG_STATE_EXCESS_VERSION, /* so are all older cells of the column */
+} RgCellState;
 
 typedef struct {
   const RgRetention *rules;
@@ -69,29 +69,29 @@ static inline gboolean rg_cell_outlived_own_ttl(const RgCell *cell, gint64 now) 
   return cell->has_ttl && now - cell->timestamp > cell->ttl_ms;
 }
 
-static inline RgFate rg_visibility_judge(RgVisibility *self, const RgCell *cell) {
+static inline RgCellState rg_visibility_evaluate(RgVisibility *self, const RgCell *cell) {
   gint64 timestamp = cell->timestamp;
   if (G_UNLIKELY(cell->type != RG_CELL_PUT)) {
     if (rg_visibility_marker_counts(self, cell) && cell->type == RG_CELL_DELETE_COLUMN)
       self->deleted_to = MAX(self->deleted_to, timestamp);
     else if (rg_visibility_marker_counts(self, cell))
       self->deleted_version = timestamp;
-    return RG_FATE_MARKER;
+    return RG_STATE_MARKER;
   }
   if (rg_cell_outlived_own_ttl(cell, self->now))
-    return RG_FATE_EXPIRED;
+    return RG_STATE_EXPIRED;
   if (timestamp <= self->deleted_to || timestamp == self->deleted_version ||
       (self->n_version_markers > 0 && rg_visibility_has_version_marker(self, timestamp)))
-    return RG_FATE_DELETED;
+    return RG_STATE_DELETED;
   if (timestamp < self->time.min || timestamp >= self->time.max)
-    return RG_FATE_OUT_OF_RANGE;
+    return RG_STATE_OUT_OF_RANGE;
   if (timestamp < self->oldest_live && self->versions_seen >= self->rules->min_versions)
-    return RG_FATE_EXPIRED;
-  return ++self->versions_seen > self->rules->versions ? RG_FATE_SURPLUS : RG_FATE_VISIBLE;
+    return RG_STATE_EXPIRED;
+  return ++self->versions_seen > self->rules->versions ? RG_STATE_EXCESS_VERSION : RG_STATE_VISIBLE;
 }
 
 /* A raw scan ignores deletes and VERSIONS: a cell is visible, a marker, expired or out of range. */
-RgFate rg_visibility_judge_raw(RgVisibility *self, const RgCell *cell);
+RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell);
 
 /* ---- Keeping ---- */
 
@@ -109,7 +109,7 @@ void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now
 
 /* Until a flush, HBase shows deleted cells to a raw scan, and its tutorials rely on that. So a write, unlike a sweep,
  * calls this to let a few small ones stay. */
-void rg_pruner_spare_deleted_cells(RgPruner *self);
+void rg_pruner_keep_small_deleted_cells(RgPruner *self);
 
 static inline void rg_pruner_begin_column(RgPruner *self) {
   rg_visibility_begin_column(&self->visibility);

@@ -127,7 +127,7 @@ GPtrArray *rg_store_list_regions(RgStore *self, RgSlice table, GError **error) {
   return name ? self->methods->list_regions(self, name, error) : NULL;
 }
 
-gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionSpan *span,
+gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error) {
   if (self->methods->find_region == NULL)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "This store cannot find the region of a row");

@@ -93,7 +93,7 @@ GPtrArray *rg_store_list_regions(RgStore *self, RgSlice table, GError **error);
 
 /* Finds the region of an enabled table that holds @row now, quickly enough to be asked for every call.
  * A back end that cannot fails with RG_ERROR_UNSUPPORTED. */
-gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionSpan *span,
+gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error);
 
 /* Returns when the change is complete, unless it asks for the background. Reads and writes go on meanwhile. */

@@ -126,7 +126,7 @@ static int report_halt(const RgTlsStream *self) {
   return -1;
 }
 
-int rg_tls_stream_shake_hands(RgTlsStream *self) {
+int rg_tls_stream_handshake(RgTlsStream *self) {
   if (self->failure != 0)
     return report_halt(self);
   ERR_clear_error();

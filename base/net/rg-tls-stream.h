@@ -18,7 +18,7 @@ RgTlsStream *rg_tls_stream_new_for_server(RgTlsContext *context, int fd);
 RgTlsStream *rg_tls_stream_new_for_client(RgTlsContext *context, int fd, const char *host);
 
 /* Returns 0 once the handshake is complete. */
-int rg_tls_stream_shake_hands(RgTlsStream *self);
+int rg_tls_stream_handshake(RgTlsStream *self);
 
 /* Returns 0 at the end. Without MSG_DONTWAIT in @flags, it may sleep in its first recv(). */
 gssize rg_tls_stream_receive(RgTlsStream *self, void *data, gsize room, int flags);

@@ -88,12 +88,12 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
   static const char *const methods[] = {[RG_REGION_SPLIT] = "splitRegion",
                                         [RG_REGION_MERGE] = "mergeRegions",
                                         [RG_REGION_FLUSH] = "flushRegions",
-                                        [RG_REGION_SWEEP] = "sweepRegions"};
+                                        [RG_REGION_MAJOR_COMPACT] = "sweepRegions"};
   if (!need_admin(store, "split, merge, flush or compact regions", error))
     return FALSE;
   g_autoptr(RgLink) link = rg_remote_begin_on(store, methods[change->action], change->table);
   rg_write_slice_field(&link->out, 2, change->region);
-  if (change->action == RG_REGION_SWEEP)
+  if (change->action == RG_REGION_MAJOR_COMPACT)
     rg_wire_write_bool_field(&link->out, 3, change->background);
   else if (change->action != RG_REGION_FLUSH)
     rg_write_slice_field(&link->out, 3, change->action == RG_REGION_SPLIT ? change->key : change->other);
@@ -132,7 +132,7 @@ gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, cons
 
 static RgRegionEvent *convert_event(const AdmRegionEvent *from) {
   RgRegionEvent *event = g_new(RgRegionEvent, 1);
-  *event = (RgRegionEvent){.action = (RgRegionAction)MIN((guint)from->action, RG_REGION_SWEEP),
+  *event = (RgRegionEvent){.action = (RgRegionAction)MIN((guint)from->action, RG_REGION_MAJOR_COMPACT),
                            .table = g_strdup(from->table ? from->table : ""),
                            .start = bytes_of(from->startKey),
                            .end = bytes_of(from->endKey),

@@ -153,7 +153,7 @@ static gboolean check_step(const RgSocket *self, const char *step, int failure, 
 static gboolean shake_hands(RgSocket *self, GError **error) {
   self->tls = rg_tls_stream_new_for_client(self->route->credentials.tls, self->fd, self->route->host);
   int failure = 0;
-  while (failure == 0 && rg_tls_stream_shake_hands(self->tls) != 0)
+  while (failure == 0 && rg_tls_stream_handshake(self->tls) != 0)
     failure = errno == EAGAIN ? wait_to_receive(self, CONNECT_TIMEOUT_S) : errno;
   return check_step(self, "TLS", failure, error);
 }

@@ -144,7 +144,7 @@ static GPtrArray *list_regions(RgStore *self, const char *table, GError **error)
   return may_read(self, scope_of(table), error) ? real(self)->methods->list_regions(real(self), table, error) : NULL;
 }
 
-static gboolean find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionSpan *span,
+static gboolean find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                             GError **error) {
   return may_read(self, rg_scope_of_table(table), error) &&
          rg_store_find_region(real(self), table, row, arena, span, error);

@@ -56,7 +56,7 @@ RgFrontEnds *rg_front_ends_new(RgServer *server, RgAccess *access, const RgServe
 
 void rg_front_ends_tend(RgFrontEnds *self) {
   rg_leases_expire(self->leases);
-  rg_rpc_server_tend(self->rpc);
+  rg_rpc_server_expire_nonces(self->rpc);
 }
 
 void rg_front_ends_free(RgFrontEnds *self) {

@@ -174,7 +174,7 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
     serve_until_signalled(server, front_ends, doors, access, &signals);
   }
   if (options->cluster != NULL)
-    rg_cluster_store_wind_down(store, CLUSTER_STOP_PATIENCE_MS);
+    rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_PATIENCE_MS);
   rg_server_stop(server);
   rg_front_ends_free(front_ends);
   return started;

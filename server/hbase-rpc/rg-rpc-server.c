@@ -56,6 +56,6 @@ RgProtocol *rg_rpc_server_zookeeper(RgRpcServer *self) {
   return &self->zookeeper.protocol;
 }
 
-void rg_rpc_server_tend(RgRpcServer *self) {
+void rg_rpc_server_expire_nonces(RgRpcServer *self) {
   rg_nonces_expire(self->cluster.nonces);
 }

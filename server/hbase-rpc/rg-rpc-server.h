@@ -27,6 +27,6 @@ RgProtocol *rg_rpc_server_protocol(RgRpcServer *self);
 RgProtocol *rg_rpc_server_zookeeper(RgRpcServer *self);
 
 /* Call it about once a second. */
-void rg_rpc_server_tend(RgRpcServer *self);
+void rg_rpc_server_expire_nonces(RgRpcServer *self);
 
 G_END_DECLS

@@ -133,7 +133,7 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
   return RG_STEP_ANSWERED;
 }
 
-RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgInput *input) {
+RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
   Session *self = session;
   RgRpcCall call = {self->cluster, net, net->store, .replies_in_blocks = self->replies_in_blocks,
                     .reply_start = net->out->len};

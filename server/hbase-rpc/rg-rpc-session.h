@@ -12,6 +12,6 @@ RgMatch rg_rpc_session_recognise(RgSlice first);
 /* Borrows @cluster. Returns: (transfer full): free it with g_free(). */
 gpointer rg_rpc_session_new(const RgRpcCluster *cluster);
 
-RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgInput *input);
+RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input);
 
 G_END_DECLS

@@ -172,7 +172,7 @@ static gboolean answer_request(const Session *self, RgCall *net, RgSlice frame) 
   return operation != OP_CLOSE;
 }
 
-RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgInput *input) {
+RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input) {
   Session *self = session;
   RgSlice rest = rg_slice(input->data, input->len), frame;
   if (rest.len >= sizeof(guint32)) {

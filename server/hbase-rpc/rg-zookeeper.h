@@ -13,6 +13,6 @@ RgMatch rg_zookeeper_recognise(RgSlice first);
 /* Borrows @cluster. Returns: (transfer full): free it with g_free(). */
 gpointer rg_zookeeper_session_new(const RgRpcCluster *cluster);
 
-RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgInput *input);
+RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input);
 
 G_END_DECLS

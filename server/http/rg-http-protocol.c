@@ -198,7 +198,7 @@ static void invite_body(const Session *self, RgCall *call) {
     rg_buffer_append_text(call->out, "HTTP/1.1 100 Continue\r\n\r\n");
 }
 
-static RgStep serve(gpointer session, RgCall *call, RgInput *input) {
+static RgStep serve(gpointer session, RgCall *call, RgReceived *input) {
   Session *self = session;
   if (self->stream != NULL)
     return continue_stream(self, call);

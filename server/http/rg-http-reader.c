@@ -105,7 +105,7 @@ void rg_http_reader_reset(RgHttpReader *self) {
   self->parser.data = self;
 }
 
-void rg_http_reader_feed(RgHttpReader *self, RgInput *input) {
+void rg_http_reader_feed(RgHttpReader *self, RgReceived *input) {
   self->input = input->data;
   if (self->is_complete || input->len == self->parsed) /* to the parser, no bytes would mean the connection's end */
     return;

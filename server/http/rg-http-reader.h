@@ -31,7 +31,7 @@ typedef struct {
 void rg_http_reader_reset(RgHttpReader *self);
 
 /* Reads on, as far as the end of one request. The request then has @parsed bytes. */
-void rg_http_reader_feed(RgHttpReader *self, RgInput *input);
+void rg_http_reader_feed(RgHttpReader *self, RgReceived *input);
 
 /* Returns the request so far, valid until the input moves. @headers has room for RG_MAX_HTTP_HEADERS. */
 RgHttpRequest rg_http_reader_request(const RgHttpReader *self, RgHttpHeader *headers);

@@ -105,7 +105,7 @@ void rg_budget_leave_lane(RgBudget *self, RgClaim *claim, gboolean finished) {
   self->lane_taken = claim->in_lane = FALSE;
   self->lane_bytes = 0;
   self->lane_finishes += finished ? 1 : 0;
-  rg_cond_wake_all(&self->lane_freed);
+  rg_cond_broadcast(&self->lane_freed);
 }
 
 gboolean rg_budget_join_queue(RgBudget *self, gsize bytes) {

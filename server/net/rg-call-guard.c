@@ -24,7 +24,7 @@ static gpointer open_session(RgProtocol *protocol, RgSlice first) {
   return self;
 }
 
-static RgStep serve(gpointer session, RgCall *call, RgInput *input) {
+static RgStep serve(gpointer session, RgCall *call, RgReceived *input) {
   Session *self = session;
   const RgPeer *peer = call->peer;
   if (self->login == NULL) {

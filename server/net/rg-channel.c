@@ -25,7 +25,7 @@ static int look_at_first_byte(RgChannel *self, RgPeer *peer) {
 }
 
 static int shake_hands(RgChannel *self, RgPeer *peer) {
-  int failure = rg_tls_stream_shake_hands(self->tls) == 0 ? 0 : errno;
+  int failure = rg_tls_stream_handshake(self->tls) == 0 ? 0 : errno;
   self->bytes_moved += rg_tls_stream_take_bytes_moved(self->tls);
   rg_channel_acknowledge(self);
   if (failure == EPROTO)

@@ -271,7 +271,7 @@ static gboolean has_work(const RgConnection *self) {
 
 static RgStep run_one_call(RgConnection *self, RgCallState *call) {
   rg_call_state_follow_up(call);
-  RgInput input = {self->in.data ? self->in.data + self->in_used : NULL, self->in.len - self->in_used, 0};
+  RgReceived input = {self->in.data ? self->in.data + self->in_used : NULL, self->in.len - self->in_used, 0};
   RgStep step = self->protocol->serve(self->session, &call->call, &input);
   self->in.len = self->in_used + input.len;
   self->in_used += input.used;

@@ -15,7 +15,7 @@ typedef struct {
   guint8 *data;
   gsize len;  /* a session that has packed the bytes closer may lower it */
   gsize used; /* 0 on entry; set it to the number of bytes that you never want to see again */
-} RgInput;
+} RgReceived;
 
 typedef enum {
   RG_STEP_NEED_INPUT,      /* no whole request is there: call again when more has arrived */
@@ -36,7 +36,7 @@ struct RgProtocol {
 
   /* Answers at most one request, and may block. Refuse a request as soon as it is known to pass RG_MAX_REQUEST_BYTES:
    * the server just closes a connection whose unused input is a megabyte beyond that. */
-  RgStep (*serve)(gpointer session, RgCall *call, RgInput *input);
+  RgStep (*serve)(gpointer session, RgCall *call, RgReceived *input);
 
   void (*close)(gpointer session);
 };

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/rg-lock.h"
-#include "base/rg-log-pace.h"
+#include "base/rg-log-limiter.h"
 
 enum {
   /* Silence in the middle of a request. A connection that has never sent a whole one is probably no client of ours. */
@@ -17,7 +17,7 @@ struct RgRoster {
   RgHall *hall;
   guint max_connections;
   GPtrArray *all; /* open or closed; the admitting thread's */
-  RgLogPace warnings;
+  RgLogLimiter warnings;
 
   RgLock lock;       /* guards the rest, and keeps a socket open while it is handed back */
   GPtrArray *closed; /* ready to be used again */
@@ -78,7 +78,7 @@ gboolean rg_roster_admit(RgRoster *self, RgListener *listener) {
     return FALSE;
   if (!enrol(self, fd, listener->api, &local, &peer)) {
     close(fd);
-    if (rg_log_pace_allows(&self->warnings))
+    if (rg_log_limiter_allows(&self->warnings))
       g_warning("Refusing connections: the limit is %u, which `ulimit -n` sets", self->max_connections);
   }
   return TRUE;
@@ -93,7 +93,7 @@ void rg_roster_close(RgRoster *self, RgConnection *connection) {
 }
 
 static void evict(RgRoster *self, RgConnection *connection, const char *reason) {
-  if (rg_log_pace_allows(&self->warnings)) {
+  if (rg_log_limiter_allows(&self->warnings)) {
     g_autofree char *client = rg_peer_show(&connection->peer);
     g_warning("Closing the connection from %s: %s", client, reason);
   }

@@ -1,11 +1,11 @@
 #include "server/net/rg-tls-gate.h"
 
 #include "base/rg-lock.h"
-#include "base/rg-log-pace.h"
+#include "base/rg-log-limiter.h"
 
 struct RgTlsGate {
   RgTlsGateOptions options;
-  RgLogPace failures, refusals;
+  RgLogLimiter failures, refusals;
 
   RgLock lock; /* guards the rest */
   RgTlsContext *context;
@@ -45,7 +45,7 @@ static RgTlsStream *try_enter(RgTlsGate *self, int fd) {
 
 RgTlsStream *rg_tls_gate_enter(RgTlsGate *self, int fd) {
   RgTlsStream *stream = try_enter(self, fd);
-  if (stream == NULL && rg_log_pace_allows(&self->refusals))
+  if (stream == NULL && rg_log_limiter_allows(&self->refusals))
     g_warning("Refusing TLS connections: the limit is %u, which --memory sets", self->options.max_connections);
   return stream;
 }
@@ -65,7 +65,7 @@ const char *rg_tls_gate_judge_plain_text(const RgTlsGate *self, const RgPeer *pe
 }
 
 void rg_tls_gate_log_failure(RgTlsGate *self, const RgTlsStream *stream, const RgPeer *peer) {
-  if (!rg_log_pace_allows(&self->failures))
+  if (!rg_log_limiter_allows(&self->failures))
     return;
   const char *reason;
   const char *whose = "the client's certificate: ";

@@ -51,7 +51,7 @@ struct RgWorkers {
 static void wake_watchdog(RgWorkers *self) {
   RG_HOLD(&self->lock);
   self->watchdog_asleep = FALSE;
-  rg_cond_wake_all(&self->watchdog_needed);
+  rg_cond_broadcast(&self->watchdog_needed);
 }
 
 static void rest_if_surplus(RgWorkers *self, gpointer state) {
@@ -220,8 +220,8 @@ RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWork *work, gpo
 void rg_workers_free(RgWorkers *self) {
   rg_lock(&self->lock);
   self->stopping = TRUE;
-  rg_cond_wake_all(&self->watchdog_needed);
-  rg_cond_wake_all(&self->worker_needed);
+  rg_cond_broadcast(&self->watchdog_needed);
+  rg_cond_broadcast(&self->worker_needed);
   rg_unlock(&self->lock);
   if (self->has_watchdog)
     pthread_join(self->watchdog, NULL);

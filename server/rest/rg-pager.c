@@ -1,7 +1,7 @@
 #include "server/rest/rg-pager.h"
 
 #include "server/rest/rg-cell-writer.h"
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 
 enum {
   PIECE_BYTES = 256 * 1024,
@@ -75,7 +75,7 @@ static gboolean cursor_refill(Cursor *self, RgCall *call, guint64 max_rows, GErr
   if (self->lease.failure == NULL && (self->rows.length > 0 || self->lease.scanner == NULL))
     return TRUE;
   RgFetch fetch = {.max_rows = MIN(max_rows, G_MAXINT32), .max_bytes = FETCH_BYTES, .max_time_us = FETCH_TIME_US};
-  return rg_page_fill_leased(&self->lease, call, &fetch, &(Queuer){{queue_row}, self}.sink, error);
+  return rg_scan_reply_fill_leased(&self->lease, call, &fetch, &(Queuer){{queue_row}, self}.sink, error);
 }
 
 /* The first unsent cells, at most @max_cells of one row. */
@@ -148,7 +148,7 @@ static gboolean page_next(RgHttpStream *stream, RgCall *call, gboolean *finished
   *finished = advanced && page_end_piece(self, cursor, call);
   self->is_sent = *finished;
   if (cursor != self->own_cursor)
-    rg_lease_give_back(&cursor->lease);
+    rg_lease_release(&cursor->lease);
   return advanced;
 }
 
@@ -172,7 +172,7 @@ static gboolean page_send(Page *self, Cursor *cursor, RgExchange *exchange) {
   RgCall *call = exchange->call;
   gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US, look_at_us = 0;
   while (page_advance(self, cursor, call, &exchange->error) && !page_is_complete(self, cursor)) {
-    if (!rg_page_check_wanted(call, &look_at_us, &exchange->error) ||
+    if (!rg_call_check_abandoned(call, &look_at_us, &exchange->error) ||
         call->out->len - exchange->reply->body_start >= PIECE_BYTES ||
         (self->has_cells && g_get_monotonic_time() > deadline_us))
       break;
@@ -212,7 +212,7 @@ static Cursor *take_cursor(RgExchange *exchange, gint32 id) {
   if (cursor != NULL && g_strcmp0(cursor->table, table) == 0)
     return cursor;
   if (cursor != NULL)
-    rg_lease_give_back(&cursor->lease);
+    rg_lease_release(&cursor->lease);
   rg_exchange_fail(exchange, 404,
                    "This table has no such scanner. It may have been closed or cut off, or have expired");
   return NULL;
@@ -229,7 +229,7 @@ static gboolean send_next_value(RgExchange *exchange, Cursor *cursor) {
   do {
     if (!cursor_refill(cursor, exchange->call, 1, &exchange->error) || cursor_has_ended(cursor))
       return FALSE;
-  } while (cursor->rows.length == 0 && rg_page_check_wanted(exchange->call, &look_at_us, &exchange->error));
+  } while (cursor->rows.length == 0 && rg_call_check_abandoned(exchange->call, &look_at_us, &exchange->error));
   if (!rg_exchange_ok(exchange))
     return FALSE;
   RgRow row = cursor_peek(cursor, 1);
@@ -261,7 +261,7 @@ void rg_pager_send_page(RgExchange *exchange, gint32 id, RgPageSize size) {
     has_cells = send_next_value(exchange, cursor);
   else
     has_cells = send_next_cells(exchange, cursor, id, size);
-  rg_lease_give_back(&cursor->lease);
+  rg_lease_release(&cursor->lease);
   if (!has_cells) {
     exchange->reply->status = 204;
     exchange->call->out->len = exchange->reply->body_start;
@@ -273,5 +273,5 @@ void rg_pager_close(RgExchange *exchange, gint32 id) {
   if (cursor == NULL)
     return;
   rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id);
-  rg_lease_give_back(&cursor->lease);
+  rg_lease_release(&cursor->lease);
 }

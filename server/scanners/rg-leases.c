@@ -126,7 +126,7 @@ RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *k
   return lease;
 }
 
-void rg_lease_give_back(RgLease *self) {
+void rg_lease_release(RgLease *self) {
   RgLeases *leases = self->owner;
   gsize held_bytes = measure(self);
   GQueue retired = G_QUEUE_INIT;
@@ -136,7 +136,7 @@ void rg_lease_give_back(RgLease *self) {
     g_queue_push_tail_link(&retired, &self->link);
   else
     join_idle(leases, self, held_bytes, &retired);
-  rg_cond_wake_all(&leases->given_back);
+  rg_cond_broadcast(&leases->given_back);
   rg_unlock(&leases->lock);
   free_all(&retired);
 }

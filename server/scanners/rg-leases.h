@@ -59,9 +59,9 @@ gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease 
 
 /* Waits while another thread has the lease. If its opener has lost the right to read, that becomes its @failure: look
  * at that before sending rows that were fetched earlier. Returns: (transfer none) (nullable): the lease, which is yours
- * until rg_lease_give_back(). */
+ * until rg_lease_release(). */
 RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *kind, gint32 id);
-void rg_lease_give_back(RgLease *self);
+void rg_lease_release(RgLease *self);
 
 /* @opener is the call's store. Returns: whether the id was known. A lease that is taken is freed when it comes back. */
 gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id);

@@ -60,7 +60,7 @@ static RgStep log_in(RgCall *call, RgSlice payload) {
   return RG_STEP_ANSWERED;
 }
 
-RgStep rg_sasl_serve(RgCall *call, RgInput *input) {
+RgStep rg_sasl_serve(RgCall *call, RgReceived *input) {
   RgSlice rest = rg_slice(input->data, input->len);
   RgSlice mechanism = take_message(&rest);
   if (!rg_slice_is_set(mechanism))

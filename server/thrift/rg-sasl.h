@@ -14,6 +14,6 @@ G_BEGIN_DECLS
 RgMatch rg_sasl_recognise(RgSlice first);
 
 /* Takes the connection's input from its first byte. RG_STEP_ANSWERED means that the client is logged in. */
-RgStep rg_sasl_serve(RgCall *call, RgInput *input);
+RgStep rg_sasl_serve(RgCall *call, RgReceived *input);
 
 G_END_DECLS

@@ -63,7 +63,7 @@ gpointer rg_thrift_session_new(const RgDispatcher *dispatcher, RgSlice first) {
 /* ---- Frames ---- */
 
 /* Joins what has arrived of the current frame, or of the next. Returns: whether the input moved on. */
-static gboolean join_frame(Session *self, RgInput *input) {
+static gboolean join_frame(Session *self, RgReceived *input) {
   gsize before = self->unread;
   if (self->frame_left == 0 && input->len - self->unread >= FRAME_HEAD_BYTES) {
     RgWireReader in = rg_wire_reader(input->data + self->unread, FRAME_HEAD_BYTES, FALSE);
@@ -82,11 +82,11 @@ static gboolean join_frame(Session *self, RgInput *input) {
   return self->unread > before;
 }
 
-static RgMessageState scan_joined(Session *self, const RgInput *input) {
+static RgMessageState scan_joined(Session *self, const RgReceived *input) {
   return rg_message_scan(&self->message, input->data + self->joined_start, self->joined_len, RG_MAX_REQUEST_BYTES);
 }
 
-static RgMessageState scan_frames(Session *self, RgInput *input) {
+static RgMessageState scan_frames(Session *self, RgReceived *input) {
   RgMessageState state = self->joined_len > 0 ? scan_joined(self, input) : RG_MESSAGE_PARTIAL;
   while (state == RG_MESSAGE_PARTIAL && join_frame(self, input))
     state = scan_joined(self, input);
@@ -94,7 +94,7 @@ static RgMessageState scan_frames(Session *self, RgInput *input) {
   return self->frame_too_large && self->message.has_header ? RG_MESSAGE_TOO_LARGE : state;
 }
 
-static void consume_joined(Session *self, RgInput *input) {
+static void consume_joined(Session *self, RgReceived *input) {
   self->joined_len -= self->message.len;
   input->used = self->joined_len > 0 ? self->joined_start + self->message.len : self->unread;
   self->unread -= input->used;
@@ -117,7 +117,7 @@ static void reply(Session *self, RgCall *call, const guint8 *request, RgMessageS
     rg_wire_put_fixed(call->out->data + start, call->out->len - start - FRAME_HEAD_BYTES, FRAME_HEAD_BYTES);
 }
 
-RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgInput *input) {
+RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgReceived *input) {
   Session *self = session;
   if (G_UNLIKELY(self->is_logging_in)) {
     RgStep step = rg_sasl_serve(call, input);

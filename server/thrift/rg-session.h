@@ -13,6 +13,6 @@ RgMatch rg_thrift_session_recognise(RgSlice first);
 /* Returns: (transfer full): a session for a connection that was recognised by @first; free it with g_free(). */
 gpointer rg_thrift_session_new(const RgDispatcher *dispatcher, RgSlice first);
 
-RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgInput *input);
+RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgReceived *input);
 
 G_END_DECLS

@@ -1,6 +1,6 @@
 #include "server/thrift/rg-thrift-scanner.h"
 
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "thrift/rg-wire-copy.h"
 
 enum {
@@ -72,7 +72,7 @@ static void read_ahead(gpointer data) {
   g_autoptr(GError) error = NULL;
   if (rg_scanner_fetch(self->lease.scanner, &fetch, &self->ahead->sink, &error) && fetch.finished)
     g_clear_pointer(&self->lease.scanner, rg_scanner_free);
-  rg_lease_give_back(&self->lease);
+  rg_lease_release(&self->lease);
 }
 
 /* Prepares to read another page like the one just written, if that is likely to be wanted and there is memory. */
@@ -144,7 +144,7 @@ static gboolean fill(Scanner *self, RgRowList *list, guint n_rows, GError **erro
   if (n_ahead > 0 && !copy_ahead(self->ahead, n_ahead, list, error))
     return FALSE;
   RgFetch page = {.max_rows = n_rows - n_ahead};
-  if (page.max_rows > 0 && !rg_page_fill_leased(&self->lease, list->call->net, &page, &list->sink, error))
+  if (page.max_rows > 0 && !rg_scan_reply_fill_leased(&self->lease, list->call->net, &page, &list->sink, error))
     return FALSE;
   if (n_ahead > 0)
     self->ahead->n_sent += n_ahead;
@@ -167,7 +167,7 @@ gboolean rg_thrift_scanner_fetch(RgThriftCall *call, gint32 id, gint32 n_rows, G
     }
     scanner_clear(&self->lease);
   }
-  rg_lease_give_back(&self->lease);
+  rg_lease_release(&self->lease);
   return filled;
 }
 
@@ -181,8 +181,8 @@ gboolean rg_thrift_scanner_fetch_into(RgThriftCall *call, gint32 id, RgFetch *pa
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "Scanner %d is unknown: it was closed, or has expired", id);
   gboolean filled = rows_waiting(self) > 0
                         ? rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Scanner %d is being read with getScannerRows", id)
-                        : rg_page_fill_leased(&self->lease, call->net, page, sink, error);
-  rg_lease_give_back(&self->lease);
+                        : rg_scan_reply_fill_leased(&self->lease, call->net, page, sink, error);
+  rg_lease_release(&self->lease);
   return filled;
 }
 
@@ -194,7 +194,7 @@ gboolean rg_thrift_scan_once(RgThriftCall *call, const RgScan *scan, gint32 n_ro
   if (scanner == NULL || !check_row_count(n_rows, error))
     return FALSE;
   RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, put);
-  if (n_rows > 0 && !rg_page_fill(scanner, call->net, &(RgFetch){.max_rows = (guint)n_rows}, &list.sink, error))
+  if (n_rows > 0 && !rg_scan_reply_fill(scanner, call->net, &(RgFetch){.max_rows = (guint)n_rows}, &list.sink, error))
     return FALSE;
   rg_row_list_end(&list);
   return TRUE;

@@ -7,14 +7,14 @@
 enum { USUAL_TIMEOUT_MS = 60 * 1000, USUAL_MAX_CALLERS = 512 };
 
 /* From the cache. Listing a table's regions refreshes it, so a caller is never told less than it has seen. */
-static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionSpan *span,
+static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                             GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);
   RgRetry retry = rg_retry_begin(rg_cluster_of(store));
   g_autoptr(RgLocation) location = name ? rg_locator_find(&retry, name, row, RG_LOCATE_AT, error) : NULL;
   if (location == NULL)
     return FALSE;
-  *span = (RgRegionSpan){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
+  *span = (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
   return TRUE;
 }
 
@@ -62,6 +62,6 @@ RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *opti
   return rg_cluster_greet(cluster, error) ? g_steal_pointer(&store) : NULL;
 }
 
-void rg_cluster_store_wind_down(RgStore *store, guint patience_ms) {
+void rg_cluster_store_begin_shutdown(RgStore *store, guint patience_ms) {
   rg_cluster_of(store)->closing_us = g_get_monotonic_time() + (gint64)patience_ms * 1000;
 }

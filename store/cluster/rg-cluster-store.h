@@ -25,6 +25,6 @@ RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *opti
 
 /* Makes every call, whether under way or still to come, fail if it has not ended in @patience_ms from now.
  * @store must be one that rg_cluster_store_open() returned. */
-void rg_cluster_store_wind_down(RgStore *store, guint patience_ms);
+void rg_cluster_store_begin_shutdown(RgStore *store, guint patience_ms);
 
 G_END_DECLS

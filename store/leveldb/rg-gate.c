@@ -28,7 +28,7 @@ static void wait_for_change(RgGate *self) {
 
 static void announce_change(RgGate *self) {
   if (self->n_waiting > 0)
-    rg_cond_wake_all(&self->changed);
+    rg_cond_broadcast(&self->changed);
 }
 
 static gboolean is_held_for_copy(const RgGate *self) {

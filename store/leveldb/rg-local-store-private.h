@@ -22,7 +22,7 @@ typedef struct {
 
   RgLock events_lock;
   GQueue events; /* of RgRegionEvent */
-  guint64 event_counts[RG_REGION_SWEEP + 1];
+  guint64 event_counts[RG_REGION_MAJOR_COMPACT + 1];
 } RgLocalStore;
 
 static inline RgLocalStore *rg_local(RgStore *store) {
@@ -69,7 +69,7 @@ gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **er
 
 /* rg-region-admin.c */
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error);
-gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionSpan *span,
+gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error);
 gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, GError **error);
 

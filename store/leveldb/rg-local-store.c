@@ -66,7 +66,7 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   RG_HOLD(&self->events_lock);
   status->splits = self->event_counts[RG_REGION_SPLIT];
   status->merges = self->event_counts[RG_REGION_MERGE];
-  status->sweeps = self->event_counts[RG_REGION_SWEEP];
+  status->sweeps = self->event_counts[RG_REGION_MAJOR_COMPACT];
   for (const GList *link = self->events.head; link != NULL; link = link->next)
     g_ptr_array_add(status->events, rg_region_event_copy(link->data));
   return status;

@@ -284,7 +284,7 @@ static void report(Job *self, gint64 duration_us, gint64 pause_us) {
   *event = (RgRegionEvent){
       .action = after > before   ? RG_REGION_SPLIT
                 : after < before ? RG_REGION_MERGE
-                                 : RG_REGION_SWEEP,
+                                 : RG_REGION_MAJOR_COMPACT,
       .table = g_strdup(rg_table_name(self->table)),
       .start = rg_slice_to_bytes(self->sources[0].region->spec.start),
       .end = rg_slice_to_bytes(self->sources[before - 1].region->spec.end),

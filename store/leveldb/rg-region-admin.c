@@ -28,13 +28,13 @@ GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **erro
   return infos;
 }
 
-gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionSpan *span,
+gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error) {
   g_autoptr(RgTable) table = rg_local_find_enabled_table(rg_local(store), name, error);
   if (table == NULL)
     return FALSE;
   const RgRegionSpec *spec = &rg_table_region(table, rg_table_locate(table, row))->spec;
-  *span = (RgRegionSpan){rg_arena_copy(arena, spec->start), rg_arena_copy(arena, spec->end), spec->id};
+  *span = (RgRegionRange){rg_arena_copy(arena, spec->start), rg_arena_copy(arena, spec->end), spec->id};
   return TRUE;
 }
 
@@ -130,7 +130,7 @@ static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const
     return flush(rg_table_region(table, index), error);
   if (change->action == RG_REGION_MERGE)
     return merge(self, table, index, change->other, error);
-  if (change->action == RG_REGION_SWEEP && change->background) {
+  if (change->action == RG_REGION_MAJOR_COMPACT && change->background) {
     rg_region_want_sweep(rg_table_region(table, index), rg_clock_now_ms() + 1);
     return TRUE;
   }
@@ -164,7 +164,7 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
   if (change->action == RG_REGION_FLUSH)
     return change_regions(self, change, error);
   /* A wish is made under the catalog's lock, so that a rebuild that commits meanwhile hands it down. */
-  gboolean only_wishes = change->action == RG_REGION_SWEEP && change->background;
+  gboolean only_wishes = change->action == RG_REGION_MAJOR_COMPACT && change->background;
   RG_HOLD(only_wishes ? rg_catalog_lock(self->catalog) : &self->rebuilding);
   return change_regions(self, change, error);
 }

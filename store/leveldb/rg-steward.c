@@ -116,7 +116,7 @@ RgSteward *rg_steward_new(RgLocalStore *store) {
 void rg_steward_free(RgSteward *self) {
   {
     RG_HOLD(&self->lock);
-    rg_cond_wake_all(&self->stop);
+    rg_cond_broadcast(&self->stop);
   }
   if (self->has_thread)
     pthread_join(self->thread, NULL);

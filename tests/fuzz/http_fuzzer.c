@@ -17,7 +17,7 @@ static RgStep serve_all(RgProtocol *http, gpointer session, RgCall *call, GByteA
   RgStep step = RG_STEP_ANSWERED;
   while (step == RG_STEP_ANSWERED && pending->len > 0) {
     g_autofree guint8 *exact = g_memdup2(pending->data, pending->len); /* so that a read past the end is seen */
-    RgInput input = {exact, pending->len, 0};
+    RgReceived input = {exact, pending->len, 0};
     step = http->serve(session, call, &input);
     g_assert(input.used <= input.len && input.len <= pending->len);
     g_byte_array_set_size(pending, 0);

@@ -19,7 +19,7 @@ static void serve(RgProtocol *protocol, RgCall *call, guint8 *data, gsize size) 
   gpointer session = protocol->open(protocol, rg_slice(data, size));
   RgStep step = RG_STEP_ANSWERED;
   for (gsize used = 0; step == RG_STEP_ANSWERED && used < size; call->out->len = 0) {
-    RgInput input = {data + used, size - used, 0};
+    RgReceived input = {data + used, size - used, 0};
     step = protocol->serve(session, call, &input);
     g_assert_true(step != RG_STEP_ANSWERED || input.used > 0);
     used += input.used;

@@ -27,7 +27,7 @@ static void serve(RgProtocol *protocol, RgCall *call, guint8 *data, gsize size) 
   gpointer session = protocol->open(protocol, rg_slice(data, size));
   gsize used = 0, received = size / 2;
   for (RgStep step = RG_STEP_ANSWERED; step != RG_STEP_CLOSE;) {
-    RgInput input = {data + used, received - used, 0};
+    RgReceived input = {data + used, received - used, 0};
     step = protocol->serve(session, call, &input);
     used += input.used;
     if (step == RG_STEP_ANSWERED || step == RG_STEP_CLOSE)

@@ -70,7 +70,7 @@ static void *run_lane(void *data) {
       self->failure = g_steal_pointer(&failure);
     self->bytes_under_way -= lane->sending.size;
     lane->busy = FALSE;
-    rg_cond_wake_all(&self->done);
+    rg_cond_broadcast(&self->done);
   }
   return NULL;
 }
@@ -109,7 +109,7 @@ static gboolean hand_over(RgLoader *self, Lane *lane, GError **error) {
   lane->filling = emptied;
   self->bytes_under_way += lane->sending.size;
   lane->busy = TRUE;
-  rg_cond_wake_all(&lane->work);
+  rg_cond_broadcast(&lane->work);
   return TRUE;
 }
 
@@ -172,7 +172,7 @@ void rg_loader_free(RgLoader *self) {
   self->stopping = TRUE;
   rg_unlock(&self->lock);
   for (Lane *lane = self->lanes; lane < self->lanes + self->n_lanes; lane++) {
-    rg_cond_wake_all(&lane->work);
+    rg_cond_broadcast(&lane->work);
     pthread_join(lane->thread, NULL);
     rg_batch_clear(&lane->filling.batch);
     rg_batch_clear(&lane->sending.batch);

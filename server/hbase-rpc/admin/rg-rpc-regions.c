@@ -86,7 +86,7 @@ gboolean rg_rpc_flush_region(RgRpcCall *call, GError **error) {
 /* LevelDB does the work of a minor compaction by itself. */
 gboolean rg_rpc_compact_region(RgRpcCall *call, GError **error) {
   const Rpc__CompactRequest *request = call->request;
-  return change_region(call, request->region, request->major ? RG_REGION_SWEEP : RG_REGION_FLUSH, error);
+  return change_region(call, request->region, request->major ? RG_REGION_MAJOR_COMPACT : RG_REGION_FLUSH, error);
 }
 
 /* ---- Questions ---- */

@@ -1,7 +1,7 @@
 /* Multi: for each of several regions, either independent gets and writes, or one atomic change to a row. */
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "server/hbase-rpc/data/rg-rpc-writer.h"
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "store/hbase-wire/rg-rpc-mutation.h"
 
 enum { MAX_ACTIONS = 200000, CELLS_TOGETHER = 50000, FULL_REPLY_BYTES = 8 * 1024 * 1024 };
@@ -62,7 +62,7 @@ static gboolean run_gets(Part *self, GError **error) {
     const Rpc__Action *action = self->request->actions[i];
     if (action->mutation != NULL)
       continue;
-    if (!rg_page_check_wanted(self->call->net, self->look_at_us, error))
+    if (!rg_call_check_abandoned(self->call->net, self->look_at_us, error))
       return FALSE;
     GError *failure = NULL;
     Rpc__Result *result = run_get(self, action->get, &failure);

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
 /* It borrows from the call. */
 typedef struct {
   RgSlice table;
-  RgRegionSpan span;
+  RgRegionRange span;
   gboolean is_meta;
 } RgRpcRegion;
 

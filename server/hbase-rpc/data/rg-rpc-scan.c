@@ -3,7 +3,7 @@
  * A call that fails closes its scanner, and the client opens another after the last row that it has. */
 #include "server/hbase-rpc/data/rg-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
@@ -135,7 +135,7 @@ static gboolean fill(Page *self, const Rpc__ScanRequest *request, guint max_resu
       .max_bytes = scanner->page_bytes - self->call->cell_bytes,
       .max_time_us = heartbeat_us(self->call, request),
   };
-  if (!rg_page_fill_leased(&scanner->lease, self->call->net, &fetch, &self->sink, error))
+  if (!rg_scan_reply_fill_leased(&scanner->lease, self->call->net, &fetch, &self->sink, error))
     return rg_rpc_error_blame_region(error);
   if (!fetch.finished && fetch.n_rows < fetch.max_rows && self->call->cell_bytes < scanner->page_bytes)
     mark_heartbeat(self, fetch.reached);
@@ -235,7 +235,7 @@ static gboolean continue_scanner(RgRpcCall *call, const Rpc__ScanRequest *reques
       check_sequence((Scanner *)lease, request, error) && answer(call, (Scanner *)lease, &goes_on, error);
   if (!goes_on)
     rg_leases_close(leases, call->store, &kind, id);
-  rg_lease_give_back(lease);
+  rg_lease_release(lease);
   return answered;
 }
 

@@ -84,7 +84,7 @@ static json_t *describe_events(const GPtrArray *events) {
   static const char *const names[] = {[RG_REGION_SPLIT] = "split",
                                       [RG_REGION_MERGE] = "merge",
                                       [RG_REGION_FLUSH] = "flush",
-                                      [RG_REGION_SWEEP] = "sweep"};
+                                      [RG_REGION_MAJOR_COMPACT] = "sweep"};
   json_t *list = json_array();
   for (guint i = events->len; i > 0; i--) {
     const RgRegionEvent *event = events->pdata[i - 1];

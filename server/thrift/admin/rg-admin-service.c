@@ -201,7 +201,7 @@ static const RgMethod methods[] = {
     {"splitRegion", change_regions, {TABLE, REGION, KEY}, .variant = RG_REGION_SPLIT},
     {"mergeRegions", change_regions, {TABLE, REGION, OTHER}, .variant = RG_REGION_MERGE},
     {"flushRegions", change_regions, {TABLE, REGION}, .variant = RG_REGION_FLUSH},
-    {"sweepRegions", change_regions, {TABLE, REGION, BACKGROUND}, .variant = RG_REGION_SWEEP},
+    {"sweepRegions", change_regions, {TABLE, REGION, BACKGROUND}, .variant = RG_REGION_MAJOR_COMPACT},
 
     {"takeSnapshot", change_snapshot, {SNAPSHOT, TABLE}, .variant = RG_SNAPSHOT_TAKE},
     {"listSnapshots", list_snapshots},

@@ -1,5 +1,5 @@
 /* Gets and scanners. */
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "server/thrift/rg-thrift-scanner.h"
 #include "server/thrift/v1/rg-thrift1-private.h"
 #include "store/filter/rg-filter.h"
@@ -76,7 +76,7 @@ gboolean rg_thrift1_get_rows(RgThriftCall *call, GError **error) {
       gets[i] = (RgGet){.row = rg_read_slice(&in), .query = query};
     left -= count;
     if (!rg_store_get(call->store, call->net->table, gets, count, &list.sink, error) ||
-        (left > 0 && !rg_page_check_wanted(call->net, &look_at_us, error)))
+        (left > 0 && !rg_call_check_abandoned(call->net, &look_at_us, error)))
       return FALSE;
   } while (left > 0);
   rg_row_list_end(&list);

@@ -49,7 +49,7 @@ static const RgMethod methods[] = {
     {"getTableRegions", rg_thrift1_list_regions, {TABLE}},
     {"getRegionInfo", rg_thrift1_find_region, {ROW}},
     {"compact", rg_thrift1_compact, {TABLE}, .variant = RG_REGION_FLUSH},
-    {"majorCompact", rg_thrift1_compact, {TABLE}, .variant = RG_REGION_SWEEP},
+    {"majorCompact", rg_thrift1_compact, {TABLE}, .variant = RG_REGION_MAJOR_COMPACT},
 
     {"get", rg_thrift1_get, {TABLE, ROW, COLUMN, ATTRIBUTES}},
     {"getVer", rg_thrift1_get, {TABLE, ROW, COLUMN, N_VERSIONS, ATTRIBUTES}},

@@ -1,5 +1,5 @@
 /* The calls that read and write rows. */
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "server/thrift/rg-thrift-scanner.h"
 #include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
@@ -69,7 +69,7 @@ gboolean rg_thrift2_get_multiple(RgThriftCall *call, GError **error) {
   while (left > 0) {
     guint n_run = run_gets(call, &in, MIN(left, RG_GETS_AT_ONCE), &list.sink, error);
     left -= n_run;
-    if (n_run == 0 || (left > 0 && !rg_page_check_wanted(call->net, &look_at_us, error)))
+    if (n_run == 0 || (left > 0 && !rg_call_check_abandoned(call->net, &look_at_us, error)))
       return FALSE;
   }
   rg_row_list_end(&list);

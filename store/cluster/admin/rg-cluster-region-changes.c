@@ -236,7 +236,7 @@ gboolean rg_cluster_change_regions(RgStore *store, const RgRegionChange *change,
            rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED, "%s is disabled.", selection.table);
   if (change->action == RG_REGION_FLUSH)
     return visit_each(&selection, flush, error);
-  if (change->action == RG_REGION_SWEEP)
+  if (change->action == RG_REGION_MAJOR_COMPACT)
     return sweep(&selection, change->background, error);
   gboolean changed = change->action == RG_REGION_SPLIT ? split_each(&selection, change->key, error)
                                                        : merge(&selection, change->other, error);

@@ -372,7 +372,7 @@ static void end_turn(RgLine *self, RgRetry retry) {
     rg_lock(&self->lock);
   }
   self->has_sender = self->is_outbox_open = FALSE;
-  rg_cond_wake_all(&self->sender_left);
+  rg_cond_broadcast(&self->sender_left);
 }
 
 gboolean rg_line_send(RgLine *self, RgTicket *ticket, RgSlice bytes, const RgRetry *retry, GError **error) {

@@ -89,7 +89,7 @@ static void dial_for_all(RgNode *self, RgNodeService service, const RgRetry *ret
   self->dial_failure = failure;
   self->next_dial_us = failure ? ended_us + (ended_us - started_us) / DIAL_TIME_PER_REST : 0;
   self->lines[service] = line;
-  rg_cond_wake_all(&self->dialled);
+  rg_cond_broadcast(&self->dialled);
 }
 
 /* One caller dials, and those who come meanwhile share its luck. */

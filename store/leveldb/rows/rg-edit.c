@@ -185,7 +185,7 @@ gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, guint rank, RgCell *found
       const RgCell *cell = &list->cells[i];
       if (!rg_slice_equal(cell->qualifier, qualifier) || cell->timestamp <= visibility.deleted_to)
         return TRUE;
-      if (rg_visibility_judge(&visibility, cell) == RG_FATE_VISIBLE && rank-- == 0) {
+      if (rg_visibility_evaluate(&visibility, cell) == RG_STATE_VISIBLE && rank-- == 0) {
         *found = *cell;
         found->value = or_empty(cell->value);
         return TRUE;
@@ -330,7 +330,7 @@ void rg_edit_finish(RgEdit *self) {
   rg_pruner_begin_family(&pruner, &self->family->rules, self->editor->now, self->markers.cells, self->markers.len);
   RgSlice column = rg_slice("", 0);
   if (!self->stored.wide) {
-    rg_pruner_spare_deleted_cells(&pruner);
+    rg_pruner_keep_small_deleted_cells(&pruner);
     begin_writing(self, &self->pages[0]->list, prune_page(self->pages[0], &pruner, &column));
     finish_head(self, &pruner);
     return;

@@ -98,8 +98,8 @@ static inline Step offer(Pass *self, const RgCell *stored) {
 }
 
 static Step visit_raw(Pass *self, const RgCell *cell) {
-  RgFate fate = rg_visibility_judge_raw(&self->visibility, cell);
-  return fate == RG_FATE_VISIBLE || fate == RG_FATE_MARKER ? offer(self, cell) : NEXT_CELL;
+  RgCellState fate = rg_visibility_evaluate_raw(&self->visibility, cell);
+  return fate == RG_STATE_VISIBLE || fate == RG_STATE_MARKER ? offer(self, cell) : NEXT_CELL;
 }
 
 /* A raw scan shows the family's markers among the cells of the empty qualifier. A NULL @cell is the family's end. */
@@ -119,10 +119,10 @@ static inline Step visit(Pass *self, const RgPageReader *page) {
     return step;
   if (G_UNLIKELY(self->query->raw))
     return visit_markers_before(self, &page->cell) == NEXT_FAMILY ? NEXT_FAMILY : visit_raw(self, &page->cell);
-  RgFate fate = rg_visibility_judge(&self->visibility, &page->cell);
-  if (G_LIKELY(fate == RG_FATE_VISIBLE))
+  RgCellState fate = rg_visibility_evaluate(&self->visibility, &page->cell);
+  if (G_LIKELY(fate == RG_STATE_VISIBLE))
     return offer(self, &page->cell);
-  gboolean rest_is_hidden = fate == RG_FATE_SURPLUS || page->cell.timestamp <= self->visibility.deleted_to;
+  gboolean rest_is_hidden = fate == RG_STATE_EXCESS_VERSION || page->cell.timestamp <= self->visibility.deleted_to;
   return rest_is_hidden ? end_column(self) : NEXT_CELL;
 }
 

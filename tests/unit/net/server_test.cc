@@ -139,7 +139,7 @@ TEST_F(ToyServer, HttpIsReadAlikeWhereverItIsCut) {
     for (size_t sent = 0; sent < requests.size(); sent += piece) {
       pending += requests.substr(sent, piece);
       for (RgStep step = RG_STEP_ANSWERED; step == RG_STEP_ANSWERED && !pending.empty();) {
-        RgInput input = {reinterpret_cast<guint8 *>(pending.data()), pending.size(), 0};
+        RgReceived input = {reinterpret_cast<guint8 *>(pending.data()), pending.size(), 0};
         step = http->serve(session, call, &input);
         pending = pending.substr(input.used, input.len - input.used);
       }

@@ -90,7 +90,7 @@ struct ToyProtocol : RgProtocol {
       static_cast<Session *>(session)->toy->sessions--;
       delete static_cast<Session *>(session);
     };
-    serve = [](gpointer data, RgCall *call, RgInput *input) {
+    serve = [](gpointer data, RgCall *call, RgReceived *input) {
       auto *session = static_cast<Session *>(data);
       auto *end = static_cast<guint8 *>(memchr(input->data + session->searched, '\n', input->len - session->searched));
       session->searched = end ? 0 : input->len;

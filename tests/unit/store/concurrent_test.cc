@@ -85,7 +85,7 @@ class Rebalancing : public testing::Test {
   void Rebuild(Chance &chance) {
     for (int rebuilt = 0; rebuilt < kRebuilds && !HasFailure();) {
       size_t n_regions = store_.RegionStarts("t").size();
-      RgRegionAction action = chance.OneIn(4) ? RG_REGION_SWEEP : RG_REGION_SPLIT;
+      RgRegionAction action = chance.OneIn(4) ? RG_REGION_MAJOR_COMPACT : RG_REGION_SPLIT;
       Failure failure = n_regions > 1 + chance.Below(4) ? store_.MergeWithNext("t", chance.Below(n_regions - 1))
                                                         : store_.Rebuild("t", action, KeyOf(chance.Below(kRows)));
       rebuilt += failure.empty();

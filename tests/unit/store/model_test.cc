@@ -300,7 +300,7 @@ class Trial {
     size_t dice = chance_.Below(8);
     Failure failure;
     if (dice == 0)
-      failure = store_.Rebuild("t", RG_REGION_SWEEP, key);
+      failure = store_.Rebuild("t", RG_REGION_MAJOR_COMPACT, key);
     else if (dice <= 2)
       rg_local_store_tend(store_.get());
     else if (dice == 3)
@@ -364,7 +364,7 @@ TEST(Model, TheLaterCallWinsWithinAMillisecond) {
         expected[{cell.family, cell.qualifier}] += cell.value;
       if (chance.OneIn(300))
         store.Reopen();
-      EXPECT_OK(chance.OneIn(300) ? store.Rebuild("t", RG_REGION_SWEEP) : "");
+      EXPECT_OK(chance.OneIn(300) ? store.Rebuild("t", RG_REGION_MAJOR_COMPACT) : "");
 
       Cells cells;
       EXPECT_OK(store.Get("t", "r", &cells));

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 #include "server/thrift/rg-result.h"
 #include "server/thrift/v1/rg-thrift1-private.h"
 #include "store/rg-backend.h"
@@ -188,8 +188,8 @@ class Leases : public testing::Test {
     RgFetch page = {};
     page.max_rows = max_rows;
     g_autoptr(GError) error = nullptr;
-    bool filled = rg_page_fill_leased(lease, call_, &page, &sink, &error);
-    rg_lease_give_back(lease);
+    bool filled = rg_scan_reply_fill_leased(lease, call_, &page, &sink, &error);
+    rg_lease_release(lease);
     return filled ? std::to_string(page.n_rows) : error->message;
   }
 
@@ -255,7 +255,7 @@ TEST_F(Leases, OneThatIsClosedWhileTakenGoesWhenItComesBack) {
   RgLease *lease = rg_leases_take(leases_, call_, &kind_, id);
   EXPECT_TRUE(rg_leases_close(leases_, call_->store, &kind_, id));
   EXPECT_EQ(Fetch(id), "unknown");
-  rg_lease_give_back(lease);
+  rg_lease_release(lease);
   EXPECT_EQ(rg_leases_count(leases_), 0U);
 }
 

@@ -96,7 +96,7 @@ static RgValue *run_flush(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_major_compact(const RgInvocation *call, GError **error) {
-  return change_regions(call, RG_REGION_SWEEP, rg_slice(NULL, 0), error);
+  return change_regions(call, RG_REGION_MAJOR_COMPACT, rg_slice(NULL, 0), error);
 }
 
 static RgValue *run_split(const RgInvocation *call, GError **error) {

@@ -1,4 +1,4 @@
-/* rg-page.h: fills one reply from a scanner.
+/* rg-scan-reply.h: fills one reply from a scanner.
  * Threads: the one that has the call and the scanner. */
 #pragma once
 
@@ -8,17 +8,17 @@ G_BEGIN_DECLS
 
 /* Like rg_scanner_fetch(), but a page ends only at a limit of @page or at the end of the scan. It works in short
  * slices, and fails with RG_ERROR_IO once the call is abandoned. */
-gboolean rg_page_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error);
+gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error);
 
 /* The same from a lease, whose scanner is freed at the end of the scan. If a failure costs rows, every later page
  * fails too. */
-gboolean rg_page_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, RgSink *sink, GError **error);
+gboolean rg_scan_reply_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, RgSink *sink, GError **error);
 
 /* Makes every later page fail: rows were taken from the scanner, and @cause kept them from the client. */
-void rg_page_note_loss(RgLease *lease, const GError *cause);
+void rg_lease_mark_failed(RgLease *lease, const GError *cause);
 
 /* For long loops other than scans: fails if the call is abandoned. It looks once a slice, so a short call is answered
  * even if its client has shut its own end. @look_at_us starts as 0. */
-gboolean rg_page_check_wanted(RgCall *call, gint64 *look_at_us, GError **error);
+gboolean rg_call_check_abandoned(RgCall *call, gint64 *look_at_us, GError **error);
 
 G_END_DECLS

@@ -1,4 +1,4 @@
-#include "server/scanners/rg-page.h"
+#include "server/scanners/rg-scan-reply.h"
 
 enum { SLICE_US = 50 * 1000 };
 
@@ -21,7 +21,7 @@ static gboolean check_wanted_now(RgCall *call, GError **error) {
          rg_fail(error, RG_ERROR_IO, "The call was given up: its client has gone, or the server is stopping");
 }
 
-gboolean rg_page_check_wanted(RgCall *call, gint64 *look_at_us, GError **error) {
+gboolean rg_call_check_abandoned(RgCall *call, gint64 *look_at_us, GError **error) {
   gint64 now_us = g_get_monotonic_time();
   gboolean first = *look_at_us == 0;
   if (now_us < *look_at_us)
@@ -30,7 +30,7 @@ gboolean rg_page_check_wanted(RgCall *call, gint64 *look_at_us, GError **error) 
   return first || check_wanted_now(call, error);
 }
 
-gboolean rg_page_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
+gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
   Meter meter = {{meter_take_row}, sink, 0};
   gint64 deadline_us = page->max_time_us ? g_get_monotonic_time() + page->max_time_us : 0;
   RgFetch slice = *page;
@@ -52,7 +52,7 @@ gboolean rg_page_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *s
   return FALSE;
 }
 
-void rg_page_note_loss(RgLease *lease, const GError *cause) {
+void rg_lease_mark_failed(RgLease *lease, const GError *cause) {
   if (lease->failure != NULL)
     return;
   lease->failure = g_error_new(RG_ERROR, RG_ERROR_DO_NOT_RETRY,
@@ -62,7 +62,7 @@ void rg_page_note_loss(RgLease *lease, const GError *cause) {
   g_clear_pointer(&lease->scanner, rg_scanner_free);
 }
 
-gboolean rg_page_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
+gboolean rg_scan_reply_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
   page->n_rows = 0;
   page->finished = lease->scanner == NULL && lease->failure == NULL;
   if (lease->failure != NULL) {
@@ -70,9 +70,9 @@ gboolean rg_page_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, RgSink
     return FALSE;
   }
   GError *failure = NULL;
-  if (!page->finished && !rg_page_fill(lease->scanner, call, page, sink, &failure)) {
+  if (!page->finished && !rg_scan_reply_fill(lease->scanner, call, page, sink, &failure)) {
     if (page->n_rows > 0)
-      rg_page_note_loss(lease, failure);
+      rg_lease_mark_failed(lease, failure);
     g_propagate_error(error, failure);
     return FALSE;
   }

@@ -1,0 +1,18 @@
+/* rg-log-limiter.h: keeps a flood of bad clients from becoming a flood of log lines. A zeroed pace is ready for use.
+ * Threads: any. */
+#pragma once
+
+#include <glib.h>
+#include <stdatomic.h>
+
+enum { RG_LOG_INTERVAL_US = 10 * G_USEC_PER_SEC };
+
+typedef struct {
+  _Atomic gint64 next_us;
+} RgLogLimiter;
+
+static inline gboolean rg_log_limiter_allows(RgLogLimiter *self) {
+  gint64 now_us = g_get_monotonic_time();
+  gint64 next_us = self->next_us;
+  return now_us >= next_us && atomic_compare_exchange_strong(&self->next_us, &next_us, now_us + RG_LOG_INTERVAL_US);
+}
