@@ -1,12 +1,11 @@
 #include "base/rg-key-line.h"
 
-#include <string.h>
+#include "base/rg-slice.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define GROUP "-" /* GKeyFile takes no key outside a group */
 
 char **rg_key_lines_split(const char *text) {
-  return g_strsplit_set(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), "\n", -1);
+  return g_strsplit_set((const char *)rg_slice_skip_bom(rg_slice_of_text(text)).data, "\n", -1);
 }
 
 gboolean rg_key_line_parse(RgKeyLine *self, const char *line) {

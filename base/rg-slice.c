@@ -15,6 +15,23 @@ void rg_slice_append_escaped(RgSlice self, GString *out) {
   }
 }
 
+void rg_slice_append_unescaped(RgSlice self, GString *out) {
+  for (gsize i = 0; i < self.len; i++) {
+    const char *at = (const char *)self.data + i;
+    if (self.len - i >= 4 && at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
+      g_string_append_c(out, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
+      i += 3;
+    } else {
+      g_string_append_c(out, *at);
+    }
+  }
+}
+
+RgSlice rg_slice_skip_bom(RgSlice self) {
+  const RgSlice bom = rg_slice_of_text("\xEF\xBB\xBF");
+  return rg_slice_has_prefix(self, bom) ? rg_slice(self.data + bom.len, self.len - bom.len) : self;
+}
+
 char *rg_slice_show(RgSlice self) {
   GString *out = g_string_new(NULL);
   rg_slice_append_escaped(rg_slice(self.data, MIN(self.len, MAX_SHOWN_BYTES)), out);

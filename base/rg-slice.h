@@ -72,6 +72,12 @@ static inline void rg_string_assign(GString *string, RgSlice bytes) {
 /* Appends @self as HBase prints bytes: printable ASCII as it is, the backslash and all else as \xNN. */
 void rg_slice_append_escaped(RgSlice self, GString *out);
 
+/* Appends @self with each \xNN replaced by its byte. Any other backslash is kept. */
+void rg_slice_append_unescaped(RgSlice self, GString *out);
+
+/* Returns @self without the UTF-8 byte order mark that Windows programs put at the start of a text. */
+RgSlice rg_slice_skip_bom(RgSlice self);
+
 /* Returns: (transfer full): @self escaped and, if long, cut short: safe to put in a message or a log. */
 char *rg_slice_show(RgSlice self);
 

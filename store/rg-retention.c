@@ -1,5 +1,7 @@
 #include "store/rg-retention.h"
 
+#include "base/rg-search.h"
+
 /* A marker under a newer one hides nothing more, but raw scans show it. A few stay, so a busy row cannot fill up. */
 enum { MAX_NEEDLESS_MARKERS = 8 };
 
@@ -41,18 +43,10 @@ void rg_visibility_begin_family(RgVisibility *self, const RgRetention *rules, Rg
 }
 
 gboolean rg_visibility_has_version_marker(const RgVisibility *self, gint64 timestamp) {
-  guint low = 0, high = self->n_version_markers;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    const RgCell *marker = &self->version_markers[middle];
-    if (marker->timestamp == timestamp)
-      return rg_visibility_marker_counts(self, marker);
-    if (marker->timestamp > timestamp)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return FALSE;
+  const RgCell *markers = self->version_markers;
+  guint at = RG_LOWER_BOUND(i, self->n_version_markers, markers[i].timestamp > timestamp);
+  return at < self->n_version_markers && markers[at].timestamp == timestamp &&
+         rg_visibility_marker_counts(self, &markers[at]);
 }
 
 RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell) {

@@ -1,5 +1,7 @@
 #include "store/rg-settings.h"
 
+#include "base/rg-search.h"
+
 typedef struct {
   GString *key;
   GString *value;
@@ -40,16 +42,9 @@ void rg_settings_free(RgSettings *self) {
 
 /* Sets @index to where @key is, or would go. */
 static gboolean find(const RgSettings *self, RgSlice key, guint *index) {
-  guint low = 0, high = rg_settings_count(self);
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (rg_slice_compare(rg_settings_key_at(self, middle), key) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  *index = low;
-  return low < rg_settings_count(self) && rg_slice_equal(rg_settings_key_at(self, low), key);
+  guint count = rg_settings_count(self);
+  *index = RG_LOWER_BOUND(i, count, rg_slice_compare(rg_settings_key_at(self, i), key) < 0);
+  return *index < count && rg_slice_equal(rg_settings_key_at(self, *index), key);
 }
 
 void rg_settings_set(RgSettings *self, RgSlice key, RgSlice value) {

@@ -87,7 +87,7 @@ static void fold(const TypedField *field, gpointer object, GHashTable *attribute
 
 static void unfold(const TypedField *field, gpointer object, GHashTable *attributes) {
   g_autoptr(GByteArray) key = binary_of(field->attribute);
-  RgWireBytes given = rg_byte_array_view(g_hash_table_lookup(attributes, key));
+  RgSlice given = rg_byte_array_view(g_hash_table_lookup(attributes, key));
   g_autofree char *text = given.len ? g_strndup((const char *)given.data, given.len) : g_strdup(field->fallback);
   gint64 value = 0;
   G_STRUCT_MEMBER(gboolean, object, field->isset_offset) = parse_value(field, text, &value);

@@ -27,10 +27,10 @@ GByteArray *rg_byte_array_new(const void *data, gsize len) {
   return g_byte_array_append(g_byte_array_sized_new((guint)len), data, (guint)len);
 }
 
-RgWireBytes rg_byte_array_view(const GByteArray *array) {
+RgSlice rg_byte_array_view(const GByteArray *array) {
   if (array == NULL)
-    return rg_wire_bytes(NULL, 0);
-  return array->len ? rg_wire_bytes(array->data, array->len) : rg_wire_bytes("", 0);
+    return rg_slice(NULL, 0);
+  return array->len ? rg_slice(array->data, array->len) : rg_slice("", 0);
 }
 
 void rg_generated_clear(void *object_pointer) {

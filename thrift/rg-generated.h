@@ -35,7 +35,7 @@ void rg_generated_write(RgWireWriter *out, gpointer object);
 GByteArray *rg_byte_array_new(const void *data, gsize len);
 
 /* Returns: (transfer none): the bytes of a binary field; unset if @array is NULL. */
-RgWireBytes rg_byte_array_view(const GByteArray *array);
+RgSlice rg_byte_array_view(const GByteArray *array);
 
 /* For `RG_AUTO_OBJECT Hb2TTableName *name = ...`: the generated types have no g_autoptr(). */
 #define RG_AUTO_OBJECT __attribute__((cleanup(rg_generated_clear)))

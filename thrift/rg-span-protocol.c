@@ -138,7 +138,7 @@ static gint32 read_double(ThriftProtocol *protocol, gdouble *number, GError **er
 
 static gint32 read_string(ThriftProtocol *protocol, gchar **text, GError **error) {
   RgWireReader *in = expect(protocol, T_STRING);
-  RgWireBytes bytes = rg_wire_read_bytes(in);
+  RgSlice bytes = rg_wire_read_bytes(in);
   if (memchr(bytes.data, 0, bytes.len))
     rg_wire_reader_fail(in, "has a zero byte in a string");
   *text = g_strndup((const char *)bytes.data, bytes.len);
@@ -146,7 +146,7 @@ static gint32 read_string(ThriftProtocol *protocol, gchar **text, GError **error
 }
 
 static gint32 read_binary(ThriftProtocol *protocol, gpointer *data, guint32 *len, GError **error) {
-  RgWireBytes bytes = rg_wire_read_bytes(expect(protocol, T_STRING));
+  RgSlice bytes = rg_wire_read_bytes(expect(protocol, T_STRING));
   *data = g_memdup2(bytes.data, bytes.len);
   *len = (guint32)bytes.len;
   return 0;

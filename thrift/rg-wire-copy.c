@@ -39,7 +39,7 @@ void rg_wire_copy(RgWireReader *in, RgWireWriter *out, ThriftType type) {
   } else if (type == T_MAP) {
     copy_map(in, out);
   } else if (type == T_STRING) {
-    RgWireBytes bytes = rg_wire_read_bytes(in);
+    RgSlice bytes = rg_wire_read_bytes(in);
     rg_wire_write_bytes(out, bytes.data, bytes.len);
   } else if (type == T_I64) {
     rg_wire_write_i64(out, rg_wire_read_i64(in));

@@ -44,7 +44,7 @@ void rg_wire_skip(RgWireReader *self, ThriftType type) {
 }
 
 /* The length is judged before its bytes are awaited: plain text would otherwise pass for a very long name. */
-static RgWireBytes read_method(RgWireReader *self) {
+static RgSlice read_method(RgWireReader *self) {
   RgWireReader ahead = *self;
   if ((self->compact ? rg_wire_read_varint(&ahead) : rg_wire_read_fixed(&ahead, 4)) > RG_WIRE_MAX_METHOD_BYTES)
     rg_wire_reader_fail(self, "does not start as a Thrift message does");
@@ -79,9 +79,9 @@ RgWireHeader rg_wire_read_header(RgWireReader *self) {
   return header;
 }
 
-gint32 rg_wire_read_exception(RgWireReader *self, RgWireBytes *message) {
+gint32 rg_wire_read_exception(RgWireReader *self, RgSlice *message) {
   gint32 type = 0;
-  *message = rg_wire_bytes("", 0);
+  *message = rg_slice("", 0);
   for (RgWireField field = {0}; rg_wire_read_field(self, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
       *message = rg_wire_read_bytes(self);

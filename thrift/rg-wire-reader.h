@@ -128,10 +128,10 @@ RG_WIRE_INLINE guint rg_wire_read_size(RgWireReader *self) {
 }
 
 /* Returns: (transfer none): a binary or a string, borrowed from the span; never unset. */
-RG_WIRE_INLINE RgWireBytes rg_wire_read_bytes(RgWireReader *self) {
+RG_WIRE_INLINE RgSlice rg_wire_read_bytes(RgWireReader *self) {
   guint len = rg_wire_read_size(self);
   self->at += len;
-  return rg_wire_bytes(self->at - len, len);
+  return rg_slice(self->at - len, len);
 }
 
 /* The type with this @code in the reader's protocol. T_STOP stands for a code that no value has. */
@@ -220,6 +220,6 @@ static inline void rg_wire_skip_field(RgWireReader *self, const RgWireField *fie
 RgWireHeader rg_wire_read_header(RgWireReader *self);
 
 /* Reads a TApplicationException. Returns: its type. */
-gint32 rg_wire_read_exception(RgWireReader *self, RgWireBytes *message);
+gint32 rg_wire_read_exception(RgWireReader *self, RgSlice *message);
 
 G_END_DECLS

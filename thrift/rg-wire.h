@@ -2,9 +2,9 @@
  * Threads: any. */
 #pragma once
 
-#include <glib.h>
-#include <string.h>
 #include <thrift/c_glib/protocol/thrift_protocol.h>
+
+#include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 
@@ -22,20 +22,9 @@ enum {
 /* For the few functions that run for every cell, so that the choice of protocol folds away. */
 #define RG_WIRE_INLINE static inline __attribute__((always_inline))
 
-/* Borrowed bytes. A NULL @data means "unset". */
-typedef struct {
-  const guint8 *data;
-  gsize len;
-} RgWireBytes;
-
-static inline RgWireBytes rg_wire_bytes(const void *data, gsize len) {
-  RgWireBytes bytes = {(const guint8 *)data, len};
-  return bytes;
-}
-
 /* The start of a message. A struct follows it: the arguments, the result, or a TApplicationException. */
 typedef struct {
-  RgWireBytes method;
+  RgSlice method;
   ThriftMessageType type;
   gint32 sequence;
 } RgWireHeader;

@@ -74,7 +74,7 @@ void rg_link_begin(RgLink *self, const char *method, RgSlice table) {
   self->out.compact = self->pool->compact;
   if (self->pool->framed)
     rg_wire_writer_commit(&self->out, rg_wire_writer_room(&self->out, FRAME_HEADER_BYTES) + FRAME_HEADER_BYTES);
-  rg_wire_write_header(&self->out, &(RgWireHeader){rg_wire_bytes(method, strlen(method)), T_CALL, self->sequence});
+  rg_wire_write_header(&self->out, &(RgWireHeader){rg_slice(method, strlen(method)), T_CALL, self->sequence});
 }
 
 static gboolean explain_failure(RgLink *self, int failure, GError **error) {
@@ -141,7 +141,7 @@ static gboolean read_declared_exception(RgLink *self, gint16 id, GError **error)
 }
 
 static gboolean read_application_exception(RgLink *self, GError **error) {
-  RgWireBytes message;
+  RgSlice message;
   self->unknown_method = rg_wire_read_exception(&self->in, &message) == UNKNOWN_METHOD;
   if (self->unknown_method)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "%s does not have the call %s", self->pool->route.address,

@@ -83,7 +83,7 @@ static inline void rg_write_list_field(RgWireWriter *out, gint16 id, ThriftType 
 }
 
 static inline RgSlice rg_read_slice(RgWireReader *in) {
-  RgWireBytes bytes = rg_wire_read_bytes(in);
+  RgSlice bytes = rg_wire_read_bytes(in);
   return rg_slice(bytes.data, bytes.len);
 }
 

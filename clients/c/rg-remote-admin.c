@@ -13,7 +13,7 @@ static gboolean need_admin(RgStore *store, const char *what, GError **error) {
 }
 
 static GBytes *bytes_of(const GByteArray *array) {
-  RgWireBytes view = rg_byte_array_view(array);
+  RgSlice view = rg_byte_array_view(array);
   return g_bytes_new(view.data, view.len);
 }
 

@@ -87,7 +87,7 @@ struct RgThriftCall {
   guint n_actions;
 };
 
-static inline RgSlice rg_slice_of_wire(RgWireBytes bytes) {
+static inline RgSlice rg_slice_of_wire(RgSlice bytes) {
   return rg_slice(bytes.data, bytes.len);
 }
 

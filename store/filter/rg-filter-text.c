@@ -4,6 +4,7 @@
  *   all        = term {"AND" term}
  *   term       = "SKIP" term | "WHILE" term | "(" expression ")" | Name "(" arguments ")"
  */
+#include "base/rg-suggest.h"
 #include "store/filter/rg-filter-private.h"
 
 enum { MAX_QUOTED_CONTEXT_BYTES = 24 };

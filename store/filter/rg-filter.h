@@ -173,8 +173,4 @@ gboolean rg_comparator_kind_parse(RgSlice name, RgComparatorKind *kind, GError *
 /* Returns: (transfer none): the names that filter text knows, sorted, and then NULL. */
 const char *const *rg_filter_text_names(void);
 
-/* Returns: (transfer none): the one of @known (not empty; ends in NULL) that is fewest edits from @name, ignoring case.
- * @edits, if not NULL, receives their number. */
-const char *rg_nearest_name(RgSlice name, const char *const *known, guint *edits);
-
 G_END_DECLS

@@ -34,7 +34,7 @@ static const GOptionEntry entries[] = {
 
 static RgSlice read_bytes(const char *text) {
   g_autoptr(GString) bytes = g_string_new(NULL);
-  rg_text_unescape(rg_slice_of_text(text), bytes);
+  rg_slice_append_unescaped(rg_slice_of_text(text), bytes);
   return rg_arena_copy(&arena, rg_slice_of_string(bytes));
 }
 

@@ -1,1 +1,1 @@
-rg_add_library(rg_settings PUBLIC rg_filter)
+rg_add_library(rg_settings PUBLIC rg_base)

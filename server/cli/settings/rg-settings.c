@@ -1,5 +1,5 @@
 #include "server/cli/settings/rg-settings-private.h"
-#include "store/filter/rg-filter.h"
+#include "base/rg-suggest.h"
 
 #define SEPARATORS ",; \t"
 

@@ -20,7 +20,7 @@ using namespace std::string_literals;
 
 constexpr gsize kLimit = 1 << 20;
 
-std::string Text(RgWireBytes bytes) {
+std::string Text(RgSlice bytes) {
   return {reinterpret_cast<const char *>(bytes.data), bytes.len};
 }
 
@@ -35,7 +35,7 @@ class Wire : public testing::TestWithParam<bool> {
     g_auto(RgWireWriter) out = {};
     out.compact = compact;
     write(&out);
-    return Text(rg_wire_bytes(out.data, out.len));
+    return Text(rg_slice(out.data, out.len));
   }
 
   static std::string Struct(const std::function<void(RgWireWriter *)> &fields) {
@@ -48,7 +48,7 @@ class Wire : public testing::TestWithParam<bool> {
 
   static std::string Call(const std::function<void(RgWireWriter *)> &fields) {
     return Write([&](RgWireWriter *out) {
-      RgWireHeader header = {rg_wire_bytes("get", 3), T_CALL, -7};
+      RgWireHeader header = {rg_slice("get", 3), T_CALL, -7};
       rg_wire_write_header(out, &header);
       fields(out);
       rg_wire_write_struct_end(out);

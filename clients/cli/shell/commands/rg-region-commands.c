@@ -74,7 +74,7 @@ static RgValue *run_locate_region(const RgInvocation *call, GError **error) {
 
 /* A region's name may come as listings print it, with escapes. */
 static RgSlice region_name(const RgValue *name, GString *buffer) {
-  rg_text_append_unescaped(rg_value_bytes(name), buffer);
+  rg_slice_append_unescaped(rg_value_bytes(name), buffer);
   return rg_slice_of_string(buffer);
 }
 

@@ -14,7 +14,7 @@ const char *const rg_split_options[] = {"SPLITS", "SPLITS_FILE", "NUMREGIONS", "
 /* Here alone '\x80' is one byte, even in single quotes. */
 static void add_escaped_key(RgSlice text, RgArena *arena, GArray *keys) {
   g_autoptr(GString) bytes = g_string_new(NULL);
-  rg_text_append_unescaped(text, bytes);
+  rg_slice_append_unescaped(text, bytes);
   RgSlice key = rg_arena_copy(arena, rg_slice_of_string(bytes));
   g_array_append_val(keys, key);
 }

@@ -45,7 +45,7 @@ static RgValue *bytes_to_bytes(const RgInvocation *call, GError **error) {
 
 static RgValue *bytes_to_bytes_binary(const RgInvocation *call, GError **error) {
   GString *bytes = g_string_new(NULL);
-  rg_text_append_unescaped(rg_value_bytes(call->args[0]), bytes);
+  rg_slice_append_unescaped(rg_value_bytes(call->args[0]), bytes);
   return rg_value_take_string(bytes, error);
 }
 

@@ -1,6 +1,6 @@
 #include "clients/cli/shell/language/rg-script-error.h"
 
-#include "store/filter/rg-filter.h"
+#include "base/rg-suggest.h"
 
 G_DEFINE_QUARK(rg - script - error, rg_script_error)
 

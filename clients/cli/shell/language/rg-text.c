@@ -49,18 +49,6 @@ void rg_text_append_readable(RgSlice text, GString *out) {
   }
 }
 
-void rg_text_append_unescaped(RgSlice text, GString *out) {
-  for (gsize i = 0; i < text.len; i++) {
-    const char *at = (const char *)text.data + i;
-    if (text.len - i >= 4 && at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
-      g_string_append_c(out, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
-      i += 3;
-    } else {
-      g_string_append_c(out, *at);
-    }
-  }
-}
-
 gboolean rg_text_has_curly_quote(RgSlice text) {
   static const char *const quotes[] = {"\u2018", "\u2019", "\u201C", "\u201D"};
   for (gsize i = 0; i < G_N_ELEMENTS(quotes); i++) {

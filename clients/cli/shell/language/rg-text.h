@@ -20,9 +20,6 @@ gsize rg_text_width(RgSlice text);
 /* Appends printable characters as they are, and the bytes of all others as \xNN. */
 void rg_text_append_readable(RgSlice text, GString *out);
 
-/* Appends @text with each \xNN turned back into its byte. */
-void rg_text_append_unescaped(RgSlice text, GString *out);
-
 /* Web pages and word processors put these in place of straight quotes. */
 gboolean rg_text_has_curly_quote(RgSlice text);
 #define RG_CURLY_ADVICE "retype it as a straight ' or \""

@@ -169,7 +169,7 @@ RgKeyTemplate *rg_key_template_parse(const char *text, char **names, GError **er
     *part = (Part){.literal = g_string_new(NULL), .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
     g_ptr_array_add(self->parts, part);
     const char *open = strchrnul(text, '{'), *close = strchr(open, '}');
-    rg_text_unescape(rg_slice(text, (gsize)(open - text)), part->literal);
+    rg_slice_append_unescaped(rg_slice(text, (gsize)(open - text)), part->literal);
     if (*open == '\0')
       break;
     if (close == NULL) {

@@ -105,15 +105,3 @@ gboolean rg_text_parse_time(RgSlice text, gint64 *time, GError **error) {
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                  "'%s' is not a time from 1970 on: write milliseconds, 2024-01-31 or 2024-01-31T08:30:00Z", shown);
 }
-
-void rg_text_unescape(RgSlice text, GString *out) {
-  for (gsize i = 0; i < text.len; i++) {
-    const char *at = (const char *)text.data + i;
-    if (i + 3 < text.len && at[0] == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
-      g_string_append_c(out, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
-      i += 3;
-    } else {
-      g_string_append_c(out, *at);
-    }
-  }
-}

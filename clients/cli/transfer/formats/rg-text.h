@@ -28,7 +28,4 @@ gboolean rg_text_parse_integer(RgSlice text, gint64 *number, GError **error);
 /* A whole number that is not negative, or an ISO 8601 date or time as milliseconds. Without a zone it is in UTC. */
 gboolean rg_text_parse_time(RgSlice text, gint64 *time, GError **error);
 
-/* Appends @text with each \xNN turned into its byte. */
-void rg_text_unescape(RgSlice text, GString *out);
-
 G_END_DECLS
