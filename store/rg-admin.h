@@ -105,7 +105,7 @@ typedef struct {
   guint64 cache_bytes;
   guint64 splits;
   guint64 merges;
-  guint64 sweeps;
+  guint64 major_compactions;
   guint64 write_stalls;
   guint64 write_stall_us;
   guint faulty_regions;

@@ -49,6 +49,7 @@ typedef struct {
 
 struct RgStore {
   const RgStoreMethods *methods;
+  guint capabilities; /* RgStoreCapability flags, fixed before the store is shared */
 };
 
 G_END_DECLS

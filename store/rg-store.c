@@ -9,6 +9,10 @@ void rg_store_free(RgStore *self) {
   self->methods->free(self);
 }
 
+gboolean rg_store_supports(const RgStore *self, guint capabilities) {
+  return (self->capabilities & capabilities) == capabilities;
+}
+
 gboolean rg_store_get(RgStore *self, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {
   for (guint i = 0; i < n_gets; i++) {
     if (!rg_row_key_check(gets[i].row, error) || !rg_query_check(&gets[i].query, error))
@@ -37,6 +41,8 @@ RgScanner *rg_store_scan(RgStore *self, RgSlice table, const RgScan *scan, GErro
 
 gboolean rg_scanner_fetch(RgScanner *self, RgFetch *fetch, RgSink *sink, GError **error) {
   fetch->n_rows = 0;
+  fetch->n_bytes = 0;
+  fetch->deadline_us = fetch->max_time_us > 0 ? g_get_monotonic_time() + fetch->max_time_us : 0;
   fetch->finished = FALSE;
   return self->methods->fetch(self, fetch, sink, error);
 }

@@ -8,6 +8,7 @@
 #include "base/rg-error.h"
 #include "store/rg-admin.h"
 #include "store/rg-batch.h"
+#include "store/rg-fetch.h"
 #include "store/rg-name.h"
 #include "store/rg-query.h"
 
@@ -21,6 +22,19 @@ enum { RG_MAX_SPLIT_KEYS = 10000 };
 /* Closes the store. Its scanners must be gone, and no call may be running. */
 void rg_store_free(RgStore *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgStore, rg_store_free)
+
+/* What only some stores can do. Ask for these, never for which back end a store is. */
+typedef enum {
+  RG_STORE_LOCAL_DATA = 1 << 0,      /* the data is in this process, so its status is complete and cheap to get */
+  RG_STORE_STATUS = 1 << 1,          /* rg_store_get_status() works */
+  RG_STORE_REGION_SIZES = 1 << 2,    /* regions report their exact size on disk */
+  RG_STORE_SYSTEM_TABLES = 1 << 3,   /* `hbase:meta` is a table that can be scanned */
+  RG_STORE_DISABLED_TABLES = 1 << 4, /* RgScan.even_disabled is obeyed */
+  RG_STORE_CELL_TTLS = 1 << 5,       /* a raw scan returns each cell's own TTL */
+} RgStoreCapability;
+
+/* Whether the store has all of @capabilities, a set of RgStoreCapability flags. It does not block. */
+gboolean rg_store_supports(const RgStore *self, guint capabilities);
 
 /* ---- Rows ---- */
 
@@ -36,19 +50,6 @@ gboolean rg_store_write(RgStore *self, RgSlice table, RgBatch *batch, GError **e
 /* Checks the name and @scan, but does not touch the table before the first fetch.
  * Returns: (transfer full): a scanner, which keeps its own copy of @scan. */
 RgScanner *rg_store_scan(RgStore *self, RgSlice table, const RgScan *scan, GError **error);
-
-/* One fetch from a scanner. It ends at whichever limit comes first; a limit of 0 is no limit. */
-typedef struct {
-  guint max_rows;          /* pieces of rows count as rows */
-  gsize max_bytes;         /* of cells, by rg_cell_size(); the row that passes it is still delivered */
-  gint64 max_time_us;      /* so a fetch may end with no row, and yet not be finished */
-  gboolean stay_in_region; /* end rather than take the snapshot of another region: for reading ahead */
-
-  /* Set by the fetch: */
-  guint n_rows;
-  gboolean finished; /* no rows are left. FALSE does not promise that some are. */
-  RgSlice reached;   /* the row that the scan has come to, if the back end knows; valid until the next fetch */
-} RgFetch;
 
 /* Gives @sink the next rows, none of them empty. Once a fetch has failed after reading anything, all later ones fail
  * too: a scan never has a gap. */

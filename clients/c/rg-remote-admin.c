@@ -160,7 +160,7 @@ RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error) {
   status->cache_bytes = (guint64)from->cacheBytes;
   status->splits = (guint64)from->splits;
   status->merges = (guint64)from->merges;
-  status->sweeps = (guint64)from->sweeps;
+  status->major_compactions = (guint64)from->sweeps;
   status->write_stalls = (guint64)from->writeStalls;
   status->write_stall_us = (guint64)from->writeStallUs;
   status->faulty_regions = (guint)from->faultyRegions;

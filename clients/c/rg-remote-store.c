@@ -71,6 +71,9 @@ static gboolean find_admin(RgRemoteStore *self, GError **error) {
   g_autoptr(GError) failure = NULL;
   gboolean answered = rg_link_call(link, T_LIST, &failure) || rg_link_is_open(link) || link->unknown_method;
   self->has_admin = !link->unknown_method;
+  self->store.capabilities =
+      self->has_admin ? RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS
+                      : RG_STORE_SYSTEM_TABLES;
   return answered || rg_fail(error, RG_ERROR_IO, "%s", failure->message);
 }
 
@@ -85,10 +88,6 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
     return NULL;
   self->pool.timeout_s = RG_REMOTE_DEFAULT_TIMEOUT_S;
   return g_steal_pointer(&store);
-}
-
-gboolean rg_remote_store_is_rowgate(RgStore *self) {
-  return self->methods == &methods && ((RgRemoteStore *)self)->has_admin;
 }
 
 void rg_remote_store_set_timeout(RgStore *self, guint seconds) {

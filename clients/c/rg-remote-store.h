@@ -20,9 +20,6 @@ enum { RG_REMOTE_DEFAULT_TIMEOUT_S = 300 };
  * RG_ERROR_IO. */
 RgStore *rg_remote_store_connect(const char *address, const RgCredentials *credentials, GError **error);
 
-/* Whether @self, which may be any store, is a remote one whose server has the `Admin` service. */
-gboolean rg_remote_store_is_rowgate(RgStore *self);
-
 /* A call fails with RG_ERROR_IO once the server has been silent for this long. Set it before sharing the store,
  * which must be a remote one. */
 void rg_remote_store_set_timeout(RgStore *self, guint seconds);

@@ -162,7 +162,7 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   g_autoptr(RgStore) store = open_store(options, &temporary, error);
   if (store == NULL)
     return FALSE;
-  if (script && !run_init(store, options->cluster != NULL, script, options->init_script))
+  if (script && !run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
 
   g_autoptr(RgServer) server = new_server(access ? rg_access_guard(access, store) : store, options, doors);

@@ -57,7 +57,7 @@ RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *opti
   RgCluster *cluster = rg_cluster_new(address, (gint64)timeout_ms * 1000, max_callers, error);
   if (cluster == NULL)
     return NULL;
-  cluster->base.methods = &methods;
+  cluster->base = (RgStore){&methods, RG_STORE_STATUS | RG_STORE_SYSTEM_TABLES};
   g_autoptr(RgStore) store = &cluster->base;
   return rg_cluster_greet(cluster, error) ? g_steal_pointer(&store) : NULL;
 }

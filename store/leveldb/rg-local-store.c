@@ -66,7 +66,7 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   RG_HOLD(&self->events_lock);
   status->splits = self->event_counts[RG_REGION_SPLIT];
   status->merges = self->event_counts[RG_REGION_MERGE];
-  status->sweeps = self->event_counts[RG_REGION_MAJOR_COMPACT];
+  status->major_compactions = self->event_counts[RG_REGION_MAJOR_COMPACT];
   for (const GList *link = self->events.head; link != NULL; link = link->next)
     g_ptr_array_add(status->events, rg_region_event_copy(link->data));
   return status;
@@ -114,6 +114,8 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   RgLocalStore *self = g_new0(RgLocalStore, 1);
   g_autoptr(RgStore) store = &self->base;
   store->methods = &methods;
+  store->capabilities =
+      RG_STORE_LOCAL_DATA | RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS;
   self->options = *options;
   self->options.memory_bytes =
       options->memory_bytes ? MAX(options->memory_bytes, RG_MIN_MEMORY_BYTES) : RG_DEFAULT_MEMORY_BYTES;

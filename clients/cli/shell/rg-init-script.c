@@ -31,8 +31,8 @@ static void run_until_signalled(RgShell *shell, RgLineSource *input) {
   sigaction(SIGTERM, &on_term, NULL);
 }
 
-gboolean rg_init_script_run(RgStore *store, gboolean is_hbase, FILE *script, const char *name) {
-  RgShellOptions options = {.results = stderr, .stops_on_error = TRUE, .is_hbase = is_hbase};
+gboolean rg_init_script_run(RgStore *store, FILE *script, const char *name) {
+  RgShellOptions options = {.results = stderr, .stops_on_error = TRUE};
   g_autoptr(RgShell) shell = rg_shell_new(store, &options);
   g_autoptr(RgLineSource) input = rg_line_source_new_for_file(script, name, RG_SOURCE_SCRIPT);
   run_until_signalled(shell, input);

@@ -8,4 +8,4 @@
 
 /* Runs @script, called @name, until it ends, fails, or gets SIGINT or SIGTERM. All that it prints, the place of a
  * failure included, goes to standard error. Returns whether it succeeded. */
-gboolean rg_init_script_run(RgStore *store, gboolean is_hbase, FILE *script, const char *name);
+gboolean rg_init_script_run(RgStore *store, FILE *script, const char *name);

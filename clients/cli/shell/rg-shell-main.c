@@ -105,7 +105,6 @@ static int run(const Flags *flags, RgStore *store, FILE *script) {
       .stops_on_error = flags->stops_on_error,
       .server = address && !g_str_has_prefix(address, RG_UNIX_PREFIX) ? address : "localhost:0",
       .user = flags->endpoint.credentials.user,
-      .is_hbase = address && !rg_remote_store_is_rowgate(store),
       .arguments = script ? (const char *const *)flags->words + 1 : NULL,
   };
   g_autoptr(RgShell) shell = rg_shell_new(store, &options);

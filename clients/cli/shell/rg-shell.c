@@ -93,7 +93,6 @@ RgShell *rg_shell_new(RgStore *store, const RgShellOptions *options) {
                  .style = options->style},
       .server = options->server ? options->server : "localhost",
       .user = options->user,
-      .is_hbase = options->is_hbase,
       .stops_on_error = options->stops_on_error,
       .ask = ask,
   };

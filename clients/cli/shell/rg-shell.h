@@ -24,7 +24,6 @@ typedef struct {
   gboolean stops_on_error;
   const char *server;           /* its name in listings; default: "localhost" */
   const char *user;             /* nullable: who has logged in with a password */
-  gboolean is_hbase;            /* the store is a real cluster */
   const char *const *arguments; /* the script's ARGV, ending in NULL */
 } RgShellOptions;
 

@@ -100,7 +100,7 @@ int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
     return rg_command_fail_usage(error);
   const char *dest = argv[1], *address = rg_endpoint_address(&endpoint);
   g_autoptr(RgStore) from = rg_endpoint_open(&endpoint, &error);
-  if (from != NULL && !rg_remote_store_is_rowgate(from))
+  if (from != NULL && !rg_store_supports(from, RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS))
     g_set_error(&error, RG_ERROR, RG_ERROR_UNSUPPORTED, "%s is not rowgate; `rowgate copy` takes tables from HBase",
                 address);
   if (from != NULL && error == NULL && *dest == '\0')

@@ -46,7 +46,7 @@ static GPtrArray *describe_tables(RgStore *store, char **names, GError **error) 
 }
 
 static gboolean move_table(const RgCopy *copy, const RgSchema *schema) {
-  if (!schema->enabled && !rg_remote_store_is_rowgate(copy->from)) {
+  if (!schema->enabled && !rg_store_supports(copy->from, RG_STORE_DISABLED_TABLES)) {
     rg_command_say("%s: it is disabled, and HBase cannot read a disabled table. Enable it, and run this again",
                    schema->name);
     return FALSE;
@@ -65,10 +65,11 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GPtrArray) schemas = to ? describe_tables(from, argv + 1, &error) : NULL;
   if (schemas == NULL)
     return rg_command_fail(error);
-  RgCopy copy = {.from = from,
-                 .to = to,
-                 .jobs = (guint)jobs,
-                 .compare_ttls = rg_remote_store_is_rowgate(from) && rg_remote_store_is_rowgate(to)};
+  RgCopy copy = {
+      .from = from,
+      .to = to,
+      .jobs = (guint)jobs,
+      .compare_ttls = rg_store_supports(from, RG_STORE_CELL_TTLS) && rg_store_supports(to, RG_STORE_CELL_TTLS)};
   if (!verify_only && !rg_copy_namespaces(&copy, argv[1] ? schemas : NULL, &error))
     return rg_command_fail(error);
 

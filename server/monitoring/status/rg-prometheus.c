@@ -86,7 +86,7 @@ static void write_store(const RgSurvey *survey, RgBuffer *out) {
   write_number(out, "faulty_regions", store->faulty_regions, "Regions that refuse writes, or all calls.");
   write_number(out, "region_splits_total", store->splits, "Splits finished.");
   write_number(out, "region_merges_total", store->merges, "Merges finished.");
-  write_number(out, "region_sweeps_total", store->sweeps, "Sweeps finished.");
+  write_number(out, "region_sweeps_total", store->major_compactions, "Sweeps finished.");
   write_number(out, "write_stalls_total", store->write_stalls, "Writes that had to wait for background work.");
   write_number(out, "write_stall_seconds_total", (double)store->write_stall_us / 1e6, "Time that writes waited so.");
 }

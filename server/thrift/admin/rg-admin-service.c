@@ -165,7 +165,7 @@ static gboolean get_status(RgThriftCall *call, GError **error) {
   status->cacheBytes = (gint64)from->cache_bytes;
   status->splits = (gint64)from->splits;
   status->merges = (gint64)from->merges;
-  status->sweeps = (gint64)from->sweeps;
+  status->sweeps = (gint64)from->major_compactions;
   status->writeStalls = (gint64)from->write_stalls;
   status->writeStallUs = (gint64)from->write_stall_us;
   status->faultyRegions = (gint32)from->faulty_regions;

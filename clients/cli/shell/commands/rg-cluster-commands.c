@@ -2,7 +2,7 @@
 #include "clients/cli/shell/commands/rg-command.h"
 
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error) {
-  if (!rg_session_of(call)->is_hbase) {
+  if (rg_store_supports(rg_store_of(call), RG_STORE_STATUS)) {
     g_autoptr(RgStoreStatus) status = rg_store_get_status(rg_store_of(call), error);
     if (status == NULL || !status->is_cluster)
       return status != NULL;

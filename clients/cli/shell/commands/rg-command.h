@@ -19,7 +19,6 @@ struct RgSession {
   RgOutput output;
   const char *server;      /* its name in listings */
   const char *user;        /* nullable: who has logged in with a password */
-  gboolean is_hbase;       /* the store is a real cluster, with servers and system tables of its own */
   gboolean stops_on_error; /* so failures are notes, not results */
   RgAnswer (*ask)(RgSession *self, const char *question);
 

@@ -112,7 +112,7 @@ static RgValue *gather_figures(const RgInvocation *call, const RgStoreStatus *st
                 {"cache_bytes", status->cache_bytes},
                 {"splits", status->splits},
                 {"merges", status->merges},
-                {"sweeps", status->sweeps},
+                {"sweeps", status->major_compactions},
                 {"write_stalls", status->write_stalls}};
   RgValue *figures = rg_value_new_hash();
   for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)

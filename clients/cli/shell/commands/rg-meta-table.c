@@ -11,7 +11,8 @@ typedef struct {
 } MetaScan;
 
 gboolean rg_meta_table_is_named(const RgInvocation *call) {
-  return !rg_session_of(call)->is_hbase && rg_slice_equal(rg_argument(call, 0), rg_slice_of_text("hbase:meta"));
+  return !rg_store_supports(rg_store_of(call), RG_STORE_SYSTEM_TABLES) &&
+         rg_slice_equal(rg_argument(call, 0), rg_slice_of_text("hbase:meta"));
 }
 
 char *rg_region_describe(const RgRegionInfo *region, const RgOutput *output) {

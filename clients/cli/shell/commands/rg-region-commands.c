@@ -8,7 +8,7 @@ enum { REGION_HASH_DIGITS = 32 };
 /* HBase's gateway does not tell a region's id, without which its name would be wrong: there the names are empty. */
 static GPtrArray *list_regions(const RgInvocation *call, GError **error) {
   GPtrArray *regions = rg_store_list_regions(rg_store_of(call), rg_argument(call, 0), error);
-  for (guint i = 0; regions && rg_session_of(call)->is_hbase && i < regions->len; i++) {
+  for (guint i = 0; regions && i < regions->len; i++) {
     RgRegionInfo *region = regions->pdata[i];
     if (region->id != 0)
       continue;

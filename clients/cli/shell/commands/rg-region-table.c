@@ -72,7 +72,8 @@ static char *format_size(guint64 bytes) {
 /* Where HBase's data lies is unknown. Its gateway, whose regions have no ids, tells no sizes or requests either. */
 static char *cell_text(const Table *self, const RgRegionInfo *region, Column column) {
   const RgOutput *output = &self->session->output;
-  if (self->session->is_hbase && column >= (region->id == 0 ? SIZE : LOCALITY) && column <= LOCALITY)
+  if (!rg_store_supports(self->session->store, RG_STORE_REGION_SIZES) &&
+      column >= (region->id == 0 ? SIZE : LOCALITY) && column <= LOCALITY)
     return g_strdup("");
   switch (column) {
     case SERVER_NAME:
@@ -138,7 +139,7 @@ gboolean rg_region_table_print(RgSession *session, const GPtrArray *regions, con
     total += ((const RgRegionInfo *)regions->pdata[i])->size_bytes;
 
   RgOutput *output = &session->output;
-  gboolean has_bars = is_on_terminal(&self) && !session->is_hbase;
+  gboolean has_bars = is_on_terminal(&self) && rg_store_supports(session->store, RG_STORE_REGION_SIZES);
   g_autoptr(GString) heading = format_line(&self, NULL, ' ');
   g_autoptr(GString) dashes = format_line(&self, NULL, '-');
   gssize room = (gssize)rg_output_width(output) - (gssize)dashes->len - PERCENT_WIDTH;
