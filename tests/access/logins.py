@@ -11,10 +11,10 @@ from pathlib import Path
 from thrift.protocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from conformance.client import WIRE, Client
-from conformance.idl import wire_table
+from harness import rpc_client as rpc
+from harness.idl import wire_table
 from harness.server import PATIENCE_S, run, wait_until
-from rpc import client as rpc
+from harness.thrift_client import WIRE, Client
 
 PASSWORD = "correct horse: bättery"
 DENIED = "AccessDeniedException"

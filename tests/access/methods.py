@@ -6,7 +6,7 @@ Rows run in order, and later ones count on earlier changes. An argument that is 
 import json
 from collections import namedtuple
 
-from rpc.client import PUT, mutation, region
+from harness.rpc_client import PUT, mutation, region
 
 Need = namedtuple("Need", "rank changes")
 NOTHING, READ, WRITE, ADMIN = Need(0, False), Need(1, False), Need(2, True), Need(3, True)

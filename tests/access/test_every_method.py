@@ -8,10 +8,10 @@ import pytest
 
 from access import methods
 from access.logins import DENIED, HttpClient, RpcClient, SaslClient, basic
-from conformance.client import Client, RemoteError
-from conformance.idl import wire_table
+from harness import rpc_client as rpc
+from harness.idl import wire_table
 from harness.server import ROOT
-from rpc import client as rpc
+from harness.thrift_client import Client, RemoteError
 
 ROLES = [None, "read", "write", "admin"]
 SOURCES = {role: f"127.0.0.{1 + rank}" for rank, role in enumerate(ROLES)}

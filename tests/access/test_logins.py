@@ -13,8 +13,8 @@ import pytest
 from thrift.transport.TTransport import TTransportException
 
 from access.logins import PASSWORD, HttpClient, SaslClient, basic, connect, hashed, reload, write_users
-from conformance.client import RemoteError
 from harness.server import PATIENCE_S
+from harness.thrift_client import RemoteError
 
 START, OK, BAD, COMPLETE = 1, 2, 3, 5
 ADA = {"user ada": "admin=*"}

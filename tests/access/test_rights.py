@@ -8,9 +8,9 @@ import happybase
 import pytest
 
 from access.logins import DENIED, HttpClient, RpcClient, SaslClient, write_users
-from conformance.client import RemoteError
+from harness import rpc_client as rpc
 from harness.server import Gateway
-from rpc import client as rpc
+from harness.thrift_client import RemoteError
 
 TABLES = """
 create_namespace 'shop'

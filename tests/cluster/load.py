@@ -7,8 +7,8 @@ import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from conformance.client import RemoteError
 from harness.server import wait_until
+from harness.thrift_client import RemoteError
 
 PREFIXES = [bytes([digit]) for digit in b"0123456789abcdef"]  # every client's rows start with all of these
 COLUMNS = (b"f:a", b"f:b", b"f:c")

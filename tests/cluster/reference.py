@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from harness.rpc_client import Connection, RemoteError, decode, encode, region, sized
 from harness.server import ROOT, free_port, paused
-from rpc.client import Connection, RemoteError, decode, encode, region, sized
 
 LAUNCHER = ROOT / "tests/bench/reference/hbase.py"
 START_S = 240

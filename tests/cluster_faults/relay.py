@@ -6,8 +6,8 @@ import struct
 import threading
 from dataclasses import dataclass
 
+from harness.rpc_client import META, decode, delimited, encode, sized, take_delimited
 from harness.server import free_port
-from rpc.client import META, decode, delimited, encode, sized, take_delimited
 
 HBASE = "org.apache.hadoop.hbase."
 REFUSAL_ID = 2**32 - 1  # of the reply that tells why a server is about to hang up

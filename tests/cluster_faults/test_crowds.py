@@ -9,9 +9,9 @@ import pytest
 from thrift.Thrift import TMessageType, TType
 
 from cluster_faults.relay import Relay, lose_reply, pass_on, stall
-from conformance.client import RemoteError
 from harness.server import PATIENCE_S, Gateway, wait_until
 from harness.threads import in_parallel
+from harness.thrift_client import RemoteError
 
 MAX_WORKERS = 512
 

@@ -8,10 +8,10 @@ import threading
 import pytest
 
 from cluster_faults.relay import answer_with, fail_with, stall
-from conformance.client import RemoteError
+from harness.rpc_client import decode, pack_cell, take_delimited
 from harness.server import wait_until
 from harness.threads import in_parallel
-from rpc.client import decode, pack_cell, take_delimited
+from harness.thrift_client import RemoteError
 
 
 def delete_newest(client, table, rows):

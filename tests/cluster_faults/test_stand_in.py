@@ -3,8 +3,8 @@
 import pytest
 
 from conformance.check import SUITES, failures, run_suite
-from conformance.client import Client
 from harness.server import Gateway
+from harness.thrift_client import Client
 
 ROW_SUITES = [
     pytest.param(suite, id=suite.stem, marks=[pytest.mark.unsanitized] if suite.stem.startswith("thrift1") else [])

@@ -13,8 +13,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from conformance.client import Client
 from conformance.transcript import Transcript, agrees
+from harness.thrift_client import Client
 
 SUITES = sorted((Path(__file__).parent / "suites").glob("*.py"))
 

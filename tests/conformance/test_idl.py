@@ -2,8 +2,8 @@
 
 import pytest
 
-from conformance.client import WIRE
-from conformance.idl import wire_table
+from harness.idl import wire_table
+from harness.thrift_client import WIRE
 
 pytestmark = pytest.mark.unsanitized
 

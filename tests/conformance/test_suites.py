@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.check import SUITES, failures, load_recording, run_suite
-from conformance.client import Client
+from harness.thrift_client import Client
 
 JOBS = 12  # cases spend most of their time asleep
 SOCKET_FORMS = [("buffered", "compact"), ("framed", "binary")]

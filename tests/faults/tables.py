@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 KIB, MIB = 1 << 10, 1 << 20
 COLUMNS = [b"f:a", b"g:b"]

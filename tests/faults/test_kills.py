@@ -9,10 +9,10 @@ from functools import partial
 
 from thrift.transport.TTransport import TTransportException
 
-from conformance.client import Client
 from faults.tables import KIB, create, delete, put, random_key, refusal, regions_of, scan
 from harness.server import wait_until
 from harness.threads import in_parallel
+from harness.thrift_client import Client
 
 ROUNDS = int(os.environ.get("ROWGATE_KILL_ROUNDS", "4"))
 WRITERS, ROWS_EACH = 3, 150

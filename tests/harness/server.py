@@ -10,7 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from conformance.client import Client
+from harness.thrift_client import Client
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWGATE = Path(os.environ.get("ROWGATE", ROOT / "build/rowgate")).resolve()

@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from conformance.client import Client, RemoteError
 from harness.server import PATIENCE_S, free_port, run
+from harness.thrift_client import Client, RemoteError
 from install.launch import launched, serving
 
 SCRIPT = "create 't', 'f' unless list.include?('t')\nput 't', 'r', 'f:q', 'seed'\nscan 't'\n"

@@ -8,9 +8,9 @@ from functools import partial
 import pytest
 from thrift.transport.TTransport import TTransportException
 
-from conformance.client import Client
 from harness.server import wait_until
 from harness.threads import in_parallel
+from harness.thrift_client import Client
 
 COLUMNS = [b"f:a", b"g:b"]
 WRITERS = 3

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from harness.threads import in_parallel
-from rpc.client import (
+from harness.rpc_client import (
     APPEND,
     INCREMENT,
     META,
@@ -19,6 +18,7 @@ from rpc.client import (
     pack_cell,
     region,
 )
+from harness.threads import in_parallel
 
 FILTERS = "org.apache.hadoop.hbase.filter."
 

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 
+from harness.rpc_client import Connection, RemoteError, decode, delimited, encode, frame, greeting, sized
 from harness.server import run
-from rpc.client import Connection, RemoteError, decode, delimited, encode, frame, greeting, sized
 
 CONNECT = sized(struct.pack(">iqiq", 0, 0, 30000, 0) + sized(bytes(16)) + b"\0")
 CREATE, GET_DATA, GET_CHILDREN, PING, CLOSE = 1, 4, 8, 11, -11

@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
-from conformance.client import RemoteError
+from harness import raw
+from harness.raw import I32, LIST, MAP, MIB, STRING, STRUCT, field, i32, string
 from harness.server import wait_until
-from server import raw
-from server.raw import I32, LIST, MAP, MIB, STRING, STRUCT, field, i32, string
+from harness.thrift_client import RemoteError
 
 GET_ROW = raw.header("getRow")
 TABLE_AND_ROW = field(STRING, 1, string("t")) + field(STRING, 2, string("r"))

@@ -7,11 +7,11 @@ import select
 
 import pytest
 
-from conformance.client import RemoteError
+from harness import raw
+from harness.raw import MIB, STRING, field, i32, string
 from harness.server import wait_until
 from harness.threads import in_parallel
-from server import raw
-from server.raw import MIB, STRING, field, i32, string
+from harness.thrift_client import RemoteError
 
 
 @pytest.fixture

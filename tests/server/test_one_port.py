@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from conformance.client import Client
-from server import raw
-from server.raw import I32, STRING, field, string
+from harness import raw
+from harness.raw import I32, STRING, field, string
+from harness.thrift_client import Client
 
 WRAPPINGS = {"buffered": bytes, "framed": raw.frame, "http": raw.post}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from conformance.client import Client, RemoteError
+from harness import raw
 from harness.server import ENVIRONMENT, ROWGATE, free_port, paused, run, wait_until
 from harness.threads import in_parallel
-from server import raw
+from harness.thrift_client import Client, RemoteError
 
 
 def contents(folder):

@@ -10,9 +10,9 @@ import urllib.parse
 
 import pytest
 
-from conformance.client import RemoteError
+from harness import raw
 from harness.threads import in_parallel
-from server import raw
+from harness.thrift_client import RemoteError
 
 ATTACK = "<script>document.title='owned'</script><img src=x onerror=alert(1)>"
 

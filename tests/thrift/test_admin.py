@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 SPLIT, MERGE = 0, 1
 RAW_SCAN = {"maxVersions": 100, "attributes": {"_raw_": b"\1"}}

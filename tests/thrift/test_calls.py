@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 HBASE = "org.apache.hadoop.hbase."
 

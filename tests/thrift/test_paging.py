@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from conformance.client import RemoteError
 from harness.threads import in_parallel
+from harness.thrift_client import RemoteError
 
 KEYS = [b"%03d" % i for i in range(120)]
 VALUE = b"v" * 20_000  # 14 rows make a page that is followed by reading ahead

@@ -6,8 +6,8 @@ import socket
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from conformance.client import WIRE, Client
 from harness.server import PATIENCE_S
+from harness.thrift_client import WIRE, Client
 
 PASSWORD = "correct horse"
 

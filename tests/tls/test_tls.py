@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conformance.client import RemoteError
 from harness.server import ROOT, run, wait_until
+from harness.thrift_client import RemoteError
 from tls.sockets import PASSWORD, SocketClient, connect, http_get, read_to_end
 
 VERSIONS = pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3], ids=["1.2", "1.3"])

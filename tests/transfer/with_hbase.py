@@ -11,8 +11,8 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from conformance.client import Client
 from harness.server import Server, run
+from harness.thrift_client import Client
 from transfer import tables
 
 

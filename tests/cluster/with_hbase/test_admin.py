@@ -6,7 +6,7 @@ import urllib.request
 import pytest
 
 from cluster.reference import region_hash
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 from transfer import tables
 
 MIB = 1 << 20

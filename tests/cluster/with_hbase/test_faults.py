@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cluster.load import Load
-from conformance.client import RemoteError
 from harness.server import wait_until
+from harness.thrift_client import RemoteError
 
 LONGEST_SESSION_S = 40  # ZooKeeper grants no more
 STUCK_CALLS = 300

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from conformance.check import SUITES, first_difference, load_recording, run_suite
-from conformance.client import Client
+from harness.thrift_client import Client
 from rest import check as rest
 
 JOBS = 12

@@ -7,7 +7,7 @@ Timestamp 1 is not written, `|` separates results, and <00ff> stands for those b
 import random
 import re
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 OPERATORS = ("<", "<=", "=", "!=", ">=", ">")
 

@@ -10,7 +10,7 @@ import random
 import re
 from typing import NamedTuple
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 OPERATORS = ("<", "<=", "=", "!=", ">=", ">")
 

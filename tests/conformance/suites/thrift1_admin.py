@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import re
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 PUT = {"column": "f:q", "value": "v"}
 DELETE = {"column": "f:q", "isDelete": True}

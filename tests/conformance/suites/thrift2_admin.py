@@ -4,7 +4,7 @@ import contextlib
 import time
 import uuid
 
-from conformance.client import RemoteError
+from harness.thrift_client import RemoteError
 
 HOUR_MS = 3_600_000
 # Attributes that HBase adds for its own use.

@@ -13,7 +13,7 @@ from thrift.protocol import TBinaryProtocol, TCompactProtocol
 from thrift.Thrift import TApplicationException, TMessageType, TType
 from thrift.transport import THttpClient, TSocket, TTransport
 
-from conformance.idl import wire_table
+from harness.idl import wire_table
 
 WIRE = {n: json.loads((Path(__file__).parent / f"wire/thrift{n}.json").read_text()) for n in (1, 2)}
 SCALARS = {
