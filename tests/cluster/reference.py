@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.rpc_client import Connection, RemoteError, decode, encode, region, sized
 from harness.server import ROOT, free_port, paused
 
-LAUNCHER = ROOT / "tests/bench/reference/hbase.py"
+LAUNCHER = ROOT / "tests/harness/hbase/launcher.py"
 START_S = 240
 HASHED_NAME = 2
 SERVER_NAMES = 10  # the part of the cluster's status that lists the live region servers

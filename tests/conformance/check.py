@@ -1,7 +1,7 @@
 """Check a server on this machine against answers recorded from Apache HBase 2.6.1.
 
 A suite is a file of cases: every function in it named `case_*`. Its recording is the .txt file beside it.
-To record a new case, start the reference HBase (tests/bench/reference/hbase.py up), and in tests/ run:
+To record a new case, start the reference HBase (tests/harness/hbase/launcher.py up), and in tests/ run:
 
     python -m conformance.check --thrift1 19001 --thrift2 19002 --record -k NAME conformance/suites/SUITE.py
 """

@@ -1,7 +1,7 @@
 """Runs the cases of cases.py against a REST server on this machine. cases.txt holds what Apache HBase 2.6.1 answered.
 
 Compared: the status, the media type, a few headers, and the parsed body of every reply that is not an error.
-To record a new case, start the reference HBase (tests/bench/reference/hbase.py up), and in tests/ run:
+To record a new case, start the reference HBase (tests/harness/hbase/launcher.py up), and in tests/ run:
 
     python -m rest.check --record-from 19003 NAME...
 """

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness.server import ROOT, Server, run
 
-HBASE = [sys.executable, str(ROOT / "tests/bench/reference/hbase.py")]
+HBASE = [sys.executable, str(ROOT / "tests/harness/hbase/launcher.py")]
 PIG_JARS = ROOT / "build/pig-jars"
 OPENED = " ".join(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.net", "java.util.concurrent.atomic"))
 QUICK_START = "-XX:TieredStopAtLevel=1 -Djruby.compile.mode=OFF"
