@@ -7,7 +7,7 @@ import pytest
 
 from cluster.reference import region_hash
 from harness.thrift_client import RemoteError
-from transfer import tables
+from integration.transfer import tables
 
 MIB = 1 << 20
 

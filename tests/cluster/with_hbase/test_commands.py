@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from harness.server import ROWGATE, SANITIZER_REPORT, run, wait_until
-from shell import check
-from transfer import tables
+from integration.shell import check
+from integration.transfer import tables
 
 
 def rowgate(*args, **options):

@@ -6,7 +6,7 @@ import pytest
 
 from conformance.check import SUITES, first_difference, load_recording, run_suite
 from harness.thrift_client import Client
-from rest import check as rest
+from integration.rest import check as rest
 
 JOBS = 12
 SHORT_SUITES = {"thrift2_scans"}

@@ -1,0 +1,222 @@
+"""`rowgate import` on CSV and TSV, as people save them."""
+
+import csv
+import gzip
+import hashlib
+import io
+import os
+import pty
+import random
+import struct
+import subprocess
+import time
+import zlib
+
+import pytest
+
+from harness.server import ROWGATE, run
+from integration.transfer import tables
+
+SHEET = [["id", "name", "note"], ["008", "Zoë", 'says "hi", twice'], ["009", " Bob ", "a;b\tc|d"], ["010", "Cy", ""]]
+ROWS = {
+    "008": {"d:name": "Zoë", "d:note": 'says "hi", twice'},
+    "009": {"d:name": " Bob ", "d:note": "a;b\tc|d"},
+    "010": {"d:name": "Cy"},
+}
+
+
+def saved(sheet=SHEET, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(sheet)
+    return text.getvalue()
+
+
+FORMS = {
+    "plain": saved(),
+    "tabs": saved(delimiter="\t"),
+    "semicolons": saved(delimiter=";"),
+    "bars": saved(delimiter="|"),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "crlf": saved(lineterminator="\r\n"),
+    "cr": saved(lineterminator="\r"),
+    "no last newline": saved().rstrip("\n"),
+    "dos end of file": saved() + "\x1a",
+    "bom": saved(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "utf-16": saved(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + saved()).encode("utf-16-be"),
+    "gzip": gzip.compress(saved().encode("utf-16"), mtime=0),
+    "empty rows": "\n" + saved([SHEET[0], [], SHEET[1], ["", "", ""], *SHEET[2:], []]),
+    "title": "Staff list\n\n" + saved(),
+    "padded title": saved([["Staff, 2024", "", ""], ["", "", ""], *SHEET], delimiter=";"),
+    "excel's sep line": "sep=;\n" + saved(delimiter=";"),
+    "empty last column": saved([[*row, ""] for row in SHEET]),
+    "spaces in the header": saved([["id", " name", " note "], *SHEET[1:]]),
+    "two files joined": saved(SHEET[:2]) + "\ufeff" + saved([SHEET[0], *SHEET[2:]]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_rows(loaded, form):
+    assert loaded(FORMS[form]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "flags", "rows"),
+    [
+        ("k,v\na,é\n".encode("cp1252"), "line 2: byte 0xE9", ["--encoding", "cp1252"], {"a": {"d:v": "é"}}),
+        (b"k,v\na,\xe9\n", "not UTF-8", ["--encoding", "binary"], {"a": {"d:v": "\udce9"}}),
+        ("k,v\na,b\n".encode("utf-16-le"), "UTF-16", ["--encoding", "utf-16le"], {"a": {"d:v": "b"}}),
+        ("k;v,w\na;b,c\n", "both ',' and ';'", ["--separator", ";"], {"a": {"d:v,w": "b,c"}}),
+        ("k v\na b\n", "no comma", ["--separator", " "], {"a": {"d:v": "b"}}),
+        ('k, v\na, "b"\n', "spaces beside", ["--spaces", "trim"], {"a": {"d:v": "b"}}),
+        ('k, v, w\na, b,"c"\n', "spaces beside", ["--spaces", "trim"], {"a": {"d:v": "b", "d:w": "c"}}),
+        ("k, v\na, b\n", "spaces beside", ["--spaces", "keep"], {"a": {"d:v": " b"}}),
+        ('k\tv\na\t"b" c\n', "line 2: field 2", ["--no-quotes"], {"a": {"d:v": '"b" c'}}),
+        ("k,v,w\na,b\n", "line 2: it has only 2", ["--short-lines"], {"a": {"d:v": "b"}}),
+        ("1,Ann\n", "'1' looks like a value", ["--columns", "HBASE_ROW_KEY,f:n"], {"1": {"f:n": "Ann"}}),
+        ("k,5\na,b\n", "'5' looks like a value", ["--header"], {"a": {"d:5": "b"}}),
+        ("k,v,v\na,b,c\n", "two columns", ["--header", "--columns", "k,x,y"], {"a": {"d:x": "b", "d:y": "c"}}),
+    ],
+)
+def test_a_doubtful_file_names_the_flag_that_settles_it(load, loaded, content, cause, flags, rows):
+    result = load(content)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert flags[0] in result.stderr
+    assert loaded(content, *flags) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("", [], "it is empty"),
+        (b"PK\3\4....", [], "workbook"),
+        (gzip.compress(b"k,v\na,b\n", mtime=0)[:-6], [], "cut off"),
+        ('k,v\na,"b\nc,d\n', [], "line 2: field 2 starts with a quote that is never closed"),
+        ("k,v\n,b\n", [], "line 2: field 1 (k): the row key is empty"),
+        ("k,v,\na,b,c\n", [], "no name in the header"),
+        ("k,v\na,b\n", ["--key", "id"], "no column is called 'id'; the file has: k, v"),
+        ("k,v\na,b\n", ["--key", "{k|flip}"], "'flip' is none of"),
+        ("k,v\n12345,b\n", ["--key", "{k|pad:4}"], "longer than pad:4"),
+        ("k,v\na,1.5\n", ["--int64", "v"], "line 2: field 2 (v): '1.5' is not a whole number"),
+        ("k,v\na,b\n", ["--encoding", "klingon"], "not known"),
+        ('{"id": 1}\n', [], "lacks the header line"),
+        pytest.param("k,v\n" + "k" * 32768 + ",b\n", [], "line 2:", id="long key"),
+        pytest.param("k,v\na," + "v" * (10 << 20), [], "line 2: the cell of column 'v' takes", id="large cell"),
+    ],
+)
+def test_a_refusal_names_its_cause(load, content, flags, cause):
+    result = load(content, *flags)
+    assert result.returncode == 1
+    assert cause in result.stderr
+
+
+def test_random_sheets_arrive_as_typed(loaded):
+    rng = random.Random(9)
+    pieces = ["a", "é", " ", ",", ";", "\t", '"', '""', "\n", "\r\n", "\r", "0", "\\", "x" * 3000]
+    sheet = [[f"k{i}", *("".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in "ab")] for i in range(400)]
+    content = saved([["k", "a", "b"], *sheet], lineterminator="\r\n").encode("utf-16")
+    assert loaded(content) == {key: {"d:a": a, "d:b": b} for key, a, b in sheet}
+
+
+def test_decimal_commas_and_inch_marks_are_data(loaded):
+    assert loaded('id;size\na;2,5" disk\nb;3,5\n') == {"a": {"d:size": '2,5" disk'}, "b": {"d:size": "3,5"}}
+
+
+def test_empty_fields(loaded):
+    assert loaded("k,a,b\nr,,x\nonly-key,,\n") == {"r": {"d:b": "x"}, "only-key": {"d:a": ""}}
+    assert loaded("k,a,b\nr,,\n", "--keep-empty")["r"] == {"d:a": "", "d:b": ""}
+
+
+def test_columns_go_to_their_families(loaded):
+    assert loaded("name,g:a:b,id\nAnn,x,1\n", "--key", "id", "--family", "f") == {"1": {"f:name": "Ann", "g:a:b": "x"}}
+
+
+def test_an_existing_table_must_have_the_families(load, table):
+    assert "several families: choose one with --family" in load("k,v\na,b\n").stderr
+    assert "has no family 'h'" in load("k,f:v,h:v\na,b,\n").stderr
+
+
+def test_import_tsv_columns(loaded, server, table_name):
+    now = int(time.time() * 1000)
+    columns = "HBASE_ROW_KEY,f:name,,HBASE_TS_KEY,HBASE_CELL_TTL"
+    loaded(f"id\tname\tskipped\tat\tttl\na\tAnn\tx\t{now}\t900000\nb\tBob\tx\t1970-01-02\t\n", "--columns", columns)
+    found = [(c["row"], c["value"], c["timestamp"], c.get("ttlMs")) for c in tables.raw_cells(server, table_name)]
+    assert found == [(b"a", b"Ann", now, 900000), (b"b", b"Bob", 86400000, None)]
+
+
+def test_keys_from_columns(load, thrift2, table_name):
+    key = r"{user|salt:16}-{user|md5:4}-{user|reverse}-{n|pad:4}-{at|subtract-from:9999}\x00{n|int64}"
+    assert load("user,n,at\nzoë,42,9000\n", "--key", key, "--int64", "at").returncode == 0
+    user = "zoë".encode()
+    expected = f"{zlib.crc32(user) % 16:02}-{hashlib.md5(user).hexdigest()[:4]}-ëoz-0042-0999\0".encode()
+    assert [(row, qualifier, value) for row, _, qualifier, _, value in tables.cells(thrift2, table_name)] == [
+        (expected + struct.pack(">q", 42), *cell)
+        for cell in [(b"at", struct.pack(">q", 9000)), (b"n", b"42"), (b"user", user)]
+    ]
+
+
+FAULTY = 'k,v\na,"1\n1"\nb,2,extra\nc,3\n,4\ne,5\n'
+
+
+def test_it_stops_at_a_bad_line_with_those_before_it_stored(load, thrift2, table_name):
+    result = load(FAULTY)
+    assert (result.returncode, list(tables.rows(thrift2, table_name))) == (1, ["a"])
+    assert "line 4: it has 3 fields, but the header has 2" in result.stderr
+    assert "stored 1 row," in result.stdout
+
+
+def test_rejects_keep_bad_lines(load, thrift2, table_name, tmp_path):
+    result = load(FAULTY, "--rejects", tmp_path / "bad.csv")
+    assert (result.returncode, list(tables.rows(thrift2, table_name))) == (1, ["a", "c", "e"])
+    assert (tmp_path / "bad.csv").read_text() == "k,v\nb,2,extra\n,4\n"
+    assert "write over the input" in load(FAULTY, "--rejects", tmp_path / "input").stderr
+    assert (tmp_path / "input").read_text() == FAULTY
+
+
+def test_a_dry_run_lists_bad_lines_and_changes_nothing(load, thrift2, table_name):
+    result = load(FAULTY, "--dry-run")
+    assert result.returncode == 1
+    assert "line 4" in result.stderr and "line 6" in result.stderr and "would store 3 rows" in result.stdout
+    assert not thrift2.tableExists(tables.table_name(table_name))
+
+
+def test_doubtful_lines_are_mentioned(load):
+    result = load("Report\nk,v\na,1\na,2\nTotal,3\n")
+    assert result.returncode == 0
+    assert "line 2 is the header, and its first column, 'k', the row key" in result.stderr
+    for note in ["line 1 is taken for a title", "line 4 repeats the row key 'a'", "line 5 looks like a sum"]:
+        assert note in result.stderr
+
+
+@pytest.mark.concurrent
+def test_the_last_line_of_a_row_wins(server, thrift2, table):
+    lines = "".join(f"r{i % 50},{i},{'x' * 200}\n" for i in range(20000))
+    result = run("import", "--server", server.address, "--family", "f", table, "-", input="k,n,pad\n" + lines)
+    assert result.returncode == 0, result.stderr
+    newest = {row: columns["f:n"] for row, columns in tables.rows(thrift2, table).items()}
+    assert newest == {f"r{i % 50}": str(i) for i in range(19950, 20000)}
+
+
+@pytest.mark.unsanitized
+def test_a_large_file_is_split_evenly_and_takes_little_memory(start_server, tmp_path):
+    server, path = start_server(), tmp_path / "large.csv"
+    with path.open("w") as file:
+        file.write("k,v\n")
+        file.writelines(f"{i:06},{'x' * 2000}\n" for i in range(40000))
+    command = ["prlimit", f"--data={100 << 20}", ROWGATE, "import", "--server", server.address, "--create", "t", path]
+    assert "stored 40000 rows" in subprocess.check_output(command, text=True)
+    splits = [int(key) for key in tables.splits(server.client(2), "t")]
+    assert splits == pytest.approx(list(range(5000, 40000, 5000)), abs=500)
+
+
+def test_a_terminal_shows_progress(server, table):
+    reader, terminal = pty.openpty()
+    command = [ROWGATE, "import", "--server", server.address, "--family", "f", table, "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+        os.close(terminal)
+        process.stdin.write(b"k,v\n" + b"a," + b"x" * 200_000 + b"\n")
+        process.stdin.flush()
+        time.sleep(0.3)
+    assert b"1 row, 1 cell" in os.read(reader, 1000)
+    os.close(reader)
