@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from cluster_faults.relay import HBASE, REFUSAL_ID, answer_with, fail_with, failure_frame, lose_reply, pass_on
+from cluster.faults.relay import HBASE, REFUSAL_ID, answer_with, fail_with, failure_frame, lose_reply, pass_on
 from harness.rpc_client import counter, decode, pack_cell
 from harness.thrift_client import RemoteError
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cluster_faults.relay import HBASE, answer_with, fail_with, lose_reply, stall
+from cluster.faults.relay import HBASE, answer_with, fail_with, lose_reply, stall
 from harness.thrift_client import RemoteError
 
 NOT_FOUND, RUNNING, FINISHED = range(3)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cluster_faults.relay import Relay
+from cluster.faults.relay import Relay
 from harness.server import Gateway, Server, free_port
 
 

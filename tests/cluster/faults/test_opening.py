@@ -5,7 +5,7 @@ import urllib.request
 
 import pytest
 
-from cluster_faults.relay import REFUSAL_ID, fail_with, failure_frame
+from cluster.faults.relay import REFUSAL_ID, fail_with, failure_frame
 from harness.server import Gateway, free_port, run
 
 KERBEROS = failure_frame(REFUSAL_ID, "security.AccessDeniedException", "Authentication is required", final=True)

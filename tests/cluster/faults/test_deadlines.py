@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from cluster_faults.relay import answer_with, fail_with, stall
+from cluster.faults.relay import answer_with, fail_with, stall
 from harness.rpc_client import decode, pack_cell, take_delimited
 from harness.server import wait_until
 from harness.threads import in_parallel

@@ -8,7 +8,7 @@ import threading
 import pytest
 from thrift.Thrift import TMessageType, TType
 
-from cluster_faults.relay import Relay, lose_reply, pass_on, stall
+from cluster.faults.relay import Relay, lose_reply, pass_on, stall
 from harness.server import PATIENCE_S, Gateway, wait_until
 from harness.threads import in_parallel
 from harness.thrift_client import RemoteError

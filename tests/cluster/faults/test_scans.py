@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from cluster_faults.relay import answer_with, fail_with, lose_reply, pass_on
+from cluster.faults.relay import answer_with, fail_with, lose_reply, pass_on
 from harness.server import wait_until
 
 SETBACKS = [
