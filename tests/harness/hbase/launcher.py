@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Run a real Apache HBase 2.6.1 on loopback, to compare answers and speed against.
 
-    hbase.py up [SERVICE...]    start the store and gateways (thrift1 thrift2 rest; default: all)
-    hbase.py down               stop what `up` started; the data stays
-    hbase.py wipe               stop, and delete the data
-    hbase.py fetch              only download the server's jars, which the other commands do when they must
-    hbase.py shell [ARG...]     HBase's own shell, release 2.4.17 (`shell -n` reads commands from standard input)
-    hbase.py java MAIN [ARG...] run a class or a .java file with HBase's jars and this instance's settings
+    launcher.py up [SERVICE...]    start the store and gateways (thrift1 thrift2 rest; default: all)
+    launcher.py down               stop what `up` started; the data stays
+    launcher.py wipe               stop, and delete the data
+    launcher.py fetch              only download the server's jars, which the other commands do when they must
+    launcher.py shell [ARG...]     HBase's own shell, release 2.4.17 (`shell -n` reads commands from standard input)
+    launcher.py java MAIN [ARG...] run a class or a .java file with HBase's jars and this instance's settings
 
 HBASE_BASE_PORT (default 19000) names the instance and sets its ports: Thrift 1 at +1,
 Thrift 2 at +2, REST at +3, ZooKeeper at +4, master RPC at +5, region server RPC at +6.

@@ -73,17 +73,19 @@ class Thrift(Stage):
 
 class Thrift1(Thrift):
     api, table = 1, methods.THRIFT1
-    offered = staticmethod(lambda: quoted_names("thrift1/rg-thrift1.c") | set(wire_table("Hbase")["methods"]))
+    offered = staticmethod(lambda: quoted_names("thrift/v1/rg-thrift1.c") | set(wire_table("Hbase")["methods"]))
 
 
 class Thrift2(Thrift):
     api, table = 2, methods.THRIFT2
-    offered = staticmethod(lambda: quoted_names("thrift2/rg-thrift2.c") | set(wire_table("THBaseService")["methods"]))
+    offered = staticmethod(lambda: quoted_names("thrift/v2/rg-thrift2.c") | set(wire_table("THBaseService")["methods"]))
 
 
 class AdminService(Thrift):
     api, table = "Admin", methods.ADMIN_SERVICE
-    offered = staticmethod(lambda: quoted_names("admin/rg-admin-service.c") | set(wire_table("Admin")["methods"]))
+    offered = staticmethod(
+        lambda: quoted_names("thrift/admin/rg-admin-service.c") | set(wire_table("Admin")["methods"])
+    )
 
 
 class Thrift2OverHttp(Thrift2):
@@ -95,7 +97,7 @@ class Thrift2OverHttp(Thrift2):
 
 class Rpc(Stage):
     table = methods.RPC
-    offered = staticmethod(lambda: quoted_names("rpc/rg-rpc-methods.c"))
+    offered = staticmethod(lambda: quoted_names("hbase-rpc/rg-rpc-methods.c"))
 
     def connect(self):
         return RpcClient(self.server, SOURCES[self.role])
