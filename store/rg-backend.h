@@ -44,12 +44,12 @@ typedef struct {
   gboolean (*change_snapshot)(RgStore *self, RgSnapshotAction action, const char *snapshot, const char *table,
                               GError **error);
   RgStoreStatus *(*get_status)(RgStore *self, GError **error);
+  guint (*capabilities)(RgStore *self); /* RgStoreCapability flags */
   void (*free)(RgStore *self);
 } RgStoreMethods;
 
 struct RgStore {
   const RgStoreMethods *methods;
-  guint capabilities; /* RgStoreCapability flags, fixed before the store is shared */
 };
 
 G_END_DECLS

@@ -9,8 +9,8 @@ void rg_store_free(RgStore *self) {
   self->methods->free(self);
 }
 
-gboolean rg_store_supports(const RgStore *self, guint capabilities) {
-  return (self->capabilities & capabilities) == capabilities;
+gboolean rg_store_supports(RgStore *self, guint capabilities) {
+  return (self->methods->capabilities(self) & capabilities) == capabilities;
 }
 
 gboolean rg_store_get(RgStore *self, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {

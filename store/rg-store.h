@@ -34,7 +34,7 @@ typedef enum {
 } RgStoreCapability;
 
 /* Whether the store has all of @capabilities, a set of RgStoreCapability flags. It does not block. */
-gboolean rg_store_supports(const RgStore *self, guint capabilities);
+gboolean rg_store_supports(RgStore *self, guint capabilities);
 
 /* ---- Rows ---- */
 

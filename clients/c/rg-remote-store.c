@@ -9,6 +9,12 @@ static void free_store(RgStore *store) {
   g_free(store);
 }
 
+static guint capabilities(RgStore *store) {
+  if (!((RgRemoteStore *)store)->has_admin)
+    return RG_STORE_SYSTEM_TABLES;
+  return RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS;
+}
+
 static const RgStoreMethods methods = {
     .get = rg_remote_get,
     .write = rg_remote_write,
@@ -26,6 +32,7 @@ static const RgStoreMethods methods = {
     .list_snapshots = rg_remote_list_snapshots,
     .change_snapshot = rg_remote_change_snapshot,
     .get_status = rg_remote_get_status,
+    .capabilities = capabilities,
     .free = free_store,
 };
 
@@ -71,9 +78,6 @@ static gboolean find_admin(RgRemoteStore *self, GError **error) {
   g_autoptr(GError) failure = NULL;
   gboolean answered = rg_link_call(link, T_LIST, &failure) || rg_link_is_open(link) || link->unknown_method;
   self->has_admin = !link->unknown_method;
-  self->store.capabilities =
-      self->has_admin ? RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS
-                      : RG_STORE_SYSTEM_TABLES;
   return answered || rg_fail(error, RG_ERROR_IO, "%s", failure->message);
 }
 

@@ -260,8 +260,13 @@ static RgStoreStatus *get_status(RgStore *self, GError **error) {
 /* The principal owns itself. */
 static void keep(G_GNUC_UNUSED RgStore *self) {}
 
+static guint capabilities(RgStore *self) {
+  return real(self)->methods->capabilities(real(self));
+}
+
 const RgStoreMethods rg_guarded_store_methods = {
     get,          write_rows,      open_scanner,     list_tables,       describe_table,   create_table,
     change_table, list_namespaces, create_namespace, replace_namespace, delete_namespace, list_regions,
-    find_region,  change_regions,  list_snapshots,   change_snapshot,   get_status,       keep,
+    find_region,  change_regions,  list_snapshots,   change_snapshot,   get_status,       capabilities,
+    keep,
 };

@@ -4,7 +4,7 @@ typedef gboolean Test(const RgRights *rights, RgRight right, RgScope scope);
 
 RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *refusal) {
   RgPrincipal *self = g_new0(RgPrincipal, 1);
-  self->guarded = (RgStore){&rg_guarded_store_methods, realm->store->capabilities};
+  self->guarded.methods = &rg_guarded_store_methods;
   self->realm = realm;
   self->title = g_strdup(title);
   self->refusal = refusal;

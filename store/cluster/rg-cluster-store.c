@@ -22,6 +22,10 @@ static void free_store(RgStore *store) {
   rg_cluster_free(rg_cluster_of(store));
 }
 
+static guint capabilities(RgStore *store G_GNUC_UNUSED) {
+  return RG_STORE_STATUS | RG_STORE_SYSTEM_TABLES;
+}
+
 static const RgStoreMethods methods = {
     .get = rg_cluster_get,
     .write = rg_cluster_write,
@@ -40,6 +44,7 @@ static const RgStoreMethods methods = {
     .list_snapshots = rg_cluster_list_snapshots,
     .change_snapshot = rg_cluster_change_snapshot,
     .get_status = rg_cluster_get_status,
+    .capabilities = capabilities,
     .free = free_store,
 };
 
@@ -57,7 +62,7 @@ RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *opti
   RgCluster *cluster = rg_cluster_new(address, (gint64)timeout_ms * 1000, max_callers, error);
   if (cluster == NULL)
     return NULL;
-  cluster->base = (RgStore){&methods, RG_STORE_STATUS | RG_STORE_SYSTEM_TABLES};
+  cluster->base.methods = &methods;
   g_autoptr(RgStore) store = &cluster->base;
   return rg_cluster_greet(cluster, error) ? g_steal_pointer(&store) : NULL;
 }

@@ -89,6 +89,10 @@ static void store_free(RgStore *store) {
   g_free(self);
 }
 
+static guint capabilities(RgStore *store G_GNUC_UNUSED) {
+  return RG_STORE_LOCAL_DATA | RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS;
+}
+
 static const RgStoreMethods methods = {
     .get = rg_local_get,
     .write = rg_local_write,
@@ -107,6 +111,7 @@ static const RgStoreMethods methods = {
     .list_snapshots = rg_local_list_snapshots,
     .change_snapshot = rg_local_change_snapshot,
     .get_status = get_status,
+    .capabilities = capabilities,
     .free = store_free,
 };
 
@@ -114,8 +119,6 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   RgLocalStore *self = g_new0(RgLocalStore, 1);
   g_autoptr(RgStore) store = &self->base;
   store->methods = &methods;
-  store->capabilities =
-      RG_STORE_LOCAL_DATA | RG_STORE_STATUS | RG_STORE_REGION_SIZES | RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS;
   self->options = *options;
   self->options.memory_bytes =
       options->memory_bytes ? MAX(options->memory_bytes, RG_MIN_MEMORY_BYTES) : RG_DEFAULT_MEMORY_BYTES;

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.unsanitized
         ("store/rg-store.c", "leveldb/c.h", "only store/leveldb/ may include LevelDB"),
         ("server/net/rg-call.c", "store/rg-store.h", None),
         ("server/net/rg-call.c", "clients/c/rg-remote-store.h", "server/ may not include clients/"),
-        ("thrift/rg-reader.c", "../base/rg-slice.h", "thrift/ may not include store/"),
+        ("thrift/rg-reader.c", "../store/rg-cell.h", "thrift/ may not include store/"),
         ("store/rg-store.c", "thrift/c_glib/thrift.h", "store/ may not include thrift/"),
     ],
 )
