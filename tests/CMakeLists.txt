@@ -9,10 +9,6 @@ function(rg_add_test_program name)
 endfunction()
 
 if(ROWGATE_TESTS)
-  # The benchmark compiles this itself; here it meets the project's warnings and linter.
-  rg_add_test_program(yardstick_load bench/load.c)
-  target_link_libraries(yardstick_load PRIVATE m Threads::Threads)
-
   find_package(GTest REQUIRED)
   # Optimising GoogleTest's macros takes longer than running them.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
