@@ -1,7 +1,7 @@
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
 
-# Makes a library of the code for NAME.proto in the current folder. Its header is "FOLDER/NAME.pb-c.h".
+# Makes a library of the code for NAME.proto in the current directory. Its header is "DIRECTORY/NAME.pb-c.h".
 function(rg_add_protobuf_library target name)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name}.pb-c)
   add_custom_command(

@@ -9,9 +9,9 @@ struct RgArenaBlock {
 };
 
 /* Blocks start small, as an idle scanner holds an arena, and grow with use. */
-static void add_block(RgArena *self, gsize least) {
-  gsize usual = self->blocks ? MIN(self->blocks->size * 4, LARGEST_BLOCK_BYTES) : FIRST_BLOCK_BYTES;
-  gsize size = MAX(least, usual);
+static void add_block(RgArena *self, gsize min_size) {
+  gsize next_size = self->blocks ? MIN(self->blocks->size * 4, LARGEST_BLOCK_BYTES) : FIRST_BLOCK_BYTES;
+  gsize size = MAX(min_size, next_size);
   RgArenaBlock *block = g_malloc(sizeof *block + size);
   block->older = self->blocks;
   block->size = size;

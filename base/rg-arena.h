@@ -1,4 +1,4 @@
-/* rg-arena.h: memory that is taken piece by piece and given back all at once. A zeroed RgArena is ready for use.
+/* rg-arena.h: a bump allocator: many small allocations that are freed together. A zeroed RgArena is ready for use.
  * Threads: one at a time. */
 #pragma once
 
@@ -22,7 +22,7 @@ void *rg_arena_alloc(RgArena *self, gsize size);
 /* An unset slice stays unset. */
 RgSlice rg_arena_copy(RgArena *self, RgSlice bytes);
 
-/* Gives everything back, but keeps one ordinary block for the next use. */
+/* Frees all allocations, but keeps one ordinary block for the next use. */
 void rg_arena_reset(RgArena *self);
 
 void rg_arena_clear(RgArena *self);

@@ -1,4 +1,4 @@
-/* rg-clock.h: the time that stamps cells and expires them. Threads: any. */
+/* rg-clock.h: the wall clock for cell timestamps and TTLs. Tests can stop it. Threads: any. */
 #pragma once
 
 #include <glib.h>

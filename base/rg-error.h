@@ -1,4 +1,4 @@
-/* rg-error.h: what can go wrong in a store, and HBase's name for each.
+/* rg-error.h: rowgate's error codes, and the HBase exception class that each one maps to.
  * A message is a plain sentence with users' bytes escaped. It holds no class name: front ends add that.
  * Threads: any. */
 #pragma once
@@ -33,8 +33,8 @@ typedef enum {
   RG_ERROR_UNSUPPORTED,
   RG_ERROR_DAMAGED,
   RG_ERROR_ACCESS_DENIED,
-  RG_ERROR_OUTCOME_UNKNOWN, /* of a write that must not be applied twice */
-  RG_ERROR_DO_NOT_RETRY,    /* any other hopeless request */
+  RG_ERROR_OUTCOME_UNKNOWN, /* a write that is not idempotent may or may not have been applied */
+  RG_ERROR_DO_NOT_RETRY,    /* any other failure that a retry cannot cure */
 
   /* The same call may succeed later. */
   RG_ERROR_BUSY,

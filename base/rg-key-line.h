@@ -1,11 +1,11 @@
-/* rg-key-line.h: a GLib key file, a line at a time.
- * Of a whole file GKeyFile would keep no line numbers, and merge repeated groups and keys without a word.
+/* rg-key-line.h: parses a GLib key file one line at a time. Given the whole file, GKeyFile would keep no line numbers
+ * for error messages, and would silently merge repeated groups and keys.
  * Threads: any. */
 #pragma once
 
 #include <glib.h>
 
-/* All is NULL for a comment or an empty line. */
+/* All fields are NULL for a comment or an empty line. */
 typedef struct {
   char *heading; /* of a group, without its brackets */
   char *key;

@@ -1,4 +1,4 @@
-/* rg-lock.h: locks and conditions. They wrap POSIX's, because ThreadSanitizer cannot see GLib's.
+/* rg-lock.h: mutexes and condition variables. They wrap POSIX's, because ThreadSanitizer cannot see GLib's.
  * A zeroed lock or condition is ready for use, and needs no clearing. */
 #pragma once
 

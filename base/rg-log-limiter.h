@@ -1,4 +1,5 @@
-/* rg-log-limiter.h: keeps a flood of bad clients from becoming a flood of log lines. A zeroed pace is ready for use.
+/* rg-log-limiter.h: a rate limit for one kind of log line, so that clients cannot flood the log.
+ * A zeroed limiter is ready for use.
  * Threads: any. */
 #pragma once
 

@@ -6,18 +6,18 @@ typedef struct {
   gboolean exhausted;
 } Pool;
 
-static void *take(void *data, size_t size) {
+static void *pool_alloc(void *data, size_t size) {
   Pool *pool = data;
   pool->exhausted |= size > pool->max_bytes || pool->arena->bytes_taken > pool->max_bytes - size;
   return pool->exhausted ? NULL : rg_arena_alloc(pool->arena, size);
 }
 
-static void leave(void *data G_GNUC_UNUSED, void *piece G_GNUC_UNUSED) {}
+static void pool_free(void *data G_GNUC_UNUSED, void *piece G_GNUC_UNUSED) {}
 
 void *rg_protobuf_unpack(const ProtobufCMessageDescriptor *type, RgSlice bytes, const char *what, RgArena *arena,
                          gsize max_arena_bytes, GError **error) {
   Pool pool = {arena, max_arena_bytes, FALSE};
-  ProtobufCAllocator allocator = {take, leave, &pool};
+  ProtobufCAllocator allocator = {pool_alloc, pool_free, &pool};
   void *message = protobuf_c_message_unpack(type, &allocator, bytes.len, rg_slice_to_field(bytes).data);
   if (message != NULL)
     return message;

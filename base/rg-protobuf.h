@@ -1,5 +1,5 @@
-/* rg-protobuf.h: protobuf-c with bounded memory, in terms of slices.
- * Threads: an arena serves one at a time. */
+/* rg-protobuf.h: packs and unpacks protobuf-c messages, with a limit on the memory that unpacking may take.
+ * Threads: any, each with its own arena. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -9,8 +9,8 @@
 
 G_BEGIN_DECLS
 
-/* Fails with RG_ERROR_ILLEGAL_ARGUMENT if @bytes do not parse, and with RG_ERROR_DO_NOT_RETRY rather than let @arena
- * pass @max_arena_bytes. @what names the bytes in the error.
+/* Fails with RG_ERROR_ILLEGAL_ARGUMENT if @bytes do not parse, and with RG_ERROR_DO_NOT_RETRY if @arena
+ * would exceed @max_arena_bytes. @what names the bytes in the error.
  * Returns: (transfer none): a message of @type, which lives in @arena. */
 void *rg_protobuf_unpack(const ProtobufCMessageDescriptor *type, RgSlice bytes, const char *what, RgArena *arena,
                          gsize max_arena_bytes, GError **error);

@@ -1,5 +1,5 @@
-/* rg-quantity.h: numbers with units, as flags take them. Each parser returns FALSE for anything else, or overflow.
- * Threads: any. */
+/* rg-quantity.h: parses sizes and durations with units, as flags give them.
+ * Each parser returns FALSE for malformed text and on overflow. Threads: any. */
 #pragma once
 
 #include <glib.h>

@@ -1,5 +1,5 @@
-/* rg-slice.h: borrowed bytes. A slice owns nothing; whoever made it says how long it is valid.
- * Threads: any. */
+/* rg-slice.h: a pointer and a length, like LevelDB's Slice. It owns nothing: the function that returns one says how
+ * long it is valid. Threads: any. */
 #pragma once
 
 #include <glib.h>
@@ -83,5 +83,18 @@ char *rg_slice_show(RgSlice self);
 
 /* Sets @out to the first key after all that start with @prefix, or to empty (unbounded) if there is none. */
 void rg_slice_prefix_end(RgSlice prefix, GString *out);
+
+/* Comparators for qsort(), bsearch() and g_ptr_array_sort(), on arrays of RgSlice, `char *` and `GBytes *`. */
+static inline int rg_order_slices(const void *a, const void *b) {
+  return rg_slice_compare(*(const RgSlice *)a, *(const RgSlice *)b);
+}
+
+static inline int rg_order_texts(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static inline int rg_order_bytes(const void *a, const void *b) {
+  return g_bytes_compare(*(GBytes *const *)a, *(GBytes *const *)b);
+}
 
 G_END_DECLS

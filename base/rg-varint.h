@@ -1,4 +1,4 @@
-/* rg-varint.h: numbers in seven-bit groups, low group first, and byte strings that follow such a length.
+/* rg-varint.h: base-128 varints, as in protobuf and LevelDB, and byte strings with a varint length in front.
  * The take functions advance @input, and return FALSE if it ends too soon. Threads: any. */
 #pragma once
 

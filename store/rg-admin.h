@@ -1,4 +1,4 @@
-/* rg-admin.h: the requests that change tables and regions, and the store's reports on them.
+/* rg-admin.h: administrative requests to a store (on tables, regions and snapshots), and its status reports.
  * Requests borrow their bytes; reports own theirs. Threads: any number may read one while none writes. */
 #pragma once
 
@@ -29,7 +29,7 @@ typedef enum {
   RG_REGION_SPLIT, /* at @key, else in the middle; a region too small to have a middle stays whole */
   RG_REGION_MERGE, /* @region with its neighbour @other */
   RG_REGION_FLUSH,
-  RG_REGION_MAJOR_COMPACT, /* drop markers, expired cells and deleted families: HBase's major compaction */
+  RG_REGION_MAJOR_COMPACT, /* drop delete markers, expired cells and deleted families */
 } RgRegionAction;
 
 /* A region is given by its name, or by the hash in its name. */
@@ -39,7 +39,7 @@ typedef struct {
   RgSlice region; /* empty: every region of @table, or the one that holds @key */
   RgSlice other;
   RgSlice key;
-  gboolean background; /* for SWEEP: return once it is queued */
+  gboolean background; /* for MAJOR_COMPACT: return once it is queued */
 } RgRegionChange;
 
 typedef struct {
@@ -58,7 +58,7 @@ typedef struct {
 void rg_region_info_free(RgRegionInfo *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegionInfo, rg_region_info_free)
 
-/* Which rows a region holds. Its bytes lie in an arena. */
+/* The key range of a region. Its bytes are in the caller's arena. */
 typedef struct {
   RgSlice start;
   RgSlice end;
@@ -80,7 +80,7 @@ typedef struct {
 
 void rg_snapshot_info_free(RgSnapshotInfo *self);
 
-/* A finished split, merge or sweep. */
+/* A finished split, merge or major compaction. */
 typedef struct {
   RgRegionAction action;
   char *table;
@@ -90,7 +90,7 @@ typedef struct {
   guint regions_after;
   gint64 finished_ms;
   gint64 duration_us;
-  gint64 pause_us; /* how long it kept writers out */
+  gint64 pause_us; /* how long it blocked writes */
 } RgRegionEvent;
 
 RgRegionEvent *rg_region_event_copy(const RgRegionEvent *self);

@@ -1,6 +1,8 @@
-/* rg-backend.h: what a back end provides. It embeds RgStore and RgScanner first in structs of its own.
- * Each function keeps the contract of its namesake in rg-store.h, which has already checked the arguments, except
- * for the table name of get, write and fetch: a back end that finds the table need not parse its name. */
+/* rg-backend.h: the method tables that a back end implements. It embeds RgStore or RgScanner as the first member of
+ * its own struct. Each method keeps the contract of the function of the same name in rg-store.h, which has already
+ * checked the arguments. The exception is the table name of get and write, which the back end parses only if the
+ * lookup fails, to save time.
+ * Threads: as in rg-store.h. */
 #pragma once
 
 #include "store/rg-store.h"
@@ -37,7 +39,7 @@ typedef struct {
 
   GPtrArray *(*list_regions)(RgStore *self, const char *table, GError **error);
   /* Nullable. Its table name is as the caller spelled it. */
-  gboolean (*find_region)(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
+  gboolean (*find_region)(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *range,
                           GError **error);
   gboolean (*change_regions)(RgStore *self, const RgRegionChange *change, GError **error);
   GPtrArray *(*list_snapshots)(RgStore *self, GError **error);

@@ -4,7 +4,8 @@
 
 enum {
   MAX_KEPT_CELLS = 4096,
-  /* HBase's client leaves a cell's 4-byte length out of the size; its server refuses those last bytes. */
+  /* HBase's client omits a cell's 4-byte length from its size check, so only its server refuses a cell that is at most
+   * this much too large. */
   CLIENT_SLACK_BYTES = 4,
 };
 
@@ -20,9 +21,9 @@ gboolean rg_condition_holds(const RgCondition *self, RgSlice stored, GError **er
 }
 
 RgMutation *rg_batch_add_row(RgBatch *self, RgSlice row) {
-  if (self->n_mutations == self->mutations_room) {
-    self->mutations_room = MAX(4, self->mutations_room * 2);
-    self->mutations = g_renew(RgMutation, self->mutations, self->mutations_room);
+  if (self->n_mutations == self->mutations_capacity) {
+    self->mutations_capacity = MAX(4, self->mutations_capacity * 2);
+    self->mutations = g_renew(RgMutation, self->mutations, self->mutations_capacity);
   }
   RgMutation *mutation = &self->mutations[self->n_mutations++];
   *mutation = (RgMutation){.row = row, .first_cell = self->n_cells};
@@ -32,9 +33,9 @@ RgMutation *rg_batch_add_row(RgBatch *self, RgSlice row) {
 
 RgCell *rg_batch_add_cell(RgBatch *self, const RgCell *cell) {
   g_assert(self->n_mutations > 0);
-  if (self->n_cells == self->cells_room) {
-    self->cells_room = MAX(8, self->cells_room * 2);
-    self->cells = g_renew(RgCell, self->cells, self->cells_room);
+  if (self->n_cells == self->cells_capacity) {
+    self->cells_capacity = MAX(8, self->cells_capacity * 2);
+    self->cells = g_renew(RgCell, self->cells, self->cells_capacity);
   }
   self->mutations[self->n_mutations - 1].n_cells++;
   self->cells[self->n_cells] = *cell;
@@ -105,7 +106,7 @@ gboolean rg_batch_check(const RgBatch *self, GError **error) {
   return TRUE;
 }
 
-static void forget_mutations(RgBatch *self) {
+static void clear_mutations(RgBatch *self) {
   for (guint i = 0; i < self->n_mutations; i++) {
     g_clear_error(&self->mutations[i].error);
     g_free(self->mutations[i].result);
@@ -115,16 +116,16 @@ static void forget_mutations(RgBatch *self) {
 }
 
 void rg_batch_reset(RgBatch *self) {
-  if (self->cells_room > MAX_KEPT_CELLS || self->mutations_room > MAX_KEPT_CELLS) {
+  if (self->cells_capacity > MAX_KEPT_CELLS || self->mutations_capacity > MAX_KEPT_CELLS) {
     rg_batch_clear(self);
     return;
   }
-  forget_mutations(self);
+  clear_mutations(self);
   rg_arena_reset(&self->arena);
 }
 
 void rg_batch_clear(RgBatch *self) {
-  forget_mutations(self);
+  clear_mutations(self);
   g_free(self->mutations);
   g_free(self->cells);
   rg_arena_clear(&self->arena);

@@ -1,4 +1,4 @@
-/* rg-batch.h: row mutations to write together, and what became of each.
+/* rg-batch.h: a batch of row mutations for one write call, and the outcome of each.
  * A batch borrows the bytes of its rows and cells; put those that must outlive their source in its arena.
  * Threads: one at a time. */
 #pragma once
@@ -16,7 +16,7 @@ typedef struct {
   RgColumn column;
   RgCompareOp op;
   RgSlice value;
-  /* Nullable, and unknown to a store over Thrift: stored is the first cell that this query finds instead.
+  /* Nullable. If set, stored is the first cell that this query finds. The store over Thrift does not support it.
    * If the column's family is unset, the condition then holds if the query finds any cell. */
   const RgQuery *query;
 } RgCondition;
@@ -47,7 +47,7 @@ typedef struct {
   gboolean sync; /* be on the disk before the write returns */
   RgArena arena;
 
-  guint mutations_room, cells_room, delete_start;
+  guint mutations_capacity, cells_capacity, delete_start;
 } RgBatch;
 
 /* Starts a mutation. Returns: (transfer none): valid until the next one starts. */

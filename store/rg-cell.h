@@ -70,16 +70,17 @@ static inline gboolean rg_compare_op_holds(RgCompareOp op, int order) {
       return order >= 0;
     case RG_COMPARE_GREATER:
       return order > 0;
-    default:
-      return FALSE;
+    case RG_COMPARE_NO_OP:
+      break;
   }
+  return FALSE;
 }
 
 static inline gboolean rg_cell_is_marker(const RgCell *self) {
   return self->type >= RG_CELL_DELETE_VERSION && self->type <= RG_CELL_DELETE_ROW;
 }
 
-/* The size that HBase limits. */
+/* The size of the cell as HBase serialises it, to which its size limit applies. */
 static inline gsize rg_cell_size(const RgCell *self, RgSlice row) {
   return 24 + row.len + self->family.len + self->qualifier.len + self->value.len;
 }

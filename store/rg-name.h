@@ -1,4 +1,5 @@
-/* rg-name.h: which names HBase allows. A table's canonical name is `namespace:qualifier`, without `default:`.
+/* rg-name.h: HBase's rules for the names of tables, namespaces, families, snapshots and regions.
+ * A table's canonical name is `namespace:qualifier`, without `default:`.
  * Threads: any. */
 #pragma once
 

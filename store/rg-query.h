@@ -1,4 +1,5 @@
-/* rg-query.h: what a get or a scan asks for, and where its rows go. These structs borrow all that they point to.
+/* rg-query.h: the arguments of a get or a scan, and the sink that receives the rows.
+ * These structs borrow all that they point to.
  * Threads: any. */
 #pragma once
 

@@ -2,10 +2,11 @@
 
 #include "base/rg-search.h"
 
-/* A marker under a newer one hides nothing more, but raw scans show it. A few stay, so a busy row cannot fill up. */
-enum { MAX_NEEDLESS_MARKERS = 8 };
+/* A marker that a newer one covers has no effect, but raw scans return it. Only a few are kept, so that a row that is
+ * deleted often does not grow without limit. */
+enum { MAX_REDUNDANT_MARKERS = 8 };
 
-enum { SPARED_BYTES = 1024, LARGEST_SPARED_CELL_BYTES = 96, SPARED_CELL_OVERHEAD_BYTES = 16 };
+enum { MAX_DELETED_BYTES = 1024, MAX_DELETED_CELL_BYTES = 96, CELL_OVERHEAD_BYTES = 16 };
 
 RgRetention rg_retention_of(const RgFamily *family) {
   const RgSettings *settings = family->attributes;
@@ -71,43 +72,45 @@ void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now
 }
 
 void rg_pruner_keep_small_deleted_cells(RgPruner *self) {
-  self->raw_bytes = SPARED_BYTES;
+  self->raw_bytes = MAX_DELETED_BYTES;
 }
 
-static gboolean spares(RgPruner *self, const RgCell *cell) {
-  gsize bytes = SPARED_CELL_OVERHEAD_BYTES + cell->qualifier.len + cell->value.len;
-  if (bytes > MIN(self->raw_bytes, LARGEST_SPARED_CELL_BYTES))
+static gboolean keeps_for_raw_scans(RgPruner *self, const RgCell *cell) {
+  gsize bytes = CELL_OVERHEAD_BYTES + cell->qualifier.len + cell->value.len;
+  if (bytes > MIN(self->raw_bytes, MAX_DELETED_CELL_BYTES))
     return FALSE;
   self->raw_bytes -= bytes;
   return TRUE;
 }
 
 /* @may_hide_kept: under KEEP_DELETED_CELLS, whether a cell that stays could lie under the marker. */
-static gboolean keeps_marker(RgPruner *self, const RgCell *marker, gboolean ripe, gboolean needless,
+static gboolean keeps_marker(RgPruner *self, const RgCell *marker, gboolean purgeable, gboolean redundant,
                              gboolean may_hide_kept) {
   if (self->visibility.rules->keep_deleted != RG_KEEP_DELETED_NO)
-    return !ripe || (may_hide_kept && marker->timestamp >= self->visibility.oldest_live);
-  return !ripe && (!needless || ++self->needless_markers <= MAX_NEEDLESS_MARKERS);
+    return !purgeable || (may_hide_kept && marker->timestamp >= self->visibility.oldest_live);
+  return !purgeable && (!redundant || ++self->redundant_markers <= MAX_REDUNDANT_MARKERS);
 }
 
-gboolean rg_pruner_keeps(RgPruner *self, const RgCell *cell, gboolean ripe) {
+gboolean rg_pruner_keeps(RgPruner *self, const RgCell *cell, gboolean purgeable) {
   const RgRetention *rules = self->visibility.rules;
   gboolean covered = cell->timestamp <= self->visibility.deleted_to;
   gboolean has_slot = self->puts_seen < rules->versions;
-  RgCellState fate = rg_visibility_evaluate(&self->visibility, cell);
-  if (fate == RG_STATE_MARKER)
-    return keeps_marker(self, cell, ripe, covered, has_slot);
+  RgCellState state = rg_visibility_evaluate(&self->visibility, cell);
+  if (state == RG_STATE_MARKER)
+    return keeps_marker(self, cell, purgeable, covered, has_slot);
 
-  gboolean kept = fate == RG_STATE_VISIBLE || (fate == RG_STATE_DELETED && rules->keep_deleted != RG_KEEP_DELETED_NO &&
-                                               has_slot && cell->timestamp >= self->visibility.oldest_live);
+  gboolean kept =
+      state == RG_STATE_VISIBLE || (state == RG_STATE_DELETED && rules->keep_deleted != RG_KEEP_DELETED_NO &&
+                                    has_slot && cell->timestamp >= self->visibility.oldest_live);
   if (kept) {
     self->puts_seen++;
     self->oldest_put = MIN(self->oldest_put, cell->timestamp);
   }
-  return kept || (fate == RG_STATE_DELETED && rules->keep_deleted == RG_KEEP_DELETED_NO && spares(self, cell));
+  return kept ||
+         (state == RG_STATE_DELETED && rules->keep_deleted == RG_KEEP_DELETED_NO && keeps_for_raw_scans(self, cell));
 }
 
-gboolean rg_pruner_keeps_family_marker(RgPruner *self, const RgCell *marker, gboolean ripe) {
-  return keeps_marker(self, marker, ripe, marker->timestamp < self->visibility.family_deleted_to,
+gboolean rg_pruner_keeps_family_marker(RgPruner *self, const RgCell *marker, gboolean purgeable) {
+  return keeps_marker(self, marker, purgeable, marker->timestamp < self->visibility.family_deleted_to,
                       marker->timestamp >= self->oldest_put);
 }

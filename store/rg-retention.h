@@ -1,6 +1,7 @@
-/* rg-retention.h: which cells a read may see, and which a store must keep: HBase's rules for versions, delete markers
- * and time to live. Both questions are asked of the cells of one family of one row, in storage order.
- * Threads: share an RgRetention freely; the others serve one thread at a time. */
+/* rg-retention.h: HBase's rules for versions, delete markers (tombstones) and TTLs. RgVisibility decides which cells a
+ * read returns, and RgPruner which cells a write or a compaction must keep. Pass each the cells of one family of one
+ * row, in storage order.
+ * Threads: an RgRetention may be shared; the other types are used by one thread at a time. */
 #pragma once
 
 #include "store/rg-query.h"
@@ -32,7 +33,7 @@ typedef enum {
   RG_STATE_DELETED,
   RG_STATE_EXPIRED,
   RG_STATE_OUT_OF_RANGE,
-  RG_STATE_EXCESS_VERSION, /* so are all older cells of the column */
+  RG_STATE_EXCESS_VERSION, /* beyond VERSIONS, as are all older cells of the column */
 } RgCellState;
 
 typedef struct {
@@ -95,32 +96,33 @@ RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell);
 
 /* ---- Keeping ---- */
 
-/* It may be shown only a part of the family's cells: it then keeps more, never less. */
+/* It may be given only some of the family's cells. It then keeps more than is needed, never less. */
 typedef struct {
   RgVisibility visibility;
   gint64 puts_seen;
-  guint needless_markers;
+  guint redundant_markers;
   gint64 oldest_put; /* of those kept in the family */
-  gsize raw_bytes;   /* room left for deleted cells */
+  gsize raw_bytes;   /* how many more bytes of deleted cells may be kept for raw scans */
 } RgPruner;
 
 void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now, const RgCell *markers,
                             guint n_markers);
 
-/* Until a flush, HBase shows deleted cells to a raw scan, and its tutorials rely on that. So a write, unlike a sweep,
- * calls this to let a few small ones stay. */
+/* Until a flush, HBase returns deleted cells to a raw scan, and its tutorials rely on that. So a write, unlike a major
+ * compaction, calls this to keep a few small ones. */
 void rg_pruner_keep_small_deleted_cells(RgPruner *self);
 
 static inline void rg_pruner_begin_column(RgPruner *self) {
   rg_visibility_begin_column(&self->visibility);
   self->puts_seen = 0;
-  self->needless_markers = 0;
+  self->redundant_markers = 0;
 }
 
-/* @ripe says that a marker may go if all that it hides goes too: only for one who prunes the whole family. */
-gboolean rg_pruner_keeps(RgPruner *self, const RgCell *cell, gboolean ripe);
+/* @purgeable says that a marker may be dropped together with the cells that it hides. Only a caller that prunes the
+ * whole family may set it. */
+gboolean rg_pruner_keeps(RgPruner *self, const RgCell *cell, gboolean purgeable);
 
 /* The same for the family's markers, in order. Ask after all other cells, and after rg_pruner_begin_column(). */
-gboolean rg_pruner_keeps_family_marker(RgPruner *self, const RgCell *marker, gboolean ripe);
+gboolean rg_pruner_keeps_family_marker(RgPruner *self, const RgCell *marker, gboolean purgeable);
 
 G_END_DECLS

@@ -1,8 +1,10 @@
-/* rg-row-limit.h: when a scan has reached its limit, as HBase counts.
+/* rg-row-limit.h: decides when a scan has reached its row limit, with HBase's way of counting.
  *
- * HBase's client asks for a page of results at a time, and a page also ends with its region. The server counts the
- * rows within a page, and rightly. The client counts them between pages, and with a batch size it counts some twice:
- * each row that follows a row with a short last piece. So such a scan can end early. Threads: one at a time. */
+ * HBase's client asks for a page of results at a time, and a page also ends at the end of a region. The server
+ * counts rows correctly within a page. The client subtracts its own count between pages, and under a batch size it
+ * counts a row twice if the row before it ended in a piece shorter than the batch. Such a scan ends early in HBase,
+ * and so it does here.
+ * Threads: one at a time. */
 #pragma once
 
 #include "store/rg-query.h"

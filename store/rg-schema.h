@@ -1,4 +1,4 @@
-/* rg-schema.h: descriptions of namespaces, tables and families. Each owns all its parts.
+/* rg-schema.h: descriptors of namespaces, tables and families. Each owns all its parts.
  * Settings carry HBase's names (VERSIONS, TTL, READONLY...); unknown ones are kept.
  * Threads: any number may read one while none writes. */
 #pragma once

@@ -133,11 +133,11 @@ GPtrArray *rg_store_list_regions(RgStore *self, RgSlice table, GError **error) {
   return name ? self->methods->list_regions(self, name, error) : NULL;
 }
 
-gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
+gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *range,
                               GError **error) {
   if (self->methods->find_region == NULL)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "This store cannot find the region of a row");
-  return self->methods->find_region(self, table, row, arena, span, error);
+  return self->methods->find_region(self, table, row, arena, range, error);
 }
 
 gboolean rg_store_change_regions(RgStore *self, const RgRegionChange *change, GError **error) {

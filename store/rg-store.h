@@ -1,7 +1,7 @@
-/* rg-store.h: tables of rows, in the words of HBase's data model. Front ends translate to this; back ends provide it.
+/* rg-store.h: the one interface between front ends and back ends, in the terms of HBase's data model.
  *
- * Arguments are borrowed for the length of the call. A table may be named in any legal spelling. A call fails on its
- * arguments first (rg_error_is_argument()), then on the table's absence or state, then on its families.
+ * Arguments are borrowed for the length of the call. A table may be named in any legal spelling. Errors are reported in
+ * HBase's order: bad arguments (rg_error_is_argument()), then a missing or disabled table, then an unknown family.
  * Threads: share a store freely. Every call may block. A scanner serves one thread at a time. */
 #pragma once
 
@@ -94,7 +94,7 @@ GPtrArray *rg_store_list_regions(RgStore *self, RgSlice table, GError **error);
 
 /* Finds the region of an enabled table that holds @row now, quickly enough to be asked for every call.
  * A back end that cannot fails with RG_ERROR_UNSUPPORTED. */
-gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
+gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *range,
                               GError **error);
 
 /* Returns when the change is complete, unless it asks for the background. Reads and writes go on meanwhile. */
