@@ -3,6 +3,7 @@ project(rowgate VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ROWGATE_TESTS "Build the unit tests" OFF)
 option(ROWGATE_FUZZ "Build the fuzzers (needs Clang)" OFF)
+option(ROWGATE_WERROR "Treat warnings as errors" OFF)
 set(ROWGATE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize: address,undefined or thread")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -13,7 +14,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(RG_WARNINGS -Wall -Wextra -Werror -Wshadow)
+set(RG_WARNINGS -Wall -Wextra -Wshadow $<$<BOOL:${ROWGATE_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE RG_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})
@@ -28,9 +29,11 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 gio-2.0)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.74 gio-2.0)
+# A newer GLib then neither warns of its own deprecations, nor lets its new functions slip in.
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74)
 
-# Makes a library of the sources in the current folder. Further arguments go to target_link_libraries.
+# Makes a library of the sources in the current directory. Further arguments go to target_link_libraries.
 function(rg_add_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.c *.cc)
   add_library(${name} STATIC ${sources})
@@ -39,12 +42,12 @@ function(rg_add_library name)
   set_property(GLOBAL APPEND PROPERTY RG_LIBRARIES ${name})
 endfunction()
 
-# Adds each folder directly below the current one that has a CMakeLists.txt.
+# Adds each directory directly below the current one that has a CMakeLists.txt.
 function(rg_add_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
   foreach(list IN LISTS lists)
-    get_filename_component(folder ${list} DIRECTORY)
-    add_subdirectory(${folder})
+    get_filename_component(directory ${list} DIRECTORY)
+    add_subdirectory(${directory})
   endforeach()
 endfunction()
 
