@@ -47,7 +47,7 @@ static const TypedField durability = {"DURABILITY",
                                       {"USE_DEFAULT", "SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", "FSYNC_WAL"}};
 
 static GByteArray *binary_of(const char *text) {
-  return rg_byte_array_new(text, strlen(text));
+  return rg_slice_to_array(rg_slice_of_text(text));
 }
 
 /* Returns: (transfer full) (nullable) */
@@ -87,7 +87,7 @@ static void fold(const TypedField *field, gpointer object, GHashTable *attribute
 
 static void unfold(const TypedField *field, gpointer object, GHashTable *attributes) {
   g_autoptr(GByteArray) key = binary_of(field->attribute);
-  RgSlice given = rg_byte_array_view(g_hash_table_lookup(attributes, key));
+  RgSlice given = rg_slice_of_array(g_hash_table_lookup(attributes, key));
   g_autofree char *text = given.len ? g_strndup((const char *)given.data, given.len) : g_strdup(field->fallback);
   gint64 value = 0;
   G_STRUCT_MEMBER(gboolean, object, field->isset_offset) = parse_value(field, text, &value);

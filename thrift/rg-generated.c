@@ -23,11 +23,11 @@ void rg_generated_write(RgWireWriter *out, gpointer object) {
   thrift_struct_write(THRIFT_STRUCT(object), THRIFT_PROTOCOL(protocol), NULL);
 }
 
-GByteArray *rg_byte_array_new(const void *data, gsize len) {
-  return g_byte_array_append(g_byte_array_sized_new((guint)len), data, (guint)len);
+GByteArray *rg_slice_to_array(RgSlice bytes) {
+  return g_byte_array_append(g_byte_array_sized_new((guint)bytes.len), bytes.data, (guint)bytes.len);
 }
 
-RgSlice rg_byte_array_view(const GByteArray *array) {
+RgSlice rg_slice_of_array(const GByteArray *array) {
   if (array == NULL)
     return rg_slice(NULL, 0);
   return array->len ? rg_slice(array->data, array->len) : rg_slice("", 0);

@@ -32,10 +32,10 @@ gpointer rg_generated_read(RgWireReader *in, GType type, GError **error);
 void rg_generated_write(RgWireWriter *out, gpointer object);
 
 /* Returns: (transfer full): a copy of the bytes, for a binary field. */
-GByteArray *rg_byte_array_new(const void *data, gsize len);
+GByteArray *rg_slice_to_array(RgSlice bytes);
 
 /* Returns: (transfer none): the bytes of a binary field; unset if @array is NULL. */
-RgSlice rg_byte_array_view(const GByteArray *array);
+RgSlice rg_slice_of_array(const GByteArray *array);
 
 /* For `RG_AUTO_OBJECT Hb2TTableName *name = ...`: the generated types have no g_autoptr(). */
 #define RG_AUTO_OBJECT __attribute__((cleanup(rg_generated_clear)))

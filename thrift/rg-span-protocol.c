@@ -225,12 +225,12 @@ static gint32 write_double(ThriftProtocol *protocol, gdouble number, GError **er
 }
 
 static gint32 write_string(ThriftProtocol *protocol, const gchar *text, GError **error) {
-  rg_wire_write_bytes(writer(protocol), text, text ? strlen(text) : 0);
+  rg_wire_write_bytes(writer(protocol), rg_slice_of_text(text));
   return 0;
 }
 
 static gint32 write_binary(ThriftProtocol *protocol, gpointer data, guint32 len, GError **error) {
-  rg_wire_write_bytes(writer(protocol), data, len);
+  rg_wire_write_bytes(writer(protocol), rg_slice(data, len));
   return 0;
 }
 

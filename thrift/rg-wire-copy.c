@@ -40,7 +40,7 @@ void rg_wire_copy(RgWireReader *in, RgWireWriter *out, ThriftType type) {
     copy_map(in, out);
   } else if (type == T_STRING) {
     RgSlice bytes = rg_wire_read_bytes(in);
-    rg_wire_write_bytes(out, bytes.data, bytes.len);
+    rg_wire_write_bytes(out, bytes);
   } else if (type == T_I64) {
     rg_wire_write_i64(out, rg_wire_read_i64(in));
   } else if (type == T_I32) {

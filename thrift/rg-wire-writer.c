@@ -22,13 +22,13 @@ void rg_wire_write_header(RgWireWriter *self, const RgWireHeader *header) {
   if (self->compact) {
     *at++ = RG_WIRE_COMPACT_MARK;
     *at++ = (guint8)(header->type << RG_WIRE_COMPACT_VERSION_BITS | RG_WIRE_VERSION);
-    at = rg_wire_put_varint(at, (guint32)header->sequence);
-    at = rg_wire_put_bytes(at, TRUE, header->method.data, header->method.len);
+    at = rg_varint_put(at, (guint32)header->sequence);
+    at = rg_wire_put_bytes(at, TRUE, header->method);
   } else {
     *at++ = RG_WIRE_BINARY_MARK;
     *at++ = RG_WIRE_VERSION;
     at = rg_wire_put_fixed(at, header->type, sizeof(gint16));
-    at = rg_wire_put_bytes(at, FALSE, header->method.data, header->method.len);
+    at = rg_wire_put_bytes(at, FALSE, header->method);
     at = rg_wire_put_fixed(at, (guint32)header->sequence, sizeof(gint32));
   }
   rg_wire_writer_commit(self, at);
@@ -38,7 +38,7 @@ void rg_wire_write_header(RgWireWriter *self, const RgWireHeader *header) {
 
 void rg_wire_write_exception(RgWireWriter *self, const RgWireHeader *call, gint32 type, const char *message) {
   rg_wire_write_header(self, &(RgWireHeader){call->method, T_EXCEPTION, call->sequence});
-  rg_wire_write_bytes_field(self, 1, message, strlen(message));
+  rg_wire_write_bytes_field(self, 1, rg_slice_of_text(message));
   rg_wire_write_i32_field(self, 2, type);
   rg_wire_write_struct_end(self);
 }
@@ -99,9 +99,9 @@ void rg_wire_write_double(RgWireWriter *self, gdouble number) {
   rg_wire_writer_commit(self, rg_wire_put_fixed(at, self->compact ? GUINT64_SWAP_LE_BE(bits) : bits, sizeof bits));
 }
 
-void rg_wire_write_bytes(RgWireWriter *self, const void *data, gsize len) {
-  guint8 *at = rg_wire_writer_room(self, RG_WIRE_MAX_SIZE_BYTES + len);
-  rg_wire_writer_commit(self, rg_wire_put_bytes(at, self->compact, data, len));
+void rg_wire_write_bytes(RgWireWriter *self, RgSlice bytes) {
+  guint8 *at = rg_wire_writer_room(self, RG_WIRE_MAX_SIZE_BYTES + bytes.len);
+  rg_wire_writer_commit(self, rg_wire_put_bytes(at, self->compact, bytes));
 }
 
 void rg_wire_write_list(RgWireWriter *self, ThriftType element, guint count) {
@@ -124,9 +124,24 @@ void rg_wire_write_i64_field(RgWireWriter *self, gint16 id, gint64 number) {
   rg_wire_write_i64(self, number);
 }
 
-void rg_wire_write_bytes_field(RgWireWriter *self, gint16 id, const void *data, gsize len) {
+void rg_wire_write_bytes_field(RgWireWriter *self, gint16 id, RgSlice bytes) {
   rg_wire_write_field(self, id, T_STRING);
-  rg_wire_write_bytes(self, data, len);
+  rg_wire_write_bytes(self, bytes);
+}
+
+void rg_wire_write_struct_field(RgWireWriter *self, gint16 id) {
+  rg_wire_write_field(self, id, T_STRUCT);
+  rg_wire_write_struct_begin(self);
+}
+
+void rg_wire_write_list_field(RgWireWriter *self, gint16 id, ThriftType element, guint count) {
+  rg_wire_write_field(self, id, T_LIST);
+  rg_wire_write_list(self, element, count);
+}
+
+void rg_wire_write_map_field(RgWireWriter *self, gint16 id, ThriftType key, ThriftType value, guint count) {
+  rg_wire_write_field(self, id, T_MAP);
+  rg_wire_write_map(self, key, value, count);
 }
 
 gsize rg_wire_open_list(RgWireWriter *self, ThriftType element) {

@@ -5,12 +5,13 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "base/rg-varint.h"
 #include "thrift/rg-wire.h"
 
 G_BEGIN_DECLS
 
 /* The most that any one rg_wire_put_* takes, besides the bytes of a binary. */
-enum { RG_WIRE_MAX_FIELD_BYTES = 4, RG_WIRE_MAX_SIZE_BYTES = 5, RG_WIRE_MAX_NUMBER_BYTES = 10 };
+enum { RG_WIRE_MAX_FIELD_BYTES = 4, RG_WIRE_MAX_SIZE_BYTES = 5, RG_WIRE_MAX_NUMBER_BYTES = RG_MAX_VARINT_BYTES };
 
 RG_WIRE_INLINE guint8 *rg_wire_put_fixed(guint8 *at, guint64 number, gsize size) {
   guint64 bits = GUINT64_TO_BE(number << (64 - 8 * size));
@@ -18,32 +19,25 @@ RG_WIRE_INLINE guint8 *rg_wire_put_fixed(guint8 *at, guint64 number, gsize size)
   return at + size;
 }
 
-RG_WIRE_INLINE guint8 *rg_wire_put_varint(guint8 *at, guint64 number) {
-  for (; number >= 0x80; number >>= 7)
-    *at++ = (guint8)(number | 0x80);
-  *at = (guint8)number;
-  return at + 1;
-}
-
 /* An i16, i32 or i64, by its @size in bytes. */
 RG_WIRE_INLINE guint8 *rg_wire_put_integer(guint8 *at, gboolean compact, gint64 number, gsize size) {
   if (compact)
-    return rg_wire_put_varint(at, ((guint64)number << 1) ^ (number < 0 ? G_MAXUINT64 : 0));
+    return rg_varint_put(at, ((guint64)number << 1) ^ (number < 0 ? G_MAXUINT64 : 0));
   return rg_wire_put_fixed(at, (guint64)number, size);
 }
 
 RG_WIRE_INLINE guint8 *rg_wire_put_size(guint8 *at, gboolean compact, gsize size) {
-  return compact ? rg_wire_put_varint(at, size) : rg_wire_put_fixed(at, size, sizeof(gint32));
+  return compact ? rg_varint_put(at, size) : rg_wire_put_fixed(at, size, sizeof(gint32));
 }
 
-RG_WIRE_INLINE guint8 *rg_wire_put_raw(guint8 *at, const void *data, gsize len) {
-  if (len > 0)
-    memcpy(at, data, len);
-  return at + len;
+RG_WIRE_INLINE guint8 *rg_wire_put_raw(guint8 *at, RgSlice bytes) {
+  if (bytes.len > 0)
+    memcpy(at, bytes.data, bytes.len);
+  return at + bytes.len;
 }
 
-RG_WIRE_INLINE guint8 *rg_wire_put_bytes(guint8 *at, gboolean compact, const void *data, gsize len) {
-  return rg_wire_put_raw(rg_wire_put_size(at, compact, len), data, len);
+RG_WIRE_INLINE guint8 *rg_wire_put_bytes(guint8 *at, gboolean compact, RgSlice bytes) {
+  return rg_wire_put_raw(rg_wire_put_size(at, compact, bytes.len), bytes);
 }
 
 RG_WIRE_INLINE guint8 rg_wire_compact_code(ThriftType type) {
@@ -98,7 +92,7 @@ RG_WIRE_INLINE guint8 *rg_wire_put_map(guint8 *at, gboolean compact, ThriftType 
     at[1] = (guint8)value;
     return rg_wire_put_size(at + 2, FALSE, count);
   }
-  at = rg_wire_put_varint(at, count);
+  at = rg_varint_put(at, count);
   if (count > 0)
     *at++ = (guint8)(rg_wire_compact_code(key) << 4 | rg_wire_compact_code(value));
   return at;
@@ -155,7 +149,7 @@ void rg_wire_write_i16(RgWireWriter *self, gint16 number);
 void rg_wire_write_i32(RgWireWriter *self, gint32 number);
 void rg_wire_write_i64(RgWireWriter *self, gint64 number);
 void rg_wire_write_double(RgWireWriter *self, gdouble number);
-void rg_wire_write_bytes(RgWireWriter *self, const void *data, gsize len);
+void rg_wire_write_bytes(RgWireWriter *self, RgSlice bytes);
 void rg_wire_write_list(RgWireWriter *self, ThriftType element, guint count);
 void rg_wire_write_map(RgWireWriter *self, ThriftType key, ThriftType value, guint count);
 
@@ -163,7 +157,12 @@ void rg_wire_write_map(RgWireWriter *self, ThriftType key, ThriftType value, gui
 void rg_wire_write_bool_field(RgWireWriter *self, gint16 id, gboolean flag);
 void rg_wire_write_i32_field(RgWireWriter *self, gint16 id, gint32 number);
 void rg_wire_write_i64_field(RgWireWriter *self, gint16 id, gint64 number);
-void rg_wire_write_bytes_field(RgWireWriter *self, gint16 id, const void *data, gsize len);
+void rg_wire_write_bytes_field(RgWireWriter *self, gint16 id, RgSlice bytes);
+
+/* The start of a struct, list or map field. The caller then writes its fields or elements. */
+void rg_wire_write_struct_field(RgWireWriter *self, gint16 id);
+void rg_wire_write_list_field(RgWireWriter *self, gint16 id, ThriftType element, guint count);
+void rg_wire_write_map_field(RgWireWriter *self, gint16 id, ThriftType key, ThriftType value, guint count);
 
 /* For a list whose count is known only at its end. Returns: the place to give to rg_wire_close_list(), which must come
  * right after the last element. In the binary protocol closing moves no bytes. */

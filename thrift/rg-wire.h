@@ -19,6 +19,13 @@ enum {
   RG_WIRE_COMPACT_FALSE = 2,
 };
 
+/* Field ids that Thrift itself fixes. Those of our IDL are in thrift/generated/field_ids.h: see field_ids.py. */
+enum {
+  RG_WIRE_RESULT = 0,            /* the return value, in a reply's struct */
+  RG_WIRE_EXCEPTION_MESSAGE = 1, /* the fields of a TApplicationException */
+  RG_WIRE_EXCEPTION_TYPE = 2,
+};
+
 /* For the few functions that run for every cell, so that the choice of protocol folds away. */
 #define RG_WIRE_INLINE static inline __attribute__((always_inline))
 

@@ -13,23 +13,23 @@ static gboolean need_admin(RgStore *store, const char *what, GError **error) {
 }
 
 static GBytes *bytes_of(const GByteArray *array) {
-  RgSlice view = rg_byte_array_view(array);
+  RgSlice view = rg_slice_of_array(array);
   return g_bytes_new(view.data, view.len);
 }
 
-static GPtrArray *call_for_list(RgLink *link, GType type, Convert convert, GDestroyNotify destroy, const char *table,
-                                GError **error) {
-  if (!rg_link_call(link, T_LIST, error))
+static GPtrArray *call_for_list(RgThriftConnection *conn, GType type, Convert convert, GDestroyNotify destroy,
+                                const char *table, GError **error) {
+  if (!rg_thrift_connection_call(conn, T_LIST, error))
     return NULL;
   g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(destroy);
-  for (guint n = rg_wire_read_list(&link->in, T_STRUCT); n > 0 && link->in.fault == NULL; n--) {
-    g_autoptr(GObject) object = rg_generated_read(&link->in, type, NULL);
+  for (guint n = rg_wire_read_list(&conn->in, T_STRUCT); n > 0 && conn->in.fault == NULL; n--) {
+    g_autoptr(GObject) object = rg_generated_read(&conn->in, type, NULL);
     if (object == NULL)
-      rg_wire_reader_fail(&link->in, "lacks a required field");
+      rg_wire_reader_fail(&conn->in, "lacks a required field");
     else
       g_ptr_array_add(items, convert(object, table));
   }
-  return rg_link_check_reply(link, error) ? g_steal_pointer(&items) : NULL;
+  return rg_thrift_connection_check_reply(conn, error) ? g_steal_pointer(&items) : NULL;
 }
 
 static void *convert_region(const void *object, G_GNUC_UNUSED const char *table) {
@@ -60,8 +60,8 @@ static int compare_regions(const void *a, const void *b) {
 
 /* HBase lists each replica of a region, and nothing for a table that does not exist. */
 static GPtrArray *list_locations(RgStore *store, const char *table, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, "getAllRegionLocations", rg_slice_of_text(table));
-  g_autoptr(GPtrArray) regions = call_for_list(link, HB2_TYPE_T_H_REGION_LOCATION, convert_location,
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "getAllRegionLocations", rg_slice_of_text(table));
+  g_autoptr(GPtrArray) regions = call_for_list(conn, HB2_TYPE_T_H_REGION_LOCATION, convert_location,
                                                (GDestroyNotify)rg_region_info_free, table, error);
   if (regions == NULL)
     return NULL;
@@ -80,8 +80,8 @@ static GPtrArray *list_locations(RgStore *store, const char *table, GError **err
 GPtrArray *rg_remote_list_regions(RgStore *store, const char *table, GError **error) {
   if (!((RgRemoteStore *)store)->has_admin)
     return list_locations(store, table, error);
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, "listRegions", rg_slice_of_text(table));
-  return call_for_list(link, ADM_TYPE_REGION, convert_region, (GDestroyNotify)rg_region_info_free, table, error);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "listRegions", rg_slice_of_text(table));
+  return call_for_list(conn, ADM_TYPE_REGION, convert_region, (GDestroyNotify)rg_region_info_free, table, error);
 }
 
 gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, GError **error) {
@@ -91,13 +91,13 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
                                         [RG_REGION_MAJOR_COMPACT] = "sweepRegions"};
   if (!need_admin(store, "split, merge, flush or compact regions", error))
     return FALSE;
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, methods[change->action], change->table);
-  rg_write_slice_field(&link->out, 2, change->region);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[change->action], change->table);
+  rg_wire_write_bytes_field(&conn->out, 2, change->region);
   if (change->action == RG_REGION_MAJOR_COMPACT)
-    rg_wire_write_bool_field(&link->out, 3, change->background);
+    rg_wire_write_bool_field(&conn->out, 3, change->background);
   else if (change->action != RG_REGION_FLUSH)
-    rg_write_slice_field(&link->out, 3, change->action == RG_REGION_SPLIT ? change->key : change->other);
-  return rg_link_call(link, T_VOID, error);
+    rg_wire_write_bytes_field(&conn->out, 3, change->action == RG_REGION_SPLIT ? change->key : change->other);
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
 static void *convert_snapshot(const void *object, G_GNUC_UNUSED const char *table) {
@@ -111,8 +111,8 @@ static void *convert_snapshot(const void *object, G_GNUC_UNUSED const char *tabl
 GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error) {
   if (!need_admin(store, "list snapshots", error))
     return NULL;
-  g_autoptr(RgLink) link = rg_remote_begin(store, "listSnapshots", RG_NO_TABLE);
-  return call_for_list(link, ADM_TYPE_SNAPSHOT, convert_snapshot, (GDestroyNotify)rg_snapshot_info_free, NULL, error);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "listSnapshots", RG_NO_TABLE);
+  return call_for_list(conn, ADM_TYPE_SNAPSHOT, convert_snapshot, (GDestroyNotify)rg_snapshot_info_free, NULL, error);
 }
 
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
@@ -123,11 +123,11 @@ gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, cons
                                         [RG_SNAPSHOT_DELETE] = "deleteSnapshot"};
   if (!need_admin(store, "work with snapshots", error))
     return FALSE;
-  g_autoptr(RgLink) link = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
-  rg_write_slice_field(&link->out, 1, rg_slice_of_text(snapshot));
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
+  rg_wire_write_bytes_field(&conn->out, 1, rg_slice_of_text(snapshot));
   if (table != NULL)
-    rg_write_slice_field(&link->out, 2, rg_slice_of_text(table));
-  return rg_link_call(link, T_VOID, error);
+    rg_wire_write_bytes_field(&conn->out, 2, rg_slice_of_text(table));
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
 static RgRegionEvent *convert_event(const AdmRegionEvent *from) {
@@ -147,9 +147,9 @@ static RgRegionEvent *convert_event(const AdmRegionEvent *from) {
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error) {
   if (!need_admin(store, "report the cluster's status", error))
     return NULL;
-  g_autoptr(RgLink) link = rg_remote_begin(store, "getStatus", RG_NO_TABLE);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "getStatus", RG_NO_TABLE);
   RG_AUTO_OBJECT AdmStatus *from =
-      rg_link_call(link, T_STRUCT, error) ? rg_generated_read(&link->in, ADM_TYPE_STATUS, error) : NULL;
+      rg_thrift_connection_call(conn, T_STRUCT, error) ? rg_generated_read(&conn->in, ADM_TYPE_STATUS, error) : NULL;
   if (from == NULL)
     return NULL;
   RgStoreStatus *status = rg_store_status_new();

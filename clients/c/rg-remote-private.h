@@ -2,7 +2,7 @@
  * Field ids are those of thrift/hbase2.thrift and thrift/admin.thrift. */
 #pragma once
 
-#include "clients/c/rg-link.h"
+#include "clients/c/rg-thrift-connection.h"
 #include "store/rg-backend.h"
 
 G_BEGIN_DECLS
@@ -11,25 +11,25 @@ G_BEGIN_DECLS
 
 typedef struct {
   RgStore store;
-  RgLinkPool pool;
+  RgThriftPool pool;
   gboolean has_admin;
 } RgRemoteStore;
 
-static inline RgLink *rg_remote_begin(RgStore *store, const char *method, RgSlice table) {
-  return rg_link_take(&((RgRemoteStore *)store)->pool, method, table);
+static inline RgThriftConnection *rg_remote_begin(RgStore *store, const char *method, RgSlice table) {
+  return rg_thrift_pool_acquire(&((RgRemoteStore *)store)->pool, method, table);
 }
 
 /* For the calls whose first argument is the table's name as bytes. */
-static inline RgLink *rg_remote_begin_on(RgStore *store, const char *method, RgSlice table) {
-  RgLink *link = rg_remote_begin(store, method, table);
-  rg_write_slice_field(&link->out, 1, table);
-  return link;
+static inline RgThriftConnection *rg_remote_begin_on(RgStore *store, const char *method, RgSlice table) {
+  RgThriftConnection *conn = rg_remote_begin(store, method, table);
+  rg_wire_write_bytes_field(&conn->out, 1, table);
+  return conn;
 }
 
 /* ---- rg-remote-rows.c ---- */
 
 /* Reads a TResult or a RawRow. Its bytes are the reply's; its cells are valid until the next row is read. */
-gboolean rg_remote_read_row(RgLink *link, RgRow *row, GError **error);
+gboolean rg_remote_read_row(RgThriftConnection *conn, RgRow *row, GError **error);
 
 /* Writes the fields of a TScan. Its bounds must be an inclusive start and an exclusive stop. */
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan);

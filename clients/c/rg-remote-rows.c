@@ -14,13 +14,13 @@ static void read_cell(RgWireReader *in, RgCell *cell) {
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
       case RG_WIRE_KEY(1, T_STRING):
-        cell->family = rg_read_slice(in);
+        cell->family = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(2, T_STRING):
-        cell->qualifier = rg_read_slice(in);
+        cell->qualifier = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(3, T_STRING):
-        cell->value = rg_read_slice(in);
+        cell->value = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(4, T_I64):
         cell->timestamp = rg_wire_read_i64(in);
@@ -41,34 +41,34 @@ static void read_cell(RgWireReader *in, RgCell *cell) {
 }
 
 /* The room grows with the cells that were really read, not with the count that the server claims. */
-static void read_cells(RgLink *link, RgRow *row) {
-  guint count = rg_wire_read_list(&link->in, T_STRUCT), room = 0;
+static void read_cells(RgThriftConnection *conn, RgRow *row) {
+  guint count = rg_wire_read_list(&conn->in, T_STRUCT), room = 0;
   RgCell *cells = NULL;
-  for (row->n_cells = 0; row->n_cells < count && link->in.fault == NULL; row->n_cells++) {
+  for (row->n_cells = 0; row->n_cells < count && conn->in.fault == NULL; row->n_cells++) {
     if (row->n_cells == room) {
       room = MIN(count, room * 4 + 256);
-      RgCell *more = rg_arena_new(&link->arena, RgCell, room);
+      RgCell *more = rg_arena_new(&conn->arena, RgCell, room);
       cells = cells ? memcpy(more, cells, row->n_cells * sizeof *cells) : more;
     }
-    read_cell(&link->in, &cells[row->n_cells]);
+    read_cell(&conn->in, &cells[row->n_cells]);
   }
   row->cells = cells;
 }
 
-gboolean rg_remote_read_row(RgLink *link, RgRow *row, GError **error) {
-  rg_arena_reset(&link->arena);
+gboolean rg_remote_read_row(RgThriftConnection *conn, RgRow *row, GError **error) {
+  rg_arena_reset(&conn->arena);
   *row = (RgRow){0};
-  for (RgWireField field = {0}; rg_wire_read_field(&link->in, &field);) {
+  for (RgWireField field = {0}; rg_wire_read_field(&conn->in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      row->key = rg_read_slice(&link->in);
+      row->key = rg_wire_read_bytes(&conn->in);
     else if (rg_wire_field_is(&field, 2, T_LIST))
-      read_cells(link, row);
+      read_cells(conn, row);
     else if (rg_wire_field_is(&field, 4, T_BOOL))
       row->partial = field.flag;
     else
-      rg_wire_skip_field(&link->in, &field);
+      rg_wire_skip_field(&conn->in, &field);
   }
-  return rg_link_check_reply(link, error);
+  return rg_thrift_connection_check_reply(conn, error);
 }
 
 static void write_time_range(RgWireWriter *out, RgTimeRange time) {
@@ -79,48 +79,46 @@ static void write_time_range(RgWireWriter *out, RgTimeRange time) {
 }
 
 static void write_flag_attribute(RgWireWriter *out, const char *name) {
-  rg_wire_write_bytes(out, name, strlen(name));
-  rg_wire_write_bytes(out, "\xFF", 1);
+  rg_wire_write_bytes(out, rg_slice_of_text(name));
+  rg_wire_write_bytes(out, rg_slice("\xFF", 1));
 }
 
 static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_disabled, const QueryIds *ids) {
   if (query->n_columns > 0)
-    rg_write_list_field(out, ids->columns, T_STRUCT, query->n_columns);
+    rg_wire_write_list_field(out, ids->columns, T_STRUCT, query->n_columns);
   for (guint i = 0; i < query->n_columns; i++) {
     rg_wire_write_struct_begin(out);
-    rg_write_slice_field(out, 1, query->columns[i].family);
+    rg_wire_write_bytes_field(out, 1, query->columns[i].family);
     if (rg_slice_is_set(query->columns[i].qualifier))
-      rg_write_slice_field(out, 2, query->columns[i].qualifier);
+      rg_wire_write_bytes_field(out, 2, query->columns[i].qualifier);
     rg_wire_write_struct_end(out);
   }
   rg_wire_write_field(out, ids->time_range, T_STRUCT);
   write_time_range(out, query->time);
   rg_wire_write_i32_field(out, ids->max_versions, query->max_versions);
 
-  rg_wire_write_field(out, ids->attributes, T_MAP);
-  rg_wire_write_map(out, T_STRING, T_STRING, (query->raw ? 1 : 0) + (even_disabled ? 1 : 0));
+  rg_wire_write_map_field(out, ids->attributes, T_STRING, T_STRING, (query->raw ? 1 : 0) + (even_disabled ? 1 : 0));
   if (query->raw)
     write_flag_attribute(out, "_raw_");
   if (even_disabled)
     write_flag_attribute(out, "_even_disabled_");
   if (query->filter != NULL) {
     g_autoptr(GBytes) message = rg_filter_to_protobuf(query->filter);
-    rg_write_slice_field(out, ids->filter_bytes, rg_slice_of_bytes(message));
+    rg_wire_write_bytes_field(out, ids->filter_bytes, rg_slice_of_bytes(message));
   }
 }
 
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
-  rg_write_slice_field(out, 1, scan->start);
-  rg_write_slice_field(out, 2, scan->stop);
+  rg_wire_write_bytes_field(out, 1, scan->start);
+  rg_wire_write_bytes_field(out, 2, scan->stop);
   write_query(out, &scan->query, scan->even_disabled, &scan_ids);
   if (scan->batch > 0)
     rg_wire_write_i32_field(out, 8, (gint32)MIN(scan->batch, G_MAXINT32));
   rg_wire_write_bool_field(out, 11, scan->reversed);
-  rg_wire_write_field(out, 13, T_MAP);
-  rg_wire_write_map(out, T_STRING, T_STRUCT, scan->query.n_family_times);
+  rg_wire_write_map_field(out, 13, T_STRING, T_STRUCT, scan->query.n_family_times);
   for (guint i = 0; i < scan->query.n_family_times; i++) {
     const RgFamilyTime *entry = &scan->query.family_times[i];
-    rg_wire_write_bytes(out, entry->family.data, entry->family.len);
+    rg_wire_write_bytes(out, entry->family);
     write_time_range(out, entry->time);
   }
   if (scan->limit > 0 && scan->limit <= G_MAXINT32)
@@ -129,7 +127,7 @@ void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
 
 static void write_get(RgWireWriter *out, const RgGet *get) {
   rg_wire_write_struct_begin(out);
-  rg_write_slice_field(out, 1, get->row);
+  rg_wire_write_bytes_field(out, 1, get->row);
   write_query(out, &get->query, FALSE, &get_ids);
   rg_wire_write_i32_field(out, 12, get->first_cell_only && get->query.store_limit != 0 ? 1 : get->query.store_limit);
   rg_wire_write_i32_field(out, 13, get->query.store_offset);
@@ -139,20 +137,20 @@ static void write_get(RgWireWriter *out, const RgGet *get) {
 gboolean rg_remote_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {
   if (!rg_table_name_check(table, error))
     return FALSE;
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, "getMultiple", table);
-  rg_write_list_field(&link->out, 2, T_STRUCT, n_gets);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "getMultiple", table);
+  rg_wire_write_list_field(&conn->out, 2, T_STRUCT, n_gets);
   for (guint i = 0; i < n_gets; i++) {
     if (gets[i].query.n_family_times > 0 || gets[i].query.raw)
       return rg_fail(error, RG_ERROR_UNSUPPORTED, "Thrift 2 has raw reads and families' time ranges only in scans");
-    write_get(&link->out, &gets[i]);
+    write_get(&conn->out, &gets[i]);
   }
-  if (!rg_link_call(link, T_LIST, error))
+  if (!rg_thrift_connection_call(conn, T_LIST, error))
     return FALSE;
-  if (rg_wire_read_list(&link->in, T_STRUCT) != n_gets)
-    rg_wire_reader_fail(&link->in, "has not one result for each get");
+  if (rg_wire_read_list(&conn->in, T_STRUCT) != n_gets)
+    rg_wire_reader_fail(&conn->in, "has not one result for each get");
   for (guint i = 0; i < n_gets; i++) {
     RgRow row;
-    if (!rg_remote_read_row(link, &row, error))
+    if (!rg_remote_read_row(conn, &row, error))
       return FALSE;
     row.key = gets[i].row;
     if (gets[i].first_cell_only)

@@ -15,10 +15,10 @@ typedef struct {
   RgSlice table;
   RgScan scan;
 
-  RgLink *link; /* NULL while no scanner is open on the server */
+  RgThriftConnection *conn; /* NULL while no scanner is open on the server */
   gint32 id;
   guint page_rows; /* to ask for next: HBase does not limit a page's bytes */
-  guint rows_left; /* in the page that @link holds */
+  guint rows_left; /* in the page that @conn holds */
   gboolean server_finished, finished;
 
   GString *last_key; /* of the last row that was delivered */
@@ -60,24 +60,24 @@ static gboolean open_scanner(Scanner *self, GError **error) {
   if (wire.stop_inclusive && wire.stop.len > 0)
     wire.stop = wire.reversed ? key_before(wire.stop, stop) : key_after(wire.stop, stop);
 
-  g_autoptr(RgLink) link = rg_remote_begin_on(&self->store->store, "openScanner", self->table);
-  rg_write_struct_field(&link->out, 2);
-  rg_remote_write_scan(&link->out, &wire);
-  rg_wire_write_struct_end(&link->out);
-  if (!rg_link_call(link, T_I32, error))
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(&self->store->store, "openScanner", self->table);
+  rg_wire_write_struct_field(&conn->out, 2);
+  rg_remote_write_scan(&conn->out, &wire);
+  rg_wire_write_struct_end(&conn->out);
+  if (!rg_thrift_connection_call(conn, T_I32, error))
     return FALSE;
-  self->id = rg_wire_read_i32(&link->in);
-  self->link = g_steal_pointer(&link);
+  self->id = rg_wire_read_i32(&conn->in);
+  self->conn = g_steal_pointer(&conn);
   return TRUE;
 }
 
 static void close_scanner(Scanner *self) {
-  g_autoptr(RgLink) link = g_steal_pointer(&self->link);
-  if (link == NULL || !rg_link_is_open(link))
+  g_autoptr(RgThriftConnection) conn = g_steal_pointer(&self->conn);
+  if (conn == NULL || !rg_thrift_connection_is_open(conn))
     return;
-  rg_link_begin(link, "closeScanner", self->table);
-  rg_wire_write_i32_field(&link->out, 1, self->id);
-  rg_link_call(link, T_VOID, NULL);
+  rg_thrift_connection_begin(conn, "closeScanner", self->table);
+  rg_wire_write_i32_field(&conn->out, 1, self->id);
+  rg_thrift_connection_call(conn, T_VOID, NULL);
 }
 
 /* Leaves @in at the first row of a RawPage. */
@@ -94,24 +94,24 @@ static void enter_raw_page(Scanner *self, RgWireReader *in) {
 }
 
 static gboolean request_page(Scanner *self, guint n_rows, GError **error) {
-  RgLink *link = self->link;
+  RgThriftConnection *conn = self->conn;
   gboolean raw = self->store->has_admin;
-  if (!rg_link_is_open(link))
+  if (!rg_thrift_connection_is_open(conn))
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "Lost the connection to %s during a scan",
-                   link->pool->route.address);
-  rg_link_begin(link, raw ? "getRawRows" : "getScannerRows", self->table);
-  rg_wire_write_i32_field(&link->out, 1, self->id);
-  rg_wire_write_i32_field(&link->out, 2, (gint32)n_rows);
-  if (!rg_link_call(link, raw ? T_STRUCT : T_LIST, error))
+                   conn->pool->route.address);
+  rg_thrift_connection_begin(conn, raw ? "getRawRows" : "getScannerRows", self->table);
+  rg_wire_write_i32_field(&conn->out, 1, self->id);
+  rg_wire_write_i32_field(&conn->out, 2, (gint32)n_rows);
+  if (!rg_thrift_connection_call(conn, raw ? T_STRUCT : T_LIST, error))
     return FALSE;
   if (raw)
-    enter_raw_page(self, &link->in);
-  self->rows_left = rg_wire_read_list(&link->in, T_STRUCT);
+    enter_raw_page(self, &conn->in);
+  self->rows_left = rg_wire_read_list(&conn->in, T_STRUCT);
   self->server_finished |= !raw && self->rows_left == 0;
-  gsize fitting = (gsize)self->rows_left * PAGE_BYTES / link->reply->len;
+  gsize fitting = (gsize)self->rows_left * PAGE_BYTES / conn->reply->len;
   if (self->rows_left > 0)
     self->page_rows = (guint)CLAMP(fitting, 1, MIN(self->page_rows * 4, MAX_PAGE_ROWS));
-  return rg_link_check_reply(link, error);
+  return rg_thrift_connection_check_reply(conn, error);
 }
 
 /* A filter may remember earlier rows, and a new scan could show the rest of a row in another state. */
@@ -120,7 +120,7 @@ static gboolean can_restart(const Scanner *self) {
 }
 
 static gboolean load_page(Scanner *self, guint n_rows, GError **error) {
-  if (self->link != NULL) {
+  if (self->conn != NULL) {
     g_autoptr(GError) failure = NULL;
     if (request_page(self, n_rows, &failure))
       return TRUE;
@@ -128,7 +128,7 @@ static gboolean load_page(Scanner *self, guint n_rows, GError **error) {
       g_propagate_error(error, g_steal_pointer(&failure));
       return FALSE;
     }
-    g_clear_pointer(&self->link, rg_link_give_back);
+    g_clear_pointer(&self->conn, rg_thrift_connection_release);
     if (self->n_delivered > 0) {
       self->scan.start = rg_arena_copy(&self->arena, rg_slice_of_string(self->last_key));
       self->scan.start_inclusive = FALSE;
@@ -147,7 +147,7 @@ static gboolean is_past_stop(const RgScan *scan, RgSlice key) {
 static gboolean deliver_row(Scanner *self, RgFetch *fetch, gsize *bytes, RgSink *sink, GError **error) {
   RgRow row;
   self->rows_left--;
-  if (!rg_remote_read_row(self->link, &row, error))
+  if (!rg_remote_read_row(self->conn, &row, error))
     return FALSE;
   gboolean continues = self->n_delivered > 0 && rg_slice_equal(row.key, rg_slice_of_string(self->last_key));
   self->finished = is_past_stop(&self->scan, row.key) ||
@@ -197,7 +197,7 @@ static gboolean fetch_rows(RgScanner *scanner, RgFetch *fetch, RgSink *sink, GEr
 
 static gsize held_bytes(const RgScanner *scanner) {
   const Scanner *self = (const Scanner *)scanner;
-  return sizeof *self + self->arena.bytes_taken + (self->link ? self->link->reply->allocated_len : 0);
+  return sizeof *self + self->arena.bytes_taken + (self->conn ? self->conn->reply->allocated_len : 0);
 }
 
 static void free_scanner(RgScanner *scanner) {

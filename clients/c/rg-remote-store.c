@@ -5,7 +5,7 @@
 enum { GREETING_TIMEOUT_S = 15 };
 
 static void free_store(RgStore *store) {
-  rg_link_pool_clear(&((RgRemoteStore *)store)->pool);
+  rg_thrift_pool_clear(&((RgRemoteStore *)store)->pool);
   g_free(store);
 }
 
@@ -54,17 +54,17 @@ static gboolean find_dialect(RgRemoteStore *self, GError **error) {
     self->pool.compact = (dialect & 2) != 0;
     if (!self->pool.framed && self->pool.route.credentials.user != NULL)
       continue;
-    g_autoptr(RgLink) link = rg_remote_begin(&self->store, "listNamespaces", RG_NO_TABLE);
+    g_autoptr(RgThriftConnection) conn = rg_remote_begin(&self->store, "listNamespaces", RG_NO_TABLE);
     g_autoptr(GError) failure = NULL;
-    if (rg_link_call(link, T_LIST, &failure))
+    if (rg_thrift_connection_call(conn, T_LIST, &failure))
       return TRUE;
-    if (link->unknown_method)
+    if (conn->unknown_method)
       return rg_fail(
           error, RG_ERROR_IO,
           "%s speaks only Thrift 1, or a Thrift 2 older than HBase 2.2. Give rowgate's --port, or the port of "
           "`hbase thrift2 start`",
           address);
-    if (!link->hung_up)
+    if (!conn->closed_by_server)
       return rg_fail(error, RG_ERROR_IO, "%s%s", failure->message, advise(&self->pool.route.credentials, failure));
   }
   return rg_fail(error, RG_ERROR_IO,
@@ -74,10 +74,11 @@ static gboolean find_dialect(RgRemoteStore *self, GError **error) {
 }
 
 static gboolean find_admin(RgRemoteStore *self, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(&self->store, "listSnapshots", RG_NO_TABLE);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(&self->store, "listSnapshots", RG_NO_TABLE);
   g_autoptr(GError) failure = NULL;
-  gboolean answered = rg_link_call(link, T_LIST, &failure) || rg_link_is_open(link) || link->unknown_method;
-  self->has_admin = !link->unknown_method;
+  gboolean answered =
+      rg_thrift_connection_call(conn, T_LIST, &failure) || rg_thrift_connection_is_open(conn) || conn->unknown_method;
+  self->has_admin = !conn->unknown_method;
   return answered || rg_fail(error, RG_ERROR_IO, "%s", failure->message);
 }
 
@@ -85,7 +86,7 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
   RgRemoteStore *self = g_new0(RgRemoteStore, 1);
   self->store.methods = &methods;
   g_autoptr(RgStore) store = &self->store;
-  if (!rg_link_pool_init(&self->pool, address, credentials, error))
+  if (!rg_thrift_pool_init(&self->pool, address, credentials, error))
     return NULL;
   self->pool.timeout_s = GREETING_TIMEOUT_S;
   if (!find_dialect(self, error) || !find_admin(self, error))

@@ -2,34 +2,33 @@
 #include "clients/c/rg-remote-private.h"
 
 static void write_settings(RgWireWriter *out, gint16 id, const RgSettings *settings) {
-  rg_wire_write_field(out, id, T_MAP);
-  rg_wire_write_map(out, T_STRING, T_STRING, rg_settings_count(settings));
+  rg_wire_write_map_field(out, id, T_STRING, T_STRING, rg_settings_count(settings));
   for (guint i = 0; i < rg_settings_count(settings); i++) {
     RgSlice key = rg_settings_key_at(settings, i), value = rg_settings_value_at(settings, i);
-    rg_wire_write_bytes(out, key.data, key.len);
-    rg_wire_write_bytes(out, value.data, value.len);
+    rg_wire_write_bytes(out, key);
+    rg_wire_write_bytes(out, value);
   }
 }
 
 static void write_table_name(RgWireWriter *out, const char *table) {
-  rg_write_struct_field(out, 1);
-  rg_write_slice_field(out, 1, rg_table_name_namespace(table));
-  rg_write_slice_field(out, 2, rg_table_name_qualifier(table));
+  rg_wire_write_struct_field(out, 1);
+  rg_wire_write_bytes_field(out, 1, rg_table_name_namespace(table));
+  rg_wire_write_bytes_field(out, 2, rg_table_name_qualifier(table));
   rg_wire_write_struct_end(out);
 }
 
 static void write_family(RgWireWriter *out, const RgFamily *family) {
   rg_wire_write_struct_begin(out);
-  rg_write_slice_field(out, 1, rg_slice_of_text(family->name));
+  rg_wire_write_bytes_field(out, 1, rg_slice_of_text(family->name));
   write_settings(out, 2, family->attributes);
   write_settings(out, 3, family->configuration);
   rg_wire_write_struct_end(out);
 }
 
 static void write_schema(RgWireWriter *out, const char *table, const RgSchema *schema) {
-  rg_write_struct_field(out, 1);
+  rg_wire_write_struct_field(out, 1);
   write_table_name(out, table);
-  rg_write_list_field(out, 2, T_STRUCT, schema->families->len);
+  rg_wire_write_list_field(out, 2, T_STRUCT, schema->families->len);
   for (guint i = 0; i < schema->families->len; i++)
     write_family(out, schema->families->pdata[i]);
   write_settings(out, 3, schema->attributes);
@@ -47,14 +46,14 @@ static RgWireReader find_field(RgWireReader in, gint16 id, ThriftType type) {
 
 static RgSlice find_bytes(RgWireReader in, gint16 id) {
   RgWireReader value = find_field(in, id, T_STRING);
-  return rg_read_slice(&value);
+  return rg_wire_read_bytes(&value);
 }
 
 static void find_settings(RgWireReader in, gint16 id, RgSettings *settings) {
   RgWireReader map = find_field(in, id, T_MAP);
   for (guint n = rg_wire_read_map(&map, T_STRING, T_STRING); n > 0; n--) {
-    RgSlice key = rg_read_slice(&map);
-    rg_settings_set(settings, key, rg_read_slice(&map));
+    RgSlice key = rg_wire_read_bytes(&map);
+    rg_settings_set(settings, key, rg_wire_read_bytes(&map));
   }
 }
 
@@ -75,33 +74,33 @@ static RgSchema *read_schema(RgWireReader in, GError **error) {
   return g_steal_pointer(&schema);
 }
 
-static RgLink *begin_with_name(RgStore *store, const char *method, const char *table) {
-  RgLink *link = rg_remote_begin(store, method, rg_slice_of_text(table));
-  write_table_name(&link->out, table);
-  return link;
+static RgThriftConnection *begin_with_name(RgStore *store, const char *method, const char *table) {
+  RgThriftConnection *conn = rg_remote_begin(store, method, rg_slice_of_text(table));
+  write_table_name(&conn->out, table);
+  return conn;
 }
 
 static gboolean ask_state(RgStore *store, RgSchema *schema, GError **error) {
-  g_autoptr(RgLink) link = begin_with_name(store, "isTableEnabled", schema->name);
-  if (!rg_link_call(link, T_BOOL, error))
+  g_autoptr(RgThriftConnection) conn = begin_with_name(store, "isTableEnabled", schema->name);
+  if (!rg_thrift_connection_call(conn, T_BOOL, error))
     return FALSE;
-  schema->enabled = link->flag;
+  schema->enabled = conn->flag;
   return TRUE;
 }
 
 static GPtrArray *list_schemas(RgStore *store, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(store, "getTableDescriptorsByPattern", RG_NO_TABLE);
-  rg_wire_write_bool_field(&link->out, 2, FALSE);
-  if (!rg_link_call(link, T_LIST, error))
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "getTableDescriptorsByPattern", RG_NO_TABLE);
+  rg_wire_write_bool_field(&conn->out, 2, FALSE);
+  if (!rg_thrift_connection_call(conn, T_LIST, error))
     return NULL;
   g_autoptr(GPtrArray) schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
-  for (guint n = rg_wire_read_list(&link->in, T_STRUCT); n > 0; n--, rg_wire_skip(&link->in, T_STRUCT)) {
-    RgSchema *schema = read_schema(link->in, error);
+  for (guint n = rg_wire_read_list(&conn->in, T_STRUCT); n > 0; n--, rg_wire_skip(&conn->in, T_STRUCT)) {
+    RgSchema *schema = read_schema(conn->in, error);
     if (schema == NULL)
       return NULL;
     g_ptr_array_add(schemas, schema);
   }
-  return rg_link_check_reply(link, error) ? g_steal_pointer(&schemas) : NULL;
+  return rg_thrift_connection_check_reply(conn, error) ? g_steal_pointer(&schemas) : NULL;
 }
 
 GPtrArray *rg_remote_list_tables(RgStore *store, GError **error) {
@@ -120,8 +119,8 @@ GPtrArray *rg_remote_list_tables(RgStore *store, GError **error) {
 }
 
 static RgSchema *ask_schema(RgStore *store, const char *table, GError **error) {
-  g_autoptr(RgLink) link = begin_with_name(store, "getTableDescriptor", table);
-  return rg_link_call(link, T_STRUCT, error) ? read_schema(link->in, error) : NULL;
+  g_autoptr(RgThriftConnection) conn = begin_with_name(store, "getTableDescriptor", table);
+  return rg_thrift_connection_call(conn, T_STRUCT, error) ? read_schema(conn->in, error) : NULL;
 }
 
 RgSchema *rg_remote_describe_table(RgStore *store, const char *table, GError **error) {
@@ -131,13 +130,13 @@ RgSchema *rg_remote_describe_table(RgStore *store, const char *table, GError **e
 
 gboolean rg_remote_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                 GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(store, "createTable", rg_slice_of_text(schema->name));
-  write_schema(&link->out, schema->name, schema);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "createTable", rg_slice_of_text(schema->name));
+  write_schema(&conn->out, schema->name, schema);
   if (n_split_keys > 0)
-    rg_write_list_field(&link->out, 2, T_STRING, n_split_keys);
+    rg_wire_write_list_field(&conn->out, 2, T_STRING, n_split_keys);
   for (guint i = 0; i < n_split_keys; i++)
-    rg_wire_write_bytes(&link->out, split_keys[i].data, split_keys[i].len);
-  return rg_link_call(link, T_VOID, error);
+    rg_wire_write_bytes(&conn->out, split_keys[i]);
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
 gboolean rg_remote_change_table(RgStore *store, const char *table, const RgTableChange *change, GError **error) {
@@ -153,45 +152,45 @@ gboolean rg_remote_change_table(RgStore *store, const char *table, const RgTable
       [RG_TABLE_DELETE_FAMILY] = "deleteColumnFamily",
   };
   RgTableAction action = change->action;
-  g_autoptr(RgLink) link = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
   if (action == RG_TABLE_REPLACE_SCHEMA)
-    write_schema(&link->out, table, change->schema);
+    write_schema(&conn->out, table, change->schema);
   else
-    write_table_name(&link->out, table);
+    write_table_name(&conn->out, table);
 
   if (action == RG_TABLE_TRUNCATE || action == RG_TABLE_TRUNCATE_KEEP_REGIONS) {
-    rg_wire_write_bool_field(&link->out, 2, action == RG_TABLE_TRUNCATE_KEEP_REGIONS);
+    rg_wire_write_bool_field(&conn->out, 2, action == RG_TABLE_TRUNCATE_KEEP_REGIONS);
   } else if (action == RG_TABLE_ADD_FAMILY || action == RG_TABLE_REPLACE_FAMILY) {
-    rg_wire_write_field(&link->out, 2, T_STRUCT);
-    write_family(&link->out, change->family);
+    rg_wire_write_field(&conn->out, 2, T_STRUCT);
+    write_family(&conn->out, change->family);
   } else if (action == RG_TABLE_DELETE_FAMILY) {
-    rg_write_slice_field(&link->out, 2, change->family_name);
+    rg_wire_write_bytes_field(&conn->out, 2, change->family_name);
   }
-  return rg_link_call(link, T_VOID, error);
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
 GPtrArray *rg_remote_list_namespaces(RgStore *store, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(store, "listNamespaceDescriptors", RG_NO_TABLE);
-  if (!rg_link_call(link, T_LIST, error))
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "listNamespaceDescriptors", RG_NO_TABLE);
+  if (!rg_thrift_connection_call(conn, T_LIST, error))
     return NULL;
   g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)rg_namespace_free);
-  for (guint n = rg_wire_read_list(&link->in, T_STRUCT); n > 0; n--, rg_wire_skip(&link->in, T_STRUCT)) {
-    RgNamespace *space = rg_namespace_new(find_bytes(link->in, 1), error);
+  for (guint n = rg_wire_read_list(&conn->in, T_STRUCT); n > 0; n--, rg_wire_skip(&conn->in, T_STRUCT)) {
+    RgNamespace *space = rg_namespace_new(find_bytes(conn->in, 1), error);
     if (space == NULL)
       return NULL;
-    find_settings(link->in, 2, space->configuration);
+    find_settings(conn->in, 2, space->configuration);
     g_ptr_array_add(spaces, space);
   }
-  return rg_link_check_reply(link, error) ? g_steal_pointer(&spaces) : NULL;
+  return rg_thrift_connection_check_reply(conn, error) ? g_steal_pointer(&spaces) : NULL;
 }
 
 static gboolean send_namespace(RgStore *store, const char *method, const RgNamespace *space, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(store, method, RG_NO_TABLE);
-  rg_write_struct_field(&link->out, 1);
-  rg_write_slice_field(&link->out, 1, rg_slice_of_text(space->name));
-  write_settings(&link->out, 2, space->configuration);
-  rg_wire_write_struct_end(&link->out);
-  return rg_link_call(link, T_VOID, error);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, method, RG_NO_TABLE);
+  rg_wire_write_struct_field(&conn->out, 1);
+  rg_wire_write_bytes_field(&conn->out, 1, rg_slice_of_text(space->name));
+  write_settings(&conn->out, 2, space->configuration);
+  rg_wire_write_struct_end(&conn->out);
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
 gboolean rg_remote_create_namespace(RgStore *store, const RgNamespace *space, GError **error) {
@@ -203,7 +202,7 @@ gboolean rg_remote_replace_namespace(RgStore *store, const RgNamespace *space, G
 }
 
 gboolean rg_remote_delete_namespace(RgStore *store, const char *name, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin(store, "deleteNamespace", RG_NO_TABLE);
-  rg_write_slice_field(&link->out, 1, rg_slice_of_text(name));
-  return rg_link_call(link, T_VOID, error);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "deleteNamespace", RG_NO_TABLE);
+  rg_wire_write_bytes_field(&conn->out, 1, rg_slice_of_text(name));
+  return rg_thrift_connection_call(conn, T_VOID, error);
 }

@@ -52,10 +52,10 @@ static Kind kind_of(const RgBatch *batch, const RgMutation *mutation) {
 /* A TColumnValue. A bulk load spends its time here. */
 RG_WIRE_INLINE void write_value(RgWireWriter *out, gboolean compact, const RgCell *cell) {
   guint8 *at = rg_wire_writer_room(out, CELL_OVERHEAD_BYTES + cell->family.len + cell->qualifier.len + cell->value.len);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, cell->family.data, cell->family.len);
+  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, cell->family);
   at = rg_wire_put_field(at, compact, T_STRING, 2, 1);
-  at = rg_wire_put_bytes(at, compact, cell->qualifier.data, cell->qualifier.len);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 3, 2), compact, cell->value.data, cell->value.len);
+  at = rg_wire_put_bytes(at, compact, cell->qualifier);
+  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 3, 2), compact, cell->value);
   if (cell->timestamp != RG_NOW && cell->type == RG_CELL_PUT)
     at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, 4, 3), compact, cell->timestamp, sizeof(gint64));
   rg_wire_writer_commit(out, rg_wire_put_stop(at));
@@ -64,8 +64,8 @@ RG_WIRE_INLINE void write_value(RgWireWriter *out, gboolean compact, const RgCel
 /* A TColumn of a delete, or a TColumnIncrement: they differ only in what their number means. */
 static void write_column(RgWireWriter *out, const RgCell *cell) {
   rg_wire_write_struct_begin(out);
-  rg_write_slice_field(out, 1, cell->family);
-  rg_write_slice_field(out, 2, cell->qualifier);
+  rg_wire_write_bytes_field(out, 1, cell->family);
+  rg_wire_write_bytes_field(out, 2, cell->qualifier);
   if (cell->type == RG_CELL_INCREMENT)
     rg_wire_write_i64_field(out, 3, rg_counter_decode(cell->value.data));
   else if (cell->timestamp != RG_NOW)
@@ -83,9 +83,9 @@ static void write_part(RgWireWriter *out, Part part) {
   const RgCell *first = part.cells;
   Kind kind = kind_of_cell(first);
   rg_wire_write_struct_begin(out);
-  rg_write_slice_field(out, 1, part.row);
+  rg_wire_write_bytes_field(out, 1, part.row);
   if (first->type != RG_CELL_DELETE_ROW) {
-    rg_write_list_field(out, 2, T_STRUCT, part.n_cells);
+    rg_wire_write_list_field(out, 2, T_STRUCT, part.n_cells);
     for (guint i = 0; i < part.n_cells; i++) {
       if (kind == KIND_PUT || kind == KIND_APPEND)
         write_value(out, out->compact, &part.cells[i]);
@@ -100,10 +100,9 @@ static void write_part(RgWireWriter *out, Part part) {
   if (first->has_ttl && kind != KIND_DELETE) {
     guint8 ttl[sizeof(gint64)];
     rg_counter_encode(first->ttl_ms, ttl);
-    rg_wire_write_field(out, attribute_ids[kind], T_MAP);
-    rg_wire_write_map(out, T_STRING, T_STRING, 1);
-    rg_wire_write_bytes(out, "_ttl", strlen("_ttl"));
-    rg_wire_write_bytes(out, ttl, sizeof ttl);
+    rg_wire_write_map_field(out, attribute_ids[kind], T_STRING, T_STRING, 1);
+    rg_wire_write_bytes(out, rg_slice_of_text("_ttl"));
+    rg_wire_write_bytes(out, rg_slice(ttl, sizeof ttl));
   }
   if (part.sync)
     rg_wire_write_i32_field(out, (gint16)(attribute_ids[kind] + 1), FSYNC_WAL);
@@ -111,8 +110,8 @@ static void write_part(RgWireWriter *out, Part part) {
 }
 
 static void write_row_mutations(RgWireWriter *out, gint16 id, const RgBatch *batch, const RgMutation *mutation) {
-  rg_write_struct_field(out, id);
-  rg_write_slice_field(out, 1, mutation->row);
+  rg_wire_write_struct_field(out, id);
+  rg_wire_write_bytes_field(out, 1, mutation->row);
   rg_wire_write_field(out, 2, T_LIST);
   gsize list = rg_wire_open_list(out, T_STRUCT);
   guint n_parts = 0;
@@ -130,18 +129,18 @@ static void write_row_mutations(RgWireWriter *out, gint16 id, const RgBatch *bat
 
 static gboolean send_mixed(RgStore *store, RgSlice table, const RgBatch *batch, RgMutation *mutation, GError **error) {
   const RgCondition *condition = mutation->condition;
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, condition ? "checkAndMutate" : "mutateRow", table);
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, condition ? "checkAndMutate" : "mutateRow", table);
   if (condition != NULL) {
-    rg_write_slice_field(&link->out, 2, mutation->row);
-    rg_write_slice_field(&link->out, 3, condition->column.family);
-    rg_write_slice_field(&link->out, 4, condition->column.qualifier);
-    rg_wire_write_i32_field(&link->out, 5, (gint32)condition->op);
-    rg_write_slice_field(&link->out, 6, condition->value);
+    rg_wire_write_bytes_field(&conn->out, 2, mutation->row);
+    rg_wire_write_bytes_field(&conn->out, 3, condition->column.family);
+    rg_wire_write_bytes_field(&conn->out, 4, condition->column.qualifier);
+    rg_wire_write_i32_field(&conn->out, 5, (gint32)condition->op);
+    rg_wire_write_bytes_field(&conn->out, 6, condition->value);
   }
-  write_row_mutations(&link->out, condition ? 7 : 2, batch, mutation);
-  if (!rg_link_call(link, condition ? T_BOOL : T_VOID, error))
+  write_row_mutations(&conn->out, condition ? 7 : 2, batch, mutation);
+  if (!rg_thrift_connection_call(conn, condition ? T_BOOL : T_VOID, error))
     return FALSE;
-  mutation->applied = condition == NULL || link->flag;
+  mutation->applied = condition == NULL || conn->flag;
   return TRUE;
 }
 
@@ -150,13 +149,13 @@ static gboolean send_one(RgStore *store, RgSlice table, const RgBatch *batch, Rg
   static const char *const methods[] = {"put", "deleteSingle", "increment", "append"};
   if (kind == KIND_MIXED)
     return send_mixed(store, table, batch, mutation, error);
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, methods[kind], table);
-  rg_wire_write_field(&link->out, 2, T_STRUCT);
-  write_part(&link->out, part_at(batch, mutation, 0));
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[kind], table);
+  rg_wire_write_field(&conn->out, 2, T_STRUCT);
+  write_part(&conn->out, part_at(batch, mutation, 0));
   gboolean has_result = kind == KIND_INCREMENT || kind == KIND_APPEND;
   RgRow result;
-  if (!rg_link_call(link, has_result ? T_STRUCT : T_VOID, error) ||
-      (has_result && !rg_remote_read_row(link, &result, error)))
+  if (!rg_thrift_connection_call(conn, has_result ? T_STRUCT : T_VOID, error) ||
+      (has_result && !rg_remote_read_row(conn, &result, error)))
     return FALSE;
   mutation->result = has_result ? rg_row_copy(&result) : NULL;
   mutation->applied = TRUE;
@@ -165,11 +164,12 @@ static gboolean send_one(RgStore *store, RgSlice table, const RgBatch *batch, Rg
 
 static gboolean send_many(RgStore *store, RgSlice table, const RgBatch *batch, RgMutation *mutations, guint count,
                           Kind kind, GError **error) {
-  g_autoptr(RgLink) link = rg_remote_begin_on(store, kind == KIND_PUT ? "putMultiple" : "deleteMultiple", table);
-  rg_write_list_field(&link->out, 2, T_STRUCT, count);
+  g_autoptr(RgThriftConnection) conn =
+      rg_remote_begin_on(store, kind == KIND_PUT ? "putMultiple" : "deleteMultiple", table);
+  rg_wire_write_list_field(&conn->out, 2, T_STRUCT, count);
   for (const RgMutation *mutation = mutations; mutation < mutations + count; mutation++)
-    write_part(&link->out, (Part){mutation->row, rg_batch_cells_of(batch, mutation), mutation->n_cells, batch->sync});
-  if (!rg_link_call(link, T_VOID, error))
+    write_part(&conn->out, (Part){mutation->row, rg_batch_cells_of(batch, mutation), mutation->n_cells, batch->sync});
+  if (!rg_thrift_connection_call(conn, T_VOID, error))
     return FALSE;
   for (guint i = 0; i < count; i++)
     mutations[i].applied = TRUE;

@@ -5,8 +5,8 @@ enum { MAX_DELETE_WORK = 100 * 1000 * 1000 }; /* cells gone over: about half a s
 RgAttributes rg_attributes_read(RgWireReader *in) {
   RgAttributes self = {0};
   for (guint n = rg_wire_read_map(in, T_STRING, T_STRING); n > 0; n--) {
-    RgSlice key = rg_read_slice(in);
-    RgSlice value = rg_read_slice(in);
+    RgSlice key = rg_wire_read_bytes(in);
+    RgSlice value = rg_wire_read_bytes(in);
     if (rg_slice_equal(key, rg_slice_of_text("_ttl")))
       self.ttl = value;
     else if (rg_slice_equal(key, rg_slice_of_text("_raw_")))
@@ -110,6 +110,6 @@ gboolean rg_thrift_get_cluster_id(RgThriftCall *call, GError **error) {
   if (status == NULL)
     return FALSE;
   RgSlice id = rg_slice_of_text(status->cluster_id);
-  rg_wire_write_bytes_field(&call->out, 0, id.data, id.len);
+  rg_wire_write_bytes_field(&call->out, 0, id);
   return TRUE;
 }

@@ -87,7 +87,7 @@ static RgWireHeader header_of(const guint8 *request, const RgMessage *message) {
 }
 
 gboolean rg_dispatcher_knows(const RgDispatcher *self, const guint8 *request, const RgMessage *message) {
-  return rg_slice_is_set(self->slots[find_slot(self, rg_slice_of_wire(header_of(request, message).method))].name);
+  return rg_slice_is_set(self->slots[find_slot(self, header_of(request, message).method)].name);
 }
 
 /* ---- Running it ---- */
@@ -189,8 +189,8 @@ void rg_dispatcher_answer(const RgDispatcher *self, RgCall *net, const guint8 *r
                        .request = request,
                        .message = message};
   RgWireHeader header = header_of(request, message);
-  if (!choose_method(self, &call, rg_slice_of_wire(header.method), *last_api)) {
-    refuse_unknown(self, &call, rg_slice_of_wire(header.method));
+  if (!choose_method(self, &call, header.method, *last_api)) {
+    refuse_unknown(self, &call, header.method);
     return;
   }
   if (call.service->api != RG_API_ANY)

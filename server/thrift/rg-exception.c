@@ -65,9 +65,8 @@ void rg_exception_write(RgThriftCall *call, const RgWireHeader *request, const G
     rg_wire_write_exception(&call->out, request, RG_EXCEPTION_INTERNAL, whole);
   } else {
     rg_wire_write_header(&call->out, &(RgWireHeader){request->method, T_REPLY, request->sequence});
-    rg_wire_write_field(&call->out, (gint16)declared, T_STRUCT);
-    rg_wire_write_struct_begin(&call->out);
-    rg_wire_write_bytes_field(&call->out, 1, message, strlen(message));
+    rg_wire_write_struct_field(&call->out, (gint16)declared);
+    rg_wire_write_bytes_field(&call->out, 1, rg_slice_of_text(message));
     if (declared == IO_ERROR)
       rg_wire_write_bool_field(&call->out, 2, is_batch_failure(call, error) || rg_error_can_retry(error));
     rg_wire_write_struct_end(&call->out);

@@ -2,7 +2,7 @@
 
 RG_WIRE_INLINE guint8 *put_slice(guint8 *at, gboolean compact, gint16 id, RgSlice bytes) {
   at = rg_wire_put_field(at, compact, T_STRING, id, (gint16)(id - 1));
-  return rg_wire_put_bytes(at, compact, bytes.data, bytes.len);
+  return rg_wire_put_bytes(at, compact, bytes);
 }
 
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell, gboolean raw) {
@@ -43,11 +43,11 @@ RgCell rg_result_read_cell(RgWireReader *in) {
   RgCell cell = {.timestamp = RG_NO_TIMESTAMP};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING)) {
-      cell.family = rg_read_slice(in);
+      cell.family = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 2, T_STRING)) {
-      cell.qualifier = rg_read_slice(in);
+      cell.qualifier = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 3, T_STRING)) {
-      cell.value = rg_read_slice(in);
+      cell.value = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 4, T_I64)) {
       gint64 timestamp = rg_wire_read_i64(in);
       cell.timestamp = MAX(timestamp, RG_NO_TIMESTAMP + 1); /* still negative, and so still refused */

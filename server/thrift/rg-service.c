@@ -34,7 +34,7 @@ RgSlice rg_arg_bytes(const RgThriftCall *call, guint role) {
   if (field == NULL)
     return rg_slice(NULL, 0);
   RgWireReader in = reader_at(call, field);
-  return rg_read_slice(&in);
+  return rg_wire_read_bytes(&in);
 }
 
 gint64 rg_arg_number(const RgThriftCall *call, guint role, gint64 fallback) {
@@ -107,8 +107,7 @@ gboolean rg_return_object(RgThriftCall *call, gpointer object) {
 }
 
 void rg_return_list(RgThriftCall *call, ThriftType element, guint count) {
-  rg_wire_write_field(&call->out, 0, T_LIST);
-  rg_wire_write_list(&call->out, element, count);
+  rg_wire_write_list_field(&call->out, 0, element, count);
 }
 
 /* An object's size is known only once it is written, so it is written aside and then given room. */

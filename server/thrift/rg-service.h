@@ -6,6 +6,7 @@
 #pragma once
 
 #include "server/scanners/rg-leases.h"
+#include "thrift/generated/field_ids.h"
 #include "thrift/rg-generated.h"
 #include "thrift/rg-message.h"
 
@@ -86,22 +87,6 @@ struct RgThriftCall {
   /* Set it before a step that HBase runs as a batch: a failure in the store is then told as "Failed n actions". */
   guint n_actions;
 };
-
-static inline RgSlice rg_slice_of_wire(RgSlice bytes) {
-  return rg_slice(bytes.data, bytes.len);
-}
-
-static inline RgSlice rg_slice_of_array(const GByteArray *array) {
-  return rg_slice_of_wire(rg_byte_array_view(array));
-}
-
-static inline GByteArray *rg_slice_to_array(RgSlice bytes) {
-  return rg_byte_array_new(bytes.data, bytes.len);
-}
-
-RG_WIRE_INLINE RgSlice rg_read_slice(RgWireReader *in) {
-  return rg_slice_of_wire(rg_wire_read_bytes(in));
-}
 
 /* An i32 for which 0 and negative numbers all mean "no limit", as 0. */
 static inline guint rg_read_count(RgWireReader *in) {

@@ -102,7 +102,7 @@ static gboolean configure(RgBench *bench, Options *options, GError **error) {
   bench->table = rg_slice_of_text(options->table);
   RgEndpoint *endpoint = &options->endpoint;
   if (!rg_endpoint_read_credentials(endpoint, error) ||
-      !rg_link_pool_init(&bench->pool, endpoint->server, &endpoint->credentials, error))
+      !rg_thrift_pool_init(&bench->pool, endpoint->server, &endpoint->credentials, error))
     return FALSE;
   bench->pool.timeout_s = RG_REMOTE_DEFAULT_TIMEOUT_S;
   bench->pool.compact = g_strcmp0(options->protocol, "compact") == 0;
@@ -196,6 +196,6 @@ int rg_bench_main(int argc, char **argv) {
     fprintf(stderr, "rowgate bench: %s\n", error->message);
     status = EXIT_FAILURE;
   }
-  rg_link_pool_clear(&bench.pool);
+  rg_thrift_pool_clear(&bench.pool);
   return status;
 }

@@ -30,7 +30,7 @@ struct RgWorker {
   Run *run;
   guint index;
   GThread *thread;
-  RgLink *link;
+  RgThriftConnection *link;
   guint64 random;
   guint32 inserting;
   gboolean scanning;
@@ -240,7 +240,7 @@ static gpointer work(gpointer worker) {
 }
 
 /* A gateway of HBase's has only one of the two APIs. */
-static gboolean find_table(RgBench *bench, RgLink *link, gboolean *exists, GError **error) {
+static gboolean find_table(RgBench *bench, RgThriftConnection *link, gboolean *exists, GError **error) {
   if (bench->api == NULL) {
     bench->api = &rg_bench_thrift1;
     if (bench->api->has_table(link, bench->table, exists, error))
@@ -254,7 +254,7 @@ static gboolean find_table(RgBench *bench, RgLink *link, gboolean *exists, GErro
 }
 
 /* It also opens the connection, before the clock starts. */
-static gboolean ensure_table(const RgWorkload *workload, RgBench *bench, RgLink *link, GError **error) {
+static gboolean ensure_table(const RgWorkload *workload, RgBench *bench, RgThriftConnection *link, GError **error) {
   gboolean exists = FALSE;
   if (!find_table(bench, link, &exists, error))
     return FALSE;
@@ -270,7 +270,7 @@ static gboolean connect_workers(Run *run, RgBench *bench, GError **error) {
   for (guint i = 0; i < bench->n_connections; i++) {
     RgWorker *worker = &run->workers[i];
     *worker = (RgWorker){.run = run, .index = i, .random = rg_record_hash(now_ns() + i), .inserting = NOT_INSERTING};
-    worker->link = rg_link_take(&bench->pool, "", bench->table);
+    worker->link = rg_thrift_pool_acquire(&bench->pool, "", bench->table);
     if (!ensure_table(run->workload, bench, worker->link, error))
       return FALSE;
   }
@@ -309,7 +309,7 @@ gboolean rg_workload_run(const RgWorkload *self, RgBench *bench, RgWorkloadResul
   gboolean succeeded = connect_workers(&run, bench, error) && run_workers(&run, result, error);
   bench->n_inserted = run.n_present - bench->n_rows;
   for (guint i = 0; i < bench->n_connections; i++) {
-    g_clear_pointer(&workers[i].link, rg_link_give_back);
+    g_clear_pointer(&workers[i].link, rg_thrift_connection_release);
     g_clear_error(&workers[i].error);
   }
   return succeeded;

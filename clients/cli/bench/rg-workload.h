@@ -29,7 +29,7 @@ extern const RgWorkload rg_workloads[];
 const RgWorkload *rg_workload_find(const char *name);
 
 typedef struct {
-  RgLinkPool pool;
+  RgThriftPool pool;
   const RgBenchApi *api; /* if NULL, the first workload asks the server */
   RgSlice table;
   guint32 n_rows;     /* those that `load` writes */

@@ -93,8 +93,7 @@ static gboolean get_raw_rows(RgThriftCall *call, GError **error) {
   gint64 max_rows = rg_arg_number(call, MAX_ROWS, 0);
   if (max_rows <= 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "maxRows must be positive, not %" G_GINT64_FORMAT, max_rows);
-  rg_wire_write_field(&call->out, 0, T_STRUCT);
-  rg_wire_write_struct_begin(&call->out);
+  rg_wire_write_struct_field(&call->out, 0);
   RgRowList list = rg_row_list_begin(call, 1, T_STRUCT, rg_result_put_raw);
   RgFetch page = {.max_rows = (guint)max_rows, .max_bytes = RAW_PAGE_BYTES, .max_time_us = RAW_PAGE_US};
   if (!rg_thrift_scanner_fetch_into(call, (gint32)rg_arg_number(call, SCANNER, 0), &page, &list.sink, error))
@@ -127,7 +126,7 @@ static gboolean put_raw_rows(RgThriftCall *call, GError **error) {
     RgMutation *mutation = rg_batch_add_row(batch, rg_slice(NULL, 0));
     for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
       if (rg_wire_field_is(&field, 1, T_STRING))
-        mutation->row = rg_read_slice(&in);
+        mutation->row = rg_wire_read_bytes(&in);
       else if (rg_wire_field_is(&field, 2, T_LIST))
         read_raw_cells(&in, batch);
       else

@@ -10,7 +10,7 @@ static void read_columns(RgThriftCall *call, RgWireReader *in, RgQuery *query) {
     return;
   RgColumn *columns = rg_arena_new(&call->scratch->arena, RgColumn, query->n_columns);
   for (guint i = 0; i < query->n_columns; i++)
-    columns[i] = rg_column_parse(rg_read_slice(in));
+    columns[i] = rg_column_parse(rg_wire_read_bytes(in));
   query->columns = columns;
 }
 
@@ -73,7 +73,7 @@ gboolean rg_thrift1_get_rows(RgThriftCall *call, GError **error) {
     RgGet gets[RG_GETS_AT_ONCE];
     guint count = MIN(left, RG_GETS_AT_ONCE);
     for (guint i = 0; i < count; i++)
-      gets[i] = (RgGet){.row = rg_read_slice(&in), .query = query};
+      gets[i] = (RgGet){.row = rg_wire_read_bytes(&in), .query = query};
     left -= count;
     if (!rg_store_get(call->store, call->net->table, gets, count, &list.sink, error) ||
         (left > 0 && !rg_call_check_abandoned(call->net, &look_at_us, error)))
@@ -125,15 +125,15 @@ gboolean rg_thrift1_open_scan(RgThriftCall *call, GError **error) {
   RgWireReader in = rg_arg_reader(call, SCAN);
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      scan.start = rg_read_slice(&in);
+      scan.start = rg_wire_read_bytes(&in);
     else if (rg_wire_field_is(&field, 2, T_STRING))
-      scan.stop = rg_read_slice(&in);
+      scan.stop = rg_wire_read_bytes(&in);
     else if (rg_wire_field_is(&field, 3, T_I64))
       scan.query.time.max = rg_wire_read_i64(&in);
     else if (rg_wire_field_is(&field, 4, T_LIST))
       read_columns(call, &in, &scan.query);
     else if (rg_wire_field_is(&field, 6, T_STRING))
-      filter_text = rg_read_slice(&in);
+      filter_text = rg_wire_read_bytes(&in);
     else if (rg_wire_field_is(&field, 7, T_I32))
       scan.batch = rg_read_count(&in);
     else if (rg_wire_field_is(&field, 8, T_BOOL) && field.flag)

@@ -77,7 +77,7 @@ static const RgCell **sort_for_map(const RgRow *row, guint *count) {
 
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell) {
   at = rg_wire_put_field(at, compact, T_STRING, 1, 0);
-  at = rg_wire_put_bytes(at, compact, cell->value.data, cell->value.len);
+  at = rg_wire_put_bytes(at, compact, cell->value);
   at = rg_wire_put_field(at, compact, T_I64, 2, 1);
   at = rg_wire_put_integer(at, compact, cell->timestamp, sizeof(gint64));
   return rg_wire_put_stop(at);
@@ -85,13 +85,13 @@ RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell
 
 RG_WIRE_INLINE guint8 *put_column_name(guint8 *at, gboolean compact, const RgCell *cell) {
   at = rg_wire_put_size(at, compact, cell->family.len + 1 + cell->qualifier.len);
-  at = rg_wire_put_raw(at, cell->family.data, cell->family.len);
+  at = rg_wire_put_raw(at, cell->family);
   *at++ = ':';
-  return rg_wire_put_raw(at, cell->qualifier.data, cell->qualifier.len);
+  return rg_wire_put_raw(at, cell->qualifier);
 }
 
 RG_WIRE_INLINE guint8 *put_key(guint8 *at, gboolean compact, const RgRow *row) {
-  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, row->key.data, row->key.len);
+  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, row->key);
 }
 
 RG_WIRE_INLINE guint put_cells(guint8 **place, gboolean compact, const RgRow *row) {

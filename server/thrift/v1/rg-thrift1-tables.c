@@ -94,14 +94,13 @@ gboolean rg_thrift1_list_tables(RgThriftCall *call, GError **error) {
     return FALSE;
   gboolean with_states = call->method->variant == T_MAP;
   if (with_states) {
-    rg_wire_write_field(&call->out, 0, T_MAP);
-    rg_wire_write_map(&call->out, T_STRING, T_BOOL, tables->len);
+    rg_wire_write_map_field(&call->out, 0, T_STRING, T_BOOL, tables->len);
   } else {
     rg_return_list(call, T_STRING, tables->len);
   }
   for (guint i = 0; i < tables->len; i++) {
     const RgSchema *schema = tables->pdata[i];
-    rg_wire_write_bytes(&call->out, schema->name, strlen(schema->name));
+    rg_wire_write_bytes(&call->out, rg_slice_of_text(schema->name));
     if (with_states)
       rg_wire_write_bool(&call->out, schema->enabled);
   }
@@ -131,11 +130,10 @@ gboolean rg_thrift1_describe_families(RgThriftCall *call, GError **error) {
   if (schema == NULL)
     return FALSE;
   g_ptr_array_sort(schema->families, compare_families);
-  rg_wire_write_field(&call->out, 0, T_MAP);
-  rg_wire_write_map(&call->out, T_STRING, T_STRUCT, schema->families->len);
+  rg_wire_write_map_field(&call->out, 0, T_STRING, T_STRUCT, schema->families->len);
   for (guint i = 0; i < schema->families->len; i++) {
     RG_AUTO_OBJECT Hb1ColumnDescriptor *descriptor = descriptor_of(schema->families->pdata[i]);
-    rg_wire_write_bytes(&call->out, descriptor->name->data, descriptor->name->len);
+    rg_wire_write_bytes(&call->out, rg_slice(descriptor->name->data, descriptor->name->len));
     rg_generated_write(&call->out, descriptor);
   }
   return TRUE;

@@ -11,9 +11,9 @@ RG_WIRE_INLINE Mutation read_mutation(RgWireReader *in) {
   Mutation mutation = {.value = rg_slice("", 0)};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 2, T_STRING))
-      mutation.column = rg_read_slice(in);
+      mutation.column = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 3, T_STRING))
-      mutation.value = rg_read_slice(in);
+      mutation.value = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 1, T_BOOL))
       mutation.is_delete = field.flag;
     else
@@ -124,7 +124,7 @@ static gboolean read_batch_mutation(RgThriftCall *call, RgWireReader *in, RowCha
   gboolean has_list = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING)) {
-      row = rg_read_slice(in);
+      row = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 2, T_LIST)) {
       has_list = TRUE;
       if (!read_row_mutations(call, in, &change, error))
@@ -182,11 +182,11 @@ static gboolean run_increment(RgThriftCall *call, RgWireReader *in, GError **err
   gint64 amount = 0;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      table = rg_read_slice(in);
+      table = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 2, T_STRING))
-      row = rg_read_slice(in);
+      row = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 3, T_STRING))
-      text = rg_read_slice(in);
+      text = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 4, T_I64))
       amount = rg_wire_read_i64(in);
     else
@@ -238,9 +238,9 @@ static gboolean add_appends(RgBatch *batch, RgWireReader *columns, RgWireReader 
                    n_values, n_columns);
   for (guint i = 0; i < n_columns; i++) {
     RgColumn column;
-    if (!parse_qualified(rg_read_slice(columns), &column, error))
+    if (!parse_qualified(rg_wire_read_bytes(columns), &column, error))
       return FALSE;
-    add_cell(batch, RG_CELL_APPEND, column, rg_read_slice(values), RG_NOW);
+    add_cell(batch, RG_CELL_APPEND, column, rg_wire_read_bytes(values), RG_NOW);
   }
   return TRUE;
 }
@@ -249,9 +249,9 @@ gboolean rg_thrift1_append(RgThriftCall *call, GError **error) {
   RgWireReader in = rg_arg_reader(call, APPEND), columns = {0}, values = {0};
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      call->net->table = rg_read_slice(&in);
+      call->net->table = rg_wire_read_bytes(&in);
     else if (rg_wire_field_is(&field, 2, T_STRING))
-      call->net->row = rg_read_slice(&in);
+      call->net->row = rg_wire_read_bytes(&in);
     else if (rg_wire_field_is(&field, 3, T_LIST))
       columns = rg_read_later(&in, T_LIST);
     else if (rg_wire_field_is(&field, 4, T_LIST))

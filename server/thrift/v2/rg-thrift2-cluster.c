@@ -34,7 +34,7 @@ gboolean rg_thrift2_list_namespaces(RgThriftCall *call, GError **error) {
   for (guint i = 0; i < spaces->len; i++) {
     const RgNamespace *space = spaces->pdata[i];
     if (names_only)
-      rg_wire_write_bytes(&call->out, space->name, strlen(space->name));
+      rg_wire_write_bytes(&call->out, rg_slice_of_text(space->name));
     else if (!rg_return_element(call, rg_thrift2_describe_namespace(space), error))
       return FALSE;
   }

@@ -6,9 +6,9 @@ RgThrift2Column rg_thrift2_read_column(RgWireReader *in) {
   RgThrift2Column self = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING)) {
-      self.column.family = rg_read_slice(in);
+      self.column.family = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 2, T_STRING)) {
-      self.column.qualifier = rg_read_slice(in);
+      self.column.qualifier = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, 3, T_I64)) {
       self.timestamp = rg_wire_read_i64(in);
       self.has_timestamp = TRUE;
@@ -51,7 +51,7 @@ static void read_family_times(RgThriftCall *call, RgWireReader *in, RgQuery *que
   query->n_family_times = rg_wire_read_map(in, T_STRING, T_STRUCT);
   RgFamilyTime *times = rg_arena_new(&call->scratch->arena, RgFamilyTime, query->n_family_times);
   for (guint i = 0; i < query->n_family_times; i++) {
-    times[i].family = rg_read_slice(in);
+    times[i].family = rg_wire_read_bytes(in);
     times[i].time = read_time_range(in);
   }
   query->family_times = times;
@@ -78,7 +78,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
       case RG_WIRE_KEY(1, T_STRING):
-        get->row = rg_read_slice(in);
+        get->row = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(2, T_LIST):
         read_columns(call, in, query);
@@ -94,7 +94,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
         query->max_versions = rg_wire_read_i32(in);
         break;
       case RG_WIRE_KEY(6, T_STRING):
-        text = rg_read_slice(in);
+        text = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(7, T_MAP):
         attributes = rg_attributes_read(in);
@@ -109,7 +109,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
         get->first_cell_only = field.flag;
         break;
       case RG_WIRE_KEY(15, T_STRING):
-        protobuf = rg_read_slice(in);
+        protobuf = rg_wire_read_bytes(in);
         break;
       default:
         rg_wire_skip_field(in, &field);
@@ -131,10 +131,10 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
       case RG_WIRE_KEY(1, T_STRING):
-        scan->start = rg_read_slice(in);
+        scan->start = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(2, T_STRING):
-        scan->stop = rg_read_slice(in);
+        scan->stop = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(3, T_LIST):
         read_columns(call, in, query);
@@ -146,7 +146,7 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
         query->time = read_time_range(in);
         break;
       case RG_WIRE_KEY(7, T_STRING):
-        text = rg_read_slice(in);
+        text = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(4, T_I32):
         scan->caching = rg_read_count(in);
@@ -167,7 +167,7 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
         scan->limit = rg_read_count(in);
         break;
       case RG_WIRE_KEY(18, T_STRING):
-        protobuf = rg_read_slice(in);
+        protobuf = rg_wire_read_bytes(in);
         break;
       default:
         rg_wire_skip_field(in, &field);

@@ -42,9 +42,9 @@ static void read_increment(RgWireReader *in, RgBatch *batch) {
   gint64 amount = 1;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      column.family = rg_read_slice(in);
+      column.family = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 2, T_STRING))
-      column.qualifier = rg_read_slice(in);
+      column.qualifier = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 3, T_I64))
       amount = rg_wire_read_i64(in);
     else
@@ -91,7 +91,7 @@ static void read_fields(RgWireReader *in, RgBatch *batch, guint role, Change *ch
   *change = (Change){.timestamp = RG_NOW, .delete_type = HB2_T_DELETE_TYPE_DELETE_COLUMNS, .wants_results = TRUE};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (is_field(&field, 1, T_STRING))
-      change->row = rg_read_slice(in);
+      change->row = rg_wire_read_bytes(in);
     else if (is_field(&field, 2, T_LIST))
       read_columns(in, batch, role, change);
     else if (is_field(&field, ids->timestamp, T_I64))
@@ -187,7 +187,7 @@ static gboolean read_row_mutations(RgThriftCall *call, RgWireReader *in, RgSlice
   RgWireReader entries = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      *row = rg_read_slice(in);
+      *row = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, 2, T_LIST))
       entries = rg_read_later(in, T_LIST);
     else

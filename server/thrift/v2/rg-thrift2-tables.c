@@ -10,7 +10,7 @@ static gboolean read_split_keys(RgThriftCall *call, RgSlice **keys, guint *count
   *count = rg_wire_read_list(&in, T_STRING);
   *keys = rg_arena_new(&call->scratch->arena, RgSlice, *count);
   for (guint i = 0; i < *count; i++)
-    (*keys)[i] = rg_read_slice(&in);
+    (*keys)[i] = rg_wire_read_bytes(&in);
   return rg_read_check(&in, error);
 }
 

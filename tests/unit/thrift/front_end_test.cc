@@ -111,7 +111,7 @@ TEST_P(Streamed, Thrift1MapsAreInJavasOrder) {
     rg_wire_skip_field(&in, &field);
   std::vector<std::vector<gint8>> names;
   for (guint n = rg_wire_read_map(&in, T_STRING, T_STRUCT); n > 0; n--) {
-    RgSlice name = rg_read_slice(&in);
+    RgSlice name = rg_wire_read_bytes(&in);
     names.emplace_back(name.data, name.data + name.len);
     rg_wire_skip(&in, T_STRUCT);
   }

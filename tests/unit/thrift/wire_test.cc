@@ -25,7 +25,7 @@ std::string Text(RgSlice bytes) {
 }
 
 GByteArray *Binary(const std::string &text) {
-  return rg_byte_array_new(text.data(), text.size());
+  return rg_slice_to_array(rg_slice(text.data(), text.size()));
 }
 
 // Each test runs for the binary protocol, then for the compact one.
@@ -35,7 +35,7 @@ class Wire : public testing::TestWithParam<bool> {
     g_auto(RgWireWriter) out = {};
     out.compact = compact;
     write(&out);
-    return Text(rg_slice(out.data, out.len));
+    return Text(out);
   }
 
   static std::string Struct(const std::function<void(RgWireWriter *)> &fields) {
@@ -107,7 +107,7 @@ TEST_P(Wire, WritesTheBytesThatCGlibWrites) {
   ASSERT_GT(thrift_struct_write(THRIFT_STRUCT(scan), THRIFT_PROTOCOL(protocol), nullptr), 0);
   ASSERT_GT(thrift_protocol_write_double(THRIFT_PROTOCOL(protocol), -0.1, nullptr), 0);
   EXPECT_EQ(Encode(scan) + Write([](RgWireWriter *out) { rg_wire_write_double(out, -0.1); }),
-            Text(rg_byte_array_view(THRIFT_MEMORY_BUFFER(buffer)->buf)));
+            Text(rg_slice_of_array(THRIFT_MEMORY_BUFFER(buffer)->buf)));
 }
 
 TEST_P(Wire, ReadsBackWhatItWroteAndTranslatesIt) {
@@ -156,7 +156,7 @@ TEST_P(Wire, AMessageIsFoundHoweverItArrives) {
   std::string call = Call([&](RgWireWriter *out) {
     rg_wire_write_field(out, 2, T_STRUCT);
     rg_generated_write(out, scan);
-    rg_wire_write_bytes_field(out, 1, "table", 5);
+    rg_wire_write_bytes_field(out, 1, rg_slice("table", 5));
     rg_wire_write_bool_field(out, 7, TRUE);
     rg_wire_write_i64_field(out, 300, 1);
   });
@@ -215,8 +215,8 @@ TEST_P(Wire, NestingIsLimited) {
 
 TEST_P(Wire, ARepeatedFieldIsNotedAndHarmless) {
   auto twice = [](RgWireWriter *out) {
-    rg_wire_write_bytes_field(out, 2, "a", 1);
-    rg_wire_write_bytes_field(out, 2, "b", 1);
+    rg_wire_write_bytes_field(out, 2, rg_slice("a", 1));
+    rg_wire_write_bytes_field(out, 2, rg_slice("b", 1));
   };
   EXPECT_EQ(Scan(Call(twice)), RG_MESSAGE_WHOLE);
   EXPECT_TRUE(message_.repeats_field);
@@ -232,7 +232,7 @@ TEST_P(Wire, GeneratedReadersNameWhatIsWrong) {
     rg_wire_write_i32(out, 0);
   });
   EXPECT_EQ(ReadError(numbers_for_columns, HB2_TYPE_T_SCAN), "The message has elements of the wrong type");
-  std::string cut_name = Struct([](RgWireWriter *out) { rg_wire_write_bytes_field(out, 1, "a\0b", 3); });
+  std::string cut_name = Struct([](RgWireWriter *out) { rg_wire_write_bytes_field(out, 1, rg_slice("a\0b", 3)); });
   EXPECT_EQ(ReadError(cut_name, HB2_TYPE_T_NAMESPACE_DESCRIPTOR), "The message has a zero byte in a string");
 }
 
@@ -243,7 +243,7 @@ TEST_P(Wire, AMapKeepsAThousandBinaryKeysInOrder) {
       rg_wire_write_field(out, 9, T_MAP);
       rg_wire_write_map(out, T_STRING, T_STRING, 1000);
       for (int i = 0; i < 2000; i++)
-        rg_wire_write_bytes(out, key(i / 2 * stride % 1000).data(), 3);
+        rg_wire_write_bytes(out, rg_slice(key(i / 2 * stride % 1000).data(), 3));
     });
   };
   std::string shuffled = with_keys(377);

@@ -1,4 +1,4 @@
-#include "clients/c/rg-link.h"
+#include "clients/c/rg-thrift-connection.h"
 
 #include <errno.h>
 
@@ -6,20 +6,21 @@
 #include "clients/c/rg-remote-error.h"
 
 enum {
-  MAX_IDLE_LINKS = 8,
+  MAX_IDLE_CONNECTIONS = 8,
   MAX_IDLE_BYTES = 8 * 1024 * 1024,
   RECEIVE_BYTES = 256 * 1024,
   FRAME_HEADER_BYTES = 4,
   UNKNOWN_METHOD = 1, /* as the type of a TApplicationException */
 };
 
-gboolean rg_link_pool_init(RgLinkPool *self, const char *address, const RgCredentials *credentials, GError **error) {
-  *self = (RgLinkPool){0};
+gboolean rg_thrift_pool_init(RgThriftPool *self, const char *address, const RgCredentials *credentials,
+                             GError **error) {
+  *self = (RgThriftPool){0};
   return rg_route_init(&self->route, address, credentials, error);
 }
 
-static void link_free(void *link) {
-  RgLink *self = link;
+static void connection_free(void *conn) {
+  RgThriftConnection *self = conn;
   rg_socket_close(&self->socket);
   rg_wire_writer_clear(&self->out);
   rg_arena_clear(&self->arena);
@@ -27,47 +28,47 @@ static void link_free(void *link) {
   g_free(self);
 }
 
-void rg_link_pool_clear(RgLinkPool *self) {
-  g_queue_clear_full(&self->idle, link_free);
+void rg_thrift_pool_clear(RgThriftPool *self) {
+  g_queue_clear_full(&self->idle, connection_free);
   rg_route_clear(&self->route);
 }
 
-RgLink *rg_link_take(RgLinkPool *pool, const char *method, RgSlice table) {
+RgThriftConnection *rg_thrift_pool_acquire(RgThriftPool *pool, const char *method, RgSlice table) {
   rg_lock(&pool->lock);
-  RgLink *self = g_queue_pop_head(&pool->idle);
+  RgThriftConnection *self = g_queue_pop_head(&pool->idle);
   rg_unlock(&pool->lock);
   if (self == NULL) {
-    self = g_new0(RgLink, 1);
+    self = g_new0(RgThriftConnection, 1);
     self->pool = pool;
     self->socket = (RgSocket){.route = &pool->route, .fd = -1, .interrupts = &pool->interrupts};
     self->reply = g_string_new(NULL);
   }
-  if (!rg_link_is_open(self))
+  if (!rg_thrift_connection_is_open(self))
     rg_socket_close(&self->socket);
-  rg_link_begin(self, method, table);
+  rg_thrift_connection_begin(self, method, table);
   return self;
 }
 
-void rg_link_give_back(RgLink *self) {
-  RgLinkPool *pool = self->pool;
+void rg_thrift_connection_release(RgThriftConnection *self) {
+  RgThriftPool *pool = self->pool;
   RG_HOLD(&pool->lock);
-  if (self->socket.fd < 0 || pool->idle.length >= MAX_IDLE_LINKS ||
+  if (self->socket.fd < 0 || pool->idle.length >= MAX_IDLE_CONNECTIONS ||
       self->out.capacity + self->reply->allocated_len > MAX_IDLE_BYTES)
-    link_free(self);
+    connection_free(self);
   else
     g_queue_push_head(&pool->idle, self);
 }
 
 /* Between calls the server has nothing to say, so anything readable is the connection's end. */
-gboolean rg_link_is_open(RgLink *self) {
+gboolean rg_thrift_connection_is_open(RgThriftConnection *self) {
   return rg_socket_is_quiet(&self->socket);
 }
 
-void rg_link_begin(RgLink *self, const char *method, RgSlice table) {
+void rg_thrift_connection_begin(RgThriftConnection *self, const char *method, RgSlice table) {
   self->method = method;
   self->table = table;
   self->socket.seen_interrupts = g_atomic_int_get(&self->pool->interrupts);
-  self->unknown_method = self->hung_up = FALSE;
+  self->unknown_method = self->closed_by_server = FALSE;
   self->sequence = self->sequence % G_MAXINT32 + 1;
   rg_arena_reset(&self->arena);
   self->out.len = 0;
@@ -77,9 +78,9 @@ void rg_link_begin(RgLink *self, const char *method, RgSlice table) {
   rg_wire_write_header(&self->out, &(RgWireHeader){rg_slice(method, strlen(method)), T_CALL, self->sequence});
 }
 
-static gboolean explain_failure(RgLink *self, int failure, GError **error) {
+static gboolean explain_failure(RgThriftConnection *self, int failure, GError **error) {
   const char *address = self->pool->route.address, *doubt = "The call may or may not have taken effect";
-  self->hung_up = self->reply->len == 0 && (failure == ECONNRESET || failure == EPIPE);
+  self->closed_by_server = self->reply->len == 0 && (failure == ECONNRESET || failure == EPIPE);
   if (failure == EPROTO && self->socket.tls != NULL)
     return rg_socket_explain_tls(&self->socket, error);
   if (failure == ECANCELED)
@@ -91,7 +92,7 @@ static gboolean explain_failure(RgLink *self, int failure, GError **error) {
 }
 
 /* Leaves the whole reply in @in. */
-static gboolean exchange(RgLink *self, GError **error) {
+static gboolean exchange(RgThriftConnection *self, GError **error) {
   gsize start = self->pool->framed ? FRAME_HEADER_BYTES : 0;
   if (self->pool->framed)
     rg_wire_put_fixed(self->out.data, self->out.len - start, FRAME_HEADER_BYTES);
@@ -118,18 +119,18 @@ static gboolean exchange(RgLink *self, GError **error) {
   return TRUE;
 }
 
-gboolean rg_link_check_reply(const RgLink *self, GError **error) {
+gboolean rg_thrift_connection_check_reply(const RgThriftConnection *self, GError **error) {
   return self->in.fault == NULL || rg_fail(error, RG_ERROR_IO, "The reply of %s to %s %s", self->pool->route.address,
                                            self->method, self->in.fault);
 }
 
 /* TIOError and AdminError have the same fields. TIllegalArgument, the second exception, is only for scanner ids. */
-static gboolean read_declared_exception(RgLink *self, gint16 id, GError **error) {
+static gboolean read_declared_exception(RgThriftConnection *self, gint16 id, GError **error) {
   RgSlice message = rg_slice("", 0);
   gboolean can_retry = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(&self->in, &field);) {
     if (rg_wire_field_is(&field, 1, T_STRING))
-      message = rg_read_slice(&self->in);
+      message = rg_wire_read_bytes(&self->in);
     else if (rg_wire_field_is(&field, 2, T_BOOL))
       can_retry = field.flag;
     else
@@ -140,18 +141,17 @@ static gboolean read_declared_exception(RgLink *self, gint16 id, GError **error)
   return FALSE;
 }
 
-static gboolean read_application_exception(RgLink *self, GError **error) {
+static gboolean read_application_exception(RgThriftConnection *self, GError **error) {
   RgSlice message;
   self->unknown_method = rg_wire_read_exception(&self->in, &message) == UNKNOWN_METHOD;
   if (self->unknown_method)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "%s does not have the call %s", self->pool->route.address,
                    self->method);
-  g_propagate_error(error,
-                    rg_remote_error_new(rg_slice(message.data, message.len), self->table, RG_ERROR_ILLEGAL_ARGUMENT));
+  g_propagate_error(error, rg_remote_error_new(message, self->table, RG_ERROR_ILLEGAL_ARGUMENT));
   return FALSE;
 }
 
-gboolean rg_link_call(RgLink *self, ThriftType result, GError **error) {
+gboolean rg_thrift_connection_call(RgThriftConnection *self, ThriftType result, GError **error) {
   rg_wire_write_struct_end(&self->out);
   if ((self->socket.fd < 0 && !rg_socket_open(&self->socket, error)) || !exchange(self, error)) {
     rg_socket_close(&self->socket);
@@ -171,5 +171,5 @@ gboolean rg_link_call(RgLink *self, ThriftType result, GError **error) {
     rg_wire_reader_fail(&self->in, "lacks its result");
   }
   self->flag = field.flag;
-  return rg_link_check_reply(self, error);
+  return rg_thrift_connection_check_reply(self, error);
 }
