@@ -3,7 +3,7 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "store/leveldb/rg-folder.h"
+#include "store/leveldb/region/rg-data-dir.h"
 #include "store/rg-settings.h"
 
 G_BEGIN_DECLS

@@ -6,8 +6,8 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "store/leveldb/region/rg-filter-prefetcher.h"
 #include "store/leveldb/rg-local-store-private.h"
-#include "store/leveldb/rg-scout.h"
 #include "store/leveldb/rows/rg-row-reader.h"
 #include "store/rg-row-limit.h"
 

@@ -2,7 +2,7 @@
  * Threads: share both freely. */
 #pragma once
 
-#include "store/leveldb/rg-region.h"
+#include "store/leveldb/region/rg-region.h"
 #include "store/leveldb/rows/rg-view.h"
 
 G_BEGIN_DECLS

@@ -1,5 +1,5 @@
-/* rg-gate.h: how writers get into a region. The gate locks their rows, notes their writes while the region is being
- * copied, and turns them away once it has been replaced. A zeroed gate is open. Threads: any. */
+/* rg-write-barrier.h: how writers get into a region. The gate locks their rows, notes their writes while the region is
+ * being copied, and turns them away once it has been replaced. A zeroed gate is open. Threads: any. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-gate.h"
+#include "store/leveldb/region/rg-write-barrier.h"
 
 /* The overhead stands for the time that a small note takes to replay, more than for its memory. */
 enum { NOTE_OVERHEAD_BYTES = 256, MOST_ALLOWED_BYTES = 16 * 1024 * 1024 };

@@ -1,9 +1,9 @@
-/* rg-scout.h: while a scan with a selective filter reads one region, a second core sifts the next.
+/* rg-filter-prefetcher.h: while a scan with a selective filter reads one region, a second core sifts the next.
  * A scout only lists the rows that pass. The scan then reads those from the scout's own snapshot, in the usual way, so
  * no answer depends on it. Threads: one at a time; a scout's own thread runs only between starting and stopping it. */
 #pragma once
 
-#include "store/leveldb/rg-region.h"
+#include "store/leveldb/region/rg-region.h"
 #include "store/leveldb/rows/rg-plan.h"
 
 G_BEGIN_DECLS

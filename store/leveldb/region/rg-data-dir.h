@@ -1,4 +1,4 @@
-/* rg-folder.h: the data folder: its format, its lock, and the places in it.
+/* rg-data-dir.h: the data folder: its format, its lock, and the places in it.
  * Threads: share a folder freely. */
 #pragma once
 

@@ -2,9 +2,9 @@
  * Threads: share a region freely. Whoever holds its database also holds the region. */
 #pragma once
 
-#include "store/leveldb/rg-db-slot.h"
-#include "store/leveldb/rg-folder.h"
-#include "store/leveldb/rg-gate.h"
+#include "store/leveldb/region/rg-data-dir.h"
+#include "store/leveldb/region/rg-lazy-db.h"
+#include "store/leveldb/region/rg-write-barrier.h"
 #include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-row-filter.h"
 

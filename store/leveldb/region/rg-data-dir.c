@@ -1,6 +1,6 @@
 /* FORMAT is the last file to appear in a new folder. Until then it is called FORMAT.new, which marks the folder as
  * ours but unfinished: setting up then starts over. */
-#include "store/leveldb/rg-folder.h"
+#include "store/leveldb/region/rg-data-dir.h"
 
 #include <errno.h>
 #include <fcntl.h>

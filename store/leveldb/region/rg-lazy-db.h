@@ -1,4 +1,4 @@
-/* rg-db-slot.h: a database that opens on first use, and opens again after a fault.
+/* rg-lazy-db.h: a database that opens on first use, and opens again after a fault.
  * If it cannot be opened for writing, as on a full disk, it opens for reading. Threads: any. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-scout.h"
+#include "store/leveldb/region/rg-filter-prefetcher.h"
 
 #include "base/rg-clock.h"
 #include "base/rg-varint.h"

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-db-slot.h"
+#include "store/leveldb/region/rg-lazy-db.h"
 
 #include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-region.h"
+#include "store/leveldb/region/rg-region.h"
 
 #include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
