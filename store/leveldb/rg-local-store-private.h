@@ -2,7 +2,7 @@
  * Locks are taken in this order: rebuilding, the catalog's, a region's gate. Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-catalog.h"
+#include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/rg-local-store.h"
 #include "store/rg-backend.h"
 

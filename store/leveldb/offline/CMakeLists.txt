@@ -1,1 +1,1 @@
-rg_add_library(rg_offline PUBLIC rg_model PRIVATE rg_leveldb rg_rows)
+rg_add_library(rg_offline PUBLIC rg_model PRIVATE rg_catalog)

@@ -1,8 +1,8 @@
 /* rg-offline-private.h: what checking and repairing share. Threads: one at a time. */
 #pragma once
 
+#include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/offline/rg-offline.h"
-#include "store/leveldb/rg-catalog.h"
 
 G_BEGIN_DECLS
 

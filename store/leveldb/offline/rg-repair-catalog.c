@@ -1,11 +1,11 @@
 /* What can be read of a damaged catalog may be out of date, and so may its spare copy. Of the two versions of a record,
  * the one that names more regions which exist is taken. */
 #include "base/rg-error.h"
+#include "store/leveldb/catalog/rg-catalog-copy.h"
+#include "store/leveldb/catalog/rg-catalog-record.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/engine/rg-salvage.h"
 #include "store/leveldb/offline/rg-offline-private.h"
-#include "store/leveldb/rg-catalog-copy.h"
-#include "store/leveldb/rg-record.h"
 
 typedef struct {
   RgSalvageSink sink;

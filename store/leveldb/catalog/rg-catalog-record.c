@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-record.h"
+#include "store/leveldb/catalog/rg-catalog-record.h"
 
 #include "base/rg-error.h"
 

@@ -1,8 +1,8 @@
-/* rg-record.h: the values of the catalog, as little-endian GVariants. docs/format.md has their types.
+/* rg-catalog-record.h: the values of the catalog, as little-endian GVariants. docs/format.md has their types.
  * Decoding fails with RG_ERROR_DAMAGED. All results are (transfer full). Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-table.h"
+#include "store/leveldb/catalog/rg-table.h"
 
 G_BEGIN_DECLS
 

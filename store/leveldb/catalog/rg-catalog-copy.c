@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-catalog-copy.h"
+#include "store/leveldb/catalog/rg-catalog-copy.h"
 
 #include "base/rg-varint.h"
 #include "store/leveldb/engine/rg-crc32c.h"

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-table.h"
+#include "store/leveldb/catalog/rg-table.h"
 
 #include "store/leveldb/rows/rg-plan.h"
 

@@ -7,7 +7,7 @@
  * on. */
 #pragma once
 
-#include "store/leveldb/rg-table.h"
+#include "store/leveldb/catalog/rg-table.h"
 
 G_BEGIN_DECLS
 

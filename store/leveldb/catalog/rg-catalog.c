@@ -1,9 +1,9 @@
-#include "store/leveldb/rg-catalog.h"
+#include "store/leveldb/catalog/rg-catalog.h"
 
 #include "base/rg-error.h"
+#include "store/leveldb/catalog/rg-catalog-copy.h"
+#include "store/leveldb/catalog/rg-catalog-record.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/leveldb/rg-catalog-copy.h"
-#include "store/leveldb/rg-record.h"
 #include "store/rg-name.h"
 
 /* Reopening copies the log, and on a full disk that must fit in the folder's reserve. */
