@@ -3,7 +3,6 @@
 
 #include "base/rg-clock.h"
 #include "store/leveldb/rg-census.h"
-#include "store/leveldb/rg-rebuild.h"
 
 #define MIB ((guint64)1 << 20)
 #define LEAST_DEFAULT_MAX_BYTES (256 * MIB)
@@ -27,7 +26,6 @@ enum {
 
 typedef struct {
   RgBalance *balance;
-  RgLocalStore *store;
   const RgTable *table;
   guint64 *sizes;
   guint64 max_bytes;
@@ -38,15 +36,15 @@ typedef struct {
 } Step;
 
 static void measure(Step *self) {
-  const RgLocalOptions *options = &self->store->options;
+  const RgBalance *balance = self->balance;
   const RgSettings *settings = self->table->shape->schema->attributes;
   guint64 total = 0;
   for (guint i = 0; i < self->table->regions->len; i++)
     total += self->sizes[i] = rg_region_size(rg_table_region(self->table, i));
   gint64 own_max = rg_settings_get_number(settings, "MAX_FILESIZE", 0);
-  guint64 chosen = own_max > 0 ? (guint64)own_max : options->region_max_bytes;
+  guint64 chosen = own_max > 0 ? (guint64)own_max : balance->region_max_bytes;
   self->max_bytes = chosen ? chosen : CLAMP(total / 16, LEAST_DEFAULT_MAX_BYTES, MOST_DEFAULT_MAX_BYTES);
-  self->min_bytes = options->region_min_bytes ? options->region_min_bytes : self->max_bytes / 8;
+  self->min_bytes = balance->region_min_bytes ? balance->region_min_bytes : self->max_bytes / 8;
   self->may_split = rg_settings_get_flag(settings, "SPLIT_ENABLED", TRUE);
   self->may_split_early = self->may_split && !chosen && self->table->regions->len == 1;
 }
@@ -120,8 +118,8 @@ static gboolean examine(const Step *self, guint index, gboolean reviewed, GError
   gint64 brief_ms = self->now_ms - BRIEF_MARKER_LIFE_MS, started_us = g_get_monotonic_time();
   gint64 suspected_ms = reviewed ? atomic_exchange(&region->garbage_at_ms, G_MAXINT64) : G_MAXINT64;
   g_auto(RgCensus) census = {0};
-  gboolean done =
-      rg_census_take(&census, self->store, self->table->shape, region, MAX(brief_ms, region->sweep_before_ms), error);
+  gboolean done = rg_census_take(&census, self->balance->rewriter, self->table->shape, region,
+                                 MAX(brief_ms, region->sweep_before_ms), error);
   if (reviewed)
     self->balance->next_review_us = started_us + (g_get_monotonic_time() - started_us) * REST_PER_REVIEW;
   region->history.counted_at_ms = self->now_ms;
@@ -132,7 +130,7 @@ static gboolean examine(const Step *self, guint index, gboolean reviewed, GError
     request.boundary = self->sizes[index] > self->max_bytes ? RG_BOUNDARY_SIZE : RG_BOUNDARY_EARLY;
     request.ripe_before_ms = has_many_markers(&census) ? brief_ms : request.ripe_before_ms;
     request.expected_bytes = MIN(self->sizes[index], census.bytes_kept);
-    done = rg_rebuild(self->store, &request, error);
+    done = rg_rebuild(self->balance->rewriter, &request, error);
   } else if (done && has_outgrown(self, index)) {
     region->history.next_census_bytes = next_census_bytes(self, self->sizes[index]);
   }
@@ -151,7 +149,7 @@ static guint64 size_for_merging(const Step *self, guint index) {
     return self->sizes[index];
   if (history->counted_wish != wish) {
     g_auto(RgCensus) census = {0};
-    gboolean read = rg_census_take(&census, self->store, self->table->shape, region, wish, NULL);
+    gboolean read = rg_census_take(&census, self->balance->rewriter, self->table->shape, region, wish, NULL);
     history->counted_wish = wish;
     history->bytes_after_wish = read ? census.bytes_kept : self->sizes[index];
     history->bytes_before_wish = self->sizes[index];
@@ -192,7 +190,7 @@ static gboolean tend_region(const Step *self, guint index, GError **error) {
     gather_neighbours(self, &merge);
   gboolean reviewed = is_due_for_review(self, index);
   if (merge.count > 1)
-    rg_rebuild(self->store, &merge, error);
+    rg_rebuild(self->balance->rewriter, &merge, error);
   else if (reviewed || rg_table_region(self->table, index)->sweep_before_ms)
     examine(self, index, reviewed, error);
   else
@@ -200,10 +198,10 @@ static gboolean tend_region(const Step *self, guint index, GError **error) {
   return TRUE;
 }
 
-gboolean rg_balance_step(RgBalance *balance, RgLocalStore *store, const RgTable *table) {
+gboolean rg_balance_step(RgBalance *balance, const RgTable *table) {
   guint count = table->regions->len, chosen = count;
   g_autofree guint64 *sizes = g_new(guint64, count);
-  Step step = {balance, store, table, sizes, .now_ms = rg_clock_now_ms()};
+  Step step = {balance, table, sizes, .now_ms = rg_clock_now_ms()};
   measure(&step);
 
   g_autoptr(GError) error = NULL;

@@ -2,17 +2,20 @@
  * Threads: the caller holds the store's rebuilding lock. */
 #pragma once
 
-#include "store/leveldb/rg-local-store-private.h"
+#include "store/leveldb/rg-rebuild.h"
 
 G_BEGIN_DECLS
 
-/* What lasts from one step to the next. Zero it first. */
+/* Set all but the last field. */
 typedef struct {
-  gint64 next_review_us; /* looking for garbage takes only a small share of the time */
-  gboolean impatient;    /* for tests: waits for neither that nor a failed region */
+  RgRewriter *rewriter;
+  guint64 region_max_bytes; /* 0: derived from the table's size */
+  guint64 region_min_bytes; /* 0: an eighth of the maximum */
+  gboolean impatient;       /* for tests: ignores @next_review_us, and the backoff after a failure */
+  gint64 next_review_us;    /* garbage checks wait until then, so that they take only a small share of the time */
 } RgBalance;
 
 /* Does the one thing that @table needs most, and logs a failure. Returns FALSE if it needs nothing. */
-gboolean rg_balance_step(RgBalance *balance, RgLocalStore *store, const RgTable *table);
+gboolean rg_balance_step(RgBalance *balance, const RgTable *table);
 
 G_END_DECLS

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
   RgSweep sweep;
-  RgLocalStore *store;
+  const RgRewriter *rewriter;
   guint64 sample_bytes; /* the least between two samples */
 } Counter;
 
@@ -21,7 +21,7 @@ static void sample_clear(gpointer sample) {
 }
 
 static gboolean stop_if_closing(RgSweep *sweep, GError **error) {
-  return rg_local_check_open(((Counter *)sweep)->store, error);
+  return rg_rewriter_check_open(((Counter *)sweep)->rewriter, error);
 }
 
 /* The size is not known beforehand, so the samples are thinned out as they come. */
@@ -55,7 +55,7 @@ static gboolean read_rows(RgCensus *self, Counter *counter, const RgShape *shape
   return read;
 }
 
-gboolean rg_census_take(RgCensus *self, RgLocalStore *store, const RgShape *shape, RgRegion *region,
+gboolean rg_census_take(RgCensus *self, const RgRewriter *rewriter, const RgShape *shape, RgRegion *region,
                         gint64 ripe_before_ms, GError **error) {
   self->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
   g_array_set_clear_func(self->samples, sample_clear);
@@ -63,7 +63,7 @@ gboolean rg_census_take(RgCensus *self, RgLocalStore *store, const RgShape *shap
   if (db == NULL)
     return rg_region_blame(region, error);
   g_auto(RgView) view = rg_view_open(db);
-  Counter counter = {{rg_clock_now_ms(), ripe_before_ms, {.view = &view}, .progress = stop_if_closing}, store, 1};
+  Counter counter = {{rg_clock_now_ms(), ripe_before_ms, {.view = &view}, .progress = stop_if_closing}, rewriter, 1};
   gboolean read = read_rows(self, &counter, shape, error);
   self->bytes_read = counter.sweep.bytes_read;
   self->bytes_kept = counter.sweep.bytes_kept;

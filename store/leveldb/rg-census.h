@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-local-store-private.h"
+#include "store/leveldb/rg-rebuild.h"
 
 G_BEGIN_DECLS
 
@@ -15,7 +15,7 @@ typedef struct {
 } RgCensus;
 
 /* Markers written before @ripe_before_ms count as dropped. Clear @self, which is zeroed, even after a failure. */
-gboolean rg_census_take(RgCensus *self, RgLocalStore *store, const RgShape *shape, RgRegion *region,
+gboolean rg_census_take(RgCensus *self, const RgRewriter *rewriter, const RgShape *shape, RgRegion *region,
                         gint64 ripe_before_ms, GError **error);
 
 /* Returns: (transfer full): the rows, as GBytes, that would cut what is kept into about equal pieces. There are fewer

@@ -2,27 +2,19 @@
  * Locks are taken in this order: rebuilding, the catalog's, a region's gate. Threads: any. */
 #pragma once
 
-#include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/rg-local-store.h"
+#include "store/leveldb/rg-steward.h"
 #include "store/rg-backend.h"
 
 G_BEGIN_DECLS
-
-typedef struct RgSteward RgSteward;
 
 typedef struct {
   RgStore base;
   RgLocalOptions options; /* with the memory and the page size filled in */
   RgFolder *folder;
   RgCatalog *catalog;
+  RgRewriter rewriter;
   RgSteward *steward;
-  _Atomic gboolean closing;
-
-  RgLock rebuilding; /* one split, merge or sweep at a time */
-
-  RgLock events_lock;
-  GQueue events; /* of RgRegionEvent */
-  guint64 event_counts[RG_REGION_MAJOR_COMPACT + 1];
 } RgLocalStore;
 
 static inline RgLocalStore *rg_local(RgStore *store) {
@@ -35,14 +27,6 @@ RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **
 
 /* Fails unless a table could be created under this canonical name. */
 gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError **error);
-
-/* Fails with RG_ERROR_BUSY once the store has begun to close, so that long work stops. */
-static inline gboolean rg_local_check_open(RgLocalStore *self, GError **error) {
-  return !self->closing || rg_fail(error, RG_ERROR_BUSY, "The store is closing");
-}
-
-/* Takes @event. */
-void rg_local_record_event(RgLocalStore *self, RgRegionEvent *event);
 
 /* The most that one row may take in memory. */
 static inline gsize rg_local_max_row_bytes(const RgLocalStore *self) {

@@ -1,11 +1,9 @@
 #include "store/leveldb/rg-local-store-private.h"
 
-#include "store/leveldb/rg-steward.h"
 #include "store/leveldb/rows/rg-page.h"
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions. */
 enum { MEMTABLE_SHARE = 36, CACHE_SHARE = 6, ROW_FILTER_SHARE = 2 };
-enum { MAX_EVENTS = 50 };
 
 RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error) {
   RgTable *table = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, name);
@@ -26,14 +24,6 @@ RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **
     return g_steal_pointer(&table);
   g_set_error(error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED, "%s is disabled.", rg_table_name(table));
   return NULL;
-}
-
-void rg_local_record_event(RgLocalStore *self, RgRegionEvent *event) {
-  RG_HOLD(&self->events_lock);
-  self->event_counts[event->action]++;
-  g_queue_push_tail(&self->events, event);
-  if (self->events.length > MAX_EVENTS)
-    rg_region_event_free(g_queue_pop_head(&self->events));
 }
 
 static void count_faults(RgLocalStore *self, RgStoreStatus *status) {
@@ -62,19 +52,12 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   status->write_stalls = usage.stalls;
   status->write_stall_us = usage.stall_us;
   count_faults(self, status);
-
-  RG_HOLD(&self->events_lock);
-  status->splits = self->event_counts[RG_REGION_SPLIT];
-  status->merges = self->event_counts[RG_REGION_MERGE];
-  status->major_compactions = self->event_counts[RG_REGION_MAJOR_COMPACT];
-  for (const GList *link = self->events.head; link != NULL; link = link->next)
-    g_ptr_array_add(status->events, rg_region_event_copy(link->data));
+  rg_rewriter_get_status(&self->rewriter, status);
   return status;
 }
 
 static void store_free(RgStore *store) {
   RgLocalStore *self = rg_local(store);
-  self->closing = TRUE;
   if (self->steward != NULL) {
     rg_steward_free(self->steward);
     rg_catalog_tend(self->catalog);
@@ -85,7 +68,7 @@ static void store_free(RgStore *store) {
   }
   g_clear_pointer(&self->catalog, rg_catalog_free);
   g_clear_pointer(&self->folder, rg_folder_free);
-  g_queue_clear_full(&self->events, (GDestroyNotify)rg_region_event_free);
+  rg_rewriter_clear(&self->rewriter);
   g_free(self);
 }
 
@@ -134,7 +117,10 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   if (self->catalog == NULL || !rg_catalog_remove_leftovers(self->catalog, error))
     return NULL;
   rg_folder_fill_reserve(self->folder); /* before any write can fill the disk */
-  self->steward = rg_steward_new(self);
+  self->rewriter = (RgRewriter){self->folder, self->catalog, .page_bytes = self->options.page_bytes};
+  RgBalance balance = {&self->rewriter, options->region_max_bytes, options->region_min_bytes,
+                       .impatient = options->manual};
+  self->steward = rg_steward_new(&balance, self->options.memory_bytes, options->manual);
   return g_steal_pointer(&store);
 }
 

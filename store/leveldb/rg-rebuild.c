@@ -20,6 +20,7 @@ enum {
   LAST_NOTE_BYTES = 256 * 1024, /* bounds the pause */
   COPIED_BYTES_PER_NOTED = 4,
   FLUSH_POLL_US = 2000,
+  MAX_EVENTS = 50,
 };
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
   RgSweep sweep;
-  RgLocalStore *store;
+  RgRewriter *rewriter;
   const RgRebuild *request;
   RgTable *table; /* as of the last round */
   Source *sources;
@@ -78,7 +79,7 @@ static gboolean create_targets(Job *self, GError **error) {
   for (guint i = 0; i <= n_cuts; i++) {
     spec.end =
         i < n_cuts ? rg_slice_of_bytes(request->cuts->pdata[i]) : self->sources[request->count - 1].region->spec.end;
-    RgRegion *target = rg_region_create(self->store->folder, &spec, RG_DB_NEW_BULK, error);
+    RgRegion *target = rg_region_create(self->rewriter->folder, &spec, RG_DB_NEW_BULK, error);
     if (target == NULL)
       return FALSE;
     g_ptr_array_add(self->targets, target);
@@ -92,7 +93,7 @@ static gboolean create_targets(Job *self, GError **error) {
 static gboolean follow_table(Job *self, GError **error) {
   RgSlice name = rg_slice_of_text(rg_table_name(self->request->table));
   g_clear_pointer(&self->table, rg_table_unref);
-  self->table = rg_catalog_find(self->store->catalog, RG_ENTRY_TABLE, name);
+  self->table = rg_catalog_find(self->rewriter->catalog, RG_ENTRY_TABLE, name);
   for (guint i = 0; i < self->request->count; i++) {
     const Source *source = &self->sources[i];
     if (self->table == NULL || !rg_table_find_region(self->table, source->region, NULL))
@@ -100,7 +101,7 @@ static gboolean follow_table(Job *self, GError **error) {
     if (!rg_db_check(source->db, error))
       return rg_region_blame(source->region, error);
   }
-  return rg_local_check_open(self->store, error);
+  return rg_rewriter_check_open(self->rewriter, error);
 }
 
 /* ---- Replaying ---- */
@@ -168,7 +169,8 @@ static gboolean pace_writers(RgSweep *sweep, GError **error) {
   self->bytes_paced = sweep->bytes_read;
   for (guint i = 0; i < count_started(self); i++)
     rg_gate_allow(&self->sources[i].region->gate, earned / count_started(self));
-  return rg_local_check_open(self->store, error) && rg_engine_wait_for_room(self->store->folder->engine, error);
+  return rg_rewriter_check_open(self->rewriter, error) &&
+         rg_engine_wait_for_room(self->rewriter->folder->engine, error);
 }
 
 /* Ends the bulk load of the targets before @index, so that they flush while the next one fills. */
@@ -190,7 +192,7 @@ static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgPlan *plan, GE
         !fill_target(self, rg_regions_locate(self->targets, cursor->row), error))
       return FALSE;
     RgRegion *region = self->targets->pdata[self->n_filled];
-    RgSweepTarget target = {db_of(region), self->batch, region->row_filter, self->store->options.page_bytes};
+    RgSweepTarget target = {db_of(region), self->batch, region->row_filter, self->rewriter->page_bytes};
     if (!rg_sweep_row(&self->sweep, cursor, plan, &target, error) || !rg_row_cursor_next(cursor, error))
       return FALSE;
   }
@@ -261,7 +263,7 @@ static gboolean commit(Job *self, GError **error) {
   guint first;
   rg_table_find_region(self->table, self->sources[0].region, &first);
   g_autoptr(RgTable) changed = rg_table_replace_regions(self->table, first, self->request->count, self->targets);
-  return rg_catalog_commit(self->store->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, error);
+  return rg_catalog_commit(self->rewriter->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, error);
 }
 
 static void resume_writers(Job *self) {
@@ -271,11 +273,35 @@ static void resume_writers(Job *self) {
 
 /* Writers must not be held up by notes that nobody replays, while a long change has the catalog. */
 static gboolean lock_catalog(Job *self, GError **error) {
-  for (; pthread_mutex_trylock(rg_catalog_lock(self->store->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
+  for (; pthread_mutex_trylock(rg_catalog_lock(self->rewriter->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
     if (!catch_up(self, LAST_NOTE_BYTES, NULL, error))
       return FALSE;
   }
   return TRUE;
+}
+
+/* ---- Reporting ---- */
+
+/* Takes @event. */
+static void record_event(RgRewriter *self, RgRegionEvent *event) {
+  RG_HOLD(&self->events_lock);
+  self->event_counts[event->action]++;
+  g_queue_push_tail(&self->events, event);
+  if (self->events.length > MAX_EVENTS)
+    rg_region_event_free(g_queue_pop_head(&self->events));
+}
+
+void rg_rewriter_get_status(RgRewriter *self, RgStoreStatus *status) {
+  RG_HOLD(&self->events_lock);
+  status->splits = self->event_counts[RG_REGION_SPLIT];
+  status->merges = self->event_counts[RG_REGION_MERGE];
+  status->major_compactions = self->event_counts[RG_REGION_MAJOR_COMPACT];
+  for (const GList *link = self->events.head; link != NULL; link = link->next)
+    g_ptr_array_add(status->events, rg_region_event_copy(link->data));
+}
+
+void rg_rewriter_clear(RgRewriter *self) {
+  g_queue_clear_full(&self->events, (GDestroyNotify)rg_region_event_free);
 }
 
 static void report(Job *self, gint64 duration_us, gint64 pause_us) {
@@ -294,32 +320,34 @@ static void report(Job *self, gint64 duration_us, gint64 pause_us) {
       .duration_us = duration_us,
       .pause_us = pause_us,
   };
-  rg_local_record_event(self->store, event);
+  record_event(self->rewriter, event);
 }
+
+/* ---- The whole rewrite ---- */
 
 static gboolean run(Job *self, GError **error) {
   gint64 started = g_get_monotonic_time();
-  if (!rg_regions_check_room(self->store->folder, self->request->expected_bytes, error) || !open_sources(self, error) ||
-      !create_targets(self, error) || !build(self, error) || !lock_catalog(self, error))
+  if (!rg_regions_check_room(self->rewriter->folder, self->request->expected_bytes, error) ||
+      !open_sources(self, error) || !create_targets(self, error) || !build(self, error) || !lock_catalog(self, error))
     return FALSE;
   gint64 paused = g_get_monotonic_time();
   gboolean committed = commit(self, error);
-  rg_unlock(rg_catalog_lock(self->store->catalog));
+  rg_unlock(rg_catalog_lock(self->rewriter->catalog));
   gint64 finished = g_get_monotonic_time();
   if (committed)
     report(self, finished - started, finished - paused);
   return committed;
 }
 
-gboolean rg_rebuild(RgLocalStore *store, const RgRebuild *request, GError **error) {
+gboolean rg_rebuild(RgRewriter *rewriter, const RgRebuild *request, GError **error) {
   g_autofree Source *sources = g_new0(Source, request->count);
   g_autoptr(GString) position = g_string_new(NULL);
   g_autoptr(GPtrArray) targets = rg_regions_new();
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   g_autoptr(RgEditor) editor = rg_editor_new();
-  editor->page_bytes = store->options.page_bytes;
+  editor->page_bytes = rewriter->page_bytes;
   Job job = {.sweep.progress = pace_writers,
-             .store = store,
+             .rewriter = rewriter,
              .request = request,
              .sources = sources,
              .position = position,

@@ -2,12 +2,38 @@
  * Threads: the caller holds the store's rebuilding lock. */
 #pragma once
 
-#include "store/leveldb/rg-local-store-private.h"
+#include "base/rg-error.h"
+#include "store/leveldb/catalog/rg-catalog.h"
+#include "store/rg-admin.h"
 
 G_BEGIN_DECLS
 
 /* A rebuild drops older markers, unless its caller says otherwise. */
 #define RG_MARKER_LIFE_MS ((gint64)60 * 60 * 1000)
+
+/* Runs the rewrites of one store. Set the first three fields on a zeroed rewriter; it borrows them. */
+typedef struct {
+  RgFolder *folder;
+  RgCatalog *catalog;
+  gsize page_bytes;
+
+  RgLock lock;              /* held for a whole rewrite, so that one runs at a time */
+  _Atomic gboolean closing; /* the store sets this to cancel long work */
+
+  RgLock events_lock; /* guards the two below */
+  GQueue events;      /* of RgRegionEvent: the latest rewrites */
+  guint64 event_counts[RG_REGION_MAJOR_COMPACT + 1];
+} RgRewriter;
+
+/* Fails with RG_ERROR_BUSY once the store has begun to close, so that long work stops. */
+static inline gboolean rg_rewriter_check_open(const RgRewriter *self, GError **error) {
+  return !self->closing || rg_fail(error, RG_ERROR_BUSY, "The store is closing");
+}
+
+/* Fills in the counts of splits, merges and major compactions, and the latest events. */
+void rg_rewriter_get_status(RgRewriter *self, RgStoreStatus *status);
+
+void rg_rewriter_clear(RgRewriter *self);
 
 typedef struct {
   const RgTable *table;
@@ -20,6 +46,6 @@ typedef struct {
 } RgRebuild;
 
 /* After a failure the old regions serve on. It fails with RG_ERROR_BUSY if the table has changed under it. */
-gboolean rg_rebuild(RgLocalStore *store, const RgRebuild *request, GError **error);
+gboolean rg_rebuild(RgRewriter *rewriter, const RgRebuild *request, GError **error);
 
 G_END_DECLS

@@ -102,14 +102,14 @@ static gboolean split_or_sweep(RgLocalStore *self, const RgTable *table, guint i
     return FALSE;
   gint64 ripe_before_ms = rg_clock_now_ms() + (splits ? -RG_MARKER_LIFE_MS : 1);
   g_auto(RgCensus) census = {0};
-  if (!rg_census_take(&census, self, table->shape, region, ripe_before_ms, error))
+  if (!rg_census_take(&census, &self->rewriter, table->shape, region, ripe_before_ms, error))
     return FALSE;
   g_autoptr(GPtrArray) cuts = rg_census_cuts(&census, splits && !at_key ? 2 : 1);
   if (at_key)
     g_ptr_array_add(cuts, rg_slice_to_bytes(change->key));
   guint64 bytes = MIN(census.bytes_kept, rg_region_size(region));
   RgRebuild request = {table, index, 1, cuts, RG_BOUNDARY_USER, ripe_before_ms, bytes};
-  return (splits && cuts->len == 0) || rg_rebuild(self, &request, error);
+  return (splits && cuts->len == 0) || rg_rebuild(&self->rewriter, &request, error);
 }
 
 static gboolean merge(RgLocalStore *self, const RgTable *table, guint index, RgSlice other_name, GError **error) {
@@ -121,7 +121,7 @@ static gboolean merge(RgLocalStore *self, const RgTable *table, guint index, RgS
   guint64 bytes = rg_region_size(rg_table_region(table, index)) + rg_region_size(rg_table_region(table, other));
   RgRebuild request = {table, MIN(index, other), 2, .ripe_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS,
                        .expected_bytes = bytes};
-  return rg_rebuild(self, &request, error);
+  return rg_rebuild(&self->rewriter, &request, error);
 }
 
 static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
@@ -165,6 +165,6 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
     return change_regions(self, change, error);
   /* A wish is made under the catalog's lock, so that a rebuild that commits meanwhile hands it down. */
   gboolean only_wishes = change->action == RG_REGION_MAJOR_COMPACT && change->background;
-  RG_HOLD(only_wishes ? rg_catalog_lock(self->catalog) : &self->rebuilding);
+  RG_HOLD(only_wishes ? rg_catalog_lock(self->catalog) : &self->rewriter.lock);
   return change_regions(self, change, error);
 }

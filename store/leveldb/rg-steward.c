@@ -1,13 +1,13 @@
 #include "store/leveldb/rg-steward.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rg-balance.h"
 
 enum { TICK_US = 100 * 1000, MEMORY_PER_OPEN_REGION = 256 * 1024 };
 
 struct RgSteward {
-  RgLocalStore *store;
-  RgBalance balance; /* under the store's rebuilding lock */
+  RgRewriter *rewriter;
+  RgBalance balance; /* guarded by the rewriter's lock */
+  gint64 max_open_regions;
   pthread_t thread;
   gboolean has_thread;
   RgLock lock;
@@ -29,7 +29,7 @@ static void recover(RgRegion *region, gboolean at_once) {
 
 /* Reopens regions with a fault, and closes idle ones while more than @may_stay_open are open. */
 static void look_after_regions(RgSteward *self, const RgTable *table, gint64 *may_stay_open) {
-  for (guint i = 0; i < table->regions->len && !self->store->closing; i++) {
+  for (guint i = 0; i < table->regions->len && !self->rewriter->closing; i++) {
     RgRegion *region = rg_table_region(table, i);
     recover(region, self->balance.impatient);
     guint64 calls = region->rows_read + region->rows_written;
@@ -42,35 +42,35 @@ static void look_after_regions(RgSteward *self, const RgTable *table, gint64 *ma
 
 /* Gives each table one step. Returns whether any had work. */
 static gboolean go_round(RgSteward *self) {
-  RgLocalStore *store = self->store;
-  rg_catalog_tend(store->catalog);
-  if (!rg_catalog_check(store->catalog, NULL))
+  RgRewriter *rewriter = self->rewriter;
+  rg_catalog_tend(rewriter->catalog);
+  if (!rg_catalog_check(rewriter->catalog, NULL))
     return FALSE;
-  rg_folder_fill_reserve(store->folder);
+  rg_folder_fill_reserve(rewriter->folder);
 
   gboolean worked = FALSE;
-  gint64 may_stay_open = (gint64)(store->options.memory_bytes / MEMORY_PER_OPEN_REGION);
-  g_autoptr(GPtrArray) names = rg_catalog_list_names(store->catalog, RG_ENTRY_TABLE);
-  for (guint i = 0; i < names->len && !store->closing; i++) {
+  gint64 may_stay_open = self->max_open_regions;
+  g_autoptr(GPtrArray) names = rg_catalog_list_names(rewriter->catalog, RG_ENTRY_TABLE);
+  for (guint i = 0; i < names->len && !rewriter->closing; i++) {
     g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
-    RG_HOLD(&store->rebuilding);
-    table = rg_catalog_find(store->catalog, RG_ENTRY_TABLE, rg_slice_of_text(names->pdata[i]));
+    RG_HOLD(&rewriter->lock);
+    table = rg_catalog_find(rewriter->catalog, RG_ENTRY_TABLE, rg_slice_of_text(names->pdata[i]));
     if (table == NULL)
       continue;
     look_after_regions(self, table, &may_stay_open);
-    worked |= rg_balance_step(&self->balance, store, table);
+    worked |= rg_balance_step(&self->balance, table);
   }
   return worked;
 }
 
 void rg_steward_work_off(RgSteward *self) {
-  while (go_round(self) && !self->store->closing)
+  while (go_round(self) && !self->rewriter->closing)
     continue;
 }
 
 static void rest(RgSteward *self) {
   RG_HOLD(&self->lock);
-  if (!self->store->closing)
+  if (!self->rewriter->closing)
     rg_cond_wait_until(&self->stop, &self->lock, g_get_monotonic_time() + TICK_US);
 }
 
@@ -78,9 +78,9 @@ static void *run(void *data) {
   RgSteward *self = data;
   pthread_setname_np(pthread_self(), "rg-steward");
   gint64 next_copy_us = 0;
-  for (rest(self); !self->store->closing;) {
+  for (rest(self); !self->rewriter->closing;) {
     if (g_get_monotonic_time() >= next_copy_us) {
-      rg_catalog_save_copy(self->store->catalog);
+      rg_catalog_save_copy(self->rewriter->catalog);
       next_copy_us = g_get_monotonic_time() + G_USEC_PER_SEC;
     }
     if (!go_round(self))
@@ -90,8 +90,8 @@ static void *run(void *data) {
 }
 
 /* Nothing is known of the garbage from before this start. Expiry and deleted families need no write to make more. */
-static void suspect_old_garbage(RgLocalStore *store) {
-  g_autoptr(GPtrArray) tables = rg_catalog_list(store->catalog, RG_ENTRY_TABLE);
+static void suspect_old_garbage(RgCatalog *catalog) {
+  g_autoptr(GPtrArray) tables = rg_catalog_list(catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
     gboolean suspect = table->shape->last_family_id > table->shape->n_families;
@@ -102,18 +102,20 @@ static void suspect_old_garbage(RgLocalStore *store) {
   }
 }
 
-RgSteward *rg_steward_new(RgLocalStore *store) {
+RgSteward *rg_steward_new(const RgBalance *balance, guint64 memory_bytes, gboolean manual) {
   RgSteward *self = g_new0(RgSteward, 1);
-  self->store = store;
-  self->balance.impatient = store->options.manual;
-  suspect_old_garbage(store);
-  self->has_thread = !store->options.manual;
+  self->rewriter = balance->rewriter;
+  self->balance = *balance;
+  self->max_open_regions = (gint64)(memory_bytes / MEMORY_PER_OPEN_REGION);
+  suspect_old_garbage(self->rewriter->catalog);
+  self->has_thread = !manual;
   if (self->has_thread && pthread_create(&self->thread, NULL, run, self) != 0)
     g_error("Cannot start a thread");
   return self;
 }
 
 void rg_steward_free(RgSteward *self) {
+  self->rewriter->closing = TRUE;
   {
     RG_HOLD(&self->lock);
     rg_cond_broadcast(&self->stop);

@@ -2,14 +2,17 @@
  * keeps tables in balance. Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-local-store-private.h"
+#include "store/leveldb/rg-balance.h"
 
 G_BEGIN_DECLS
 
-/* Starts the thread, unless the store is manual. Returns: (transfer full) */
-RgSteward *rg_steward_new(RgLocalStore *store);
+typedef struct RgSteward RgSteward;
 
-/* Set the store's @closing first. */
+/* Copies @balance. The store's @memory_bytes limits how many idle regions stay open. With @manual, no thread is
+ * started. Returns: (transfer full) */
+RgSteward *rg_steward_new(const RgBalance *balance, guint64 memory_bytes, gboolean manual);
+
+/* Sets the rewriter's @closing, which cancels a running rewrite, and waits for the thread. */
 void rg_steward_free(RgSteward *self);
 
 /* Works on the caller's thread until nothing is left to do, or a step fails. */
