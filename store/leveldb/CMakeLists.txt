@@ -1,2 +1,4 @@
-rg_add_library(rg_leveldb PUBLIC rg_model PRIVATE rg_catalog)
+# The layers, lowest first: engine/, rows/, region/, catalog/, maintenance/, and the RgStore methods in this directory.
+# Each includes only those before it. offline/ builds on catalog/, and nothing here includes it.
+rg_add_library(rg_leveldb PUBLIC rg_model PRIVATE rg_maintenance)
 rg_add_subdirectories()

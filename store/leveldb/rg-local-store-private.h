@@ -2,8 +2,8 @@
  * Locks are taken in this order: rebuilding, the catalog's, a region's gate. Threads: any. */
 #pragma once
 
+#include "store/leveldb/maintenance/rg-maintenance.h"
 #include "store/leveldb/rg-local-store.h"
-#include "store/leveldb/rg-steward.h"
 #include "store/rg-backend.h"
 
 G_BEGIN_DECLS

@@ -1,8 +1,8 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rg-census.h"
-#include "store/leveldb/rg-rebuild.h"
+#include "store/leveldb/maintenance/rg-region-rewrite.h"
+#include "store/leveldb/maintenance/rg-region-stats.h"
 
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);

@@ -1,8 +1,8 @@
-/* rg-steward.h: the background thread that looks after a store: it reopens what has failed, closes idle regions, and
- * keeps tables in balance. Threads: any. */
+/* rg-maintenance.h: the background thread that looks after a store: it reopens what has failed, closes idle regions,
+ * and keeps tables in balance. Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-balance.h"
+#include "store/leveldb/maintenance/rg-split-policy.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
-/* rg-balance.h: decides which regions to split, merge or sweep, and has it done.
+/* rg-split-policy.h: decides which regions to split, merge or sweep, and has it done.
  * Threads: the caller holds the store's rebuilding lock. */
 #pragma once
 
-#include "store/leveldb/rg-rebuild.h"
+#include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 G_BEGIN_DECLS
 

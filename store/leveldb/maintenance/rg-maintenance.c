@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-steward.h"
+#include "store/leveldb/maintenance/rg-maintenance.h"
 
 #include "base/rg-clock.h"
 

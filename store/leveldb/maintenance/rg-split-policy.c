@@ -1,8 +1,8 @@
 /* A region's size on disk counts overwritten copies and garbage. So it only raises a suspicion; a census decides. */
-#include "store/leveldb/rg-balance.h"
+#include "store/leveldb/maintenance/rg-split-policy.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rg-census.h"
+#include "store/leveldb/maintenance/rg-region-stats.h"
 
 #define MIB ((guint64)1 << 20)
 #define LEAST_DEFAULT_MAX_BYTES (256 * MIB)

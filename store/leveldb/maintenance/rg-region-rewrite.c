@@ -8,7 +8,7 @@
  *    synced now only if a writer was promised that; else the timed sync is soon enough, and the pause is shorter.
  * 4. One catalog commit names the new regions. A crash before it leaves the old ones, and after it the new.
  *    The old folders go when their last reader has left. */
-#include "store/leveldb/rg-rebuild.h"
+#include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 #include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-edit.h"

@@ -1,5 +1,5 @@
-/* rg-rebuild.h: replaces neighbouring regions by new ones, while they serve. A split, a merge and a sweep are all this.
- * Threads: the caller holds the store's rebuilding lock. */
+/* rg-region-rewrite.h: replaces neighbouring regions by new ones, while they serve. A split, a merge and a sweep are
+ * all this. Threads: the caller holds the store's rebuilding lock. */
 #pragma once
 
 #include "base/rg-error.h"

@@ -1,8 +1,8 @@
-/* rg-census.h: reads a region through, to learn what a sweep would leave of it and where it could be split.
+/* rg-region-stats.h: reads a region through, to learn what a sweep would leave of it and where it could be split.
  * Threads: any. */
 #pragma once
 
-#include "store/leveldb/rg-rebuild.h"
+#include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-census.h"
+#include "store/leveldb/maintenance/rg-region-stats.h"
 
 #include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-sweep.h"
