@@ -33,31 +33,31 @@ static inline gsize rg_local_max_row_bytes(const RgLocalStore *self) {
   return self->options.memory_bytes / 4;
 }
 
-/* rg-get.c, rg-write.c, rg-scanner.c */
+/* rg-local-get.c, rg-local-write.c, rg-local-scanner.c */
 gboolean rg_local_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error);
 gboolean rg_local_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error);
 RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error);
 
-/* rg-table-admin.c */
+/* rg-local-tables.c */
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error);
 RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **error);
 gboolean rg_local_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                GError **error);
 gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableChange *change, GError **error);
 
-/* rg-namespace-admin.c */
+/* rg-local-namespaces.c */
 GPtrArray *rg_local_list_namespaces(RgStore *store, GError **error);
 gboolean rg_local_create_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_local_replace_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **error);
 
-/* rg-region-admin.c */
+/* rg-local-regions.c */
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error);
 gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error);
 gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, GError **error);
 
-/* rg-snapshots.c */
+/* rg-local-snapshots.c */
 GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error);
 gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const char *name, const char *table,
                                   GError **error);

@@ -1,5 +1,5 @@
 /* One fetch of a scanner: reads rows, cuts them into pieces if asked, and stops at the fetch's limits. */
-#include "store/leveldb/rg-scanner.h"
+#include "store/leveldb/rg-local-scanner.h"
 #include "store/leveldb/rows/rg-row-cursor.h"
 
 enum { ROWS_PER_CLOCK_CHECK = 32, MOST_CELLS_READ_AHEAD = 4096, SUSPICIOUS_EMPTY_ROWS = 1000 };

@@ -1,4 +1,4 @@
-#include "store/leveldb/rg-scanner.h"
+#include "store/leveldb/rg-local-scanner.h"
 
 #include "base/rg-clock.h"
 #include "store/filter/rg-filter.h"

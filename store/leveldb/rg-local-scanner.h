@@ -1,4 +1,4 @@
-/* rg-scanner.h: a scan of the local store.
+/* rg-local-scanner.h: a scan of the local store.
  *
  * Between fetches a scanner keeps a row key and a snapshot of the region that it is in, even if that region has been
  * replaced since. When it leaves the region, it finds the next one by key in the table as it is then. So it returns
@@ -47,7 +47,7 @@ typedef struct {
   guint64 rows_delivered;
 } RgLocalScanner;
 
-/* ---- rg-scanner.c: the way through the regions ---- */
+/* ---- rg-local-scanner.c: the way through the regions ---- */
 
 void rg_local_scanner_move_to(RgLocalScanner *self, RgSlice row, gboolean inclusive);
 gboolean rg_local_scanner_is_past_stop(const RgLocalScanner *self, RgSlice row);
@@ -59,7 +59,7 @@ void rg_local_scanner_leave_region(RgLocalScanner *self);
 /* Ends a fetch. A scanner that has finished or failed lets go of its region. */
 void rg_local_scanner_rest(RgLocalScanner *self);
 
-/* ---- rg-fetch.c: the rows ---- */
+/* ---- rg-local-fetch.c: the rows ---- */
 
 gboolean rg_local_scanner_fetch(RgScanner *base, RgFetch *fetch, RgSink *sink, GError **error);
 
