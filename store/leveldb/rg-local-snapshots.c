@@ -4,7 +4,7 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rows/rg-view.h"
+#include "store/leveldb/rows/rg-read-view.h"
 #include "store/rg-order.h"
 
 enum { BATCH_BYTES = 256 * 1024 };

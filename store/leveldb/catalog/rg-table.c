@@ -1,6 +1,6 @@
 #include "store/leveldb/catalog/rg-table.h"
 
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 RgShape *rg_shape_new(const RgSchema *schema, gboolean enabled, const RgShape *earlier) {
   RgShape *self = g_new0(RgShape, 1);

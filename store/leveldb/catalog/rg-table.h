@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
-#include "store/leveldb/rows/rg-view.h"
+#include "store/leveldb/rows/rg-read-view.h"
 
 G_BEGIN_DECLS
 

@@ -12,7 +12,7 @@
 
 #include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-edit.h"
-#include "store/leveldb/rows/rg-sweep.h"
+#include "store/leveldb/rows/rg-row-compactor.h"
 
 enum {
   ROUND_BYTES = 8 * 1024 * 1024,

@@ -1,7 +1,7 @@
 #include "store/leveldb/maintenance/rg-region-stats.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rows/rg-sweep.h"
+#include "store/leveldb/rows/rg-row-compactor.h"
 
 enum { MOST_SAMPLES = 1024 };
 

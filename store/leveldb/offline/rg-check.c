@@ -1,7 +1,7 @@
 #include "base/rg-error.h"
 #include "store/leveldb/offline/rg-offline-private.h"
 #include "store/leveldb/rows/rg-key.h"
-#include "store/leveldb/rows/rg-sweep.h"
+#include "store/leveldb/rows/rg-row-compactor.h"
 #include "store/rg-order.h"
 
 enum { MEMTABLE_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 G_BEGIN_DECLS
 

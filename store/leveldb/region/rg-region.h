@@ -6,7 +6,7 @@
 #include "store/leveldb/region/rg-lazy-db.h"
 #include "store/leveldb/region/rg-write-barrier.h"
 #include "store/leveldb/rows/rg-hot-keys.h"
-#include "store/leveldb/rows/rg-row-filter.h"
+#include "store/leveldb/rows/rg-row-bloom.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 /* A stamp this far ahead means that the clock was set back. Order then matters more than the lead. */
 enum { CLOCK_SET_BACK_MS = 10 * RG_MAX_STAMP_LEAD_MS };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/leveldb/rows/rg-hot-keys.h"
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 G_BEGIN_DECLS
 

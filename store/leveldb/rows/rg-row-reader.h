@@ -4,7 +4,7 @@
 
 #include "store/filter/rg-filter-run.h"
 #include "store/leveldb/rows/rg-cell-stream.h"
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-#include "store/leveldb/rows/rg-row-filter.h"
+#include "store/leveldb/rows/rg-row-bloom.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "store/leveldb/rows/rg-sweep.h"
+#include "store/leveldb/rows/rg-row-compactor.h"
 
 enum { STRETCH_BYTES = 128 * 1024, HEAD_OVERHEAD_BYTES = 32 };
 

@@ -1,7 +1,7 @@
-/* rg-plan.h: a query, resolved against a table's families. Threads: share freely once made. */
+/* rg-read-plan.h: a query, resolved against a table's families. Threads: share freely once made. */
 #pragma once
 
-#include "store/leveldb/rows/rg-view.h"
+#include "store/leveldb/rows/rg-read-view.h"
 
 G_BEGIN_DECLS
 

@@ -1,4 +1,4 @@
-/* rg-view.h: the rows of a region as of one moment, and its families as the row code knows them.
+/* rg-read-view.h: the rows of a region as of one moment, and its families as the row code knows them.
  * Threads: share a family freely. A view serves one thread at a time. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "store/leveldb/rows/rg-plan.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 #include <stdlib.h>
 

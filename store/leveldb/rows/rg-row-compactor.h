@@ -1,11 +1,11 @@
-/* rg-sweep.h: reads whole rows, keeps only what must be kept, and measures them or writes them anew.
+/* rg-row-compactor.h: reads whole rows, keeps only what must be kept, and measures them or writes them anew.
  * Set the first fields on a zeroed sweep. Threads: one at a time. */
 #pragma once
 
 #include "store/leveldb/rows/rg-cell-stream.h"
 #include "store/leveldb/rows/rg-page-writer.h"
+#include "store/leveldb/rows/rg-row-bloom.h"
 #include "store/leveldb/rows/rg-row-cursor.h"
-#include "store/leveldb/rows/rg-row-filter.h"
 
 G_BEGIN_DECLS
 

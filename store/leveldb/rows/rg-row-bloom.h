@@ -1,4 +1,4 @@
-/* rg-row-filter.h: a Bloom filter of all heads in a region, which spares a new row the read before its first write.
+/* rg-row-bloom.h: a Bloom filter of all heads in a region, which spares a new row the read before its first write.
  * It lives only in memory, so only a region that was empty or built in this process has one.
  * Threads: any; but to see an earlier addition of a row, hold that row's lock for both calls. */
 #pragma once
