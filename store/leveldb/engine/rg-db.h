@@ -20,6 +20,10 @@ typedef struct {
   guint64 stall_us;
 } RgEngineUsage;
 
+/* Fails with RG_ERROR_UNSUPPORTED unless the LevelDB that was loaded, which may be a shared library, is version 1.23.
+ */
+gboolean rg_engine_check_version(GError **error);
+
 /* With @timed_sync, logs reach the disk within a second. Free the engine after its databases. */
 RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync);
 void rg_engine_free(RgEngine *self);

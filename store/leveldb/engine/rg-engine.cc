@@ -1,5 +1,6 @@
 #include "store/leveldb/engine/rg-engine.h"
 
+#include <leveldb/c.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -340,6 +341,14 @@ void RgEngine::RunJobs(bool urgent) {
 }
 
 // ---- The C interface ----
+
+gboolean rg_engine_check_version(GError **error) {
+  int major = leveldb_major_version(), minor = leveldb_minor_version();
+  return (major == leveldb::kMajorVersion && minor == leveldb::kMinorVersion) ||
+         rg_fail(error, RG_ERROR_UNSUPPORTED,
+                 "rowgate needs LevelDB %d.%d, but the library that it loaded is LevelDB %d.%d", leveldb::kMajorVersion,
+                 leveldb::kMinorVersion, major, minor);
+}
 
 RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync) {
   return new RgEngine(memtable_bytes, cache_bytes, timed_sync);

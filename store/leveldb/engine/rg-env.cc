@@ -1,7 +1,6 @@
 #include "store/leveldb/engine/rg-env.h"
 
 #include <fcntl.h>
-#include <leveldb/helpers/memenv.h>
 #include <unistd.h>
 
 #include "store/leveldb/engine/rg-disk.h"
@@ -125,7 +124,7 @@ Env::Env(std::string dir, RgDbMode mode, EnvListener *listener)
     : EnvWrapper(leveldb::Env::Default()),
       dir_(std::move(dir)),
       listener_(listener),
-      scratch_(mode == RG_DB_READ_ONLY ? leveldb::NewMemEnv(leveldb::Env::Default()) : nullptr),
+      memory_files_(mode == RG_DB_READ_ONLY ? std::make_unique<MemoryFiles>() : nullptr),
       opening_new_(mode == RG_DB_NEW || mode == RG_DB_NEW_BULK),
       bulk_(mode == RG_DB_NEW_BULK) {}
 
@@ -170,9 +169,8 @@ Status Env::SyncEverything() {
 }
 
 Status Env::NewRandomAccessFile(const std::string &path, leveldb::RandomAccessFile **result) {
-  if (scratch_ && scratch_->FileExists(path))
-    return scratch_->NewRandomAccessFile(path, result);
-  return OpenTableFile(path, result);
+  *result = memory_files_ ? memory_files_->Open(path) : nullptr;
+  return *result ? Status::OK() : OpenTableFile(path, result);
 }
 
 Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
@@ -195,8 +193,12 @@ Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
 
 Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **result) {
   *result = nullptr;
-  if (scratch_)
-    return fault_.IsSet() ? fault_.Get() : scratch_->NewWritableFile(path, result);
+  if (fault_.IsSet())
+    return fault_.Get();
+  if (memory_files_) {
+    *result = memory_files_->Create(path);
+    return Status::OK();
+  }
   if (IsLog(path))
     return NewLog(path, result);
   std::shared_ptr<AppendFile> file;
@@ -220,7 +222,7 @@ Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result
 
 // LevelDB tries again later to remove what is still there.
 Status Env::RemoveFile(const std::string &path) {
-  if (scratch_ || fault_.IsSet() || (IsTable(path) && listener_->SharesFolder()))
+  if (memory_files_ || fault_.IsSet() || (IsTable(path) && listener_->SharesFolder()))
     return Status::OK();
   if (IsLog(path))
     listener_->MemtableFlushed();
@@ -228,7 +230,7 @@ Status Env::RemoveFile(const std::string &path) {
 }
 
 Status Env::RenameFile(const std::string &from, const std::string &to) {
-  if (scratch_)
+  if (memory_files_)
     return Status::OK();
   Status status = fault_.Guard([&](GError **error) { rg_disk_rename(from.c_str(), to.c_str(), error); });
   names_made_++;

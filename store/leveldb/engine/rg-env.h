@@ -9,6 +9,7 @@
 
 #include "store/leveldb/engine/rg-db.h"
 #include "store/leveldb/engine/rg-files.h"
+#include "store/leveldb/engine/rg-memory-files.h"
 
 namespace rg {
 
@@ -57,7 +58,7 @@ class Env final : public leveldb::EnvWrapper {
 
   const std::string dir_;
   EnvListener *const listener_;
-  const std::unique_ptr<leveldb::Env> scratch_;  // where a read-only database recovers its logs to
+  const std::unique_ptr<MemoryFiles> memory_files_;  // null unless the database is read-only
   Fault fault_;
   std::atomic<bool> opening_new_;
   std::atomic<bool> bulk_;

@@ -109,7 +109,8 @@ RgFolder *rg_folder_open(const char *path, gboolean may_create, RgEngine *engine
   self->regions_path = path_of(self, "regions");
   self->engine = engine;
   self->lock_fd = -1;
-  if (!lock(self, may_create, error) || !prepare(self, may_create, error) || !read_format(self, error))
+  if (!rg_engine_check_version(error) || !lock(self, may_create, error) || !prepare(self, may_create, error) ||
+      !read_format(self, error))
     return NULL;
   return g_steal_pointer(&self);
 }
