@@ -4,21 +4,21 @@
 #include <stdatomic.h>
 
 #include "server/access/rg-access.h"
+#include "server/access/rg-address-range.h"
 #include "server/access/rg-login.h"
 #include "server/access/rg-principal-private.h"
-#include "server/access/rg-range.h"
 #include "server/access/rg-throttle.h"
 
 /* Why a client is a stranger. */
 typedef enum {
-  RG_STRANGER_NO_LOGIN,
-  RG_STRANGER_UNKNOWN_CERTIFICATE,
-  RG_STRANGER_MALFORMED_LOGIN,
-  RG_STRANGER_WRONG_PASSWORD,
-  RG_STRANGER_REVOKED,
-  RG_STRANGER_WAITED_TOO_LONG,
-  RG_N_STRANGERS,
-} RgStranger;
+  RG_AUTH_NO_LOGIN,
+  RG_AUTH_UNKNOWN_CERTIFICATE,
+  RG_AUTH_MALFORMED_LOGIN,
+  RG_AUTH_WRONG_PASSWORD,
+  RG_AUTH_REVOKED,
+  RG_AUTH_THROTTLED,
+  RG_N_AUTH_FAILURES,
+} RgAuthFailure;
 
 typedef struct {
   guint8 bytes[32];
@@ -28,14 +28,14 @@ typedef struct {
 typedef struct {
   RgPrincipal *principal;
   char password_hash[160]; /* empty if there is none */
-  RgDigest last_right;     /* of the name and password that last matched that hash, or else zeros */
+  RgDigest last_verified;  /* of the name and password that last matched that hash, or else zeros */
 } RgAccount;
 
 struct RgAccess {
   RgRealm realm;
   char *users_path;
-  RgPrincipal *everybody; /* only without a users file */
-  RgPrincipal *strangers[RG_N_STRANGERS];
+  RgPrincipal *anonymous; /* only without a users file */
+  RgPrincipal *unauthenticated[RG_N_AUTH_FAILURES];
   RgThrottle *throttle;
   RgDigest secret;
   atomic_uint n_reloads;
@@ -48,11 +48,11 @@ struct RgAccess {
 };
 
 /* Returns: (transfer none): who a client is without a password. Both @address and @certified_name are nullable. */
-RgPrincipal *rg_access_identify(RgAccess *self, const RgRange *address, const char *certified_name);
+RgPrincipal *rg_access_identify(RgAccess *self, const RgAddressRange *address, const char *certified_name);
 
 RgAccount rg_access_find_account(RgAccess *self, const char *title);
 
-/* Notes @account's @last_right, unless its password has changed meanwhile. */
+/* Notes @account's @last_verified, unless its password has changed meanwhile. */
 void rg_access_remember(RgAccess *self, const RgAccount *account);
 
 /* A digest of the two parts under a key that only this process knows. */

@@ -8,24 +8,24 @@
 enum { MAX_HASHINGS = 4 };
 
 typedef struct {
-  RgRange range;
+  RgAddressRange range;
   RgPrincipal *principal;
 } Range;
 
 static const char *const refusals[] = {
-    [RG_STRANGER_NO_LOGIN] =
+    [RG_AUTH_NO_LOGIN] =
         ("This server needs a login: SASL PLAIN on a Thrift socket, Basic on HTTP, or a client certificate. A client "
          "that cannot log in needs rights for its address, which `rowgate user add --range` gives"),
-    [RG_STRANGER_UNKNOWN_CERTIFICATE] = "This server needs a login, and no user has the name in the client certificate",
-    [RG_STRANGER_MALFORMED_LOGIN] = "The login is malformed: send `Authorization: Basic` and NAME:PASSWORD in base64",
-    [RG_STRANGER_WRONG_PASSWORD] = "Wrong user name or password",
-    [RG_STRANGER_REVOKED] = "The user has been removed, or has a new password: log in again",
-    [RG_STRANGER_WAITED_TOO_LONG] = "Too many wrong passwords have been tried: log in again later",
+    [RG_AUTH_UNKNOWN_CERTIFICATE] = "This server needs a login, and no user has the name in the client certificate",
+    [RG_AUTH_MALFORMED_LOGIN] = "The login is malformed: send `Authorization: Basic` and NAME:PASSWORD in base64",
+    [RG_AUTH_WRONG_PASSWORD] = "Wrong user name or password",
+    [RG_AUTH_REVOKED] = "The user has been removed, or has a new password: log in again",
+    [RG_AUTH_THROTTLED] = "Too many wrong passwords have been tried: log in again later",
 };
 
 /* ---- Loading. All of it happens under the lock. ---- */
 
-static RgPrincipal *principal_called(RgAccess *self, const char *title) {
+static RgPrincipal *ensure_principal(RgAccess *self, const char *title) {
   RgPrincipal *principal = g_hash_table_lookup(self->principals, title);
   if (principal == NULL) {
     principal = rg_principal_new(&self->realm, title, NULL);
@@ -34,7 +34,7 @@ static RgPrincipal *principal_called(RgAccess *self, const char *title) {
   return principal;
 }
 
-static void take_users(RgAccess *self, const RgUsersFile *file) {
+static void load_users(RgAccess *self, const RgUsersFile *file) {
   g_autoptr(GHashTable) before = self->accounts;
   self->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
   for (guint i = 0; i < file->entries->len; i++) {
@@ -42,59 +42,60 @@ static void take_users(RgAccess *self, const RgUsersFile *file) {
     if (entry->is_range)
       continue;
     RgAccount *account = g_new0(RgAccount, 1);
-    account->principal = principal_called(self, entry->title);
+    account->principal = ensure_principal(self, entry->title);
     g_strlcpy(account->password_hash, entry->password_hash ? entry->password_hash : "", sizeof account->password_hash);
     const RgAccount *old = g_hash_table_lookup(before, entry->title);
     if (old != NULL && g_str_equal(old->password_hash, account->password_hash))
-      account->last_right = old->last_right;
-    rg_principal_set_rights(account->principal, g_steal_pointer(&entry->rights), NULL);
+      account->last_verified = old->last_verified;
+    rg_principal_set_permissions(account->principal, g_steal_pointer(&entry->permissions), NULL);
     g_hash_table_insert(self->accounts, account->principal->title, account);
   }
 }
 
 /* In the ranges' order, the last that holds @inner is the narrowest. */
-static RgPrincipal *find_narrowest(const RgAccess *self, const RgRange *inner) {
+static RgPrincipal *find_narrowest(const RgAccess *self, const RgAddressRange *inner) {
   for (guint i = self->ranges->len; i-- > 0;) {
     const Range *range = &g_array_index(self->ranges, Range, i);
-    if (rg_range_contains(&range->range, inner))
+    if (rg_address_range_contains(&range->range, inner))
       return range->principal;
   }
   return NULL;
 }
 
 static int compare_ranges(gconstpointer a, gconstpointer b) {
-  return memcmp(&(*(RgUserEntry *const *)a)->range, &(*(RgUserEntry *const *)b)->range, sizeof(RgRange));
+  return memcmp(&(*(RgUserEntry *const *)a)->range, &(*(RgUserEntry *const *)b)->range, sizeof(RgAddressRange));
 }
 
-static void take_ranges(RgAccess *self, const RgUsersFile *file) {
+static void load_ranges(RgAccess *self, const RgUsersFile *file) {
   g_array_set_size(self->ranges, 0);
   g_ptr_array_sort(file->entries, compare_ranges);
   for (guint i = 0; i < file->entries->len; i++) {
     RgUserEntry *entry = file->entries->pdata[i];
     if (!entry->is_range)
       continue;
-    Range range = {entry->range, principal_called(self, entry->title)};
-    rg_principal_set_rights(range.principal, g_steal_pointer(&entry->rights), find_narrowest(self, &entry->range));
+    Range range = {entry->range, ensure_principal(self, entry->title)};
+    rg_principal_set_permissions(range.principal, g_steal_pointer(&entry->permissions),
+                                 find_narrowest(self, &entry->range));
     g_array_append_val(self->ranges, range);
   }
 }
 
-static void disown_if_gone(gpointer title, gpointer principal, gpointer file) {
+static void revoke_if_removed(gpointer title, gpointer principal, gpointer file) {
   if (!g_hash_table_contains(((const RgUsersFile *)file)->by_title, title))
-    rg_principal_set_rights(principal, NULL, NULL);
+    rg_principal_set_permissions(principal, NULL, NULL);
 }
 
 static gboolean load(RgAccess *self, GError **error) {
   g_autoptr(RgUsersFile) file = rg_users_file_read(self->users_path, error);
   if (file == NULL)
     return FALSE;
-  struct stat facts;
-  if (stat(self->users_path, &facts) == 0 && (facts.st_mode & (S_IROTH | S_IWOTH)))
+  struct stat info;
+  if (stat(self->users_path, &info) == 0 && (info.st_mode & (S_IROTH | S_IWOTH)))
     g_warning("Anybody on this machine can read or change %s: run `chmod o-rw` on it", self->users_path);
   RG_HOLD(&self->lock);
-  take_users(self, file);
-  take_ranges(self, file);
-  g_hash_table_foreach(self->principals, disown_if_gone, file);
+  load_users(self, file);
+  load_ranges(self, file);
+  g_hash_table_foreach(self->principals, revoke_if_removed, file);
   self->n_reloads++;
   g_message("Read the users file %s (users: %u, address ranges: %u)", self->users_path,
             g_hash_table_size(self->accounts), self->ranges->len);
@@ -109,25 +110,25 @@ void rg_access_reload(RgAccess *self) {
 
 /* ---- Making and freeing ---- */
 
-static void admit_everybody(RgAccess *self) {
-  RgRights *all = rg_rights_new();
-  rg_rights_add(all, RG_RIGHT_ADMIN, "*", NULL);
-  self->everybody = principal_called(self, "anonymous user");
-  rg_principal_set_rights(self->everybody, all, NULL);
+static void allow_anonymous(RgAccess *self) {
+  RgPermissions *all = rg_permissions_new();
+  rg_permissions_add(all, RG_PERMISSION_ADMIN, "*", NULL);
+  self->anonymous = ensure_principal(self, "anonymous user");
+  rg_principal_set_permissions(self->anonymous, all, NULL);
 }
 
 RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **error) {
   g_autoptr(RgAccess) self = g_new0(RgAccess, 1);
   self->realm.read_only = read_only;
   self->users_path = g_strdup(users_path);
-  for (RgStranger why = 0; why < RG_N_STRANGERS; why++)
-    self->strangers[why] = rg_principal_new(&self->realm, "stranger", refusals[why]);
+  for (RgAuthFailure why = 0; why < RG_N_AUTH_FAILURES; why++)
+    self->unauthenticated[why] = rg_principal_new(&self->realm, "stranger", refusals[why]);
   self->throttle = rg_throttle_new(CLAMP(g_get_num_processors() / 2, 1, MAX_HASHINGS));
   self->principals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   self->accounts = g_hash_table_new(g_str_hash, g_str_equal);
   self->ranges = g_array_new(FALSE, FALSE, sizeof(Range));
   if (self->users_path == NULL) {
-    admit_everybody(self);
+    allow_anonymous(self);
     return g_steal_pointer(&self);
   }
   if (getentropy(&self->secret, sizeof self->secret) != 0) {
@@ -142,15 +143,15 @@ void rg_access_free(RgAccess *self) {
   g_hash_table_unref(self->accounts);
   g_hash_table_unref(self->principals);
   rg_throttle_free(self->throttle);
-  for (RgStranger why = 0; why < RG_N_STRANGERS; why++)
-    rg_principal_free(self->strangers[why]);
+  for (RgAuthFailure why = 0; why < RG_N_AUTH_FAILURES; why++)
+    rg_principal_free(self->unauthenticated[why]);
   g_free(self->users_path);
   g_free(self);
 }
 
 RgStore *rg_access_guard(RgAccess *self, RgStore *store) {
   self->realm.store = store;
-  return rg_principal_store(self->strangers[RG_STRANGER_NO_LOGIN]);
+  return rg_principal_store(self->unauthenticated[RG_AUTH_NO_LOGIN]);
 }
 
 /* ---- For logins ---- */
@@ -161,22 +162,22 @@ RgAccount rg_access_find_account(RgAccess *self, const char *title) {
   return account ? *account : (RgAccount){0};
 }
 
-RgPrincipal *rg_access_identify(RgAccess *self, const RgRange *address, const char *certified_name) {
-  if (self->everybody != NULL)
-    return self->everybody;
+RgPrincipal *rg_access_identify(RgAccess *self, const RgAddressRange *address, const char *certified_name) {
+  if (self->anonymous != NULL)
+    return self->anonymous;
   g_autofree char *title = certified_name ? rg_user_title(certified_name) : NULL;
   RgPrincipal *found = title ? rg_access_find_account(self, title).principal : NULL;
   RG_HOLD(&self->lock);
   if (found == NULL && address != NULL)
     found = find_narrowest(self, address);
-  return found ? found : self->strangers[certified_name ? RG_STRANGER_UNKNOWN_CERTIFICATE : RG_STRANGER_NO_LOGIN];
+  return found ? found : self->unauthenticated[certified_name ? RG_AUTH_UNKNOWN_CERTIFICATE : RG_AUTH_NO_LOGIN];
 }
 
 void rg_access_remember(RgAccess *self, const RgAccount *account) {
   RG_HOLD(&self->lock);
   RgAccount *kept = g_hash_table_lookup(self->accounts, account->principal->title);
   if (kept != NULL && g_str_equal(kept->password_hash, account->password_hash))
-    kept->last_right = account->last_right;
+    kept->last_verified = account->last_verified;
 }
 
 RgDigest rg_access_digest(const RgAccess *self, RgSlice first, RgSlice second) {

@@ -2,12 +2,12 @@
  * asked, so it does not tell whether a table exists. */
 #include "server/access/rg-principal-private.h"
 
-static RgPrincipal *who(RgStore *self) {
+static RgPrincipal *principal_of(RgStore *self) {
   return (RgPrincipal *)self;
 }
 
 static RgStore *real(RgStore *self) {
-  return who(self)->realm->store;
+  return principal_of(self)->realm->store;
 }
 
 static RgScope scope_of(const char *table) {
@@ -15,19 +15,20 @@ static RgScope scope_of(const char *table) {
 }
 
 static gboolean may_read(RgStore *self, RgScope scope, GError **error) {
-  return rg_principal_check(who(self), RG_TO_LOOK, RG_RIGHT_READ, scope, error);
+  return rg_principal_check(principal_of(self), RG_INTENT_READ, RG_PERMISSION_READ, scope, error);
 }
 
 static gboolean may_administer(RgStore *self, RgScope scope, GError **error) {
-  return rg_principal_check(who(self), RG_TO_CHANGE, RG_RIGHT_ADMIN, scope, error);
+  return rg_principal_check(principal_of(self), RG_INTENT_MODIFY, RG_PERMISSION_ADMIN, scope, error);
 }
 
 static gboolean may_administer_something(RgStore *self, GError **error) {
-  return rg_principal_check_somewhere(who(self), RG_TO_CHANGE, RG_RIGHT_ADMIN, RG_EVERYTHING, error);
+  return rg_principal_check_within(principal_of(self), RG_INTENT_MODIFY, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, error);
 }
 
 /* Passes on the nullable @list, without the items that are hidden. */
-static GPtrArray *sift(RgStore *self, GPtrArray *list, gboolean (*is_visible)(RgStore *self, gconstpointer item)) {
+static GPtrArray *filter_visible(RgStore *self, GPtrArray *list,
+                                 gboolean (*is_visible)(RgStore *self, gconstpointer item)) {
   for (guint i = list ? list->len : 0; i-- > 0;) {
     if (!is_visible(self, list->pdata[i]))
       g_ptr_array_remove_index(list, i);
@@ -45,8 +46,9 @@ static gboolean get(RgStore *self, RgSlice table, const RgGet *gets, guint n_get
 /* On a cluster, the rows of the system's tables are its catalog and its own rights. */
 static gboolean write_rows(RgStore *self, RgSlice table, RgBatch *batch, GError **error) {
   RgScope scope = rg_scope_of_table(table);
-  RgRight right = rg_slice_equal(scope.space, rg_slice_of_text(RG_SYSTEM_NAMESPACE)) ? RG_RIGHT_ADMIN : RG_RIGHT_WRITE;
-  return rg_principal_check(who(self), RG_TO_CHANGE, right, scope, error) &&
+  RgPermission permission =
+      rg_slice_equal(scope.space, rg_slice_of_text(RG_SYSTEM_NAMESPACE)) ? RG_PERMISSION_ADMIN : RG_PERMISSION_WRITE;
+  return rg_principal_check(principal_of(self), RG_INTENT_MODIFY, permission, scope, error) &&
          real(self)->methods->write(real(self), table, batch, error);
 }
 
@@ -91,8 +93,9 @@ static gboolean table_is_visible(RgStore *self, gconstpointer schema) {
 }
 
 static GPtrArray *list_tables(RgStore *self, GError **error) {
-  return rg_principal_admit(who(self), error) ? sift(self, rg_store_list_tables(real(self), error), table_is_visible)
-                                              : NULL;
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_tables(real(self), error), table_is_visible)
+             : NULL;
 }
 
 static RgSchema *describe_table(RgStore *self, const char *table, GError **error) {
@@ -114,12 +117,12 @@ static gboolean change_table(RgStore *self, const char *table, const RgTableChan
 
 static gboolean namespace_is_visible(RgStore *self, gconstpointer space) {
   RgScope scope = rg_scope_of_namespace(((const RgNamespace *)space)->name);
-  return rg_principal_check_somewhere(who(self), RG_TO_LOOK, RG_RIGHT_READ, scope, NULL);
+  return rg_principal_check_within(principal_of(self), RG_INTENT_READ, RG_PERMISSION_READ, scope, NULL);
 }
 
 static GPtrArray *list_namespaces(RgStore *self, GError **error) {
-  return rg_principal_admit(who(self), error)
-             ? sift(self, rg_store_list_namespaces(real(self), error), namespace_is_visible)
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_namespaces(real(self), error), namespace_is_visible)
              : NULL;
 }
 
@@ -177,13 +180,13 @@ static gboolean may_change_named_regions(RgStore *self, const RgRegionChange *ch
   }
   return rg_fail(error, RG_ERROR_ACCESS_DENIED,
                  "Insufficient permissions: no table on which the %s has the right 'admin' has such a region",
-                 who(self)->title);
+                 principal_of(self)->title);
 }
 
 static gboolean may_change_regions(RgStore *self, const RgRegionChange *change, GError **error) {
   if (change->table.len > 0 && !may_administer(self, rg_scope_of_table(change->table), error))
     return FALSE;
-  return change->region.len == 0 || may_administer(self, RG_EVERYTHING, NULL) ||
+  return change->region.len == 0 || may_administer(self, RG_GLOBAL_SCOPE, NULL) ||
          (change->table.len > 0 && holds_named_regions(self, change->table, change)) ||
          may_change_named_regions(self, change, error);
 }
@@ -199,14 +202,14 @@ static gboolean snapshot_is_visible(RgStore *self, gconstpointer snapshot) {
 }
 
 static GPtrArray *list_snapshots(RgStore *self, GError **error) {
-  return rg_principal_admit(who(self), error)
-             ? sift(self, rg_store_list_snapshots(real(self), error), snapshot_is_visible)
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_snapshots(real(self), error), snapshot_is_visible)
              : NULL;
 }
 
 /* Seeing a snapshot, which takes the right to read its table, is enough to clone it. */
 static gboolean may_use_snapshot(RgStore *self, RgSnapshotAction action, const char *name, GError **error) {
-  if (action == RG_SNAPSHOT_TAKE || may_administer(self, RG_EVERYTHING, NULL))
+  if (action == RG_SNAPSHOT_TAKE || may_administer(self, RG_GLOBAL_SCOPE, NULL))
     return TRUE;
   g_autoptr(GPtrArray) visible = list_snapshots(self, error);
   if (visible == NULL)
@@ -217,14 +220,14 @@ static gboolean may_use_snapshot(RgStore *self, RgSnapshotAction action, const c
       return action == RG_SNAPSHOT_CLONE || may_administer(self, scope_of(snapshot->table), error);
   }
   return rg_fail(error, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' doesn't exist, or the %s may not read its table",
-                 name, who(self)->title);
+                 name, principal_of(self)->title);
 }
 
 static gboolean change_snapshot(RgStore *self, RgSnapshotAction action, const char *snapshot, const char *table,
                                 GError **error) {
   if (table != NULL ? !may_administer(self, scope_of(table), error) : !may_administer_something(self, error))
     return FALSE;
-  RG_HOLD(&who(self)->realm->snapshot_turn);
+  RG_HOLD(&principal_of(self)->realm->snapshot_lock);
   return may_use_snapshot(self, action, snapshot, error) &&
          real(self)->methods->change_snapshot(real(self), action, snapshot, table, error);
 }
@@ -239,7 +242,7 @@ static gboolean event_is_visible(RgStore *self, gconstpointer event) {
  * fault, for a load balancer. A fault's text may name any table, or a cluster's servers. */
 static RgStoreStatus *get_status(RgStore *self, GError **error) {
   static const char vague[] = "a user who may read everything is told why";
-  if (may_read(self, RG_EVERYTHING, NULL))
+  if (may_read(self, RG_GLOBAL_SCOPE, NULL))
     return rg_store_get_status(real(self), error);
   g_autoptr(GError) failure = NULL;
   g_autoptr(RgStoreStatus) whole = rg_store_get_status(real(self), &failure);
@@ -248,10 +251,11 @@ static RgStoreStatus *get_status(RgStore *self, GError **error) {
     return NULL;
   }
   gboolean has_fault = whole->fault != NULL;
-  RgStoreStatus *status = rg_principal_admit(who(self), NULL) ? g_steal_pointer(&whole) : rg_store_status_new();
+  RgStoreStatus *status =
+      rg_principal_check_login(principal_of(self), NULL) ? g_steal_pointer(&whole) : rg_store_status_new();
   if (whole != NULL)
     status->cluster_id = g_steal_pointer(&whole->cluster_id);
-  sift(self, status->events, event_is_visible);
+  filter_visible(self, status->events, event_is_visible);
   g_free(status->fault);
   status->fault = has_fault ? g_strdup(vague) : NULL;
   return status;

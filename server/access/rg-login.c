@@ -5,89 +5,90 @@
 enum {
   THROTTLED_RETRY_US = 100 * 1000,
   HASHING_RETRY_US = 5 * 1000,
-  WARNING_GAP_US = G_USEC_PER_SEC,
+  WARNING_INTERVAL_US = G_USEC_PER_SEC,
   SOURCE_BITS = 64, /* one IPv6 client has a whole network of addresses */
 };
 
 /* A password that is waiting for its verdict. */
 typedef struct {
   RgDigest digest;
-  gint64 give_up_us; /* 0 if there is none */
-  RgGuesser guesser;
+  gint64 deadline_us; /* 0 if there is none */
+  RgThrottleKeys keys;
   gboolean is_counted;
   gint64 hash_at_us;
   gint64 refuse_at_us; /* 0 until it has proved wrong */
-} Guess;
+} Attempt;
 
 struct RgLogin {
   RgAccess *access;
-  RgVisitor visitor;
-  RgRange address;
+  RgPeerIdentity identity;
+  RgAddressRange address;
   gboolean has_address;
-  RgPrincipal *barred; /* nullable, owned */
+  RgPrincipal *rejected; /* nullable, owned */
 
   guint n_reloads;          /* that the next three reflect */
-  RgPrincipal *by_itself;   /* without a password */
+  RgPrincipal *by_identity; /* without a password */
   RgPrincipal *by_password; /* NULL if none is given */
-  RgAccount proven;         /* by this connection's last password */
-  Guess guess;
+  RgAccount verified;       /* by this connection's last password */
+  Attempt attempt;
 };
 
-static RgPrincipal *stranger(const RgLogin *self, RgStranger why) {
-  return self->access->strangers[why];
+static RgPrincipal *unauthenticated(const RgLogin *self, RgAuthFailure why) {
+  return self->access->unauthenticated[why];
 }
 
-static void catch_up(RgLogin *self) {
+static void apply_reload(RgLogin *self) {
   self->n_reloads = self->access->n_reloads;
-  self->by_itself =
-      rg_access_identify(self->access, self->has_address ? &self->address : NULL, self->visitor.certified_name);
-  RgPrincipal *user = self->proven.principal;
+  self->by_identity =
+      rg_access_identify(self->access, self->has_address ? &self->address : NULL, self->identity.certified_name);
+  RgPrincipal *user = self->verified.principal;
   if (user == NULL)
     return;
   RgAccount now = rg_access_find_account(self->access, user->title);
-  if (g_str_equal(now.password_hash, self->proven.password_hash))
+  if (g_str_equal(now.password_hash, self->verified.password_hash))
     return;
   if (self->by_password == user)
-    self->by_password = stranger(self, RG_STRANGER_REVOKED);
-  self->proven = (RgAccount){0};
+    self->by_password = unauthenticated(self, RG_AUTH_REVOKED);
+  self->verified = (RgAccount){0};
 }
 
-RgLogin *rg_login_new(RgAccess *access, RgVisitor visitor) {
+RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity) {
   RgLogin *self = g_new0(RgLogin, 1);
   self->access = access;
-  self->visitor = visitor;
-  self->has_address = rg_range_parse(&self->address, visitor.address ? visitor.address : RG_SOCKET_RANGE, NULL);
-  self->barred = visitor.refusal ? rg_principal_new(&access->realm, "stranger", visitor.refusal) : NULL;
-  catch_up(self);
+  self->identity = identity;
+  self->has_address =
+      rg_address_range_parse(&self->address, identity.address ? identity.address : RG_SOCKET_RANGE, NULL);
+  self->rejected = identity.refusal ? rg_principal_new(&access->realm, "stranger", identity.refusal) : NULL;
+  apply_reload(self);
   return self;
 }
 
 void rg_login_free(RgLogin *self) {
-  g_clear_pointer(&self->barred, rg_principal_free);
+  g_clear_pointer(&self->rejected, rg_principal_free);
   g_free(self);
 }
 
 RgPrincipal *rg_login_principal(RgLogin *self) {
-  if (self->barred != NULL)
-    return self->barred;
+  if (self->rejected != NULL)
+    return self->rejected;
   if (G_UNLIKELY(self->n_reloads != self->access->n_reloads))
-    catch_up(self);
-  return self->by_password ? self->by_password : self->by_itself;
+    apply_reload(self);
+  return self->by_password ? self->by_password : self->by_identity;
 }
 
 RgLoginState rg_login_state(RgLogin *self) {
   RgPrincipal *principal = rg_login_principal(self);
-  if (rg_principal_admit(principal, NULL))
-    return RG_LOGIN_ADMITTED;
-  if (self->barred != NULL)
-    return RG_LOGIN_BARRED;
-  return principal == stranger(self, RG_STRANGER_WAITED_TOO_LONG) ? RG_LOGIN_NEEDS_PATIENCE : RG_LOGIN_NEEDS_PASSWORD;
+  if (rg_principal_check_login(principal, NULL))
+    return RG_LOGIN_ACCEPTED;
+  if (self->rejected != NULL)
+    return RG_LOGIN_REJECTED;
+  return principal == unauthenticated(self, RG_AUTH_THROTTLED) ? RG_LOGIN_THROTTLED : RG_LOGIN_NEEDS_PASSWORD;
 }
 
 /* ---- Passwords ---- */
 
 static gboolean ignores_passwords(const RgLogin *self) {
-  return self->barred != NULL || self->access->everybody != NULL;
+  return self->rejected != NULL || self->access->anonymous != NULL;
 }
 
 void rg_login_drop_password(RgLogin *self) {
@@ -96,22 +97,22 @@ void rg_login_drop_password(RgLogin *self) {
 
 void rg_login_fail_malformed(RgLogin *self) {
   if (!ignores_passwords(self))
-    self->by_password = stranger(self, RG_STRANGER_MALFORMED_LOGIN);
+    self->by_password = unauthenticated(self, RG_AUTH_MALFORMED_LOGIN);
 }
 
 static gboolean same_digest(const RgDigest *a, const RgDigest *b) {
   return rg_secrets_equal(a, b, sizeof *a);
 }
 
-static RgGuesser guesser_of(const RgLogin *self, RgSlice name) {
-  RgRange network = rg_range_widen(&self->address, SOURCE_BITS);
+static RgThrottleKeys throttle_keys_of(const RgLogin *self, RgSlice name) {
+  RgAddressRange network = rg_address_range_widen(&self->address, SOURCE_BITS);
   RgSlice source = rg_slice(&network, sizeof network);
   RgDigest alone = rg_access_digest(self->access, rg_slice("", 0), source);
   RgDigest with_name = rg_access_digest(self->access, source, name);
-  RgGuesser guesser;
-  memcpy(&guesser.source, alone.bytes, sizeof guesser.source);
-  memcpy(&guesser.source_and_name, with_name.bytes, sizeof guesser.source_and_name);
-  return guesser;
+  RgThrottleKeys keys;
+  memcpy(&keys.source, alone.bytes, sizeof keys.source);
+  memcpy(&keys.source_and_name, with_name.bytes, sizeof keys.source_and_name);
+  return keys;
 }
 
 static RgAccount find_account(const RgLogin *self, RgSlice name) {
@@ -126,71 +127,71 @@ static RgAccount find_account(const RgLogin *self, RgSlice name) {
 static void log_failure(const RgLogin *self, const RgAccount *account, gint64 now_us) {
   gint64 due_us = self->access->next_warning_us;
   if (now_us >= due_us &&
-      atomic_compare_exchange_strong(&self->access->next_warning_us, &due_us, now_us + WARNING_GAP_US))
-    g_warning("Failed login from %s as %s%s", self->visitor.address ? self->visitor.address : "the Unix socket",
+      atomic_compare_exchange_strong(&self->access->next_warning_us, &due_us, now_us + WARNING_INTERVAL_US))
+    g_warning("Failed login from %s as %s%s", self->identity.address ? self->identity.address : "the Unix socket",
               account->principal ? "the " : "an unknown user", account->principal ? account->principal->title : "");
 }
 
 static gint64 conclude(RgLogin *self, RgPrincipal *principal) {
   self->by_password = principal;
-  self->guess = (Guess){0};
+  self->attempt = (Attempt){0};
   return 0;
 }
 
-static gint64 accept_guess(RgLogin *self, RgAccount *account) {
-  if (self->guess.is_counted)
-    rg_throttle_forgive(self->access->throttle, self->guess.guesser);
-  self->proven = *account;
+static gint64 accept_attempt(RgLogin *self, RgAccount *account) {
+  if (self->attempt.is_counted)
+    rg_throttle_refund(self->access->throttle, self->attempt.keys);
+  self->verified = *account;
   return conclude(self, account->principal);
 }
 
 /* It looks again meanwhile, as another connection of a pool may have proved the same password. */
-static gint64 put_off(RgLogin *self, gint64 until_us, gint64 now_us) {
-  if (until_us >= self->guess.give_up_us)
-    return conclude(self, stranger(self, RG_STRANGER_WAITED_TOO_LONG));
+static gint64 retry_later(RgLogin *self, gint64 until_us, gint64 now_us) {
+  if (until_us >= self->attempt.deadline_us)
+    return conclude(self, unauthenticated(self, RG_AUTH_THROTTLED));
   return MIN(until_us, now_us + THROTTLED_RETRY_US);
 }
 
 /* One whose turn will not come is still kept waiting, or its client would at once spend another guess. */
-static gint64 refuse_guess(RgLogin *self, gint64 now_us) {
-  gboolean has_turn = self->guess.refuse_at_us < self->guess.give_up_us;
-  gint64 due_us = has_turn ? self->guess.refuse_at_us : self->guess.give_up_us;
+static gint64 refuse_attempt(RgLogin *self, gint64 now_us) {
+  gboolean has_turn = self->attempt.refuse_at_us < self->attempt.deadline_us;
+  gint64 due_us = has_turn ? self->attempt.refuse_at_us : self->attempt.deadline_us;
   if (now_us < due_us)
     return due_us;
-  return conclude(self, stranger(self, has_turn ? RG_STRANGER_WRONG_PASSWORD : RG_STRANGER_WAITED_TOO_LONG));
+  return conclude(self, unauthenticated(self, has_turn ? RG_AUTH_WRONG_PASSWORD : RG_AUTH_THROTTLED));
 }
 
-static gint64 hash_guess(RgLogin *self, RgAccount *account, RgSlice password, gint64 now_us) {
+static gint64 hash_attempt(RgLogin *self, RgAccount *account, RgSlice password, gint64 now_us) {
   RgThrottle *throttle = self->access->throttle;
-  if (now_us < self->guess.hash_at_us)
-    return put_off(self, self->guess.hash_at_us, now_us);
-  if (!rg_throttle_begin_hashing(throttle, self->guess.guesser, now_us))
-    return put_off(self, now_us + HASHING_RETRY_US, now_us);
-  gboolean is_right = rg_password_verify(password, *account->password_hash ? account->password_hash : NULL);
-  if (is_right) {
-    account->last_right = self->guess.digest;
+  if (now_us < self->attempt.hash_at_us)
+    return retry_later(self, self->attempt.hash_at_us, now_us);
+  if (!rg_throttle_begin_hashing(throttle, self->attempt.keys, now_us))
+    return retry_later(self, now_us + HASHING_RETRY_US, now_us);
+  gboolean is_correct = rg_password_verify(password, *account->password_hash ? account->password_hash : NULL);
+  if (is_correct) {
+    account->last_verified = self->attempt.digest;
     rg_access_remember(self->access, account);
   }
   rg_throttle_end_hashing(throttle);
-  if (is_right)
-    return accept_guess(self, account);
+  if (is_correct)
+    return accept_attempt(self, account);
   log_failure(self, account, now_us);
-  self->guess.refuse_at_us = rg_throttle_queue_refusal(throttle, self->guess.guesser, now_us);
-  return refuse_guess(self, now_us);
+  self->attempt.refuse_at_us = rg_throttle_queue_refusal(throttle, self->attempt.keys, now_us);
+  return refuse_attempt(self, now_us);
 }
 
-static gint64 judge_guess(RgLogin *self, RgSlice name, RgSlice password, gint64 now_us) {
-  Guess *guess = &self->guess;
-  if (guess->refuse_at_us != 0)
-    return refuse_guess(self, now_us);
+static gint64 evaluate_attempt(RgLogin *self, RgSlice name, RgSlice password, gint64 now_us) {
+  Attempt *attempt = &self->attempt;
+  if (attempt->refuse_at_us != 0)
+    return refuse_attempt(self, now_us);
   RgAccount account = find_account(self, name);
-  gboolean is_known_right = same_digest(&guess->digest, &account.last_right);
-  if (!guess->is_counted) {
-    if (!rg_throttle_begin_guess(self->access->throttle, guess->guesser, is_known_right, now_us, &guess->hash_at_us))
-      return put_off(self, now_us + THROTTLED_RETRY_US, now_us);
-    guess->is_counted = !is_known_right;
+  gboolean is_verified = same_digest(&attempt->digest, &account.last_verified);
+  if (!attempt->is_counted) {
+    if (!rg_throttle_begin_attempt(self->access->throttle, attempt->keys, is_verified, now_us, &attempt->hash_at_us))
+      return retry_later(self, now_us + THROTTLED_RETRY_US, now_us);
+    attempt->is_counted = !is_verified;
   }
-  return is_known_right ? accept_guess(self, &account) : hash_guess(self, &account, password, now_us);
+  return is_verified ? accept_attempt(self, &account) : hash_attempt(self, &account, password, now_us);
 }
 
 gint64 rg_login_try_password(RgLogin *self, RgSlice name, RgSlice password) {
@@ -199,13 +200,13 @@ gint64 rg_login_try_password(RgLogin *self, RgSlice name, RgSlice password) {
   rg_login_principal(self); /* forgets what a reload has revoked */
   RgDigest digest = rg_access_digest(self->access, name, password);
   /* A client that repeats what it has proved is not guessing, so others' guesses never delay it. */
-  if (same_digest(&digest, &self->proven.last_right))
-    return conclude(self, self->proven.principal);
+  if (same_digest(&digest, &self->verified.last_verified))
+    return conclude(self, self->verified.principal);
 
   gint64 now_us = g_get_monotonic_time();
-  if (!same_digest(&digest, &self->guess.digest))
-    self->guess = (Guess){digest, now_us + RG_MAX_LOGIN_WAIT_US, .guesser = guesser_of(self, name)};
-  self->proven = (RgAccount){0};
-  self->by_password = stranger(self, RG_STRANGER_NO_LOGIN);
-  return judge_guess(self, name, password, now_us);
+  if (!same_digest(&digest, &self->attempt.digest))
+    self->attempt = (Attempt){digest, now_us + RG_MAX_LOGIN_WAIT_US, .keys = throttle_keys_of(self, name)};
+  self->verified = (RgAccount){0};
+  self->by_password = unauthenticated(self, RG_AUTH_NO_LOGIN);
+  return evaluate_attempt(self, name, password, now_us);
 }

@@ -12,12 +12,12 @@ typedef struct {
   const char *address;        /* numeric; NULL on the Unix socket */
   const char *certified_name; /* nullable */
   const char *refusal;        /* nullable: why it is served nothing, whoever it is, as under --require-tls */
-} RgVisitor;
+} RgPeerIdentity;
 
 typedef struct RgLogin RgLogin;
 
 /* Borrows the visitor's strings. Returns: (transfer full) */
-RgLogin *rg_login_new(RgAccess *access, RgVisitor visitor);
+RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity);
 void rg_login_free(RgLogin *self);
 
 /* Returns: (transfer none): who the client is now, after any reload. Cheap enough for every call. */
@@ -32,10 +32,10 @@ void rg_login_drop_password(RgLogin *self);
 void rg_login_fail_malformed(RgLogin *self);
 
 typedef enum {
-  RG_LOGIN_ADMITTED,
+  RG_LOGIN_ACCEPTED,
   RG_LOGIN_NEEDS_PASSWORD,
-  RG_LOGIN_NEEDS_PATIENCE,
-  RG_LOGIN_BARRED, /* by the visitor's refusal, so it must not be asked for a password */
+  RG_LOGIN_THROTTLED,
+  RG_LOGIN_REJECTED, /* by the visitor's refusal, so it must not be asked for a password */
 } RgLoginState;
 
 RgLoginState rg_login_state(RgLogin *self);

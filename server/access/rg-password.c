@@ -7,7 +7,7 @@
 
 #define METHOD "$y$"
 #define METHOD_AND_COST METHOD "j9T$"
-#define DECOY METHOD_AND_COST "0000000000000000000000.."
+#define DUMMY_SETTING METHOD_AND_COST "0000000000000000000000.."
 enum { COST = 5 };
 
 G_STATIC_ASSERT(RG_MAX_PASSWORD_BYTES < CRYPT_MAX_PASSPHRASE_SIZE);
@@ -49,7 +49,7 @@ gboolean rg_password_is_hash(const char *text) {
 }
 
 gboolean rg_password_verify(RgSlice password, const char *hash) {
-  g_autofree char *found = is_usable(password) ? run_crypt(password, hash ? hash : DECOY) : NULL;
+  g_autofree char *found = is_usable(password) ? run_crypt(password, hash ? hash : DUMMY_SETTING) : NULL;
   return hash != NULL && found != NULL && strlen(found) == strlen(hash) && rg_secrets_equal(found, hash, strlen(hash));
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
   RgStore *store; /* unguarded */
   gboolean read_only;
-  RgLock snapshot_turn; /* so that a snapshot's name means the same table in the check and in the change */
+  RgLock snapshot_lock; /* so that a snapshot's name means the same table in the check and in the change */
 } RgRealm;
 
 struct RgPrincipal {
@@ -18,9 +18,9 @@ struct RgPrincipal {
   char *title;
   const char *refusal; /* a stranger's: why every call fails */
 
-  RgLock lock;        /* guards the rest */
-  RgRights *rights;   /* nullable */
-  RgPrincipal *wider; /* nullable: a range also has the rights of the ranges around it */
+  RgLock lock;                /* guards the rest */
+  RgPermissions *permissions; /* nullable */
+  RgPrincipal *enclosing;     /* nullable: a range also has the rights of the ranges around it */
 };
 
 extern const RgStoreMethods rg_guarded_store_methods;
@@ -29,8 +29,9 @@ extern const RgStoreMethods rg_guarded_store_methods;
 RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *refusal);
 void rg_principal_free(RgPrincipal *self);
 
-/* Takes the nullable @rights. */
-void rg_principal_set_rights(RgPrincipal *self, RgRights *rights, RgPrincipal *wider);
+/* Takes the nullable @permissions. */
+void rg_principal_set_permissions(RgPrincipal *self, RgPermissions *permissions, RgPrincipal *enclosing);
 
-/* For a call whose tables are not known yet: whether @self has @right on @scope or on anything inside it. */
-gboolean rg_principal_check_somewhere(RgPrincipal *self, RgIntent intent, RgRight right, RgScope scope, GError **error);
+/* For a call whose tables are not known yet: whether @self has @permission on @scope or on anything inside it. */
+gboolean rg_principal_check_within(RgPrincipal *self, RgIntent intent, RgPermission permission, RgScope scope,
+                                   GError **error);

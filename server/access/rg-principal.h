@@ -3,7 +3,7 @@
  * Threads: any. A principal lasts as long as the server, and a reload changes it in place. */
 #pragma once
 
-#include "server/access/rg-rights.h"
+#include "server/access/rg-permissions.h"
 #include "store/rg-store.h"
 
 G_BEGIN_DECLS
@@ -15,10 +15,10 @@ typedef struct RgPrincipal RgPrincipal;
 RgStore *rg_principal_store(RgPrincipal *self);
 
 /* These fail with RG_ERROR_ACCESS_DENIED, and say why. The first passes all but strangers, whatever their rights. */
-gboolean rg_principal_admit(RgPrincipal *self, GError **error);
+gboolean rg_principal_check_login(RgPrincipal *self, GError **error);
 
-typedef enum { RG_TO_LOOK, RG_TO_CHANGE } RgIntent;
+typedef enum { RG_INTENT_READ, RG_INTENT_MODIFY } RgIntent;
 
-gboolean rg_principal_check(RgPrincipal *self, RgIntent intent, RgRight right, RgScope scope, GError **error);
+gboolean rg_principal_check(RgPrincipal *self, RgIntent intent, RgPermission permission, RgScope scope, GError **error);
 
 G_END_DECLS

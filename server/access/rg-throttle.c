@@ -3,15 +3,15 @@
 #include "base/rg-lock.h"
 
 enum {
-  GUESSES_AT_ONCE = 32,
-  GUESS_GAP_US = 250 * 1000,
+  BURST_ATTEMPTS = 32,
+  ATTEMPT_INTERVAL_US = 250 * 1000,
   PROMPT_REFUSALS = 3,
   FIRST_DELAY_US = 250 * 1000,
   MAX_DOUBLINGS = 4,
-  FREE_GUESSES_OF_SOURCE = 20,
+  FREE_ATTEMPTS_PER_SOURCE = 20,
   COUNTED_PER_NAME = 8, /* against the source, so that one stale password does not hold up its other users */
-  SOURCE_GAP_US = 100 * 1000,
-  RIGHT_OF_WAY_US = 250 * 1000, /* long enough for a login that had to wait to ask again */
+  SOURCE_INTERVAL_US = 100 * 1000,
+  PRIORITY_WINDOW_US = 250 * 1000, /* long enough for a login that had to wait to ask again */
   GENERATION_US = 10 * 60 * G_USEC_PER_SEC,
   MAX_RECORDS_IN_GENERATION = 32 * 1024,
 };
@@ -76,41 +76,41 @@ static Record *keep(RgThrottle *self, guint64 key) {
   return record;
 }
 
-gboolean rg_throttle_begin_guess(RgThrottle *self, RgGuesser guesser, gboolean is_known_right, gint64 now_us,
-                                 gint64 *hash_at_us) {
+gboolean rg_throttle_begin_attempt(RgThrottle *self, RgThrottleKeys keys, gboolean is_verified, gint64 now_us,
+                                   gint64 *hash_at_us) {
   RG_HOLD(&self->lock);
   age(self, now_us);
-  Record *pair = find(self, guesser.source_and_name);
-  if (pair != NULL && pair->next_us - now_us > (gint64)(GUESSES_AT_ONCE - 1) * GUESS_GAP_US)
+  Record *pair = find(self, keys.source_and_name);
+  if (pair != NULL && pair->next_us - now_us > (gint64)(BURST_ATTEMPTS - 1) * ATTEMPT_INTERVAL_US)
     return FALSE;
-  if (is_known_right)
+  if (is_verified)
     return TRUE;
-  pair = keep(self, guesser.source_and_name);
+  pair = keep(self, keys.source_and_name);
   pair->n_wrong++;
-  pair->next_us = MAX(now_us, pair->next_us) + GUESS_GAP_US;
-  Record *source = keep(self, guesser.source);
+  pair->next_us = MAX(now_us, pair->next_us) + ATTEMPT_INTERVAL_US;
+  Record *source = keep(self, keys.source);
   source->n_wrong += pair->n_wrong <= COUNTED_PER_NAME;
   *hash_at_us = MAX(now_us, source->next_us);
-  gboolean will_give_up = *hash_at_us >= now_us + RG_MAX_LOGIN_WAIT_US;
-  if (source->n_wrong > FREE_GUESSES_OF_SOURCE && !will_give_up)
-    source->next_us = *hash_at_us + SOURCE_GAP_US;
+  gboolean will_time_out = *hash_at_us >= now_us + RG_MAX_LOGIN_WAIT_US;
+  if (source->n_wrong > FREE_ATTEMPTS_PER_SOURCE && !will_time_out)
+    source->next_us = *hash_at_us + SOURCE_INTERVAL_US;
   return TRUE;
 }
 
-void rg_throttle_forgive(RgThrottle *self, RgGuesser guesser) {
+void rg_throttle_refund(RgThrottle *self, RgThrottleKeys keys) {
   RG_HOLD(&self->lock);
-  Record *pair = find(self, guesser.source_and_name), *source = find(self, guesser.source);
+  Record *pair = find(self, keys.source_and_name), *source = find(self, keys.source);
   if (pair == NULL || pair->n_wrong == 0)
     return;
   if (source != NULL && source->n_wrong > 0 && pair->n_wrong <= COUNTED_PER_NAME)
     source->n_wrong--;
   pair->n_wrong--;
-  pair->next_us -= GUESS_GAP_US;
+  pair->next_us -= ATTEMPT_INTERVAL_US;
 }
 
-gint64 rg_throttle_queue_refusal(RgThrottle *self, RgGuesser guesser, gint64 now_us) {
+gint64 rg_throttle_queue_refusal(RgThrottle *self, RgThrottleKeys keys, gint64 now_us) {
   RG_HOLD(&self->lock);
-  Record *pair = find(self, guesser.source_and_name);
+  Record *pair = find(self, keys.source_and_name);
   if (pair == NULL || pair->n_wrong < PROMPT_REFUSALS)
     return now_us;
   gint64 turn_us = MAX(now_us, pair->next_refusal_us);
@@ -120,13 +120,13 @@ gint64 rg_throttle_queue_refusal(RgThrottle *self, RgGuesser guesser, gint64 now
   return turn_us;
 }
 
-gboolean rg_throttle_begin_hashing(RgThrottle *self, RgGuesser guesser, gint64 now_us) {
+gboolean rg_throttle_begin_hashing(RgThrottle *self, RgThrottleKeys keys, gint64 now_us) {
   RG_HOLD(&self->lock);
-  const Record *pair = find(self, guesser.source_and_name), *source = find(self, guesser.source);
+  const Record *pair = find(self, keys.source_and_name), *source = find(self, keys.source);
   gboolean is_suspect = (pair != NULL && pair->n_wrong > COUNTED_PER_NAME) ||
-                        (source != NULL && source->n_wrong > FREE_GUESSES_OF_SOURCE);
+                        (source != NULL && source->n_wrong > FREE_ATTEMPTS_PER_SOURCE);
   if (self->free_hashings == 0 && !is_suspect)
-    self->suspects_wait_until_us = now_us + RIGHT_OF_WAY_US;
+    self->suspects_wait_until_us = now_us + PRIORITY_WINDOW_US;
   if (self->free_hashings == 0 || (is_suspect && now_us < self->suspects_wait_until_us))
     return FALSE;
   self->free_hashings--;

@@ -17,26 +17,26 @@ G_BEGIN_DECLS
 typedef struct {
   guint64 source;
   guint64 source_and_name;
-} RgGuesser;
+} RgThrottleKeys;
 
 typedef struct RgThrottle RgThrottle;
 
 RgThrottle *rg_throttle_new(guint max_hashings);
 void rg_throttle_free(RgThrottle *self);
 
-/* Returns FALSE while the allowance is used up. That holds for a guess that @is_known_right too, or else a quick answer
+/* Returns FALSE while the allowance is used up. That holds for a guess that @is_verified too, or else a quick answer
  * would give it away. Any other is then counted, and @hash_at_us is its turn to be hashed. */
-gboolean rg_throttle_begin_guess(RgThrottle *self, RgGuesser guesser, gboolean is_known_right, gint64 now_us,
-                                 gint64 *hash_at_us);
+gboolean rg_throttle_begin_attempt(RgThrottle *self, RgThrottleKeys keys, gboolean is_verified, gint64 now_us,
+                                   gint64 *hash_at_us);
 
 /* Takes back a guess that was counted. Earlier wrong ones still count. */
-void rg_throttle_forgive(RgThrottle *self, RgGuesser guesser);
+void rg_throttle_refund(RgThrottle *self, RgThrottleKeys keys);
 
 /* Returns when a guess that has proved wrong may be told so. */
-gint64 rg_throttle_queue_refusal(RgThrottle *self, RgGuesser guesser, gint64 now_us);
+gint64 rg_throttle_queue_refusal(RgThrottle *self, RgThrottleKeys keys, gint64 now_us);
 
 /* Returns FALSE if the most hashings are running, or if a guesser that has often been wrong must let others by. */
-gboolean rg_throttle_begin_hashing(RgThrottle *self, RgGuesser guesser, gint64 now_us);
+gboolean rg_throttle_begin_hashing(RgThrottle *self, RgThrottleKeys keys, gint64 now_us);
 void rg_throttle_end_hashing(RgThrottle *self);
 
 G_END_DECLS

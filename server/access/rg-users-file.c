@@ -18,7 +18,7 @@
 static RgUserEntry *entry_new(char *title) {
   RgUserEntry *self = g_new0(RgUserEntry, 1);
   self->title = title;
-  self->rights = rg_rights_new();
+  self->permissions = rg_permissions_new();
   return self;
 }
 
@@ -44,10 +44,10 @@ RgUserEntry *rg_user_entry_new_user(const char *name, GError **error) {
 }
 
 RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
-  RgRange parsed;
-  if (!rg_range_parse(&parsed, range, error))
+  RgAddressRange parsed;
+  if (!rg_address_range_parse(&parsed, range, error))
     return NULL;
-  g_autofree char *shown = rg_range_show(&parsed);
+  g_autofree char *shown = rg_address_range_show(&parsed);
   RgUserEntry *self = entry_new(g_strconcat(RANGE, shown, NULL));
   self->is_range = TRUE;
   self->range = parsed;
@@ -57,7 +57,7 @@ RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
 void rg_user_entry_free(RgUserEntry *self) {
   g_free(self->title);
   g_free(self->password_hash);
-  g_clear_pointer(&self->rights, rg_rights_free);
+  g_clear_pointer(&self->permissions, rg_permissions_free);
   g_free(self);
 }
 
@@ -100,19 +100,19 @@ static gboolean read_password(RgUserEntry *entry, const char *value, GError **er
 }
 
 static gboolean read_key(Reader *self, const char *key, const char *value, GError **error) {
-  RgRight right = 0;
-  while (right < RG_N_RIGHTS && !g_str_equal(key, rg_right_name(right)))
-    right++;
-  if (right == RG_N_RIGHTS && !g_str_equal(key, PASSWORD))
+  RgPermission permission = 0;
+  while (permission < RG_N_PERMISSIONS && !g_str_equal(key, rg_permission_name(permission)))
+    permission++;
+  if (permission == RG_N_PERMISSIONS && !g_str_equal(key, PASSWORD))
     return refuse(error, "The key '%s' is none of " PASSWORD ", read, write and admin", key);
   if (self->entry == NULL)
     return refuse(error, "The key '%s' comes before any [" USER "NAME] or [" RANGE "ADDRESS/BITS]", key);
-  if (self->keys_seen & 1U << right)
+  if (self->keys_seen & 1U << permission)
     return refuse(error, "[%s] has the key '%s' twice", self->entry->title, key);
-  self->keys_seen |= 1U << right;
+  self->keys_seen |= 1U << permission;
   self->entry->last_line = self->line;
-  return right == RG_N_RIGHTS ? read_password(self->entry, value, error)
-                              : rg_rights_add(self->entry->rights, right, value, error);
+  return permission == RG_N_PERMISSIONS ? read_password(self->entry, value, error)
+                                        : rg_permissions_add(self->entry->permissions, permission, value, error);
 }
 
 static gboolean is_comment(const char *line) {
@@ -175,10 +175,10 @@ static void write_entry(const RgUserEntry *entry, GString *out) {
   g_string_append_printf(out, "[%s]\n", entry->title);
   if (entry->password_hash != NULL)
     g_string_append_printf(out, PASSWORD "=%s\n", entry->password_hash);
-  for (RgRight right = 0; right < RG_N_RIGHTS; right++) {
-    g_autofree char *list = rg_rights_list(entry->rights, right);
+  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++) {
+    g_autofree char *list = rg_permissions_list(entry->permissions, permission);
     if (list != NULL)
-      g_string_append_printf(out, "%s=%s\n", rg_right_name(right), list);
+      g_string_append_printf(out, "%s=%s\n", rg_permission_name(permission), list);
   }
 }
 

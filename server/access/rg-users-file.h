@@ -12,8 +12,8 @@
  * a line, which might hold a password. Threads: one at a time. */
 #pragma once
 
-#include "server/access/rg-range.h"
-#include "server/access/rg-rights.h"
+#include "server/access/rg-address-range.h"
+#include "server/access/rg-permissions.h"
 
 G_BEGIN_DECLS
 
@@ -23,9 +23,9 @@ enum { RG_MAX_USERS_FILE_BYTES = 4 * 1024 * 1024, RG_MAX_USER_NAME_BYTES = 128 }
 typedef struct {
   char *title; /* canonical: "user ada" or "range 10.0.0.0/8" */
   gboolean is_range;
-  RgRange range;
+  RgAddressRange range;
   char *password_hash; /* nullable */
-  RgRights *rights;
+  RgPermissions *permissions;
 
   /* Its heading and its last key, as indexes of lines. */
   guint first_line;

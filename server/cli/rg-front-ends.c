@@ -3,7 +3,7 @@
 #include "server/hbase-rpc/rg-rpc-server.h"
 #include "server/http/rg-http-protocol.h"
 #include "server/monitoring/status/rg-status.h"
-#include "server/net/rg-call-guard.h"
+#include "server/net/rg-authenticator.h"
 #include "server/rest/rg-rest.h"
 #include "server/scanners/rg-leases.h"
 #include "server/thrift/admin/rg-admin-service.h"
@@ -18,12 +18,12 @@ struct RgFrontEnds {
   RgHttpHandler *rest;
   RgProtocol *http;
   RgRpcServer *rpc;
-  GPtrArray *guards;
+  GPtrArray *authenticators;
 };
 
-static void plug_in(RgFrontEnds *self, RgServer *server, RgAccess *access, RgProtocol *protocol) {
+static void add_protocol(RgFrontEnds *self, RgServer *server, RgAccess *access, RgProtocol *protocol) {
   if (access != NULL)
-    g_ptr_array_add(self->guards, protocol = rg_call_guard_new(protocol, access));
+    g_ptr_array_add(self->authenticators, protocol = rg_authenticator_new(protocol, access));
   rg_server_add_protocol(server, protocol);
 }
 
@@ -46,21 +46,21 @@ RgFrontEnds *rg_front_ends_new(RgServer *server, RgAccess *access, const RgServe
   rg_http_protocol_add_handler(self->http, rg_thrift_server_http_handler(self->thrift));
   rg_http_protocol_add_handler(self->http, self->rest);
 
-  self->guards = g_ptr_array_new_with_free_func(g_free);
-  plug_in(self, server, access, self->http);
-  plug_in(self, server, access, rg_rpc_server_protocol(self->rpc));
-  plug_in(self, server, access, rg_thrift_server_protocol(self->thrift));
-  plug_in(self, server, access, rg_rpc_server_zookeeper(self->rpc));
+  self->authenticators = g_ptr_array_new_with_free_func(g_free);
+  add_protocol(self, server, access, self->http);
+  add_protocol(self, server, access, rg_rpc_server_protocol(self->rpc));
+  add_protocol(self, server, access, rg_thrift_server_protocol(self->thrift));
+  add_protocol(self, server, access, rg_rpc_server_zookeeper(self->rpc));
   return self;
 }
 
-void rg_front_ends_tend(RgFrontEnds *self) {
+void rg_front_ends_expire(RgFrontEnds *self) {
   rg_leases_expire(self->leases);
   rg_rpc_server_expire_nonces(self->rpc);
 }
 
 void rg_front_ends_free(RgFrontEnds *self) {
-  g_ptr_array_unref(self->guards);
+  g_ptr_array_unref(self->authenticators);
   rg_http_protocol_free(self->http);
   rg_rpc_server_free(self->rpc);
   rg_rest_free(self->rest);

@@ -12,7 +12,7 @@ typedef struct RgFrontEnds RgFrontEnds;
 RgFrontEnds *rg_front_ends_new(RgServer *server, RgAccess *access, const RgServeOptions *options);
 
 /* Call it about once a second. */
-void rg_front_ends_tend(RgFrontEnds *self);
+void rg_front_ends_expire(RgFrontEnds *self);
 
 /* Call it when the server has stopped, but before it and the store are freed. */
 void rg_front_ends_free(RgFrontEnds *self);

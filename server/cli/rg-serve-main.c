@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "server/cli/rg-doors.h"
 #include "server/cli/rg-front-ends.h"
+#include "server/cli/rg-listeners.h"
 #include "server/cli/rg-systemd.h"
-#include "server/cli/rg-temporary-folder.h"
+#include "server/cli/rg-temporary-dir.h"
 #include "server/monitoring/rg-log.h"
 #include "server/net/rg-workers.h"
 #include "store/cluster/rg-cluster-store.h"
@@ -20,8 +20,8 @@ enum {
   MIN_WORKERS = 2, /* one may be staying with a busy connection */
   /* Writers share a sync only if they wait for it together, and a sync is too short for the watchdog to notice. */
   WORKERS_FOR_SYNC = 16,
-  WORKERS_FOR_CLUSTER = 32,        /* likewise: they mostly wait, but each time only briefly */
-  CLUSTER_STOP_PATIENCE_MS = 3000, /* less than the server's, so that clients are still told why */
+  WORKERS_FOR_CLUSTER = 32,       /* likewise: they mostly wait, but each time only briefly */
+  CLUSTER_STOP_TIMEOUT_MS = 3000, /* less than the server's, so that clients are still told why */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -59,7 +59,7 @@ static guint count_workers(const RgServeOptions *options) {
   return MAX(g_get_num_processors(), options->store.sync_always ? WORKERS_FOR_SYNC : MIN_WORKERS);
 }
 
-static RgServer *new_server(RgStore *store, const RgServeOptions *options, RgDoors *doors) {
+static RgServer *new_server(RgStore *store, const RgServeOptions *options, RgListeners *listeners) {
   RgServer *server = rg_server_new(&(RgServerOptions){
       .store = store,
       .buffer_bytes = options->store.memory_bytes / 4,
@@ -67,19 +67,19 @@ static RgServer *new_server(RgStore *store, const RgServeOptions *options, RgDoo
       .slow_call_ms = (gint64)options->slow_call_ms,
       .process_bytes = options->store.memory_bytes,
   });
-  rg_doors_attach(doors, server);
+  rg_listeners_attach(listeners, server);
   return server;
 }
 
-static void log_ready(const RgServeOptions *options, const RgDoors *doors) {
+static void log_ready(const RgServeOptions *options, const RgListeners *listeners) {
   if (options->cluster != NULL) {
     g_message("rowgate " RG_VERSION " serves the HBase cluster at %s", options->cluster);
   } else {
-    g_autofree char *folder = g_canonicalize_filename(options->data_dir, NULL);
-    g_message("rowgate " RG_VERSION " serves %s with %u MiB of memory, syncing %s", folder,
+    g_autofree char *directory = g_canonicalize_filename(options->data_dir, NULL);
+    g_message("rowgate " RG_VERSION " serves %s with %u MiB of memory, syncing %s", directory,
               (guint)(options->store.memory_bytes >> 20), options->store.sync_always ? "always" : "every second");
   }
-  rg_doors_log_ready(doors);
+  rg_listeners_log_ready(listeners);
 }
 
 /* For whoever started the server and waits for it. Nothing else is written to standard output. */
@@ -94,21 +94,21 @@ static void announce_ready(const RgServeOptions *options) {
 }
 
 /* Whatever cannot be read again stays as it was, and says why in the log. */
-static void reload(RgDoors *doors, RgAccess *access) {
+static void reload(RgListeners *listeners, RgAccess *access) {
   g_message("Got SIGHUP: reading the users and the certificates again");
-  rg_doors_reload(doors);
+  rg_listeners_reload(listeners);
   if (access != NULL)
     rg_access_reload(access);
 }
 
-static void serve_until_signalled(RgServer *server, RgFrontEnds *front_ends, RgDoors *doors, RgAccess *access,
+static void serve_until_signalled(RgServer *server, RgFrontEnds *front_ends, RgListeners *listeners, RgAccess *access,
                                   const sigset_t *signals) {
   const struct timespec second = {.tv_sec = 1};
   int got;
   while ((got = sigtimedwait(signals, NULL, &second)) < 0 || got == SIGHUP) {
     if (got == SIGHUP)
-      reload(doors, access);
-    rg_front_ends_tend(front_ends);
+      reload(listeners, access);
+    rg_front_ends_expire(front_ends);
     rg_server_trim_memory(server);
   }
   g_message("Got %s: finishing the calls in flight", got == SIGINT ? "SIGINT" : "SIGTERM");
@@ -129,11 +129,11 @@ static RgStore *open_cluster(const char *address, GError **error) {
 }
 
 /* Returns: (transfer full) */
-static RgStore *open_store(RgServeOptions *options, RgTemporaryFolder **temporary, GError **error) {
+static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, GError **error) {
   if (options->cluster != NULL)
     return open_cluster(options->cluster, error);
   if (options->temporary) {
-    *temporary = rg_temporary_folder_new(error);
+    *temporary = rg_temporary_dir_new(error);
     if (*temporary == NULL)
       return NULL;
     options->data_dir = g_strdup((*temporary)->path);
@@ -155,26 +155,26 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   if (is_guarded && access == NULL)
     return FALSE;
   /* A port in use is found before the folder is touched; but no port opens until the store has. */
-  g_autoptr(RgDoors) doors = rg_doors_new(options, error);
-  if (doors == NULL)
+  g_autoptr(RgListeners) listeners = rg_listeners_new(options, error);
+  if (listeners == NULL)
     return FALSE;
-  g_autoptr(RgTemporaryFolder) temporary = NULL; /* declared before its store, so deleted after that has closed */
+  g_autoptr(RgTemporaryDir) temporary = NULL; /* declared before its store, so deleted after that has closed */
   g_autoptr(RgStore) store = open_store(options, &temporary, error);
   if (store == NULL)
     return FALSE;
   if (script && !run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
 
-  g_autoptr(RgServer) server = new_server(access ? rg_access_guard(access, store) : store, options, doors);
+  g_autoptr(RgServer) server = new_server(access ? rg_access_guard(access, store) : store, options, listeners);
   RgFrontEnds *front_ends = rg_front_ends_new(server, access, options);
   gboolean started = rg_server_start(server, error);
   if (started) {
-    log_ready(options, doors);
+    log_ready(options, listeners);
     announce_ready(options);
-    serve_until_signalled(server, front_ends, doors, access, &signals);
+    serve_until_signalled(server, front_ends, listeners, access, &signals);
   }
   if (options->cluster != NULL)
-    rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_PATIENCE_MS);
+    rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_TIMEOUT_MS);
   rg_server_stop(server);
   rg_front_ends_free(front_ends);
   return started;
@@ -184,7 +184,7 @@ int rg_serve_main(int argc, char **argv, RgInitRunner *run_init) {
   rg_log_start();
   g_auto(RgServeOptions) options = {0};
   g_autoptr(GError) error = NULL;
-  if (!rg_serve_options_parse(&options, argc, argv, &error) || !rg_doors_check(&options, &error)) {
+  if (!rg_serve_options_parse(&options, argc, argv, &error) || !rg_listeners_check(&options, &error)) {
     fprintf(stderr, "rowgate serve: %s\n`rowgate serve --help` lists the options.\n", error->message);
     return EXIT_USAGE;
   }

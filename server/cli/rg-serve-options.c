@@ -1,7 +1,7 @@
 #include "server/cli/rg-serve-options.h"
 
 #include "base/rg-quantity.h"
-#include "server/cli/settings/rg-settings.h"
+#include "server/cli/settings/rg-config.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum { DEFAULT_PORT = 9090, DEFAULT_SLOW_CALL_MS = 500, MIN_REGION_BYTES = 1024 };
@@ -209,7 +209,7 @@ static const Pair needs[] = {
 
 /* Returns: (transfer none): the setting, or NULL if it was not given or is switched off. */
 static RgSetting *in_use(RgSetting *settings, const char *name) {
-  RgSetting *setting = rg_settings_find(settings, name);
+  RgSetting *setting = rg_config_find(settings, name);
   gboolean is_on = TRUE;
   if (setting->values == NULL ||
       (setting->placeholder == NULL && read_switch(setting, *setting->values, &is_on, NULL) && !is_on))
@@ -239,9 +239,9 @@ static gboolean check_combinations(const RgServeOptions *self, RgSetting *settin
       return FALSE;
   }
   for (gsize i = 0; i < G_N_ELEMENTS(needs); i++) {
-    const RgSetting *needy = in_use(settings, needs[i].one);
-    if (needy && !in_use(settings, needs[i].other))
-      return rg_bad_setting(error, "%s needs --%s", needy->origin, needs[i].other);
+    const RgSetting *dependent = in_use(settings, needs[i].one);
+    if (dependent && !in_use(settings, needs[i].other))
+      return rg_bad_setting(error, "%s needs --%s", dependent->origin, needs[i].other);
   }
   if (self->store.region_max_bytes != 0 && self->store.region_min_bytes >= self->store.region_max_bytes)
     return rg_bad_setting(error, "%s must be less than %s", in_use(settings, "region-min-size")->origin,
@@ -260,7 +260,7 @@ static gboolean gather(RgSetting *settings, int argc, char **argv, GError **erro
       "--read-only is also the variable ROWGATE_READ_ONLY=true, and the key read-only=true under [serve]\n"
       "in the --config file; and so on. Flags beat variables, which beat the file.\n"
       "The status page is at http://localhost:9090/-/.");
-  if (!rg_settings_gather(settings, context, &argc, &argv, "serve", error))
+  if (!rg_config_load(settings, context, &argc, &argv, "serve", error))
     return FALSE;
   return argc <= 1 || rg_bad_setting(error, "unexpected argument '%s'; a data folder is given as --data DIR", argv[1]);
 }
@@ -292,13 +292,13 @@ gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GEr
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
     settings[i] = (RgSetting){
         .name = rows[i].name, .placeholder = rows[i].placeholder, .traits = rows[i].traits, .help = rows[i].help};
-  gboolean is_sound = gather(settings, argc, argv, error) && choose_among_alternatives(settings, error) &&
+  gboolean is_valid = gather(settings, argc, argv, error) && choose_among_alternatives(settings, error) &&
                       read_values(self, settings, error) && check_combinations(self, settings, error);
-  self->bind_origin = g_strdup(rg_settings_find(settings, "bind")->origin);
+  self->bind_origin = g_strdup(rg_config_find(settings, "bind")->origin);
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
     rg_setting_clear(&settings[i]);
   add_defaults(self);
-  return is_sound;
+  return is_valid;
 }
 
 void rg_serve_options_clear(RgServeOptions *self) {

@@ -2,7 +2,7 @@
  * Threads: one parses; then any may read. */
 #pragma once
 
-#include "server/net/rg-call.h"
+#include "server/thrift/rg-api.h"
 #include "store/leveldb/rg-local-store.h"
 
 G_BEGIN_DECLS

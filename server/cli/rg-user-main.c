@@ -30,18 +30,18 @@ enum { EXIT_USAGE = 2, NEW_FILE_MODE = 0600 };
 typedef struct {
   char *path;
   char *range;
-  char **scopes[RG_N_RIGHTS];
+  char **scopes[RG_N_PERMISSIONS];
   gboolean no_password;
   gboolean keep_password;
-  gboolean gives_rights;
+  gboolean gives_permissions;
   RgUserEntry *entry; /* nullable: the one that the command names */
 } Request;
 
 static void request_clear(Request *self) {
   g_free(self->path);
   g_free(self->range);
-  for (RgRight right = 0; right < RG_N_RIGHTS; right++)
-    g_strfreev(self->scopes[right]);
+  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++)
+    g_strfreev(self->scopes[permission]);
   g_clear_pointer(&self->entry, rg_user_entry_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
@@ -104,27 +104,27 @@ static gboolean write_all(int fd, const GString *text) {
 }
 
 /* A server that reloads meanwhile, or after a crash, sees the old file or the new. */
-static gboolean replace_file(const char *path, int folder_fd, const GString *text, GError **error) {
-  g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-  int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
+static gboolean replace_file(const char *path, int directory_fd, const GString *text, GError **error) {
+  g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+  int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
   if (fd < 0)
     return fail_to_write(path, error);
   gboolean replaced = (copy_owner_and_mode(path, fd) && write_all(fd, text) && fsync(fd) == 0 &&
-                       rename(draft, path) == 0 && fsync(folder_fd) == 0) ||
+                       rename(temporary, path) == 0 && fsync(directory_fd) == 0) ||
                       fail_to_write(path, error);
   close(fd);
   if (!replaced)
-    unlink(draft);
+    unlink(temporary);
   return replaced;
 }
 
 /* Returns: (transfer full): the new text of @file, in which @old is the request's entry, if it has that. */
 typedef GString *Edit(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error);
 
-static gboolean edit_locked(Request *self, const char *path, int folder_fd, Edit *edit, GError **error) {
-  struct stat facts;
-  int cause = lstat(path, &facts) == 0 ? 0 : errno;
-  if (cause == 0 && !S_ISREG(facts.st_mode)) /* a device, a pipe or a link to nowhere would be replaced */
+static gboolean edit_locked(Request *self, const char *path, int directory_fd, Edit *edit, GError **error) {
+  struct stat info;
+  int cause = lstat(path, &info) == 0 ? 0 : errno;
+  if (cause == 0 && !S_ISREG(info.st_mode)) /* a device, a pipe or a link to nowhere would be replaced */
     return refuse(error, "The users file %s is not a regular file, or a link to one", path);
   gboolean is_new = cause == ENOENT;
   g_autoptr(RgUsersFile) file =
@@ -133,10 +133,10 @@ static gboolean edit_locked(Request *self, const char *path, int folder_fd, Edit
     return FALSE;
   RgUserEntry *old = g_hash_table_lookup(file->by_title, self->entry->title);
   g_autoptr(GString) text = edit(self, file, old, error);
-  g_autoptr(RgUsersFile) proof = text ? rg_users_file_parse(path, rg_slice_of_string(text), error) : NULL;
-  if (proof == NULL || !replace_file(path, folder_fd, text, error))
+  g_autoptr(RgUsersFile) reparsed = text ? rg_users_file_parse(path, rg_slice_of_string(text), error) : NULL;
+  if (reparsed == NULL || !replace_file(path, directory_fd, text, error))
     return FALSE;
-  gboolean stays = g_hash_table_contains(proof->by_title, self->entry->title);
+  gboolean stays = g_hash_table_contains(reparsed->by_title, self->entry->title);
   printf("%s the %s. A running server reads %s again on SIGHUP.\n",
          !stays ? "Removed"
          : old  ? "Changed"
@@ -149,13 +149,13 @@ static gboolean edit_locked(Request *self, const char *path, int folder_fd, Edit
 static gboolean edit_file(Request *self, Edit *edit, GError **error) {
   g_autofree char *target = realpath(self->path, NULL);
   const char *path = target ? target : self->path;
-  g_autofree char *folder = g_path_get_dirname(path);
-  int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder_fd < 0)
+  g_autofree char *directory = g_path_get_dirname(path);
+  int directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (directory_fd < 0)
     return fail_to_write(path, error);
-  flock(folder_fd, LOCK_EX);
-  gboolean edited = edit_locked(self, path, folder_fd, edit, error);
-  close(folder_fd);
+  flock(directory_fd, LOCK_EX);
+  gboolean edited = edit_locked(self, path, directory_fd, edit, error);
+  close(directory_fd);
   return edited;
 }
 
@@ -170,8 +170,8 @@ static GString *put_entry(Request *self, const RgUsersFile *file, RgUserEntry *o
   RgUserEntry merged = *self->entry;
   if (self->keep_password)
     merged.password_hash = old->password_hash;
-  if (old != NULL && !self->gives_rights)
-    merged.rights = old->rights;
+  if (old != NULL && !self->gives_permissions)
+    merged.permissions = old->permissions;
   return rg_users_file_rewrite(file, old, &merged);
 }
 
@@ -199,10 +199,10 @@ static gboolean run_list(Request *self, GError **error) {
   for (guint i = 0; file != NULL && i < file->entries->len; i++) {
     const RgUserEntry *entry = file->entries->pdata[i];
     printf("%s\t%s", entry->title, entry->is_range ? "no login" : entry->password_hash ? "password" : "certificate");
-    for (RgRight right = 0; right < RG_N_RIGHTS; right++) {
-      g_autofree char *list = rg_rights_list(entry->rights, right);
+    for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++) {
+      g_autofree char *list = rg_permissions_list(entry->permissions, permission);
       if (list != NULL)
-        printf("\t%s=%s", rg_right_name(right), list);
+        printf("\t%s=%s", rg_permission_name(permission), list);
     }
     putchar('\n');
   }
@@ -216,9 +216,11 @@ typedef gboolean Command(Request *self, GError **error);
 static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **error) {
   const GOptionEntry flags[] = {
       {"auth", 0, 0, G_OPTION_ARG_FILENAME, &self->path, "The users file (default: $ROWGATE_AUTH)", "FILE"},
-      {"read", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_RIGHT_READ], "May read there; repeatable", "SCOPE"},
-      {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_RIGHT_WRITE], "May also write rows", "SCOPE"},
-      {"admin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_RIGHT_ADMIN], "May also change tables", "SCOPE"},
+      {"read", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_PERMISSION_READ], "May read there; repeatable",
+       "SCOPE"},
+      {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_PERMISSION_WRITE], "May also write rows", "SCOPE"},
+      {"admin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_PERMISSION_ADMIN], "May also change tables",
+       "SCOPE"},
       {"range", 0, 0, G_OPTION_ARG_FILENAME, &self->range, "Instead of a user: 10.0.0.0/8, ::1, or socket", "RANGE"},
       {"no-password", 0, 0, G_OPTION_ARG_NONE, &self->no_password, "The user has only a client certificate", NULL},
       {"keep-password", 0, 0, G_OPTION_ARG_NONE, &self->keep_password, "Change only the user's rights", NULL},
@@ -231,8 +233,8 @@ static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **err
     (*error)->message[strcspn((*error)->message, "=")] = '\0'; /* somebody will try --password=... */
     return FALSE;
   }
-  for (RgRight right = 0; right < RG_N_RIGHTS; right++)
-    self->gives_rights |= self->scopes[right] != NULL;
+  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++)
+    self->gives_permissions |= self->scopes[permission] != NULL;
   if (self->path == NULL)
     self->path = g_strdup(g_getenv("ROWGATE_AUTH"));
   return TRUE;
@@ -244,9 +246,9 @@ static gboolean read_entry(Request *self, char **names, int n_names, GError **er
   if (self->no_password + self->keep_password + (self->range != NULL) > 1)
     return refuse(error, "Only one of --range, --no-password and --keep-password can be given");
   self->entry = self->range ? rg_user_entry_new_range(self->range, error) : rg_user_entry_new_user(names[0], error);
-  for (RgRight right = 0; right < RG_N_RIGHTS && self->entry != NULL; right++) {
-    for (char **scope = self->scopes[right]; scope != NULL && *scope != NULL; scope++) {
-      if (!rg_rights_add(self->entry->rights, right, *scope, error))
+  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS && self->entry != NULL; permission++) {
+    for (char **scope = self->scopes[permission]; scope != NULL && *scope != NULL; scope++) {
+      if (!rg_permissions_add(self->entry->permissions, permission, *scope, error))
         return FALSE;
     }
   }
@@ -262,7 +264,7 @@ static gboolean parse(Request *self, Command **command, int argc, char **argv, G
     return refuse(error, "Say add, remove or list");
   if (self->path == NULL || *self->path == '\0')
     return refuse(error, "Name the users file with --auth FILE");
-  if (*command != run_add && (self->gives_rights || self->no_password || self->keep_password))
+  if (*command != run_add && (self->gives_permissions || self->no_password || self->keep_password))
     return refuse(error, "Rights and passwords are given only with add");
   if (*command == run_list)
     return (argc == 2 && self->range == NULL) || refuse(error, "list takes no name or range");

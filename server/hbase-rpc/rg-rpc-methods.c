@@ -139,7 +139,7 @@ gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GErr
   rg_call_begin(call->net, FRONT_END, method ? method->name : "unknown");
   if (method == NULL)
     return refuse(name, error);
-  if (!method->is_open && !rg_call_admit(call->net, error))
+  if (!method->is_open && !rg_call_check_login(call->net, error))
     return FALSE;
   gsize max_bytes = request.len + MIN(call->net->max_reply_bytes, (gsize)MAX_OVERHEAD_BYTES);
   call->request = rg_protobuf_unpack(method->request, request, method->name, &call->arena, max_bytes, error);

@@ -52,7 +52,7 @@ static void echo_header(RgHttpReply *reply, const char *name, RgSlice value) {
     rg_http_reply_add_header(reply, name, text);
 }
 
-static gboolean admit_listed_origin(const RgHttpRequest *request, RgSlice origin, RgHttpReply *reply) {
+static gboolean allow_listed_origin(const RgHttpRequest *request, RgSlice origin, RgHttpReply *reply) {
   echo_header(reply, "Access-Control-Allow-Origin", origin);
   rg_http_reply_add_header(reply, "Access-Control-Expose-Headers", "*");
   rg_http_reply_add_header(reply, "Vary", "Origin");
@@ -72,7 +72,7 @@ static gboolean refuse(RgCall *call, RgHttpReply *reply, const char *kind, RgSli
   return FALSE;
 }
 
-gboolean rg_http_guard_admit(const RgHttpGuard *self, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
+gboolean rg_http_guard_check(const RgHttpGuard *self, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
   RgSlice host = rg_http_request_header(request, "Host");
   RgSlice name = without_port(host);
   /* A rebound name fails the browser's check of the certificate, and no browser reaches a Unix socket. */
@@ -89,6 +89,6 @@ gboolean rg_http_guard_admit(const RgHttpGuard *self, RgCall *call, const RgHttp
   }
   if (is_own_origin(origin, host))
     return TRUE;
-  return is_listed(self->origins, origin) ? admit_listed_origin(request, origin, reply)
+  return is_listed(self->origins, origin) ? allow_listed_origin(request, origin, reply)
                                           : refuse(call, reply, "origin", origin);
 }

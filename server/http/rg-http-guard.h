@@ -14,6 +14,6 @@ typedef struct {
 
 /* Returns TRUE if handlers may see @request. Otherwise @reply holds a refusal, or the answer to a browser's preflight.
  * Adds the headers that let an allowed origin read the reply. */
-gboolean rg_http_guard_admit(const RgHttpGuard *self, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply);
+gboolean rg_http_guard_check(const RgHttpGuard *self, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply);
 
 G_END_DECLS

@@ -43,7 +43,7 @@ gboolean rg_http_login_read(RgCall *call, const RgHttpRequest *request) {
     rg_login_drop_password(call->login);
   else if (!try_token(call, basic_token(header)))
     return FALSE;
-  rg_call_follow_login(call);
+  rg_call_refresh_principal(call);
   return TRUE;
 }
 
@@ -51,7 +51,7 @@ void rg_http_login_challenge(RgCall *call, RgHttpReply *reply) {
   if (reply->status != 403)
     return;
   RgLoginState state = rg_login_state(call->login);
-  if (state == RG_LOGIN_NEEDS_PATIENCE) {
+  if (state == RG_LOGIN_THROTTLED) {
     reply->status = 429;
   } else if (state == RG_LOGIN_NEEDS_PASSWORD) {
     reply->status = 401;

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
   const HttpProtocol *http;
   RgHttpReader reader;
-  RgApi last_api;
+  guint connection_tag;
 
   /* Of the reply in progress: */
   RgHttpStream *stream; /* nullable */
@@ -175,9 +175,9 @@ static void ask_handlers(const HttpProtocol *http, RgCall *call, const RgHttpReq
 static RgStep answer(Session *self, RgCall *call) {
   RgHttpHeader headers[RG_MAX_HTTP_HEADERS];
   RgHttpRequest request = rg_http_reader_request(&self->reader, headers);
-  request.last_api = &self->last_api;
+  request.connection_tag = &self->connection_tag;
   RgHttpReply reply = {.status = 200, .body_start = call->out->len};
-  if (rg_http_guard_admit(&self->http->guard, call, &request, &reply)) {
+  if (rg_http_guard_check(&self->http->guard, call, &request, &reply)) {
     if (call->login != NULL && !rg_http_login_read(call, &request)) {
       if (reply.headers != NULL)
         g_string_free(reply.headers, TRUE);
@@ -191,7 +191,7 @@ static RgStep answer(Session *self, RgCall *call) {
   return finish_reply(self, call->out, &reply);
 }
 
-static void invite_body(const Session *self, RgCall *call) {
+static void send_100_continue(const Session *self, RgCall *call) {
   RgHttpHeader headers[RG_MAX_HTTP_HEADERS];
   RgHttpRequest request = rg_http_reader_request(&self->reader, headers);
   if (!is_http_1_0(self) && rg_http_text_is(rg_http_request_header(&request, "Expect"), "100-continue"))
@@ -212,7 +212,7 @@ static RgStep serve(gpointer session, RgCall *call, RgReceived *input) {
   }
   if (!self->reader.is_complete) {
     if (self->reader.has_head && !had_head)
-      invite_body(self, call);
+      send_100_continue(self, call);
     return RG_STEP_NEED_INPUT;
   }
   RgStep step = answer(self, call);

@@ -16,7 +16,7 @@ static gsize offset_of(const RgHttpReader *self, const char *at) {
 }
 
 /* The parser reports a word in pieces if it arrives so. */
-static void extend(RgSpan *span, gsize start, gsize len) {
+static void extend(RgHttpExtent *span, gsize start, gsize len) {
   if (span->end == 0)
     span->start = start;
   span->end = start + len;
@@ -36,8 +36,8 @@ static int on_field(RgHttpReader *self, gboolean is_name, const char *at, size_t
     if (self->n_fields == RG_MAX_HTTP_HEADERS * 2)
       return refuse(self, 431, "The request has more than 100 headers.");
     if (self->n_fields % FIELDS_AT_ONCE == 0)
-      self->fields = g_renew(RgSpan, self->fields, self->n_fields + FIELDS_AT_ONCE);
-    self->fields[self->n_fields++] = (RgSpan){0};
+      self->fields = g_renew(RgHttpExtent, self->fields, self->n_fields + FIELDS_AT_ONCE);
+    self->fields[self->n_fields++] = (RgHttpExtent){0};
   }
   extend(&self->fields[self->n_fields - 1], offset_of(self, at), len);
   return PROCEED;
@@ -122,7 +122,7 @@ void rg_http_reader_feed(RgHttpReader *self, RgReceived *input) {
     input->len = self->parsed = self->body.end;
 }
 
-static RgSlice slice_of(const RgHttpReader *self, RgSpan span) {
+static RgSlice slice_of(const RgHttpReader *self, RgHttpExtent span) {
   return rg_slice(self->input + span.start, span.end - span.start);
 }
 

@@ -10,15 +10,15 @@
 typedef struct {
   gsize start;
   gsize end;
-} RgSpan;
+} RgHttpExtent;
 
 typedef struct {
   http_parser parser;
   guint8 *input;
   gsize parsed;
-  RgSpan target;
-  RgSpan body;
-  RgSpan *fields; /* names and values in turn */
+  RgHttpExtent target;
+  RgHttpExtent body;
+  RgHttpExtent *fields; /* names and values in turn */
   guint n_fields;
 
   gboolean has_head;

@@ -22,7 +22,7 @@ typedef struct {
   RgSlice body;
   const RgHttpHeader *headers;
   guint n_headers;
-  RgApi *last_api; /* the connection's memory of the Thrift API that it last used */
+  guint *connection_tag; /* the connection's memory of the Thrift API that it last used */
 } RgHttpRequest;
 
 /* Returns: (transfer none): the value of the first header called @name, in any case, or the unset slice. */

@@ -5,7 +5,7 @@
 
 #include "base/rg-lock.h"
 
-enum { TALLY_SLOT_BITS = 9, TALLY_SLOTS = 1 << TALLY_SLOT_BITS }; /* more than all front ends have methods */
+enum { SLOT_BITS = 9, N_SLOTS = 1 << SLOT_BITS }; /* more than all front ends have methods */
 
 const gint64 rg_latency_bounds_ns[RG_LATENCY_BOUNDS] = {
     5000,     10000,    25000,    50000,     100000,    250000,    500000,     1000000,    2500000,    5000000,
@@ -21,44 +21,44 @@ typedef struct {
 } Counters;
 
 /* A hash table keyed by the addresses of the names. */
-struct RgTally {
-  Counters *_Atomic slots[TALLY_SLOTS];
+struct RgThreadCounters {
+  Counters *_Atomic slots[N_SLOTS];
 };
 
 struct RgMetrics {
   RgLock lock;
-  GPtrArray *tallies;
+  GPtrArray *threads;
 };
 
-static void free_tally(gpointer data) {
-  RgTally *tally = data;
-  for (guint i = 0; i < TALLY_SLOTS; i++)
-    g_free(tally->slots[i]);
-  g_free(tally);
+static void free_thread_counters(gpointer data) {
+  RgThreadCounters *thread = data;
+  for (guint i = 0; i < N_SLOTS; i++)
+    g_free(thread->slots[i]);
+  g_free(thread);
 }
 
 RgMetrics *rg_metrics_new(void) {
   RgMetrics *self = g_new0(RgMetrics, 1);
-  self->tallies = g_ptr_array_new_with_free_func(free_tally);
+  self->threads = g_ptr_array_new_with_free_func(free_thread_counters);
   return self;
 }
 
 void rg_metrics_free(RgMetrics *self) {
-  g_ptr_array_unref(self->tallies);
+  g_ptr_array_unref(self->threads);
   g_free(self);
 }
 
-RgTally *rg_metrics_add_tally(RgMetrics *self) {
-  RgTally *tally = g_new0(RgTally, 1);
+RgThreadCounters *rg_metrics_add_thread(RgMetrics *self) {
+  RgThreadCounters *thread = g_new0(RgThreadCounters, 1);
   RG_HOLD(&self->lock);
-  g_ptr_array_add(self->tallies, tally);
-  return tally;
+  g_ptr_array_add(self->threads, thread);
+  return thread;
 }
 
-static Counters *find_counters(RgTally *self, const char *front_end, const char *method) {
-  guint64 hash = ((guint64)(guintptr)method * G_GUINT64_CONSTANT(0x9E3779B97F4A7C15)) >> (64 - TALLY_SLOT_BITS);
-  for (guint step = 0; step < TALLY_SLOTS; step++) {
-    Counters *_Atomic *slot = &self->slots[(hash + step) % TALLY_SLOTS];
+static Counters *find_counters(RgThreadCounters *self, const char *front_end, const char *method) {
+  guint64 hash = ((guint64)(guintptr)method * G_GUINT64_CONSTANT(0x9E3779B97F4A7C15)) >> (64 - SLOT_BITS);
+  for (guint step = 0; step < N_SLOTS; step++) {
+    Counters *_Atomic *slot = &self->slots[(hash + step) % N_SLOTS];
     Counters *counters = atomic_load_explicit(slot, memory_order_relaxed);
     if (counters == NULL) {
       counters = g_new0(Counters, 1);
@@ -77,7 +77,8 @@ static void add(_Atomic guint64 *counter, guint64 amount) {
   atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount, memory_order_relaxed);
 }
 
-void rg_tally_count(RgTally *self, const char *front_end, const char *method, gint64 duration_ns, gboolean failed) {
+void rg_metrics_record_call(RgThreadCounters *self, const char *front_end, const char *method, gint64 duration_ns,
+                            gboolean failed) {
   Counters *counters = find_counters(self, front_end, method);
   guint bucket = 0;
   while (bucket < RG_LATENCY_BOUNDS && duration_ns > rg_latency_bounds_ns[bucket])
@@ -118,10 +119,10 @@ static void add_to_sum(RgMethodCounts *sum, Counters *counters) {
 GArray *rg_metrics_read(RgMetrics *self) {
   GArray *sums = g_array_new(FALSE, FALSE, sizeof(RgMethodCounts));
   RG_HOLD(&self->lock);
-  for (guint t = 0; t < self->tallies->len; t++) {
-    RgTally *tally = self->tallies->pdata[t];
-    for (guint i = 0; i < TALLY_SLOTS; i++) {
-      Counters *counters = tally->slots[i];
+  for (guint t = 0; t < self->threads->len; t++) {
+    RgThreadCounters *thread = self->threads->pdata[t];
+    for (guint i = 0; i < N_SLOTS; i++) {
+      Counters *counters = thread->slots[i];
       if (counters != NULL)
         add_to_sum(find_sum(sums, counters), counters);
     }

@@ -21,17 +21,18 @@ typedef struct {
 } RgMethodCounts;
 
 typedef struct RgMetrics RgMetrics;
-typedef struct RgTally RgTally;
+typedef struct RgThreadCounters RgThreadCounters;
 
 RgMetrics *rg_metrics_new(void);
 void rg_metrics_free(RgMetrics *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgMetrics, rg_metrics_free)
 
 /* Returns: (transfer none): a new tally for one thread, which lasts as long as the metrics. */
-RgTally *rg_metrics_add_tally(RgMetrics *self);
+RgThreadCounters *rg_metrics_add_thread(RgMetrics *self);
 
 /* @front_end and @method must be static strings. */
-void rg_tally_count(RgTally *self, const char *front_end, const char *method, gint64 duration_ns, gboolean failed);
+void rg_metrics_record_call(RgThreadCounters *self, const char *front_end, const char *method, gint64 duration_ns,
+                            gboolean failed);
 
 /* Returns: (transfer full): an RgMethodCounts for each method that has been called, sorted by name. */
 GArray *rg_metrics_read(RgMetrics *self);

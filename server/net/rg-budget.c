@@ -6,9 +6,9 @@
 
 enum {
   MIN_REPLY_LIMIT_BYTES = 16 * 1024 * 1024, /* the largest cell can be read, even as base64 */
-  CROWDED_SHARE = 8,                        /* in a crowded pool, a holder gets one part in this many of what is free */
+  CONTENDED_SHARE = 8,                      /* in a crowded pool, a holder gets one part in this many of what is free */
   RETRY_US = 20 * 1000,
-  SHORTAGE_MEMORY_US = 200 * 1000,
+  SHORTAGE_HOLD_US = 200 * 1000,
 };
 
 struct RgBudget {
@@ -16,11 +16,11 @@ struct RgBudget {
   atomic_size_t used_bytes;
 
   RgLock lock; /* guards the rest */
-  RgCond lane_freed;
-  gboolean lane_taken;
-  gsize lane_bytes;
+  RgCond overflow_released;
+  gboolean overflow_taken;
+  gsize overflow_bytes;
   gsize queued_bytes;
-  guint64 lane_finishes;
+  guint64 overflow_completions;
   gint64 short_until_us;
 };
 
@@ -52,7 +52,7 @@ static gsize pool_size(const RgBudget *self) {
 
 static gsize pool_used(RgBudget *self) {
   gsize used = rg_budget_used_bytes(self);
-  return used - MIN(used, self->lane_bytes);
+  return used - MIN(used, self->overflow_bytes);
 }
 
 void rg_budget_take(RgBudget *self, gsize bytes) {
@@ -72,40 +72,40 @@ gboolean rg_budget_take_spare(RgBudget *self, gsize bytes) {
 
 static gboolean fits_pool(RgBudget *self, gsize held_bytes, gsize bytes) {
   gsize used = pool_used(self) + bytes;
-  return used <= pool_size(self) / 2 || used + (held_bytes + bytes) * CROWDED_SHARE <= pool_size(self);
+  return used <= pool_size(self) / 2 || used + (held_bytes + bytes) * CONTENDED_SHARE <= pool_size(self);
 }
 
-static gboolean enter_lane(RgBudget *self, RgClaim *claim) {
-  if (!self->lane_taken)
-    self->lane_taken = claim->in_lane = TRUE;
-  if (!claim->in_lane)
-    self->short_until_us = g_get_monotonic_time() + SHORTAGE_MEMORY_US;
-  return claim->in_lane;
+static gboolean take_overflow(RgBudget *self, RgReservation *reservation) {
+  if (!self->overflow_taken)
+    self->overflow_taken = reservation->has_overflow = TRUE;
+  if (!reservation->has_overflow)
+    self->short_until_us = g_get_monotonic_time() + SHORTAGE_HOLD_US;
+  return reservation->has_overflow;
 }
 
-gboolean rg_budget_try_enter_lane(RgBudget *self, RgClaim *claim) {
+gboolean rg_budget_try_take_overflow(RgBudget *self, RgReservation *reservation) {
   RG_HOLD(&self->lock);
-  return enter_lane(self, claim);
+  return take_overflow(self, reservation);
 }
 
-gboolean rg_budget_ask(RgBudget *self, RgClaim *claim, gsize held_bytes, gsize bytes) {
+gboolean rg_budget_try_take(RgBudget *self, RgReservation *reservation, gsize held_bytes, gsize bytes) {
   RG_HOLD(&self->lock);
-  if (!fits_pool(self, held_bytes, bytes) && !enter_lane(self, claim))
+  if (!fits_pool(self, held_bytes, bytes) && !take_overflow(self, reservation))
     return FALSE;
-  if (claim->in_lane)
-    self->lane_bytes = held_bytes + bytes;
+  if (reservation->has_overflow)
+    self->overflow_bytes = held_bytes + bytes;
   rg_budget_take(self, bytes);
   return TRUE;
 }
 
-void rg_budget_leave_lane(RgBudget *self, RgClaim *claim, gboolean finished) {
-  if (!claim->in_lane)
+void rg_budget_release_overflow(RgBudget *self, RgReservation *reservation, gboolean finished) {
+  if (!reservation->has_overflow)
     return;
   RG_HOLD(&self->lock);
-  self->lane_taken = claim->in_lane = FALSE;
-  self->lane_bytes = 0;
-  self->lane_finishes += finished ? 1 : 0;
-  rg_cond_broadcast(&self->lane_freed);
+  self->overflow_taken = reservation->has_overflow = FALSE;
+  self->overflow_bytes = 0;
+  self->overflow_completions += finished ? 1 : 0;
+  rg_cond_broadcast(&self->overflow_released);
 }
 
 gboolean rg_budget_join_queue(RgBudget *self, gsize bytes) {
@@ -123,10 +123,10 @@ void rg_budget_leave_queue(RgBudget *self, gsize bytes) {
 
 gboolean rg_budget_wait(RgBudget *self) {
   RG_HOLD(&self->lock);
-  guint64 finishes = self->lane_finishes;
-  if (self->lane_taken)
-    rg_cond_wait_until(&self->lane_freed, &self->lock, g_get_monotonic_time() + RETRY_US);
-  return self->lane_finishes != finishes;
+  guint64 completions = self->overflow_completions;
+  if (self->overflow_taken)
+    rg_cond_wait_until(&self->overflow_released, &self->lock, g_get_monotonic_time() + RETRY_US);
+  return self->overflow_completions != completions;
 }
 
 gboolean rg_budget_is_short(RgBudget *self) {
@@ -134,7 +134,7 @@ gboolean rg_budget_is_short(RgBudget *self) {
   return pool_used(self) > pool_size(self) || g_get_monotonic_time() < self->short_until_us;
 }
 
-gboolean rg_budget_is_roomy(RgBudget *self) {
+gboolean rg_budget_is_mostly_free(RgBudget *self) {
   RG_HOLD(&self->lock);
   return pool_used(self) <= pool_size(self) / 4;
 }

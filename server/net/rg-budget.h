@@ -14,9 +14,9 @@ typedef struct RgBudget RgBudget;
 
 /* One connection's standing with the budget. It starts zeroed. */
 typedef struct {
-  gboolean in_lane;
+  gboolean has_overflow;
   gboolean refused; /* its reply got no room, so the next request that it has already sent first waits for the lane */
-} RgClaim;
+} RgReservation;
 
 RgBudget *rg_budget_new(gsize limit_bytes);
 void rg_budget_free(RgBudget *self);
@@ -29,14 +29,14 @@ gboolean rg_budget_take_spare(RgBudget *self, gsize bytes);
 void rg_budget_take(RgBudget *self, gsize bytes);
 
 /* Takes @bytes for a connection that already holds @held_bytes, if the pool or the lane has room. */
-gboolean rg_budget_ask(RgBudget *self, RgClaim *claim, gsize held_bytes, gsize bytes);
+gboolean rg_budget_try_take(RgBudget *self, RgReservation *reservation, gsize held_bytes, gsize bytes);
 
 void rg_budget_give(RgBudget *self, gsize bytes);
 
-gboolean rg_budget_try_enter_lane(RgBudget *self, RgClaim *claim);
+gboolean rg_budget_try_take_overflow(RgBudget *self, RgReservation *reservation);
 
-/* Lets the next connection into the lane, if @claim is in it. @finished: its call was answered, not cut off. */
-void rg_budget_leave_lane(RgBudget *self, RgClaim *claim, gboolean finished);
+/* Lets the next connection into the lane, if @reservation is in it. @finished: its call was answered, not cut off. */
+void rg_budget_release_overflow(RgBudget *self, RgReservation *reservation, gboolean finished);
 
 /* A call that waits for room keeps the row that it wants to send, which nothing else counts. So the waiting rows have
  * a limit too: if @bytes would pass it, joining fails, and the call must give up. */
@@ -50,7 +50,7 @@ gboolean rg_budget_wait(RgBudget *self);
 gboolean rg_budget_is_short(RgBudget *self);
 
 /* Whether the pool is so empty that holders of any size may grow in it. */
-gboolean rg_budget_is_roomy(RgBudget *self);
+gboolean rg_budget_is_mostly_free(RgBudget *self);
 
 gsize rg_budget_used_bytes(RgBudget *self);
 gsize rg_budget_limit_bytes(RgBudget *self);

@@ -70,14 +70,14 @@ void rg_buffer_grow(RgBuffer *self, gsize size) {
   rg_buffer_resize(self, next_capacity(self, size));
 }
 
-gboolean rg_buffer_try_grow(RgBuffer *self, gsize size, RgClaim *claim, gsize other_bytes) {
+gboolean rg_buffer_try_grow(RgBuffer *self, gsize size, RgReservation *reservation, gsize other_bytes) {
   if (self->len + size <= RG_BUFFER_FREE_BYTES || self->budget == NULL) {
     rg_buffer_grow(self, size);
     return TRUE;
   }
   gsize capacity = next_capacity(self, size);
   gsize extra = capacity - self->capacity;
-  if (!rg_budget_ask(self->budget, claim, self->capacity + other_bytes, extra))
+  if (!rg_budget_try_take(self->budget, reservation, self->capacity + other_bytes, extra))
     return FALSE;
   rg_buffer_resize(self, capacity);
   rg_budget_give(self->budget, extra); /* resizing has counted it again */

@@ -53,8 +53,8 @@ void rg_buffer_append_printf(RgBuffer *self, const char *format, ...) G_GNUC_PRI
 /* Sets the capacity, which must be at least @len. */
 void rg_buffer_resize(RgBuffer *self, gsize capacity);
 
-/* Like rg_buffer_grow(), but only if the budget grants it to @claim, which also holds @other_bytes elsewhere. */
-gboolean rg_buffer_try_grow(RgBuffer *self, gsize size, RgClaim *claim, gsize other_bytes);
+/* Like rg_buffer_grow(), but only if the budget grants it to @reservation, which also holds @other_bytes elsewhere. */
+gboolean rg_buffer_try_grow(RgBuffer *self, gsize size, RgReservation *reservation, gsize other_bytes);
 
 /* Frees the bytes, and leaves the buffer empty and usable. */
 void rg_buffer_clear(RgBuffer *self);

@@ -9,12 +9,12 @@
 typedef struct {
   RgCall call;
 
-  RgTally *tally; /* nullable */
+  RgThreadCounters *counters; /* nullable */
   gint64 slow_call_ns;
-  const atomic_bool *giving_up; /* nullable */
+  const atomic_bool *aborting; /* nullable */
 
   int fd; /* -1 for none */
-  RgClaim *claim;
+  RgReservation *reservation;
   const RgBuffer *in; /* nullable */
 
   const char *front_end; /* NULL outside rg_call_begin() and rg_call_end() */
@@ -27,7 +27,7 @@ typedef struct {
 } RgCallState;
 
 /* Runs what rg_call_after_reply() left, if anything. */
-static inline void rg_call_state_follow_up(RgCallState *self) {
+static inline void rg_call_state_run_after_reply(RgCallState *self) {
   void (*func)(gpointer) = self->after_reply;
   self->after_reply = NULL;
   if (func != NULL)

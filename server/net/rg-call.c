@@ -4,8 +4,8 @@
 #include "server/net/rg-call-private.h"
 
 enum {
-  PATIENCE_US = 3 * G_USEC_PER_SEC,  /* for memory, while no large call finishes */
-  MAX_WAIT_US = 30 * G_USEC_PER_SEC, /* however many do */
+  MEMORY_TIMEOUT_US = 3 * G_USEC_PER_SEC, /* for memory, while no large call finishes */
+  MAX_WAIT_US = 30 * G_USEC_PER_SEC,      /* however many do */
   DETACHED_BUDGET_BYTES = 128 * 1024 * 1024,
 };
 
@@ -21,7 +21,7 @@ static gint64 now_ns(void) {
   return (gint64)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-void rg_call_follow_login(RgCall *self) {
+void rg_call_refresh_principal(RgCall *self) {
   self->principal = rg_login_principal(self->login);
   self->store = rg_principal_store(self->principal);
 }
@@ -30,7 +30,7 @@ gboolean rg_call_log_in(RgCall *self, RgSlice name, RgSlice password) {
   if (self->login == NULL)
     return TRUE;
   self->resume_us = rg_login_try_password(self->login, name, password);
-  rg_call_follow_login(self);
+  rg_call_refresh_principal(self);
   return self->resume_us == 0;
 }
 
@@ -67,28 +67,28 @@ void rg_call_end(RgCall *self, gboolean failed) {
   if (state->front_end == NULL)
     return;
   gint64 duration_ns = now_ns() - state->started_ns;
-  if (state->tally != NULL)
-    rg_tally_count(state->tally, state->front_end, state->method, duration_ns, failed);
+  if (state->counters != NULL)
+    rg_metrics_record_call(state->counters, state->front_end, state->method, duration_ns, failed);
   if (duration_ns >= state->slow_call_ns)
     log_slow_call(self, duration_ns / 1000, failed);
   state->front_end = NULL;
 }
 
 static gboolean try_grow(RgCallState *state, gsize size) {
-  return rg_buffer_try_grow(state->call.out, size, state->claim, state->in != NULL ? state->in->capacity : 0);
+  return rg_buffer_try_grow(state->call.out, size, state->reservation, state->in != NULL ? state->in->capacity : 0);
 }
 
 static gboolean wait_and_grow(RgCallState *state, gsize size) {
   gint64 now = g_get_monotonic_time();
-  gint64 last_chance = now + MAX_WAIT_US;
-  gint64 deadline = now + PATIENCE_US;
+  gint64 hard_deadline = now + MAX_WAIT_US;
+  gint64 deadline = now + MEMORY_TIMEOUT_US;
   while (now < deadline) {
     gboolean queue_moved = rg_budget_wait(state->call.budget);
     if (try_grow(state, size))
       return TRUE;
     now = g_get_monotonic_time();
     if (queue_moved)
-      deadline = MIN(now + PATIENCE_US, last_chance);
+      deadline = MIN(now + MEMORY_TIMEOUT_US, hard_deadline);
   }
   return FALSE;
 }
@@ -99,7 +99,7 @@ static gboolean queue_to_grow(RgCallState *state, gsize size) {
     grown = wait_and_grow(state, size);
     rg_budget_leave_queue(state->call.budget, size);
   }
-  state->claim->refused = !grown;
+  state->reservation->refused = !grown;
   return grown;
 }
 
@@ -115,7 +115,7 @@ gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error) {
 
 gboolean rg_call_is_abandoned(RgCall *self) {
   RgCallState *state = state_of(self);
-  if (state->giving_up != NULL && *state->giving_up)
+  if (state->aborting != NULL && *state->aborting)
     return TRUE;
   struct pollfd socket = {.fd = state->fd, .events = POLLRDHUP};
   return state->fd >= 0 && poll(&socket, 1, 0) > 0;
@@ -123,7 +123,7 @@ gboolean rg_call_is_abandoned(RgCall *self) {
 
 void rg_call_after_reply(RgCall *self, void (*func)(gpointer data), gpointer data) {
   RgCallState *state = state_of(self);
-  rg_call_state_follow_up(state);
+  rg_call_state_run_after_reply(state);
   state->after_reply = func;
   state->after_reply_data = data;
 }
@@ -131,7 +131,7 @@ void rg_call_after_reply(RgCall *self, void (*func)(gpointer data), gpointer dat
 typedef struct {
   RgCallState state;
   RgBuffer out;
-  RgClaim claim;
+  RgReservation reservation;
   RgPeer peer;
 } DetachedCall;
 
@@ -152,12 +152,12 @@ RgCall *rg_call_new_detached(RgStore *store) {
   };
   self->state.slow_call_ns = G_MAXINT64;
   self->state.fd = -1;
-  self->state.claim = &self->claim;
+  self->state.reservation = &self->reservation;
   return &self->state.call;
 }
 
 void rg_call_free_detached(RgCall *self) {
-  rg_call_state_follow_up(state_of(self));
+  rg_call_state_run_after_reply(state_of(self));
   rg_buffer_clear(self->out);
   rg_peer_clear(self->peer);
   rg_slow_log_free(self->slow_log);

@@ -12,15 +12,12 @@ G_BEGIN_DECLS
 
 enum { RG_MAX_REQUEST_BYTES = 64 * 1024 * 1024 };
 
-/* The Thrift API that a port is fixed to. */
-typedef enum { RG_API_ANY, RG_API_THRIFT1, RG_API_THRIFT2 } RgApi;
-
 typedef struct {
   RgStore *store;         /* with a login, as the client may use it */
   RgLogin *login;         /* NULL if the server allows everybody everything */
   RgPrincipal *principal; /* set with it */
   RgBuffer *out;          /* append the reply; earlier replies may still be in it */
-  RgApi api;
+  guint listener_tag;
   const RgAddress *local; /* where the client reached us */
   RgPeer *peer;
   RgBudget *budget;
@@ -34,22 +31,22 @@ typedef struct {
 } RgCall;
 
 /* Ask before every call, so that a stranger is told why it fails even if it would never have reached the store. */
-static inline gboolean rg_call_admit(const RgCall *self, GError **error) {
-  return self->login == NULL || rg_principal_admit(self->principal, error);
+static inline gboolean rg_call_check_login(const RgCall *self, GError **error) {
+  return self->login == NULL || rg_principal_check_login(self->principal, error);
 }
 
 /* For what the store does not guard, such as the slow log. */
-static inline gboolean rg_call_check(const RgCall *self, RgIntent intent, RgRight right, RgScope scope,
+static inline gboolean rg_call_check(const RgCall *self, RgIntent intent, RgPermission right, RgScope scope,
                                      GError **error) {
   return self->login == NULL || rg_principal_check(self->principal, intent, right, scope, error);
 }
 
-/* Tries a password, if the server cares for any; rg_call_admit() then tells the outcome. Returns FALSE if it cannot be
- * tried yet: give RG_STEP_LATER. */
+/* Tries a password, if the server cares for any; rg_call_check_login() then tells the outcome. Returns FALSE if it
+ * cannot be tried yet: give RG_STEP_LATER. */
 gboolean rg_call_log_in(RgCall *self, RgSlice name, RgSlice password);
 
 /* Sets @principal and @store from @login. */
-void rg_call_follow_login(RgCall *self);
+void rg_call_refresh_principal(RgCall *self);
 
 /* Bracket each call with these, to count and time it. @front_end ("thrift1", "rest") and @method must be static
  * strings, never a client's bytes. Beginning clears @table and @row. */

@@ -8,25 +8,25 @@
 #include <sys/socket.h>
 
 #include "server/net/rg-budget.h"
-#include "server/net/rg-tls-gate.h"
+#include "server/net/rg-tls-server.h"
 
 enum { RG_HANDSHAKE_LIMIT_S = 10 };
 
 typedef struct {
   int fd;
-  gboolean is_greeting; /* the first byte, or the end of the handshake, is still to come */
-  gsize bytes_moved;    /* through the socket; the connection resets it */
+  gboolean is_negotiating; /* the first byte, or the end of the handshake, is still to come */
+  gsize bytes_moved;       /* through the socket; the connection resets it */
 
-  RgTlsGate *gate;  /* NULL if the server has no certificate */
-  RgTlsStream *tls; /* NULL in plain text */
+  RgTlsServer *tls_server; /* NULL if the server has no certificate */
+  RgTlsStream *tls;        /* NULL in plain text */
   gint64 handshake_deadline_us;
   gsize charged_bytes; /* to the budget, for what TLS holds while the connection waits */
 } RgChannel;
 
-void rg_channel_open(RgChannel *self, int fd, RgTlsGate *gate);
+void rg_channel_open(RgChannel *self, int fd, RgTlsServer *tls_server);
 
-/* Call it while @is_greeting. Returns 0 when calls may begin, and has then told @peer what there is to know. */
-int rg_channel_greet(RgChannel *self, RgPeer *peer);
+/* Call it while @is_negotiating. Returns 0 when calls may begin, and has then told @peer what there is to know. */
+int rg_channel_negotiate(RgChannel *self, RgPeer *peer);
 
 /* A client under Nagle's rule keeps its next bytes back until we acknowledge, which would otherwise take 40 ms. */
 static inline void rg_channel_acknowledge(const RgChannel *self) {

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-enum { UNOWNED, OWNED, OWNED_AND_WANTED };
+enum { UNOWNED, OWNED, OWNED_AND_NOTIFIED };
 
 enum {
   MIN_READ_BYTES = 16 * 1024,
@@ -14,13 +14,13 @@ enum {
   MAX_INPUT_BYTES = RG_MAX_REQUEST_BYTES + 1024 * 1024,
   REPLY_BATCH_BYTES = 32 * 1024, /* replies to pipelined calls are sent together, up to this */
   LEFTOVER_BYTES = 8 * 1024,     /* so little is copied out, rather than keeping a worker's buffer */
-  LONE_TURNS_TO_STAY = 16,
-  STAY_US = 10 * 1000,
-  GRACE_US = G_USEC_PER_SEC,
-  EARNED_US_PER_BYTE = 4, /* a client that moves under 250 kB a second counts as stalled */
+  TURNS_BEFORE_BLOCKING_READ = 16,
+  BLOCKING_READ_TIMEOUT_US = 10 * 1000,
+  STALL_GRACE_US = G_USEC_PER_SEC,
+  CREDIT_US_PER_BYTE = 4, /* a client that moves under 250 kB a second counts as stalled */
 };
 
-typedef enum { GO_ON, MUST_WAIT, OVER } Outcome;
+typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE } Outcome;
 
 /* ---- Ownership ---- */
 
@@ -28,7 +28,7 @@ gboolean rg_connection_notify(RgConnection *self, guint32 events) {
   if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR))
     self->hung_up = TRUE;
   guint seen = UNOWNED;
-  while (!atomic_compare_exchange_weak(&self->ownership, &seen, seen == UNOWNED ? OWNED : OWNED_AND_WANTED))
+  while (!atomic_compare_exchange_weak(&self->ownership, &seen, seen == UNOWNED ? OWNED : OWNED_AND_NOTIFIED))
     continue;
   return seen == UNOWNED;
 }
@@ -38,7 +38,7 @@ gboolean rg_connection_try_own(RgConnection *self) {
   return atomic_compare_exchange_strong(&self->ownership, &seen, OWNED);
 }
 
-static gboolean try_let_go(RgConnection *self) {
+static gboolean try_release(RgConnection *self) {
   guint seen = OWNED;
   if (atomic_compare_exchange_strong(&self->ownership, &seen, UNOWNED))
     return TRUE;
@@ -57,55 +57,55 @@ static gboolean watch(RgConnection *self, guint32 events) {
   self->is_watched = TRUE;
   self->events = events;
   struct epoll_event event = registration(self);
-  return epoll_ctl(self->hall->epoll_fd, operation, self->channel.fd, &event) == 0;
+  return epoll_ctl(self->server->epoll_fd, operation, self->channel.fd, &event) == 0;
 }
 
 static gboolean was_served_last(const RgConnection *self) {
-  return atomic_load_explicit(&self->hall->last_served, memory_order_relaxed) == self;
+  return atomic_load_explicit(&self->server->last_served, memory_order_relaxed) == self;
 }
 
 static void count_turn(RgConnection *self) {
   if (was_served_last(self)) {
-    self->lone_turns++;
+    self->consecutive_turns++;
     return;
   }
-  self->lone_turns = 0;
-  atomic_store_explicit(&self->hall->last_served, self, memory_order_relaxed);
+  self->consecutive_turns = 0;
+  atomic_store_explicit(&self->server->last_served, self, memory_order_relaxed);
 }
 
 /* Returns whether the owner should sleep in recv() for the next request. */
-static gboolean stay(RgConnection *self) {
-  if (self->lone_turns < LONE_TURNS_TO_STAY || self->in_used < self->in.len || !was_served_last(self) ||
-      self->hall->stopping)
+static gboolean begin_blocking_read(RgConnection *self) {
+  if (self->consecutive_turns < TURNS_BEFORE_BLOCKING_READ || self->in_used < self->in.len || !was_served_last(self) ||
+      self->server->stopping)
     return FALSE;
-  const struct timeval patience = {.tv_usec = STAY_US};
-  if (self->is_watched && setsockopt(self->channel.fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0)
-    self->is_watched = epoll_ctl(self->hall->epoll_fd, EPOLL_CTL_DEL, self->channel.fd, NULL) != 0;
+  const struct timeval timeout = {.tv_usec = BLOCKING_READ_TIMEOUT_US};
+  if (self->is_watched && setsockopt(self->channel.fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
+    self->is_watched = epoll_ctl(self->server->epoll_fd, EPOLL_CTL_DEL, self->channel.fd, NULL) != 0;
   return !self->is_watched;
 }
 
 /* Registering anew reports whatever is ready. */
-void rg_connection_hand_back(RgConnection *self, gboolean poke) {
-  int epoll_fd = self->hall->epoll_fd;
+void rg_connection_release(RgConnection *self, gboolean rearm) {
+  int epoll_fd = self->server->epoll_fd;
   int fd = self->channel.fd;
   struct epoll_event event = registration(self);
-  if (atomic_exchange(&self->ownership, UNOWNED) == OWNED_AND_WANTED || poke)
+  if (atomic_exchange(&self->ownership, UNOWNED) == OWNED_AND_NOTIFIED || rearm)
     epoll_ctl(epoll_fd, EPOLL_CTL_MOD, fd, &event);
 }
 
-gboolean rg_connection_open(RgConnection *self, RgHall *hall, int fd) {
+gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd) {
   self->ownership = OWNED;
   self->hung_up = FALSE;
-  self->hall = hall;
-  rg_channel_open(&self->channel, fd, hall->tls_gate);
+  self->server = server;
+  rg_channel_open(&self->channel, fd, server->tls_server);
   self->is_watched = FALSE;
-  self->lone_turns = 0;
+  self->consecutive_turns = 0;
   self->step = RG_STEP_NEED_INPUT;
-  self->has_spoken = FALSE;
-  self->in.budget = self->out.budget = hall->budget;
+  self->has_sent_request = FALSE;
+  self->in.budget = self->out.budget = server->budget;
   if (!watch(self, EPOLLIN | EPOLLRDHUP | EPOLLET))
     return FALSE;
-  rg_connection_hand_back(self, FALSE);
+  rg_connection_release(self, FALSE);
   return TRUE;
 }
 
@@ -113,29 +113,29 @@ void rg_connection_clear(RgConnection *self) {
   if (self->protocol != NULL)
     self->protocol->close(self->session);
   self->protocol = NULL;
-  rg_channel_clear(&self->channel, self->hall->budget);
+  rg_channel_clear(&self->channel, self->server->budget);
   rg_peer_clear(&self->peer);
   rg_buffer_clear(&self->in);
   rg_buffer_clear(&self->out);
   self->in_used = self->out_sent = self->bytes_queued = 0;
-  rg_budget_leave_lane(self->hall->budget, &self->claim, FALSE);
-  self->claim.refused = FALSE;
+  rg_budget_release_overflow(self->server->budget, &self->reservation, FALSE);
+  self->reservation.refused = FALSE;
   self->waits_for = RG_WAIT_NOTHING;
 }
 
 /* ---- Waiting ---- */
 
-static gsize ask_socket(const RgConnection *self, unsigned long question) {
+static gsize socket_queue_bytes(const RgConnection *self, unsigned long request) {
   int bytes = 0;
-  return ioctl(self->channel.fd, question, &bytes) == 0 ? (gsize)bytes : 0;
+  return ioctl(self->channel.fd, request, &bytes) == 0 ? (gsize)bytes : 0;
 }
 
 gsize rg_connection_unread_bytes(const RgConnection *self) {
-  return ask_socket(self, SIOCINQ);
+  return socket_queue_bytes(self, SIOCINQ);
 }
 
 gsize rg_connection_unsent_bytes(const RgConnection *self) {
-  return ask_socket(self, SIOCOUTQ);
+  return socket_queue_bytes(self, SIOCOUTQ);
 }
 
 /* A slow reader frees much of the send buffer before any event says so. */
@@ -150,22 +150,22 @@ void rg_connection_note_progress(RgConnection *self, gint64 now_us) {
     count_bytes_taken(self);
   if (self->channel.bytes_moved == 0)
     return;
-  gint64 earned_us = (gint64)self->channel.bytes_moved * EARNED_US_PER_BYTE;
-  self->stalls_at_us = MIN(MAX(self->stalls_at_us, now_us) + earned_us, now_us + GRACE_US);
-  self->heard_us = now_us;
+  gint64 credit_us = (gint64)self->channel.bytes_moved * CREDIT_US_PER_BYTE;
+  self->stalls_at_us = MIN(MAX(self->stalls_at_us, now_us) + credit_us, now_us + STALL_GRACE_US);
+  self->last_activity_us = now_us;
   self->channel.bytes_moved = 0;
 }
 
 static Outcome wait_for(RgConnection *self, RgWait what) {
   if (!self->is_watched)
-    self->lone_turns = 0;
+    self->consecutive_turns = 0;
   /* A poke reports only what is ready. If all the input has been read, that can only be the room to send. */
-  gboolean awaits_poke = what == RG_WAIT_MEMORY || what == RG_WAIT_TIME;
-  gboolean watches_output = what == RG_WAIT_OUTPUT || awaits_poke || rg_channel_waits_to_send(&self->channel);
+  gboolean awaits_rearm = what == RG_WAIT_MEMORY || what == RG_WAIT_TIME;
+  gboolean watches_output = what == RG_WAIT_OUTPUT || awaits_rearm || rg_channel_waits_to_send(&self->channel);
   if (!watch(self, self->events | (watches_output ? EPOLLOUT : 0)))
-    return OVER;
+    return MUST_CLOSE;
   if (self->channel.tls != NULL)
-    rg_channel_charge(&self->channel, self->hall->budget);
+    rg_channel_charge(&self->channel, self->server->budget);
   gboolean same = atomic_load_explicit(&self->waits_for, memory_order_relaxed) == what;
   if (!same)
     self->waits_for = what;
@@ -173,8 +173,8 @@ static Outcome wait_for(RgConnection *self, RgWait what) {
     return MUST_WAIT;
   gint64 now_us = g_get_monotonic_time();
   if (!same) {
-    self->heard_us = now_us;
-    self->stalls_at_us = now_us + GRACE_US;
+    self->last_activity_us = now_us;
+    self->stalls_at_us = now_us + STALL_GRACE_US;
   }
   rg_connection_note_progress(self, now_us);
   return MUST_WAIT;
@@ -217,7 +217,7 @@ static void drop_used_input(RgConnection *self) {
   if (self->in.len > 0)
     memmove(self->in.data, self->in.data + self->in_used, self->in.len);
   self->in_used = 0;
-  if (self->in.capacity > RG_BUFFER_LARGE_BYTES || self->claim.in_lane)
+  if (self->in.capacity > RG_BUFFER_LARGE_BYTES || self->reservation.has_overflow)
     rg_buffer_resize(&self->in, self->in.len);
 }
 
@@ -234,21 +234,21 @@ static Outcome send_replies(RgConnection *self) {
     gsize left = self->out.len - self->out_sent;
     gssize sent = rg_channel_send(&self->channel, self->out.data + self->out_sent, left);
     if (sent < 0 && errno != EINTR)
-      return errno == EAGAIN ? wait_to_send(self) : OVER;
+      return errno == EAGAIN ? wait_to_send(self) : MUST_CLOSE;
     self->out_sent += (gsize)MAX(sent, 0);
   }
   self->out.len = self->out_sent = 0;
-  if (self->out.capacity > RG_BUFFER_LARGE_BYTES || self->claim.in_lane) {
+  if (self->out.capacity > RG_BUFFER_LARGE_BYTES || self->reservation.has_overflow) {
     rg_buffer_clear(&self->out);
     drop_used_input(self);
-    rg_budget_leave_lane(self->hall->budget, &self->claim, TRUE);
+    rg_budget_release_overflow(self->server->budget, &self->reservation, TRUE);
   }
-  return GO_ON;
+  return CONTINUE;
 }
 
 static RgStep recognise(RgConnection *self) {
   RgSlice first = rg_slice(self->in.data, self->in.len);
-  GPtrArray *protocols = self->hall->protocols;
+  GPtrArray *protocols = self->server->protocols;
   for (guint i = 0; i < protocols->len; i++) {
     RgProtocol *protocol = protocols->pdata[i];
     RgMatch match = protocol->recognise(protocol, first);
@@ -270,34 +270,34 @@ static gboolean has_work(const RgConnection *self) {
 }
 
 static RgStep run_one_call(RgConnection *self, RgCallState *call) {
-  rg_call_state_follow_up(call);
+  rg_call_state_run_after_reply(call);
   RgReceived input = {self->in.data ? self->in.data + self->in_used : NULL, self->in.len - self->in_used, 0};
   RgStep step = self->protocol->serve(self->session, &call->call, &input);
   self->in.len = self->in_used + input.len;
   self->in_used += input.used;
   self->resume_us = call->call.resume_us;
   gboolean needs_input = step == RG_STEP_NEED_INPUT || step == RG_STEP_NEED_INPUT_SOON;
-  self->has_spoken |= !needs_input;
+  self->has_sent_request |= !needs_input;
   return needs_input && input.len - input.used > MAX_INPUT_BYTES ? RG_STEP_CLOSE : step;
 }
 
 static Outcome run_calls(RgConnection *self, RgCallState *call) {
   if (self->step == RG_STEP_LATER && g_get_monotonic_time() < self->resume_us)
     return wait_for(self, RG_WAIT_TIME);
-  if (self->claim.refused && !rg_budget_try_enter_lane(self->hall->budget, &self->claim))
+  if (self->reservation.refused && !rg_budget_try_take_overflow(self->server->budget, &self->reservation))
     return wait_for(self, RG_WAIT_MEMORY);
-  self->claim.refused = FALSE;
+  self->reservation.refused = FALSE;
   do {
     self->step = self->protocol != NULL ? run_one_call(self, call) : recognise(self);
   } while (self->step == RG_STEP_ANSWERED && has_work(self) && self->out.len < REPLY_BATCH_BYTES &&
-           !self->claim.refused);
-  self->claim.refused &= has_work(self);
-  return GO_ON;
+           !self->reservation.refused);
+  self->reservation.refused &= has_work(self);
+  return CONTINUE;
 }
 
 /* Closing with bytes unread would reset the connection, and the client might never see our last word. */
-static Outcome say_goodbye(RgConnection *self) {
-  if (self->waits_for != RG_WAIT_GOODBYE) {
+static Outcome lingering_close(RgConnection *self) {
+  if (self->waits_for != RG_WAIT_LINGER) {
     if (!rg_channel_finish(&self->channel))
       return wait_for(self, RG_WAIT_OUTPUT);
     rg_connection_clear(self);
@@ -307,9 +307,9 @@ static Outcome say_goodbye(RgConnection *self) {
   for (;;) {
     gssize received = recv(self->channel.fd, ignored, sizeof ignored, MSG_DONTWAIT);
     if (received <= 0)
-      return received < 0 && errno == EAGAIN ? wait_for(self, RG_WAIT_GOODBYE) : OVER;
-    if (self->hall->stopping)
-      return wait_for(self, RG_WAIT_GOODBYE);
+      return received < 0 && errno == EAGAIN ? wait_for(self, RG_WAIT_LINGER) : MUST_CLOSE;
+    if (self->server->stopping)
+      return wait_for(self, RG_WAIT_LINGER);
     self->channel.bytes_moved += (gsize)received;
   }
 }
@@ -320,7 +320,7 @@ static Outcome wait_to_receive(RgConnection *self) {
     rg_channel_acknowledge(&self->channel);
     return wait_for(self, RG_WAIT_INPUT);
   }
-  rg_budget_leave_lane(self->hall->budget, &self->claim, TRUE);
+  rg_budget_release_overflow(self->server->budget, &self->reservation, TRUE);
   return wait_for(self, RG_WAIT_NOTHING);
 }
 
@@ -329,7 +329,7 @@ static gboolean make_room_to_receive(RgConnection *self) {
   if (in->capacity - in->len >= MIN_READ_BYTES)
     return TRUE;
   gsize wanted = in->len + MIN_READ_BYTES <= RG_BUFFER_FREE_BYTES ? RG_BUFFER_FREE_BYTES - in->len : MIN_READ_BYTES;
-  return rg_buffer_try_grow(in, wanted, &self->claim, self->out.capacity) || in->capacity > in->len;
+  return rg_buffer_try_grow(in, wanted, &self->reservation, self->out.capacity) || in->capacity > in->len;
 }
 
 static Outcome receive(RgConnection *self, int flags, gboolean *drained) {
@@ -339,67 +339,67 @@ static Outcome receive(RgConnection *self, int flags, gboolean *drained) {
   gsize room = MIN(self->in.capacity - self->in.len, (gsize)MAX_READ_BYTES);
   gssize received = rg_channel_receive(&self->channel, self->in.data + self->in.len, room, flags);
   if (received <= 0)
-    return received < 0 && (errno == EAGAIN || errno == EINTR) ? wait_to_receive(self) : OVER;
+    return received < 0 && (errno == EAGAIN || errno == EINTR) ? wait_to_receive(self) : MUST_CLOSE;
   *drained = (gsize)received < room && !self->hung_up && !rg_channel_has_more(&self->channel);
   self->in.len += (gsize)received;
   self->step = RG_STEP_ANSWERED;
-  return GO_ON;
+  return CONTINUE;
 }
 
-static Outcome greet(RgConnection *self) {
-  if (rg_channel_greet(&self->channel, &self->peer) == 0)
-    return GO_ON;
+static Outcome negotiate(RgConnection *self) {
+  if (rg_channel_negotiate(&self->channel, &self->peer) == 0)
+    return CONTINUE;
   if (errno == EAGAIN)
     return wait_for(self, self->channel.tls != NULL ? RG_WAIT_HANDSHAKE : RG_WAIT_NOTHING);
   self->step = RG_STEP_CLOSE; /* gently, so that the client sees TLS's alert */
-  return GO_ON;
+  return CONTINUE;
 }
 
 static Outcome advance(RgConnection *self, RgCallState *call, gboolean *drained) {
   if (self->out.len > 0) {
     Outcome outcome = send_replies(self);
-    rg_call_state_follow_up(call);
-    if (self->hall->stopping && self->step == RG_STEP_ANSWERED && !has_work(self))
+    rg_call_state_run_after_reply(call);
+    if (self->server->stopping && self->step == RG_STEP_ANSWERED && !has_work(self))
       self->step = RG_STEP_CLOSE;
     return outcome;
   }
   if (self->step == RG_STEP_CLOSE)
-    return say_goodbye(self);
-  if (self->step == RG_STEP_STREAMING && *call->giving_up)
-    return OVER;
+    return lingering_close(self);
+  if (self->step == RG_STEP_STREAMING && *call->aborting)
+    return MUST_CLOSE;
   if (has_work(self))
     return run_calls(self, call);
-  if (self->channel.is_greeting)
-    return greet(self);
+  if (self->channel.is_negotiating)
+    return negotiate(self);
   if (!*drained)
     return receive(self, MSG_DONTWAIT, drained);
-  return stay(self) ? receive(self, 0, drained) : wait_to_receive(self);
+  return begin_blocking_read(self) ? receive(self, 0, drained) : wait_to_receive(self);
 }
 
-static void point_call_here(RgConnection *self, RgCallState *call) {
+static void bind_call(RgConnection *self, RgCallState *call) {
   call->call.out = &self->out;
-  call->call.api = self->api;
+  call->call.listener_tag = self->listener_tag;
   call->call.local = &self->local;
   call->call.peer = &self->peer;
   call->fd = self->channel.fd;
-  call->claim = &self->claim;
+  call->reservation = &self->reservation;
   call->in = &self->in;
 }
 
-gboolean rg_connection_serve(RgConnection *self, RgDesk *desk) {
-  point_call_here(self, &desk->call);
+gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context) {
+  bind_call(self, &context->call);
   count_turn(self);
   Outcome outcome;
   do {
-    borrow(&self->in, &desk->spare_in);
-    borrow(&self->out, &desk->spare_out);
+    borrow(&self->in, &context->spare_in);
+    borrow(&self->out, &context->spare_out);
     gboolean drained = FALSE;
     do {
-      outcome = advance(self, &desk->call, &drained);
-    } while (outcome == GO_ON);
-    rg_call_state_follow_up(&desk->call);
-    give_back(&self->in, &desk->spare_in);
-    give_back(&self->out, &desk->spare_out);
-  } while (outcome == MUST_WAIT && !try_let_go(self));
+      outcome = advance(self, &context->call, &drained);
+    } while (outcome == CONTINUE);
+    rg_call_state_run_after_reply(&context->call);
+    give_back(&self->in, &context->spare_in);
+    give_back(&self->out, &context->spare_out);
+  } while (outcome == MUST_WAIT && !try_release(self));
   return outcome == MUST_WAIT;
 }

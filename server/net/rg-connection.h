@@ -19,17 +19,17 @@ typedef struct {
   int epoll_fd;
   RgBudget *budget;
   GPtrArray *protocols;
-  RgTlsGate *tls_gate; /* nullable */
+  RgTlsServer *tls_server; /* nullable */
   atomic_bool stopping;
   _Atomic(const void *) last_served; /* only compared */
-} RgHall;
+} RgServerContext;
 
 /* What a worker lends to the connection that it serves, so that idle ones need hold nothing. */
 typedef struct {
   RgCallState call;
   RgBuffer spare_in;
   RgBuffer spare_out;
-} RgDesk;
+} RgWorkerContext;
 
 typedef enum {
   RG_WAIT_NOTHING,   /* between requests */
@@ -38,7 +38,7 @@ typedef enum {
   RG_WAIT_OUTPUT,    /* for the client to read */
   RG_WAIT_MEMORY,    /* for room to receive or to answer in */
   RG_WAIT_TIME,      /* for resume_us */
-  RG_WAIT_GOODBYE,   /* for the client to close, after our last word */
+  RG_WAIT_LINGER,    /* for the client to close, after our last word */
 } RgWait;
 
 typedef struct {
@@ -46,36 +46,36 @@ typedef struct {
   atomic_bool hung_up; /* a short read does not mean that there is nothing more to see */
   _Atomic RgWait waits_for;
 
-  RgHall *hall;
+  RgServerContext *server;
   RgChannel channel;
   guint32 events; /* as registered */
   gboolean is_watched;
-  guint lone_turns; /* in a row, with no other connection served between */
-  RgApi api;
+  guint consecutive_turns; /* in a row, with no other connection served between */
+  guint listener_tag;
   RgAddress local;
   RgPeer peer;
 
   RgProtocol *protocol; /* NULL until recognised */
   gpointer session;
-  RgStep step;         /* what the session said last */
-  gboolean has_spoken; /* a whole request has come */
+  RgStep step;               /* what the session said last */
+  gboolean has_sent_request; /* a whole request has come */
 
   RgBuffer in;
   gsize in_used;
   RgBuffer out;
   gsize out_sent;
-  RgClaim claim;
+  RgReservation reservation;
 
   /* While it waits: */
   gint64 resume_us;
-  gsize bytes_queued;  /* in the system's send buffer */
-  gint64 heard_us;     /* when a byte last moved */
-  gint64 stalls_at_us; /* moved on by each byte, but never far ahead */
+  gsize bytes_queued;      /* in the system's send buffer */
+  gint64 last_activity_us; /* when a byte last moved */
+  gint64 stalls_at_us;     /* moved on by each byte, but never far ahead */
 } RgConnection;
 
 /* Readies a zeroed or closed connection for the socket in @fd, and hands it to the workers. The caller owns it still
  * if that fails. */
-gboolean rg_connection_open(RgConnection *self, RgHall *hall, int fd);
+gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd);
 
 /* Returns TRUE if the caller has become the owner; otherwise the owner will look again. */
 gboolean rg_connection_notify(RgConnection *self, guint32 events);
@@ -84,13 +84,13 @@ gboolean rg_connection_notify(RgConnection *self, guint32 events);
 gboolean rg_connection_try_own(RgConnection *self);
 
 /* Does all that can be done, and lets go. Returns FALSE instead if the connection is over: the caller must close it. */
-gboolean rg_connection_serve(RgConnection *self, RgDesk *desk);
+gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context);
 
-/* Lets go without serving. If an event came meanwhile, or with @poke, a worker will look at the connection.
+/* Lets go without serving. If an event came meanwhile, or with @rearm, a worker will look at the connection.
  * The caller must keep others from closing it until this returns. */
-void rg_connection_hand_back(RgConnection *self, gboolean poke);
+void rg_connection_release(RgConnection *self, gboolean rearm);
 
-/* Brings @heard_us and @stalls_at_us up to date. */
+/* Brings @last_activity_us and @stalls_at_us up to date. */
 void rg_connection_note_progress(RgConnection *self, gint64 now_us);
 
 /* What the system holds: received and not read, or sent and not acknowledged. */

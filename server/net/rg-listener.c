@@ -74,7 +74,7 @@ static gboolean fail_to_listen(const char *host, guint16 port, GError **error) {
   return rg_fail(error, RG_ERROR_IO, "Cannot listen on port %u of %s: %s%s", port, host, g_strerror(cause), advice);
 }
 
-RgListener *rg_listener_bind(const char *host, guint16 port, RgApi api, GError **error) {
+RgListener *rg_listener_bind(const char *host, guint16 port, guint tag, GError **error) {
   SocketAddress address;
   socklen_t size = parse_address(host, port, &address);
   if (size == 0) {
@@ -82,7 +82,7 @@ RgListener *rg_listener_bind(const char *host, guint16 port, RgApi api, GError *
     return NULL;
   }
   g_autoptr(RgListener) self = g_new0(RgListener, 1);
-  self->api = api;
+  self->tag = tag;
   self->fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (self->fd < 0 || !set_options(self->fd, address.any.sa_family) || bind(self->fd, &address.any, size) != 0) {
     fail_to_listen(host, port, error);

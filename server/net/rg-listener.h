@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 typedef struct {
   int fd;
   RgAddress address; /* for a Unix socket, the one to tell clients that ask where a region is */
-  RgApi api;
+  guint tag;
   char *path;  /* of a Unix socket; NULL for a port */
   ino_t inode; /* of its file, once that is made */
 } RgListener;
@@ -21,7 +21,7 @@ gboolean rg_address_parse_host(RgAddress *address, const char *text);
 
 /* Takes @port of the numeric address @host, but lets nobody connect yet. Port 0 is any free one. "::" takes IPv4's
  * addresses too. Returns: (transfer full) */
-RgListener *rg_listener_bind(const char *host, guint16 port, RgApi api, GError **error);
+RgListener *rg_listener_bind(const char *host, guint16 port, guint tag, GError **error);
 
 /* Fails if @path is taken by anything but a socket that nobody holds. The file is made when the listener opens, and
  * removed when it is freed. Returns: (transfer full) */

@@ -5,7 +5,7 @@
 #include "server/monitoring/rg-metrics.h"
 #include "server/net/rg-listener.h"
 #include "server/net/rg-protocol.h"
-#include "server/net/rg-tls-gate.h"
+#include "server/net/rg-tls-server.h"
 
 G_BEGIN_DECLS
 
@@ -29,7 +29,7 @@ typedef struct {
   gsize buffer_limit_bytes;
   guint64 anonymous_bytes; /* the process's resident memory, without mapped files */
   guint64 process_limit_bytes;
-} RgServerFigures;
+} RgServerStats;
 
 typedef struct RgServer RgServer;
 
@@ -42,8 +42,8 @@ void rg_server_add_protocol(RgServer *self, RgProtocol *protocol);
 /* Before the start. Takes @listener. */
 void rg_server_add_listener(RgServer *self, RgListener *listener);
 
-/* Before the start. @gate, which is NULL for no TLS, must outlive the server's running. */
-void rg_server_set_tls_gate(RgServer *self, RgTlsGate *gate);
+/* Before the start. @tls_server, which is NULL for no TLS, must outlive the server's running. */
+void rg_server_set_tls(RgServer *self, RgTlsServer *tls_server);
 
 /* Opens the ports, and serves them on threads of its own. */
 gboolean rg_server_start(RgServer *self, GError **error);
@@ -57,7 +57,7 @@ void rg_server_free(RgServer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgServer, rg_server_free)
 
 /* Only while the server runs. */
-RgServerFigures rg_server_figures(RgServer *self);
+RgServerStats rg_server_stats(RgServer *self);
 
 /* Returns: (transfer none) */
 RgMetrics *rg_server_metrics(RgServer *self);

@@ -11,10 +11,10 @@
 
 enum {
   TICK_US = 2000,           /* a turn that spans a whole tick is stuck */
-  CALM_TICKS_TO_SLEEP = 50, /* an idle server has no ticks */
-  SETTLING_US = 3000,       /* for each new worker, to show how much memory its call takes */
-  CAUTIOUS_GAP_US = 200 * 1000,
-  SHED_AFTER_MS = 1000,
+  IDLE_TICKS_TO_SLEEP = 50, /* an idle server has no ticks */
+  RAMP_UP_US = 3000,        /* for each new worker, to show how much memory its call takes */
+  LOW_MEMORY_RAMP_UP_US = 200 * 1000,
+  FREE_MEMORY_AFTER_MS = 1000,
   CACHE_LINE_BYTES = 64,
 };
 
@@ -29,9 +29,9 @@ typedef struct {
 struct RgWorkers {
   int epoll_fd;
   int stop_fd;
-  const RgWork *work;
+  const RgWorkerCallbacks *callbacks;
   gpointer data;
-  guint n_usual;
+  guint n_core;
   atomic_uint n_wanted;
   atomic_uint n_active; /* changes under @lock */
   atomic_bool watchdog_asleep;
@@ -40,9 +40,9 @@ struct RgWorkers {
   RgCond watchdog_needed;
   RgCond worker_needed;
   gboolean stopping;
-  guint n_summoned; /* counted as active, but still to wake */
+  guint n_unparking; /* counted as active, but still to wake */
   guint n_started;
-  gint64 settled_us;
+  gint64 next_growth_us;
   Worker *workers[RG_MAX_WORKERS];
   pthread_t watchdog;
   gboolean has_watchdog;
@@ -54,16 +54,16 @@ static void wake_watchdog(RgWorkers *self) {
   rg_cond_broadcast(&self->watchdog_needed);
 }
 
-static void rest_if_surplus(RgWorkers *self, gpointer state) {
+static void park_if_surplus(RgWorkers *self, gpointer state) {
   RG_HOLD(&self->lock);
   if (self->n_active <= self->n_wanted)
     return;
   self->n_active--;
-  self->work->shed(state);
-  while (self->n_summoned == 0 && !self->stopping)
+  self->callbacks->free_memory(state);
+  while (self->n_unparking == 0 && !self->stopping)
     rg_cond_wait(&self->worker_needed, &self->lock);
-  if (self->n_summoned > 0)
-    self->n_summoned--;
+  if (self->n_unparking > 0)
+    self->n_unparking--;
 }
 
 static gboolean take_turn(Worker *worker, gpointer state, const struct epoll_event *event) {
@@ -71,10 +71,10 @@ static gboolean take_turn(Worker *worker, gpointer state, const struct epoll_eve
   guint turn = ++worker->turn; /* before the look at the watchdog, which does the two in the other order */
   if (self->watchdog_asleep)
     wake_watchdog(self);
-  gboolean keeps_memory = self->work->turn(state, event);
+  gboolean keeps_memory = self->callbacks->turn(state, event);
   atomic_store_explicit(&worker->turn, turn + 1, memory_order_relaxed);
   if (self->n_active > self->n_wanted)
-    rest_if_surplus(self, state);
+    park_if_surplus(self, state);
   return keeps_memory;
 }
 
@@ -82,12 +82,12 @@ static void *run_worker(void *data) {
   Worker *worker = data;
   RgWorkers *self = worker->pool;
   pthread_setname_np(pthread_self(), "rg-worker");
-  gpointer state = self->work->start(self->data);
+  gpointer state = self->callbacks->start(self->data);
   gboolean keeps_memory = FALSE;
   for (;;) {
     struct epoll_event event;
-    if (epoll_wait(self->epoll_fd, &event, 1, keeps_memory ? SHED_AFTER_MS : -1) <= 0) {
-      self->work->shed(state);
+    if (epoll_wait(self->epoll_fd, &event, 1, keeps_memory ? FREE_MEMORY_AFTER_MS : -1) <= 0) {
+      self->callbacks->free_memory(state);
       keeps_memory = FALSE;
     } else if (event.data.ptr != NULL) {
       keeps_memory = take_turn(worker, state, &event);
@@ -95,14 +95,14 @@ static void *run_worker(void *data) {
       break;
     }
   }
-  self->work->finish(state);
+  self->callbacks->finish(state);
   return NULL;
 }
 
 /* Returns 0, or why a thread could not start. Call it with the lock held. */
 static int add_worker(RgWorkers *self) {
   if (self->n_active < self->n_started) {
-    self->n_summoned++;
+    self->n_unparking++;
     self->n_active++;
     pthread_cond_signal(&self->worker_needed);
     return 0;
@@ -123,19 +123,19 @@ typedef struct {
   guint busy;
   guint stuck;
   gboolean moved;
-} Census;
+} Load;
 
-static Census take_census(RgWorkers *self) {
-  Census census = {0};
+static Load sample_load(RgWorkers *self) {
+  Load load = {0};
   for (guint i = 0; i < self->n_started; i++) {
     Worker *worker = self->workers[i];
     guint turn = worker->turn;
-    census.busy += turn % 2;
-    census.stuck += turn == worker->seen_turn ? turn % 2 : 0;
-    census.moved |= turn != worker->seen_turn;
+    load.busy += turn % 2;
+    load.stuck += turn == worker->seen_turn ? turn % 2 : 0;
+    load.moved |= turn != worker->seen_turn;
     worker->seen_turn = turn;
   }
-  return census;
+  return load;
 }
 
 static gboolean has_waiting_events(const RgWorkers *self) {
@@ -144,25 +144,25 @@ static gboolean has_waiting_events(const RgWorkers *self) {
 }
 
 /* Half as many again as are stuck, so that a burst of long calls is met in a few steps. */
-static void staff(RgWorkers *self, Census census) {
-  self->n_wanted = MIN(self->n_usual + census.stuck + census.stuck / 2, (guint)RG_MAX_WORKERS);
-  if (self->n_active >= self->n_wanted || census.busy < self->n_active || !has_waiting_events(self))
+static void resize_pool(RgWorkers *self, Load load) {
+  self->n_wanted = MIN(self->n_core + load.stuck + load.stuck / 2, (guint)RG_MAX_WORKERS);
+  if (self->n_active >= self->n_wanted || load.busy < self->n_active || !has_waiting_events(self))
     return;
   gint64 now_us = g_get_monotonic_time();
-  if (now_us < self->settled_us)
+  if (now_us < self->next_growth_us)
     return;
-  gboolean has_room = self->work->has_room(self->data);
-  if (!has_room && now_us < self->settled_us + CAUTIOUS_GAP_US)
+  gboolean has_memory = self->callbacks->has_memory(self->data);
+  if (!has_memory && now_us < self->next_growth_us + LOW_MEMORY_RAMP_UP_US)
     return;
   guint n_before = self->n_active;
-  while (add_worker(self) == 0 && has_room && self->n_active < self->n_wanted)
+  while (add_worker(self) == 0 && has_memory && self->n_active < self->n_wanted)
     continue;
-  self->settled_us = now_us + (gint64)(self->n_active - n_before) * SETTLING_US;
+  self->next_growth_us = now_us + (gint64)(self->n_active - n_before) * RAMP_UP_US;
 }
 
 static void sleep_while_idle(RgWorkers *self) {
   self->watchdog_asleep = TRUE;
-  if (take_census(self).busy > 0)
+  if (sample_load(self).busy > 0)
     self->watchdog_asleep = FALSE;
   while (self->watchdog_asleep && !self->stopping)
     rg_cond_wait(&self->watchdog_needed, &self->lock);
@@ -172,17 +172,17 @@ static void *run_watchdog(void *data) {
   RgWorkers *self = data;
   pthread_setname_np(pthread_self(), "rg-watchdog");
   RG_HOLD(&self->lock);
-  guint calm_ticks = 0;
+  guint idle_ticks = 0;
   while (!self->stopping) {
     rg_cond_wait_until(&self->watchdog_needed, &self->lock, g_get_monotonic_time() + TICK_US);
     if (self->stopping)
       break;
-    Census census = take_census(self);
-    staff(self, census);
-    calm_ticks = census.moved || census.busy > 0 ? 0 : calm_ticks + 1;
-    if (calm_ticks >= CALM_TICKS_TO_SLEEP) {
+    Load load = sample_load(self);
+    resize_pool(self, load);
+    idle_ticks = load.moved || load.busy > 0 ? 0 : idle_ticks + 1;
+    if (idle_ticks >= IDLE_TICKS_TO_SLEEP) {
       sleep_while_idle(self);
-      calm_ticks = 0;
+      idle_ticks = 0;
     }
   }
   return NULL;
@@ -194,7 +194,7 @@ static int start_threads(RgWorkers *self) {
     return errno;
   RG_HOLD(&self->lock);
   int failure = 0;
-  while (failure == 0 && self->n_active < self->n_usual)
+  while (failure == 0 && self->n_active < self->n_core)
     failure = add_worker(self);
   if (failure == 0)
     failure = pthread_create(&self->watchdog, NULL, run_watchdog, self);
@@ -202,12 +202,13 @@ static int start_threads(RgWorkers *self) {
   return failure;
 }
 
-RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWork *work, gpointer data, GError **error) {
+RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWorkerCallbacks *callbacks, gpointer data,
+                          GError **error) {
   RgWorkers *self = g_new0(RgWorkers, 1);
   self->epoll_fd = epoll_fd;
-  self->work = work;
+  self->callbacks = callbacks;
   self->data = data;
-  self->n_wanted = self->n_usual = MIN(n_workers, (guint)RG_MAX_WORKERS);
+  self->n_wanted = self->n_core = MIN(n_workers, (guint)RG_MAX_WORKERS);
   self->stop_fd = eventfd(0, EFD_CLOEXEC);
   int failure = start_threads(self);
   if (failure == 0)

@@ -12,20 +12,22 @@ enum { RG_MAX_WORKERS = 512 };
 typedef struct {
   gpointer (*start)(gpointer data);
 
-  /* Handles one event. Returns whether the worker now keeps memory that @shed should free if it has no more to do. */
+  /* Handles one event. Returns whether the worker now keeps memory that @free_memory should free if it has no more to
+   * do. */
   gboolean (*turn)(gpointer state, const struct epoll_event *event);
 
-  void (*shed)(gpointer state);
+  void (*free_memory)(gpointer state);
   void (*finish)(gpointer state);
 
   /* Asked by the watchdog: whether there is memory for more turns at once. If not, it adds workers only slowly. */
-  gboolean (*has_room)(gpointer data);
-} RgWork;
+  gboolean (*has_memory)(gpointer data);
+} RgWorkerCallbacks;
 
 typedef struct RgWorkers RgWorkers;
 
 /* Events whose pointer is NULL are the workers' own. Returns: (transfer full): @n_workers running workers. */
-RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWork *work, gpointer data, GError **error);
+RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWorkerCallbacks *callbacks, gpointer data,
+                          GError **error);
 
 /* Waits for the turns in progress. */
 void rg_workers_free(RgWorkers *self);

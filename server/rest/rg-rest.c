@@ -169,7 +169,7 @@ static void clear_exchange(RgExchange *self) {
 
 static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
   RgExchange self = {.rest = (RgRest *)handler, .call = call, .request = request, .reply = reply};
-  const Route *route = rg_call_admit(call, &self.error) && split_path(&self) ? find_route(&self) : NULL;
+  const Route *route = rg_call_check_login(call, &self.error) && split_path(&self) ? find_route(&self) : NULL;
   rg_call_begin(call, "rest", route ? route->name : "other");
   if (route != NULL && g_strcmp0(route->path[0], "{table}") == 0) {
     call->table = self.table = rg_exchange_unescape(&self, self.path[0]);

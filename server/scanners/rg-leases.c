@@ -8,7 +8,7 @@ struct RgLeases {
   RgLeaseOptions options;
 
   RgLock lock; /* guards the rest, and the private fields of every lease */
-  RgCond given_back;
+  RgCond released;
   GHashTable *by_id; /* every lease that is not closed */
   GQueue idle;       /* those that are not taken, the longest idle first */
   gsize held_bytes;  /* by the idle ones */
@@ -55,10 +55,10 @@ static void leave_idle(RgLeases *self, RgLease *lease) {
   self->held_bytes -= lease->held_bytes;
 }
 
-static void retire(RgLeases *self, RgLease *lease, GQueue *retired) {
+static void remove_lease(RgLeases *self, RgLease *lease, GQueue *removed) {
   leave_idle(self, lease);
   g_hash_table_remove(self->by_id, GINT_TO_POINTER(lease->id));
-  g_queue_push_tail_link(retired, &lease->link);
+  g_queue_push_tail_link(removed, &lease->link);
 }
 
 static gboolean is_over_limits(RgLeases *self) {
@@ -66,20 +66,20 @@ static gboolean is_over_limits(RgLeases *self) {
 }
 
 /* Makes @lease the newest of the idle, at the cost of the oldest if need be. */
-static void join_idle(RgLeases *self, RgLease *lease, gsize held_bytes, GQueue *retired) {
+static void join_idle(RgLeases *self, RgLease *lease, gsize held_bytes, GQueue *removed) {
   lease->used_us = g_get_monotonic_time();
   lease->held_bytes = held_bytes;
   self->held_bytes += held_bytes;
   g_queue_push_tail_link(&self->idle, &lease->link);
   while (is_over_limits(self) && self->idle.length > 1)
-    retire(self, self->idle.head->data, retired);
+    remove_lease(self, self->idle.head->data, removed);
 }
 
 gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease *lease) {
   lease->opener = call->store;
   lease->table = call->login != NULL && rg_slice_is_set(table) ? rg_slice_to_bytes(table) : NULL;
   gsize held_bytes = measure(lease);
-  GQueue retired = G_QUEUE_INIT;
+  GQueue removed = G_QUEUE_INIT;
   gint32 id;
   rg_lock(&self->lock);
   do {
@@ -89,27 +89,27 @@ gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease 
   lease->id = id;
   lease->link.data = lease;
   g_hash_table_insert(self->by_id, GINT_TO_POINTER(id), lease);
-  join_idle(self, lease, held_bytes, &retired);
+  join_idle(self, lease, held_bytes, &removed);
   rg_unlock(&self->lock);
-  free_all(&retired);
+  free_all(&removed);
   return id;
 }
 
-static gboolean is_due(const RgLeases *self, const RgLease *lease) {
+static gboolean is_expired(const RgLeases *self, const RgLease *lease) {
   return !lease->taken && g_get_monotonic_time() - lease->used_us > self->options.timeout_us;
 }
 
 /* A lease that is due counts as gone, however late the timer comes. */
 static RgLease *find(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id) {
   RgLease *lease = g_hash_table_lookup(self->by_id, GINT_TO_POINTER(id));
-  return lease && lease->kind == kind && lease->opener == opener && !is_due(self, lease) ? lease : NULL;
+  return lease && lease->kind == kind && lease->opener == opener && !is_expired(self, lease) ? lease : NULL;
 }
 
 static RgLease *take(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id) {
   RG_HOLD(&self->lock);
   RgLease *lease;
   while ((lease = find(self, opener, kind, id)) != NULL && lease->taken)
-    rg_cond_wait(&self->given_back, &self->lock);
+    rg_cond_wait(&self->released, &self->lock);
   if (lease != NULL) {
     lease->taken = TRUE;
     leave_idle(self, lease);
@@ -120,7 +120,7 @@ static RgLease *take(RgLeases *self, const RgStore *opener, const RgLeaseKind *k
 RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *kind, gint32 id) {
   RgLease *lease = take(self, call->store, kind, id);
   if (lease != NULL && lease->table != NULL && lease->failure == NULL &&
-      !rg_call_check(call, RG_TO_LOOK, RG_RIGHT_READ, rg_scope_of_table(rg_slice_of_bytes(lease->table)),
+      !rg_call_check(call, RG_INTENT_READ, RG_PERMISSION_READ, rg_scope_of_table(rg_slice_of_bytes(lease->table)),
                      &lease->failure))
     g_clear_pointer(&lease->scanner, rg_scanner_free);
   return lease;
@@ -129,20 +129,20 @@ RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *k
 void rg_lease_release(RgLease *self) {
   RgLeases *leases = self->owner;
   gsize held_bytes = measure(self);
-  GQueue retired = G_QUEUE_INIT;
+  GQueue removed = G_QUEUE_INIT;
   rg_lock(&leases->lock);
   self->taken = FALSE;
   if (self->closed)
-    g_queue_push_tail_link(&retired, &self->link);
+    g_queue_push_tail_link(&removed, &self->link);
   else
-    join_idle(leases, self, held_bytes, &retired);
-  rg_cond_broadcast(&leases->given_back);
+    join_idle(leases, self, held_bytes, &removed);
+  rg_cond_broadcast(&leases->released);
   rg_unlock(&leases->lock);
-  free_all(&retired);
+  free_all(&removed);
 }
 
 gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id) {
-  GQueue retired = G_QUEUE_INIT;
+  GQueue removed = G_QUEUE_INIT;
   rg_lock(&self->lock);
   RgLease *lease = find(self, opener, kind, id);
   gboolean known = lease != NULL;
@@ -150,20 +150,20 @@ gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKin
     lease->closed = TRUE;
     g_hash_table_remove(self->by_id, GINT_TO_POINTER(id));
   } else if (known) {
-    retire(self, lease, &retired);
+    remove_lease(self, lease, &removed);
   }
   rg_unlock(&self->lock);
-  free_all(&retired);
+  free_all(&removed);
   return known;
 }
 
 void rg_leases_expire(RgLeases *self) {
-  GQueue retired = G_QUEUE_INIT;
+  GQueue removed = G_QUEUE_INIT;
   rg_lock(&self->lock);
-  while (self->idle.head != NULL && is_due(self, self->idle.head->data))
-    retire(self, self->idle.head->data, &retired);
+  while (self->idle.head != NULL && is_expired(self, self->idle.head->data))
+    remove_lease(self, self->idle.head->data, &removed);
   rg_unlock(&self->lock);
-  free_all(&retired);
+  free_all(&removed);
 }
 
 guint rg_leases_count(RgLeases *self) {

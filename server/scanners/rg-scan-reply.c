@@ -16,18 +16,18 @@ static gboolean meter_take_row(RgSink *sink, const RgRow *row, GError **error) {
   return self->next->take_row(self->next, row, error);
 }
 
-static gboolean check_wanted_now(RgCall *call, GError **error) {
+static gboolean check_not_abandoned(RgCall *call, GError **error) {
   return !rg_call_is_abandoned(call) ||
          rg_fail(error, RG_ERROR_IO, "The call was given up: its client has gone, or the server is stopping");
 }
 
-gboolean rg_call_check_abandoned(RgCall *call, gint64 *look_at_us, GError **error) {
+gboolean rg_call_check_abandoned(RgCall *call, gint64 *next_check_us, GError **error) {
   gint64 now_us = g_get_monotonic_time();
-  gboolean first = *look_at_us == 0;
-  if (now_us < *look_at_us)
+  gboolean first = *next_check_us == 0;
+  if (now_us < *next_check_us)
     return TRUE;
-  *look_at_us = now_us + SLICE_US;
-  return first || check_wanted_now(call, error);
+  *next_check_us = now_us + SLICE_US;
+  return first || check_not_abandoned(call, error);
 }
 
 gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
@@ -48,7 +48,7 @@ gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgS
     if (page->finished || (page->max_rows && page->n_rows >= page->max_rows) ||
         (page->max_bytes && meter.bytes >= page->max_bytes) || (deadline_us && g_get_monotonic_time() >= deadline_us))
       return TRUE;
-  } while (check_wanted_now(call, error));
+  } while (check_not_abandoned(call, error));
   return FALSE;
 }
 

@@ -18,7 +18,7 @@ gboolean rg_scan_reply_fill_leased(RgLease *lease, RgCall *call, RgFetch *page, 
 void rg_lease_mark_failed(RgLease *lease, const GError *cause);
 
 /* For long loops other than scans: fails if the call is abandoned. It looks once a slice, so a short call is answered
- * even if its client has shut its own end. @look_at_us starts as 0. */
-gboolean rg_call_check_abandoned(RgCall *call, gint64 *look_at_us, GError **error);
+ * even if its client has shut its own end. @next_check_us starts as 0. */
+gboolean rg_call_check_abandoned(RgCall *call, gint64 *next_check_us, GError **error);
 
 G_END_DECLS

@@ -66,7 +66,8 @@ static gboolean choose_method(const RgDispatcher *self, RgThriftCall *call, RgSl
   int best = G_MININT;
   for (guint s = 0; s < RG_N_SERVICES; s++) {
     const RgService *service = self->services[s];
-    gboolean offered = call->net->api == RG_API_ANY || service->api == RG_API_ANY || service->api == call->net->api;
+    gboolean offered =
+        call->net->listener_tag == RG_API_ANY || service->api == RG_API_ANY || service->api == call->net->listener_tag;
     if (slot->methods[s] == NULL || !offered)
       continue;
     int fit = 2 * rate_fit(service, slot->methods[s], call->message) + (service->api == last_api);
@@ -148,7 +149,7 @@ static void run(RgThriftCall *call, const RgWireHeader *header) {
   rg_wire_write_header(&call->out, &(RgWireHeader){header->method, T_REPLY, header->sequence});
 
   g_autoptr(GError) error = NULL;
-  if (rg_call_admit(call->net, &error) && check_request(call, &error) && call->method->handle(call, &error)) {
+  if (rg_call_check_login(call->net, &error) && check_request(call, &error) && call->method->handle(call, &error)) {
     rg_wire_write_struct_end(&call->out);
   } else {
     call->net->out->len = start;
@@ -173,8 +174,8 @@ static void refuse_unknown(const RgDispatcher *self, const RgThriftCall *call, R
   g_autofree char *shown = rg_slice_show(name);
   const char *hint = "";
   if (rg_dispatcher_knows(self, call->request, call->message))
-    hint = call->net->api == RG_API_THRIFT1 ? ". It belongs to Thrift 2, and this port serves only Thrift 1"
-                                            : ". It belongs to Thrift 1, and this port serves only Thrift 2";
+    hint = call->net->listener_tag == RG_API_THRIFT1 ? ". It belongs to Thrift 2, and this port serves only Thrift 1"
+                                                     : ". It belongs to Thrift 1, and this port serves only Thrift 2";
   g_autofree char *text = g_strdup_printf("Invalid method name: '%s'%s", shown, hint);
   write_refusal(call->net, call->request, call->message, RG_EXCEPTION_UNKNOWN_METHOD, text);
 }

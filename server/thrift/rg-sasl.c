@@ -54,7 +54,7 @@ static RgStep log_in(RgCall *call, RgSlice payload) {
   if (!rg_call_log_in(call, name, payload))
     return RG_STEP_LATER;
   g_autoptr(GError) error = NULL;
-  if (!rg_call_admit(call, &error))
+  if (!rg_call_check_login(call, &error))
     return refuse(call, error->message);
   send_message(call, RG_SASL_COMPLETE, "");
   return RG_STEP_ANSWERED;

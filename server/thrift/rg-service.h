@@ -6,6 +6,7 @@
 #pragma once
 
 #include "server/scanners/rg-leases.h"
+#include "server/thrift/rg-api.h"
 #include "thrift/generated/field_ids.h"
 #include "thrift/rg-generated.h"
 #include "thrift/rg-message.h"

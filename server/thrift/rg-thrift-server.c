@@ -47,9 +47,9 @@ static gboolean handle_http(RgHttpHandler *handler, RgCall *call, const RgHttpRe
     rg_http_reply_text(reply, call, 500, "The body is not one unframed Thrift call. %s", reason);
   } else {
     /* A stranger gets the status and the exception: some clients read only the one, and some only the other. */
-    reply->status = rg_call_admit(call, NULL) ? 200 : 403;
+    reply->status = rg_call_check_login(call, NULL) ? 200 : 403;
     reply->content_type = "application/x-thrift";
-    rg_dispatcher_answer(self->dispatcher, call, body, &message, request->last_api);
+    rg_dispatcher_answer(self->dispatcher, call, body, &message, request->connection_tag);
   }
   return TRUE;
 }

@@ -200,7 +200,7 @@ static gboolean open_scanner(RgRpcCall *call, const Rpc__ScanRequest *request, G
   Scanner scanner = {0};
   gboolean goes_on = FALSE;
   gboolean answered = prepare(&scanner, call, request, error) && answer(call, &scanner, &goes_on, error);
-  if (goes_on && !rg_call_admit(call->net, error))
+  if (goes_on && !rg_call_check_login(call->net, error))
     answered = goes_on = FALSE;
   gint32 id = goes_on ? lease_out(call, &scanner) : NO_LEASE;
   ((Rpc__ScanResponse *)call->response)->scanner_id = public_id(call, id);
@@ -243,5 +243,5 @@ gboolean rg_rpc_scan(RgRpcCall *call, GError **error) {
   const Rpc__ScanRequest *request = call->request;
   if (!request->has_scanner_id)
     return open_scanner(call, request, error);
-  return rg_call_admit(call->net, error) && continue_scanner(call, request, error);
+  return rg_call_check_login(call->net, error) && continue_scanner(call, request, error);
 }

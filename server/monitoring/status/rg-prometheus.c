@@ -6,13 +6,13 @@
 #define METHOD_LABELS "api=\"%s\",method=\"%s\""
 
 /* By Prometheus's convention, the name tells a counter. */
-static void introduce(RgBuffer *out, const char *name, const char *help) {
+static void write_metadata(RgBuffer *out, const char *name, const char *help) {
   const char *type = g_str_has_suffix(name, "_total") ? "counter" : "gauge";
   rg_buffer_append_printf(out, "# HELP rowgate_%s %s\n# TYPE rowgate_%s %s\n", name, help, name, type);
 }
 
 static void write_number(RgBuffer *out, const char *name, double value, const char *help) {
-  introduce(out, name, help);
+  write_metadata(out, name, help);
   rg_buffer_append_printf(out, "rowgate_%s %.15g\n", name, value);
 }
 
@@ -34,11 +34,11 @@ static void write_histogram(const RgMethodCounts *counts, RgBuffer *out) {
 
 static void write_calls(const GArray *methods, RgBuffer *out) {
   const RgMethodCounts *counts = (const RgMethodCounts *)methods->data;
-  introduce(out, "calls_total", "Calls answered, also with an error.");
+  write_metadata(out, "calls_total", "Calls answered, also with an error.");
   for (guint i = 0; i < methods->len; i++)
     rg_buffer_append_printf(out, "rowgate_calls_total{" METHOD_LABELS "} %" PRIu64 "\n", counts[i].front_end,
                             counts[i].method, counts[i].calls);
-  introduce(out, "call_errors_total", "Calls answered with an error.");
+  write_metadata(out, "call_errors_total", "Calls answered with an error.");
   for (guint i = 0; i < methods->len; i++)
     rg_buffer_append_printf(out, "rowgate_call_errors_total{" METHOD_LABELS "} %" PRIu64 "\n", counts[i].front_end,
                             counts[i].method, counts[i].errors);
@@ -49,38 +49,40 @@ static void write_calls(const GArray *methods, RgBuffer *out) {
     write_histogram(&counts[i], out);
 }
 
-static void write_server(const RgSurvey *survey, RgBuffer *out) {
-  const RgServerFigures *server = &survey->server;
-  introduce(out, "build_info", "Always 1; the label has the version.");
+static void write_server(const RgStatusSnapshot *snapshot, RgBuffer *out) {
+  const RgServerStats *server = &snapshot->server;
+  write_metadata(out, "build_info", "Always 1; the label has the version.");
   rg_buffer_append_text(out, "rowgate_build_info{version=\"" RG_VERSION "\"} 1\n");
-  write_number(out, "start_time_seconds", (double)survey->started_ms / 1000, "When the server started, as Unix time.");
+  write_number(out, "start_time_seconds", (double)snapshot->started_ms / 1000,
+               "When the server started, as Unix time.");
   write_number(out, "connections", server->connections, "Open connections.");
   write_number(out, "connections_accepted_total", server->accepted, "Connections accepted.");
   write_number(out, "connections_refused_total", server->refused, "Connections closed for being one too many.");
   write_number(out, "connections_evicted_total", server->evicted, "Connections closed for having stalled.");
   write_number(out, "workers", server->workers, "Threads that serve calls.");
-  write_number(out, "scanners", survey->scanners, "Open scanners.");
+  write_number(out, "scanners", snapshot->scanners, "Open scanners.");
 }
 
-static void write_memory(const RgSurvey *survey, RgBuffer *out) {
-  write_number(out, "memory_budget_bytes", survey->server.process_limit_bytes, "The value of --memory.");
-  write_number(out, "memory_anonymous_bytes", survey->server.anonymous_bytes, "Resident memory, without mapped files.");
-  write_number(out, "buffer_bytes", survey->server.buffer_bytes, "Memory that holds requests and replies.");
-  write_number(out, "buffer_budget_bytes", survey->server.buffer_limit_bytes, "The share for requests and replies.");
+static void write_memory(const RgStatusSnapshot *snapshot, RgBuffer *out) {
+  write_number(out, "memory_budget_bytes", snapshot->server.process_limit_bytes, "The value of --memory.");
+  write_number(out, "memory_anonymous_bytes", snapshot->server.anonymous_bytes,
+               "Resident memory, without mapped files.");
+  write_number(out, "buffer_bytes", snapshot->server.buffer_bytes, "Memory that holds requests and replies.");
+  write_number(out, "buffer_budget_bytes", snapshot->server.buffer_limit_bytes, "The share for requests and replies.");
 }
 
-static void write_store(const RgSurvey *survey, RgBuffer *out) {
-  const RgTableSurvey *tables = (const RgTableSurvey *)survey->tables->data;
-  introduce(out, "table_regions", "Regions of each table.");
-  for (guint i = 0; i < survey->tables->len; i++)
+static void write_store(const RgStatusSnapshot *snapshot, RgBuffer *out) {
+  const RgTableStatus *tables = (const RgTableStatus *)snapshot->tables->data;
+  write_metadata(out, "table_regions", "Regions of each table.");
+  for (guint i = 0; i < snapshot->tables->len; i++)
     rg_buffer_append_printf(out, "rowgate_table_regions{table=\"%s\"} %u\n", tables[i].schema->name,
                             tables[i].regions->len);
-  introduce(out, "table_size_bytes", "Stored size of each table.");
-  for (guint i = 0; i < survey->tables->len; i++)
+  write_metadata(out, "table_size_bytes", "Stored size of each table.");
+  for (guint i = 0; i < snapshot->tables->len; i++)
     rg_buffer_append_printf(out, "rowgate_table_size_bytes{table=\"%s\"} %" PRIu64 "\n", tables[i].schema->name,
                             tables[i].size_bytes);
 
-  const RgStoreStatus *store = survey->store;
+  const RgStoreStatus *store = snapshot->store;
   write_number(out, "memtable_bytes", store->memtable_bytes, "Memory that holds recent writes.");
   write_number(out, "cache_bytes", store->cache_bytes, "Memory that holds cached blocks.");
   write_number(out, "faulty_regions", store->faulty_regions, "Regions that refuse writes, or all calls.");
@@ -91,10 +93,10 @@ static void write_store(const RgSurvey *survey, RgBuffer *out) {
   write_number(out, "write_stall_seconds_total", (double)store->write_stall_us / 1e6, "Time that writes waited so.");
 }
 
-void rg_prometheus_write(const RgSurvey *survey, RgBuffer *out) {
-  write_server(survey, out);
-  write_memory(survey, out);
-  if (survey->store != NULL)
-    write_store(survey, out);
-  write_calls(survey->methods, out);
+void rg_prometheus_write(const RgStatusSnapshot *snapshot, RgBuffer *out) {
+  write_server(snapshot, out);
+  write_memory(snapshot, out);
+  if (snapshot->store != NULL)
+    write_store(snapshot, out);
+  write_calls(snapshot->methods, out);
 }

@@ -2,6 +2,6 @@
  * Threads: any. */
 #pragma once
 
-#include "server/monitoring/status/rg-survey.h"
+#include "server/monitoring/status/rg-status-snapshot.h"
 
-void rg_prometheus_write(const RgSurvey *survey, RgBuffer *out);
+void rg_prometheus_write(const RgStatusSnapshot *snapshot, RgBuffer *out);

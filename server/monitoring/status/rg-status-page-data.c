@@ -6,11 +6,11 @@ enum {
   MAX_TABLES = 200,
   MAX_BARS = 128, /* for one table; beyond that, neighbouring regions share one */
   MAX_SLOW_CALLS = 20,
-  ROWS_PER_SCREEN = 20,
+  ROWS_PER_PAGE = 20,
   MAX_CELLS_PER_ROW = 50,
   MAX_VALUE_BYTES = 400,
-  SCREEN_BYTES = 4 * 1024 * 1024,
-  SCREEN_TIME_US = 2 * G_USEC_PER_SEC,
+  PAGE_BYTES = 4 * 1024 * 1024,
+  PAGE_TIME_US = 2 * G_USEC_PER_SEC,
 };
 
 static int append_json(const char *bytes, size_t size, void *out) {
@@ -69,7 +69,7 @@ static json_t *describe_bar(RgRegionInfo *const *regions, guint count) {
                    "written", json_of_count(sum.rows_written), "fault", json_of_message(sum.fault));
 }
 
-static json_t *describe_table(const RgTableSurvey *table) {
+static json_t *describe_table(const RgTableStatus *table) {
   RgRegionInfo **regions = (RgRegionInfo **)table->regions->pdata;
   guint n_regions = table->regions->len;
   guint per_bar = (n_regions + MAX_BARS - 1) / MAX_BARS;
@@ -110,31 +110,31 @@ static json_t *describe_slow_calls(const GPtrArray *calls) {
   return list;
 }
 
-void rg_status_page_write_overview(const RgSurvey *survey, const GPtrArray *slow_calls, RgBuffer *out) {
+void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrArray *slow_calls, RgBuffer *out) {
   json_t *bounds = json_array();
   for (guint i = 0; i < RG_LATENCY_BOUNDS; i++)
     json_array_append_new(bounds, json_integer(rg_latency_bounds_ns[i] / 1000));
   json_t *tables = json_array();
-  for (guint i = 0; i < MIN(survey->tables->len, (guint)MAX_TABLES); i++)
-    json_array_append_new(tables, describe_table(&g_array_index(survey->tables, RgTableSurvey, i)));
+  for (guint i = 0; i < MIN(snapshot->tables->len, (guint)MAX_TABLES); i++)
+    json_array_append_new(tables, describe_table(&g_array_index(snapshot->tables, RgTableStatus, i)));
 
   const struct {
     const char *key;
     json_t *value;
   } fields[] = {
       {"version", json_string(RG_VERSION)},
-      {"startedMs", json_integer(survey->started_ms)},
-      {"nowMs", json_integer(survey->taken_ms)},
-      {"fault", json_of_message(survey->store->fault)},
-      {"connections", json_integer(survey->server.connections)},
-      {"scanners", json_integer(survey->scanners)},
-      {"memoryBytes", json_of_count(survey->server.anonymous_bytes)},
-      {"budgetBytes", json_of_count(survey->server.process_limit_bytes)},
+      {"startedMs", json_integer(snapshot->started_ms)},
+      {"nowMs", json_integer(snapshot->taken_ms)},
+      {"fault", json_of_message(snapshot->store->fault)},
+      {"connections", json_integer(snapshot->server.connections)},
+      {"scanners", json_integer(snapshot->scanners)},
+      {"memoryBytes", json_of_count(snapshot->server.anonymous_bytes)},
+      {"budgetBytes", json_of_count(snapshot->server.process_limit_bytes)},
       {"boundsUs", bounds},
-      {"methods", describe_methods(survey->methods)},
-      {"tableCount", json_integer(survey->tables->len)},
+      {"methods", describe_methods(snapshot->methods)},
+      {"tableCount", json_integer(snapshot->tables->len)},
       {"tables", tables},
-      {"events", describe_events(survey->store->events)},
+      {"events", describe_events(snapshot->store->events)},
       {"slowCalls", describe_slow_calls(slow_calls)},
   };
   json_t *overview = json_object();
@@ -149,7 +149,7 @@ typedef struct {
   RgSink sink;
   json_t *rows;
   GString *last_key;
-} Screen;
+} RowPage;
 
 static gboolean is_readable(const char *text, const char *end) {
   for (; text < end; text = g_utf8_next_char(text)) {
@@ -171,7 +171,7 @@ static json_t *json_of_value(RgSlice value) {
 }
 
 static gboolean add_row(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **error) {
-  Screen *screen = (Screen *)sink;
+  RowPage *page = (RowPage *)sink;
   json_t *cells = json_array();
   for (guint i = 0; i < MIN(row->n_cells, (guint)MAX_CELLS_PER_ROW); i++) {
     const RgCell *cell = &row->cells[i];
@@ -179,9 +179,9 @@ static gboolean add_row(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **e
                                            json_of_key(cell->qualifier), "value", json_of_value(cell->value),
                                            "timestamp", json_sprintf("%" G_GINT64_FORMAT, cell->timestamp)));
   }
-  json_array_append_new(screen->rows, json_pack("{so so sb}", "key", json_of_key(row->key), "cells", cells, "hasMore",
-                                                row->n_cells > MAX_CELLS_PER_ROW));
-  rg_string_assign(screen->last_key, row->key);
+  json_array_append_new(page->rows, json_pack("{so so sb}", "key", json_of_key(row->key), "cells", cells, "hasMore",
+                                              row->n_cells > MAX_CELLS_PER_ROW));
+  rg_string_assign(page->last_key, row->key);
   return TRUE;
 }
 
@@ -194,9 +194,9 @@ gboolean rg_status_page_write_rows(RgStore *store, RgSlice table, RgSlice start,
     return FALSE;
   json_auto_t *rows = json_array();
   g_autoptr(GString) last_key = g_string_new(NULL);
-  Screen screen = {{add_row}, rows, last_key};
-  RgFetch fetch = {.max_rows = ROWS_PER_SCREEN, .max_bytes = SCREEN_BYTES, .max_time_us = SCREEN_TIME_US};
-  if (!rg_scanner_fetch(scanner, &fetch, &screen.sink, error))
+  RowPage page = {{add_row}, rows, last_key};
+  RgFetch fetch = {.max_rows = ROWS_PER_PAGE, .max_bytes = PAGE_BYTES, .max_time_us = PAGE_TIME_US};
+  if (!rg_scanner_fetch(scanner, &fetch, &page.sink, error))
     return FALSE;
   g_autofree char *last = g_base64_encode((const guchar *)last_key->str, last_key->len);
   write_json(json_pack("{sO ss sb}", "rows", rows, "lastKey", last, "finished", fetch.finished), out);

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "server/http/rg-http.h"
-#include "server/monitoring/status/rg-survey.h"
+#include "server/monitoring/status/rg-status-snapshot.h"
 
 void rg_status_page_write(RgHttpReply *reply, RgBuffer *out);
 
 /* @slow_calls holds RgSlowCall. */
-void rg_status_page_write_overview(const RgSurvey *survey, const GPtrArray *slow_calls, RgBuffer *out);
+void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrArray *slow_calls, RgBuffer *out);
 
 /* One screen of the row browser, from the row @start on. */
 gboolean rg_status_page_write_rows(RgStore *store, RgSlice table, RgSlice start, RgBuffer *out, GError **error);

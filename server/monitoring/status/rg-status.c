@@ -16,63 +16,63 @@ typedef struct {
   RgCall *call;
   const RgHttpRequest *request;
   RgHttpReply *reply;
-} Visit;
+} Exchange;
 
-static gboolean take_survey(const Visit *visit, RgStore *store, RgSurvey *survey, GError **error) {
-  survey->started_ms = visit->status->started_ms;
-  return rg_survey_take(survey, visit->status->server, visit->status->leases, store, error);
+static gboolean take_snapshot(const Exchange *exchange, RgStore *store, RgStatusSnapshot *snapshot, GError **error) {
+  snapshot->started_ms = exchange->status->started_ms;
+  return rg_status_snapshot_take(snapshot, exchange->status->server, exchange->status->leases, store, error);
 }
 
 /* A cluster has metrics of its own, and a gateway's are wanted most when the cluster does not answer. */
-static gboolean show_metrics(const Visit *visit, GError **error) {
-  g_auto(RgSurvey) survey = {0};
-  if (!take_survey(visit, visit->status->serves_cluster ? NULL : visit->call->store, &survey, error))
+static gboolean show_metrics(const Exchange *exchange, GError **error) {
+  g_auto(RgStatusSnapshot) snapshot = {0};
+  if (!take_snapshot(exchange, exchange->status->serves_cluster ? NULL : exchange->call->store, &snapshot, error))
     return FALSE;
-  rg_prometheus_write(&survey, visit->call->out);
+  rg_prometheus_write(&snapshot, exchange->call->out);
   return TRUE;
 }
 
-static gboolean show_health(const Visit *visit, GError **error) {
-  g_autoptr(RgStoreStatus) status = rg_store_get_status(visit->call->store, error);
+static gboolean show_health(const Exchange *exchange, GError **error) {
+  g_autoptr(RgStoreStatus) status = rg_store_get_status(exchange->call->store, error);
   if (status == NULL)
     return FALSE;
   if (status->fault != NULL)
     return rg_fail(error, RG_ERROR_IO, "rowgate is not healthy: %s", status->fault);
-  rg_buffer_append_text(visit->call->out, "rowgate is healthy.\n");
+  rg_buffer_append_text(exchange->call->out, "rowgate is healthy.\n");
   return TRUE;
 }
 
-static gboolean show_gateway_banner(const Visit *visit, G_GNUC_UNUSED GError **error) {
-  rg_buffer_append_text(visit->call->out,
+static gboolean show_gateway_banner(const Exchange *exchange, G_GNUC_UNUSED GError **error) {
+  rg_buffer_append_text(exchange->call->out,
                         "<!DOCTYPE html>\n<title>HBase Thrift Server</title>\n"
                         "<p>rowgate " RG_VERSION " serves HBase's Thrift APIs here. <a href=\"-/\">Status</a></p>\n");
   return TRUE;
 }
 
-static gboolean show_page(const Visit *visit, G_GNUC_UNUSED GError **error) {
-  rg_status_page_write(visit->reply, visit->call->out);
+static gboolean show_page(const Exchange *exchange, G_GNUC_UNUSED GError **error) {
+  rg_status_page_write(exchange->reply, exchange->call->out);
   return TRUE;
 }
 
-static gboolean point_to_page(const Visit *visit, G_GNUC_UNUSED GError **error) {
-  rg_http_reply_add_header(visit->reply, "Location", "-/");
-  rg_http_reply_text(visit->reply, visit->call, 302, "The status page is at /-/.");
+static gboolean redirect_to_page(const Exchange *exchange, G_GNUC_UNUSED GError **error) {
+  rg_http_reply_add_header(exchange->reply, "Location", "-/");
+  rg_http_reply_text(exchange->reply, exchange->call, 302, "The status page is at /-/.");
   return TRUE;
 }
 
-static gboolean show_overview(const Visit *visit, GError **error) {
-  g_auto(RgSurvey) survey = {0};
-  if (!take_survey(visit, visit->call->store, &survey, error))
+static gboolean show_overview(const Exchange *exchange, GError **error) {
+  g_auto(RgStatusSnapshot) snapshot = {0};
+  if (!take_snapshot(exchange, exchange->call->store, &snapshot, error))
     return FALSE;
-  gboolean is_admin = rg_call_check(visit->call, RG_TO_LOOK, RG_RIGHT_ADMIN, RG_EVERYTHING, NULL);
-  g_autoptr(GPtrArray) slow_calls = is_admin ? rg_slow_log_list(visit->call->slow_log) : g_ptr_array_new();
-  rg_status_page_write_overview(&survey, slow_calls, visit->call->out);
+  gboolean is_admin = rg_call_check(exchange->call, RG_INTENT_READ, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, NULL);
+  g_autoptr(GPtrArray) slow_calls = is_admin ? rg_slow_log_list(exchange->call->slow_log) : g_ptr_array_new();
+  rg_status_page_write_overview(&snapshot, slow_calls, exchange->call->out);
   return TRUE;
 }
 
 /* The query is `table=NAME&start=BASE64`. */
-static gboolean show_rows(const Visit *visit, GError **error) {
-  RgSlice query = visit->request->query;
+static gboolean show_rows(const Exchange *exchange, GError **error) {
+  RgSlice query = exchange->request->query;
   g_autoptr(GHashTable) fields =
       query.len > 0 ? g_uri_parse_params((const char *)query.data, (gssize)query.len, "&", G_URI_PARAMS_NONE, NULL)
                     : NULL;
@@ -82,8 +82,8 @@ static gboolean show_rows(const Visit *visit, GError **error) {
   const char *encoded = g_hash_table_lookup(fields, "start");
   gsize start_len = 0;
   g_autofree guint8 *start = encoded != NULL ? g_base64_decode(encoded, &start_len) : NULL;
-  return rg_status_page_write_rows(visit->call->store, rg_slice_of_text(table), rg_slice(start, start_len),
-                                   visit->call->out, error);
+  return rg_status_page_write_rows(exchange->call->store, rg_slice_of_text(table), rg_slice(start, start_len),
+                                   exchange->call->out, error);
 }
 
 #define HTML "text/html; charset=utf-8"
@@ -91,12 +91,12 @@ static gboolean show_rows(const Visit *visit, GError **error) {
 typedef struct {
   const char *path;
   const char *content_type;
-  gboolean (*show)(const Visit *visit, GError **error);
+  gboolean (*show)(const Exchange *exchange, GError **error);
 } Route;
 
 static const Route routes[] = {
     {"/-/", HTML, show_page},
-    {"/-", NULL, point_to_page},
+    {"/-", NULL, redirect_to_page},
     {"/-/metrics", "text/plain; version=0.0.4; charset=utf-8", show_metrics},
     {"/-/healthy", "text/plain; charset=utf-8", show_health},
     {"/-/page/overview", "application/json", show_overview},
@@ -123,9 +123,9 @@ static guint status_of(const GError *error) {
 }
 
 /* A load balancer's probe needs no login. */
-static gboolean admit(const Route *route, RgCall *call, GError **error) {
-  gboolean is_barred = call->login != NULL && rg_login_state(call->login) == RG_LOGIN_BARRED;
-  return (route->show == show_health && !is_barred) || rg_call_admit(call, error);
+static gboolean check_login(const Route *route, RgCall *call, GError **error) {
+  gboolean is_rejected = call->login != NULL && rg_login_state(call->login) == RG_LOGIN_REJECTED;
+  return (route->show == show_health && !is_rejected) || rg_call_check_login(call, error);
 }
 
 static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
@@ -144,7 +144,7 @@ static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest
   reply->content_type = route->content_type;
   rg_http_reply_add_header(reply, "Cache-Control", "no-store");
   g_autoptr(GError) error = NULL;
-  if (!admit(route, call, &error) || !route->show(&(Visit){(RgStatus *)handler, call, request, reply}, &error))
+  if (!check_login(route, call, &error) || !route->show(&(Exchange){(RgStatus *)handler, call, request, reply}, &error))
     rg_http_reply_text(reply, call, status_of(error), "%s", error->message);
   return TRUE;
 }

@@ -125,7 +125,7 @@ static Hb2TOnlineLogRecord *record_of(const RgSlowCall *slow) {
 }
 
 gboolean rg_thrift2_get_slow_log(RgThriftCall *call, GError **error) {
-  if (!rg_call_check(call->net, RG_TO_LOOK, RG_RIGHT_ADMIN, RG_EVERYTHING, error))
+  if (!rg_call_check(call->net, RG_INTENT_READ, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, error))
     return FALSE;
   g_autoptr(GPtrArray) servers = rg_arg_objects(call, SERVERS, HB2_TYPE_T_SERVER_NAME, error);
   RG_AUTO_OBJECT Hb2TLogQueryFilter *filter =
@@ -149,7 +149,7 @@ gboolean rg_thrift2_get_slow_log(RgThriftCall *call, GError **error) {
 
 gboolean rg_thrift2_clear_slow_log(RgThriftCall *call, GError **error) {
   g_autoptr(GPtrArray) servers = rg_arg_objects(call, SERVERS, HB2_TYPE_T_SERVER_NAME, error);
-  if (servers == NULL || !rg_call_check(call->net, RG_TO_CHANGE, RG_RIGHT_ADMIN, RG_EVERYTHING, error))
+  if (servers == NULL || !rg_call_check(call->net, RG_INTENT_MODIFY, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, error))
     return FALSE;
   if (servers->len > 0)
     rg_slow_log_clear(call->net->slow_log);

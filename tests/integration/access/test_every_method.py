@@ -139,7 +139,9 @@ class Rest(Stage):
 
 class Status(Rest):
     table = methods.STATUS
-    offered = staticmethod(lambda: {f"GET {word}" for word in quoted_names("monitoring/status/rg-status.c") if word[0] == "/"})
+    offered = staticmethod(
+        lambda: {f"GET {word}" for word in quoted_names("monitoring/status/rg-status.c") if word[0] == "/"}
+    )
 
 
 each_front_end = pytest.mark.parametrize(

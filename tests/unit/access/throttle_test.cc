@@ -6,21 +6,21 @@
 namespace {
 
 constexpr gint64 kSecond = G_USEC_PER_SEC, kStart = 3600 * kSecond;
-constexpr RgGuesser kAda = {1, 2}, kBob = {1, 3};
+constexpr RgThrottleKeys kAda = {1, 2}, kBob = {1, 3};
 
 class Throttle : public testing::Test {
  protected:
   void TearDown() override { rg_throttle_free(throttle); }
 
-  bool Begin(RgGuesser guesser, gint64 now_us, bool is_known_right = false) {
+  bool Begin(RgThrottleKeys keys, gint64 now_us, bool is_verified = false) {
     gint64 hash_at_us;
-    return rg_throttle_begin_guess(throttle, guesser, is_known_right, now_us, &hash_at_us);
+    return rg_throttle_begin_attempt(throttle, keys, is_verified, now_us, &hash_at_us);
   }
 
   RgThrottle *throttle = rg_throttle_new(1);
 };
 
-TEST_F(Throttle, TriesThirtyTwoGuessesAndThenFourASecond) {
+TEST_F(Throttle, AllowsThirtyTwoAttemptsAndThenFourASecond) {
   int tried = 0;
   for (gint64 now_us = kStart; now_us <= kStart + 60 * kSecond; now_us += 1000)
     tried += Begin(kAda, now_us);
@@ -34,7 +34,7 @@ TEST_F(Throttle, KeepsTheRightPasswordWaitingOnlyWhileItsAllowanceIsUsedUp) {
   }
   EXPECT_FALSE(Begin(kAda, kStart, true));
   EXPECT_TRUE(Begin(kBob, kStart, true));
-  rg_throttle_forgive(throttle, kAda);
+  rg_throttle_refund(throttle, kAda);
   EXPECT_TRUE(Begin(kAda, kStart, true));
 }
 
@@ -49,7 +49,7 @@ TEST_F(Throttle, HashesAnotherNameAtTheSameAddressFirst) {
   while (Begin(kAda, kStart))
     continue;
   gint64 hash_at_us = 0;
-  ASSERT_TRUE(rg_throttle_begin_guess(throttle, kBob, false, kStart, &hash_at_us));
+  ASSERT_TRUE(rg_throttle_begin_attempt(throttle, kBob, false, kStart, &hash_at_us));
   EXPECT_EQ(hash_at_us, kStart);
   ASSERT_TRUE(rg_throttle_begin_hashing(throttle, kAda, kStart));
   EXPECT_FALSE(rg_throttle_begin_hashing(throttle, kBob, kStart));

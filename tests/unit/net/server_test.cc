@@ -30,7 +30,7 @@ TEST_F(ConcurrentServer, LosesNoWakeUpAndCountsEveryCall) {
   EXPECT_EQ(g_array_index(methods, RgMethodCounts, 0).calls, 4000U);
 }
 
-TEST_F(ConcurrentServer, AWorkerThatStaysWithALoneClientMissesNothing) {
+TEST_F(ConcurrentServer, AWorkerInABlockingReadMissesNothing) {
   Client lone(port), other(port);
   auto chatter = [&] {
     for (int i = 0; i < 100; i++)
@@ -57,7 +57,7 @@ TEST_F(ConcurrentServer, AnswersAClientThatHasEndedItsSideAndThenCloses) {
   }
 }
 
-TEST_F(ConcurrentServer, BlockedCallsHoldUpNobodyAndTheirThreadsRestAfterwards) {
+TEST_F(ConcurrentServer, BlockedCallsHoldUpNobodyAndTheirThreadsParkAfterwards) {
   std::list<Client> blockers;
   for (int i = 0; i < 40; i++)
     blockers.emplace_back(port).Send("!block\n");
@@ -68,7 +68,7 @@ TEST_F(ConcurrentServer, BlockedCallsHoldUpNobodyAndTheirThreadsRestAfterwards) 
   toy.released = true;
   for (Client &blocker : blockers)
     EXPECT_EQ(blocker.ReadUntil("\n"), "6");
-  EXPECT_TRUE(Eventually([&] { return Client(port).Ask("!") == "1" && Figures().workers == 2; }));
+  EXPECT_TRUE(Eventually([&] { return Client(port).Ask("!") == "1" && Stats().workers == 2; }));
 }
 
 TEST_F(ConcurrentServer, ACallLearnsThatItsClientHasGone) {
@@ -77,7 +77,7 @@ TEST_F(ConcurrentServer, ACallLearnsThatItsClientHasGone) {
     client.Send("!block\n");
     ASSERT_TRUE(Eventually([&] { return toy.blocked == 1; }));
   }
-  EXPECT_TRUE(Eventually([&] { return toy.abandoned == 1 && Figures().connections == 0; }));
+  EXPECT_TRUE(Eventually([&] { return toy.abandoned == 1 && Stats().connections == 0; }));
 }
 
 TEST_F(ConcurrentServer, WorkLeftForAfterTheReplyRunsOnceEach) {
@@ -105,8 +105,8 @@ TEST_F(ToyServer, LargeCallsThatTogetherPassTheBudgetTakeTurns) {
     EXPECT_EQ(client.Ask(line), std::to_string(line.size()));
     EXPECT_EQ(client.Ask("!big 20000000").size(), 20000000U);
   });
-  EXPECT_EQ(Figures().evicted, 0U);
-  EXPECT_TRUE(Eventually([&] { return Figures().buffer_bytes < kMiB; }));
+  EXPECT_EQ(Stats().evicted, 0U);
+  EXPECT_TRUE(Eventually([&] { return Stats().buffer_bytes < kMiB; }));
 }
 
 TEST_F(ToyServer, AReplyBeyondTheLimitIsAnErrorAndTheConnectionGoesOn) {
@@ -116,14 +116,14 @@ TEST_F(ToyServer, AReplyBeyondTheLimitIsAnErrorAndTheConnectionGoesOn) {
 }
 
 TEST_F(ConcurrentServer, AClientThatNeverReadsLosesItsMemoryOnlyWhenAnotherNeedsIt) {
-  Client deaf(port), other(port);
-  deaf.Send("!big 20000000\n");
-  ASSERT_TRUE(Eventually([&] { return Figures().buffer_bytes > 19 * kMiB; }));
+  Client non_reader(port), other(port);
+  non_reader.Send("!big 20000000\n");
+  ASSERT_TRUE(Eventually([&] { return Stats().buffer_bytes > 19 * kMiB; }));
   EXPECT_EQ(other.Ask("!big 1000000").size(), 1000000U);
-  EXPECT_EQ(Figures().evicted, 0U);
+  EXPECT_EQ(Stats().evicted, 0U);
   EXPECT_EQ(other.Ask("!big 20000000").size(), 20000000U);
-  EXPECT_EQ(Figures().evicted, 1U);
-  EXPECT_LT(deaf.ReadToClose().size(), 20000000U);
+  EXPECT_EQ(Stats().evicted, 1U);
+  EXPECT_LT(non_reader.ReadToClose().size(), 20000000U);
 }
 
 TEST_F(ToyServer, HttpIsReadAlikeWhereverItIsCut) {
@@ -182,7 +182,7 @@ TEST_F(ToyServer, AnEndlessStreamRunsOnlyAsFastAsItsClientReads) {
     client.Send("GET /stream?* HTTP/1.1\r\n\r\n");
     client.ReadUntil("***");
     g_usleep(100000);
-    EXPECT_LT(Figures().buffer_bytes, kMiB);
+    EXPECT_LT(Stats().buffer_bytes, kMiB);
   }
   EXPECT_TRUE(Eventually([&] { return handler.streams == 0; }));
 }

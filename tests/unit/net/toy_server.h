@@ -28,8 +28,8 @@ inline std::string Text(RgSlice bytes) {
 class Client {
  public:
   explicit Client(guint16 port) : fd_(socket(AF_INET, SOCK_STREAM, 0)) {
-    timeval patience = {30, 0};
-    setsockopt(fd_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    timeval timeout = {30, 0};
+    setsockopt(fd_, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
     EXPECT_EQ(connect(fd_, reinterpret_cast<sockaddr *>(&address), sizeof address), 0);
   }
@@ -184,7 +184,7 @@ class ToyServer : public testing::Test {
   void SetUp() override {
     RgServerOptions options = {nullptr, 32 * kMiB, 2, 60000, 0};
     server = rg_server_new(&options);
-    RgListener *listener = rg_listener_bind("127.0.0.1", 0, RG_API_ANY, nullptr);
+    RgListener *listener = rg_listener_bind("127.0.0.1", 0, 0, nullptr);
     port = listener->address.port;
     rg_server_add_listener(server, listener);
     rg_http_protocol_add_handler(http, &handler);
@@ -200,7 +200,7 @@ class ToyServer : public testing::Test {
     EXPECT_EQ(handler.streams, 0);
   }
 
-  RgServerFigures Figures() { return rg_server_figures(server); }
+  RgServerStats Stats() { return rg_server_stats(server); }
 
   ToyProtocol toy;
   ToyHandler handler;

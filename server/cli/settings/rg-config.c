@@ -1,9 +1,9 @@
-#include "server/cli/settings/rg-settings-private.h"
 #include "base/rg-suggest.h"
+#include "server/cli/settings/rg-config-private.h"
 
 #define SEPARATORS ",; \t"
 
-RgSetting *rg_settings_find(RgSetting *settings, const char *name) {
+RgSetting *rg_config_find(RgSetting *settings, const char *name) {
   for (RgSetting *setting = settings; setting->name != NULL; setting++) {
     if (g_str_equal(setting->name, name))
       return setting;
@@ -11,7 +11,7 @@ RgSetting *rg_settings_find(RgSetting *settings, const char *name) {
   return NULL;
 }
 
-const char *rg_settings_nearest(const RgSetting *settings, const char *name, RgSettingTraits excluded, guint *edits) {
+const char *rg_config_nearest(const RgSetting *settings, const char *name, RgSettingTraits excluded, guint *edits) {
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   for (const RgSetting *setting = settings; setting->name != NULL; setting++) {
     if (!(setting->traits & excluded))
@@ -47,7 +47,7 @@ gboolean rg_setting_offer(RgSetting *self, RgSettingSource source, const char *o
 }
 
 /* GLib has left each use of the flag in the values. Unless they are a list, the last one counts. */
-static void settle_flag(RgSetting *self, gboolean is_switched_on) {
+static void apply_flag(RgSetting *self, gboolean is_switched_on) {
   if (self->values == NULL && !is_switched_on)
     return;
   g_autofree char *flag = g_strconcat("--", self->name, NULL);
@@ -80,17 +80,17 @@ static gboolean read_flags(RgSetting *settings, GOptionContext *context, int *ar
   if (!g_option_context_parse(context, argc, argv, error))
     return FALSE;
   for (gsize i = 0; i < count; i++)
-    settle_flag(&settings[i], switches[i]);
+    apply_flag(&settings[i], switches[i]);
   return TRUE;
 }
 
-gboolean rg_settings_gather(RgSetting *settings, GOptionContext *context, int *argc, char ***argv, const char *group,
-                            GError **error) {
-  if (!read_flags(settings, context, argc, argv, error) || !rg_settings_read_variables(settings, error))
+gboolean rg_config_load(RgSetting *settings, GOptionContext *context, int *argc, char ***argv, const char *group,
+                        GError **error) {
+  if (!read_flags(settings, context, argc, argv, error) || !rg_config_read_environment(settings, error))
     return FALSE;
   for (const RgSetting *setting = settings; setting->name != NULL; setting++) {
     if ((setting->traits & RG_SETTING_CONFIG_FILE) && setting->values != NULL &&
-        !rg_settings_read_file(settings, setting->values[0], group, error))
+        !rg_config_read_file(settings, setting->values[0], group, error))
       return FALSE;
   }
   return TRUE;

@@ -1,10 +1,10 @@
 /* The environment is not ours alone: clients, users' scripts and container platforms name variables after rowgate too.
  * So an unknown one stops the start only if it looks like a misspelt setting. */
-#include "server/cli/settings/rg-settings-private.h"
+#include "server/cli/settings/rg-config-private.h"
 
 #define PREFIX "ROWGATE_"
 
-enum { MIN_LETTERS_FOR_ONE_SLIP = 4, MIN_LETTERS_FOR_TWO_SLIPS = 6 };
+enum { MIN_LETTERS_FOR_ONE_EDIT = 4, MIN_LETTERS_FOR_TWO_EDITS = 6 };
 
 /* Kubernetes and Docker's links announce a service called rowgate or rowgate-NAME with ROWGATE_PORT=tcp://... and more.
  */
@@ -23,13 +23,13 @@ static gboolean is_misspelling(const char *name, const char *known, guint edits)
   gsize letters = strlen(name);
   gboolean has_same_letters = strspn(name, known) == letters && strspn(known, name) == strlen(known);
   if (edits == 2)
-    return letters >= MIN_LETTERS_FOR_TWO_SLIPS || has_same_letters;
-  return edits < 2 && letters >= MIN_LETTERS_FOR_ONE_SLIP;
+    return letters >= MIN_LETTERS_FOR_TWO_EDITS || has_same_letters;
+  return edits < 2 && letters >= MIN_LETTERS_FOR_ONE_EDIT;
 }
 
-static gboolean judge_unknown(const RgSetting *settings, const char *variable, const char *name, GError **error) {
+static gboolean check_unknown(const RgSetting *settings, const char *variable, const char *name, GError **error) {
   guint edits;
-  const char *nearest = rg_settings_nearest(settings, name, RG_SETTING_FLAG_ONLY, &edits);
+  const char *nearest = rg_config_nearest(settings, name, RG_SETTING_FLAG_ONLY, &edits);
   g_autofree char *capitals = g_strdelimit(g_ascii_strup(nearest, -1), "-", '_');
   if (is_misspelling(name, nearest, edits))
     return rg_bad_setting(error, "the variable %s is unknown; did you mean " PREFIX "%s?", variable, capitals);
@@ -37,7 +37,7 @@ static gboolean judge_unknown(const RgSetting *settings, const char *variable, c
   return TRUE;
 }
 
-gboolean rg_settings_read_variables(RgSetting *settings, GError **error) {
+gboolean rg_config_read_environment(RgSetting *settings, GError **error) {
   g_auto(GStrv) variables = g_listenv();
   for (char **variable = variables; *variable != NULL; variable++) {
     if (!g_str_has_prefix(*variable, PREFIX))
@@ -46,8 +46,8 @@ gboolean rg_settings_read_variables(RgSetting *settings, GError **error) {
     g_autofree char *name = g_strdelimit(g_ascii_strdown(*variable + strlen(PREFIX), -1), "_", '-');
     if (*value == '\0' || is_meant_for_others(name, value))
       continue;
-    RgSetting *setting = rg_settings_find(settings, name);
-    if (setting == NULL && !judge_unknown(settings, *variable, name, error))
+    RgSetting *setting = rg_config_find(settings, name);
+    if (setting == NULL && !check_unknown(settings, *variable, name, error))
       return FALSE;
     if (setting != NULL && !(setting->traits & RG_SETTING_FLAG_ONLY))
       rg_setting_offer(setting, RG_FROM_VARIABLE, *variable, value);

@@ -1,6 +1,6 @@
 /* A store locks its folder before it writes FORMAT there. So a folder that has FORMAT and no lock is abandoned, while
  * one without FORMAT may belong to a server that is just starting. */
-#include "server/cli/rg-temporary-folder.h"
+#include "server/cli/rg-temporary-dir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 
 #define PREFIX "rowgate-temporary-"
 
-enum { LONGEST_START_S = 3600, MAX_OPEN_FOLDERS = 8 };
+enum { LONGEST_START_S = 3600, MAX_OPEN_DIRECTORIES = 8 };
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info, G_GNUC_UNUSED int type,
                         G_GNUC_UNUSED struct FTW *place) {
@@ -24,15 +24,16 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info,
 }
 
 static void remove_tree(const char *path) {
-  nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  nftw(path, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static gboolean claim_if_abandoned(int folder_fd) {
+static gboolean lock_if_abandoned(int directory_fd) {
   struct stat info;
-  if (fstat(folder_fd, &info) != 0 || info.st_uid != geteuid() || (info.st_mode & (S_IRWXG | S_IRWXO)) != 0)
+  if (fstat(directory_fd, &info) != 0 || info.st_uid != geteuid() || (info.st_mode & (S_IRWXG | S_IRWXO)) != 0)
     return FALSE;
-  gboolean has_started = faccessat(folder_fd, "FORMAT", F_OK, 0) == 0 || time(NULL) - info.st_mtime > LONGEST_START_S;
-  return has_started && flock(folder_fd, LOCK_EX | LOCK_NB) == 0;
+  gboolean has_started =
+      faccessat(directory_fd, "FORMAT", F_OK, 0) == 0 || time(NULL) - info.st_mtime > LONGEST_START_S;
+  return has_started && flock(directory_fd, LOCK_EX | LOCK_NB) == 0;
 }
 
 static void remove_abandoned(const char *parent) {
@@ -45,13 +46,13 @@ static void remove_abandoned(const char *parent) {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
       continue;
-    if (claim_if_abandoned(fd))
+    if (lock_if_abandoned(fd))
       remove_tree(path);
     close(fd);
   }
 }
 
-RgTemporaryFolder *rg_temporary_folder_new(GError **error) {
+RgTemporaryDir *rg_temporary_dir_new(GError **error) {
   const char *parent = g_get_tmp_dir();
   remove_abandoned(parent);
   g_autofree char *path = g_build_filename(parent, PREFIX "XXXXXX", NULL);
@@ -60,12 +61,12 @@ RgTemporaryFolder *rg_temporary_folder_new(GError **error) {
                 parent, g_strerror(errno));
     return NULL;
   }
-  RgTemporaryFolder *self = g_new0(RgTemporaryFolder, 1);
+  RgTemporaryDir *self = g_new0(RgTemporaryDir, 1);
   self->path = g_steal_pointer(&path);
   return self;
 }
 
-void rg_temporary_folder_free(RgTemporaryFolder *self) {
+void rg_temporary_dir_free(RgTemporaryDir *self) {
   remove_tree(self->path);
   g_free(self->path);
   g_free(self);

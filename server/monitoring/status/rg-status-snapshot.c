@@ -1,14 +1,14 @@
-#include "server/monitoring/status/rg-survey.h"
+#include "server/monitoring/status/rg-status-snapshot.h"
 
 static void clear_table(gpointer data) {
-  RgTableSurvey *table = data;
+  RgTableStatus *table = data;
   rg_schema_free(table->schema);
   g_ptr_array_unref(table->regions);
 }
 
-static gboolean add_table(RgSurvey *self, RgStore *store, const RgSchema *schema, GError **error) {
+static gboolean add_table(RgStatusSnapshot *self, RgStore *store, const RgSchema *schema, GError **error) {
   g_autoptr(GError) failure = NULL;
-  RgTableSurvey table = {.regions = rg_store_list_regions(store, rg_slice_of_text(schema->name), &failure)};
+  RgTableStatus table = {.regions = rg_store_list_regions(store, rg_slice_of_text(schema->name), &failure)};
   if (g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND)) /* deleted since it was listed */
     return TRUE;
   if (table.regions == NULL) {
@@ -22,9 +22,10 @@ static gboolean add_table(RgSurvey *self, RgStore *store, const RgSchema *schema
   return TRUE;
 }
 
-gboolean rg_survey_take(RgSurvey *self, RgServer *server, RgLeases *leases, RgStore *store, GError **error) {
+gboolean rg_status_snapshot_take(RgStatusSnapshot *self, RgServer *server, RgLeases *leases, RgStore *store,
+                                 GError **error) {
   self->taken_ms = g_get_real_time() / 1000;
-  self->server = rg_server_figures(server);
+  self->server = rg_server_stats(server);
   self->scanners = rg_leases_count(leases);
   self->methods = rg_metrics_read(rg_server_metrics(server));
   if (store == NULL)
@@ -33,7 +34,7 @@ gboolean rg_survey_take(RgSurvey *self, RgServer *server, RgLeases *leases, RgSt
   g_autoptr(GPtrArray) schemas = self->store != NULL ? rg_store_list_tables(store, error) : NULL;
   if (schemas == NULL)
     return FALSE;
-  self->tables = g_array_new(FALSE, FALSE, sizeof(RgTableSurvey));
+  self->tables = g_array_new(FALSE, FALSE, sizeof(RgTableStatus));
   g_array_set_clear_func(self->tables, clear_table);
   for (guint i = 0; i < schemas->len; i++) {
     if (!add_table(self, store, schemas->pdata[i], error))
@@ -42,7 +43,7 @@ gboolean rg_survey_take(RgSurvey *self, RgServer *server, RgLeases *leases, RgSt
   return TRUE;
 }
 
-void rg_survey_clear(RgSurvey *self) {
+void rg_status_snapshot_clear(RgStatusSnapshot *self) {
   g_clear_pointer(&self->methods, g_array_unref);
   g_clear_pointer(&self->store, rg_store_status_free);
   g_clear_pointer(&self->tables, g_array_unref);

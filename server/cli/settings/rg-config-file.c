@@ -4,7 +4,7 @@
 
 #include "base/rg-key-line.h"
 #include "base/rg-slice.h"
-#include "server/cli/settings/rg-settings-private.h"
+#include "server/cli/settings/rg-config-private.h"
 
 #define KEYLESS (RG_SETTING_FLAG_ONLY | RG_SETTING_CONFIG_FILE)
 
@@ -40,21 +40,21 @@ static gboolean take_value(Reader *self, RgSetting *setting, const char *given, 
   if (given == NULL)
     return rg_bad_setting(error, "the value of %s must be UTF-8, with each backslash doubled", setting->name);
   gboolean is_relative = (setting->traits & RG_SETTING_PATH) && *given != '\0' && !g_path_is_absolute(given);
-  g_autofree char *folder = g_path_get_dirname(self->path);
-  g_autofree char *value = is_relative ? g_build_filename(folder, given, NULL) : g_strdup(given);
+  g_autofree char *directory = g_path_get_dirname(self->path);
+  g_autofree char *value = is_relative ? g_build_filename(directory, given, NULL) : g_strdup(given);
   g_autofree char *origin = g_strdup_printf("%s (%s, line %u)", setting->name, self->path, self->line_number);
   rg_setting_offer(setting, RG_FROM_FILE, origin, value);
   return TRUE;
 }
 
 static gboolean read_key(Reader *self, const char *key, const char *value, GError **error) {
-  RgSetting *setting = rg_settings_find(self->settings, key);
+  RgSetting *setting = rg_config_find(self->settings, key);
   if (!self->is_in_group)
     return rg_bad_setting(error, "the line [%s] must come before the first key", self->group);
   if (setting == NULL || (setting->traits & KEYLESS)) {
     g_autofree char *shown = rg_slice_show(rg_slice_of_text(key));
     return rg_bad_setting(error, "unknown key '%s'; the nearest known one is '%s'", shown,
-                          rg_settings_nearest(self->settings, key, KEYLESS, NULL));
+                          rg_config_nearest(self->settings, key, KEYLESS, NULL));
   }
   if (!g_hash_table_add(self->seen, setting))
     return rg_bad_setting(error, "%s is given twice%s", key,
@@ -72,7 +72,7 @@ static gboolean read_line(Reader *self, const char *text, GError **error) {
   return line.key == NULL || read_key(self, line.key, line.unescaped, error);
 }
 
-gboolean rg_settings_read_file(RgSetting *settings, const char *path, const char *group, GError **error) {
+gboolean rg_config_read_file(RgSetting *settings, const char *path, const char *group, GError **error) {
   g_autofree char *text = read_text(path, error);
   if (text == NULL)
     return FALSE;

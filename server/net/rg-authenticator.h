@@ -1,4 +1,4 @@
-/* rg-call-guard.h: gives every call of a protocol its client's login, and the store as that client may use it.
+/* rg-authenticator.h: gives every call of a protocol its client's login, and the store as that client may use it.
  * Threads: as any protocol. */
 #pragma once
 
@@ -7,6 +7,6 @@
 G_BEGIN_DECLS
 
 /* Borrows both. Returns: (transfer full): @protocol under guard; free it with g_free(). */
-RgProtocol *rg_call_guard_new(RgProtocol *protocol, RgAccess *access);
+RgProtocol *rg_authenticator_new(RgProtocol *protocol, RgAccess *access);
 
 G_END_DECLS

@@ -1,4 +1,4 @@
-/* rg-doors.h: where clients reach `rowgate serve`: its addresses, its Unix socket and its certificates.
+/* rg-listeners.h: where clients reach `rowgate serve`: its addresses, its Unix socket and its certificates.
  * Threads: the main one. */
 #pragma once
 
@@ -7,25 +7,25 @@
 
 G_BEGIN_DECLS
 
-typedef struct RgDoors RgDoors;
+typedef struct RgListeners RgListeners;
 
 /* Checks --bind, which needs no system call: a failure is one of usage. */
-gboolean rg_doors_check(const RgServeOptions *options, GError **error);
+gboolean rg_listeners_check(const RgServeOptions *options, GError **error);
 
 /* Reads the certificates and takes the ports, but lets nobody in. A port 0 in @options becomes the real number.
  * Returns: (transfer full): the doors, which borrow @options. */
-RgDoors *rg_doors_new(RgServeOptions *options, GError **error);
+RgListeners *rg_listeners_new(RgServeOptions *options, GError **error);
 
 /* Before the start of @server, which must stop before the doors are freed. */
-void rg_doors_attach(RgDoors *self, RgServer *server);
+void rg_listeners_attach(RgListeners *self, RgServer *server);
 
 /* Logs each door, and then that the server is ready. */
-void rg_doors_log_ready(const RgDoors *self);
+void rg_listeners_log_ready(const RgListeners *self);
 
 /* Reads the certificates again, if there are any, and logs how that went. */
-void rg_doors_reload(RgDoors *self);
+void rg_listeners_reload(RgListeners *self);
 
-void rg_doors_free(RgDoors *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDoors, rg_doors_free)
+void rg_listeners_free(RgListeners *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgListeners, rg_listeners_free)
 
 G_END_DECLS

@@ -1,10 +1,10 @@
-#include "server/net/rg-tls-gate.h"
+#include "server/net/rg-tls-server.h"
 
 #include "base/rg-lock.h"
 #include "base/rg-log-limiter.h"
 
-struct RgTlsGate {
-  RgTlsGateOptions options;
+struct RgTlsServer {
+  RgTlsServerOptions options;
   RgLogLimiter failures, refusals;
 
   RgLock lock; /* guards the rest */
@@ -12,15 +12,15 @@ struct RgTlsGate {
   guint n_connections;
 };
 
-RgTlsGate *rg_tls_gate_new(const RgTlsGateOptions *options, GError **error) {
-  RgTlsGate *self = g_new0(RgTlsGate, 1);
+RgTlsServer *rg_tls_server_new(const RgTlsServerOptions *options, GError **error) {
+  RgTlsServer *self = g_new0(RgTlsServer, 1);
   self->options = *options;
-  if (!rg_tls_gate_reload(self, error))
-    g_clear_pointer(&self, rg_tls_gate_free);
+  if (!rg_tls_server_reload(self, error))
+    g_clear_pointer(&self, rg_tls_server_free);
   return self;
 }
 
-gboolean rg_tls_gate_reload(RgTlsGate *self, GError **error) {
+gboolean rg_tls_server_reload(RgTlsServer *self, GError **error) {
   RgTlsContext *context = rg_tls_context_new_for_server(&self->options.files, self->options.demands_certificate, error);
   if (context == NULL)
     return FALSE;
@@ -30,12 +30,12 @@ gboolean rg_tls_gate_reload(RgTlsGate *self, GError **error) {
   return TRUE;
 }
 
-char *rg_tls_gate_show_expiry(RgTlsGate *self) {
+char *rg_tls_server_show_expiry(RgTlsServer *self) {
   RG_HOLD(&self->lock);
   return rg_tls_context_show_expiry(self->context);
 }
 
-static RgTlsStream *try_enter(RgTlsGate *self, int fd) {
+static RgTlsStream *try_open_stream(RgTlsServer *self, int fd) {
   RG_HOLD(&self->lock);
   if (self->n_connections >= self->options.max_connections)
     return NULL;
@@ -43,28 +43,28 @@ static RgTlsStream *try_enter(RgTlsGate *self, int fd) {
   return rg_tls_stream_new_for_server(self->context, fd);
 }
 
-RgTlsStream *rg_tls_gate_enter(RgTlsGate *self, int fd) {
-  RgTlsStream *stream = try_enter(self, fd);
+RgTlsStream *rg_tls_server_open_stream(RgTlsServer *self, int fd) {
+  RgTlsStream *stream = try_open_stream(self, fd);
   if (stream == NULL && rg_log_limiter_allows(&self->refusals))
     g_warning("Refusing TLS connections: the limit is %u, which --memory sets", self->options.max_connections);
   return stream;
 }
 
 /* The last stream of an old context frees it. Under the lock, ThreadSanitizer sees that the others have finished. */
-void rg_tls_gate_leave(RgTlsGate *self, RgTlsStream *stream) {
+void rg_tls_server_close_stream(RgTlsServer *self, RgTlsStream *stream) {
   rg_tls_stream_finish(stream);
   RG_HOLD(&self->lock);
   rg_tls_stream_free(stream);
   self->n_connections--;
 }
 
-const char *rg_tls_gate_judge_plain_text(const RgTlsGate *self, const RgPeer *peer) {
+const char *rg_tls_server_check_plain_text(const RgTlsServer *self, const RgPeer *peer) {
   return self->options.refuses_plain_text && !peer->on_unix_socket
              ? "This server requires TLS (--require-tls), and this connection is in plain text"
              : NULL;
 }
 
-void rg_tls_gate_log_failure(RgTlsGate *self, const RgTlsStream *stream, const RgPeer *peer) {
+void rg_tls_server_log_failure(RgTlsServer *self, const RgTlsStream *stream, const RgPeer *peer) {
   if (!rg_log_limiter_allows(&self->failures))
     return;
   const char *reason;
@@ -78,7 +78,7 @@ void rg_tls_gate_log_failure(RgTlsGate *self, const RgTlsStream *stream, const R
   g_warning("The TLS handshake with %s failed: %s%s", client, whose, reason);
 }
 
-void rg_tls_gate_free(RgTlsGate *self) {
+void rg_tls_server_free(RgTlsServer *self) {
   rg_tls_context_unref(self->context);
   g_free(self);
 }

@@ -1,4 +1,4 @@
-#include "server/cli/rg-doors.h"
+#include "server/cli/rg-listeners.h"
 
 #define LOOPBACK_V4 "127.0.0.1"
 #define LOOPBACK_V6 "::1"
@@ -13,11 +13,11 @@ typedef struct {
   gboolean is_optional; /* IPv6's half of `localhost`, which a machine may lack */
 } Host;
 
-struct RgDoors {
+struct RgListeners {
   const RgServeOptions *options;
   GArray *hosts;
   GPtrArray *listeners; /* until a server takes them */
-  RgTlsGate *gate;      /* nullable */
+  RgTlsServer *tls;     /* nullable */
 };
 
 /* ---- Addresses ---- */
@@ -79,13 +79,13 @@ static GArray *read_hosts(const RgServeOptions *options, GError **error) {
   return g_steal_pointer(&hosts);
 }
 
-gboolean rg_doors_check(const RgServeOptions *options, GError **error) {
+gboolean rg_listeners_check(const RgServeOptions *options, GError **error) {
   g_autoptr(GArray) hosts = read_hosts(options, error);
   return hosts != NULL;
 }
 
 /* An address of the first port at which a client on this machine finds the server. */
-static RgAddress nearest_address(const RgDoors *self) {
+static RgAddress nearest_address(const RgListeners *self) {
   RgAddress address = g_array_index(self->hosts, Host, 0).address;
   if (g_str_equal(address.host, EVERY_V4_ADDRESS) || g_str_equal(address.host, EVERY_ADDRESS))
     address = (RgAddress){.host = LOOPBACK_V4};
@@ -95,7 +95,7 @@ static RgAddress nearest_address(const RgDoors *self) {
 
 /* ---- Taking them ---- */
 
-static gboolean bind_port(RgDoors *self, RgPort *port, GError **error) {
+static gboolean bind_port(RgListeners *self, RgPort *port, GError **error) {
   for (guint i = 0; i < self->hosts->len; i++) {
     const Host *host = &g_array_index(self->hosts, Host, i);
     RgListener *listener =
@@ -110,7 +110,7 @@ static gboolean bind_port(RgDoors *self, RgPort *port, GError **error) {
   return TRUE;
 }
 
-static gboolean claim_socket(RgDoors *self, GError **error) {
+static gboolean add_unix_socket(RgListeners *self, GError **error) {
   RgAddress address = nearest_address(self);
   RgListener *listener = rg_listener_new_unix(self->options->socket_path, &address, error);
   if (listener != NULL)
@@ -118,20 +118,20 @@ static gboolean claim_socket(RgDoors *self, GError **error) {
   return listener != NULL;
 }
 
-static gboolean read_certificates(RgDoors *self, GError **error) {
+static gboolean read_certificates(RgListeners *self, GError **error) {
   const RgServeOptions *options = self->options;
-  RgTlsGateOptions gate = {
+  RgTlsServerOptions tls = {
       .files = {options->tls_cert, options->tls_key, options->tls_client_ca},
       .demands_certificate = options->auth_file == NULL, /* with users, a password will do instead */
       .refuses_plain_text = options->require_tls,
       .max_connections = (guint)MIN(options->store.memory_bytes / MEMORY_PER_TLS_CONNECTION, RG_MAX_CONNECTIONS),
   };
-  self->gate = rg_tls_gate_new(&gate, error);
-  return self->gate != NULL;
+  self->tls = rg_tls_server_new(&tls, error);
+  return self->tls != NULL;
 }
 
-RgDoors *rg_doors_new(RgServeOptions *options, GError **error) {
-  g_autoptr(RgDoors) self = g_new0(RgDoors, 1);
+RgListeners *rg_listeners_new(RgServeOptions *options, GError **error) {
+  g_autoptr(RgListeners) self = g_new0(RgListeners, 1);
   self->options = options;
   self->listeners = g_ptr_array_new_with_free_func((GDestroyNotify)rg_listener_free);
   self->hosts = read_hosts(options, error);
@@ -141,26 +141,26 @@ RgDoors *rg_doors_new(RgServeOptions *options, GError **error) {
     if (!bind_port(self, &g_array_index(options->ports, RgPort, i), error))
       return NULL;
   }
-  return options->socket_path == NULL || claim_socket(self, error) ? g_steal_pointer(&self) : NULL;
+  return options->socket_path == NULL || add_unix_socket(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
-void rg_doors_attach(RgDoors *self, RgServer *server) {
-  rg_server_set_tls_gate(server, self->gate);
+void rg_listeners_attach(RgListeners *self, RgServer *server) {
+  rg_server_set_tls(server, self->tls);
   /* Backwards, so that whoever sees the first address open finds the others open too. */
   while (self->listeners->len > 0)
     rg_server_add_listener(server, g_ptr_array_steal_index(self->listeners, self->listeners->len - 1));
 }
 
-void rg_doors_free(RgDoors *self) {
+void rg_listeners_free(RgListeners *self) {
   g_clear_pointer(&self->hosts, g_array_unref);
   g_ptr_array_unref(self->listeners);
-  g_clear_pointer(&self->gate, rg_tls_gate_free);
+  g_clear_pointer(&self->tls, rg_tls_server_free);
   g_free(self);
 }
 
 /* ---- The log ---- */
 
-static void log_port(const RgDoors *self, RgPort port) {
+static void log_port(const RgListeners *self, RgPort port) {
   static const char *const offers[] = {
       [RG_API_ANY] = "every API", [RG_API_THRIFT1] = "Thrift 1", [RG_API_THRIFT2] = "Thrift 2"};
   for (guint i = 0; i < self->hosts->len; i++) {
@@ -172,7 +172,7 @@ static void log_port(const RgDoors *self, RgPort port) {
   }
 }
 
-static gboolean is_exposed(const RgDoors *self) {
+static gboolean is_exposed(const RgListeners *self) {
   for (guint i = 0; i < self->hosts->len; i++) {
     if (!is_loopback(g_array_index(self->hosts, Host, i).address.host))
       return TRUE;
@@ -180,10 +180,10 @@ static gboolean is_exposed(const RgDoors *self) {
   return FALSE;
 }
 
-static void log_protection(const RgDoors *self) {
+static void log_protection(const RgListeners *self) {
   const RgServeOptions *options = self->options;
-  g_autofree char *expiry = self->gate ? rg_tls_gate_show_expiry(self->gate) : NULL;
-  if (self->gate != NULL)
+  g_autofree char *expiry = self->tls ? rg_tls_server_show_expiry(self->tls) : NULL;
+  if (self->tls != NULL)
     g_message("TLS is %s, with the certificate %s, which expires at %s", options->require_tls ? "required" : "offered",
               options->tls_cert, expiry);
   if (options->tls_client_ca != NULL && options->auth_file == NULL && !options->require_tls)
@@ -192,7 +192,7 @@ static void log_protection(const RgDoors *self) {
     g_warning("Passwords and data may cross the network in plain text. --require-tls prevents that");
 }
 
-void rg_doors_log_ready(const RgDoors *self) {
+void rg_listeners_log_ready(const RgListeners *self) {
   const RgServeOptions *options = self->options;
   for (guint i = 0; i < options->ports->len; i++)
     log_port(self, g_array_index(options->ports, RgPort, i));
@@ -207,14 +207,14 @@ void rg_doors_log_ready(const RgDoors *self) {
     g_message("Ready. The status page is at /-/ on the socket");
 }
 
-void rg_doors_reload(RgDoors *self) {
-  if (self->gate == NULL)
+void rg_listeners_reload(RgListeners *self) {
+  if (self->tls == NULL)
     return;
   g_autoptr(GError) error = NULL;
-  if (!rg_tls_gate_reload(self->gate, &error)) {
+  if (!rg_tls_server_reload(self->tls, &error)) {
     g_warning("Keeping the old certificates: %s", error->message);
     return;
   }
-  g_autofree char *expiry = rg_tls_gate_show_expiry(self->gate);
+  g_autofree char *expiry = rg_tls_server_show_expiry(self->tls);
   g_message("Reloaded the certificate %s, which expires at %s", self->options->tls_cert, expiry);
 }

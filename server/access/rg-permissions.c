@@ -1,21 +1,21 @@
-#include "server/access/rg-rights.h"
+#include "server/access/rg-permissions.h"
 
 #include "base/rg-error.h"
 #include "store/rg-name.h"
 
 typedef struct {
-  RgRight right;
+  RgPermission permission;
   char *text;
   RgScope scope; /* in @text */
 } Grant;
 
-struct RgRights {
+struct RgPermissions {
   GArray *grants;
 };
 
-const char *rg_right_name(RgRight right) {
+const char *rg_permission_name(RgPermission permission) {
   static const char *const names[] = {"read", "write", "admin"};
-  return names[right];
+  return names[permission];
 }
 
 /* ---- Scopes ---- */
@@ -51,7 +51,7 @@ static gboolean covers(RgScope wide, RgScope narrow) {
 }
 
 static gboolean parse_scope(const char *text, RgScope *scope, GError **error) {
-  *scope = RG_EVERYTHING;
+  *scope = RG_GLOBAL_SCOPE;
   if (g_str_equal(text, "*"))
     return TRUE;
   *scope = rg_scope_of_table(rg_slice_of_text(text));
@@ -67,25 +67,25 @@ static void clear_grant(gpointer grant) {
   g_free(((Grant *)grant)->text);
 }
 
-RgRights *rg_rights_new(void) {
-  RgRights *self = g_new(RgRights, 1);
+RgPermissions *rg_permissions_new(void) {
+  RgPermissions *self = g_new(RgPermissions, 1);
   self->grants = g_array_new(FALSE, FALSE, sizeof(Grant));
   g_array_set_clear_func(self->grants, clear_grant);
   return self;
 }
 
-void rg_rights_free(RgRights *self) {
+void rg_permissions_free(RgPermissions *self) {
   g_array_unref(self->grants);
   g_free(self);
 }
 
-gboolean rg_rights_add(RgRights *self, RgRight right, const char *list, GError **error) {
+gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error) {
   g_auto(GStrv) words = g_strsplit_set(list, ";, \t", -1);
   for (char **word = words; *word != NULL; word++) {
     if (**word == '\0')
       continue;
     g_autofree char *text = g_strdup(*word);
-    Grant grant = {.right = right};
+    Grant grant = {.permission = permission};
     if (!parse_scope(text, &grant.scope, error)) {
       g_prefix_error(error, "A right is given on *, on NAMESPACE:* or on a table. ");
       return FALSE;
@@ -96,28 +96,28 @@ gboolean rg_rights_add(RgRights *self, RgRight right, const char *list, GError *
   return TRUE;
 }
 
-static gboolean find_grant(const RgRights *self, RgRight right, RgScope scope, gboolean or_inside) {
+static gboolean find_grant(const RgPermissions *self, RgPermission permission, RgScope scope, gboolean or_inside) {
   for (guint i = 0; i < self->grants->len; i++) {
     const Grant *grant = &g_array_index(self->grants, Grant, i);
-    if (grant->right >= right && (covers(grant->scope, scope) || (or_inside && covers(scope, grant->scope))))
+    if (grant->permission >= permission && (covers(grant->scope, scope) || (or_inside && covers(scope, grant->scope))))
       return TRUE;
   }
   return FALSE;
 }
 
-gboolean rg_rights_allow(const RgRights *self, RgRight right, RgScope scope) {
-  return find_grant(self, right, scope, FALSE);
+gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope) {
+  return find_grant(self, permission, scope, FALSE);
 }
 
-gboolean rg_rights_reach_into(const RgRights *self, RgRight right, RgScope scope) {
-  return find_grant(self, right, scope, TRUE);
+gboolean rg_permissions_allow_within(const RgPermissions *self, RgPermission permission, RgScope scope) {
+  return find_grant(self, permission, scope, TRUE);
 }
 
-char *rg_rights_list(const RgRights *self, RgRight right) {
+char *rg_permissions_list(const RgPermissions *self, RgPermission permission) {
   GString *list = g_string_new(NULL);
   for (guint i = 0; i < self->grants->len; i++) {
     const Grant *grant = &g_array_index(self->grants, Grant, i);
-    if (grant->right == right)
+    if (grant->permission == permission)
       g_string_append_printf(list, "%s%s", list->len > 0 ? ";" : "", grant->text);
   }
   return g_string_free(list, list->len == 0);

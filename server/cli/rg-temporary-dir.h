@@ -1,4 +1,4 @@
-/* rg-temporary-folder.h: the data folder of `--temporary`, under $TMPDIR.
+/* rg-temporary-dir.h: the data folder of `--temporary`, under $TMPDIR.
  * Threads: one. */
 #pragma once
 
@@ -8,14 +8,14 @@ G_BEGIN_DECLS
 
 typedef struct {
   char *path;
-} RgTemporaryFolder;
+} RgTemporaryDir;
 
 /* Makes an empty folder that only this user can enter, and deletes those that the user's killed servers left.
  * Returns: (transfer full) */
-RgTemporaryFolder *rg_temporary_folder_new(GError **error);
+RgTemporaryDir *rg_temporary_dir_new(GError **error);
 
 /* Deletes the folder and all that it holds. Close its store first. */
-void rg_temporary_folder_free(RgTemporaryFolder *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTemporaryFolder, rg_temporary_folder_free)
+void rg_temporary_dir_free(RgTemporaryDir *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTemporaryDir, rg_temporary_dir_free)
 
 G_END_DECLS

@@ -1,4 +1,4 @@
-#include "server/net/rg-roster.h"
+#include "server/net/rg-connection-table.h"
 
 #include <unistd.h>
 
@@ -7,44 +7,44 @@
 
 enum {
   /* Silence in the middle of a request. A connection that has never sent a whole one is probably no client of ours. */
-  SHORT_SILENCE_US = 2500 * 1000,
-  SILENCE_US = 60 * G_USEC_PER_SEC,
+  SHORT_READ_TIMEOUT_US = 2500 * 1000,
+  READ_TIMEOUT_US = 60 * G_USEC_PER_SEC,
   WORTH_EVICTING_BYTES = 1024,
   SOON_US = 100 * 1000,
 };
 
-struct RgRoster {
-  RgHall *hall;
+struct RgConnectionTable {
+  RgServerContext *server;
   guint max_connections;
   GPtrArray *all; /* open or closed; the admitting thread's */
   RgLogLimiter warnings;
 
   RgLock lock;       /* guards the rest, and keeps a socket open while it is handed back */
   GPtrArray *closed; /* ready to be used again */
-  RgServerFigures figures;
+  RgServerStats stats;
 };
 
-RgRoster *rg_roster_new(RgHall *hall, guint max_connections) {
-  RgRoster *self = g_new0(RgRoster, 1);
-  self->hall = hall;
+RgConnectionTable *rg_connection_table_new(RgServerContext *server, guint max_connections) {
+  RgConnectionTable *self = g_new0(RgConnectionTable, 1);
+  self->server = server;
   self->max_connections = max_connections;
   self->all = g_ptr_array_new_with_free_func(g_free);
   self->closed = g_ptr_array_new();
   return self;
 }
 
-void rg_roster_free(RgRoster *self) {
+void rg_connection_table_free(RgConnectionTable *self) {
   g_ptr_array_unref(self->closed);
   g_ptr_array_unref(self->all);
   g_free(self);
 }
 
-void rg_roster_read_figures(RgRoster *self, RgServerFigures *figures) {
+void rg_connection_table_read_stats(RgConnectionTable *self, RgServerStats *stats) {
   RG_HOLD(&self->lock);
-  *figures = self->figures;
+  *stats = self->stats;
 }
 
-static RgConnection *take_unused(RgRoster *self) {
+static RgConnection *take_unused(RgConnectionTable *self) {
   if (self->closed->len > 0)
     return g_ptr_array_steal_index_fast(self->closed, self->closed->len - 1);
   RgConnection *connection = g_new0(RgConnection, 1);
@@ -52,31 +52,32 @@ static RgConnection *take_unused(RgRoster *self) {
   return connection;
 }
 
-static gboolean enrol(RgRoster *self, int fd, RgApi api, const RgAddress *local, const RgPeer *peer) {
+static gboolean register_connection(RgConnectionTable *self, int fd, guint listener_tag, const RgAddress *local,
+                                    const RgPeer *peer) {
   RG_HOLD(&self->lock);
-  if (self->figures.connections < self->max_connections) {
+  if (self->stats.connections < self->max_connections) {
     RgConnection *connection = take_unused(self);
-    connection->api = api;
+    connection->listener_tag = listener_tag;
     connection->local = *local;
     connection->peer = *peer;
-    if (rg_connection_open(connection, self->hall, fd)) {
-      self->figures.connections++;
-      self->figures.accepted++;
+    if (rg_connection_open(connection, self->server, fd)) {
+      self->stats.connections++;
+      self->stats.accepted++;
       return TRUE;
     }
     g_ptr_array_add(self->closed, connection);
   }
-  self->figures.refused++;
+  self->stats.refused++;
   return FALSE;
 }
 
-gboolean rg_roster_admit(RgRoster *self, RgListener *listener) {
+gboolean rg_connection_table_accept(RgConnectionTable *self, RgListener *listener) {
   RgAddress local;
   RgPeer peer;
   int fd = rg_listener_accept(listener, &local, &peer);
   if (fd < 0)
     return FALSE;
-  if (!enrol(self, fd, listener->api, &local, &peer)) {
+  if (!register_connection(self, fd, listener->tag, &local, &peer)) {
     close(fd);
     if (rg_log_limiter_allows(&self->warnings))
       g_warning("Refusing connections: the limit is %u, which `ulimit -n` sets", self->max_connections);
@@ -84,23 +85,23 @@ gboolean rg_roster_admit(RgRoster *self, RgListener *listener) {
   return TRUE;
 }
 
-void rg_roster_close(RgRoster *self, RgConnection *connection) {
+void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection) {
   rg_connection_clear(connection);
   RG_HOLD(&self->lock);
   close(connection->channel.fd);
   g_ptr_array_add(self->closed, connection);
-  self->figures.connections--;
+  self->stats.connections--;
 }
 
-static void evict(RgRoster *self, RgConnection *connection, const char *reason) {
+static void evict(RgConnectionTable *self, RgConnection *connection, const char *reason) {
   if (rg_log_limiter_allows(&self->warnings)) {
     g_autofree char *client = rg_peer_show(&connection->peer);
     g_warning("Closing the connection from %s: %s", client, reason);
   }
   rg_lock(&self->lock);
-  self->figures.evicted++;
+  self->stats.evicted++;
   rg_unlock(&self->lock);
-  rg_roster_close(self, connection);
+  rg_connection_table_close(self, connection);
 }
 
 /* Bytes that wait for a worker are our delay, not the client's. */
@@ -111,34 +112,33 @@ static gboolean is_stalled(const RgConnection *connection, gint64 now_us) {
   return !wants_input || rg_connection_unread_bytes(connection) == 0;
 }
 
-static gboolean is_done(const RgConnection *connection, RgSweep sweep, gint64 now_us) {
+static gboolean is_done(const RgConnection *connection, RgReapMode mode, gint64 now_us) {
   RgWait waits_for = connection->waits_for;
-  if (sweep == RG_SWEEP_USUAL)
-    return waits_for == RG_WAIT_GOODBYE && now_us - connection->heard_us > SHORT_SILENCE_US;
-  if (sweep == RG_SWEEP_ALL || waits_for == RG_WAIT_TIME)
+  if (mode == RG_REAP_NORMAL)
+    return waits_for == RG_WAIT_LINGER && now_us - connection->last_activity_us > SHORT_READ_TIMEOUT_US;
+  if (mode == RG_REAP_ALL || waits_for == RG_WAIT_TIME)
     return TRUE;
   if (waits_for == RG_WAIT_NOTHING)
     return rg_connection_unread_bytes(connection) == 0;
-  return is_stalled(connection, now_us) ||
-         (waits_for == RG_WAIT_GOODBYE && rg_connection_unsent_bytes(connection) == 0);
+  return is_stalled(connection, now_us) || (waits_for == RG_WAIT_LINGER && rg_connection_unsent_bytes(connection) == 0);
 }
 
-static gboolean has_given_up_on_request(const RgConnection *connection, gint64 now_us) {
-  gboolean trusted = connection->has_spoken && connection->step != RG_STEP_NEED_INPUT_SOON;
-  gint64 patience_us = trusted ? SILENCE_US : SHORT_SILENCE_US;
-  return connection->waits_for == RG_WAIT_INPUT && now_us - connection->heard_us > patience_us &&
+static gboolean has_read_timed_out(const RgConnection *connection, gint64 now_us) {
+  gboolean trusted = connection->has_sent_request && connection->step != RG_STEP_NEED_INPUT_SOON;
+  gint64 timeout_us = trusted ? READ_TIMEOUT_US : SHORT_READ_TIMEOUT_US;
+  return connection->waits_for == RG_WAIT_INPUT && now_us - connection->last_activity_us > timeout_us &&
          is_stalled(connection, now_us);
 }
 
-static gboolean is_late_with_handshake(const RgConnection *connection, gint64 now_us) {
+static gboolean has_handshake_timed_out(const RgConnection *connection, gint64 now_us) {
   return connection->waits_for == RG_WAIT_HANDSHAKE && now_us > connection->channel.handshake_deadline_us &&
          rg_connection_unread_bytes(connection) == 0;
 }
 
-static gboolean starves_others(RgRoster *self, const RgConnection *connection, gint64 now_us) {
+static gboolean starves_others(RgConnectionTable *self, const RgConnection *connection, gint64 now_us) {
   gboolean holds_too_much =
-      rg_connection_held_bytes(connection) >= WORTH_EVICTING_BYTES && !rg_budget_is_roomy(self->hall->budget);
-  return (connection->claim.in_lane || holds_too_much) && is_stalled(connection, now_us);
+      rg_connection_held_bytes(connection) >= WORTH_EVICTING_BYTES && !rg_budget_is_mostly_free(self->server->budget);
+  return (connection->reservation.has_overflow || holds_too_much) && is_stalled(connection, now_us);
 }
 
 static int compare_largest_first(gconstpointer left, gconstpointer right) {
@@ -148,30 +148,30 @@ static int compare_largest_first(gconstpointer left, gconstpointer right) {
 }
 
 /* Returns: (transfer container): the connections to look at, now owned by the caller, largest first. */
-static GPtrArray *own_waiting(RgRoster *self, RgSweep sweep) {
+static GPtrArray *own_waiting(RgConnectionTable *self, RgReapMode mode) {
   GPtrArray *waiting = g_ptr_array_new();
   for (guint i = 0; i < self->all->len; i++) {
     RgConnection *connection = self->all->pdata[i];
-    if ((sweep != RG_SWEEP_USUAL || connection->waits_for != RG_WAIT_NOTHING) && rg_connection_try_own(connection))
+    if ((mode != RG_REAP_NORMAL || connection->waits_for != RG_WAIT_NOTHING) && rg_connection_try_own(connection))
       g_ptr_array_add(waiting, connection);
   }
   g_ptr_array_sort(waiting, compare_largest_first);
   return waiting;
 }
 
-gboolean rg_roster_sweep(RgRoster *self, RgSweep sweep) {
-  g_autoptr(GPtrArray) waiting = own_waiting(self, sweep);
-  gboolean memory_is_short = rg_budget_is_short(self->hall->budget);
+gboolean rg_connection_table_reap(RgConnectionTable *self, RgReapMode mode) {
+  g_autoptr(GPtrArray) waiting = own_waiting(self, mode);
+  gboolean memory_is_short = rg_budget_is_short(self->server->budget);
   gint64 now_us = g_get_monotonic_time();
   guint n_kept = 0;
   for (guint i = 0; i < waiting->len; i++) {
     RgConnection *connection = waiting->pdata[i];
     rg_connection_note_progress(connection, now_us);
-    if (is_done(connection, sweep, now_us))
-      rg_roster_close(self, connection);
-    else if (has_given_up_on_request(connection, now_us))
+    if (is_done(connection, mode, now_us))
+      rg_connection_table_close(self, connection);
+    else if (has_read_timed_out(connection, now_us))
       evict(self, connection, "it fell silent in the middle of a request");
-    else if (is_late_with_handshake(connection, now_us))
+    else if (has_handshake_timed_out(connection, now_us))
       evict(self, connection, "it has not finished its TLS handshake in time");
     else if (memory_is_short && starves_others(self, connection, now_us))
       evict(self, connection, "it has stalled, and others need the memory that it holds");
@@ -186,7 +186,7 @@ gboolean rg_roster_sweep(RgRoster *self, RgSweep sweep) {
     gboolean lacks_memory = connection->waits_for == RG_WAIT_MEMORY;
     gint64 due_us = connection->waits_for == RG_WAIT_TIME ? connection->resume_us : G_MAXINT64;
     is_urgent |= lacks_memory || due_us < now_us + SOON_US;
-    rg_connection_hand_back(connection, lacks_memory || due_us <= now_us);
+    rg_connection_release(connection, lacks_memory || due_us <= now_us);
   }
   return is_urgent;
 }

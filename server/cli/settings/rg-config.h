@@ -1,4 +1,4 @@
-/* rg-settings.h: gathers the text of a command's settings from its flags, ROWGATE_* variables and a key file.
+/* rg-config.h: gathers the text of a command's settings from its flags, ROWGATE_* variables and a key file.
  * The strongest source that names a setting gives all of its values. What they mean is the caller's business.
  * Threads: one, before others start. */
 #pragma once
@@ -32,11 +32,11 @@ typedef struct {
 /* Fills in @settings, which end with a nameless one, and must each be cleared even after a failure. @context supplies
  * the rest of --help, which prints and exits. Words that are not flags stay in @argv. @group is the file's one group.
  */
-gboolean rg_settings_gather(RgSetting *settings, GOptionContext *context, int *argc, char ***argv, const char *group,
-                            GError **error);
+gboolean rg_config_load(RgSetting *settings, GOptionContext *context, int *argc, char ***argv, const char *group,
+                        GError **error);
 
 /* Returns: (transfer none) (nullable) */
-RgSetting *rg_settings_find(RgSetting *settings, const char *name);
+RgSetting *rg_config_find(RgSetting *settings, const char *name);
 
 /* Forgets what was gathered. */
 void rg_setting_clear(RgSetting *self);

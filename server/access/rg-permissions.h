@@ -1,0 +1,48 @@
+/* rg-permissions.h: what somebody may do, and where.
+ * Threads: any number may read while none writes. */
+#pragma once
+
+#include "base/rg-slice.h"
+
+G_BEGIN_DECLS
+
+/* Each includes those before it. So a write that reveals data, as an increment or a condition does, reveals it only to
+ * somebody who could have read it. */
+typedef enum { RG_PERMISSION_READ, RG_PERMISSION_WRITE, RG_PERMISSION_ADMIN, RG_N_PERMISSIONS } RgPermission;
+
+/* Returns: (transfer none): "read", "write" or "admin". */
+const char *rg_permission_name(RgPermission permission);
+
+/* A table; with an unset @qualifier, a namespace; with both unset, everything. It borrows its bytes. */
+typedef struct {
+  RgSlice space;
+  RgSlice qualifier;
+} RgScope;
+
+#define RG_GLOBAL_SCOPE ((RgScope){{NULL, 0}, {NULL, 0}})
+
+/* Takes any spelling of the name, and even an illegal one. */
+RgScope rg_scope_of_table(RgSlice table);
+RgScope rg_scope_of_namespace(const char *name);
+
+/* Returns: (transfer full): `*`, `NAMESPACE:*` or a table's name, safe to put in a message. */
+char *rg_scope_show(RgScope self);
+
+typedef struct RgPermissions RgPermissions;
+
+RgPermissions *rg_permissions_new(void);
+void rg_permissions_free(RgPermissions *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgPermissions, rg_permissions_free)
+
+/* Gives @permission on each scope of @list, where semicolons, commas or spaces part them. */
+gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error);
+
+gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope);
+
+/* Whether there is @permission on @scope or on anything inside it. */
+gboolean rg_permissions_allow_within(const RgPermissions *self, RgPermission permission, RgScope scope);
+
+/* Returns: (transfer full) (nullable): the list of the scopes that were given exactly @permission, if there are any. */
+char *rg_permissions_list(const RgPermissions *self, RgPermission permission);
+
+G_END_DECLS
