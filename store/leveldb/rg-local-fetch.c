@@ -2,39 +2,35 @@
 #include "store/leveldb/rg-local-scanner.h"
 #include "store/leveldb/rows/rg-row-cursor.h"
 
-enum { ROWS_PER_CLOCK_CHECK = 32, MOST_CELLS_READ_AHEAD = 4096, SUSPICIOUS_EMPTY_ROWS = 1000 };
+enum { ROWS_PER_CLOCK_CHECK = 32, MAX_CELLS_READ_AHEAD = 4096, SUSPICIOUS_EMPTY_ROWS = 1000 };
 
 /* One fetch's work in one region. */
 typedef struct {
   RgLocalScanner *scanner;
   RgFetch *fetch;
   RgSink *sink;
-  gint64 deadline_us;
-  gsize bytes;
-  gboolean over;
+  gboolean done;
   gboolean sink_failed;
   RgRowReader reader;
   guint64 rows_seen;
   guint64 empty_rows;
-} Pass;
+} Fetcher;
 
-static gboolean deliver(Pass *self, const RgRow *row, GError **error) {
-  RgFetch *fetch = self->fetch;
+static gboolean deliver(Fetcher *self, const RgRow *row, GError **error) {
   self->sink_failed = !self->sink->take_row(self->sink, row, error);
-  for (guint i = 0; fetch->max_bytes > 0 && i < row->n_cells; i++)
-    self->bytes += rg_cell_size(&row->cells[i], row->key);
-  self->over |= ++fetch->n_rows == fetch->max_rows || (fetch->max_bytes > 0 && self->bytes >= fetch->max_bytes);
+  rg_fetch_count_row(self->fetch, row);
+  self->done |= rg_fetch_is_full(self->fetch);
   self->scanner->rows_delivered++;
   rg_row_limit_count(&self->scanner->limit, row);
-  self->over |= self->scanner->finished = self->scanner->limit.reached;
+  self->done |= self->scanner->finished = self->scanner->limit.reached;
   return !self->sink_failed;
 }
 
-static gboolean read_whole_row(Pass *self, const RgRowCursor *cursor, GError **error) {
+static gboolean read_whole_row(Fetcher *self, const RgRowCursor *cursor, GError **error) {
   RgRowReader *reader = &self->reader;
-  RgRowPlace place = {0};
+  RgRowOffset offset = {0};
   rg_row_reader_reset(reader);
-  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &place, G_MAXUINT, error) ||
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &offset, G_MAXUINT, error) ||
       (reader->filter != NULL && !rg_row_reader_end_row(reader, error)))
     return FALSE;
   self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
@@ -42,26 +38,26 @@ static gboolean read_whole_row(Pass *self, const RgRowCursor *cursor, GError **e
 }
 
 /* Reads a stretch of the row, and delivers the pieces that are known to be full or last. */
-static gboolean read_pieces(Pass *self, const RgRowCursor *cursor, GError **error) {
+static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   RgRowReader *reader = &self->reader;
   guint batch = scanner->scan.batch;
-  guint64 wanted = self->fetch->max_rows ? (guint64)batch * (self->fetch->max_rows - self->fetch->n_rows) : G_MAXUINT;
+  guint64 wanted = (guint64)batch * rg_fetch_rows_left(self->fetch);
   g_autofree RgRow *earlier = g_steal_pointer(&scanner->pending);
   rg_row_reader_reset(reader);
   if (earlier != NULL)
     rg_row_reader_add(reader, earlier->cells, earlier->n_cells);
-  guint enough = MAX(batch, MIN(wanted, MOST_CELLS_READ_AHEAD));
-  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &scanner->place, enough, error))
+  guint enough = MAX(batch, MIN(wanted, MAX_CELLS_READ_AHEAD));
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &scanner->offset, enough, error))
     return FALSE;
 
-  gboolean row_ended = scanner->place.family == scanner->plan.n_families;
+  gboolean row_ended = scanner->offset.family == scanner->plan.n_families;
   self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
   RgRow rest = {cursor->row, reader->cells, reader->n_cells, FALSE};
   /* A full piece of large cells might fit no reply, so it goes short. One cell stays, to be sure that another follows.
    */
-  guint held_back = row_ended ? 0 : 1, least = row_ended || rg_row_reader_is_heavy(reader) ? held_back : batch;
-  while (!self->over && rest.n_cells > least) {
+  guint held_back = row_ended ? 0 : 1, least = row_ended || rg_row_reader_must_pause(reader) ? held_back : batch;
+  while (!self->done && rest.n_cells > least) {
     guint count = MIN(rest.n_cells - held_back, batch);
     RgRow piece = {rest.key, rest.cells, count, rest.n_cells > count};
     if (!deliver(self, &piece, error))
@@ -73,19 +69,14 @@ static gboolean read_pieces(Pass *self, const RgRowCursor *cursor, GError **erro
   if (scanner->in_row)
     scanner->pending = rg_row_copy(&rest);
   else
-    scanner->place = (RgRowPlace){0};
+    scanner->offset = (RgRowOffset){0};
   return TRUE;
-}
-
-static void watch_clock(Pass *self) {
-  if (self->deadline_us > 0 && g_get_monotonic_time() >= self->deadline_us)
-    self->over = TRUE;
 }
 
 typedef enum { GO_ON, SEEK, END_REGION } Move;
 
 /* Deals with the row under the cursor. For SEEK, it has set the position. */
-static gboolean visit_row(Pass *self, const RgRowCursor *cursor, Move *move, GError **error) {
+static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   RgFilterRun *filter = scanner->filter;
   *move = GO_ON;
@@ -110,26 +101,26 @@ static gboolean visit_row(Pass *self, const RgRowCursor *cursor, Move *move, GEr
   do {
     if (!read_pieces(self, cursor, error))
       return FALSE;
-  } while (scanner->in_row && !self->over);
+  } while (scanner->in_row && !self->done);
   return TRUE;
 }
 
-/* Skips the rows that a scout has rejected. */
-static Move follow_guide(RgLocalScanner *self) {
+/* Skips the rows that a prefetcher has rejected. */
+static Move next_prefetched(RgLocalScanner *self) {
   RgSlice row;
-  RgScouted found = rg_scout_next(self->guide, &row);
+  RgPrefetched found = rg_filter_prefetcher_next(self->prefetched, &row);
   if (row.len > 0)
     rg_local_scanner_move_to(self, row, TRUE);
-  if (found != RG_SCOUTED_ROW)
-    g_clear_pointer(&self->guide, rg_scout_free);
-  return found == RG_SCOUTED_END ? END_REGION : SEEK;
+  if (found != RG_PREFETCHED_ROW)
+    g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
+  return found == RG_PREFETCHED_END ? END_REGION : SEEK;
 }
 
 /* Reads until the fetch is over, or else sets @region_ended. */
-static gboolean read_rows(Pass *self, RgRowCursor *cursor, gboolean *region_ended, GError **error) {
+static gboolean read_rows(Fetcher *self, RgRowCursor *cursor, gboolean *region_ended, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   for (Move move = SEEK; move != END_REGION && !scanner->finished;) {
-    if (G_UNLIKELY(scanner->guide != NULL) && (move = follow_guide(scanner)) == END_REGION)
+    if (G_UNLIKELY(scanner->prefetched != NULL) && (move = next_prefetched(scanner)) == END_REGION)
       break;
     if (move == SEEK
             ? !rg_row_cursor_seek(cursor, rg_slice_of_string(scanner->position), scanner->position_inclusive, error)
@@ -141,8 +132,8 @@ static gboolean read_rows(Pass *self, RgRowCursor *cursor, gboolean *region_ende
     if (!scanner->finished && !visit_row(self, cursor, &move, error))
       return FALSE;
     if (++self->rows_seen % ROWS_PER_CLOCK_CHECK == 0)
-      watch_clock(self);
-    if (self->over && move != END_REGION) {
+      self->done |= rg_fetch_is_overdue(self->fetch);
+    if (self->done && move != END_REGION) {
       if (move == GO_ON)
         rg_local_scanner_move_to(scanner, cursor->row, scanner->in_row);
       return TRUE;
@@ -152,7 +143,7 @@ static gboolean read_rows(Pass *self, RgRowCursor *cursor, gboolean *region_ende
   return TRUE;
 }
 
-static gboolean read_region(Pass *self, GError **error) {
+static gboolean read_region(Fetcher *self, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   RgRegion *region = scanner->region;
   self->reader = (RgRowReader){&scanner->plan, scanner->filter, scanner->now, rg_local_max_row_bytes(scanner->store),
@@ -164,7 +155,7 @@ static gboolean read_region(Pass *self, GError **error) {
   rg_row_cursor_free(cursor);
   rg_row_reader_clear(&self->reader);
   if (!read)
-    return !self->sink_failed && rg_region_blame(region, error);
+    return !self->sink_failed && rg_region_prefix_error(region, error);
 
   scanner->rows_seen += self->rows_seen;
   atomic_fetch_add_explicit(&region->rows_read, self->rows_seen, memory_order_relaxed);
@@ -172,23 +163,23 @@ static gboolean read_region(Pass *self, GError **error) {
     rg_region_expect_garbage(region, scanner->now);
   if (region_ended)
     rg_local_scanner_leave_region(scanner);
-  watch_clock(self);
+  self->done |= rg_fetch_is_overdue(self->fetch);
   return TRUE;
 }
 
 gboolean rg_local_scanner_fetch(RgScanner *base, RgFetch *fetch, RgSink *sink, GError **error) {
   RgLocalScanner *self = (RgLocalScanner *)base;
-  Pass pass = {self, fetch, sink, .deadline_us = fetch->max_time_us ? g_get_monotonic_time() + fetch->max_time_us : 0};
-  for (gboolean first = TRUE; self->failure == NULL && !self->finished && !pass.over; first = FALSE) {
+  Fetcher fetcher = {self, fetch, sink, .done = FALSE};
+  for (gboolean first = TRUE; self->failure == NULL && !self->finished && !fetcher.done; first = FALSE) {
     if (fetch->stay_in_region && self->region == NULL)
       break;
     /* Rows that a failed fetch has delivered are lost to the caller, so only a failure before any may be retried. */
     if (!rg_local_scanner_prepare(self, first ? error : &self->failure) && first)
       return FALSE;
     if (self->failure == NULL && !self->finished)
-      read_region(&pass, &self->failure);
+      read_region(&fetcher, &self->failure);
   }
-  rg_local_scanner_rest(self);
+  rg_local_scanner_end_fetch(self);
   if (self->failure != NULL) {
     g_propagate_error(error, g_error_copy(self->failure));
     return FALSE;

@@ -8,11 +8,11 @@
 typedef struct {
   const RgTable *table;
   RgRowReader reader;
-  RgPlan plan;
+  RgReadPlan plan;
   GString *key;
 } Getter;
 
-static gboolean read_cells(Getter *self, const RgGet *get, const RgView *view, GError **error) {
+static gboolean read_cells(Getter *self, const RgGet *get, const RgReadView *view, GError **error) {
   RgRowReader *reader = &self->reader;
   RgSlice *heads = rg_arena_new(&reader->arena, RgSlice, self->plan.n_families);
   for (guint i = 0; i < self->plan.n_families; i++) {
@@ -20,20 +20,20 @@ static gboolean read_cells(Getter *self, const RgGet *get, const RgView *view, G
     if (!rg_db_get(view->db, view->snapshot, key, &reader->arena, &heads[i], error))
       return FALSE;
   }
-  RgRowPlace place = {0};
+  RgRowOffset offset = {0};
   gboolean stops_early = get->first_cell_only && reader->filter == NULL;
   reader->stream.view = view;
-  gboolean read = rg_row_reader_read(reader, get->row, heads, &place, stops_early ? 0 : G_MAXUINT, error);
-  g_clear_pointer(&place.qualifier, g_bytes_unref);
+  gboolean read = rg_row_reader_read(reader, get->row, heads, &offset, stops_early ? 0 : G_MAXUINT, error);
+  g_clear_pointer(&offset.qualifier, g_bytes_unref);
   rg_cell_stream_clear(&reader->stream);
   return read && rg_row_reader_end_row(reader, error);
 }
 
 static gboolean read_row(Getter *self, const RgGet *get, GError **error) {
   RgRowReader *reader = &self->reader;
-  const RgShape *shape = self->table->shape;
+  const RgCompiledSchema *compiled = self->table->compiled;
   rg_row_reader_reset(reader);
-  if (!rg_plan_init(&self->plan, &get->query, shape->families, shape->n_families, &reader->arena, error))
+  if (!rg_read_plan_init(&self->plan, &get->query, compiled->families, compiled->n_families, &reader->arena, error))
     return FALSE;
   g_autoptr(RgFilterRun) filter = get->query.filter ? rg_filter_run_new(get->query.filter, FALSE, TRUE) : NULL;
   reader->filter = filter;
@@ -42,11 +42,11 @@ static gboolean read_row(Getter *self, const RgGet *get, GError **error) {
 
   RgRegion *region = rg_table_region(self->table, rg_table_locate(self->table, get->row));
   atomic_fetch_add_explicit(&region->rows_read, 1, memory_order_relaxed);
-  g_autoptr(RgDb) db = rg_db_slot_for_reading(&region->slot, error);
+  g_autoptr(RgDb) db = rg_lazy_db_for_reading(&region->lazy_db, error);
   if (db == NULL)
-    return rg_region_blame(region, error);
-  g_auto(RgView) view = rg_view_open(db);
-  return read_cells(self, get, &view, error) || rg_region_blame(region, error);
+    return rg_region_prefix_error(region, error);
+  g_auto(RgReadView) view = rg_read_view_open(db);
+  return read_cells(self, get, &view, error) || rg_region_prefix_error(region, error);
 }
 
 gboolean rg_local_get(RgStore *store, RgSlice table_name, const RgGet *gets, guint n_gets, RgSink *sink,

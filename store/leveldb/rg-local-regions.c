@@ -81,8 +81,8 @@ static gboolean select_regions(const RgTable *table, const RgRegionChange *chang
 /* ---- The actions ---- */
 
 static gboolean flush(RgRegion *region, GError **error) {
-  g_autoptr(RgDb) db = rg_db_slot_for_writing(&region->slot, error);
-  return (db != NULL && rg_db_flush(db, error)) || rg_region_blame(region, error);
+  g_autoptr(RgDb) db = rg_lazy_db_for_writing(&region->lazy_db, error);
+  return (db != NULL && rg_db_flush(db, error)) || rg_region_prefix_error(region, error);
 }
 
 static gboolean check_split_key(const RgRegion *region, RgSlice key, GError **error) {
@@ -94,22 +94,22 @@ static gboolean check_split_key(const RgRegion *region, RgSlice key, GError **er
       rg_slice_equal(key, region->spec.start) ? "a region starts there already" : "it is outside the region");
 }
 
-static gboolean split_or_sweep(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
-                               GError **error) {
+static gboolean split_or_compact(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
+                                 GError **error) {
   RgRegion *region = rg_table_region(table, index);
   gboolean splits = change->action == RG_REGION_SPLIT, at_key = splits && change->key.len > 0;
   if (at_key && !check_split_key(region, change->key, error))
     return FALSE;
-  gint64 ripe_before_ms = rg_clock_now_ms() + (splits ? -RG_MARKER_LIFE_MS : 1);
-  g_auto(RgCensus) census = {0};
-  if (!rg_census_take(&census, &self->rewriter, table->shape, region, ripe_before_ms, error))
+  gint64 purge_before_ms = rg_clock_now_ms() + (splits ? -RG_MARKER_LIFE_MS : 1);
+  g_auto(RgRegionStats) stats = {0};
+  if (!rg_region_stats_collect(&stats, &self->rewriter, table->compiled, region, purge_before_ms, error))
     return FALSE;
-  g_autoptr(GPtrArray) cuts = rg_census_cuts(&census, splits && !at_key ? 2 : 1);
+  g_autoptr(GPtrArray) split_keys = rg_region_stats_split_keys(&stats, splits && !at_key ? 2 : 1);
   if (at_key)
-    g_ptr_array_add(cuts, rg_slice_to_bytes(change->key));
-  guint64 bytes = MIN(census.bytes_kept, rg_region_size(region));
-  RgRebuild request = {table, index, 1, cuts, RG_BOUNDARY_USER, ripe_before_ms, bytes};
-  return (splits && cuts->len == 0) || rg_rebuild(&self->rewriter, &request, error);
+    g_ptr_array_add(split_keys, rg_slice_to_bytes(change->key));
+  guint64 bytes = MIN(stats.bytes_kept, rg_region_size(region));
+  RgRewriteRequest request = {table, index, 1, split_keys, RG_BOUNDARY_USER, purge_before_ms, bytes};
+  return (splits && split_keys->len == 0) || rg_rewriter_run(&self->rewriter, &request, error);
 }
 
 static gboolean merge(RgLocalStore *self, const RgTable *table, guint index, RgSlice other_name, GError **error) {
@@ -119,9 +119,9 @@ static gboolean merge(RgLocalStore *self, const RgTable *table, guint index, RgS
   if (other != index + 1 && index != other + 1)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only two regions that are next to each other can be merged");
   guint64 bytes = rg_region_size(rg_table_region(table, index)) + rg_region_size(rg_table_region(table, other));
-  RgRebuild request = {table, MIN(index, other), 2, .ripe_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS,
-                       .expected_bytes = bytes};
-  return rg_rebuild(&self->rewriter, &request, error);
+  RgRewriteRequest request = {table, MIN(index, other), 2, .purge_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS,
+                              .expected_bytes = bytes};
+  return rg_rewriter_run(&self->rewriter, &request, error);
 }
 
 static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
@@ -131,10 +131,10 @@ static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const
   if (change->action == RG_REGION_MERGE)
     return merge(self, table, index, change->other, error);
   if (change->action == RG_REGION_MAJOR_COMPACT && change->background) {
-    rg_region_want_sweep(rg_table_region(table, index), rg_clock_now_ms() + 1);
+    rg_region_request_compaction(rg_table_region(table, index), rg_clock_now_ms() + 1);
     return TRUE;
   }
-  return split_or_sweep(self, table, index, change, error);
+  return split_or_compact(self, table, index, change, error);
 }
 
 static gboolean change_regions(RgLocalStore *self, const RgRegionChange *change, GError **error) {
@@ -163,8 +163,8 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
   RgLocalStore *self = rg_local(store);
   if (change->action == RG_REGION_FLUSH)
     return change_regions(self, change, error);
-  /* A wish is made under the catalog's lock, so that a rebuild that commits meanwhile hands it down. */
-  gboolean only_wishes = change->action == RG_REGION_MAJOR_COMPACT && change->background;
-  RG_HOLD(only_wishes ? rg_catalog_lock(self->catalog) : &self->rewriter.lock);
+  /* A wish is made under the catalog's lock, so that a region rewrite that commits meanwhile hands it down. */
+  gboolean only_requests = change->action == RG_REGION_MAJOR_COMPACT && change->background;
+  RG_HOLD(only_requests ? rg_catalog_lock(self->catalog) : &self->rewriter.lock);
   return change_regions(self, change, error);
 }

@@ -3,7 +3,7 @@
 #include "base/rg-clock.h"
 #include "store/filter/rg-filter.h"
 
-enum { LEAST_ROWS_FOR_SCOUT = 4096, LEAST_ROWS_PER_MATCH_FOR_SCOUT = 32 };
+enum { PREFETCH_MIN_ROWS = 4096, PREFETCH_MIN_ROWS_PER_MATCH = 32 };
 
 void rg_local_scanner_move_to(RgLocalScanner *self, RgSlice row, gboolean inclusive) {
   rg_string_assign(self->position, row);
@@ -18,8 +18,8 @@ gboolean rg_local_scanner_is_past_stop(const RgLocalScanner *self, RgSlice row) 
 }
 
 static void release_region(RgLocalScanner *self) {
-  g_clear_pointer(&self->guide, rg_scout_free);
-  rg_view_close(&self->view);
+  g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
+  rg_read_view_close(&self->view);
   g_clear_pointer(&self->region, rg_region_unref);
 }
 
@@ -54,33 +54,33 @@ static RgRegion *region_at_position(const RgLocalScanner *self, const RgTable *t
   return rg_table_region(table, index - below);
 }
 
-static gboolean follow_schema(RgLocalScanner *self, RgShape *shape, GError **error) {
-  if (shape == self->shape)
+static gboolean follow_schema(RgLocalScanner *self, RgCompiledSchema *compiled, GError **error) {
+  if (compiled == self->compiled)
     return TRUE;
   if (self->scan.batch > 0 && self->scan.query.filter && rg_filter_needs_whole_rows(self->scan.query.filter))
     return rg_fail(error, RG_ERROR_INCOMPATIBLE_FILTER,
                    "Cannot set batch on a scan using a filter that needs whole rows: leave out one or the other");
-  g_clear_pointer(&self->guide, rg_scout_free);
-  g_clear_pointer(&self->scout, rg_scout_free);
-  if (!rg_plan_init(&self->plan, &self->scan.query, shape->families, shape->n_families, &self->arena, error))
+  g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
+  g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
+  if (!rg_read_plan_init(&self->plan, &self->scan.query, compiled->families, compiled->n_families, &self->arena, error))
     return FALSE;
-  g_clear_pointer(&self->shape, rg_shape_unref);
-  self->shape = rg_shape_ref(shape);
+  g_clear_pointer(&self->compiled, rg_compiled_schema_unref);
+  self->compiled = rg_compiled_schema_ref(compiled);
   return TRUE;
 }
 
 static gboolean enter_region(RgLocalScanner *self, const RgTable *table, GError **error) {
   RgRegion *region = region_at_position(self, table);
-  g_autoptr(RgDb) db = rg_db_slot_for_reading(&region->slot, error);
+  g_autoptr(RgDb) db = rg_lazy_db_for_reading(&region->lazy_db, error);
   if (db == NULL)
-    return rg_region_blame(region, error);
+    return rg_region_prefix_error(region, error);
   self->region = rg_region_ref(region);
   self->incarnation = table->incarnation;
-  if (self->scout != NULL && rg_scout_hand_over(self->scout, region, &self->view, &self->now)) {
-    self->guide = g_steal_pointer(&self->scout);
+  if (self->prefetcher != NULL && rg_filter_prefetcher_hand_over(self->prefetcher, region, &self->view, &self->now)) {
+    self->prefetched = g_steal_pointer(&self->prefetcher);
   } else {
-    g_clear_pointer(&self->scout, rg_scout_free);
-    self->view = rg_view_open(db);
+    g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
+    self->view = rg_read_view_open(db);
     self->now = rg_clock_now_ms();
   }
   if (!self->scan.reversed && rg_slice_equal(rg_slice_of_string(self->position), region->spec.start))
@@ -91,20 +91,21 @@ static gboolean enter_region(RgLocalScanner *self, const RgTable *table, GError 
 }
 
 static gboolean is_selective(const RgLocalScanner *self) {
-  return self->scan.query.filter != NULL && self->scan.batch == 0 && self->rows_seen >= LEAST_ROWS_FOR_SCOUT &&
-         self->rows_seen / LEAST_ROWS_PER_MATCH_FOR_SCOUT >= self->rows_delivered &&
-         rg_scout_suits(self->scan.query.filter);
+  return self->scan.query.filter != NULL && self->scan.batch == 0 && self->rows_seen >= PREFETCH_MIN_ROWS &&
+         self->rows_seen / PREFETCH_MIN_ROWS_PER_MATCH >= self->rows_delivered &&
+         rg_filter_prefetcher_suits(self->scan.query.filter);
 }
 
-static void send_scout(RgLocalScanner *self, const RgTable *table) {
+static void start_prefetcher(RgLocalScanner *self, const RgTable *table) {
   gboolean reversed = self->scan.reversed;
   RgSlice edge = reversed ? self->region->spec.start : self->region->spec.end;
   guint index;
-  if (self->scout == NULL && is_selective(self) && edge.len > 0 && !rg_local_scanner_is_past_stop(self, edge) &&
+  if (self->prefetcher == NULL && is_selective(self) && edge.len > 0 && !rg_local_scanner_is_past_stop(self, edge) &&
       rg_table_find_region(table, self->region, &index))
-    self->scout = rg_scout_new(rg_table_region(table, reversed ? index - 1 : index + 1), &self->plan, reversed);
-  if (self->scout != NULL)
-    rg_scout_start(self->scout);
+    self->prefetcher =
+        rg_filter_prefetcher_new(rg_table_region(table, reversed ? index - 1 : index + 1), &self->plan, reversed);
+  if (self->prefetcher != NULL)
+    rg_filter_prefetcher_start(self->prefetcher);
 }
 
 gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error) {
@@ -117,17 +118,17 @@ gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error) {
     return TRUE;
   if (self->incarnation != table->incarnation)
     release_region(self);
-  if (!follow_schema(self, table->shape, error) || (self->region == NULL && !enter_region(self, table, error)))
+  if (!follow_schema(self, table->compiled, error) || (self->region == NULL && !enter_region(self, table, error)))
     return FALSE;
-  send_scout(self, table);
+  start_prefetcher(self, table);
   return TRUE;
 }
 
-void rg_local_scanner_rest(RgLocalScanner *self) {
-  if (self->scout != NULL)
-    rg_scout_stop(self->scout);
+void rg_local_scanner_end_fetch(RgLocalScanner *self) {
+  if (self->prefetcher != NULL)
+    rg_filter_prefetcher_stop(self->prefetcher);
   if (self->failure != NULL || self->finished) {
-    g_clear_pointer(&self->scout, rg_scout_free);
+    g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
     release_region(self);
   }
 }
@@ -137,18 +138,18 @@ static gsize held_bytes(const RgScanner *base) {
   gsize bytes = sizeof *self + MAX(self->arena.bytes_taken, 512) + self->position->allocated_len;
   for (guint i = 0; self->pending && i < self->pending->n_cells; i++)
     bytes += sizeof(RgCell) + self->pending->cells[i].qualifier.len + self->pending->cells[i].value.len;
-  bytes += rg_scout_held_bytes(self->scout) + rg_scout_held_bytes(self->guide);
+  bytes += rg_filter_prefetcher_held_bytes(self->prefetcher) + rg_filter_prefetcher_held_bytes(self->prefetched);
   return bytes + (self->scan.query.filter ? rg_filter_held_bytes(self->scan.query.filter) : 0);
 }
 
 static void scanner_free(RgScanner *base) {
   RgLocalScanner *self = (RgLocalScanner *)base;
-  g_clear_pointer(&self->scout, rg_scout_free);
+  g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
   release_region(self);
   g_clear_pointer(&self->filter, rg_filter_run_free);
   g_clear_pointer(&self->scan.query.filter, rg_filter_unref);
-  g_clear_pointer(&self->shape, rg_shape_unref);
-  g_clear_pointer(&self->place.qualifier, g_bytes_unref);
+  g_clear_pointer(&self->compiled, rg_compiled_schema_unref);
+  g_clear_pointer(&self->offset.qualifier, g_bytes_unref);
   g_clear_error(&self->failure);
   g_string_free(self->position, TRUE);
   g_free(self->pending);

@@ -29,20 +29,20 @@ typedef struct {
 
   /* Within the row at the position, if it is being cut into pieces: */
   gboolean in_row;
-  RgRowPlace place;
+  RgRowOffset offset;
   RgRow *pending; /* read, but not yet delivered */
 
   /* For the region that the scanner is in: */
   RgRegion *region;
-  RgView view;
+  RgReadView view;
   guint64 incarnation;
   gint64 now;
-  RgShape *shape;
-  RgPlan plan;
+  RgCompiledSchema *compiled;
+  RgReadPlan plan;
   RgFilterRun *filter;
-  RgScout *guide; /* nullable: it has sifted this region, or a part */
+  RgFilterPrefetcher *prefetched; /* nullable: it has sifted this region, or a part */
 
-  RgScout *scout; /* nullable: it sifts the next region during fetches */
+  RgFilterPrefetcher *prefetcher; /* nullable: it sifts the next region during fetches */
   guint64 rows_seen;
   guint64 rows_delivered;
 } RgLocalScanner;
@@ -57,7 +57,7 @@ gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error);
 void rg_local_scanner_leave_region(RgLocalScanner *self);
 
 /* Ends a fetch. A scanner that has finished or failed lets go of its region. */
-void rg_local_scanner_rest(RgLocalScanner *self);
+void rg_local_scanner_end_fetch(RgLocalScanner *self);
 
 /* ---- rg-local-fetch.c: the rows ---- */
 

@@ -27,7 +27,7 @@ GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error G_GNUC_UNUSED)
 
 /* ---- Copying ---- */
 
-static gboolean copy_entries(RgLocalStore *self, const RgView *view, RgDb *target, GError **error) {
+static gboolean copy_entries(RgLocalStore *self, const RgReadView *view, RgDb *target, GError **error) {
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(view->db, view->snapshot);
   if (!rg_db_cursor_seek(cursor, rg_slice("", 0), error))
@@ -35,7 +35,7 @@ static gboolean copy_entries(RgLocalStore *self, const RgView *view, RgDb *targe
   while (rg_slice_is_set(cursor->key)) {
     rg_db_batch_put(batch, cursor->key, cursor->value);
     if (rg_db_batch_size(batch) > BATCH_BYTES &&
-        !(rg_engine_wait_for_room(self->folder->engine, error) && rg_db_write(target, batch, error)))
+        !(rg_engine_wait_for_room(self->data_dir->engine, error) && rg_db_write(target, batch, error)))
       return FALSE;
     if (!rg_db_cursor_next(cursor, error))
       return FALSE;
@@ -44,32 +44,32 @@ static gboolean copy_entries(RgLocalStore *self, const RgView *view, RgDb *targe
          rg_db_persist(target, error);
 }
 
-static RgRegion *copy_region(RgLocalStore *self, const RgView *view, const RgRegionSpec *spec, GError **error) {
-  g_autoptr(RgRegion) copy = rg_region_create(self->folder, spec, RG_DB_NEW_BULK, error);
-  if (copy == NULL || !copy_entries(self, view, copy->slot.db, error))
+static RgRegion *copy_region(RgLocalStore *self, const RgReadView *view, const RgRegionSpec *spec, GError **error) {
+  g_autoptr(RgRegion) copy = rg_region_create(self->data_dir, spec, RG_DB_NEW_BULK, error);
+  if (copy == NULL || !copy_entries(self, view, copy->lazy_db.db, error))
     return NULL;
-  g_clear_pointer(&copy->row_filter, rg_row_filter_free); /* it has seen none of the rows */
+  g_clear_pointer(&copy->row_bloom, rg_row_bloom_free); /* it has seen none of the rows */
   rg_region_close(copy);
   return g_steal_pointer(&copy);
 }
 
 /* All views are opened first, so that they show nearly the same moment. */
 static GArray *open_views(RgLocalStore *self, const RgTable *table, GError **error) {
-  g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(RgView));
-  g_array_set_clear_func(views, (GDestroyNotify)rg_view_close);
+  g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(RgReadView));
+  g_array_set_clear_func(views, (GDestroyNotify)rg_read_view_close);
   guint64 bytes = 0;
   for (guint i = 0; i < table->regions->len; i++) {
     RgRegion *region = rg_table_region(table, i);
-    g_autoptr(RgDb) db = rg_db_slot_for_reading(&region->slot, error);
+    g_autoptr(RgDb) db = rg_lazy_db_for_reading(&region->lazy_db, error);
     if (db == NULL) {
-      rg_region_blame(region, error);
+      rg_region_prefix_error(region, error);
       return NULL;
     }
-    RgView view = rg_view_open(db);
+    RgReadView view = rg_read_view_open(db);
     g_array_append_val(views, view);
     bytes += rg_db_size(db);
   }
-  return rg_regions_check_room(self->folder, bytes, error) ? g_steal_pointer(&views) : NULL;
+  return rg_regions_check_room(self->data_dir, bytes, error) ? g_steal_pointer(&views) : NULL;
 }
 
 /* Returns: (transfer full): a copy of @source under @name, which is on the disk but not in the catalog. */
@@ -83,19 +83,19 @@ static RgTable *copy_table(RgLocalStore *self, const RgTable *source, const char
   for (guint i = 0; i < views->len; i++) {
     RgRegionSpec spec = rg_table_region(source, i)->spec;
     spec.table = name;
-    spec.compress = source->shape->compress;
-    RgRegion *copy = copy_region(self, &g_array_index(views, RgView, i), &spec, error);
+    spec.compress = source->compiled->compress;
+    RgRegion *copy = copy_region(self, &g_array_index(views, RgReadView, i), &spec, error);
     if (copy == NULL) {
-      rg_region_blame(rg_table_region(source, i), error);
+      rg_region_prefix_error(rg_table_region(source, i), error);
       return NULL;
     }
     g_ptr_array_add(regions, copy);
   }
-  g_autoptr(RgSchema) schema = rg_schema_copy(source->shape->schema);
+  g_autoptr(RgSchema) schema = rg_schema_copy(source->compiled->schema);
   g_free(schema->name);
   schema->name = g_strdup(name);
-  g_autoptr(RgShape) shape = rg_shape_new(schema, enabled, source->shape);
-  return rg_regions_persist(regions, error) ? rg_table_new(shape, regions, now) : NULL;
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, enabled, source->compiled);
+  return rg_regions_persist(regions, error) ? rg_table_new(compiled, regions, now) : NULL;
 }
 
 /* ---- The actions. Each checks before the copy, to fail early, and again under the lock. ---- */
@@ -129,12 +129,12 @@ static gboolean check_destination(RgLocalStore *self, const char *name, gboolean
   *exists = table != NULL;
   if (table == NULL || !restores)
     return rg_local_check_new_table(self, name, error);
-  return !table->shape->schema->enabled ||
+  return !table->compiled->schema->enabled ||
          rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s must be disabled before it can be restored", name);
 }
 
 /* A NULL @clone_name restores. */
-static gboolean bring_back(RgLocalStore *self, const RgTable *snapshot, const char *clone_name, GError **error) {
+static gboolean clone_or_restore(RgLocalStore *self, const RgTable *snapshot, const char *clone_name, GError **error) {
   const char *name = clone_name ? clone_name : rg_table_name(snapshot);
   gboolean exists;
   if (!check_destination(self, name, clone_name == NULL, &exists, error))
@@ -156,7 +156,7 @@ gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const
   if (snapshot == NULL)
     return FALSE;
   if (action != RG_SNAPSHOT_DELETE)
-    return bring_back(self, snapshot, action == RG_SNAPSHOT_CLONE ? table : NULL, error);
+    return clone_or_restore(self, snapshot, action == RG_SNAPSHOT_CLONE ? table : NULL, error);
   RG_HOLD(rg_catalog_lock(self->catalog));
   return rg_catalog_commit(self->catalog, RG_ENTRY_SNAPSHOT, name, NULL, error);
 }

@@ -11,10 +11,10 @@ G_BEGIN_DECLS
 typedef struct {
   RgStore base;
   RgLocalOptions options; /* with the memory and the page size filled in */
-  RgFolder *folder;
+  RgDataDir *data_dir;
   RgCatalog *catalog;
   RgRewriter rewriter;
-  RgSteward *steward;
+  RgMaintenance *maintenance;
 } RgLocalStore;
 
 static inline RgLocalStore *rg_local(RgStore *store) {

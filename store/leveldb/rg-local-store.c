@@ -3,7 +3,7 @@
 #include "store/leveldb/rows/rg-page.h"
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions. */
-enum { MEMTABLE_SHARE = 36, CACHE_SHARE = 6, ROW_FILTER_SHARE = 2 };
+enum { MEMTABLE_SHARE = 36, CACHE_SHARE = 6, ROW_BLOOM_SHARE = 2 };
 
 RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error) {
   RgTable *table = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, name);
@@ -20,7 +20,7 @@ RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error) {
 
 RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_table(self, name, error);
-  if (table == NULL || table->shape->schema->enabled)
+  if (table == NULL || table->compiled->schema->enabled)
     return g_steal_pointer(&table);
   g_set_error(error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED, "%s is disabled.", rg_table_name(table));
   return NULL;
@@ -43,9 +43,9 @@ static void count_faults(RgLocalStore *self, RgStoreStatus *status) {
 
 static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   RgLocalStore *self = rg_local(store);
-  RgEngineUsage usage = rg_engine_usage(self->folder->engine);
+  RgEngineUsage usage = rg_engine_usage(self->data_dir->engine);
   RgStoreStatus *status = rg_store_status_new();
-  status->cluster_id = g_strdup(self->folder->cluster_id);
+  status->cluster_id = g_strdup(self->data_dir->cluster_id);
   status->memory_budget_bytes = self->options.memory_bytes;
   status->memtable_bytes = usage.memtable_bytes;
   status->cache_bytes = usage.cache_bytes;
@@ -58,16 +58,16 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
 
 static void store_free(RgStore *store) {
   RgLocalStore *self = rg_local(store);
-  if (self->steward != NULL) {
-    rg_steward_free(self->steward);
-    rg_catalog_tend(self->catalog);
+  if (self->maintenance != NULL) {
+    rg_maintenance_free(self->maintenance);
+    rg_catalog_maintain(self->catalog);
     rg_catalog_save_copy(self->catalog);
     /* With empty logs, the next start is quick, and no damage to a log can cost anything. */
-    rg_engine_sync_all(self->folder->engine);
-    rg_engine_flush_all(self->folder->engine);
+    rg_engine_sync_all(self->data_dir->engine);
+    rg_engine_flush_all(self->data_dir->engine);
   }
   g_clear_pointer(&self->catalog, rg_catalog_free);
-  g_clear_pointer(&self->folder, rg_folder_free);
+  g_clear_pointer(&self->data_dir, rg_data_dir_free);
   rg_rewriter_clear(&self->rewriter);
   g_free(self);
 }
@@ -109,22 +109,22 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
 
   guint64 part = self->options.memory_bytes / 64;
   RgEngine *engine = rg_engine_new(part * MEMTABLE_SHARE, part * CACHE_SHARE, !options->manual);
-  self->folder = rg_folder_open(dir, !options->must_exist, engine, error);
-  if (self->folder == NULL)
+  self->data_dir = rg_data_dir_open(dir, !options->must_exist, engine, error);
+  if (self->data_dir == NULL)
     return NULL;
-  self->folder->row_filter_budget_bytes = (gssize)(part * ROW_FILTER_SHARE);
-  self->catalog = rg_catalog_open(self->folder, FALSE, error);
-  if (self->catalog == NULL || !rg_catalog_remove_leftovers(self->catalog, error))
+  self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);
+  self->catalog = rg_catalog_open(self->data_dir, FALSE, error);
+  if (self->catalog == NULL || !rg_catalog_remove_orphans(self->catalog, error))
     return NULL;
-  rg_folder_fill_reserve(self->folder); /* before any write can fill the disk */
-  self->rewriter = (RgRewriter){self->folder, self->catalog, .page_bytes = self->options.page_bytes};
-  RgBalance balance = {&self->rewriter, options->region_max_bytes, options->region_min_bytes,
-                       .impatient = options->manual};
-  self->steward = rg_steward_new(&balance, self->options.memory_bytes, options->manual);
+  rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
+  self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
+  RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes,
+                          .skip_delays = options->manual};
+  self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual);
   return g_steal_pointer(&store);
 }
 
-void rg_local_store_tend(RgStore *store) {
-  rg_engine_sync_all(rg_local(store)->folder->engine);
-  rg_steward_work_off(rg_local(store)->steward);
+void rg_local_store_maintain(RgStore *store) {
+  rg_engine_sync_all(rg_local(store)->data_dir->engine);
+  rg_maintenance_run_until_idle(rg_local(store)->maintenance);
 }

@@ -1,4 +1,4 @@
-/* rg-local-store.h: the store that keeps its regions as LevelDB databases in a data folder.
+/* rg-local-store.h: the store that keeps its regions as LevelDB databases in a data directory.
  * Threads: any. */
 #pragma once
 
@@ -15,19 +15,19 @@ typedef struct {
   guint64 region_max_bytes; /* default: a sixteenth of the table, between 256 MiB and 10 GiB */
   guint64 region_min_bytes; /* default: an eighth of the maximum */
   gboolean sync_always;     /* default: logs reach the disk within a second */
-  gboolean must_exist;      /* default: a missing or empty folder becomes a new data folder */
+  gboolean must_exist;      /* default: a missing or empty directory becomes a new data directory */
 
   /* For tests: */
   gsize page_bytes;
-  gboolean manual; /* nothing happens in the background but what rg_local_store_tend() does */
+  gboolean manual; /* nothing happens in the background but what rg_local_store_maintain() does */
 } RgLocalOptions;
 
-/* Opens the data folder @dir, and holds it against other processes. A folder that is not ours, is in use or has an
- * unknown format is refused untouched.
- * Returns: (transfer full) */
+/* Opens the data directory @dir, and holds it against other processes. A directory that is not ours, is in use or has
+ * an unknown format is refused untouched. Returns: (transfer full) */
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error);
 
-/* Does now what the background would do soon: syncs logs, reopens failed regions, and splits, merges and sweeps. */
-void rg_local_store_tend(RgStore *store);
+/* Does now what the background would do soon: syncs logs, reopens failed regions, and splits, merges and major
+ * compactions. */
+void rg_local_store_maintain(RgStore *store);
 
 G_END_DECLS

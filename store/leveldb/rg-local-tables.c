@@ -7,14 +7,14 @@ GPtrArray *rg_local_list_tables(RgStore *store, GError **error G_GNUC_UNUSED) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(rg_local(store)->catalog, RG_ENTRY_TABLE);
   GPtrArray *schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
   for (guint i = 0; i < tables->len; i++)
-    g_ptr_array_add(schemas, rg_schema_copy(((RgTable *)tables->pdata[i])->shape->schema));
+    g_ptr_array_add(schemas, rg_schema_copy(((RgTable *)tables->pdata[i])->compiled->schema));
   g_ptr_array_sort(schemas, rg_order_schemas);
   return schemas;
 }
 
 RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);
-  return table ? rg_schema_copy(table->shape->schema) : NULL;
+  return table ? rg_schema_copy(table->compiled->schema) : NULL;
 }
 
 gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError **error) {
@@ -28,19 +28,19 @@ gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError *
 /* Commits a table of empty regions. Their boundaries count as asked for: they would otherwise merge at once. */
 static gboolean commit_empty_table(RgLocalStore *self, const RgSchema *schema, const RgSlice *split_keys,
                                    guint n_split_keys, GError **error) {
-  g_autoptr(RgShape) shape = rg_shape_new(schema, TRUE, NULL);
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, TRUE, NULL);
   g_autoptr(GPtrArray) regions = rg_regions_new();
   RgRegionSpec spec = {schema->name, .boundary = RG_BOUNDARY_USER, .id = rg_clock_now_ms(),
-                       .compress = shape->compress};
+                       .compress = compiled->compress};
   for (guint i = 0; i <= n_split_keys; i++) {
     spec.start = spec.end;
     spec.end = i < n_split_keys ? split_keys[i] : rg_slice("", 0);
-    RgRegion *region = rg_region_create(self->folder, &spec, RG_DB_NEW, error);
+    RgRegion *region = rg_region_create(self->data_dir, &spec, RG_DB_NEW, error);
     if (region == NULL)
       return FALSE;
     g_ptr_array_add(regions, region);
   }
-  g_autoptr(RgTable) table = rg_table_new(shape, regions, spec.id);
+  g_autoptr(RgTable) table = rg_table_new(compiled, regions, spec.id);
   return rg_regions_persist(regions, error) &&
          rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, schema->name, table, error);
 }
@@ -58,30 +58,30 @@ static gboolean truncate_table(RgLocalStore *self, const RgTable *table, gboolea
   g_autofree RgSlice *split_keys = g_new(RgSlice, n_split_keys);
   for (guint i = 0; i < n_split_keys; i++)
     split_keys[i] = rg_table_region(table, i)->spec.end;
-  return commit_empty_table(self, table->shape->schema, split_keys, n_split_keys, error);
+  return commit_empty_table(self, table->compiled->schema, split_keys, n_split_keys, error);
 }
 
-/* Has the regions give back the space of what the new shape no longer shows. */
-static void follow_shape(const RgTable *table, const RgShape *shape) {
-  guint n_added = shape->last_family_id - table->shape->last_family_id;
-  gboolean dropped_family = shape->n_families < table->shape->n_families + n_added;
+/* Has the regions give back the space of what the new compiled schema no longer shows. */
+static void apply_schema_to_regions(const RgTable *table, const RgCompiledSchema *compiled) {
+  guint n_added = compiled->last_family_id - table->compiled->last_family_id;
+  gboolean dropped_family = compiled->n_families < table->compiled->n_families + n_added;
   for (guint i = 0; i < table->regions->len; i++) {
     RgRegion *region = rg_table_region(table, i);
-    region->slot.compress = shape->compress;
+    region->lazy_db.compress = compiled->compress;
     rg_region_expect_garbage(region, rg_clock_now_ms());
     if (dropped_family)
-      rg_region_want_sweep(region, RG_SWEEP_NO_MARKERS);
+      rg_region_request_compaction(region, RG_PURGE_NO_MARKERS);
   }
 }
 
-static gboolean commit_shape(RgLocalStore *self, const RgTable *table, RgShape *shape, GError **error) {
-  g_autoptr(RgTable) changed = rg_table_derive(table, shape, table->regions);
+static gboolean commit_schema(RgLocalStore *self, const RgTable *table, RgCompiledSchema *compiled, GError **error) {
+  g_autoptr(RgTable) changed = rg_table_derive(table, compiled, table->regions);
   return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, rg_table_name(table), changed, error);
 }
 
 static gboolean set_enabled(RgLocalStore *self, const RgTable *table, gboolean enabled, GError **error) {
-  g_autoptr(RgShape) shape = rg_shape_new(table->shape->schema, enabled, table->shape);
-  return commit_shape(self, table, shape, error);
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(table->compiled->schema, enabled, table->compiled);
+  return commit_schema(self, table, compiled, error);
 }
 
 static gboolean change_family(RgSchema *schema, const RgTableChange *change, GError **error) {
@@ -100,20 +100,21 @@ static gboolean change_family(RgSchema *schema, const RgTableChange *change, GEr
 
 static gboolean alter(RgLocalStore *self, const RgTable *table, const RgTableChange *change, GError **error) {
   gboolean whole = change->action == RG_TABLE_REPLACE_SCHEMA;
-  g_autoptr(RgSchema) schema = rg_schema_copy(whole ? change->schema : table->shape->schema);
+  g_autoptr(RgSchema) schema = rg_schema_copy(whole ? change->schema : table->compiled->schema);
   g_free(schema->name);
   schema->name = g_strdup(rg_table_name(table));
   if ((!whole && !change_family(schema, change, error)) || !rg_schema_check(schema, error))
     return FALSE;
-  g_autoptr(RgShape) shape = rg_shape_new(schema, table->shape->schema->enabled, table->shape);
-  if (!commit_shape(self, table, shape, error))
+  g_autoptr(RgCompiledSchema) compiled =
+      rg_compiled_schema_new(schema, table->compiled->schema->enabled, table->compiled);
+  if (!commit_schema(self, table, compiled, error))
     return FALSE;
-  follow_shape(table, shape);
+  apply_schema_to_regions(table, compiled);
   return TRUE;
 }
 
 static gboolean check_disabled(const RgTable *table, GError **error) {
-  return !table->shape->schema->enabled ||
+  return !table->compiled->schema->enabled ||
          rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s is enabled. Disable it first.", rg_table_name(table));
 }
 
@@ -129,7 +130,7 @@ gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableCh
     case RG_TABLE_DISABLE:
       return set_enabled(self, table, FALSE, error);
     case RG_TABLE_ENABLE:
-      if (table->shape->schema->enabled)
+      if (table->compiled->schema->enabled)
         return rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "tableName=%s, state=ENABLED: it is enabled already", name);
       return set_enabled(self, table, TRUE, error);
     case RG_TABLE_DELETE:

@@ -31,7 +31,7 @@ static RgEditor *editor_of_thread(void) {
 
 static RgTable *find_writable_table(RgLocalStore *store, RgSlice name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_enabled_table(store, name, error);
-  if (table == NULL || !table->shape->read_only)
+  if (table == NULL || !table->compiled->read_only)
     return g_steal_pointer(&table);
   g_set_error(error, RG_ERROR, RG_ERROR_DO_NOT_RETRY, "Table %s is read only: its READONLY attribute is set",
               rg_table_name(table));
@@ -40,7 +40,7 @@ static RgTable *find_writable_table(RgLocalStore *store, RgSlice name, GError **
 
 /* Takes as many of the @n_left mutations as may go together. */
 static RgRowSet begin_chunk(Writer *self, guint n_left) {
-  const RgShape *shape = self->table->shape;
+  const RgCompiledSchema *compiled = self->table->compiled;
   self->region = rg_table_region(self->table, rg_table_locate(self->table, self->mutations[0]->row));
   self->changes = rg_arena_new(&self->editor->arena, RgRowChange, MIN(n_left, MAX_CHUNK_MUTATIONS));
   self->n_changes = 0;
@@ -52,7 +52,8 @@ static RgRowSet begin_chunk(Writer *self, guint n_left) {
     if (self->n_mutations >= MAX_CHUNK_MUTATIONS || (self->n_changes > 0 && !rg_region_ends_after(self->region, row)))
       break;
     guint64 hash = rg_row_hash(row);
-    self->changes[self->n_changes++] = (RgRowChange){self->editor, shape->families, shape->n_families, row, hash, NULL};
+    self->changes[self->n_changes++] =
+        (RgRowChange){self->editor, compiled->families, compiled->n_families, row, hash, NULL};
     rg_row_set_add(&rows, hash);
   }
   return rows;
@@ -62,10 +63,10 @@ typedef struct {
   RgSink sink;
   RgMutation *mutation;
   gboolean holds;
-} Judge;
+} ConditionSink;
 
-static gboolean judge_row(RgSink *sink, const RgRow *row, GError **error G_GNUC_UNUSED) {
-  Judge *self = (Judge *)sink;
+static gboolean evaluate_condition(RgSink *sink, const RgRow *row, GError **error G_GNUC_UNUSED) {
+  ConditionSink *self = (ConditionSink *)sink;
   RgSlice stored = rg_slice(NULL, 0);
   if (row->n_cells > 0)
     stored = row->cells[0].value.len > 0 ? row->cells[0].value : rg_slice("", 0);
@@ -75,10 +76,10 @@ static gboolean judge_row(RgSink *sink, const RgRow *row, GError **error G_GNUC_
 
 /* The row is locked, so what an ordinary get finds stays true until the chunk is committed. */
 static gboolean query_holds(Writer *self, RgMutation *mutation) {
-  Judge judge = {{judge_row}, mutation, FALSE};
+  ConditionSink check = {{evaluate_condition}, mutation, FALSE};
   RgGet get = {mutation->row, *mutation->condition->query, .first_cell_only = TRUE};
   RgSlice table = rg_slice_of_text(rg_table_name(self->table));
-  return rg_store_get(&self->store->base, table, &get, 1, &judge.sink, &mutation->error) && judge.holds;
+  return rg_store_get(&self->store->base, table, &get, 1, &check.sink, &mutation->error) && check.holds;
 }
 
 /* Shortens the chunk if its pages take too much memory, or if a query must see the writes before it. */
@@ -104,27 +105,27 @@ static gboolean edit_rows(Writer *self, GError **error) {
 }
 
 static gboolean must_sync(const Writer *self) {
-  return self->batch->sync || self->table->shape->sync || self->store->options.sync_always;
+  return self->batch->sync || self->table->compiled->sync || self->store->options.sync_always;
 }
 
-static GArray *note_edits(const Writer *self) {
-  GArray *notes = rg_notes_new();
+static GArray *collect_deltas(const Writer *self) {
+  GArray *deltas = rg_deltas_new();
   for (guint i = 0; i < self->n_changes; i++) {
     for (const RgEdit *edit = self->changes[i].edits; edit != NULL; edit = edit->next) {
       if (edit->added.len == 0)
         continue;
       RgRow *row = rg_row_copy(&(RgRow){edit->row, edit->added.cells, edit->added.len, FALSE});
-      RgNote note = {edit->family->id, edit->stamp, edit->deleted_at_stamp, must_sync(self), row};
-      g_array_append_val(notes, note);
+      RgDelta delta = {edit->family->id, edit->stamp, edit->deleted_at_stamp, must_sync(self), row};
+      g_array_append_val(deltas, delta);
     }
   }
-  return notes;
+  return deltas;
 }
 
 static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
   RgEditor *editor = self->editor;
   editor->db = db;
-  editor->row_filter = self->region->row_filter;
+  editor->row_bloom = self->region->row_bloom;
   editor->hot_keys = &self->region->hot_keys;
   editor->page_bytes = self->store->options.page_bytes;
   editor->now = rg_clock_now_ms();
@@ -149,21 +150,22 @@ static void fail_mutations(RgMutation **mutations, guint count, const GError *ca
 static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   RgRegion *region = self->region;
   gint64 stalled_us = 0;
-  gboolean entered = rg_gate_enter(&region->gate, rows, &stalled_us);
+  gboolean entered = rg_write_barrier_enter(&region->barrier, rows, &stalled_us);
   if (stalled_us > 0)
-    rg_engine_count_stall(self->store->folder->engine, stalled_us);
+    rg_engine_count_stall(self->store->data_dir->engine, stalled_us);
   if (!entered)
     return FALSE;
 
   g_autoptr(GError) failure = NULL;
-  g_autoptr(RgDb) db = rg_db_slot_for_writing(&region->slot, &failure);
+  g_autoptr(RgDb) db = rg_lazy_db_for_writing(&region->lazy_db, &failure);
   gboolean committed = db != NULL && commit_chunk(self, db, &failure);
-  rg_gate_leave(&region->gate, rows, committed && rg_gate_is_noting(&region->gate) ? note_edits(self) : NULL);
+  rg_write_barrier_leave(&region->barrier, rows,
+                         committed && rg_write_barrier_is_logging(&region->barrier) ? collect_deltas(self) : NULL);
   rg_editor_reset(self->editor);
   if (committed && must_sync(self))
     committed = rg_db_sync(db, &failure);
   if (!committed) {
-    rg_region_blame(region, &failure);
+    rg_region_prefix_error(region, &failure);
     fail_mutations(self->mutations, self->n_mutations, failure);
   }
   return TRUE;
@@ -172,7 +174,7 @@ static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
 static void write_all(Writer *self, RgSlice table_name) {
   g_autoptr(GError) failure = NULL;
   guint n_left = self->batch->n_mutations;
-  while (n_left > 0 && self->table != NULL && rg_engine_wait_for_room(self->store->folder->engine, &failure)) {
+  while (n_left > 0 && self->table != NULL && rg_engine_wait_for_room(self->store->data_dir->engine, &failure)) {
     RgRowSet rows = begin_chunk(self, n_left);
     if (write_chunk(self, &rows)) {
       self->mutations += self->n_mutations;
@@ -199,7 +201,7 @@ gboolean rg_local_write(RgStore *store, RgSlice table_name, RgBatch *batch, GErr
   if (writer.table == NULL)
     return FALSE;
   if (G_UNLIKELY(!rg_catalog_check(writer.store->catalog, NULL)))
-    rg_catalog_tend(writer.store->catalog);
+    rg_catalog_maintain(writer.store->catalog);
 
   writer.mutations = rg_arena_new(&batch->arena, RgMutation *, batch->n_mutations);
   for (guint i = 0; i < batch->n_mutations; i++)

@@ -6,7 +6,7 @@
 
 #define NAME "catalog.copy"
 
-gboolean rg_catalog_copy_write(const RgFolder *folder, RgDb *catalog, GError **error) {
+gboolean rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(catalog, NULL);
   gboolean read = rg_db_cursor_seek(cursor, rg_slice("", 0), error);
@@ -17,15 +17,15 @@ gboolean rg_catalog_copy_write(const RgFolder *folder, RgDb *catalog, GError **e
   guint32 checksum = GUINT32_TO_LE(rg_crc32c_extend(0, rg_slice_of_string(out)));
   rg_string_append(out, rg_slice(&checksum, sizeof checksum));
 
-  g_autofree char *path = g_build_filename(folder->path, NAME, NULL);
+  g_autofree char *path = g_build_filename(data_dir->path, NAME, NULL);
   g_autofree char *unfinished = g_strconcat(path, ".new", NULL);
   return read && rg_disk_write_file(unfinished, rg_slice_of_string(out), error) &&
          rg_disk_rename(unfinished, path, error);
 }
 
-RgSettings *rg_catalog_copy_read(const RgFolder *folder) {
+RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir) {
   RgSettings *records = rg_settings_new();
-  g_autofree char *path = g_build_filename(folder->path, NAME, NULL);
+  g_autofree char *path = g_build_filename(data_dir->path, NAME, NULL);
   g_autofree char *bytes = NULL;
   gsize len;
   guint32 checksum;

@@ -8,9 +8,9 @@
 
 G_BEGIN_DECLS
 
-gboolean rg_catalog_copy_write(const RgFolder *folder, RgDb *catalog, GError **error);
+gboolean rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error);
 
 /* Returns: (transfer full): the records by their keys; none if the file is missing or damaged. */
-RgSettings *rg_catalog_copy_read(const RgFolder *folder);
+RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir);
 
 G_END_DECLS

@@ -63,11 +63,11 @@ static gpointer malformed(GError **error) {
   return NULL;
 }
 
-GBytes *rg_record_of_namespace(const RgNamespace *space) {
+GBytes *rg_catalog_record_of_namespace(const RgNamespace *space) {
   return serialise(g_variant_new("(@ay@" SETTINGS ")", pack_text(space->name), pack_settings(space->configuration)));
 }
 
-RgNamespace *rg_record_to_namespace(RgSlice record, GError **error) {
+RgNamespace *rg_catalog_record_to_namespace(RgSlice record, GError **error) {
   g_autoptr(GVariant) value = parse(record, NAMESPACE);
   RgNamespace *space = rg_namespace_new(bytes_at(value, 0), NULL);
   if (space == NULL)
@@ -76,14 +76,15 @@ RgNamespace *rg_record_to_namespace(RgSlice record, GError **error) {
   return space;
 }
 
-GBytes *rg_record_of_table(const RgTable *table) {
-  const RgShape *shape = table->shape;
+GBytes *rg_catalog_record_of_table(const RgTable *table) {
+  const RgCompiledSchema *compiled = table->compiled;
   GVariantBuilder families, regions;
   g_variant_builder_init(&families, G_VARIANT_TYPE("a" FAMILY));
-  for (guint i = 0; i < shape->n_families; i++) {
-    const RgFamily *family = shape->schema->families->pdata[i];
-    g_variant_builder_add(&families, "(u@ay@" SETTINGS "@" SETTINGS ")", shape->families[i].id, pack_text(family->name),
-                          pack_settings(family->attributes), pack_settings(family->configuration));
+  for (guint i = 0; i < compiled->n_families; i++) {
+    const RgFamily *family = compiled->schema->families->pdata[i];
+    g_variant_builder_add(&families, "(u@ay@" SETTINGS "@" SETTINGS ")", compiled->families[i].id,
+                          pack_text(family->name), pack_settings(family->attributes),
+                          pack_settings(family->configuration));
   }
   g_variant_builder_init(&regions, G_VARIANT_TYPE("a" REGION));
   for (guint i = 0; i < table->regions->len; i++) {
@@ -91,12 +92,12 @@ GBytes *rg_record_of_table(const RgTable *table) {
     g_variant_builder_add(&regions, "(txy@ay)", region->number, region->spec.id, (guchar)region->spec.boundary,
                           pack_bytes(region->spec.start));
   }
-  return serialise(g_variant_new("(@aybx@" SETTINGS "ua" FAMILY "a" REGION ")", pack_text(rg_table_name(table)),
-                                 shape->schema->enabled, table->created_ms, pack_settings(shape->schema->attributes),
-                                 shape->last_family_id, &families, &regions));
+  return serialise(g_variant_new(
+      "(@aybx@" SETTINGS "ua" FAMILY "a" REGION ")", pack_text(rg_table_name(table)), compiled->schema->enabled,
+      table->created_ms, pack_settings(compiled->schema->attributes), compiled->last_family_id, &families, &regions));
 }
 
-static RgShape *unpack_shape(GVariant *value) {
+static RgCompiledSchema *unpack_schema(GVariant *value) {
   g_autoptr(RgSchema) schema = rg_schema_new(bytes_at(value, 0), NULL);
   if (schema == NULL)
     return NULL;
@@ -105,7 +106,7 @@ static RgShape *unpack_shape(GVariant *value) {
 
   g_autoptr(GVariant) families = g_variant_get_child_value(value, 5);
   g_autofree RgStoredFamily *ids = g_new0(RgStoredFamily, g_variant_n_children(families));
-  RgShape numbering = {.families = ids, .n_families = g_variant_n_children(families)};
+  RgCompiledSchema numbering = {.families = ids, .n_families = g_variant_n_children(families)};
   g_variant_get_child(value, 4, "u", &numbering.last_family_id);
   for (guint i = 0; i < numbering.n_families; i++) {
     g_autoptr(GVariant) packed = g_variant_get_child_value(families, i);
@@ -117,37 +118,37 @@ static RgShape *unpack_shape(GVariant *value) {
     unpack_settings(packed, 2, family->attributes);
     unpack_settings(packed, 3, family->configuration);
   }
-  return rg_shape_new(schema, schema->enabled, &numbering);
+  return rg_compiled_schema_new(schema, schema->enabled, &numbering);
 }
 
-static GPtrArray *unpack_regions(GVariant *value, const RgShape *shape, RgFolder *folder) {
+static GPtrArray *unpack_regions(GVariant *value, const RgCompiledSchema *compiled, RgDataDir *data_dir) {
   g_autoptr(GVariant) list = g_variant_get_child_value(value, 6);
   g_autoptr(GPtrArray) regions = rg_regions_new();
   gsize count = g_variant_n_children(list);
   for (gsize i = 0; i < count; i++) {
     g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
     g_autoptr(GVariant) next = i + 1 < count ? g_variant_get_child_value(list, i + 1) : NULL;
-    RgRegionSpec spec = {shape->schema->name, bytes_at(packed, 3), next ? bytes_at(next, 3) : rg_slice("", 0),
-                         .compress = shape->compress};
+    RgRegionSpec spec = {compiled->schema->name, bytes_at(packed, 3), next ? bytes_at(next, 3) : rg_slice("", 0),
+                         .compress = compiled->compress};
     guint64 number;
     guchar boundary;
     g_variant_get(packed, "(txy@ay)", &number, &spec.id, &boundary, NULL);
     spec.boundary = boundary;
     if ((i == 0 && spec.start.len > 0) || (next && rg_slice_compare(spec.start, spec.end) >= 0))
       return NULL;
-    g_ptr_array_add(regions, rg_region_load(folder, number, &spec));
-    folder->last_region_number = MAX(folder->last_region_number, number);
+    g_ptr_array_add(regions, rg_region_load(data_dir, number, &spec));
+    data_dir->last_region_number = MAX(data_dir->last_region_number, number);
   }
   return count > 0 ? g_steal_pointer(&regions) : NULL;
 }
 
-RgTable *rg_record_to_table(RgSlice record, RgFolder *folder, GError **error) {
+RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error) {
   g_autoptr(GVariant) value = parse(record, TABLE);
-  g_autoptr(RgShape) shape = unpack_shape(value);
-  g_autoptr(GPtrArray) regions = shape ? unpack_regions(value, shape, folder) : NULL;
+  g_autoptr(RgCompiledSchema) compiled = unpack_schema(value);
+  g_autoptr(GPtrArray) regions = compiled ? unpack_regions(value, compiled, data_dir) : NULL;
   if (regions == NULL)
     return malformed(error);
   gint64 created_ms;
   g_variant_get_child(value, 2, "x", &created_ms);
-  return rg_table_new(shape, regions, created_ms);
+  return rg_table_new(compiled, regions, created_ms);
 }

@@ -6,8 +6,8 @@
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/rg-name.h"
 
-/* Reopening copies the log, and on a full disk that must fit in the folder's reserve. */
-enum { LONGEST_LOG_BYTES = 64 * 1024 };
+/* Reopening copies the log, and on a full disk that must fit in the directory's reserve. */
+enum { MAX_LOG_BYTES = 64 * 1024 };
 
 typedef struct {
   RgSlice name; /* owned, and ends in a zero byte */
@@ -21,16 +21,16 @@ typedef struct {
   RgEntryKind kind;
   char *name;
   GPtrArray *new_regions;
-} Doubt;
+} UncertainCommit;
 
 struct RgCatalog {
-  RgFolder *folder;
-  RgDbSlot slot;
+  RgDataDir *data_dir;
+  RgLazyDb lazy_db;
   RgLock changing;
   RgLock lock; /* guards the maps, and the doubt against those who do not hold @changing */
   GHashTable *namespaces, *tables, *snapshots;
-  Doubt *doubt;
-  _Atomic gboolean in_doubt;
+  UncertainCommit *uncertain;
+  _Atomic gboolean has_uncertain;
   _Atomic gboolean copy_is_stale;
 };
 
@@ -118,19 +118,19 @@ static gboolean load_record(RgCatalog *self, RgSlice key, RgSlice record, GError
   RgEntryKind kind = key.len > 1 ? key.data[0] : 0;
   if (kind != RG_ENTRY_NAMESPACE && kind != RG_ENTRY_SNAPSHOT && kind != RG_ENTRY_TABLE)
     return rg_fail(error, RG_ERROR_DAMAGED, "a record is of no known kind");
-  RgNamespace *space = kind == RG_ENTRY_NAMESPACE ? rg_record_to_namespace(record, error) : NULL;
-  RgTable *table = kind != RG_ENTRY_NAMESPACE ? rg_record_to_table(record, self->folder, error) : NULL;
+  RgNamespace *space = kind == RG_ENTRY_NAMESPACE ? rg_catalog_record_to_namespace(record, error) : NULL;
+  RgTable *table = kind != RG_ENTRY_NAMESPACE ? rg_catalog_record_to_table(record, self->data_dir, error) : NULL;
   if (space == NULL && table == NULL)
     return FALSE;
   for (guint i = 0; table && i < table->regions->len; i++)
-    rg_table_region(table, i)->slot.read_only = self->slot.read_only;
+    rg_table_region(table, i)->lazy_db.read_only = self->lazy_db.read_only;
   Entry *entry = entry_new(rg_slice(key.data + 1, key.len - 1), table, space);
   g_hash_table_replace(map_of(self, kind), &entry->name, entry);
   return TRUE;
 }
 
 static gboolean load(RgCatalog *self, GError **error) {
-  g_autoptr(RgDb) db = rg_db_slot_for_reading(&self->slot, error);
+  g_autoptr(RgDb) db = rg_lazy_db_for_reading(&self->lazy_db, error);
   g_autoptr(RgDbCursor) cursor = db ? rg_db_cursor_new(db, NULL) : NULL;
   if (cursor == NULL || !rg_db_cursor_seek(cursor, rg_slice("", 0), error))
     return FALSE;
@@ -141,12 +141,12 @@ static gboolean load(RgCatalog *self, GError **error) {
   return TRUE;
 }
 
-RgCatalog *rg_catalog_open(RgFolder *folder, gboolean read_only, GError **error) {
+RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **error) {
   g_autoptr(RgCatalog) self = g_new0(RgCatalog, 1);
-  self->folder = folder;
-  self->slot.engine = folder->engine;
-  self->slot.path = g_strdup(folder->catalog_path);
-  self->slot.read_only = read_only;
+  self->data_dir = data_dir;
+  self->lazy_db.engine = data_dir->engine;
+  self->lazy_db.path = g_strdup(data_dir->catalog_path);
+  self->lazy_db.read_only = read_only;
   self->copy_is_stale = TRUE;
   self->namespaces = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->tables = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
@@ -158,27 +158,27 @@ RgCatalog *rg_catalog_open(RgFolder *folder, gboolean read_only, GError **error)
   }
   if (load(self, error))
     return g_steal_pointer(&self);
-  g_prefix_error(error, "Cannot read the catalog of %s: ", folder->path);
+  g_prefix_error(error, "Cannot read the catalog of %s: ", data_dir->path);
   return NULL;
 }
 
-static void doubt_free(Doubt *doubt) {
-  g_error_free(doubt->cause);
-  g_free(doubt->name);
-  g_ptr_array_unref(doubt->new_regions);
-  g_free(doubt);
+static void uncertain_commit_free(UncertainCommit *uncertain) {
+  g_error_free(uncertain->cause);
+  g_free(uncertain->name);
+  g_ptr_array_unref(uncertain->new_regions);
+  g_free(uncertain);
 }
 
 void rg_catalog_free(RgCatalog *self) {
-  g_clear_pointer(&self->doubt, doubt_free);
+  g_clear_pointer(&self->uncertain, uncertain_commit_free);
   g_hash_table_unref(self->namespaces);
   g_hash_table_unref(self->tables);
   g_hash_table_unref(self->snapshots);
-  rg_db_slot_clear(&self->slot);
+  rg_lazy_db_clear(&self->lazy_db);
   g_free(self);
 }
 
-static gboolean strike_out_regions(RgCatalog *self, RgEntryKind kind, GHashTable *numbers) {
+static gboolean remove_referenced(RgCatalog *self, RgEntryKind kind, GHashTable *numbers) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(self, kind);
   gboolean all_there = TRUE;
   for (guint i = 0; i < tables->len; i++) {
@@ -189,22 +189,22 @@ static gboolean strike_out_regions(RgCatalog *self, RgEntryKind kind, GHashTable
   return all_there;
 }
 
-gboolean rg_catalog_remove_leftovers(RgCatalog *self, GError **error) {
-  g_autoptr(GHashTable) numbers = rg_folder_list_regions(self->folder, error);
+gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error) {
+  g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(self->data_dir, error);
   if (numbers == NULL)
     return FALSE;
-  if (!strike_out_regions(self, RG_ENTRY_TABLE, numbers) || !strike_out_regions(self, RG_ENTRY_SNAPSHOT, numbers)) {
-    g_warning("A region's folder is missing from %s; `rowgate check` says which", self->folder->regions_path);
+  if (!remove_referenced(self, RG_ENTRY_TABLE, numbers) || !remove_referenced(self, RG_ENTRY_SNAPSHOT, numbers)) {
+    g_warning("A region's folder is missing from %s; `rowgate check` says which", self->data_dir->regions_path);
     return TRUE;
   }
   /* A catalog that could be opened only for reading may hold a commit that is not yet on the disk. */
-  if (!rg_db_slot_check(&self->slot, NULL))
+  if (!rg_lazy_db_check(&self->lazy_db, NULL))
     return TRUE;
-  GHashTableIter leftovers;
+  GHashTableIter orphans;
   gpointer number;
-  for (g_hash_table_iter_init(&leftovers, numbers); g_hash_table_iter_next(&leftovers, &number, NULL);) {
-    g_autofree char *path = rg_folder_region_path(self->folder, GPOINTER_TO_SIZE(number));
-    rg_disk_remove_folder(path, NULL);
+  for (g_hash_table_iter_init(&orphans, numbers); g_hash_table_iter_next(&orphans, &number, NULL);) {
+    g_autofree char *path = rg_data_dir_region_path(self->data_dir, GPOINTER_TO_SIZE(number));
+    rg_disk_remove_dir(path, NULL);
   }
   return TRUE;
 }
@@ -217,7 +217,8 @@ static gboolean write_entry(RgDb *db, RgEntryKind kind, const char *name, const 
   if (entry == NULL) {
     rg_db_batch_delete(batch, rg_slice_of_text(key));
   } else {
-    g_autoptr(GBytes) record = entry->table ? rg_record_of_table(entry->table) : rg_record_of_namespace(entry->space);
+    g_autoptr(GBytes) record =
+        entry->table ? rg_catalog_record_of_table(entry->table) : rg_catalog_record_of_namespace(entry->space);
     rg_db_batch_put(batch, rg_slice_of_text(key), rg_slice_of_bytes(record));
   }
   return rg_db_write(db, batch, error) && rg_db_sync(db, error);
@@ -240,72 +241,73 @@ static GPtrArray *regions_only_in(const Entry *owner, const Entry *other) {
   return regions;
 }
 
-static void set_doomed(GPtrArray *regions, gboolean doomed) {
+static void set_obsolete(GPtrArray *regions, gboolean obsolete) {
   for (guint i = 0; i < regions->len; i++)
-    ((RgRegion *)regions->pdata[i])->doomed = doomed;
+    ((RgRegion *)regions->pdata[i])->obsolete = obsolete;
 }
 
-static Doubt *swap_doubt(RgCatalog *self, Doubt *doubt) {
+static UncertainCommit *swap_uncertain(RgCatalog *self, UncertainCommit *uncertain) {
   RG_HOLD(&self->lock);
-  Doubt *old = self->doubt;
-  self->doubt = doubt;
-  self->in_doubt = doubt != NULL;
+  UncertainCommit *old = self->uncertain;
+  self->uncertain = uncertain;
+  self->has_uncertain = uncertain != NULL;
   return old;
 }
 
 /* Returns: (transfer full): the database, with no fault and no doubt. */
-static RgDb *settle(RgCatalog *self, GError **error) {
-  if (!rg_db_slot_check(&self->slot, NULL))
-    rg_folder_spend_reserve(self->folder);
-  g_autoptr(RgDb) db = rg_db_slot_for_writing(&self->slot, error);
-  Doubt *doubt = self->doubt;
-  if (db != NULL && doubt != NULL) {
-    if (!write_entry(db, doubt->kind, doubt->name, current_entry(self, doubt->kind, doubt->name), error))
+static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
+  if (!rg_lazy_db_check(&self->lazy_db, NULL))
+    rg_data_dir_release_reserve(self->data_dir);
+  g_autoptr(RgDb) db = rg_lazy_db_for_writing(&self->lazy_db, error);
+  UncertainCommit *uncertain = self->uncertain;
+  if (db != NULL && uncertain != NULL) {
+    if (!write_entry(db, uncertain->kind, uncertain->name, current_entry(self, uncertain->kind, uncertain->name),
+                     error))
       return NULL;
-    set_doomed(doubt->new_regions, TRUE);
-    doubt_free(swap_doubt(self, NULL));
+    set_obsolete(uncertain->new_regions, TRUE);
+    uncertain_commit_free(swap_uncertain(self, NULL));
   }
   return g_steal_pointer(&db);
 }
 
 /* Leaves the catalog in doubt if it fails. */
-static gboolean write_or_doubt(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
-                               GError **error) {
+static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
+                                 GError **error) {
   g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current_entry(self, kind, name));
-  set_doomed(new_regions, FALSE);
+  set_obsolete(new_regions, FALSE);
   GError *cause = NULL;
   if (write_entry(db, kind, name, entry, &cause))
     return TRUE;
   /* Once more, now with the reserve. Success also settles what the first try left open. */
-  rg_folder_spend_reserve(self->folder);
-  rg_db_slot_hurry(&self->slot);
-  g_autoptr(RgDb) reopened = rg_db_slot_for_writing(&self->slot, NULL);
+  rg_data_dir_release_reserve(self->data_dir);
+  rg_lazy_db_reset_backoff(&self->lazy_db);
+  g_autoptr(RgDb) reopened = rg_lazy_db_for_writing(&self->lazy_db, NULL);
   if (reopened != NULL && write_entry(reopened, kind, name, entry, NULL)) {
     g_error_free(cause);
     return TRUE;
   }
   g_propagate_error(error, g_error_copy(cause));
-  Doubt *doubt = g_new(Doubt, 1);
-  *doubt = (Doubt){cause, kind, g_strdup(name), g_steal_pointer(&new_regions)};
-  swap_doubt(self, doubt);
+  UncertainCommit *uncertain = g_new(UncertainCommit, 1);
+  *uncertain = (UncertainCommit){cause, kind, g_strdup(name), g_steal_pointer(&new_regions)};
+  swap_uncertain(self, uncertain);
   return FALSE;
 }
 
 /* Takes the nullable @entry. */
 static gboolean commit(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, GError **error) {
   g_autoptr(Entry) owned = entry;
-  rg_db_slot_hurry(&self->slot);
-  g_autoptr(RgDb) db = settle(self, error);
-  if (db == NULL || !write_or_doubt(self, db, kind, name, entry, error)) {
+  rg_lazy_db_reset_backoff(&self->lazy_db);
+  g_autoptr(RgDb) db = resolve_uncertain(self, error);
+  if (db == NULL || !write_with_retry(self, db, kind, name, entry, error)) {
     g_prefix_error(error, "Cannot change the catalog: ");
     return FALSE;
   }
   g_autoptr(Entry) old = swap_entry(self, kind, rg_slice_of_text(name), g_steal_pointer(&owned));
   g_autoptr(GPtrArray) old_regions = regions_only_in(old, entry);
   self->copy_is_stale = TRUE;
-  set_doomed(old_regions, TRUE);
+  set_obsolete(old_regions, TRUE);
   for (guint i = 0; i < old_regions->len; i++)
-    rg_gate_retire(&((RgRegion *)old_regions->pdata[i])->gate);
+    rg_write_barrier_retire(&((RgRegion *)old_regions->pdata[i])->barrier);
   return TRUE;
 }
 
@@ -319,25 +321,27 @@ gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const Rg
 }
 
 gboolean rg_catalog_check(RgCatalog *self, GError **error) {
-  if (G_LIKELY(!self->in_doubt))
+  if (G_LIKELY(!self->has_uncertain))
     return TRUE;
   RG_HOLD(&self->lock);
-  return self->doubt == NULL || rg_fail(error, RG_ERROR_IO, "Writes are refused until the catalog can be written: %s",
-                                        self->doubt->cause->message);
+  return self->uncertain == NULL ||
+         rg_fail(error, RG_ERROR_IO, "Writes are refused until the catalog can be written: %s",
+                 self->uncertain->cause->message);
 }
 
-void rg_catalog_tend(RgCatalog *self) {
-  g_autoptr(RgDb) db = rg_db_slot_peek(&self->slot);
-  if (db != NULL && rg_db_check(db, NULL) && rg_db_memtable_size(db) > LONGEST_LOG_BYTES)
+void rg_catalog_maintain(RgCatalog *self) {
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
+  if (db != NULL && rg_db_check(db, NULL) && rg_db_memtable_size(db) > MAX_LOG_BYTES)
     rg_db_flush(db, NULL);
-  if (self->in_doubt) {
+  if (self->has_uncertain) {
     RG_HOLD(&self->changing);
-    g_autoptr(RgDb) settled G_GNUC_UNUSED = settle(self, NULL);
+    g_autoptr(RgDb) resolved G_GNUC_UNUSED = resolve_uncertain(self, NULL);
   }
 }
 
 void rg_catalog_save_copy(RgCatalog *self) {
-  g_autoptr(RgDb) db = rg_db_slot_peek(&self->slot);
-  if (!self->in_doubt && atomic_exchange(&self->copy_is_stale, FALSE) && !rg_catalog_copy_write(self->folder, db, NULL))
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
+  if (!self->has_uncertain && atomic_exchange(&self->copy_is_stale, FALSE) &&
+      !rg_catalog_copy_write(self->data_dir, db, NULL))
     self->copy_is_stale = TRUE;
 }

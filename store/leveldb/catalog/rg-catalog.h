@@ -1,4 +1,4 @@
-/* rg-catalog.h: the namespaces, tables and snapshots of a data folder, in memory and in one LevelDB.
+/* rg-catalog.h: the namespaces, tables and snapshots of a data directory, in memory and in one LevelDB.
  *
  * A change is one synced write of one record, and is the commit point of whatever it describes. If the write fails,
  * nobody knows whether the disk has it. The catalog is then in doubt: memory keeps the old record, the regions of both
@@ -16,8 +16,8 @@ typedef struct RgCatalog RgCatalog;
 /* The first byte of a record's key. */
 typedef enum { RG_ENTRY_NAMESPACE = 'n', RG_ENTRY_SNAPSHOT = 's', RG_ENTRY_TABLE = 't' } RgEntryKind;
 
-/* Borrows @folder. With @read_only, neither the catalog nor its regions ever write. Returns: (transfer full) */
-RgCatalog *rg_catalog_open(RgFolder *folder, gboolean read_only, GError **error);
+/* Borrows @data_dir. With @read_only, neither the catalog nor its regions ever write. Returns: (transfer full) */
+RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **error);
 void rg_catalog_free(RgCatalog *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCatalog, rg_catalog_free)
 
@@ -44,13 +44,13 @@ gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const Rg
 gboolean rg_catalog_check(RgCatalog *self, GError **error);
 
 /* Tries to end a doubt, and keeps the catalog's log short. Call without the lock. */
-void rg_catalog_tend(RgCatalog *self);
+void rg_catalog_maintain(RgCatalog *self);
 
 /* Brings the spare copy up to date, if the disk allows. One thread at a time. */
 void rg_catalog_save_copy(RgCatalog *self);
 
-/* Removes the region folders that no record names, but only if every named one is there: a catalog that has lost its
- * latest records would otherwise cost their data. */
-gboolean rg_catalog_remove_leftovers(RgCatalog *self, GError **error);
+/* Removes the region directories that no record names, but only if every named one is there: a catalog that has lost
+ * its latest records would otherwise cost their data. */
+gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error);
 
 G_END_DECLS

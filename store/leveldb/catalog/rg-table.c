@@ -2,8 +2,8 @@
 
 #include "store/leveldb/rows/rg-read-plan.h"
 
-RgShape *rg_shape_new(const RgSchema *schema, gboolean enabled, const RgShape *earlier) {
-  RgShape *self = g_new0(RgShape, 1);
+RgCompiledSchema *rg_compiled_schema_new(const RgSchema *schema, gboolean enabled, const RgCompiledSchema *earlier) {
+  RgCompiledSchema *self = g_new0(RgCompiledSchema, 1);
   self->references = 1;
   self->schema = rg_schema_copy(schema);
   self->schema->enabled = enabled;
@@ -24,12 +24,12 @@ RgShape *rg_shape_new(const RgSchema *schema, gboolean enabled, const RgShape *e
   return self;
 }
 
-RgShape *rg_shape_ref(RgShape *self) {
+RgCompiledSchema *rg_compiled_schema_ref(RgCompiledSchema *self) {
   self->references++;
   return self;
 }
 
-void rg_shape_unref(RgShape *self) {
+void rg_compiled_schema_unref(RgCompiledSchema *self) {
   if (--self->references > 0)
     return;
   rg_schema_free(self->schema);
@@ -37,7 +37,7 @@ void rg_shape_unref(RgShape *self) {
   g_free(self);
 }
 
-const RgStoredFamily *rg_shape_family_with_id(const RgShape *self, guint32 id) {
+const RgStoredFamily *rg_compiled_schema_family_with_id(const RgCompiledSchema *self, guint32 id) {
   for (guint i = 0; i < self->n_families; i++) {
     if (self->families[i].id == id)
       return &self->families[i];
@@ -45,11 +45,11 @@ const RgStoredFamily *rg_shape_family_with_id(const RgShape *self, guint32 id) {
   return NULL;
 }
 
-RgTable *rg_table_new(RgShape *shape, GPtrArray *regions, gint64 created_ms) {
+RgTable *rg_table_new(RgCompiledSchema *compiled, GPtrArray *regions, gint64 created_ms) {
   static _Atomic guint64 last_incarnation;
   RgTable *self = g_new0(RgTable, 1);
   self->references = 1;
-  self->shape = rg_shape_ref(shape);
+  self->compiled = rg_compiled_schema_ref(compiled);
   self->regions = rg_regions_new();
   for (guint i = 0; i < regions->len; i++)
     g_ptr_array_add(self->regions, rg_region_ref(regions->pdata[i]));
@@ -58,14 +58,14 @@ RgTable *rg_table_new(RgShape *shape, GPtrArray *regions, gint64 created_ms) {
   return self;
 }
 
-RgTable *rg_table_derive(const RgTable *self, RgShape *shape, GPtrArray *regions) {
-  RgTable *derived = rg_table_new(shape, regions, self->created_ms);
+RgTable *rg_table_derive(const RgTable *self, RgCompiledSchema *compiled, GPtrArray *regions) {
+  RgTable *derived = rg_table_new(compiled, regions, self->created_ms);
   derived->incarnation = self->incarnation;
   return derived;
 }
 
 RgTable *rg_table_replace_regions(const RgTable *self, guint first, guint count, GPtrArray *regions) {
-  RgTable *derived = rg_table_derive(self, self->shape, self->regions);
+  RgTable *derived = rg_table_derive(self, self->compiled, self->regions);
   g_ptr_array_remove_range(derived->regions, first, count);
   for (guint i = 0; i < regions->len; i++)
     g_ptr_array_insert(derived->regions, (gint)(first + i), rg_region_ref(regions->pdata[i]));
@@ -80,7 +80,7 @@ RgTable *rg_table_ref(RgTable *self) {
 void rg_table_unref(RgTable *self) {
   if (--self->references > 0)
     return;
-  rg_shape_unref(self->shape);
+  rg_compiled_schema_unref(self->compiled);
   g_ptr_array_unref(self->regions);
   g_free(self);
 }

@@ -1,5 +1,5 @@
-/* rg-table.h: a table at one moment: its shape and its regions. Neither ever changes; the catalog swaps in new ones.
- * Threads: share both freely. */
+/* rg-table.h: a table at one moment: its compiled schema and its regions. Neither ever changes; the catalog swaps in
+ * new ones. Threads: share both freely. */
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
@@ -17,29 +17,29 @@ typedef struct {
   gboolean read_only;
   gboolean sync;
   gboolean compress;
-} RgShape;
+} RgCompiledSchema;
 
 /* Copies @schema, which has been checked. Families keep the ids that they have in the nullable @earlier.
  * Returns: (transfer full) */
-RgShape *rg_shape_new(const RgSchema *schema, gboolean enabled, const RgShape *earlier);
-RgShape *rg_shape_ref(RgShape *self);
-void rg_shape_unref(RgShape *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgShape, rg_shape_unref)
+RgCompiledSchema *rg_compiled_schema_new(const RgSchema *schema, gboolean enabled, const RgCompiledSchema *earlier);
+RgCompiledSchema *rg_compiled_schema_ref(RgCompiledSchema *self);
+void rg_compiled_schema_unref(RgCompiledSchema *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCompiledSchema, rg_compiled_schema_unref)
 
 /* Returns: (transfer none) (nullable): NULL for a family that was deleted. */
-const RgStoredFamily *rg_shape_family_with_id(const RgShape *self, guint32 id);
+const RgStoredFamily *rg_compiled_schema_family_with_id(const RgCompiledSchema *self, guint32 id);
 
 typedef struct {
   _Atomic int references;
-  RgShape *shape;
+  RgCompiledSchema *compiled;
   GPtrArray *regions; /* of RgRegion, tiling the key space in order */
   gint64 created_ms;
   guint64 incarnation; /* differs once the table's rows have been replaced as a whole */
 } RgTable;
 
-/* These add references to @shape and @regions. Returns: (transfer full) */
-RgTable *rg_table_new(RgShape *shape, GPtrArray *regions, gint64 created_ms);
-RgTable *rg_table_derive(const RgTable *self, RgShape *shape, GPtrArray *regions);
+/* These add references to @compiled and @regions. Returns: (transfer full) */
+RgTable *rg_table_new(RgCompiledSchema *compiled, GPtrArray *regions, gint64 created_ms);
+RgTable *rg_table_derive(const RgTable *self, RgCompiledSchema *compiled, GPtrArray *regions);
 RgTable *rg_table_replace_regions(const RgTable *self, guint first, guint count, GPtrArray *regions);
 
 RgTable *rg_table_ref(RgTable *self);
@@ -47,7 +47,7 @@ void rg_table_unref(RgTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTable, rg_table_unref)
 
 static inline const char *rg_table_name(const RgTable *self) {
-  return self->shape->schema->name;
+  return self->compiled->schema->name;
 }
 
 /* Returns: (transfer none) */

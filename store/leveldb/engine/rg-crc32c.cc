@@ -5,11 +5,10 @@
 #include <isa-l/crc.h>
 
 guint32 rg_crc32c_extend(guint32 crc, RgSlice more) {
-  constexpr gsize kLongestStep = 1 << 30;
+  constexpr gsize kMaxStep = 1 << 30;
   crc = ~crc;
-  for (gsize done = 0; done < more.len; done += kLongestStep)
-    crc =
-        crc32_iscsi(const_cast<guint8 *>(more.data) + done, static_cast<int>(MIN(more.len - done, kLongestStep)), crc);
+  for (gsize done = 0; done < more.len; done += kMaxStep)
+    crc = crc32_iscsi(const_cast<guint8 *>(more.data) + done, static_cast<int>(MIN(more.len - done, kMaxStep)), crc);
   return ~crc;
 }
 

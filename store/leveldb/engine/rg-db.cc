@@ -21,7 +21,7 @@ constexpr size_t kTableFileBytes = size_t{32} << 20;
 constexpr size_t kBlockBytes = 4096;
 constexpr int kOpenTablesPerDatabase = 2048;
 constexpr int64_t kMemtableEntryOverhead = 48;
-constexpr size_t kLargestKeptBuffer = size_t{1} << 20;
+constexpr size_t kMaxKeptBuffer = size_t{1} << 20;
 
 class SilentLogger final : public leveldb::Logger {
   void Logv(const char *, std::va_list) override {}
@@ -54,11 +54,11 @@ leveldb::ReadOptions ReadingAt(const RgDbSnapshot *snapshot) {
 Status Write(RgDb *db, leveldb::WriteBatch *writes) {
   rg::Fault &fault = db->env->fault();
   if (!fault.IsSet())
-    fault.Note(db->db->Write(leveldb::WriteOptions(), writes));
-  // After another thread's fault the folder may have been opened again, too early to see this write in the log.
+    fault.Record(db->db->Write(leveldb::WriteOptions(), writes));
+  // After another thread's fault the directory may have been opened again, too early to see this write in the log.
   if (!fault.IsSet())
     return Status::OK();
-  db->engine->WriteOff(db);
+  db->engine->Uncharge(db);
   return fault.Get();
 }
 
@@ -81,8 +81,8 @@ void RgDb::ScheduleWork(void (*function)(void *), void *arg) {
   engine->Queue(this, function, arg);
 }
 
-bool RgDb::SharesFolder() {
-  return engine->HasOtherInFolder(this);
+bool RgDb::SharesDir() {
+  return engine->HasOtherInDir(this);
 }
 
 Status RgDb::Seal() {
@@ -99,7 +99,7 @@ Status RgDb::Seal() {
   return status;
 }
 
-void RgDb::Probe() {
+void RgDb::PollBackgroundError() {
   leveldb::WriteBatch nothing;
   if (flushing && jobs == 0)
     Write(this, &nothing);
@@ -109,7 +109,7 @@ RgDb *rg_db_open(RgEngine *engine, const char *dir, const RgDbOptions *options, 
   bool is_new = options->mode == RG_DB_NEW || options->mode == RG_DB_NEW_BULK;
   if (options->predecessor != nullptr)
     engine->WaitUntilIdle(options->predecessor);
-  if (!(is_new ? rg_disk_make_folder(dir, error) : rg_log_check_database(dir, error)))
+  if (!(is_new ? rg_disk_make_dir(dir, error) : rg_log_check_database(dir, error)))
     return nullptr;
 
   g_autoptr(RgDb) self = new RgDb(engine);
@@ -144,7 +144,7 @@ gboolean rg_db_check(RgDb *self, GError **error) {
 }
 
 void rg_db_refuse_writes(RgDb *self, const GError *cause) {
-  self->env->fault().Note(rg::ToStatus(cause));
+  self->env->fault().Record(rg::ToStatus(cause));
 }
 
 const RgDbSnapshot *rg_db_snapshot(RgDb *self) {
@@ -160,7 +160,7 @@ gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgAren
   thread_local std::string found;
   Status status = self->db->Get(ReadingAt(snapshot), ToLevelDb(key), &found);
   *value = status.ok() ? rg_arena_copy(arena, rg::FromLevelDb(found)) : rg_slice(nullptr, 0);
-  if (found.capacity() > kLargestKeptBuffer)
+  if (found.capacity() > kMaxKeptBuffer)
     std::string().swap(found);
   return status.IsNotFound() || Check(status, error);
 }
@@ -192,7 +192,7 @@ gboolean rg_db_end_bulk(RgDb *self, GError **error) {
 }
 
 gboolean rg_db_is_flushing(RgDb *self) {
-  self->Probe();
+  self->PollBackgroundError();
   return self->flushing && !self->env->fault().IsSet();
 }
 
@@ -232,7 +232,7 @@ void rg_db_batch_delete(RgDbBatch *self, RgSlice key) {
 }
 
 void rg_db_batch_empty(RgDbBatch *self) {
-  if (rg_db_batch_size(self) > kLargestKeptBuffer) {
+  if (rg_db_batch_size(self) > kMaxKeptBuffer) {
     self->~RgDbBatch();  // a WriteBatch has no other way to give its memory back
     new (self) RgDbBatch;
   }
@@ -254,15 +254,15 @@ struct Cursor : RgDbCursor {
     uint64_t reads = rg::table_reads;
     step(*iterator);
     bool valid = iterator->Valid();
-    bool failed = (!valid || !known_sound || reads != rg::table_reads) && !Check(iterator->status(), error);
-    known_sound = !failed;
+    bool failed = (!valid || !status_checked || reads != rg::table_reads) && !Check(iterator->status(), error);
+    status_checked = !failed;
     key = valid && !failed ? rg::FromLevelDb(iterator->key()) : rg_slice(nullptr, 0);
     value = valid && !failed ? rg::FromLevelDb(iterator->value()) : rg_slice(nullptr, 0);
     return !failed;
   }
 
   std::unique_ptr<leveldb::Iterator> iterator;
-  bool known_sound = false;  // an iterator opens the tables of level 0 when it is made, before any move
+  bool status_checked = false;  // an iterator opens the tables of level 0 when it is made, before any move
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 /* rg-db.h: LevelDB for C, made safe against its traps, with one budget for all databases.
  *
  * After its first failed write or sync a database has a fault: it goes on reading, but changes nothing more on the
- * disk. Open the folder again to recover. Errors are RG_ERROR_DAMAGED or RG_ERROR_IO.
+ * disk. Open the directory again to recover. Errors are RG_ERROR_DAMAGED or RG_ERROR_IO.
  * Threads: share an engine, a database or a snapshot freely. A cursor or a batch serves one thread at a time. */
 #pragma once
 
@@ -45,7 +45,7 @@ typedef struct RgDbBatch RgDbBatch;
 
 typedef enum {
   RG_DB_EXISTING,
-  RG_DB_READ_ONLY, /* writes nothing to the folder, and so opens on a full disk */
+  RG_DB_READ_ONLY, /* writes nothing to the directory, and so opens on a full disk */
   RG_DB_NEW,       /* nothing of it is sure to be on the disk before rg_db_persist() */
   RG_DB_NEW_BULK,  /* the same, and it keeps no log until rg_db_end_bulk() */
 } RgDbMode;
@@ -53,7 +53,7 @@ typedef enum {
 typedef struct {
   RgDbMode mode;
   gboolean compress;
-  RgDb *predecessor; /* nullable: the same folder, with a fault. Its files stay until its last reader has left. */
+  RgDb *predecessor; /* nullable: the same directory, with a fault. Its files stay until its last reader has left. */
 } RgDbOptions;
 
 /* Returns: (transfer full) */
@@ -92,7 +92,7 @@ gboolean rg_db_flush(RgDb *self, GError **error);
 gboolean rg_db_end_bulk(RgDb *self, GError **error);
 gboolean rg_db_is_flushing(RgDb *self);
 
-/* Syncs the files and the folder of a new database. The caller syncs the folder above. */
+/* Syncs the files and the directory of a new database. The caller syncs the directory above. */
 gboolean rg_db_persist(RgDb *self, GError **error);
 
 /* Bytes in table files and memtables, overwritten copies included. */

@@ -81,12 +81,12 @@ gboolean rg_disk_remove(const char *path, GError **error) {
   return check(allowed(RG_DISK_REMOVE, path) && (remove(path) == 0 || errno == ENOENT), "remove", path, error);
 }
 
-gboolean rg_disk_make_folder(const char *path, GError **error) {
-  return check(allowed(RG_DISK_MAKE_FOLDER, path) && mkdir(path, 0755) == 0, "create", path, error);
+gboolean rg_disk_make_dir(const char *path, GError **error) {
+  return check(allowed(RG_DISK_MAKE_DIR, path) && mkdir(path, 0755) == 0, "create", path, error);
 }
 
-gboolean rg_disk_sync_folder(const char *path, GError **error) {
-  int fd = allowed(RG_DISK_SYNC_FOLDER, path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+gboolean rg_disk_sync_dir(const char *path, GError **error) {
+  int fd = allowed(RG_DISK_SYNC_DIR, path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
   gboolean synced = check(fd >= 0 && fsync(fd) == 0, "sync", path, error);
   if (fd >= 0)
     close(fd);
@@ -102,39 +102,39 @@ gboolean rg_disk_write_file(const char *path, RgSlice bytes, GError **error) {
   return written;
 }
 
-GPtrArray *rg_disk_list(const char *folder, GError **error) {
-  DIR *dir = opendir(folder);
-  if (dir == NULL) {
-    check(FALSE, "list", folder, error);
+GPtrArray *rg_disk_list(const char *dir, GError **error) {
+  DIR *stream = opendir(dir);
+  if (stream == NULL) {
+    check(FALSE, "list", dir, error);
     return NULL;
   }
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
   const struct dirent *entry;
-  while (errno = 0, (entry = readdir(dir)) != NULL) {
+  while (errno = 0, (entry = readdir(stream)) != NULL) {
     if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
       g_ptr_array_add(names, g_strdup(entry->d_name));
   }
-  gboolean complete = check(errno == 0, "list", folder, error);
-  closedir(dir);
+  gboolean complete = check(errno == 0, "list", dir, error);
+  closedir(stream);
   g_ptr_array_sort(names, rg_order_texts);
   return complete ? g_steal_pointer(&names) : NULL;
 }
 
-gboolean rg_disk_remove_folder(const char *folder, GError **error) {
-  g_autoptr(GPtrArray) names = rg_disk_list(folder, NULL);
+gboolean rg_disk_remove_dir(const char *dir, GError **error) {
+  g_autoptr(GPtrArray) names = rg_disk_list(dir, NULL);
   for (guint i = 0; names && i < names->len; i++) {
-    g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+    g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
     if (!rg_disk_remove(path, error))
       return FALSE;
   }
-  return rg_disk_remove(folder, error);
+  return rg_disk_remove(dir, error);
 }
 
-guint64 rg_disk_folder_bytes(const char *folder) {
-  g_autoptr(GPtrArray) names = rg_disk_list(folder, NULL);
+guint64 rg_disk_dir_bytes(const char *dir) {
+  g_autoptr(GPtrArray) names = rg_disk_list(dir, NULL);
   guint64 bytes = 0;
   for (guint i = 0; names && i < names->len; i++) {
-    g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+    g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
     struct stat info;
     if (stat(path, &info) == 0)
       bytes += info.st_size;
@@ -142,7 +142,7 @@ guint64 rg_disk_folder_bytes(const char *folder) {
   return bytes;
 }
 
-guint64 rg_disk_free_bytes(const char *folder) {
+guint64 rg_disk_free_bytes(const char *dir) {
   struct statvfs info;
-  return statvfs(folder, &info) == 0 ? (guint64)info.f_bavail * info.f_frsize : 0;
+  return statvfs(dir, &info) == 0 ? (guint64)info.f_bavail * info.f_frsize : 0;
 }

@@ -13,8 +13,8 @@ typedef enum {
   RG_DISK_SYNC,
   RG_DISK_RENAME,
   RG_DISK_REMOVE,
-  RG_DISK_MAKE_FOLDER,
-  RG_DISK_SYNC_FOLDER,
+  RG_DISK_MAKE_DIR,
+  RG_DISK_SYNC_DIR,
 } RgDiskOp;
 
 /* Runs before each call. @detail is the bytes of an append, or the new path of a rename.
@@ -32,20 +32,20 @@ gboolean rg_disk_append(int fd, const char *path, RgSlice bytes, GError **error)
 gboolean rg_disk_sync(int fd, const char *path, GError **error);
 gboolean rg_disk_rename(const char *from, const char *to, GError **error);
 gboolean rg_disk_remove(const char *path, GError **error);
-gboolean rg_disk_make_folder(const char *path, GError **error);
-gboolean rg_disk_sync_folder(const char *path, GError **error);
+gboolean rg_disk_make_dir(const char *path, GError **error);
+gboolean rg_disk_sync_dir(const char *path, GError **error);
 
 /* Creates or empties @path, writes @bytes and syncs them. */
 gboolean rg_disk_write_file(const char *path, RgSlice bytes, GError **error);
 
-/* Returns: (transfer full): the names in a folder, sorted. */
-GPtrArray *rg_disk_list(const char *folder, GError **error);
+/* Returns: (transfer full): the names in a directory, sorted. */
+GPtrArray *rg_disk_list(const char *dir, GError **error);
 
-/* Removes a folder that holds only files. A missing one is no error. */
-gboolean rg_disk_remove_folder(const char *folder, GError **error);
+/* Removes a directory that holds only files. A missing one is no error. */
+gboolean rg_disk_remove_dir(const char *dir, GError **error);
 
-/* The bytes in a folder's files, and those free on its file system; 0 if that cannot be told. */
-guint64 rg_disk_folder_bytes(const char *folder);
-guint64 rg_disk_free_bytes(const char *folder);
+/* The bytes in a directory's files, and those free on its file system; 0 if that cannot be told. */
+guint64 rg_disk_dir_bytes(const char *dir);
+guint64 rg_disk_free_bytes(const char *dir);
 
 G_END_DECLS

@@ -11,15 +11,15 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr int64_t kLargestMemtableBytes = int64_t{64} << 20;
+constexpr int64_t kMaxMemtableBytes = int64_t{64} << 20;
 constexpr int64_t kOpenDatabaseBytes = int64_t{16} << 10;
 constexpr int kBloomBitsPerKey = 10;
 constexpr int kCompactionNiceness = 10;  // no lower: a flush waits behind its own database's compaction
 constexpr int kLevel0StopFiles = 12;     // LevelDB's own limit
-constexpr int64_t kLeastIdleFlushBytes = int64_t{2} << 20;
+constexpr int64_t kMinIdleFlushBytes = int64_t{2} << 20;
 constexpr auto kSyncInterval = 250ms;
-constexpr auto kProbeInterval = 100ms;
-constexpr auto kLongestStall = 30s;
+constexpr auto kPollInterval = 100ms;
+constexpr auto kMaxStall = 30s;
 
 bool IsUrgent(const RgDb *db) {
   return db->flushing || db->closing;
@@ -43,12 +43,12 @@ std::thread StartThread(const char *name, Body body) {
 
 RgEngine::RgEngine(uint64_t memtable_bytes, uint64_t cache_bytes, bool timed_sync)
     : budget_bytes(static_cast<int64_t>(memtable_bytes)),
-      largest_memtable_bytes(std::min(kLargestMemtableBytes, budget_bytes / 3)),
+      max_memtable_bytes(std::min(kMaxMemtableBytes, budget_bytes / 3)),
       cache(leveldb::NewLRUCache(cache_bytes)),
       bloom(leveldb::NewBloomFilterPolicy(kBloomBitsPerKey)) {
-  sealer_ = StartThread("rg-seal", [this] { RunSealer(); });
+  sealer_ = StartThread("rg-memtable", [this] { RunSealer(); });
   if (timed_sync)
-    syncer_ = StartThread("rg-sync", [this] { RunSyncer(); });
+    syncer_ = StartThread("rg-wal-sync", [this] { RunSyncer(); });
 }
 
 RgEngine::~RgEngine() {
@@ -78,13 +78,13 @@ void RgEngine::Add(RgDb *db) {
   std::lock_guard lock(mutex_);
   dbs_.push_back(db);
   CountOpenDatabases();
-  if (IsCrowded()) {
-    sealer_called_ = true;
+  if (IsNearlyFull()) {
+    sealer_requested_ = true;
     sealer_wake_.notify_one();
   }
 }
 
-bool RgEngine::HasOtherInFolder(const RgDb *db) {
+bool RgEngine::HasOtherInDir(const RgDb *db) {
   std::lock_guard lock(mutex_);
   return std::any_of(dbs_.begin(), dbs_.end(),
                      [db](const RgDb *other) { return other != db && other->env->dir() == db->env->dir(); });
@@ -99,7 +99,7 @@ void RgEngine::Close(RgDb *db) {
   changed_.wait(lock, [db] { return db->pins == 0; });
   lock.unlock();
   db->db.reset();
-  WriteOff(db);
+  Uncharge(db);
   WaitUntilIdle(db);
 }
 
@@ -128,8 +128,8 @@ void RgEngine::VisitAll(Visit visit) {
 
 void RgEngine::Charge(RgDb *db, int64_t bytes) {
   active_bytes += bytes;
-  bool outgrown = (db->active_bytes += bytes) > largest_memtable_bytes;
-  if ((outgrown || IsCrowded()) && !sealer_called_.exchange(true)) {
+  bool outgrown = (db->active_bytes += bytes) > max_memtable_bytes;
+  if ((outgrown || IsNearlyFull()) && !sealer_requested_.exchange(true)) {
     std::lock_guard lock(mutex_);
     sealer_wake_.notify_one();
   }
@@ -155,7 +155,7 @@ void RgEngine::Flushed(RgDb *db) {
   sealer_wake_.notify_one();
 }
 
-void RgEngine::WriteOff(RgDb *db) {
+void RgEngine::Uncharge(RgDb *db) {
   active_bytes -= db->active_bytes.exchange(0);
   Flushed(db);
 }
@@ -165,7 +165,7 @@ bool RgEngine::WaitForRoom() {
     return true;
   gint64 started = g_get_monotonic_time();
   std::unique_lock lock(mutex_);
-  bool room = changed_.wait_for(lock, kLongestStall, [this] { return !IsFull(); });
+  bool room = changed_.wait_for(lock, kMaxStall, [this] { return !IsFull(); });
   rg_engine_count_stall(this, g_get_monotonic_time() - started);
   return room;
 }
@@ -173,9 +173,9 @@ bool RgEngine::WaitForRoom() {
 void RgEngine::WaitForFlush(RgDb *db) {
   auto is_over = [db] { return !db->flushing || db->env->fault().IsSet(); };
   std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, kProbeInterval, is_over)) {
+  while (!changed_.wait_for(lock, kPollInterval, is_over)) {
     lock.unlock();
-    db->Probe();
+    db->PollBackgroundError();
     lock.lock();
   }
 }
@@ -185,15 +185,15 @@ RgDb *RgEngine::PickToSeal() {
   RgDb *largest = nullptr;
   VisitAll([&](const std::vector<RgDb *> &dbs) {
     int64_t most = 0;
-    bool crowded = IsCrowded();
+    bool nearly_full = IsNearlyFull();
     for (RgDb *db : dbs) {
       int64_t bytes = db->active_bytes;
       if (db->env->fault().IsSet()) {
         if (bytes > 0 || db->flushing)
-          WriteOff(db);
+          Uncharge(db);
       } else if (db->flushing) {
-        db->Probe();
-      } else if (bytes > most && (crowded || db->idle || bytes > largest_memtable_bytes) && !IsLevel0Full(db)) {
+        db->PollBackgroundError();
+      } else if (bytes > most && (nearly_full || db->idle || bytes > max_memtable_bytes) && !IsLevel0Full(db)) {
         largest = db;
         most = bytes;
       }
@@ -218,13 +218,13 @@ void RgEngine::RunSealer() {
       changed_.notify_all();
     } else if (stopping_) {
       return;
-    } else if (sealed_bytes > 0 || IsCrowded()) {
+    } else if (sealed_bytes > 0 || IsNearlyFull()) {
       // Writers need not call again: a flush will end, or fail, or level 0 will drain.
-      sealer_wake_.wait_for(lock, IsCrowded() ? kProbeInterval / 10 : kProbeInterval / 2);
-    } else if (!sealer_called_.exchange(false)) {
+      sealer_wake_.wait_for(lock, IsNearlyFull() ? kPollInterval / 10 : kPollInterval / 2);
+    } else if (!sealer_requested_.exchange(false)) {
       sealer_wake_.wait(lock);
     } else {
-      sealer_wake_.wait_for(lock, kProbeInterval / 10);
+      sealer_wake_.wait_for(lock, kPollInterval / 10);
     }
   }
 }
@@ -258,14 +258,14 @@ void RgEngine::SyncAll() {
 
 // A lookup in a large memtable costs more than one in a table file, and every read has to make it. So once the writes
 // to a database have stopped, its memtable is flushed.
-void RgEngine::NoticeIdleness() {
+void RgEngine::MarkIdleDatabases() {
   std::lock_guard lock(mutex_);
   for (RgDb *db : dbs_) {
     int64_t bytes = db->active_bytes;
-    db->idle = bytes >= kLeastIdleFlushBytes && bytes == db->bytes_at_last_look;
-    db->bytes_at_last_look = bytes;
+    db->idle = bytes >= kMinIdleFlushBytes && bytes == db->bytes_at_last_tick;
+    db->bytes_at_last_tick = bytes;
     if (db->idle) {
-      sealer_called_ = true;
+      sealer_requested_ = true;
       sealer_wake_.notify_one();
     }
   }
@@ -277,7 +277,7 @@ void RgEngine::RunSyncer() {
   while (!syncer_wake_.wait_until(lock, next, [this] { return stopping_; })) {
     next = std::chrono::steady_clock::now() + kSyncInterval;
     lock.unlock();
-    NoticeIdleness();
+    MarkIdleDatabases();
     SyncAll();
     lock.lock();
   }

@@ -19,12 +19,12 @@ struct RgDb final : rg::EnvListener {
   void MemtableFlushed() override;
   void WriteDelayed(int micros) override;
   void ScheduleWork(void (*function)(void *), void *arg) override;
-  bool SharesFolder() override;
+  bool SharesDir() override;
 
   // Hands the memtable to the background. Waits only if the one before it is still there.
   leveldb::Status Seal();
   // Learns of an error in LevelDB's background work, which it reports only to writers.
-  void Probe();
+  void PollBackgroundError();
 
   RgEngine *const engine;
   std::unique_ptr<rg::Env> env;
@@ -39,7 +39,7 @@ struct RgDb final : rg::EnvListener {
   std::atomic<int> jobs{0};  // queued or running
   std::mutex seal_mutex;
 
-  int64_t bytes_at_last_look = 0;  // engine
+  int64_t bytes_at_last_tick = 0;  // engine
   int pins = 0;                    // engine: visits by the engine's threads
   bool closing = false;            // engine
   void (*work)(void *) = nullptr;  // engine: LevelDB queues one job at a time
@@ -55,7 +55,7 @@ struct RgEngine {
   ~RgEngine();
 
   void Add(RgDb *db);
-  bool HasOtherInFolder(const RgDb *db);
+  bool HasOtherInDir(const RgDb *db);
   // Closes LevelDB once no thread of the engine uses it.
   void Close(RgDb *db);
   void Charge(RgDb *db, int64_t bytes);
@@ -63,7 +63,7 @@ struct RgEngine {
   void Flushed(RgDb *db);
   void Queue(RgDb *db, void (*work)(void *), void *arg);
   // Stops counting the memtables of a database that can no longer flush them.
-  void WriteOff(RgDb *db);
+  void Uncharge(RgDb *db);
   bool WaitForRoom();
   void WaitForFlush(RgDb *db);
   void WaitUntilIdle(RgDb *db);
@@ -71,7 +71,7 @@ struct RgEngine {
   void FlushAll();
 
   const int64_t budget_bytes;
-  const int64_t largest_memtable_bytes;
+  const int64_t max_memtable_bytes;
   const std::unique_ptr<leveldb::Cache> cache;
   const std::unique_ptr<const leveldb::FilterPolicy> bloom;
   std::atomic<int64_t> active_bytes{0};
@@ -87,12 +87,12 @@ struct RgEngine {
 
   template <typename Visit>
   void VisitAll(Visit visit);
-  bool IsCrowded() const { return active_bytes > room_bytes_ / 4 * 3; }
+  bool IsNearlyFull() const { return active_bytes > room_bytes_ / 4 * 3; }
   bool IsFull() const { return active_bytes + sealed_bytes > room_bytes_; }
   void CountOpenDatabases();
   RgDb *PickToSeal();
   void RunSealer();
-  void NoticeIdleness();
+  void MarkIdleDatabases();
   void RunSyncer();
   void Dispatch();
   void RunJobs(bool urgent);
@@ -102,7 +102,7 @@ struct RgEngine {
   std::condition_variable jobs_changed_;
   std::condition_variable sealer_wake_;
   std::condition_variable syncer_wake_;
-  std::atomic<bool> sealer_called_{false};
+  std::atomic<bool> sealer_requested_{false};
   std::atomic<int64_t> room_bytes_{budget_bytes};  // what the open databases leave for their memtables
   bool stopping_ = false;
   std::vector<RgDb *> dbs_;

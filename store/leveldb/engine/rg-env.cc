@@ -82,7 +82,7 @@ class Env::BufferedWriter final : public leveldb::WritableFile {
 
   Status Sync() override {
     // A manifest's record names new files, and may reach the disk as soon as it is written.
-    Status status = env_->opening_new_ || IsTable(file_->path()) ? Status::OK() : env_->SyncFolder();
+    Status status = env_->opening_new_ || IsTable(file_->path()) ? Status::OK() : env_->SyncDir();
     if (status.ok())
       status = Drain();
     buffer_.shrink_to_fit();
@@ -135,16 +135,16 @@ std::shared_ptr<AppendFile> Env::UnsyncedLog() {
 
 Status Env::SyncLog() {
   std::shared_ptr<AppendFile> log = UnsyncedLog();
-  Status status = SyncFolder();
+  Status status = SyncDir();
   return status.ok() && log ? log->Sync() : status;
 }
 
-Status Env::SyncFolder() {
+Status Env::SyncDir() {
   uint64_t wanted = names_made_;
-  std::lock_guard lock(folder_mutex_);
+  std::lock_guard lock(dir_mutex_);
   return fault_.Guard([&](GError **error) {
     uint64_t covered = names_made_;
-    if (names_synced_ < wanted && rg_disk_sync_folder(dir_.c_str(), error))
+    if (names_synced_ < wanted && rg_disk_sync_dir(dir_.c_str(), error))
       names_synced_ = covered;
   });
 }
@@ -152,7 +152,7 @@ Status Env::SyncFolder() {
 // What was written without a sync while the database was being created: CURRENT and the manifest.
 Status Env::SyncEverything() {
   std::vector<std::string> names;
-  Status status = fault_.Note(GetChildren(dir_, &names));
+  Status status = fault_.Record(GetChildren(dir_, &names));
   for (const std::string &name : names) {
     if (!status.ok() || IsLog(name) || IsTable(name))
       continue;
@@ -210,7 +210,7 @@ Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **res
   return status;
 }
 
-// LevelDB's own listing takes an error for the end of the folder, and would then miss a log.
+// LevelDB's own listing takes an error for the end of the directory, and would then miss a log.
 Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result) {
   return Try([&](GError **error) {
     g_autoptr(GPtrArray) names = rg_disk_list(dir.c_str(), error);
@@ -222,7 +222,7 @@ Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result
 
 // LevelDB tries again later to remove what is still there.
 Status Env::RemoveFile(const std::string &path) {
-  if (memory_files_ || fault_.IsSet() || (IsTable(path) && listener_->SharesFolder()))
+  if (memory_files_ || fault_.IsSet() || (IsTable(path) && listener_->SharesDir()))
     return Status::OK();
   if (IsLog(path))
     listener_->MemtableFlushed();
@@ -234,7 +234,7 @@ Status Env::RenameFile(const std::string &from, const std::string &to) {
     return Status::OK();
   Status status = fault_.Guard([&](GError **error) { rg_disk_rename(from.c_str(), to.c_str(), error); });
   names_made_++;
-  return status.ok() && !opening_new_ ? SyncFolder() : status;
+  return status.ok() && !opening_new_ ? SyncDir() : status;
 }
 
 void Env::SleepForMicroseconds(int micros) {

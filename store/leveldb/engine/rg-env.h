@@ -3,7 +3,7 @@
 // It closes the gaps through which LevelDB loses data:
 // - The first failed change is final. LevelDB would go on appending to a log with a hole in it.
 // - A log is synced before the next one starts, so that a power cut leaves a prefix of the writes.
-// - The folder is synced before anything that relies on a new name in it.
+// - The directory is synced before anything that relies on a new name in it.
 // Threads: any.
 #pragma once
 
@@ -21,8 +21,8 @@ class EnvListener {
   virtual void MemtableFlushed() = 0;
   virtual void WriteDelayed(int micros) = 0;
   virtual void ScheduleWork(void (*work)(void *), void *arg) = 0;
-  // Whether an earlier database of the same folder still has readers. Table files stay while it does.
-  virtual bool SharesFolder() = 0;
+  // Whether an earlier database of the same directory still has readers. Table files stay while it does.
+  virtual bool SharesDir() = 0;
 };
 
 class Env final : public leveldb::EnvWrapper {
@@ -35,7 +35,7 @@ class Env final : public leveldb::EnvWrapper {
   // Logs that are created from now on keep their records.
   void EndBulk() { bulk_ = false; }
   leveldb::Status SyncLog();
-  leveldb::Status SyncFolder();
+  leveldb::Status SyncDir();
   leveldb::Status SyncEverything();
   // Returns the log, if it has bytes that are not on the disk.
   std::shared_ptr<AppendFile> UnsyncedLog();
@@ -48,7 +48,7 @@ class Env final : public leveldb::EnvWrapper {
   void Schedule(void (*work)(void *), void *arg) override { listener_->ScheduleWork(work, arg); }
   void SleepForMicroseconds(int micros) override;
 
-  // The store makes the folder, and locks the one above it.
+  // The store makes the directory, and locks the one above it.
   leveldb::Status CreateDir(const std::string &) override { return leveldb::Status::OK(); }
   leveldb::Status LockFile(const std::string &, leveldb::FileLock **) override { return leveldb::Status::OK(); }
 
@@ -67,7 +67,7 @@ class Env final : public leveldb::EnvWrapper {
   std::shared_ptr<AppendFile> log_;
 
   std::atomic<uint64_t> names_made_{0};
-  std::mutex folder_mutex_;
+  std::mutex dir_mutex_;
   uint64_t names_synced_ = 0;
 };
 

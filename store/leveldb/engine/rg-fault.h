@@ -54,7 +54,7 @@ class Fault {
   }
 
   // Keeps `status` if it is the first failure, and returns it.
-  leveldb::Status Note(leveldb::Status status) {
+  leveldb::Status Record(leveldb::Status status) {
     if (G_UNLIKELY(!status.ok())) {
       std::lock_guard lock(mutex_);
       if (!set_)
@@ -67,7 +67,7 @@ class Fault {
   // Runs a step that changes the disk, unless an earlier one has failed.
   template <typename Step>
   leveldb::Status Guard(Step step) {
-    return set_ ? Get() : Note(Try(step));
+    return set_ ? Get() : Record(Try(step));
   }
 
  private:

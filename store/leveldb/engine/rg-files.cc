@@ -22,12 +22,12 @@ thread_local uint64_t table_reads = 0;
 namespace {
 
 constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kMostPrefetchedBytes = 16384;
+constexpr size_t kMaxPrefetchedBytes = 16384;
 
 // A count of something that the whole process shares.
-class Allowance {
+class Quota {
  public:
-  explicit Allowance(int64_t count) : left_(count) {}
+  explicit Quota(int64_t count) : left_(count) {}
 
   bool Take() {
     if (left_-- > 0)
@@ -36,26 +36,26 @@ class Allowance {
     return false;
   }
 
-  void GiveBack() { left_++; }
+  void Release() { left_++; }
 
  private:
   std::atomic<int64_t> left_;
 };
 
 // A quarter of the limit; the rest is for connections.
-Allowance &Descriptors() {
-  static Allowance allowance([] {
+Quota &Descriptors() {
+  static Quota quota([] {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     return static_cast<int64_t>(MIN(limit.rlim_cur, 1U << 20) / 4);
   }());
-  return allowance;
+  return quota;
 }
 
 // Half of what Linux allows by default.
-Allowance &Mappings() {
-  static Allowance allowance(32768);
-  return allowance;
+Quota &Mappings() {
+  static Quota quota(32768);
+  return quota;
 }
 
 Status ReadError(const std::string &path) {
@@ -101,7 +101,7 @@ class MappedTable final : public leveldb::RandomAccessFile {
 
   ~MappedTable() override {
     munmap(bytes_, size_);
-    Mappings().GiveBack();
+    Mappings().Release();
   }
 
   Status Read(uint64_t offset, size_t n, Slice *result, char *) const override {
@@ -115,7 +115,7 @@ class MappedTable final : public leveldb::RandomAccessFile {
     thread_local const char *expected = nullptr;
     const char *end = bytes_ + offset + n;
     const char *from = result->data() == expected ? end : result->data();
-    for (size_t i = 0; i < std::min(n, kMostPrefetchedBytes); i += kCacheLineBytes)
+    for (size_t i = 0; i < std::min(n, kMaxPrefetchedBytes); i += kCacheLineBytes)
       __builtin_prefetch(from + i, 0, 2);
     expected = end;
     return Status::OK();
@@ -165,7 +165,7 @@ Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result
   if (fstat(fd, &info) == 0 && Mappings().Take()) {
     bytes = mmap(nullptr, info.st_size, PROT_READ, MAP_SHARED, fd, 0);
     if (bytes == MAP_FAILED)
-      Mappings().GiveBack();
+      Mappings().Release();
   }
   close(fd);
   if (bytes == MAP_FAILED)
@@ -191,7 +191,7 @@ Status AppendFile::Create(const std::string &path, Use use, Fault *fault, std::s
 AppendFile::~AppendFile() {
   if (fd_ >= 0) {
     close(fd_);
-    Descriptors().GiveBack();
+    Descriptors().Release();
   }
 }
 

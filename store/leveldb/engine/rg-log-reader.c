@@ -100,7 +100,7 @@ gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GErr
 }
 
 /* An edit of the manifest starts with the comparator's name, if any, and then the oldest log that is still needed. */
-static void note_log_number(RgSlice edit, gpointer log_number) {
+static void read_log_number(RgSlice edit, gpointer log_number) {
   guint64 tag;
   RgSlice name;
   if (!rg_varint_take(&edit, &tag))
@@ -129,7 +129,7 @@ gboolean rg_log_check_database(const char *dir, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(dir, error);
   g_autofree char *manifest = names ? find_manifest(dir, error) : NULL;
   guint64 oldest_needed = 0;
-  if (manifest == NULL || !rg_log_read(manifest, note_log_number, &oldest_needed, error))
+  if (manifest == NULL || !rg_log_read(manifest, read_log_number, &oldest_needed, error))
     return FALSE;
 
   gboolean found = FALSE;

@@ -61,7 +61,7 @@ class Collector {
   void ReadLog(const char *path) {
     auto each = [](RgSlice record, gpointer self) { static_cast<Collector *>(self)->TakeRecord(record); };
     if (!rg_log_read(path, each, this, nullptr))
-      sink_->note_gap(sink_, kUnset, kUnset);
+      sink_->report_gap(sink_, kUnset, kUnset);
   }
 
   void ReadTable(const char *path) {
@@ -76,7 +76,7 @@ class Collector {
         leveldb::Table::Open(options, file, info.st_size, &table).ok())
       ReadBlocks(*table);
     else
-      sink_->note_gap(sink_, kUnset, kUnset);
+      sink_->report_gap(sink_, kUnset, kUnset);
     delete table;
     delete file;
   }
@@ -129,7 +129,7 @@ class Collector {
     std::string last;
     for (at->SeekToFirst();; at->Next()) {
       if (!at->status().ok())
-        sink_->note_gap(sink_, KeyOf(last), at->Valid() ? KeyOf(at->key()) : kUnset);
+        sink_->report_gap(sink_, KeyOf(last), at->Valid() ? KeyOf(at->key()) : kUnset);
       if (!at->Valid())
         return;
       last = at->key().ToString();
@@ -168,7 +168,7 @@ bool Collect(RgEngine *engine, const char *dir, const char *scratch_dir, RgSalva
 }  // namespace
 
 gboolean rg_salvage(RgEngine *engine, const char *dir, const char *scratch_dir, RgSalvageSink *sink, GError **error) {
-  bool done = rg_disk_remove_folder(scratch_dir, error) && Collect(engine, dir, scratch_dir, sink, error);
-  rg_disk_remove_folder(scratch_dir, nullptr);
+  bool done = rg_disk_remove_dir(scratch_dir, error) && Collect(engine, dir, scratch_dir, sink, error);
+  rg_disk_remove_dir(scratch_dir, nullptr);
   return done;
 }

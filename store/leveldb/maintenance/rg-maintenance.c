@@ -4,9 +4,9 @@
 
 enum { TICK_US = 100 * 1000, MEMORY_PER_OPEN_REGION = 256 * 1024 };
 
-struct RgSteward {
+struct RgMaintenance {
   RgRewriter *rewriter;
-  RgBalance balance; /* guarded by the rewriter's lock */
+  RgSplitPolicy policy; /* guarded by the rewriter's lock */
   gint64 max_open_regions;
   pthread_t thread;
   gboolean has_thread;
@@ -23,30 +23,30 @@ static void recover(RgRegion *region, gboolean at_once) {
   if (sound || fault->code != RG_ERROR_IO)
     return;
   if (at_once)
-    rg_db_slot_hurry(&region->slot);
-  g_autoptr(RgDb) db G_GNUC_UNUSED = rg_db_slot_for_writing(&region->slot, NULL);
+    rg_lazy_db_reset_backoff(&region->lazy_db);
+  g_autoptr(RgDb) db G_GNUC_UNUSED = rg_lazy_db_for_writing(&region->lazy_db, NULL);
 }
 
 /* Reopens regions with a fault, and closes idle ones while more than @may_stay_open are open. */
-static void look_after_regions(RgSteward *self, const RgTable *table, gint64 *may_stay_open) {
+static void maintain_regions(RgMaintenance *self, const RgTable *table, gint64 *may_stay_open) {
   for (guint i = 0; i < table->regions->len && !self->rewriter->closing; i++) {
     RgRegion *region = rg_table_region(table, i);
-    recover(region, self->balance.impatient);
+    recover(region, self->policy.skip_delays);
     guint64 calls = region->rows_read + region->rows_written;
     gboolean is_idle = calls == region->history.calls_seen;
     region->history.calls_seen = calls;
-    if (rg_db_slot_is_open(&region->slot) && --*may_stay_open < 0 && is_idle)
+    if (rg_lazy_db_is_open(&region->lazy_db) && --*may_stay_open < 0 && is_idle)
       rg_region_close(region);
   }
 }
 
 /* Gives each table one step. Returns whether any had work. */
-static gboolean go_round(RgSteward *self) {
+static gboolean maintain_tables(RgMaintenance *self) {
   RgRewriter *rewriter = self->rewriter;
-  rg_catalog_tend(rewriter->catalog);
+  rg_catalog_maintain(rewriter->catalog);
   if (!rg_catalog_check(rewriter->catalog, NULL))
     return FALSE;
-  rg_folder_fill_reserve(rewriter->folder);
+  rg_data_dir_fill_reserve(rewriter->data_dir);
 
   gboolean worked = FALSE;
   gint64 may_stay_open = self->max_open_regions;
@@ -57,64 +57,64 @@ static gboolean go_round(RgSteward *self) {
     table = rg_catalog_find(rewriter->catalog, RG_ENTRY_TABLE, rg_slice_of_text(names->pdata[i]));
     if (table == NULL)
       continue;
-    look_after_regions(self, table, &may_stay_open);
-    worked |= rg_balance_step(&self->balance, table);
+    maintain_regions(self, table, &may_stay_open);
+    worked |= rg_split_policy_step(&self->policy, table);
   }
   return worked;
 }
 
-void rg_steward_work_off(RgSteward *self) {
-  while (go_round(self) && !self->rewriter->closing)
+void rg_maintenance_run_until_idle(RgMaintenance *self) {
+  while (maintain_tables(self) && !self->rewriter->closing)
     continue;
 }
 
-static void rest(RgSteward *self) {
+static void wait_for_tick(RgMaintenance *self) {
   RG_HOLD(&self->lock);
   if (!self->rewriter->closing)
     rg_cond_wait_until(&self->stop, &self->lock, g_get_monotonic_time() + TICK_US);
 }
 
 static void *run(void *data) {
-  RgSteward *self = data;
-  pthread_setname_np(pthread_self(), "rg-steward");
+  RgMaintenance *self = data;
+  pthread_setname_np(pthread_self(), "rg-maintenance");
   gint64 next_copy_us = 0;
-  for (rest(self); !self->rewriter->closing;) {
+  for (wait_for_tick(self); !self->rewriter->closing;) {
     if (g_get_monotonic_time() >= next_copy_us) {
       rg_catalog_save_copy(self->rewriter->catalog);
       next_copy_us = g_get_monotonic_time() + G_USEC_PER_SEC;
     }
-    if (!go_round(self))
-      rest(self);
+    if (!maintain_tables(self))
+      wait_for_tick(self);
   }
   return NULL;
 }
 
 /* Nothing is known of the garbage from before this start. Expiry and deleted families need no write to make more. */
-static void suspect_old_garbage(RgCatalog *catalog) {
+static void schedule_garbage_checks(RgCatalog *catalog) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
-    gboolean suspect = table->shape->last_family_id > table->shape->n_families;
-    for (guint j = 0; j < table->shape->n_families; j++)
-      suspect |= table->shape->families[j].rules.ttl_ms != G_MAXINT64;
+    gboolean suspect = table->compiled->last_family_id > table->compiled->n_families;
+    for (guint j = 0; j < table->compiled->n_families; j++)
+      suspect |= table->compiled->families[j].rules.ttl_ms != G_MAXINT64;
     for (guint j = 0; suspect && j < table->regions->len; j++)
       rg_region_expect_garbage(rg_table_region(table, j), rg_clock_now_ms());
   }
 }
 
-RgSteward *rg_steward_new(const RgBalance *balance, guint64 memory_bytes, gboolean manual) {
-  RgSteward *self = g_new0(RgSteward, 1);
-  self->rewriter = balance->rewriter;
-  self->balance = *balance;
+RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_bytes, gboolean manual) {
+  RgMaintenance *self = g_new0(RgMaintenance, 1);
+  self->rewriter = policy->rewriter;
+  self->policy = *policy;
   self->max_open_regions = (gint64)(memory_bytes / MEMORY_PER_OPEN_REGION);
-  suspect_old_garbage(self->rewriter->catalog);
+  schedule_garbage_checks(self->rewriter->catalog);
   self->has_thread = !manual;
   if (self->has_thread && pthread_create(&self->thread, NULL, run, self) != 0)
     g_error("Cannot start a thread");
   return self;
 }
 
-void rg_steward_free(RgSteward *self) {
+void rg_maintenance_free(RgMaintenance *self) {
   self->rewriter->closing = TRUE;
   {
     RG_HOLD(&self->lock);

@@ -6,16 +6,16 @@
 
 G_BEGIN_DECLS
 
-typedef struct RgSteward RgSteward;
+typedef struct RgMaintenance RgMaintenance;
 
-/* Copies @balance. The store's @memory_bytes limits how many idle regions stay open. With @manual, no thread is
+/* Copies @policy. The store's @memory_bytes limits how many idle regions stay open. With @manual, no thread is
  * started. Returns: (transfer full) */
-RgSteward *rg_steward_new(const RgBalance *balance, guint64 memory_bytes, gboolean manual);
+RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_bytes, gboolean manual);
 
 /* Sets the rewriter's @closing, which cancels a running rewrite, and waits for the thread. */
-void rg_steward_free(RgSteward *self);
+void rg_maintenance_free(RgMaintenance *self);
 
 /* Works on the caller's thread until nothing is left to do, or a step fails. */
-void rg_steward_work_off(RgSteward *self);
+void rg_maintenance_run_until_idle(RgMaintenance *self);
 
 G_END_DECLS

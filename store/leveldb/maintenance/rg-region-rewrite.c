@@ -7,7 +7,7 @@
  * 3. The new regions are flushed and synced. Then writers are paused, and the last notes are replayed. They are
  *    synced now only if a writer was promised that; else the timed sync is soon enough, and the pause is shorter.
  * 4. One catalog commit names the new regions. A crash before it leaves the old ones, and after it the new.
- *    The old folders go when their last reader has left. */
+ *    The old directories go when their last reader has left. */
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 #include "base/rg-clock.h"
@@ -16,9 +16,9 @@
 
 enum {
   ROUND_BYTES = 8 * 1024 * 1024,
-  FREE_NOTE_BYTES = 1024 * 1024,
-  LAST_NOTE_BYTES = 256 * 1024, /* bounds the pause */
-  COPIED_BYTES_PER_NOTED = 4,
+  ROUND_DELTA_BYTES = 1024 * 1024,
+  FINAL_DELTA_BYTES = 256 * 1024, /* bounds the pause */
+  COPIED_BYTES_PER_DELTA_BYTE = 4,
   FLUSH_POLL_US = 2000,
   MAX_EVENTS = 50,
 };
@@ -26,18 +26,18 @@ enum {
 typedef struct {
   RgRegion *region;
   RgDb *db;
-  gint64 sweep_before_ms; /* its wish, as it was at the start */
+  gint64 compaction_request_ms; /* its wish, as it was at the start */
 } Source;
 
 typedef struct {
-  RgSweep sweep;
+  RgRowCompactor compactor;
   RgRewriter *rewriter;
-  const RgRebuild *request;
+  const RgRewriteRequest *request;
   RgTable *table; /* as of the last round */
   Source *sources;
   guint n_copied; /* of the sources; the next is copied up to, but not including, @position */
   GString *position;
-  guint64 bytes_paced;
+  guint64 bytes_credited;
   GPtrArray *targets;
   guint n_filled; /* of the targets */
   RgDbBatch *batch;
@@ -48,7 +48,7 @@ typedef struct {
 
 /* New regions are open from the start, and nobody else knows them. */
 static RgDb *db_of(const RgRegion *target) {
-  return target->slot.db;
+  return target->lazy_db.db;
 }
 
 static guint count_started(const Job *self) {
@@ -61,25 +61,25 @@ static gboolean open_sources(Job *self, GError **error) {
   for (guint i = 0; i < self->request->count; i++) {
     Source *source = &self->sources[i];
     source->region = rg_table_region(self->request->table, self->request->first + i);
-    source->sweep_before_ms = source->region->sweep_before_ms;
-    source->db = rg_db_slot_for_writing(&source->region->slot, error);
+    source->compaction_request_ms = source->region->compaction_request_ms;
+    source->db = rg_lazy_db_for_writing(&source->region->lazy_db, error);
     if (source->db == NULL)
-      return rg_region_blame(source->region, error);
+      return rg_region_prefix_error(source->region, error);
   }
   return TRUE;
 }
 
 static gboolean create_targets(Job *self, GError **error) {
-  const RgRebuild *request = self->request;
-  guint n_cuts = request->cuts ? request->cuts->len : 0;
+  const RgRewriteRequest *request = self->request;
+  guint n_split_keys = request->split_keys ? request->split_keys->len : 0;
   RgRegionSpec spec = self->sources[0].region->spec;
-  spec.compress = request->table->shape->compress;
-  if (n_cuts > 0 || request->count > 1) /* a sweep keeps the region's name */
+  spec.compress = request->table->compiled->compress;
+  if (n_split_keys > 0 || request->count > 1) /* a major compaction keeps the region's name */
     spec.id = MAX(rg_clock_now_ms(), spec.id + 1);
-  for (guint i = 0; i <= n_cuts; i++) {
-    spec.end =
-        i < n_cuts ? rg_slice_of_bytes(request->cuts->pdata[i]) : self->sources[request->count - 1].region->spec.end;
-    RgRegion *target = rg_region_create(self->rewriter->folder, &spec, RG_DB_NEW_BULK, error);
+  for (guint i = 0; i <= n_split_keys; i++) {
+    spec.end = i < n_split_keys ? rg_slice_of_bytes(request->split_keys->pdata[i])
+                                : self->sources[request->count - 1].region->spec.end;
+    RgRegion *target = rg_region_create(self->rewriter->data_dir, &spec, RG_DB_NEW_BULK, error);
     if (target == NULL)
       return FALSE;
     g_ptr_array_add(self->targets, target);
@@ -90,7 +90,7 @@ static gboolean create_targets(Job *self, GError **error) {
 }
 
 /* A source with a fault may hold a write that was never noted, and that shows only once it is reopened. */
-static gboolean follow_table(Job *self, GError **error) {
+static gboolean refresh_table(Job *self, GError **error) {
   RgSlice name = rg_slice_of_text(rg_table_name(self->request->table));
   g_clear_pointer(&self->table, rg_table_unref);
   self->table = rg_catalog_find(self->rewriter->catalog, RG_ENTRY_TABLE, name);
@@ -99,7 +99,7 @@ static gboolean follow_table(Job *self, GError **error) {
     if (self->table == NULL || !rg_table_find_region(self->table, source->region, NULL))
       return rg_fail(error, RG_ERROR_BUSY, "Table %s was deleted or emptied meanwhile", (const char *)name.data);
     if (!rg_db_check(source->db, error))
-      return rg_region_blame(source->region, error);
+      return rg_region_prefix_error(source->region, error);
   }
   return rg_rewriter_check_open(self->rewriter, error);
 }
@@ -110,23 +110,23 @@ static RgRegion *target_for(const Job *self, RgSlice row) {
   return self->targets->pdata[rg_regions_locate(self->targets, row)];
 }
 
-static gboolean replay_note(Job *self, const RgNote *note, GError **error) {
-  const RgStoredFamily *family = rg_shape_family_with_id(self->table->shape, note->family);
+static gboolean replay_delta(Job *self, const RgDelta *delta, GError **error) {
+  const RgStoredFamily *family = rg_compiled_schema_family_with_id(self->table->compiled, delta->family);
   if (family == NULL)
     return TRUE;
-  RgRegion *target = target_for(self, note->row->key);
+  RgRegion *target = target_for(self, delta->row->key);
   RgEditor *editor = self->editor;
   editor->db = db_of(target);
-  editor->row_filter = target->row_filter;
+  editor->row_bloom = target->row_bloom;
   editor->hot_keys = &target->hot_keys;
-  RgEdit *edit = rg_edit_open(editor, family, note->row->key, rg_row_hash(note->row->key), error);
+  RgEdit *edit = rg_edit_open(editor, family, delta->row->key, rg_row_hash(delta->row->key), error);
   if (edit == NULL)
     return FALSE;
-  self->replayed_synced_write |= note->synced;
-  edit->stamp = note->stamp;
-  edit->deleted_at_stamp = note->deleted_at_stamp;
-  for (guint i = 0; i < note->row->n_cells; i++) {
-    if (!rg_edit_add(edit, &note->row->cells[i], error))
+  self->replayed_synced_write |= delta->synced;
+  edit->stamp = delta->stamp;
+  edit->deleted_at_stamp = delta->deleted_at_stamp;
+  for (guint i = 0; i < delta->row->n_cells; i++) {
+    if (!rg_edit_add(edit, &delta->row->cells[i], error))
       return FALSE;
   }
   rg_edit_finish(edit);
@@ -135,24 +135,25 @@ static gboolean replay_note(Job *self, const RgNote *note, GError **error) {
 }
 
 /* Takes the notes, lets writers note @allowed_bytes more, and replays. Takes the round's snapshot if @view is given. */
-static gboolean catch_up(Job *self, gsize allowed_bytes, RgView *view, GError **error) {
+static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GError **error) {
   g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (guint i = 0; i < count_started(self); i++)
-    g_ptr_array_add(taken, rg_gate_take_notes(&self->sources[i].region->gate, allowed_bytes / count_started(self)));
+    g_ptr_array_add(
+        taken, rg_write_barrier_take_deltas(&self->sources[i].region->barrier, allowed_bytes / count_started(self)));
   if (view != NULL)
-    *view = rg_view_open(self->sources[self->n_copied].db);
+    *view = rg_read_view_open(self->sources[self->n_copied].db);
   /* Only now: the schema must have every family that the notes or the snapshot have. */
-  if (!follow_table(self, error))
+  if (!refresh_table(self, error))
     return FALSE;
 
   self->editor->now = rg_clock_now_ms();
   for (guint i = 0; i < taken->len; i++) {
-    GArray *notes = taken->pdata[i];
-    for (guint j = 0; j < notes->len; j++) {
-      const RgNote *note = &g_array_index(notes, RgNote, j);
-      if (i == self->n_copied && rg_slice_compare(note->row->key, rg_slice_of_string(self->position)) >= 0)
+    GArray *deltas = taken->pdata[i];
+    for (guint j = 0; j < deltas->len; j++) {
+      const RgDelta *delta = &g_array_index(deltas, RgDelta, j);
+      if (i == self->n_copied && rg_slice_compare(delta->row->key, rg_slice_of_string(self->position)) >= 0)
         continue;
-      gboolean replayed = replay_note(self, note, error);
+      gboolean replayed = replay_delta(self, delta, error);
       rg_editor_reset(self->editor);
       if (!replayed)
         return FALSE;
@@ -163,14 +164,14 @@ static gboolean catch_up(Job *self, gsize allowed_bytes, RgView *view, GError **
 
 /* ---- Copying ---- */
 
-static gboolean pace_writers(RgSweep *sweep, GError **error) {
-  Job *self = (Job *)sweep;
-  gsize earned = (sweep->bytes_read - self->bytes_paced) / COPIED_BYTES_PER_NOTED;
-  self->bytes_paced = sweep->bytes_read;
+static gboolean throttle_writers(RgRowCompactor *compactor, GError **error) {
+  Job *self = (Job *)compactor;
+  gsize earned = (compactor->bytes_read - self->bytes_credited) / COPIED_BYTES_PER_DELTA_BYTE;
+  self->bytes_credited = compactor->bytes_read;
   for (guint i = 0; i < count_started(self); i++)
-    rg_gate_allow(&self->sources[i].region->gate, earned / count_started(self));
+    rg_write_barrier_allow(&self->sources[i].region->barrier, earned / count_started(self));
   return rg_rewriter_check_open(self->rewriter, error) &&
-         rg_engine_wait_for_room(self->rewriter->folder->engine, error);
+         rg_engine_wait_for_room(self->rewriter->data_dir->engine, error);
 }
 
 /* Ends the bulk load of the targets before @index, so that they flush while the next one fills. */
@@ -183,17 +184,17 @@ static gboolean fill_target(Job *self, guint index, GError **error) {
   return TRUE;
 }
 
-static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgPlan *plan, GError **error) {
-  guint64 enough = self->sweep.bytes_read + ROUND_BYTES;
+static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgReadPlan *plan, GError **error) {
+  guint64 enough = self->compactor.bytes_read + ROUND_BYTES;
   if (!rg_row_cursor_seek(cursor, rg_slice_of_string(self->position), TRUE, error))
     return FALSE;
-  while (rg_slice_is_set(cursor->row) && self->sweep.bytes_read < enough) {
+  while (rg_slice_is_set(cursor->row) && self->compactor.bytes_read < enough) {
     if (!rg_region_ends_after(self->targets->pdata[self->n_filled], cursor->row) &&
         !fill_target(self, rg_regions_locate(self->targets, cursor->row), error))
       return FALSE;
     RgRegion *region = self->targets->pdata[self->n_filled];
-    RgSweepTarget target = {db_of(region), self->batch, region->row_filter, self->rewriter->page_bytes};
-    if (!rg_sweep_row(&self->sweep, cursor, plan, &target, error) || !rg_row_cursor_next(cursor, error))
+    RgCompactionTarget target = {db_of(region), self->batch, region->row_bloom, self->rewriter->page_bytes};
+    if (!rg_row_compactor_compact(&self->compactor, cursor, plan, &target, error) || !rg_row_cursor_next(cursor, error))
       return FALSE;
   }
   rg_string_assign(self->position, cursor->row);
@@ -203,18 +204,18 @@ static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgPlan *plan, GE
 
 static gboolean copy_round(Job *self, GError **error) {
   const Source *source = &self->sources[self->n_copied];
-  g_auto(RgView) view = {0};
-  if (!catch_up(self, FREE_NOTE_BYTES, &view, error))
+  g_auto(RgReadView) view = {0};
+  if (!catch_up(self, ROUND_DELTA_BYTES, &view, error))
     return FALSE;
   g_auto(RgArena) arena = {0};
-  RgPlan plan = rg_plan_everything(self->table->shape->families, self->table->shape->n_families, &arena);
+  RgReadPlan plan = rg_read_plan_everything(self->table->compiled->families, self->table->compiled->n_families, &arena);
   g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &plan, FALSE, NULL);
-  self->sweep.now = rg_clock_now_ms();
-  self->sweep.ripe_before_ms = MAX(self->request->ripe_before_ms, source->sweep_before_ms);
-  self->sweep.stream.view = &view;
+  self->compactor.now = rg_clock_now_ms();
+  self->compactor.purge_before_ms = MAX(self->request->purge_before_ms, source->compaction_request_ms);
+  self->compactor.stream.view = &view;
   gboolean copied = copy_rows(self, cursor, &plan, error);
-  rg_cell_stream_clear(&self->sweep.stream);
-  return copied || rg_region_blame(source->region, error);
+  rg_cell_stream_clear(&self->compactor.stream);
+  return copied || rg_region_prefix_error(source->region, error);
 }
 
 static gboolean build(Job *self, GError **error) {
@@ -226,38 +227,38 @@ static gboolean build(Job *self, GError **error) {
     return FALSE;
   for (guint i = 0; i < self->targets->len; i++) {
     for (; rg_db_is_flushing(db_of(self->targets->pdata[i])); g_usleep(FLUSH_POLL_US)) {
-      if (!catch_up(self, FREE_NOTE_BYTES, NULL, error))
+      if (!catch_up(self, ROUND_DELTA_BYTES, NULL, error))
         return FALSE;
     }
   }
-  return catch_up(self, FREE_NOTE_BYTES, NULL, error) && rg_regions_persist(self->targets, error) &&
-         catch_up(self, LAST_NOTE_BYTES, NULL, error);
+  return catch_up(self, ROUND_DELTA_BYTES, NULL, error) && rg_regions_persist(self->targets, error) &&
+         catch_up(self, FINAL_DELTA_BYTES, NULL, error);
 }
 
 /* ---- Committing ---- */
 
 /* The new regions take over what was known of, and wished for, the old ones. */
-static void hand_down(Job *self, RgRegion *target) {
-  target->history.birth_bytes = rg_region_size(target);
-  target->history.counted_at_ms = rg_clock_now_ms();
-  rg_region_expect_garbage(target, MIN(self->garbage_at_ms, rg_sweep_next_garbage_ms(&self->sweep)));
+static void inherit_state(Job *self, RgRegion *target) {
+  target->history.initial_bytes = rg_region_size(target);
+  target->history.stats_at_ms = rg_clock_now_ms();
+  rg_region_expect_garbage(target, MIN(self->garbage_at_ms, rg_row_compactor_next_garbage_ms(&self->compactor)));
   for (guint i = 0; i < self->request->count; i++) {
     const Source *source = &self->sources[i];
-    if (source->region->sweep_before_ms != source->sweep_before_ms)
-      rg_region_want_sweep(target, source->region->sweep_before_ms);
+    if (source->region->compaction_request_ms != source->compaction_request_ms)
+      rg_region_request_compaction(target, source->region->compaction_request_ms);
   }
 }
 
 /* Needs the catalog's lock. */
 static gboolean commit(Job *self, GError **error) {
   for (guint i = 0; i < self->request->count; i++)
-    rg_gate_pause(&self->sources[i].region->gate);
+    rg_write_barrier_pause(&self->sources[i].region->barrier);
   if (!catch_up(self, 0, NULL, error))
     return FALSE;
   for (guint i = 0; i < self->targets->len; i++) {
     if (self->replayed_synced_write && !rg_db_sync(db_of(self->targets->pdata[i]), error))
       return FALSE;
-    hand_down(self, self->targets->pdata[i]);
+    inherit_state(self, self->targets->pdata[i]);
   }
 
   guint first;
@@ -268,13 +269,13 @@ static gboolean commit(Job *self, GError **error) {
 
 static void resume_writers(Job *self) {
   for (guint i = 0; i < self->request->count && self->sources[i].region != NULL; i++)
-    rg_gate_resume(&self->sources[i].region->gate);
+    rg_write_barrier_resume(&self->sources[i].region->barrier);
 }
 
 /* Writers must not be held up by notes that nobody replays, while a long change has the catalog. */
 static gboolean lock_catalog(Job *self, GError **error) {
   for (; pthread_mutex_trylock(rg_catalog_lock(self->rewriter->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
-    if (!catch_up(self, LAST_NOTE_BYTES, NULL, error))
+    if (!catch_up(self, FINAL_DELTA_BYTES, NULL, error))
       return FALSE;
   }
   return TRUE;
@@ -327,7 +328,7 @@ static void report(Job *self, gint64 duration_us, gint64 pause_us) {
 
 static gboolean run(Job *self, GError **error) {
   gint64 started = g_get_monotonic_time();
-  if (!rg_regions_check_room(self->rewriter->folder, self->request->expected_bytes, error) ||
+  if (!rg_regions_check_room(self->rewriter->data_dir, self->request->expected_bytes, error) ||
       !open_sources(self, error) || !create_targets(self, error) || !build(self, error) || !lock_catalog(self, error))
     return FALSE;
   gint64 paused = g_get_monotonic_time();
@@ -339,14 +340,14 @@ static gboolean run(Job *self, GError **error) {
   return committed;
 }
 
-gboolean rg_rebuild(RgRewriter *rewriter, const RgRebuild *request, GError **error) {
+gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, GError **error) {
   g_autofree Source *sources = g_new0(Source, request->count);
   g_autoptr(GString) position = g_string_new(NULL);
   g_autoptr(GPtrArray) targets = rg_regions_new();
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   g_autoptr(RgEditor) editor = rg_editor_new();
   editor->page_bytes = rewriter->page_bytes;
-  Job job = {.sweep.progress = pace_writers,
+  Job job = {.compactor.progress = throttle_writers,
              .rewriter = rewriter,
              .request = request,
              .sources = sources,
@@ -360,6 +361,6 @@ gboolean rg_rebuild(RgRewriter *rewriter, const RgRebuild *request, GError **err
   for (guint i = 0; i < request->count; i++)
     g_clear_pointer(&sources[i].db, rg_db_unref);
   g_clear_pointer(&job.table, rg_table_unref);
-  rg_sweep_clear(&job.sweep);
+  rg_row_compactor_clear(&job.compactor);
   return done;
 }

@@ -1,5 +1,5 @@
-/* rg-region-rewrite.h: replaces neighbouring regions by new ones, while they serve. A split, a merge and a sweep are
- * all this. Threads: the caller holds the store's rebuilding lock. */
+/* rg-region-rewrite.h: replaces neighbouring regions by new ones, while they serve. A split, a merge and a major
+ * compaction are all this. Threads: the caller holds the store's rewrite lock. */
 #pragma once
 
 #include "base/rg-error.h"
@@ -8,12 +8,12 @@
 
 G_BEGIN_DECLS
 
-/* A rebuild drops older markers, unless its caller says otherwise. */
+/* A region rewrite drops older markers, unless its caller says otherwise. */
 #define RG_MARKER_LIFE_MS ((gint64)60 * 60 * 1000)
 
 /* Runs the rewrites of one store. Set the first three fields on a zeroed rewriter; it borrows them. */
 typedef struct {
-  RgFolder *folder;
+  RgDataDir *data_dir;
   RgCatalog *catalog;
   gsize page_bytes;
 
@@ -39,13 +39,13 @@ typedef struct {
   const RgTable *table;
   guint first; /* the regions to replace */
   guint count;
-  const GPtrArray *cuts; /* nullable: the rows, as GBytes, at which new regions start besides the first */
-  RgBoundary boundary;   /* of the cuts */
-  gint64 ripe_before_ms; /* older markers go; so do those that a region's own wish for a sweep covers */
+  const GPtrArray *split_keys; /* nullable: the rows, as GBytes, at which new regions start besides the first */
+  RgBoundary boundary;         /* of the cuts */
+  gint64 purge_before_ms; /* older markers go; so do those that a region's own wish for a major compaction covers */
   guint64 expected_bytes;
-} RgRebuild;
+} RgRewriteRequest;
 
 /* After a failure the old regions serve on. It fails with RG_ERROR_BUSY if the table has changed under it. */
-gboolean rg_rebuild(RgRewriter *rewriter, const RgRebuild *request, GError **error);
+gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, GError **error);
 
 G_END_DECLS

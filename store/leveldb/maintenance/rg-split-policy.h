@@ -1,5 +1,5 @@
-/* rg-split-policy.h: decides which regions to split, merge or sweep, and has it done.
- * Threads: the caller holds the store's rebuilding lock. */
+/* rg-split-policy.h: decides which regions to split, merge or major compaction, and has it done.
+ * Threads: the caller holds the store's rewrite lock. */
 #pragma once
 
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
@@ -9,13 +9,13 @@ G_BEGIN_DECLS
 /* Set all but the last field. */
 typedef struct {
   RgRewriter *rewriter;
-  guint64 region_max_bytes; /* 0: derived from the table's size */
-  guint64 region_min_bytes; /* 0: an eighth of the maximum */
-  gboolean impatient;       /* for tests: ignores @next_review_us, and the backoff after a failure */
-  gint64 next_review_us;    /* garbage checks wait until then, so that they take only a small share of the time */
-} RgBalance;
+  guint64 region_max_bytes;     /* 0: derived from the table's size */
+  guint64 region_min_bytes;     /* 0: an eighth of the maximum */
+  gboolean skip_delays;         /* for tests: ignores @next_garbage_check_us, and the backoff after a failure */
+  gint64 next_garbage_check_us; /* garbage checks wait until then, so that they take only a small share of the time */
+} RgSplitPolicy;
 
 /* Does the one thing that @table needs most, and logs a failure. Returns FALSE if it needs nothing. */
-gboolean rg_balance_step(RgBalance *balance, const RgTable *table);
+gboolean rg_split_policy_step(RgSplitPolicy *policy, const RgTable *table);
 
 G_END_DECLS

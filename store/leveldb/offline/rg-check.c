@@ -6,8 +6,8 @@
 
 enum { MEMTABLE_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
 
-RgFolder *rg_offline_open_folder(const char *dir, GError **error) {
-  return rg_folder_open(dir, FALSE, rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE), error);
+RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error) {
+  return rg_data_dir_open(dir, FALSE, rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE), error);
 }
 
 GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind) {
@@ -46,26 +46,27 @@ static gboolean verify_keys(const RgRegion *region, RgDb *db, GError **error) {
   return read;
 }
 
-static gboolean verify_pages(const RgShape *shape, RgDb *db, GError **error) {
-  g_auto(RgView) view = rg_view_open(db);
+static gboolean verify_pages(const RgCompiledSchema *compiled, RgDb *db, GError **error) {
+  g_auto(RgReadView) view = rg_read_view_open(db);
   g_auto(RgArena) arena = {0};
-  g_auto(RgSweep) sweep = {.stream.view = &view};
-  RgPlan plan = rg_plan_everything(shape->families, shape->n_families, &arena);
+  g_auto(RgRowCompactor) compactor = {.stream.view = &view};
+  RgReadPlan plan = rg_read_plan_everything(compiled->families, compiled->n_families, &arena);
   g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &plan, FALSE, NULL);
   gboolean read = rg_row_cursor_seek(cursor, rg_slice("", 0), TRUE, error);
   while (read && rg_slice_is_set(cursor->row))
-    read = rg_sweep_row(&sweep, cursor, &plan, NULL, error) && rg_row_cursor_next(cursor, error);
+    read = rg_row_compactor_compact(&compactor, cursor, &plan, NULL, error) && rg_row_cursor_next(cursor, error);
   return read;
 }
 
-gboolean rg_offline_verify_region(const RgRegion *region, const RgShape *shape, gboolean *opened, GError **error) {
-  RgDbSlot slot = {.engine = region->folder->engine, .path = g_strdup(region->slot.path), .read_only = TRUE};
-  RgDb *db = rg_db_slot_for_reading(&slot, error);
+gboolean rg_offline_verify_region(const RgRegion *region, const RgCompiledSchema *compiled, gboolean *opened,
+                                  GError **error) {
+  RgLazyDb lazy_db = {.engine = region->data_dir->engine, .path = g_strdup(region->lazy_db.path), .read_only = TRUE};
+  RgDb *db = rg_lazy_db_for_reading(&lazy_db, error);
   *opened = db != NULL;
-  gboolean sound = db != NULL && verify_keys(region, db, error) && verify_pages(shape, db, error);
+  gboolean sound = db != NULL && verify_keys(region, db, error) && verify_pages(compiled, db, error);
   g_clear_pointer(&db, rg_db_unref);
-  rg_db_slot_clear(&slot);
-  return sound || rg_region_blame(region, error);
+  rg_lazy_db_clear(&lazy_db);
+  return sound || rg_region_prefix_error(region, error);
 }
 
 static gboolean check_entry(RgCatalog *catalog, RgEntryKind kind, const char *name, FILE *out) {
@@ -76,7 +77,7 @@ static gboolean check_entry(RgCatalog *catalog, RgEntryKind kind, const char *na
     const RgRegion *region = rg_table_region(table, i);
     g_autoptr(GError) damage = NULL;
     gboolean opened;
-    if (rg_offline_verify_region(region, table->shape, &opened, &damage))
+    if (rg_offline_verify_region(region, table->compiled, &opened, &damage))
       continue;
     g_autofree char *rows = rg_offline_describe_rows(region->spec.start, region->spec.end);
     fprintf(out, "%s %s, %s: %s\n", title, name, rows, damage->message);
@@ -88,11 +89,11 @@ static gboolean check_entry(RgCatalog *catalog, RgEntryKind kind, const char *na
 }
 
 gboolean rg_offline_check(const char *dir, FILE *out, gboolean *sound, GError **error) {
-  g_autoptr(RgFolder) folder = rg_offline_open_folder(dir, error);
-  if (folder == NULL)
+  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, error);
+  if (data_dir == NULL)
     return FALSE;
   g_autoptr(GError) damage = NULL;
-  g_autoptr(RgCatalog) catalog = rg_catalog_open(folder, TRUE, &damage);
+  g_autoptr(RgCatalog) catalog = rg_catalog_open(data_dir, TRUE, &damage);
   *sound = catalog != NULL;
   if (catalog == NULL)
     fprintf(out, "%s\n", damage->message);

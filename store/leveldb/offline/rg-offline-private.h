@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* Returns: (transfer full) */
-RgFolder *rg_offline_open_folder(const char *dir, GError **error);
+RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error);
 
 /* Returns: (transfer full): the names of one kind, sorted. */
 GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind);
@@ -16,12 +16,13 @@ GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind);
 char *rg_offline_describe_rows(RgSlice from, RgSlice to);
 
 /* Reads a region that is not open, without changing it. Sets @opened to whether it got as far as its rows. */
-gboolean rg_offline_verify_region(const RgRegion *region, const RgShape *shape, gboolean *opened, GError **error);
+gboolean rg_offline_verify_region(const RgRegion *region, const RgCompiledSchema *compiled, gboolean *opened,
+                                  GError **error);
 
-/* Puts a damaged folder's files in a new folder under damaged/, as hard links.
- * Returns: (transfer full): that folder's path. */
-char *rg_offline_keep_originals(const RgFolder *folder, const char *path, GError **error);
+/* Puts a damaged directory's files in a new directory under damaged/, as hard links.
+ * Returns: (transfer full): that directory's path. */
+char *rg_offline_keep_originals(const RgDataDir *data_dir, const char *path, GError **error);
 
-gboolean rg_offline_repair_catalog(RgFolder *folder, FILE *out, GError **error);
+gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **error);
 
 G_END_DECLS

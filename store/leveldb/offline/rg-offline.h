@@ -1,5 +1,5 @@
-/* rg-offline.h: verifies or repairs a data folder that no server holds. Both write their findings to @out as lines of
- * text, and return FALSE only if they cannot do their work. Threads: any. */
+/* rg-offline.h: verifies or repairs a data directory that no server holds. Both write their findings to @out as lines
+ * of text, and return FALSE only if they cannot do their work. Threads: any. */
 #pragma once
 
 #include <glib.h>

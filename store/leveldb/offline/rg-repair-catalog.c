@@ -9,18 +9,18 @@
 
 typedef struct {
   RgSalvageSink sink;
-  RgFolder *folder;
+  RgDataDir *data_dir;
   RgSettings *records;
-} Rescue;
+} CatalogRepair;
 
 /* Returns the share of a table's regions that exist; 1 for a namespace, and 0 for a record that cannot be read. */
-static double completeness(RgFolder *folder, RgSlice key, RgSlice record) {
+static double completeness(RgDataDir *data_dir, RgSlice key, RgSlice record) {
   if (key.len > 0 && key.data[0] == RG_ENTRY_NAMESPACE)
     return 1;
-  g_autoptr(RgTable) table = rg_record_to_table(record, folder, NULL);
+  g_autoptr(RgTable) table = rg_catalog_record_to_table(record, data_dir, NULL);
   guint found = 0;
   for (guint i = 0; table && i < table->regions->len; i++)
-    found += g_file_test(rg_table_region(table, i)->slot.path, G_FILE_TEST_IS_DIR);
+    found += g_file_test(rg_table_region(table, i)->lazy_db.path, G_FILE_TEST_IS_DIR);
   return table ? (double)found / table->regions->len : 0;
 }
 
@@ -28,19 +28,19 @@ static void ignore_gap(RgSalvageSink *sink G_GNUC_UNUSED, RgSlice after G_GNUC_U
 
 /* The records start as those of the spare copy, which wins a tie: an older record of the catalog may show through. */
 static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice record, GError **error G_GNUC_UNUSED) {
-  Rescue *self = (Rescue *)sink;
+  CatalogRepair *self = (CatalogRepair *)sink;
   RgSlice known = rg_settings_get(self->records, key);
-  if (!rg_slice_is_set(known) || completeness(self->folder, key, record) > completeness(self->folder, key, known))
+  if (!rg_slice_is_set(known) || completeness(self->data_dir, key, record) > completeness(self->data_dir, key, known))
     rg_settings_set(self->records, key, record);
   return TRUE;
 }
 
-static gboolean write_catalog(const Rescue *self, const char *path, FILE *out, GError **error) {
-  g_autoptr(RgDb) db = rg_db_open(self->folder->engine, path, &(RgDbOptions){.mode = RG_DB_NEW}, error);
+static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE *out, GError **error) {
+  g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, path, &(RgDbOptions){.mode = RG_DB_NEW}, error);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   for (guint i = 0; i < rg_settings_count(self->records); i++) {
     RgSlice key = rg_settings_key_at(self->records, i), record = rg_settings_value_at(self->records, i);
-    if (completeness(self->folder, key, record) == 0)
+    if (completeness(self->data_dir, key, record) == 0)
       continue;
     rg_db_batch_put(batch, key, record);
     g_autofree char *name = rg_slice_show(rg_slice(key.data + 1, key.len - 1));
@@ -51,19 +51,19 @@ static gboolean write_catalog(const Rescue *self, const char *path, FILE *out, G
 }
 
 /* A server would take them for leftovers, and remove them. */
-static gboolean keep_unnamed_regions(const Rescue *self, FILE *out, GError **error) {
-  g_autoptr(GHashTable) numbers = rg_folder_list_regions(self->folder, error);
+static gboolean keep_unnamed_regions(const CatalogRepair *self, FILE *out, GError **error) {
+  g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(self->data_dir, error);
   if (numbers == NULL)
     return FALSE;
   for (guint i = 0; i < rg_settings_count(self->records); i++) {
-    g_autoptr(RgTable) table = rg_record_to_table(rg_settings_value_at(self->records, i), self->folder, NULL);
+    g_autoptr(RgTable) table = rg_catalog_record_to_table(rg_settings_value_at(self->records, i), self->data_dir, NULL);
     for (guint j = 0; table && j < table->regions->len; j++)
       g_hash_table_remove(numbers, GSIZE_TO_POINTER(rg_table_region(table, j)->number));
   }
   g_autoptr(GList) unnamed = g_hash_table_get_keys(numbers);
   for (const GList *link = unnamed; link != NULL; link = link->next) {
-    g_autofree char *path = rg_folder_region_path(self->folder, GPOINTER_TO_SIZE(link->data));
-    g_autofree char *kept = rg_offline_keep_originals(self->folder, path, error);
+    g_autofree char *path = rg_data_dir_region_path(self->data_dir, GPOINTER_TO_SIZE(link->data));
+    g_autofree char *kept = rg_offline_keep_originals(self->data_dir, path, error);
     if (kept == NULL)
       return FALSE;
     fprintf(out, "  No table is known to own the region that is now in %s\n", kept);
@@ -71,9 +71,9 @@ static gboolean keep_unnamed_regions(const Rescue *self, FILE *out, GError **err
   return TRUE;
 }
 
-gboolean rg_offline_repair_catalog(RgFolder *folder, FILE *out, GError **error) {
+gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **error) {
   g_autoptr(GError) damage = NULL;
-  g_autoptr(RgCatalog) catalog = rg_catalog_open(folder, TRUE, &damage);
+  g_autoptr(RgCatalog) catalog = rg_catalog_open(data_dir, TRUE, &damage);
   if (catalog != NULL)
     return TRUE;
   if (damage->code != RG_ERROR_DAMAGED) {
@@ -82,15 +82,15 @@ gboolean rg_offline_repair_catalog(RgFolder *folder, FILE *out, GError **error) 
   }
   fprintf(out, "%s\n", damage->message);
 
-  g_autoptr(RgSettings) records = rg_catalog_copy_read(folder);
-  Rescue rescue = {{ignore_gap, take_record}, folder, records};
-  g_autofree char *scratch = g_build_filename(folder->path, "salvage", NULL);
-  if (!rg_salvage(folder->engine, folder->catalog_path, scratch, &rescue.sink, error) ||
-      !write_catalog(&rescue, scratch, out, error) || !keep_unnamed_regions(&rescue, out, error))
+  g_autoptr(RgSettings) records = rg_catalog_copy_read(data_dir);
+  CatalogRepair repair = {{ignore_gap, take_record}, data_dir, records};
+  g_autofree char *scratch = g_build_filename(data_dir->path, "salvage", NULL);
+  if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error) ||
+      !write_catalog(&repair, scratch, out, error) || !keep_unnamed_regions(&repair, out, error))
     return FALSE;
-  g_autofree char *kept = rg_offline_keep_originals(folder, folder->catalog_path, error);
-  if (kept == NULL || !rg_disk_remove_folder(folder->catalog_path, error) ||
-      !rg_disk_rename(scratch, folder->catalog_path, error) || !rg_disk_sync_folder(folder->path, error))
+  g_autofree char *kept = rg_offline_keep_originals(data_dir, data_dir->catalog_path, error);
+  if (kept == NULL || !rg_disk_remove_dir(data_dir->catalog_path, error) ||
+      !rg_disk_rename(scratch, data_dir->catalog_path, error) || !rg_disk_sync_dir(data_dir->path, error))
     return FALSE;
   fprintf(out, "  Rebuilt the catalog; its very latest changes may be lost. The original files are in %s\n", kept);
   return TRUE;

@@ -13,7 +13,7 @@
 
 typedef struct {
   RgSalvageSink sink;
-  const RgShape *shape;
+  const RgCompiledSchema *compiled;
   RgRegion *target;
   RgEditor *editor;
   GString *row;
@@ -22,12 +22,11 @@ typedef struct {
   guint64 n_cells;
 } Repair;
 
-char *rg_offline_keep_originals(const RgFolder *folder, const char *path, GError **error) {
-  g_autofree char *above = g_build_filename(folder->path, "damaged", NULL);
+char *rg_offline_keep_originals(const RgDataDir *data_dir, const char *path, GError **error) {
+  g_autofree char *above = g_build_filename(data_dir->path, "damaged", NULL);
   g_autofree char *name = g_path_get_basename(path);
   g_autofree char *kept = g_strdup_printf("%s/%s-%" G_GINT64_FORMAT, above, name, rg_clock_now_ms());
-  if ((!g_file_test(above, G_FILE_TEST_IS_DIR) && !rg_disk_make_folder(above, error)) ||
-      !rg_disk_make_folder(kept, error))
+  if ((!g_file_test(above, G_FILE_TEST_IS_DIR) && !rg_disk_make_dir(above, error)) || !rg_disk_make_dir(kept, error))
     return NULL;
   g_autoptr(GPtrArray) files = rg_disk_list(path, NULL);
   for (guint i = 0; files && i < files->len; i++) {
@@ -39,12 +38,12 @@ char *rg_offline_keep_originals(const RgFolder *folder, const char *path, GError
     }
   }
   gboolean synced =
-      rg_disk_sync_folder(kept, error) && rg_disk_sync_folder(above, error) && rg_disk_sync_folder(folder->path, error);
+      rg_disk_sync_dir(kept, error) && rg_disk_sync_dir(above, error) && rg_disk_sync_dir(data_dir->path, error);
   return synced ? g_steal_pointer(&kept) : NULL;
 }
 
 /* Keys are in row order only within the heads, or the pages, of one family. */
-static void note_gap(RgSalvageSink *sink, RgSlice after, RgSlice before) {
+static void report_gap(RgSalvageSink *sink, RgSlice after, RgSlice before) {
   Repair *self = (Repair *)sink;
   g_autoptr(GString) from = g_string_new(NULL);
   g_autoptr(GString) to = g_string_new(NULL);
@@ -72,7 +71,7 @@ static gboolean add_cells(Repair *self, RgEdit *edit, RgSlice key, RgSlice page,
     self->n_cells += reader.cell.type == RG_CELL_PUT;
   }
   if (!whole)
-    note_gap(&self->sink, key, key);
+    report_gap(&self->sink, key, key);
   return TRUE;
 }
 
@@ -80,7 +79,7 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GErro
   Repair *self = (Repair *)sink;
   if (!rg_key_parse_row(key, self->row) || !rg_region_holds(self->target, rg_slice_of_string(self->row)))
     return TRUE;
-  const RgStoredFamily *family = rg_shape_family_with_id(self->shape, rg_key_family(key));
+  const RgStoredFamily *family = rg_compiled_schema_family_with_id(self->compiled, rg_key_family(key));
   if (family == NULL)
     return TRUE;
   RgSlice row = rg_slice_of_string(self->row);
@@ -88,7 +87,7 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GErro
   gboolean added = edit != NULL && add_cells(self, edit, key, page, error);
   if (added)
     rg_edit_finish(edit);
-  added = added && rg_engine_wait_for_room(self->target->folder->engine, error) &&
+  added = added && rg_engine_wait_for_room(self->target->data_dir->engine, error) &&
           rg_db_write(self->editor->db, self->editor->batch, error);
   rg_editor_reset(self->editor);
   return added;
@@ -97,14 +96,14 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GErro
 static gboolean salvage(Repair *self, const RgRegion *damaged, GError **error) {
   g_autoptr(GString) row = g_string_new(NULL);
   g_autoptr(RgEditor) editor = rg_editor_new();
-  editor->db = self->target->slot.db;
+  editor->db = self->target->lazy_db.db;
   editor->hot_keys = &self->target->hot_keys;
   editor->page_bytes = RG_DEFAULT_PAGE_BYTES;
   editor->now = rg_clock_now_ms();
   self->row = row;
   self->editor = editor;
-  g_autofree char *scratch = g_build_filename(damaged->folder->path, "salvage", NULL);
-  return rg_salvage(damaged->folder->engine, damaged->slot.path, scratch, &self->sink, error) &&
+  g_autofree char *scratch = g_build_filename(damaged->data_dir->path, "salvage", NULL);
+  return rg_salvage(damaged->data_dir->engine, damaged->lazy_db.path, scratch, &self->sink, error) &&
          rg_db_end_bulk(editor->db, error) && rg_db_flush(editor->db, error);
 }
 
@@ -124,7 +123,7 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
   RgRegion *damaged = rg_table_region(table, index);
   g_autoptr(GError) damage = NULL;
   gboolean opened;
-  if (rg_offline_verify_region(damaged, table->shape, &opened, &damage))
+  if (rg_offline_verify_region(damaged, table->compiled, &opened, &damage))
     return TRUE;
   fprintf(out, "%s\n", damage->message);
   if (!opened && damage->code != RG_ERROR_DAMAGED)
@@ -133,14 +132,14 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
 
   g_autoptr(GPtrArray) targets = rg_regions_new();
   g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);
-  Repair repair = {{note_gap, take_entry}, table->shape, .gaps = gaps, .all_affected = !opened};
-  repair.target = rg_region_create(damaged->folder, &damaged->spec, RG_DB_NEW_BULK, error);
+  Repair repair = {{report_gap, take_entry}, table->compiled, .gaps = gaps, .all_affected = !opened};
+  repair.target = rg_region_create(damaged->data_dir, &damaged->spec, RG_DB_NEW_BULK, error);
   if (repair.target == NULL)
     return FALSE;
   g_ptr_array_add(targets, repair.target);
   if (!salvage(&repair, damaged, error) || !rg_regions_persist(targets, error))
     return FALSE;
-  g_autofree char *kept = rg_offline_keep_originals(damaged->folder, damaged->slot.path, error);
+  g_autofree char *kept = rg_offline_keep_originals(damaged->data_dir, damaged->lazy_db.path, error);
   g_autoptr(RgTable) repaired = rg_table_replace_regions(table, index, 1, targets);
   RG_HOLD(rg_catalog_lock(catalog));
   if (kept == NULL || !rg_catalog_commit(catalog, kind, name, repaired, error))
@@ -163,14 +162,14 @@ static gboolean repair_entries(RgCatalog *catalog, RgEntryKind kind, guint *n_re
 }
 
 gboolean rg_offline_repair(const char *dir, FILE *out, GError **error) {
-  g_autoptr(RgFolder) folder = rg_offline_open_folder(dir, error);
-  if (folder == NULL ||
-      (!g_file_test(folder->regions_path, G_FILE_TEST_EXISTS) && !rg_disk_make_folder(folder->regions_path, error)))
+  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, error);
+  if (data_dir == NULL ||
+      (!g_file_test(data_dir->regions_path, G_FILE_TEST_EXISTS) && !rg_disk_make_dir(data_dir->regions_path, error)))
     return FALSE;
-  g_autoptr(GHashTable) numbers = rg_folder_list_regions(folder, error);
-  if (numbers == NULL || !rg_offline_repair_catalog(folder, out, error))
+  g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(data_dir, error);
+  if (numbers == NULL || !rg_offline_repair_catalog(data_dir, out, error))
     return FALSE;
-  g_autoptr(RgCatalog) catalog = rg_catalog_open(folder, FALSE, error);
+  g_autoptr(RgCatalog) catalog = rg_catalog_open(data_dir, FALSE, error);
   guint n_repaired = 0;
   if (catalog == NULL || !repair_entries(catalog, RG_ENTRY_TABLE, &n_repaired, out, error) ||
       !repair_entries(catalog, RG_ENTRY_SNAPSHOT, &n_repaired, out, error))

@@ -1,5 +1,5 @@
-/* FORMAT is the last file to appear in a new folder. Until then it is called FORMAT.new, which marks the folder as
- * ours but unfinished: setting up then starts over. */
+/* FORMAT is the last file to appear in a new directory. Until then it is called FORMAT.new, which marks the directory
+ * as ours but unfinished: setting up then starts over. */
 #include "store/leveldb/region/rg-data-dir.h"
 
 #include <errno.h>
@@ -16,11 +16,11 @@
 
 enum { RESERVE_BYTES = 256 * 1024, MAX_FORMAT_BYTES = 1024 };
 
-static char *path_of(const RgFolder *self, const char *name) {
+static char *path_of(const RgDataDir *self, const char *name) {
   return g_build_filename(self->path, name, NULL);
 }
 
-static gboolean lock(RgFolder *self, gboolean may_create, GError **error) {
+static gboolean lock(RgDataDir *self, gboolean may_create, GError **error) {
   if (may_create && !g_file_test(self->path, G_FILE_TEST_EXISTS) && g_mkdir_with_parents(self->path, 0755) != 0)
     return rg_fail(error, RG_ERROR_IO, "Cannot create the data folder %s: %s", self->path, g_strerror(errno));
   self->lock_fd = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -44,26 +44,26 @@ static gboolean is_unused(const GPtrArray *names) {
   return TRUE;
 }
 
-static gboolean create_catalog(RgFolder *self, GError **error) {
+static gboolean create_catalog(RgDataDir *self, GError **error) {
   g_autoptr(RgDb) db = rg_db_open(self->engine, self->catalog_path, &(RgDbOptions){.mode = RG_DB_NEW}, error);
   return db != NULL && rg_db_persist(db, error);
 }
 
-static gboolean set_up(RgFolder *self, GError **error) {
+static gboolean set_up(RgDataDir *self, GError **error) {
   g_autofree char *unfinished = path_of(self, "FORMAT.new");
   g_autofree char *finished = path_of(self, "FORMAT");
   g_autofree char *above = path_of(self, "..");
   g_autofree char *id = g_uuid_string_random();
   g_autofree char *text = g_strdup_printf(FORMAT_PREFIX "%d\n" CLUSTER_PREFIX "%s\n", RG_FORMAT_VERSION, id);
-  rg_disk_sync_folder(above, NULL); /* it may not be ours to read */
-  return rg_disk_write_file(unfinished, rg_slice_of_text(text), error) && rg_disk_sync_folder(self->path, error) &&
-         rg_disk_remove(self->regions_path, error) && rg_disk_make_folder(self->regions_path, error) &&
-         rg_disk_remove_folder(self->catalog_path, error) && create_catalog(self, error) &&
-         rg_disk_sync_folder(self->path, error) && rg_disk_rename(unfinished, finished, error) &&
-         rg_disk_sync_folder(self->path, error);
+  rg_disk_sync_dir(above, NULL); /* it may not be ours to read */
+  return rg_disk_write_file(unfinished, rg_slice_of_text(text), error) && rg_disk_sync_dir(self->path, error) &&
+         rg_disk_remove(self->regions_path, error) && rg_disk_make_dir(self->regions_path, error) &&
+         rg_disk_remove_dir(self->catalog_path, error) && create_catalog(self, error) &&
+         rg_disk_sync_dir(self->path, error) && rg_disk_rename(unfinished, finished, error) &&
+         rg_disk_sync_dir(self->path, error);
 }
 
-static gboolean read_format(RgFolder *self, GError **error) {
+static gboolean read_format(RgDataDir *self, GError **error) {
   g_autofree char *path = path_of(self, "FORMAT");
   int fd = rg_disk_open(path, O_RDONLY, error);
   if (fd < 0)
@@ -90,7 +90,7 @@ static gboolean read_format(RgFolder *self, GError **error) {
   return TRUE;
 }
 
-static gboolean prepare(RgFolder *self, gboolean may_create, GError **error) {
+static gboolean prepare(RgDataDir *self, gboolean may_create, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(self->path, error);
   if (names == NULL)
     return FALSE;
@@ -102,8 +102,8 @@ static gboolean prepare(RgFolder *self, gboolean may_create, GError **error) {
                  may_create ? ", and is not empty. Choose a new or empty folder" : "");
 }
 
-RgFolder *rg_folder_open(const char *path, gboolean may_create, RgEngine *engine, GError **error) {
-  g_autoptr(RgFolder) self = g_new0(RgFolder, 1);
+RgDataDir *rg_data_dir_open(const char *path, gboolean may_create, RgEngine *engine, GError **error) {
+  g_autoptr(RgDataDir) self = g_new0(RgDataDir, 1);
   self->path = g_strdup(path);
   self->catalog_path = path_of(self, "catalog");
   self->regions_path = path_of(self, "regions");
@@ -115,7 +115,7 @@ RgFolder *rg_folder_open(const char *path, gboolean may_create, RgEngine *engine
   return g_steal_pointer(&self);
 }
 
-void rg_folder_free(RgFolder *self) {
+void rg_data_dir_free(RgDataDir *self) {
   rg_engine_free(self->engine);
   if (self->lock_fd >= 0)
     close(self->lock_fd);
@@ -126,11 +126,11 @@ void rg_folder_free(RgFolder *self) {
   g_free(self);
 }
 
-char *rg_folder_region_path(const RgFolder *self, guint64 number) {
+char *rg_data_dir_region_path(const RgDataDir *self, guint64 number) {
   return g_strdup_printf("%s/%" G_GUINT64_FORMAT, self->regions_path, number);
 }
 
-GHashTable *rg_folder_list_regions(RgFolder *self, GError **error) {
+GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(self->regions_path, error);
   if (names == NULL)
     return NULL;
@@ -145,7 +145,7 @@ GHashTable *rg_folder_list_regions(RgFolder *self, GError **error) {
   return numbers;
 }
 
-void rg_folder_fill_reserve(RgFolder *self) {
+void rg_data_dir_fill_reserve(RgDataDir *self) {
   g_autofree char *path = path_of(self, "RESERVE");
   if (g_file_test(path, G_FILE_TEST_EXISTS) || rg_disk_free_bytes(self->path) < 4 * (guint64)RESERVE_BYTES)
     return;
@@ -156,7 +156,7 @@ void rg_folder_fill_reserve(RgFolder *self) {
   }
 }
 
-void rg_folder_spend_reserve(RgFolder *self) {
+void rg_data_dir_release_reserve(RgDataDir *self) {
   g_autofree char *path = path_of(self, "RESERVE");
   rg_disk_remove(path, NULL);
 }

@@ -6,15 +6,15 @@
 #include "store/leveldb/rows/rg-row-cursor.h"
 #include "store/leveldb/rows/rg-row-reader.h"
 
-/* A scout leaves a larger row, like any error, to the scan. */
-enum { LONGEST_LIST_BYTES = 128 * 1024, LARGEST_ROW_BYTES = 1024 * 1024 };
+/* A prefetcher leaves a larger row, like any error, to the scan. */
+enum { MAX_LIST_BYTES = 128 * 1024, MAX_ROW_BYTES = 1024 * 1024 };
 
-struct RgScout {
+struct RgFilterPrefetcher {
   RgRegion *region;
-  const RgPlan *plan;
+  const RgReadPlan *plan;
   gboolean reversed;
   guint64 rows_written; /* by the time of the snapshot */
-  RgView view;
+  RgReadView view;
   gint64 now;
 
   GString *passed; /* row keys, each after its length */
@@ -30,14 +30,14 @@ struct RgScout {
 
 static _Atomic guint n_running;
 
-gboolean rg_scout_suits(const RgFilter *filter) {
+gboolean rg_filter_prefetcher_suits(const RgFilter *filter) {
   const RgFilterSpec *spec = rg_filter_spec(filter);
   switch (spec->kind) {
     case RG_FILTER_AND:
     case RG_FILTER_OR:
     case RG_FILTER_SKIP:
       for (guint i = 0; i < spec->n_items; i++) {
-        if (!rg_scout_suits(spec->members[i]))
+        if (!rg_filter_prefetcher_suits(spec->members[i]))
           return FALSE;
       }
       return TRUE;
@@ -55,41 +55,41 @@ gboolean rg_scout_suits(const RgFilter *filter) {
   }
 }
 
-RgScout *rg_scout_new(RgRegion *region, const RgPlan *plan, gboolean reversed) {
-  g_autoptr(RgDb) db = rg_db_slot_peek(&region->slot);
+RgFilterPrefetcher *rg_filter_prefetcher_new(RgRegion *region, const RgReadPlan *plan, gboolean reversed) {
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&region->lazy_db);
   if (db == NULL)
     return NULL;
-  RgScout *self = g_new0(RgScout, 1);
+  RgFilterPrefetcher *self = g_new0(RgFilterPrefetcher, 1);
   self->region = rg_region_ref(region);
   self->plan = plan;
   self->reversed = reversed;
   self->rows_written = region->rows_written;
-  self->view = rg_view_open(db);
+  self->view = rg_read_view_open(db);
   self->now = rg_clock_now_ms();
   self->passed = g_string_new(NULL);
   self->rest = g_string_new(NULL);
   return self;
 }
 
-void rg_scout_free(RgScout *self) {
-  rg_scout_stop(self);
-  rg_view_close(&self->view);
+void rg_filter_prefetcher_free(RgFilterPrefetcher *self) {
+  rg_filter_prefetcher_stop(self);
+  rg_read_view_close(&self->view);
   rg_region_unref(self->region);
   g_string_free(self->passed, TRUE);
   g_string_free(self->rest, TRUE);
   g_free(self);
 }
 
-gsize rg_scout_held_bytes(const RgScout *self) {
+gsize rg_filter_prefetcher_held_bytes(const RgFilterPrefetcher *self) {
   return self ? sizeof *self + self->passed->allocated_len + self->rest->allocated_len : 0;
 }
 
-static gboolean sift_row(RgScout *self, RgRowReader *reader, const RgRowCursor *cursor) {
+static gboolean filter_row(RgFilterPrefetcher *self, RgRowReader *reader, const RgRowCursor *cursor) {
   if (!rg_filter_run_begin_row(reader->filter, cursor->row))
     return rg_row_reader_check_filter(reader, NULL);
-  RgRowPlace place = {0};
+  RgRowOffset offset = {0};
   rg_row_reader_reset(reader);
-  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &place, G_MAXUINT, NULL) ||
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &offset, G_MAXUINT, NULL) ||
       !rg_row_reader_end_row(reader, NULL))
     return FALSE;
   if (reader->n_cells > 0)
@@ -98,15 +98,15 @@ static gboolean sift_row(RgScout *self, RgRowReader *reader, const RgRowCursor *
 }
 
 static void *run(void *data) {
-  RgScout *self = data;
+  RgFilterPrefetcher *self = data;
   g_autoptr(RgFilterRun) filter = rg_filter_run_new(self->plan->query->filter, self->reversed, TRUE);
-  g_auto(RgRowReader) reader = {self->plan, filter, self->now, LARGEST_ROW_BYTES, .stream.view = &self->view};
+  g_auto(RgRowReader) reader = {self->plan, filter, self->now, MAX_ROW_BYTES, .stream.view = &self->view};
   g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&self->view, self->plan, self->reversed, &self->region->hot_keys);
   gsize listed = self->passed->len;
   guint64 rows_seen = 0;
   gboolean moved = rg_row_cursor_seek(cursor, rg_slice_of_string(self->rest), TRUE, NULL);
   while (moved && rg_slice_is_set(cursor->row) && !atomic_load_explicit(&self->stopping, memory_order_relaxed)) {
-    self->done = self->passed->len > LONGEST_LIST_BYTES || !sift_row(self, &reader, cursor);
+    self->done = self->passed->len > MAX_LIST_BYTES || !filter_row(self, &reader, cursor);
     if (self->done)
       break;
     moved = rg_row_cursor_next(cursor, NULL);
@@ -122,7 +122,7 @@ static void *run(void *data) {
   return NULL;
 }
 
-void rg_scout_start(RgScout *self) {
+void rg_filter_prefetcher_start(RgFilterPrefetcher *self) {
   if (self->running || self->done)
     return;
   self->stopping = FALSE;
@@ -131,7 +131,7 @@ void rg_scout_start(RgScout *self) {
     n_running--;
 }
 
-void rg_scout_stop(RgScout *self) {
+void rg_filter_prefetcher_stop(RgFilterPrefetcher *self) {
   if (!self->running)
     return;
   self->stopping = TRUE;
@@ -141,22 +141,23 @@ void rg_scout_stop(RgScout *self) {
 }
 
 /* As in HBase, a scan must see what was written to a region before it got there. */
-gboolean rg_scout_hand_over(RgScout *self, const RgRegion *region, RgView *view, gint64 *now) {
-  rg_scout_stop(self);
+gboolean rg_filter_prefetcher_hand_over(RgFilterPrefetcher *self, const RgRegion *region, RgReadView *view,
+                                        gint64 *now) {
+  rg_filter_prefetcher_stop(self);
   if (region != self->region || region->rows_written != self->rows_written)
     return FALSE;
   *view = self->view;
   *now = self->now;
-  self->view = (RgView){0};
+  self->view = (RgReadView){0};
   return TRUE;
 }
 
-RgScouted rg_scout_next(RgScout *self, RgSlice *row) {
+RgPrefetched rg_filter_prefetcher_next(RgFilterPrefetcher *self, RgSlice *row) {
   RgSlice left = rg_slice(self->passed->str + self->passed_taken, self->passed->len - self->passed_taken);
   if (rg_varint_take_bytes(&left, row)) {
     self->passed_taken = self->passed->len - left.len;
-    return RG_SCOUTED_ROW;
+    return RG_PREFETCHED_ROW;
   }
   *row = rg_slice_of_string(self->rest);
-  return self->at_end ? RG_SCOUTED_END : RG_SCOUTED_REST;
+  return self->at_end ? RG_PREFETCHED_END : RG_PREFETCHED_REST;
 }

@@ -3,14 +3,14 @@
 #include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
 
-enum { SHORTEST_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
+enum { MIN_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
 
-static RgDb *open_as(RgDbSlot *self, RgDbMode mode, RgDb *predecessor, GError **error) {
+static RgDb *open_as(RgLazyDb *self, RgDbMode mode, RgDb *predecessor, GError **error) {
   return rg_db_open(self->engine, self->path, &(RgDbOptions){mode, self->compress, predecessor}, error);
 }
 
 /* Takes @db and @open_error, which may both be NULL. Returns: (transfer full) (nullable): the earlier database. */
-static RgDb *replace(RgDbSlot *self, RgDb *db, GError *open_error) {
+static RgDb *replace(RgLazyDb *self, RgDb *db, GError *open_error) {
   RG_HOLD(&self->lock);
   g_clear_error(&self->open_error);
   self->open_error = open_error;
@@ -19,22 +19,22 @@ static RgDb *replace(RgDbSlot *self, RgDb *db, GError *open_error) {
   return earlier;
 }
 
-gboolean rg_db_slot_create(RgDbSlot *self, RgDbMode mode, GError **error) {
+gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error) {
   self->db = open_as(self, mode, NULL, error);
   return self->db != NULL;
 }
 
-RgDb *rg_db_slot_peek(RgDbSlot *self) {
+RgDb *rg_lazy_db_peek(RgLazyDb *self) {
   RG_HOLD(&self->lock);
   return self->db ? rg_db_ref(self->db) : NULL;
 }
 
-gboolean rg_db_slot_is_open(RgDbSlot *self) {
+gboolean rg_lazy_db_is_open(RgLazyDb *self) {
   RG_HOLD(&self->lock);
   return self->db != NULL;
 }
 
-static RgDb *open_first(RgDbSlot *self, GError **error) {
+static RgDb *open_first(RgLazyDb *self, GError **error) {
   g_autoptr(GError) cause = NULL;
   if (self->read_only) {
     cause = g_error_new(RG_ERROR, RG_ERROR_IO, "%s is open only for reading", self->path);
@@ -54,9 +54,9 @@ static RgDb *open_first(RgDbSlot *self, GError **error) {
 }
 
 /* Opens the database if it is closed or has a fault, and the time has come. */
-static void try_to_open(RgDbSlot *self) {
+static void try_to_open(RgLazyDb *self) {
   RG_HOLD(&self->opening);
-  g_autoptr(RgDb) old = rg_db_slot_peek(self);
+  g_autoptr(RgDb) old = rg_lazy_db_peek(self);
   g_autoptr(GError) fault = NULL;
   gint64 started = g_get_monotonic_time();
   if ((old && rg_db_check(old, &fault)) || started < self->retry_at_us)
@@ -74,16 +74,16 @@ static void try_to_open(RgDbSlot *self) {
   gboolean damaged = g_error_matches(old ? fault : error, RG_ERROR, RG_ERROR_DAMAGED);
   gint64 finished = g_get_monotonic_time();
   if (damaged || db == NULL)
-    self->retry_at_us = finished + MAX(damaged ? DAMAGE_RETRY_US : SHORTEST_RETRY_US, 4 * (finished - started));
+    self->retry_at_us = finished + MAX(damaged ? DAMAGE_RETRY_US : MIN_RETRY_US, 4 * (finished - started));
   g_autoptr(RgDb) replaced G_GNUC_UNUSED = db || !old ? replace(self, db, error) : NULL;
 }
 
-void rg_db_slot_hurry(RgDbSlot *self) {
+void rg_lazy_db_reset_backoff(RgLazyDb *self) {
   RG_HOLD(&self->opening);
   self->retry_at_us = 0;
 }
 
-gboolean rg_db_slot_check(RgDbSlot *self, GError **error) {
+gboolean rg_lazy_db_check(RgLazyDb *self, GError **error) {
   RG_HOLD(&self->lock);
   if (self->open_error == NULL)
     return self->db == NULL || rg_db_check(self->db, error);
@@ -91,27 +91,27 @@ gboolean rg_db_slot_check(RgDbSlot *self, GError **error) {
   return FALSE;
 }
 
-RgDb *rg_db_slot_for_reading(RgDbSlot *self, GError **error) {
-  RgDb *db = rg_db_slot_peek(self);
+RgDb *rg_lazy_db_for_reading(RgLazyDb *self, GError **error) {
+  RgDb *db = rg_lazy_db_peek(self);
   while (G_UNLIKELY(db == NULL)) {
     try_to_open(self);
-    db = rg_db_slot_peek(self);
-    if (db == NULL && !rg_db_slot_check(self, error))
+    db = rg_lazy_db_peek(self);
+    if (db == NULL && !rg_lazy_db_check(self, error))
       break;
   }
   return db;
 }
 
-RgDb *rg_db_slot_for_writing(RgDbSlot *self, GError **error) {
-  g_autoptr(RgDb) db = rg_db_slot_for_reading(self, error);
+RgDb *rg_lazy_db_for_writing(RgLazyDb *self, GError **error) {
+  g_autoptr(RgDb) db = rg_lazy_db_for_reading(self, error);
   if (G_LIKELY(db == NULL || rg_db_check(db, NULL)))
     return g_steal_pointer(&db);
   try_to_open(self);
-  g_autoptr(RgDb) latest = rg_db_slot_for_reading(self, error);
+  g_autoptr(RgDb) latest = rg_lazy_db_for_reading(self, error);
   return latest && rg_db_check(latest, error) ? g_steal_pointer(&latest) : NULL;
 }
 
-gboolean rg_db_slot_close(RgDbSlot *self) {
+gboolean rg_lazy_db_close(RgLazyDb *self) {
   RG_HOLD(&self->opening);
   g_autoptr(RgDb) db = NULL;
   {
@@ -125,7 +125,7 @@ gboolean rg_db_slot_close(RgDbSlot *self) {
   return TRUE;
 }
 
-void rg_db_slot_clear(RgDbSlot *self) {
+void rg_lazy_db_clear(RgLazyDb *self) {
   g_clear_pointer(&self->db, rg_db_unref);
   g_clear_error(&self->open_error);
   g_clear_pointer(&self->path, g_free);

@@ -22,32 +22,32 @@ typedef struct {
   GError *open_error;
   RgLock opening; /* guards the one below */
   gint64 retry_at_us;
-} RgDbSlot;
+} RgLazyDb;
 
 /* Fills the slot with a new database. */
-gboolean rg_db_slot_create(RgDbSlot *self, RgDbMode mode, GError **error);
+gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error);
 
 /* Returns: (transfer full) (nullable): the database, if it is open. */
-RgDb *rg_db_slot_peek(RgDbSlot *self);
+RgDb *rg_lazy_db_peek(RgLazyDb *self);
 
-gboolean rg_db_slot_is_open(RgDbSlot *self);
+gboolean rg_lazy_db_is_open(RgLazyDb *self);
 
 /* Returns: (transfer full): the database, which may have a fault. */
-RgDb *rg_db_slot_for_reading(RgDbSlot *self, GError **error);
+RgDb *rg_lazy_db_for_reading(RgLazyDb *self, GError **error);
 
 /* Reopens a database with a fault, unless the last try was only a moment ago.
  * Returns: (transfer full): the database, without a fault. */
-RgDb *rg_db_slot_for_writing(RgDbSlot *self, GError **error);
+RgDb *rg_lazy_db_for_writing(RgLazyDb *self, GError **error);
 
 /* Lets the next call try to open at once. */
-void rg_db_slot_hurry(RgDbSlot *self);
+void rg_lazy_db_reset_backoff(RgLazyDb *self);
 
 /* Returns FALSE if the database has a fault or could not be opened. It does not try to open. */
-gboolean rg_db_slot_check(RgDbSlot *self, GError **error);
+gboolean rg_lazy_db_check(RgLazyDb *self, GError **error);
 
 /* Flushes and closes the database, unless it is in use. Returns whether it has. */
-gboolean rg_db_slot_close(RgDbSlot *self);
+gboolean rg_lazy_db_close(RgLazyDb *self);
 
-void rg_db_slot_clear(RgDbSlot *self);
+void rg_lazy_db_clear(RgLazyDb *self);
 
 G_END_DECLS

@@ -1,6 +1,7 @@
 #include "store/leveldb/region/rg-region.h"
 
 #include "base/rg-error.h"
+#include "base/rg-search.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/rg-name.h"
 
@@ -10,29 +11,29 @@ static RgSlice copy_key(RgSlice key) {
   return rg_slice(key.len ? g_memdup2(key.data, key.len) : g_strdup(""), key.len);
 }
 
-RgRegion *rg_region_load(RgFolder *folder, guint64 number, const RgRegionSpec *spec) {
+RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec *spec) {
   RgRegion *self = g_new0(RgRegion, 1);
   self->references = 1;
-  self->folder = folder;
+  self->data_dir = data_dir;
   self->number = number;
   self->spec = *spec;
   self->spec.table = g_strdup(spec->table);
   self->spec.start = copy_key(spec->start);
   self->spec.end = copy_key(spec->end);
-  self->slot.engine = folder->engine;
-  self->slot.path = rg_folder_region_path(folder, number);
-  self->slot.compress = spec->compress;
-  self->slot.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
+  self->lazy_db.engine = data_dir->engine;
+  self->lazy_db.path = rg_data_dir_region_path(data_dir, number);
+  self->lazy_db.compress = spec->compress;
+  self->lazy_db.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
   self->closed_bytes = -1;
   self->garbage_at_ms = G_MAXINT64;
   return self;
 }
 
-RgRegion *rg_region_create(RgFolder *folder, const RgRegionSpec *spec, RgDbMode mode, GError **error) {
-  g_autoptr(RgRegion) self = rg_region_load(folder, ++folder->last_region_number, spec);
-  self->doomed = TRUE;
-  self->row_filter = rg_row_filter_new(&folder->row_filter_budget_bytes);
-  return rg_db_slot_create(&self->slot, mode, error) ? g_steal_pointer(&self) : NULL;
+RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error) {
+  g_autoptr(RgRegion) self = rg_region_load(data_dir, ++data_dir->last_region_number, spec);
+  self->obsolete = TRUE;
+  self->row_bloom = rg_row_bloom_new(&data_dir->row_bloom_budget_bytes);
+  return rg_lazy_db_create(&self->lazy_db, mode, error) ? g_steal_pointer(&self) : NULL;
 }
 
 RgRegion *rg_region_ref(RgRegion *self) {
@@ -43,11 +44,11 @@ RgRegion *rg_region_ref(RgRegion *self) {
 void rg_region_unref(RgRegion *self) {
   if (--self->references > 0)
     return;
-  g_autofree char *path = g_strdup(self->slot.path);
-  rg_db_slot_clear(&self->slot);
-  if (self->doomed)
-    rg_disk_remove_folder(path, NULL); /* what stays is a leftover for the next start */
-  g_clear_pointer(&self->row_filter, rg_row_filter_free);
+  g_autofree char *path = g_strdup(self->lazy_db.path);
+  rg_lazy_db_clear(&self->lazy_db);
+  if (self->obsolete)
+    rg_disk_remove_dir(path, NULL); /* what stays is a leftover for the next start */
+  g_clear_pointer(&self->row_bloom, rg_row_bloom_free);
   rg_hot_keys_clear(&self->hot_keys);
   g_free((char *)self->spec.table);
   g_free((guint8 *)self->spec.start.data);
@@ -60,28 +61,20 @@ GPtrArray *rg_regions_new(void) {
 }
 
 guint rg_regions_locate(const GPtrArray *regions, RgSlice row) {
-  guint low = 0, high = regions->len - 1;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (rg_region_ends_after(regions->pdata[middle], row))
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
+  return RG_LOWER_BOUND(i, regions->len - 1, !rg_region_ends_after(regions->pdata[i], row));
 }
 
 gboolean rg_regions_persist(GPtrArray *regions, GError **error) {
   for (guint i = 0; i < regions->len; i++) {
-    g_autoptr(RgDb) db = rg_db_slot_peek(&((RgRegion *)regions->pdata[i])->slot);
+    g_autoptr(RgDb) db = rg_lazy_db_peek(&((RgRegion *)regions->pdata[i])->lazy_db);
     if (db != NULL && !rg_db_persist(db, error))
       return FALSE;
   }
-  return rg_disk_sync_folder(((RgRegion *)regions->pdata[0])->folder->regions_path, error);
+  return rg_disk_sync_dir(((RgRegion *)regions->pdata[0])->data_dir->regions_path, error);
 }
 
-gboolean rg_regions_check_room(RgFolder *folder, guint64 bytes, GError **error) {
-  guint64 needed = bytes + bytes / 2 + SPARE_DISK_BYTES, available = rg_disk_free_bytes(folder->regions_path);
+gboolean rg_regions_check_room(RgDataDir *data_dir, guint64 bytes, GError **error) {
+  guint64 needed = bytes + bytes / 2 + SPARE_DISK_BYTES, available = rg_disk_free_bytes(data_dir->regions_path);
   if (available >= needed)
     return TRUE;
   g_autofree char *needed_text = g_format_size_full(needed, G_FORMAT_SIZE_IEC_UNITS);
@@ -94,7 +87,7 @@ GBytes *rg_region_name(const RgRegion *self) {
   return rg_region_name_new(self->spec.table, self->spec.start, self->spec.id);
 }
 
-gboolean rg_region_blame(const RgRegion *self, GError **error) {
+gboolean rg_region_prefix_error(const RgRegion *self, GError **error) {
   if (error == NULL || *error == NULL || (*error)->domain != RG_ERROR)
     return FALSE;
   if ((*error)->code == RG_ERROR_DAMAGED || (*error)->code == RG_ERROR_IO) {
@@ -107,16 +100,16 @@ gboolean rg_region_blame(const RgRegion *self, GError **error) {
 }
 
 gboolean rg_region_check(RgRegion *self, GError **error) {
-  return rg_db_slot_check(&self->slot, error) || rg_region_blame(self, error);
+  return rg_lazy_db_check(&self->lazy_db, error) || rg_region_prefix_error(self, error);
 }
 
 guint64 rg_region_size(RgRegion *self) {
-  g_autoptr(RgDb) db = rg_db_slot_peek(&self->slot);
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
   if (db != NULL)
     return rg_db_size(db);
   gint64 bytes = self->closed_bytes;
   if (bytes < 0)
-    self->closed_bytes = bytes = (gint64)rg_disk_folder_bytes(self->slot.path);
+    self->closed_bytes = bytes = (gint64)rg_disk_dir_bytes(self->lazy_db.path);
   return bytes;
 }
 
@@ -126,14 +119,14 @@ void rg_region_expect_garbage(RgRegion *self, gint64 at_ms) {
     continue;
 }
 
-void rg_region_want_sweep(RgRegion *self, gint64 before_ms) {
-  gint64 known = self->sweep_before_ms;
-  while (before_ms > known && !atomic_compare_exchange_weak(&self->sweep_before_ms, &known, before_ms))
+void rg_region_request_compaction(RgRegion *self, gint64 before_ms) {
+  gint64 known = self->compaction_request_ms;
+  while (before_ms > known && !atomic_compare_exchange_weak(&self->compaction_request_ms, &known, before_ms))
     continue;
 }
 
 gboolean rg_region_close(RgRegion *self) {
-  gboolean closed = rg_db_slot_close(&self->slot);
+  gboolean closed = rg_lazy_db_close(&self->lazy_db);
   if (closed)
     self->closed_bytes = -1;
   return closed;

@@ -26,45 +26,46 @@ typedef struct {
   gboolean compress;
 } RgRegionSpec;
 
-/* What the steward remembers of a region; under the store's rebuilding lock. */
+/* What the maintenance thread remembers of a region; under the store's rewrite lock. */
 typedef struct {
-  guint64 birth_bytes;
-  guint64 next_census_bytes;
-  gint64 counted_at_ms;
-  gint64 counted_wish; /* the last wish for a sweep whose outcome was measured, as the two below */
-  guint64 bytes_before_wish;
-  guint64 bytes_after_wish;
+  guint64 initial_bytes;
+  guint64 next_stats_bytes;
+  gint64 stats_at_ms;
+  gint64 measured_request_ms; /* the last wish for a major compaction whose outcome was measured, as the two below */
+  guint64 bytes_before_compaction;
+  guint64 bytes_after_compaction;
   guint n_failures;
-  gint64 resting_until_us;
+  gint64 backoff_until_us;
   gboolean fault_logged;
   guint64 calls_seen;
 } RgRegionHistory;
 
 typedef struct {
   _Atomic int references;
-  RgFolder *folder;
-  guint64 number; /* of its folder */
+  RgDataDir *data_dir;
+  guint64 number; /* of its directory */
   RgRegionSpec spec;
-  _Atomic gboolean doomed; /* the folder goes with the last reference */
+  _Atomic gboolean obsolete; /* the directory goes with the last reference */
 
-  RgDbSlot slot;
-  RgGate gate;
-  RgRowFilter *row_filter; /* nullable */
+  RgLazyDb lazy_db;
+  RgWriteBarrier barrier;
+  RgRowBloom *row_bloom; /* nullable */
   RgHotKeys hot_keys;
 
   _Atomic guint64 rows_read;
   _Atomic guint64 rows_written;
-  _Atomic gint64 closed_bytes;    /* the size while the database is closed; -1 if not yet known */
-  _Atomic gint64 garbage_at_ms;   /* from when on a sweep could drop something; G_MAXINT64: not that we know */
-  _Atomic gint64 sweep_before_ms; /* not 0: a sweep is wanted, which drops the markers written before this */
+  _Atomic gint64 closed_bytes;  /* the size while the database is closed; -1 if not yet known */
+  _Atomic gint64 garbage_at_ms; /* from when on a major compaction could drop something; G_MAXINT64: not that we know */
+  _Atomic gint64
+      compaction_request_ms; /* not 0: a major compaction is wanted, which drops the markers written before this */
   RgRegionHistory history;
 } RgRegion;
 
-/* These copy @spec. Returns: (transfer full): a region that is in the folder already; it opens on first use. */
-RgRegion *rg_region_load(RgFolder *folder, guint64 number, const RgRegionSpec *spec);
+/* These copy @spec. Returns: (transfer full): a region that is in the directory already; it opens on first use. */
+RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec *spec);
 
 /* Returns: (transfer full): an empty region, doomed until the catalog names it. */
-RgRegion *rg_region_create(RgFolder *folder, const RgRegionSpec *spec, RgDbMode mode, GError **error);
+RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error);
 
 RgRegion *rg_region_ref(RgRegion *self);
 void rg_region_unref(RgRegion *self);
@@ -80,7 +81,7 @@ guint rg_regions_locate(const GPtrArray *regions, RgSlice row);
 gboolean rg_regions_persist(GPtrArray *regions, GError **error);
 
 /* Fails with RG_ERROR_IO unless the disk has room for a copy of @bytes, and for writes to go on meanwhile. */
-gboolean rg_regions_check_room(RgFolder *folder, guint64 bytes, GError **error);
+gboolean rg_regions_check_room(RgDataDir *data_dir, guint64 bytes, GError **error);
 
 static inline gboolean rg_region_ends_after(const RgRegion *self, RgSlice row) {
   return self->spec.end.len == 0 || rg_slice_compare(row, self->spec.end) < 0;
@@ -94,7 +95,7 @@ static inline gboolean rg_region_holds(const RgRegion *self, RgSlice row) {
 GBytes *rg_region_name(const RgRegion *self);
 
 /* Puts the region's name before an error of its disk or its data; others stay as they are. Returns FALSE. */
-gboolean rg_region_blame(const RgRegion *self, GError **error);
+gboolean rg_region_prefix_error(const RgRegion *self, GError **error);
 
 /* Returns FALSE, with the cause, if the region could not be opened or refuses writes. */
 gboolean rg_region_check(RgRegion *self, GError **error);
@@ -104,8 +105,8 @@ guint64 rg_region_size(RgRegion *self);
 
 void rg_region_expect_garbage(RgRegion *self, gint64 at_ms);
 
-#define RG_SWEEP_NO_MARKERS 1 /* as @before_ms */
-void rg_region_want_sweep(RgRegion *self, gint64 before_ms);
+#define RG_PURGE_NO_MARKERS 1 /* as @before_ms */
+void rg_region_request_compaction(RgRegion *self, gint64 before_ms);
 
 /* Gives back the memory of an open database, unless that is in use. */
 gboolean rg_region_close(RgRegion *self);

@@ -27,50 +27,50 @@ typedef struct {
   gboolean deleted_at_stamp;
   gboolean synced; /* its writer is promised that it is on the disk */
   RgRow *row;      /* owned: the cells that were added */
-} RgNote;
+} RgDelta;
 
-/* Returns: (transfer full): an empty array of RgNote. */
-GArray *rg_notes_new(void);
+/* Returns: (transfer full): an empty array of RgDelta. */
+GArray *rg_deltas_new(void);
 
 typedef struct {
   RgLock lock;
   RgCond changed;
   guint n_waiting;
   RgRowSet held;
-  const RgRowSet *first_in_line; /* later writers leave these rows alone, so that a large batch gets its turn */
+  const RgRowSet *first_waiter; /* later writers leave these rows alone, so that a large batch gets its turn */
   gboolean paused;
   gboolean retired;
-  _Atomic gboolean noting;
-  GArray *notes;
-  gsize noted_bytes;
+  _Atomic gboolean logging;
+  GArray *deltas;
+  gsize logged_bytes;
   gsize allowed_bytes;
-} RgGate;
+} RgWriteBarrier;
 
 /* Locks all of @rows at once. Returns FALSE if the region is retired. Adds any wait for a copy to @stalled_us. */
-gboolean rg_gate_enter(RgGate *self, const RgRowSet *rows, gint64 *stalled_us);
+gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint64 *stalled_us);
 
 /* Ask after committing: if so, the writes must be noted. */
-static inline gboolean rg_gate_is_noting(RgGate *self) {
-  return self->noting;
+static inline gboolean rg_write_barrier_is_logging(RgWriteBarrier *self) {
+  return self->logging;
 }
 
-/* Unlocks @rows, and takes the nullable @notes. */
-void rg_gate_leave(RgGate *self, const RgRowSet *rows, GArray *notes);
+/* Unlocks @rows, and takes the nullable @deltas. */
+void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *deltas);
 
 /* Starts or goes on noting. Every write is in a snapshot taken after this call, or in later notes, or both.
  * Writers wait while the new notes exceed @allowed_bytes.
  * Returns: (transfer full): the notes since the last call. */
-GArray *rg_gate_take_notes(RgGate *self, gsize allowed_bytes);
+GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes);
 
-void rg_gate_allow(RgGate *self, gsize more_bytes);
+void rg_write_barrier_allow(RgWriteBarrier *self, gsize more_bytes);
 
 /* Keeps new writers waiting, and returns once the others have left. */
-void rg_gate_pause(RgGate *self);
+void rg_write_barrier_pause(RgWriteBarrier *self);
 
 /* Ends the noting and the pause. */
-void rg_gate_resume(RgGate *self);
+void rg_write_barrier_resume(RgWriteBarrier *self);
 
 /* Turns all writers away, for good. */
-void rg_gate_retire(RgGate *self);
+void rg_write_barrier_retire(RgWriteBarrier *self);
 
 G_END_DECLS

@@ -1,25 +1,19 @@
 #include "store/leveldb/rows/rg-cell-list.h"
 
-enum { FIRST_ROOM = 12, MOST_INSERTED_SINGLY = 32 };
+#include "base/rg-search.h"
+
+enum { FIRST_CAPACITY = 12, MAX_INSERTED_SINGLY = 32 };
 
 void rg_cell_list_grow(RgCellList *self, RgArena *arena) {
-  self->room = MAX(FIRST_ROOM, self->room * 2);
-  RgCell *cells = rg_arena_new(arena, RgCell, self->room);
+  self->capacity = MAX(FIRST_CAPACITY, self->capacity * 2);
+  RgCell *cells = rg_arena_new(arena, RgCell, self->capacity);
   if (self->len > 0)
     memcpy(cells, self->cells, self->len * sizeof *cells);
   self->cells = cells;
 }
 
-guint rg_cell_list_place_of(const RgCellList *self, const RgCell *cell) {
-  guint low = 0, high = self->n_sorted;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (rg_cell_compare(&self->cells[middle], cell) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+guint rg_cell_list_lower_bound(const RgCellList *self, const RgCell *cell) {
+  return RG_LOWER_BOUND(i, self->n_sorted, rg_cell_compare(&self->cells[i], cell) < 0);
 }
 
 static int compare_cells(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
@@ -36,16 +30,16 @@ static void insert(RgCellList *self, guint index) {
     return;
   }
   RgCell cell = self->cells[index];
-  guint place = rg_cell_list_place_of(self, &cell);
-  if (rg_cell_compare(&self->cells[place], &cell) != 0) {
-    memmove(&self->cells[place + 1], &self->cells[place], (end - place) * sizeof cell);
+  guint at = rg_cell_list_lower_bound(self, &cell);
+  if (rg_cell_compare(&self->cells[at], &cell) != 0) {
+    memmove(&self->cells[at + 1], &self->cells[at], (end - at) * sizeof cell);
     self->n_sorted++;
   }
-  self->cells[place] = cell;
+  self->cells[at] = cell;
 }
 
 void rg_cell_list_sort(RgCellList *self) {
-  if (self->len - self->n_sorted > MOST_INSERTED_SINGLY) {
+  if (self->len - self->n_sorted > MAX_INSERTED_SINGLY) {
     g_qsort_with_data(self->cells, (gint)self->len, sizeof(RgCell), compare_cells, NULL); /* which is stable */
     self->n_sorted = 0;
   }

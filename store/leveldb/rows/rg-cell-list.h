@@ -9,14 +9,14 @@ G_BEGIN_DECLS
 typedef struct {
   RgCell *cells;
   guint len;
-  guint room;
+  guint capacity;
   guint n_sorted; /* so many at the start are in storage order, with no two equal */
 } RgCellList;
 
 void rg_cell_list_grow(RgCellList *self, RgArena *arena);
 
 static inline void rg_cell_list_append(RgCellList *self, RgArena *arena, const RgCell *cell) {
-  if (G_UNLIKELY(self->len == self->room))
+  if (G_UNLIKELY(self->len == self->capacity))
     rg_cell_list_grow(self, arena);
   self->cells[self->len++] = *cell;
 }
@@ -25,6 +25,6 @@ static inline void rg_cell_list_append(RgCellList *self, RgArena *arena, const R
 void rg_cell_list_sort(RgCellList *self);
 
 /* The index of the first cell of a sorted list that is not before @cell. */
-guint rg_cell_list_place_of(const RgCellList *self, const RgCell *cell);
+guint rg_cell_list_lower_bound(const RgCellList *self, const RgCell *cell);
 
 G_END_DECLS

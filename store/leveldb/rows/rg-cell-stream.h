@@ -8,7 +8,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  const RgView *view;
+  const RgReadView *view;
 
   RgHead head;
   /* The current cell and whether it starts a column. In a wide row its bytes last only until the stream moves. */

@@ -1,13 +1,14 @@
 #include "store/leveldb/rows/rg-edit.h"
 
+#include "base/rg-search.h"
 #include "store/leveldb/rows/rg-key.h"
 
 enum {
   /* To drop the versions that it makes surplus, a write loads its whole column, within these limits. Past them it
-   * loads only its own page, and leaves the rest to a sweep. */
-  MOST_VERSIONS_TRIMMED = 64,
-  MOST_BYTES_TRIMMED = 32 * 1024 * 1024,
-  LARGEST_KEPT_KEY_BYTES = 128 * 1024,
+   * loads only its own page, and leaves the rest to a major compaction. */
+  MAX_VERSIONS_TRIMMED = 64,
+  MAX_BYTES_TRIMMED = 32 * 1024 * 1024,
+  MAX_KEPT_KEY_BYTES = 128 * 1024,
 };
 
 struct RgEditPage {
@@ -33,7 +34,7 @@ void rg_editor_reset(RgEditor *self) {
   rg_db_batch_empty(self->batch);
   rg_arena_reset(&self->arena);
   self->garbage_at_ms = G_MAXINT64;
-  if (self->key->allocated_len > LARGEST_KEPT_KEY_BYTES) {
+  if (self->key->allocated_len > MAX_KEPT_KEY_BYTES) {
     g_string_free(self->key, TRUE);
     self->key = g_string_new(NULL);
   }
@@ -64,9 +65,9 @@ static RgEditPage *insert_page(RgEdit *self, guint index, RgPageReader *reader, 
   page->list.n_sorted = page->list.len;
 
   RgEditPage **pages = self->pages;
-  if (self->n_pages == self->pages_room) {
-    self->pages_room = self->pages_room * 2 + 1;
-    self->pages = rg_arena_new(arena, RgEditPage *, self->pages_room);
+  if (self->n_pages == self->pages_capacity) {
+    self->pages_capacity = self->pages_capacity * 2 + 1;
+    self->pages = rg_arena_new(arena, RgEditPage *, self->pages_capacity);
     for (guint i = 0; i < index; i++)
       self->pages[i] = pages[i];
   }
@@ -79,7 +80,7 @@ RgEdit *rg_edit_open(RgEditor *editor, const RgStoredFamily *family, RgSlice row
   RgEdit *self = rg_arena_new(&editor->arena, RgEdit, 1);
   *self = (RgEdit){.family = family, .row = row, .editor = editor};
   RgSlice head = rg_slice(NULL, 0);
-  if ((!editor->row_filter || rg_row_filter_add(editor->row_filter, family->id, row_hash)) &&
+  if ((!editor->row_bloom || rg_row_bloom_add(editor->row_bloom, family->id, row_hash)) &&
       !rg_db_get(editor->db, NULL, rg_key_of_head(editor->key, family->id, row), &editor->arena, &head, error))
     return NULL;
 
@@ -104,15 +105,8 @@ static gsize start_page_key(RgEdit *self) {
 static RgEditPage *load_page(RgEdit *self, gsize pages_len, GError **error) {
   RgEditor *editor = self->editor;
   RgSlice key = rg_slice_of_string(editor->key);
-  guint low = 0, high = self->n_pages;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (rg_slice_compare(self->pages[middle]->key, key) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  RgEditPage *page = low < self->n_pages ? self->pages[low] : NULL;
+  guint at = RG_LOWER_BOUND(i, self->n_pages, rg_slice_compare(self->pages[i]->key, key) < 0);
+  RgEditPage *page = at < self->n_pages ? self->pages[at] : NULL;
   if (page && rg_slice_compare(page->known_from, key) <= 0)
     return page;
 
@@ -128,7 +122,7 @@ static RgEditPage *load_page(RgEdit *self, gsize pages_len, GError **error) {
   if (page == NULL || !rg_slice_equal(page->key, found->key)) {
     RgPageReader reader = {.cell.family = self->family->name};
     if (!rg_page_open(rg_arena_copy(&editor->arena, found->value), &reader, error) ||
-        (page = insert_page(self, low, &reader, error)) == NULL)
+        (page = insert_page(self, at, &reader, error)) == NULL)
       return NULL;
     page->key = rg_arena_copy(&editor->arena, found->key);
     page->rewrites = rg_page_rewrites(found->value) + 1;
@@ -181,7 +175,7 @@ gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, guint rank, RgCell *found
   while (page != NULL) {
     RgCellList *list = &page->list;
     rg_cell_list_sort(list);
-    for (guint i = rg_cell_list_place_of(list, found); i < list->len; i++) {
+    for (guint i = rg_cell_list_lower_bound(list, found); i < list->len; i++) {
       const RgCell *cell = &list->cells[i];
       if (!rg_slice_equal(cell->qualifier, qualifier) || cell->timestamp <= visibility.deleted_to)
         return TRUE;
@@ -239,7 +233,7 @@ static gboolean load_column(RgEdit *self, RgSlice qualifier, GError **error) {
   RgEditPage *page = page_for(self, qualifier, G_MAXINT64, error);
   if (page == NULL)
     return FALSE;
-  gsize most = self->family->rules.versions <= MOST_VERSIONS_TRIMMED ? MOST_BYTES_TRIMMED : 0;
+  gsize most = self->family->rules.versions <= MAX_VERSIONS_TRIMMED ? MAX_BYTES_TRIMMED : 0;
   for (gsize loaded = 0; page != NULL && loaded <= most;) {
     loaded += page->stored_bytes;
     if (!turn_page(self, or_empty(qualifier), &page, error))

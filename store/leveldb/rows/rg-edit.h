@@ -15,14 +15,15 @@ G_BEGIN_DECLS
 typedef struct {
   /* Set by the caller: */
   RgDb *db;
-  RgRowFilter *row_filter; /* nullable */
+  RgRowBloom *row_bloom; /* nullable */
   RgHotKeys *hot_keys;
   gsize page_bytes;
   gint64 now;
 
   RgArena arena;
   RgDbBatch *batch;
-  gint64 garbage_at_ms; /* the first time at which a sweep could drop something that was added; else G_MAXINT64 */
+  gint64 garbage_at_ms; /* the first time at which a major compaction could drop something that was added; else
+                           G_MAXINT64 */
 
   RgPageWriter *writer;
   RgDbCursor *cursor;
@@ -53,7 +54,7 @@ struct RgEdit {
   RgCellList markers;
   RgEditPage **pages; /* those loaded, in order; a narrow row has one */
   guint n_pages;
-  guint pages_room;
+  guint pages_capacity;
 };
 
 /* Returns: (transfer none): an edit, or NULL if the head cannot be read. */

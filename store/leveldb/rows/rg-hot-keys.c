@@ -1,17 +1,12 @@
 #include "store/leveldb/rows/rg-hot-keys.h"
 
+#include "base/rg-search.h"
+
 enum { MAX_KEYS = 256, MAX_KEY_BYTES = 1024 };
 
 static guint count_before(const RgHotKeys *self, RgSlice key) {
-  guint low = 0, high = self->keys ? self->keys->len : 0;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (rg_slice_compare(rg_slice_of_bytes(self->keys->pdata[middle]), key) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  guint n_keys = self->keys ? self->keys->len : 0;
+  return RG_LOWER_BOUND(i, n_keys, rg_slice_compare(rg_slice_of_bytes(self->keys->pdata[i]), key) < 0);
 }
 
 void rg_hot_keys_add(RgHotKeys *self, RgSlice key) {

@@ -3,7 +3,7 @@
 #include "store/leveldb/rows/rg-key.h"
 
 /* The cells follow some spare room, so that the header, which is known last, can go before them without a copy. */
-enum { HEADROOM_BYTES = 64, LARGEST_KEPT_BYTES = 256 * 1024 };
+enum { HEADROOM_BYTES = 64, MAX_KEPT_BYTES = 256 * 1024 };
 
 struct RgPageWriter {
   RgDbBatch *batch;
@@ -51,7 +51,7 @@ void rg_page_writer_begin(RgPageWriter *self, RgDbBatch *batch, guint32 family, 
 }
 
 static void end(RgPageWriter *self) {
-  if (self->cells->allocated_len + self->header->allocated_len + self->key->allocated_len > LARGEST_KEPT_BYTES) {
+  if (self->cells->allocated_len + self->header->allocated_len + self->key->allocated_len > MAX_KEPT_BYTES) {
     free_buffers(self);
     new_buffers(self);
   }

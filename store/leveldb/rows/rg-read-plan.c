@@ -3,21 +3,14 @@
 #include <stdlib.h>
 
 #include "base/rg-error.h"
+#include "base/rg-search.h"
 #include "store/rg-order.h"
 
 const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guint n_families, RgSlice name,
                                             GError **error) {
-  guint low = 0, high = n_families;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    int order = rg_slice_compare(families[middle].name, name);
-    if (order == 0)
-      return &families[middle];
-    if (order < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
+  guint at = RG_LOWER_BOUND(i, n_families, rg_slice_compare(families[i].name, name) < 0);
+  if (at < n_families && rg_slice_equal(families[at].name, name))
+    return &families[at];
   g_autofree char *shown = rg_slice_show(name);
   g_set_error(error, RG_ERROR, RG_ERROR_NO_SUCH_FAMILY, "Column family '%s' does not exist in this table", shown);
   return NULL;
@@ -67,15 +60,15 @@ static RgTimeRange time_for(const RgQuery *query, RgSlice family) {
   return time;
 }
 
-gboolean rg_plan_init(RgPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
-                      RgArena *arena, GError **error) {
+gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
+                           RgArena *arena, GError **error) {
   RgFamilyPlan *plans = rg_arena_new(arena, RgFamilyPlan, n_families);
   for (guint i = 0; i < n_families; i++)
     plans[i] = (RgFamilyPlan){.family = query->n_columns == 0 ? &families[i] : NULL};
   if (!select_columns(plans, query, families, n_families, arena, error))
     return FALSE;
 
-  *self = (RgPlan){.query = query, .families = plans};
+  *self = (RgReadPlan){.query = query, .families = plans};
   for (guint i = 0; i < n_families; i++) {
     if (plans[i].family == NULL)
       continue;
@@ -88,8 +81,8 @@ gboolean rg_plan_init(RgPlan *self, const RgQuery *query, const RgStoredFamily *
   return TRUE;
 }
 
-RgPlan rg_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena) {
-  RgPlan plan = {NULL, rg_arena_new(arena, RgFamilyPlan, n_families), n_families};
+RgReadPlan rg_read_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena) {
+  RgReadPlan plan = {NULL, rg_arena_new(arena, RgFamilyPlan, n_families), n_families};
   for (guint i = 0; i < n_families; i++)
     plan.families[i] = (RgFamilyPlan){.family = &families[i]};
   return plan;

@@ -16,17 +16,17 @@ typedef struct {
   const RgQuery *query;
   RgFamilyPlan *families; /* those to read, in storage order */
   guint n_families;
-} RgPlan;
+} RgReadPlan;
 
 /* Finds a family among a table's, which are sorted by name. Fails with RG_ERROR_NO_SUCH_FAMILY. */
 const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guint n_families, RgSlice name,
                                             GError **error);
 
 /* The plan lives in @arena, and borrows @query and @families. */
-gboolean rg_plan_init(RgPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
-                      RgArena *arena, GError **error);
+gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
+                           RgArena *arena, GError **error);
 
-/* A plan for a sweep: every family, and no query. */
-RgPlan rg_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena);
+/* A plan for a major compaction: every family, and no query. */
+RgReadPlan rg_read_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena);
 
 G_END_DECLS

@@ -16,22 +16,22 @@ typedef struct {
 typedef struct {
   RgDb *db;
   const RgDbSnapshot *snapshot;
-} RgView;
+} RgReadView;
 
 /* The view holds a reference to @db until it is closed. */
-static inline RgView rg_view_open(RgDb *db) {
-  RgView view = {rg_db_ref(db), rg_db_snapshot(db)};
+static inline RgReadView rg_read_view_open(RgDb *db) {
+  RgReadView view = {rg_db_ref(db), rg_db_snapshot(db)};
   return view;
 }
 
 /* Does nothing to a zeroed view. */
-static inline void rg_view_close(RgView *self) {
+static inline void rg_read_view_close(RgReadView *self) {
   if (self->db == NULL)
     return;
   rg_db_release(self->db, self->snapshot);
   rg_db_unref(self->db);
   self->db = NULL;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgView, rg_view_close)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgReadView, rg_read_view_close)
 
 G_END_DECLS

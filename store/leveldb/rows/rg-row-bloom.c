@@ -7,7 +7,7 @@
 /* A head sets a few bits of one word, in the newest of a series of ever larger layers. */
 enum { MAX_LAYERS = 8, FIRST_LAYER_WORDS = 256, GROWTH_SHIFT = 3, HEADS_PER_WORD = 3, BITS_PER_HEAD = 5 };
 
-struct RgRowFilter {
+struct RgRowBloom {
   gssize *budget_bytes;
   RgLock growing;
   _Atomic guint n_layers;
@@ -24,13 +24,13 @@ static gssize bytes_in(guint layer) {
   return (gssize)(words_in(layer) * sizeof(guint64));
 }
 
-RgRowFilter *rg_row_filter_new(gssize *budget_bytes) {
-  RgRowFilter *self = g_new0(RgRowFilter, 1);
+RgRowBloom *rg_row_bloom_new(gssize *budget_bytes) {
+  RgRowBloom *self = g_new0(RgRowBloom, 1);
   self->budget_bytes = budget_bytes;
   return self;
 }
 
-void rg_row_filter_free(RgRowFilter *self) {
+void rg_row_bloom_free(RgRowBloom *self) {
   for (guint i = 0; i < self->n_layers; i++) {
     g_atomic_pointer_add(self->budget_bytes, bytes_in(i));
     g_free(self->layers[i]);
@@ -55,7 +55,7 @@ guint64 rg_row_hash(RgSlice row) {
   return fold(fold(hash, word), 0);
 }
 
-static void grow(RgRowFilter *self) {
+static void grow(RgRowBloom *self) {
   RG_HOLD(&self->growing);
   guint layer = self->n_layers;
   if (self->room > 0 || self->overflowed)
@@ -71,7 +71,7 @@ static void grow(RgRowFilter *self) {
   self->room = (gint64)words_in(layer) * HEADS_PER_WORD;
 }
 
-gboolean rg_row_filter_add(RgRowFilter *self, guint32 family, guint64 row_hash) {
+gboolean rg_row_bloom_add(RgRowBloom *self, guint32 family, guint64 row_hash) {
   if (self->room <= 0 && !self->overflowed)
     grow(self);
   if (self->overflowed)

@@ -7,15 +7,15 @@
 
 G_BEGIN_DECLS
 
-typedef struct RgRowFilter RgRowFilter;
+typedef struct RgRowBloom RgRowBloom;
 
 /* The filter grows while @budget_bytes, which all filters share, lasts. After that it says yes to every row. */
-RgRowFilter *rg_row_filter_new(gssize *budget_bytes);
-void rg_row_filter_free(RgRowFilter *self);
+RgRowBloom *rg_row_bloom_new(gssize *budget_bytes);
+void rg_row_bloom_free(RgRowBloom *self);
 
 guint64 rg_row_hash(RgSlice row);
 
 /* Adds the head, and returns whether it may have been there. */
-gboolean rg_row_filter_add(RgRowFilter *self, guint32 family, guint64 row_hash);
+gboolean rg_row_bloom_add(RgRowBloom *self, guint32 family, guint64 row_hash);
 
 G_END_DECLS

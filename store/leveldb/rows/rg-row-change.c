@@ -24,7 +24,7 @@ typedef struct {
   gint64 checked_timestamp; /* of the cell that the condition read */
   gint64 delete_time;
   gint64 put_time;
-} Work;
+} MutationContext;
 
 /* Every function that takes a Work returns FALSE to stop: with @error set if the row cannot be read, else with the
  * mutation's own error, or with neither if its condition does not hold. */
@@ -42,26 +42,26 @@ static RgEdit *edit_of(RgRowChange *self, const RgStoredFamily *family, GError *
   return edit;
 }
 
-static RgEdit *edit_named(Work *work, RgSlice name, GError **error) {
-  RgRowChange *change = work->change;
+static RgEdit *edit_named(MutationContext *context, RgSlice name, GError **error) {
+  RgRowChange *change = context->change;
   if (change->edits != NULL && rg_slice_equal(change->edits->family->name, name))
     return change->edits;
   const RgStoredFamily *family =
-      rg_stored_family_find(change->families, change->n_families, name, &work->mutation->error);
+      rg_stored_family_find(change->families, change->n_families, name, &context->mutation->error);
   return family ? edit_of(change, family, error) : NULL;
 }
 
-static gboolean check_condition(Work *work, const RgCondition *condition, GError **error) {
+static gboolean check_condition(MutationContext *context, const RgCondition *condition, GError **error) {
   RgCell stored;
-  work->checked_edit = edit_named(work, condition->column.family, error);
-  if (!work->checked_edit || !rg_edit_find(work->checked_edit, condition->column.qualifier, 0, &stored, error))
+  context->checked_edit = edit_named(context, condition->column.family, error);
+  if (!context->checked_edit || !rg_edit_find(context->checked_edit, condition->column.qualifier, 0, &stored, error))
     return FALSE;
-  work->checked_timestamp = rg_slice_is_set(stored.value) ? stored.timestamp : 0;
-  return rg_condition_holds(condition, stored.value, &work->mutation->error);
+  context->checked_timestamp = rg_slice_is_set(stored.value) ? stored.timestamp : 0;
+  return rg_condition_holds(condition, stored.value, &context->mutation->error);
 }
 
-static void add_step(Work *work, const RgCell *cell, RgEdit *edit) {
-  Step *step = &work->steps[work->n_steps++];
+static void add_step(MutationContext *context, const RgCell *cell, RgEdit *edit) {
+  Step *step = &context->steps[context->n_steps++];
   step->cell = *cell;
   step->edit = edit;
   step->computed = cell->type == RG_CELL_INCREMENT || cell->type == RG_CELL_APPEND;
@@ -69,23 +69,25 @@ static void add_step(Work *work, const RgCell *cell, RgEdit *edit) {
 }
 
 /* Makes a step for each cell, and for a row's delete one in each family. */
-static gboolean plan_steps(Work *work, const RgCell *cells, GError **error) {
-  RgRowChange *change = work->change;
-  guint n_cells = work->mutation->n_cells;
+static gboolean plan_steps(MutationContext *context, const RgCell *cells, GError **error) {
+  RgRowChange *change = context->change;
+  guint n_cells = context->mutation->n_cells;
   gsize n_steps = 0;
   for (guint i = 0; i < n_cells; i++)
     n_steps += cells[i].type == RG_CELL_DELETE_ROW ? change->n_families : 1;
   if (n_steps > n_cells + 16 * (gsize)RG_MAX_FAMILIES)
-    return rg_fail(&work->mutation->error, RG_ERROR_DO_NOT_RETRY, "One mutation deletes its row too many times");
-  work->steps = rg_arena_new(&change->editor->arena, Step, n_steps);
+    return rg_fail(&context->mutation->error, RG_ERROR_DO_NOT_RETRY, "One mutation deletes its row too many times");
+  context->steps = rg_arena_new(&change->editor->arena, Step, n_steps);
 
   for (const RgCell *cell = cells; cell < cells + n_cells; cell++) {
     gboolean whole_row = cell->type == RG_CELL_DELETE_ROW;
     for (guint i = 0; i < (whole_row ? change->n_families : 1); i++) {
-      RgEdit *edit = whole_row ? edit_of(change, &change->families[i], error) : edit_named(work, cell->family, error);
+      RgEdit *edit =
+          whole_row ? edit_of(change, &change->families[i], error) : edit_named(context, cell->family, error);
       if (edit == NULL)
         return FALSE;
-      add_step(work, whole_row ? &(RgCell){.timestamp = cell->timestamp, .type = RG_CELL_DELETE_FAMILY} : cell, edit);
+      add_step(context, whole_row ? &(RgCell){.timestamp = cell->timestamp, .type = RG_CELL_DELETE_FAMILY} : cell,
+               edit);
     }
   }
   return TRUE;
@@ -103,14 +105,14 @@ static gboolean would_replace_version(const Step *step, gint64 time, gboolean *r
   return TRUE;
 }
 
-static gboolean pick_times(Work *work, GError **error) {
-  RgEditor *editor = work->change->editor;
-  gint64 time = MAX(editor->now, work->checked_edit ? work->checked_edit->stamp : 0);
-  for (guint i = 0; i < work->n_steps; i++)
-    time = MAX(time, work->steps[i].edit->stamp);
+static gboolean pick_times(MutationContext *context, GError **error) {
+  RgEditor *editor = context->change->editor;
+  gint64 time = MAX(editor->now, context->checked_edit ? context->checked_edit->stamp : 0);
+  for (guint i = 0; i < context->n_steps; i++)
+    time = MAX(time, context->steps[i].edit->stamp);
 
   gboolean has_puts = FALSE, has_deletes = FALSE, would_be_hidden = FALSE, would_replace = FALSE;
-  for (const Step *step = work->steps; step < work->steps + work->n_steps; step++) {
+  for (const Step *step = context->steps; step < context->steps + context->n_steps; step++) {
     gboolean is_put = step->own_stamp && !rg_cell_is_marker(&step->cell);
     has_puts |= is_put;
     has_deletes |= step->own_stamp && !is_put;
@@ -122,32 +124,32 @@ static gboolean pick_times(Work *work, GError **error) {
   }
 
   gint64 lead = time - editor->now;
-  gboolean puts_follow = work->mutation->puts_follow_deletes && has_puts && has_deletes;
+  gboolean puts_follow = context->mutation->puts_follow_deletes && has_puts && has_deletes;
   gboolean must_advance = puts_follow || would_be_hidden;
   if (must_advance && lead >= RG_MAX_STAMP_LEAD_MS && lead < CLOCK_SET_BACK_MS) {
     rg_clock_wait_for(time + 1 - RG_MAX_STAMP_LEAD_MS);
     editor->now = time + 1 - RG_MAX_STAMP_LEAD_MS;
   }
-  work->put_time = time + (must_advance || (would_replace && lead < RG_MAX_STAMP_LEAD_MS));
-  work->delete_time = puts_follow ? time : work->put_time;
+  context->put_time = time + (must_advance || (would_replace && lead < RG_MAX_STAMP_LEAD_MS));
+  context->delete_time = puts_follow ? time : context->put_time;
   return TRUE;
 }
 
 /* A put whose time is dictated by a cell that a client stamped must not carry that time over to later calls. */
-static void stamp_put(const Work *work, Step *step, gint64 least) {
-  step->cell.timestamp = MAX(work->put_time, least);
-  step->own_stamp = least <= work->put_time || least <= work->change->editor->now + RG_MAX_STAMP_LEAD_MS;
+static void stamp_put(const MutationContext *context, Step *step, gint64 least) {
+  step->cell.timestamp = MAX(context->put_time, least);
+  step->own_stamp = least <= context->put_time || least <= context->change->editor->now + RG_MAX_STAMP_LEAD_MS;
 }
 
-static gboolean compute(Work *work, Step *step, GError **error) {
+static gboolean compute(MutationContext *context, Step *step, GError **error) {
   RgCell old, *cell = &step->cell;
   if (!rg_edit_find(step->edit, cell->qualifier, 0, &old, error))
     return FALSE;
   gboolean present = rg_slice_is_set(old.value);
-  RgArena *arena = &work->change->editor->arena;
+  RgArena *arena = &context->change->editor->arena;
   if (cell->type == RG_CELL_INCREMENT && present) {
     if (old.value.len != sizeof(gint64))
-      return rg_fail(&work->mutation->error, RG_ERROR_DO_NOT_RETRY,
+      return rg_fail(&context->mutation->error, RG_ERROR_DO_NOT_RETRY,
                      "Field is not a long, it's %zu bytes wide: a counter is exactly 8 bytes", old.value.len);
     guint8 *sum = rg_arena_alloc(arena, sizeof(gint64));
     rg_counter_encode((gint64)((guint64)rg_counter_decode(old.value.data) + rg_counter_decode(cell->value.data)), sum);
@@ -164,12 +166,12 @@ static gboolean compute(Work *work, Step *step, GError **error) {
     cell->ttl_ms = old.ttl_ms;
   }
   cell->type = RG_CELL_PUT;
-  stamp_put(work, step, present && old.timestamp > work->put_time ? MIN(old.timestamp + 1, RG_NOW - 1) : 0);
+  stamp_put(context, step, present && old.timestamp > context->put_time ? MIN(old.timestamp + 1, RG_NOW - 1) : 0);
   return TRUE;
 }
 
 /* Aims each delete of one version that has no timestamp at the newest version that is not yet aimed at. */
-static gboolean aim_at_version(Work *work, Step *step, GHashTable **ranks, GError **error) {
+static gboolean resolve_version(MutationContext *context, Step *step, GHashTable **ranks, GError **error) {
   if (*ranks == NULL)
     *ranks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   GString *name = g_string_new_len((const char *)&step->edit->family->id, sizeof step->edit->family->id);
@@ -181,42 +183,42 @@ static gboolean aim_at_version(Work *work, Step *step, GHashTable **ranks, GErro
   RgCell version;
   if (!rg_edit_find(step->edit, step->cell.qualifier, rank, &version, error))
     return FALSE;
-  step->cell.timestamp = rg_slice_is_set(version.value) ? version.timestamp : work->delete_time;
-  step->own_stamp = step->cell.timestamp <= work->delete_time;
+  step->cell.timestamp = rg_slice_is_set(version.value) ? version.timestamp : context->delete_time;
+  step->own_stamp = step->cell.timestamp <= context->delete_time;
   return TRUE;
 }
 
-static gboolean resolve_marker(Work *work, Step *step, GHashTable **ranks, GError **error) {
+static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable **ranks, GError **error) {
   RgCell *cell = &step->cell;
-  guint8 *written = rg_arena_alloc(&work->change->editor->arena, sizeof(gint64));
-  rg_counter_encode(work->change->editor->now, written);
+  guint8 *written = rg_arena_alloc(&context->change->editor->arena, sizeof(gint64));
+  rg_counter_encode(context->change->editor->now, written);
   cell->value = rg_slice(written, sizeof(gint64));
   cell->has_ttl = FALSE;
   if (cell->type == RG_CELL_DELETE_FAMILY || cell->type == RG_CELL_DELETE_FAMILY_VERSION)
     cell->qualifier = rg_slice("", 0);
   if (step->own_stamp && cell->type == RG_CELL_DELETE_VERSION)
-    return aim_at_version(work, step, ranks, error);
+    return resolve_version(context, step, ranks, error);
   if (step->own_stamp)
-    cell->timestamp = work->delete_time;
+    cell->timestamp = context->delete_time;
   return TRUE;
 }
 
 /* Gives each step its final form. All are computed from the row as it was before the mutation. */
-static gboolean resolve_steps(Work *work, GError **error) {
+static gboolean resolve_steps(MutationContext *context, GError **error) {
   g_autoptr(GHashTable) ranks = NULL;
-  for (Step *step = work->steps; step < work->steps + work->n_steps; step++) {
+  for (Step *step = context->steps; step < context->steps + context->n_steps; step++) {
     if (rg_cell_is_marker(&step->cell)) {
-      if (!resolve_marker(work, step, &ranks, error))
+      if (!resolve_marker(context, step, &ranks, error))
         return FALSE;
       continue;
     }
-    if (step->computed && !compute(work, step, error))
+    if (step->computed && !compute(context, step, error))
       return FALSE;
     if (!step->computed && step->own_stamp)
-      stamp_put(work, step, work->checked_timestamp);
-    gsize size = rg_cell_size(&step->cell, work->change->row);
+      stamp_put(context, step, context->checked_timestamp);
+    gsize size = rg_cell_size(&step->cell, context->change->row);
     if (size > RG_MAX_CELL_BYTES)
-      return rg_fail(&work->mutation->error, RG_ERROR_DO_NOT_RETRY, "Cell with size %zu exceeds limit of %d bytes",
+      return rg_fail(&context->mutation->error, RG_ERROR_DO_NOT_RETRY, "Cell with size %zu exceeds limit of %d bytes",
                      size, RG_MAX_CELL_BYTES);
   }
   return TRUE;
@@ -239,34 +241,34 @@ static int compare_columns(gconstpointer a, gconstpointer b, gpointer unused G_G
   return order ? order : rg_slice_compare(left->qualifier, right->qualifier);
 }
 
-static RgRow *copy_computed_cells(const Work *work) {
+static RgRow *copy_computed_cells(const MutationContext *context) {
   RgCellList list = {0};
-  for (guint i = 0; i < work->n_steps; i++) {
-    if (work->steps[i].computed)
-      rg_cell_list_append(&list, &work->change->editor->arena, &work->steps[i].cell);
+  for (guint i = 0; i < context->n_steps; i++) {
+    if (context->steps[i].computed)
+      rg_cell_list_append(&list, &context->change->editor->arena, &context->steps[i].cell);
   }
   if (list.len > 1)
     g_qsort_with_data(list.cells, (gint)list.len, sizeof(RgCell), compare_columns, NULL);
-  return list.len ? rg_row_copy(&(RgRow){work->change->row, list.cells, list.len, FALSE}) : NULL;
+  return list.len ? rg_row_copy(&(RgRow){context->change->row, list.cells, list.len, FALSE}) : NULL;
 }
 
-static gboolean run(Work *work, const RgCell *cells, GError **error) {
-  const RgCondition *condition = work->mutation->condition;
-  if (condition != NULL && condition->query == NULL && !check_condition(work, condition, error))
+static gboolean run(MutationContext *context, const RgCell *cells, GError **error) {
+  const RgCondition *condition = context->mutation->condition;
+  if (condition != NULL && condition->query == NULL && !check_condition(context, condition, error))
     return FALSE;
-  if (!plan_steps(work, cells, error) || !pick_times(work, error) || !resolve_steps(work, error))
+  if (!plan_steps(context, cells, error) || !pick_times(context, error) || !resolve_steps(context, error))
     return FALSE;
-  for (guint i = 0; i < work->n_steps; i++) {
-    if (!apply_step(&work->steps[i], error))
+  for (guint i = 0; i < context->n_steps; i++) {
+    if (!apply_step(&context->steps[i], error))
       return FALSE;
   }
-  work->mutation->result = copy_computed_cells(work);
+  context->mutation->result = copy_computed_cells(context);
   return TRUE;
 }
 
 gboolean rg_row_change_apply(RgRowChange *self, RgMutation *mutation, const RgCell *cells, GError **error) {
   GError *failure = NULL;
-  mutation->applied = run(&(Work){.change = self, .mutation = mutation}, cells, &failure);
+  mutation->applied = run(&(MutationContext){.change = self, .mutation = mutation}, cells, &failure);
   if (failure != NULL)
     g_propagate_error(error, failure);
   return failure == NULL;

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Borrows its arguments. Only a reversed cursor needs @hot_keys.
  * Returns: (transfer full): a cursor that is nowhere yet. */
-RgRowCursor *rg_row_cursor_new(const RgView *view, const RgPlan *plan, gboolean reversed, RgHotKeys *hot_keys);
+RgRowCursor *rg_row_cursor_new(const RgReadView *view, const RgReadPlan *plan, gboolean reversed, RgHotKeys *hot_keys);
 void rg_row_cursor_free(RgRowCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRowCursor, rg_row_cursor_free)
 

@@ -2,7 +2,7 @@
 
 #include "base/rg-error.h"
 
-typedef enum { NEXT_CELL, NEXT_COLUMN, SEEK_COLUMN, NEXT_FAMILY } Step;
+typedef enum { NEXT_CELL, NEXT_COLUMN, SEEK_COLUMN, NEXT_FAMILY } Action;
 
 /* The reading of one family of one row. */
 typedef struct {
@@ -15,12 +15,12 @@ typedef struct {
   gint64 kept_in_family;
   RgSlice target; /* for SEEK_COLUMN */
   guint next_marker;
-} Pass;
+} FamilyRead;
 
 static inline RgCell *next_slot(RgRowReader *self) {
-  if (G_UNLIKELY(self->n_cells == self->cells_room)) {
-    self->cells_room = MAX(12, self->cells_room * 2);
-    self->cells = g_renew(RgCell, self->cells, self->cells_room);
+  if (G_UNLIKELY(self->n_cells == self->cells_capacity)) {
+    self->cells_capacity = MAX(12, self->cells_capacity * 2);
+    self->cells = g_renew(RgCell, self->cells, self->cells_capacity);
   }
   return &self->cells[self->n_cells];
 }
@@ -31,7 +31,7 @@ void rg_row_reader_add(RgRowReader *self, const RgCell *cells, guint n_cells) {
 }
 
 /* Returns NEXT_CELL if the query wants the column. */
-static inline Step begin_column(Pass *self, RgSlice qualifier) {
+static inline Action begin_column(FamilyRead *self, RgSlice qualifier) {
   rg_visibility_begin_column(&self->visibility);
   self->kept_in_column = 0;
   if (self->plan->n_qualifiers == 0)
@@ -45,12 +45,12 @@ static inline Step begin_column(Pass *self, RgSlice qualifier) {
   return NEXT_FAMILY;
 }
 
-static inline Step end_column(const Pass *self) {
+static inline Action end_column(const FamilyRead *self) {
   return self->wanted + 1 == self->plan->n_qualifiers ? NEXT_FAMILY : NEXT_COLUMN;
 }
 
 /* Gathers @cell, which is in the next slot and was @stored before the filter saw it, if the query's counts allow. */
-static inline Step keep(Pass *self, RgCell *cell, const RgCell *stored) {
+static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) {
   RgRowReader *reader = self->reader;
   const RgQuery *query = self->query;
   if (cell->type == RG_CELL_PUT && ++self->kept_in_column > query->max_versions)
@@ -71,7 +71,7 @@ static inline Step keep(Pass *self, RgCell *cell, const RgCell *stored) {
   return column_done ? end_column(self) : NEXT_CELL;
 }
 
-static inline Step offer(Pass *self, const RgCell *stored) {
+static inline Action offer(FamilyRead *self, const RgCell *stored) {
   RgFilterRun *filter = self->reader->filter;
   RgCell *cell = next_slot(self->reader);
   *cell = *stored;
@@ -97,13 +97,13 @@ static inline Step offer(Pass *self, const RgCell *stored) {
   }
 }
 
-static Step visit_raw(Pass *self, const RgCell *cell) {
-  RgCellState fate = rg_visibility_evaluate_raw(&self->visibility, cell);
-  return fate == RG_STATE_VISIBLE || fate == RG_STATE_MARKER ? offer(self, cell) : NEXT_CELL;
+static Action visit_raw(FamilyRead *self, const RgCell *cell) {
+  RgCellState state = rg_visibility_evaluate_raw(&self->visibility, cell);
+  return state == RG_STATE_VISIBLE || state == RG_STATE_MARKER ? offer(self, cell) : NEXT_CELL;
 }
 
 /* A raw scan shows the family's markers among the cells of the empty qualifier. A NULL @cell is the family's end. */
-static Step visit_markers_before(Pass *self, const RgCell *cell) {
+static Action visit_markers_before(FamilyRead *self, const RgCell *cell) {
   const RgHead *head = &self->reader->stream.head;
   while (self->next_marker < head->n_markers &&
          (!cell || rg_cell_compare(&head->markers[self->next_marker], cell) < 0)) {
@@ -113,28 +113,28 @@ static Step visit_markers_before(Pass *self, const RgCell *cell) {
   return NEXT_CELL;
 }
 
-static inline Step visit(Pass *self, const RgPageReader *page) {
-  Step step = page->new_column ? begin_column(self, page->cell.qualifier) : NEXT_CELL;
-  if (step != NEXT_CELL)
-    return step;
+static inline Action visit(FamilyRead *self, const RgPageReader *page) {
+  Action action = page->new_column ? begin_column(self, page->cell.qualifier) : NEXT_CELL;
+  if (action != NEXT_CELL)
+    return action;
   if (G_UNLIKELY(self->query->raw))
     return visit_markers_before(self, &page->cell) == NEXT_FAMILY ? NEXT_FAMILY : visit_raw(self, &page->cell);
-  RgCellState fate = rg_visibility_evaluate(&self->visibility, &page->cell);
-  if (G_LIKELY(fate == RG_STATE_VISIBLE))
+  RgCellState state = rg_visibility_evaluate(&self->visibility, &page->cell);
+  if (G_LIKELY(state == RG_STATE_VISIBLE))
     return offer(self, &page->cell);
-  gboolean rest_is_hidden = fate == RG_STATE_EXCESS_VERSION || page->cell.timestamp <= self->visibility.deleted_to;
+  gboolean rest_is_hidden = state == RG_STATE_EXCESS_VERSION || page->cell.timestamp <= self->visibility.deleted_to;
   return rest_is_hidden ? end_column(self) : NEXT_CELL;
 }
 
-static inline gboolean take_step(RgCellStream *stream, Step step, RgSlice target, GError **error) {
-  if (step == SEEK_COLUMN)
+static inline gboolean advance(RgCellStream *stream, Action action, RgSlice target, GError **error) {
+  if (action == SEEK_COLUMN)
     return rg_cell_stream_seek(stream, target, error);
-  if (step == NEXT_COLUMN && stream->head.wide)
+  if (action == NEXT_COLUMN && stream->head.wide)
     return rg_cell_stream_next_column(stream, error);
   do {
     if (!rg_cell_stream_next(stream, error))
       return FALSE;
-  } while (step == NEXT_COLUMN && !stream->at_end && !stream->page.new_column);
+  } while (action == NEXT_COLUMN && !stream->at_end && !stream->page.new_column);
   return TRUE;
 }
 
@@ -147,52 +147,52 @@ static gboolean refuse_large_row(const RgRowReader *self, RgSlice row, GError **
 }
 
 static inline gboolean has_enough(const RgRowReader *self, guint enough) {
-  return self->n_cells > enough || (enough != G_MAXUINT && rg_row_reader_is_heavy(self));
+  return self->n_cells > enough || (enough != G_MAXUINT && rg_row_reader_must_pause(self));
 }
 
-/* Leaves a qualifier in @place if it stops before the family's end. */
-static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowPlace *place, guint enough,
+/* Leaves a qualifier in @offset if it stops before the family's end. */
+static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowOffset *offset, guint enough,
                             GError **error) {
-  const RgFamilyPlan *plan = &self->plan->families[place->family];
+  const RgFamilyPlan *plan = &self->plan->families[offset->family];
   RgCellStream *stream = &self->stream;
-  g_autoptr(GBytes) resumed = g_steal_pointer(&place->qualifier);
+  g_autoptr(GBytes) resumed = g_steal_pointer(&offset->qualifier);
   RgSlice from = resumed ? rg_slice_of_bytes(resumed) : plan->n_qualifiers ? plan->qualifiers[0] : rg_slice("", 0);
   if (!rg_cell_stream_open(stream, plan->family, row, head, from, &self->arena, error))
     return FALSE;
 
-  Pass pass = {self, plan, self->plan->query, .kept_in_family = place->cells_in_family};
-  pass.next_marker = resumed ? stream->head.n_markers : 0;
-  rg_visibility_begin_family(&pass.visibility, &plan->family->rules, plan->time, self->now, stream->head.markers,
+  FamilyRead read = {self, plan, self->plan->query, .kept_in_family = offset->cells_in_family};
+  read.next_marker = resumed ? stream->head.n_markers : 0;
+  rg_visibility_begin_family(&read.visibility, &plan->family->rules, plan->time, self->now, stream->head.markers,
                              stream->head.n_markers);
   while (!stream->at_end) {
     if (G_UNLIKELY(has_enough(self, enough)) && stream->page.new_column) {
-      if (pass.query->raw && visit_markers_before(&pass, NULL) == NEXT_FAMILY)
+      if (read.query->raw && visit_markers_before(&read, NULL) == NEXT_FAMILY)
         return TRUE;
-      place->qualifier = rg_slice_to_bytes(stream->page.cell.qualifier);
-      place->cells_in_family = pass.kept_in_family;
+      offset->qualifier = rg_slice_to_bytes(stream->page.cell.qualifier);
+      offset->cells_in_family = read.kept_in_family;
       return TRUE;
     }
-    Step step = visit(&pass, &stream->page);
+    Action action = visit(&read, &stream->page);
     if (G_UNLIKELY(self->bytes > self->max_bytes))
       return refuse_large_row(self, row, error);
-    if (step == NEXT_FAMILY)
+    if (action == NEXT_FAMILY)
       return TRUE;
-    if (!take_step(stream, step, pass.target, error))
+    if (!advance(stream, action, read.target, error))
       return FALSE;
   }
-  if (pass.query->raw)
-    visit_markers_before(&pass, NULL);
+  if (read.query->raw)
+    visit_markers_before(&read, NULL);
   return TRUE;
 }
 
-gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowPlace *place, guint enough,
+gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowOffset *offset, guint enough,
                             GError **error) {
-  for (; place->family < self->plan->n_families && self->n_cells <= enough; place->family++) {
-    if (rg_slice_is_set(heads[place->family]) && !read_family(self, row, heads[place->family], place, enough, error))
+  for (; offset->family < self->plan->n_families && self->n_cells <= enough; offset->family++) {
+    if (rg_slice_is_set(heads[offset->family]) && !read_family(self, row, heads[offset->family], offset, enough, error))
       return FALSE;
-    if (place->qualifier != NULL)
+    if (offset->qualifier != NULL)
       break;
-    place->cells_in_family = 0;
+    offset->cells_in_family = 0;
   }
   return rg_row_reader_check_filter(self, error);
 }

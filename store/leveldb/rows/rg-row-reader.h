@@ -13,10 +13,10 @@ typedef struct {
   guint family; /* an index into the plan; at its end the row is finished */
   gint64 cells_in_family;
   GBytes *qualifier; /* nullable; owned */
-} RgRowPlace;
+} RgRowOffset;
 
 typedef struct {
-  const RgPlan *plan;
+  const RgReadPlan *plan;
   RgFilterRun *filter; /* nullable; its row has begun */
   gint64 now;
   gsize max_bytes;
@@ -27,7 +27,7 @@ typedef struct {
   guint n_cells;
   gsize bytes;
   RgArena arena;
-  guint cells_room;
+  guint cells_capacity;
 } RgRowReader;
 
 /* Forgets what was gathered. */
@@ -39,16 +39,16 @@ static inline void rg_row_reader_reset(RgRowReader *self) {
 }
 
 /* Whether the reading of a row in pieces must pause, however few cells it has, to stay below @max_bytes. */
-static inline gboolean rg_row_reader_is_heavy(const RgRowReader *self) {
+static inline gboolean rg_row_reader_must_pause(const RgRowReader *self) {
   return self->bytes > self->max_bytes / 4;
 }
 
 /* Gathers cells that were read earlier, and borrows their bytes. */
 void rg_row_reader_add(RgRowReader *self, const RgCell *cells, guint n_cells);
 
-/* Reads from @place to the end of the row, or of the column in which more than @enough cells have been gathered.
+/* Reads from @offset to the end of the row, or of the column in which more than @enough cells have been gathered.
  * @heads has the row's head, or an unset slice, for each family of the plan. */
-gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowPlace *place, guint enough,
+gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowOffset *offset, guint enough,
                             GError **error);
 
 /* Lets the filter edit and judge a whole row. Returns FALSE if the filter failed; a rejected row has no cells. */

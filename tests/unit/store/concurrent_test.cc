@@ -26,7 +26,7 @@ gint64 NumberIn(const Cell &cell) {
 // changes it has had, and shows any that was torn, lost or made twice.
 class Rebalancing : public testing::Test {
  protected:
-  Rebalancing() : store_(folder_.path(), Options()) {}
+  Rebalancing() : store_(dir_.path(), Options()) {}
 
   static RgLocalOptions Options() {
     RgLocalOptions options = TestStore::Tiny();
@@ -71,8 +71,8 @@ class Rebalancing : public testing::Test {
   }
 
   void KeepWriting(unsigned seed) {
-    for (Chance chance(seed); !over_; g_usleep(chance.Below(600))) {
-      size_t row = chance.Below(kRows);
+    for (Rng rng(seed); !over_; g_usleep(rng.Below(600))) {
+      size_t row = rng.Below(kRows);
       Change(row);
       int least = done_[row];
       Cells cells;
@@ -81,13 +81,13 @@ class Rebalancing : public testing::Test {
     }
   }
 
-  // A request may fail, as the steward changes the regions too.
-  void Rebuild(Chance &chance) {
+  // A request may fail, as the maintenance thread changes the regions too.
+  void ChangeRegions(Rng &rng) {
     for (int rebuilt = 0; rebuilt < kRebuilds && !HasFailure();) {
       size_t n_regions = store_.RegionStarts("t").size();
-      RgRegionAction action = chance.OneIn(4) ? RG_REGION_MAJOR_COMPACT : RG_REGION_SPLIT;
-      Failure failure = n_regions > 1 + chance.Below(4) ? store_.MergeWithNext("t", chance.Below(n_regions - 1))
-                                                        : store_.Rebuild("t", action, KeyOf(chance.Below(kRows)));
+      RgRegionAction action = rng.OneIn(4) ? RG_REGION_MAJOR_COMPACT : RG_REGION_SPLIT;
+      Failure failure = n_regions > 1 + rng.Below(4) ? store_.MergeWithNext("t", rng.Below(n_regions - 1))
+                                                     : store_.ChangeRegions("t", action, KeyOf(rng.Below(kRows)));
       rebuilt += failure.empty();
       ASSERT_TRUE(failure.empty() || failure.find("region starts there") != Failure::npos ||
                   failure.find("There is no region") == 0 || failure == "there is no next region")
@@ -95,7 +95,7 @@ class Rebalancing : public testing::Test {
     }
   }
 
-  TempFolder folder_;
+  TempDirectory dir_;
   TestStore store_;
   std::atomic<int> begun_[kRows] = {}, done_[kRows] = {};
   std::atomic<bool> over_{false};
@@ -115,8 +115,8 @@ TEST_F(Rebalancing, ConcurrentCallsLoseRepeatAndTearNothing) {
         CheckScan(reversed);
     });
   }
-  Chance chance(1);
-  Rebuild(chance);
+  Rng rng(1);
+  ChangeRegions(rng);
   over_ = true;
   for (std::thread &thread : threads)
     thread.join();

@@ -14,21 +14,21 @@ bool Has(const std::string &text, const std::string &part) {
 class Damage : public testing::Test {
  protected:
   void SetUp() override {
-    TestStore store(folder_.path());
+    TestStore store(dir_.path());
     ASSERT_OK(store.Create("t", {{"f", {}}}, {"m"}));
     for (const char *value : {"oldest", "older", "old", "new"}) {
-      ASSERT_OK(store.Rebuild("t", RG_REGION_FLUSH));
+      ASSERT_OK(store.ChangeRegions("t", RG_REGION_FLUSH));
       for (const char *row : {"a", value + 1, "l", "z"})
         ASSERT_OK(store.Write("t", row, {{"f", "q", value}}));
     }
     ASSERT_OK(store.Scan("t", &rows_));
-    image_ = ReadLiveImage(folder_.path());
+    image_ = ReadLiveImage(dir_.path());
   }
 
   // Each way to read gives the right answer, or an error that names the region. Returns how many gave an error.
   int CountRefusals(TestStore &store) {
     int refusals = 0;
-    auto judge = [&](const Failure &failure, bool right) {
+    auto check = [&](const Failure &failure, bool right) {
       refusals += !failure.empty();
       EXPECT_TRUE(failure.empty() ? right : Has(failure, "Region t,,") && Has(failure, "(regions/1) is damaged"))
           << (failure.empty() ? "a wrong answer" : failure);
@@ -36,7 +36,7 @@ class Damage : public testing::Test {
     for (const auto &row : rows_) {
       Cells cells;
       Failure failure = store.Get("t", row.first, &cells);
-      judge(row.first < "m" ? failure : "", cells == row.second);
+      check(row.first < "m" ? failure : "", cells == row.second);
       for (bool reversed : {false, true}) {
         RgScan scan = rg_scan_default();
         scan.start = Slice(row.first);
@@ -44,7 +44,7 @@ class Damage : public testing::Test {
         scan.limit = 1;
         Rows rows;
         failure = store.Scan("t", &rows, scan);
-        judge(row.first < "m" ? failure : "", rows == Rows{row});
+        check(row.first < "m" ? failure : "", rows == Rows{row});
       }
     }
     return refusals;
@@ -52,31 +52,31 @@ class Damage : public testing::Test {
 
   // Returns whether the damage was noticed.
   bool Examine(const Image &image, bool in_region) {
-    WriteImage(image, folder_.path());
+    WriteImage(image, dir_.path());
     try {
-      TestStore store(folder_.path());
+      TestStore store(dir_.path());
       return CountRefusals(store) > 0;
     } catch (const std::runtime_error &refusal) {
       EXPECT_FALSE(in_region) << refusal.what();
-      EXPECT_EQ(ReadImage(folder_.path()).count("regions/1/CURRENT"), 1U);
+      EXPECT_EQ(ReadImage(dir_.path()).count("regions/1/CURRENT"), 1U);
       return true;
     }
   }
 
-  TempFolder folder_;
+  TempDirectory dir_;
   Image image_;
   Rows rows_;
 };
 
 TEST_F(Damage, AFlippedBitAnywhereGivesNoWrongAnswer) {
-  Chance chance(Seeds(1).back());
+  Rng rng(Seeds(1).back());
   for (const auto &[path, bytes] : image_) {
     if (!Has(path, "regions/1/") && !Has(path, "catalog/"))
       continue;
     size_t noticed = 0;
-    for (size_t at = 0; at < bytes.size(); at += 1 + chance.Below(9)) {
+    for (size_t at = 0; at < bytes.size(); at += 1 + rng.Below(9)) {
       Image damaged = image_;
-      damaged[path][at] ^= static_cast<char>(1 << chance.Below(8));
+      damaged[path][at] ^= static_cast<char>(1 << rng.Below(8));
       noticed += Examine(damaged, Has(path, "regions/"));
       ASSERT_FALSE(HasFailure()) << "byte " << at << " of " << path;
     }
@@ -96,18 +96,18 @@ TEST_F(Damage, AMissingFileIsAnError) {
 
 // A cursor opens the tables of level 0 when it is made. With the others in the cache, its moves then read no file.
 TEST_F(Damage, AScanNoticesATableThatWillNotOpen) {
-  TestStore store(folder_.path());
+  TestStore store(dir_.path());
   ASSERT_OK(store.Create("u", {{"f", {{"COMPRESSION", "SNAPPY"}}}}));
   for (const char *row : {"b", "b", "a"}) {
     ASSERT_OK(store.Write("u", row, {{"f", "q", std::string(100, 'v')}}));
     ASSERT_OK(store.Write("u", "c", {{"f", "q", std::string(100, 'v')}}));
-    ASSERT_OK(store.Rebuild("u", RG_REGION_FLUSH));
+    ASSERT_OK(store.ChangeRegions("u", RG_REGION_FLUSH));
   }
   store.Close();
-  Image image = ReadImage(folder_.path());
+  Image image = ReadImage(dir_.path());
   auto newest = std::find_if(image.rbegin(), image.rend(), [](const auto &file) { return Has(file.first, ".ldb"); });
   newest->second.back() ^= 1;
-  WriteImage(image, folder_.path());
+  WriteImage(image, dir_.path());
 
   store.Reopen();
   RgScan scan = rg_scan_default();
@@ -119,7 +119,7 @@ TEST_F(Damage, AScanNoticesATableThatWillNotOpen) {
 
 // One thread is about to append to the log when another's sync fails, and a third opens the region again.
 TEST(Reopening, AWriteThatItOvertakesIsNotAcknowledged) {
-  TempFolder folder;
+  TempDirectory dir;
   std::atomic<bool> hold_append{false}, fail_sync{false};
   std::promise<void> held, released;
   DiskWatch watch([&](RgDiskOp op, const std::string &, RgSlice) {
@@ -129,7 +129,7 @@ TEST(Reopening, AWriteThatItOvertakesIsNotAcknowledged) {
     }
     return op == RG_DISK_SYNC && fail_sync.exchange(false) ? EIO : 0;
   });
-  TestStore store(folder.path());
+  TestStore store(dir.path());
   ASSERT_OK(store.Create("t", {{"f", {}}}));
   ASSERT_OK(store.Write("t", "early", {{"f", "q", "v"}}));
 
@@ -137,7 +137,7 @@ TEST(Reopening, AWriteThatItOvertakesIsNotAcknowledged) {
   auto late = std::async(std::launch::async, [&] { return store.Write("t", "late", {{"f", "q", "v"}}); });
   held.get_future().wait();
   fail_sync = true;
-  rg_local_store_tend(store.get());
+  rg_local_store_maintain(store.get());
   released.set_value();
 
   bool acknowledged = late.get().empty();
@@ -147,16 +147,16 @@ TEST(Reopening, AWriteThatItOvertakesIsNotAcknowledged) {
 }
 
 TEST(Reopening, LeavesAnOpenScannerItsFiles) {
-  TempFolder folder;
+  TempDirectory dir;
   std::atomic<bool> fail_append{false};
   DiskWatch watch([&](RgDiskOp op, const std::string &, RgSlice) {
     return op == RG_DISK_APPEND && fail_append.exchange(false) ? EIO : 0;
   });
-  TestStore store(folder.path());
+  TestStore store(dir.path());
   auto flush = [&](const std::vector<std::string> &rows) {
     for (const std::string &row : rows)
       ASSERT_OK(store.Write("t", row, {{"f", "q", "v"}}));
-    ASSERT_OK(store.Rebuild("t", RG_REGION_FLUSH));
+    ASSERT_OK(store.ChangeRegions("t", RG_REGION_FLUSH));
   };
   ASSERT_OK(store.Create("t", {{"f", {}}}));
   flush({"a", "b"});
@@ -173,7 +173,7 @@ TEST(Reopening, LeavesAnOpenScannerItsFiles) {
   for (int fault = 0; fault < 2; fault++) {
     fail_append = true;
     ASSERT_NE(store.Write("t", "a", {{"f", "q", "v"}}), "");
-    rg_local_store_tend(store.get());
+    rg_local_store_maintain(store.get());
   }
   // Lookups that pass through the upper file in vain have it compacted into those below.
   flush({"a", "z"});

@@ -10,7 +10,7 @@ namespace {
 
 DiskWatch::Watcher current_watcher;
 
-// The folder of a path, and the name in it.
+// The directory of a path, and the name in it.
 std::pair<std::string, std::string> Split(const std::string &path) {
   size_t name_at = path.rfind('/', path.size() - 2) + 1;
   return {path.substr(0, name_at), path.substr(name_at)};
@@ -37,10 +37,10 @@ DiskWatch::~DiskWatch() {
   rg_disk_watch(nullptr);
 }
 
-Image ReadImage(const std::string &folder) {
+Image ReadImage(const std::string &dir) {
   Image image;
-  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder)) {
-    std::string path = entry.path().string().substr(folder.size() + 1);
+  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(dir)) {
+    std::string path = entry.path().string().substr(dir.size() + 1);
     std::ostringstream bytes;
     if (!entry.is_directory() && path != "RESERVE")
       bytes << std::ifstream(entry.path()).rdbuf();
@@ -50,60 +50,60 @@ Image ReadImage(const std::string &folder) {
 }
 
 // A flush returns just before its old log is removed.
-Image ReadLiveImage(const std::string &folder) {
+Image ReadLiveImage(const std::string &dir) {
   for (;; g_usleep(1000)) {
     int spare_logs = 0;
-    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder))
+    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(dir))
       spare_logs += (entry.path().extension() == ".log") - (entry.path().filename() == "CURRENT");
     if (spare_logs == 0)
-      return ReadImage(folder);
+      return ReadImage(dir);
   }
 }
 
-void WriteImage(const Image &image, const std::string &folder) {
-  fs::remove_all(folder);
-  fs::create_directory(folder);
+void WriteImage(const Image &image, const std::string &dir) {
+  fs::remove_all(dir);
+  fs::create_directory(dir);
   for (const auto &[path, bytes] : image) {
     if (path.back() == '/')
-      fs::create_directory(fs::path(folder) / path);
+      fs::create_directory(fs::path(dir) / path);
     else
-      std::ofstream(fs::path(folder) / path) << bytes;
+      std::ofstream(fs::path(dir) / path) << bytes;
   }
 }
 
 DiskModel::DiskModel(std::string root, const Image &image) : root_(std::move(root)) {
-  folders_[""];
+  dirs_[""];
   for (const auto &[path, bytes] : image) {
-    auto [folder, name] = Split(path);
-    folders_[folder].present[name] = folders_[folder].safe[name] = std::make_shared<File>(File{bytes, bytes.size()});
+    auto [dir, name] = Split(path);
+    dirs_[dir].present[name] = dirs_[dir].durable[name] = std::make_shared<File>(File{bytes, bytes.size()});
   }
 }
 
-void DiskModel::Change(const std::string &folder, const Names &change) {
-  Apply(change, &folders_[folder].present);
-  folders_[folder].changes.push_back(change);
+void DiskModel::Change(const std::string &dir, const Names &change) {
+  Apply(change, &dirs_[dir].present);
+  dirs_[dir].changes.push_back(change);
 }
 
 void DiskModel::Record(RgDiskOp op, const std::string &path, RgSlice detail, bool fails) {
   if (fails && op != RG_DISK_APPEND && op != RG_DISK_SYNC)
     return;
-  if (op == RG_DISK_SYNC_FOLDER) {
-    Folder &synced = folders_[(path + "/").substr(root_.size() + 1)];
-    synced.safe = synced.present;
+  if (op == RG_DISK_SYNC_DIR) {
+    Dir &synced = dirs_[(path + "/").substr(root_.size() + 1)];
+    synced.durable = synced.present;
     synced.changes.clear();
     return;
   }
-  auto [folder, name] = Split(path.substr(root_.size() + 1));
-  const Names &present = folders_[folder].present;
+  auto [dir, name] = Split(path.substr(root_.size() + 1));
+  const Names &present = dirs_[dir].present;
   std::shared_ptr<File> file = present.count(name) ? present.at(name) : nullptr;
   if (op == RG_DISK_CREATE && file) {
     *file = File();
-  } else if (op == RG_DISK_CREATE || op == RG_DISK_MAKE_FOLDER) {
-    Change(folder, {{op == RG_DISK_CREATE ? name : name + "/", std::make_shared<File>()}});
+  } else if (op == RG_DISK_CREATE || op == RG_DISK_MAKE_DIR) {
+    Change(dir, {{op == RG_DISK_CREATE ? name : name + "/", std::make_shared<File>()}});
   } else if (op == RG_DISK_REMOVE) {
-    Change(folder, {{file ? name : name + "/", nullptr}});
+    Change(dir, {{file ? name : name + "/", nullptr}});
   } else if (op == RG_DISK_RENAME) {
-    Change(folder, {{name, nullptr}, {Split(Text(detail)).second, file}});
+    Change(dir, {{name, nullptr}, {Split(Text(detail)).second, file}});
   } else if (op == RG_DISK_APPEND && file) {
     file->bytes += Text(rg_slice(detail.data, fails ? detail.len / 2 : detail.len));
   } else if (op == RG_DISK_SYNC && file) {
@@ -112,26 +112,26 @@ void DiskModel::Record(RgDiskOp op, const std::string &path, RgSlice detail, boo
   }
 }
 
-void DiskModel::AddFolder(const std::string &folder, Chance *luck, Image *image) const {
-  auto found = folders_.find(folder);
-  if (found == folders_.end())
+void DiskModel::AddDir(const std::string &dir, Rng *rng, Image *image) const {
+  auto found = dirs_.find(dir);
+  if (found == dirs_.end())
     return;
-  Names names = found->second.safe;
+  Names names = found->second.durable;
   for (const Names &change : found->second.changes) {
-    if (luck && luck->OneIn(2))
+    if (rng && rng->OneIn(2))
       Apply(change, &names);
   }
   for (const auto &[name, file] : names) {
     size_t unsynced = file->bytes.size() - file->synced;
-    size_t lucky = !luck ? 0 : luck->OneIn(2) ? unsynced : luck->Below(unsynced + 1);
-    (*image)[folder + name] = file->bytes.substr(0, file->synced + lucky);
+    size_t surviving = !rng ? 0 : rng->OneIn(2) ? unsynced : rng->Below(unsynced + 1);
+    (*image)[dir + name] = file->bytes.substr(0, file->synced + surviving);
     if (name.back() == '/')
-      AddFolder(folder + name, luck, image);
+      AddDir(dir + name, rng, image);
   }
 }
 
-Image DiskModel::AfterPowerCut(Chance *luck) const {
+Image DiskModel::AfterPowerCut(Rng *rng) const {
   Image image;
-  AddFolder("", luck, &image);
+  AddDir("", rng, &image);
   return image;
 }

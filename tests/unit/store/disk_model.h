@@ -1,4 +1,4 @@
-// disk_model.h: follows every change to a folder, to tell what a power cut could leave of it, and makes calls fail.
+// disk_model.h: follows every change to a directory, to tell what a power cut could leave of it, and makes calls fail.
 #pragma once
 
 #include <functional>
@@ -16,16 +16,16 @@ class DiskWatch {
   ~DiskWatch();
 };
 
-// The contents of files by their paths within a folder; a folder's own path ends in a slash.
+// The contents of files by their paths within a directory; a directory's own path ends in a slash.
 using Image = std::map<std::string, std::string>;
 
-Image ReadImage(const std::string &folder);
+Image ReadImage(const std::string &dir);
 // What a kill would leave of a store that is open and idle.
-Image ReadLiveImage(const std::string &folder);
-// Replaces all that `folder` has.
-void WriteImage(const Image &image, const std::string &folder);
+Image ReadLiveImage(const std::string &dir);
+// Replaces all that `directory` has.
+void WriteImage(const Image &image, const std::string &dir);
 
-// Only a file's sync makes its bytes safe, and only a folder's sync its names. Of the rest, a power cut leaves the
+// Only a file's sync makes its bytes safe, and only a directory's sync its names. Of the rest, a power cut leaves the
 // start of what was appended to each file, and any of the changes to names.
 class DiskModel {
  public:
@@ -33,7 +33,7 @@ class DiskModel {
   DiskModel(std::string root, const Image &image);
   void Record(RgDiskOp op, const std::string &path, RgSlice detail, bool fails);
   // Without `luck`, nothing survives that is not safe.
-  Image AfterPowerCut(Chance *luck) const;
+  Image AfterPowerCut(Rng *rng) const;
 
  private:
   struct File {
@@ -41,15 +41,15 @@ class DiskModel {
     size_t synced = 0;
     bool sync_failed = false;  // Linux then forgets the dirty pages, and later syncs succeed without them
   };
-  using Names = std::map<std::string, std::shared_ptr<File>>;  // a folder is a File without bytes
-  struct Folder {
-    Names present, safe;
+  using Names = std::map<std::string, std::shared_ptr<File>>;  // a directory is a File without bytes
+  struct Dir {
+    Names present, durable;
     std::vector<Names> changes;  // each is atomic; a null File removes the name
   };
 
-  void Change(const std::string &folder, const Names &change);
-  void AddFolder(const std::string &folder, Chance *luck, Image *image) const;
+  void Change(const std::string &dir, const Names &change);
+  void AddDir(const std::string &dir, Rng *rng, Image *image) const;
 
   const std::string root_;
-  std::map<std::string, Folder> folders_;  // by paths as in an Image; the root's is empty
+  std::map<std::string, Dir> dirs_;  // by paths as in an Image; the root's is empty
 };

@@ -7,10 +7,10 @@ using namespace std::string_literals;
 
 namespace {
 
-std::string AwkwardBytes(Chance &chance, size_t least) {
-  std::string bytes(least + chance.Below(4), 0);
+std::string AwkwardBytes(Rng &rng, size_t least) {
+  std::string bytes(least + rng.Below(4), 0);
   for (char &byte : bytes)
-    byte = "\0\1\2a\xFF"[chance.Below(5)];
+    byte = "\0\1\2a\xFF"[rng.Below(5)];
   return bytes;
 }
 
@@ -34,11 +34,11 @@ struct Place {
   }
 };
 
-Place RandomPlace(Chance &chance) {
-  Place place{chance.Pick<guint32>({1, 256}), static_cast<Kind>(chance.Below(3)), AwkwardBytes(chance, 1), "", 0};
+Place RandomPlace(Rng &rng) {
+  Place place{rng.Pick<guint32>({1, 256}), static_cast<Kind>(rng.Below(3)), AwkwardBytes(rng, 1), "", 0};
   if (place.kind == kBoundedPage) {
-    place.qualifier = AwkwardBytes(chance, 0);
-    place.timestamp = chance.Pick<gint64>({RG_COLUMN_END, 0, 1, 255, 256, G_MAXINT64});
+    place.qualifier = AwkwardBytes(rng, 0);
+    place.timestamp = rng.Pick<gint64>({RG_COLUMN_END, 0, 1, 255, 256, G_MAXINT64});
   }
   return place;
 }
@@ -76,15 +76,15 @@ std::optional<Cells> DecodeHead(const std::string &page) {
   return cells;
 }
 
-Cells RandomCells(Chance &chance, size_t most, const std::vector<RgCellType> &types) {
-  Cells cells(chance.Below(most + 1));
+Cells RandomCells(Rng &rng, size_t most, const std::vector<RgCellType> &types) {
+  Cells cells(rng.Below(most + 1));
   for (Cell &cell : cells) {
     cell = {"",
-            chance.Pick<std::string>({"", "q", std::string(128, 'q')}),
-            chance.OneIn(8) ? std::string(127 + chance.Below(2), 'v') : AwkwardBytes(chance, 0),
-            chance.Pick<gint64>({0, 7, G_MAXINT64 - 1}),
-            chance.Pick(types),
-            chance.Pick<gint64>({-1, -1, 0, 5000})};
+            rng.Pick<std::string>({"", "q", std::string(128, 'q')}),
+            rng.OneIn(8) ? std::string(127 + rng.Below(2), 'v') : AwkwardBytes(rng, 0),
+            rng.Pick<gint64>({0, 7, G_MAXINT64 - 1}),
+            rng.Pick(types),
+            rng.Pick<gint64>({-1, -1, 0, 5000})};
   }
   return cells;
 }
@@ -97,20 +97,20 @@ TEST(Keys, HaveTheseBytes) {
 }
 
 TEST(Keys, SortAsTheirPartsDo) {
-  Chance chance(1);
+  Rng rng(1);
   for (int i = 0; i < 20000; i++) {
-    Place a = RandomPlace(chance), b = RandomPlace(chance);
-    if (chance.OneIn(2))
+    Place a = RandomPlace(rng), b = RandomPlace(rng);
+    if (rng.OneIn(2))
       b.row = a.row;
     ASSERT_EQ(a.Key() < b.Key(), a.Rank() < b.Rank()) << testing::PrintToString(std::pair(a.Key(), b.Key()));
   }
 }
 
 TEST(Keys, GiveTheirPartsBack) {
-  Chance chance(2);
+  Rng rng(2);
   g_autoptr(GString) scratch = g_string_new(nullptr);
   for (int i = 0; i < 2000; i++) {
-    Place place = RandomPlace(chance);
+    Place place = RandomPlace(rng);
     std::string key = place.Key();
     ASSERT_TRUE(rg_key_parse_row(Slice(key), scratch));
     ASSERT_EQ(Text(rg_slice_of_string(scratch)), place.row);
@@ -137,10 +137,10 @@ TEST(Pages, HaveTheseBytes) {
 }
 
 TEST(Pages, GiveTheirCellsBackAndNoCellWhenCutShort) {
-  Chance chance(3);
+  Rng rng(3);
   for (int i = 0; i < 100; i++) {
-    Cells all = RandomCells(chance, 2, {RG_CELL_DELETE_FAMILY, RG_CELL_DELETE_FAMILY_VERSION});
-    Cells cells = RandomCells(chance, 6, {RG_CELL_PUT, RG_CELL_DELETE_VERSION, RG_CELL_DELETE_COLUMN});
+    Cells all = RandomCells(rng, 2, {RG_CELL_DELETE_FAMILY, RG_CELL_DELETE_FAMILY_VERSION});
+    Cells cells = RandomCells(rng, 6, {RG_CELL_PUT, RG_CELL_DELETE_VERSION, RG_CELL_DELETE_COLUMN});
     std::string page = EncodeHead(i, all, cells);
     all.insert(all.end(), cells.begin(), cells.end());
     ASSERT_EQ(DecodeHead(page), all);

@@ -22,7 +22,7 @@ struct Step {
 struct Scenario {
   const char *name;
   std::vector<Step> steps;
-  std::vector<Step> during_copy = {};  // run once a rebuild has copied its rows, so that they must be replayed
+  std::vector<Step> during_copy = {};  // run once a region rewrite has copied its rows, so that they must be replayed
   bool needs_snapshot = false;         // "old", of an earlier state of table t
 };
 
@@ -48,8 +48,8 @@ Step Delete(const std::string &row) {
           [=](State &state) { state["t"].erase(row); }};
 }
 
-Step Rebuild(RgRegionAction action, const std::string &key = "") {
-  return {[=](TestStore &store) { return store.Rebuild("t", action, key); }};
+Step ChangeRegions(RgRegionAction action, const std::string &key = "") {
+  return {[=](TestStore &store) { return store.ChangeRegions("t", action, key); }};
 }
 
 Step Create(const std::string &table) {
@@ -81,7 +81,7 @@ Step PutAndWait(const std::string &row, const std::string &value) {
   Step step = Put("t", row, value, false);
   step.run = [put = step.run](TestStore &store) {
     Failure failure = put(store);
-    rg_local_store_tend(store.get());
+    rg_local_store_maintain(store.get());
     return failure;
   };
   return step;
@@ -94,10 +94,10 @@ std::vector<Scenario> Scenarios() {
   std::vector<Step> writes = {Put("t", "b", "meanwhile"), Delete("k")};
   return {
       {"Write",
-       {Put("t", "a", "1"), Put("t", "z", std::string(40000, 'z')), PutAndWait("b", "2"), Rebuild(RG_REGION_FLUSH),
-        Delete("a"), Put("t", "b", "3")}},
+       {Put("t", "a", "1"), Put("t", "z", std::string(40000, 'z')), PutAndWait("b", "2"),
+        ChangeRegions(RG_REGION_FLUSH), Delete("a"), Put("t", "b", "3")}},
       {"Create", {Create("u"), Put("u", "a", "1")}},
-      {"Split", {Put("t", "a", "1"), Rebuild(RG_REGION_SPLIT, "f"), Put("t", "c", "2")}, writes},
+      {"Split", {Put("t", "a", "1"), ChangeRegions(RG_REGION_SPLIT, "f"), Put("t", "c", "2")}, writes},
       {"Merge", {merge, Put("t", "c", "2")}, writes},
       {"Drop", {Disable(), Change(RG_TABLE_DELETE, [](State &state) { state.erase("t"); })}},
       {"Snapshot", {TakeSnapshot("new"), forget}, {}, true},
@@ -154,7 +154,7 @@ States WithoutSnapshots(const States &states) {
 }
 
 Failure TendAndGetFault(TestStore &store) {
-  rg_local_store_tend(store.get());
+  rg_local_store_maintain(store.get());
   g_autoptr(RgStoreStatus) status = rg_store_get_status(store.get(), nullptr);
   return status->fault ? status->fault : "";
 }
@@ -182,16 +182,16 @@ class Attempt {
         failing_call_(failing_call),
         lasts_(lasts),
         allowed_({state}),
-        disk_(folder_.path(), image),
+        disk_(dir_.path(), image),
         watch_([this](RgDiskOp op, const std::string &path, RgSlice detail) { return Watch(op, path, detail); }) {
-    WriteImage(image, folder_.path());
+    WriteImage(image, dir_.path());
   }
 
-  void CutPowerAtEachCall(Chance *luck) { luck_ = luck; }
+  void CutPowerAtEachCall(Rng *rng) { luck_ = rng; }
 
   // Returns whether the failing call was reached.
   bool Play() {
-    store_.emplace(folder_.path());
+    store_.emplace(dir_.path());
     SetArmed(true);
     for (const Step &step : scenario_.steps)
       Take(step);
@@ -214,10 +214,10 @@ class Attempt {
     CutPower(nullptr);
   }
 
-  // Also lists the folder as it is after a clean stop.
+  // Also lists the directory as it is after a clean stop.
   std::vector<PowerCut> Finish() {
     store_.reset();
-    cuts_.push_back({ReadImage(folder_.path()), allowed_, -1});
+    cuts_.push_back({ReadImage(dir_.path()), allowed_, -1});
     return std::move(cuts_);
   }
 
@@ -251,21 +251,21 @@ class Attempt {
     return failure;
   }
 
-  void CutPower(Chance *luck) {
-    Image image = disk_.AfterPowerCut(luck);
+  void CutPower(Rng *rng) {
+    Image image = disk_.AfterPowerCut(rng);
     if (cuts_.empty() || image != cuts_.back().image || allowed_ != cuts_.back().allowed)
       cuts_.push_back({std::move(image), allowed_, calls_});
   }
 
   int Watch(RgDiskOp op, const std::string &path, RgSlice detail) {
-    if (op == RG_DISK_SYNC_FOLDER && path == folder_.path() + "/regions" && !std::exchange(copied_, true)) {
+    if (op == RG_DISK_SYNC_DIR && path == dir_.path() + "/regions" && !std::exchange(copied_, true)) {
       for (const Step &step : scenario_.during_copy)
         Take(step);
     }
     std::lock_guard lock(mutex_);
     if (armed_ && luck_ != nullptr) {
       CutPower(nullptr);
-      for (int draws = op == RG_DISK_SYNC_FOLDER ? 4 : 1; draws > 0; draws--)
+      for (int draws = op == RG_DISK_SYNC_DIR ? 4 : 1; draws > 0; draws--)
         CutPower(luck_);
     }
     // A disk that goes on failing can still be read.
@@ -279,9 +279,9 @@ class Attempt {
   const Scenario &scenario_;
   const int failing_call_;
   const Lasts lasts_;
-  Chance *luck_ = nullptr;
+  Rng *luck_ = nullptr;
   bool copied_ = false;
-  TempFolder folder_;
+  TempDirectory dir_;
 
   std::mutex mutex_;  // guards from here to the watch
   States allowed_;
@@ -298,22 +298,22 @@ class Faults : public testing::TestWithParam<Scenario> {
  protected:
   // Table t has two regions. Some of its rows are in table files, and some only in logs.
   void SetUp() override {
-    TestStore store(folder_.path());
+    TestStore store(dir_.path());
     Step snapshot = GetParam().needs_snapshot ? TakeSnapshot("old") : Put("t", "a", "0");
     for (const Step &step : {Create("t"), Put("t", "a", "0"), Put("t", "x", "0"), snapshot, Put("t", "k", "0"),
-                             Rebuild(RG_REGION_FLUSH), Put("t", "e", "0"), Put("t", "x", "changed")}) {
+                             ChangeRegions(RG_REGION_FLUSH), Put("t", "e", "0"), Put("t", "x", "changed")}) {
       ASSERT_OK(step.run(store));
       step.effect(state_);
     }
-    image_ = ReadLiveImage(folder_.path());
+    image_ = ReadLiveImage(dir_.path());
   }
 
   void ExpectToReopen(const std::vector<PowerCut> &cuts) {
     for (auto cut = cuts.begin(); cut != cuts.end() && !HasFailure(); ++cut) {
       SCOPED_TRACE(cut->call < 0 ? "after a clean stop" : "power cut before call " + std::to_string(cut->call));
-      WriteImage(cut->image, folder_.path());
+      WriteImage(cut->image, dir_.path());
       EXPECT_NO_THROW({
-        TestStore store(folder_.path());
+        TestStore store(dir_.path());
         ExpectAmong(ReadAll(store), cut->allowed);
       });
     }
@@ -333,7 +333,7 @@ class Faults : public testing::TestWithParam<Scenario> {
     EXPECT_GT(call, 5);
   }
 
-  TempFolder folder_;
+  TempDirectory dir_;
   Image image_;
   State state_;
 };
@@ -349,9 +349,9 @@ TEST_P(Faults, CallsFailUntilCleared) {
 TEST_P(Faults, PowerIsCut) {
   for (unsigned seed : Seeds(1)) {
     SCOPED_TRACE("RG_SEED=" + std::to_string(seed));
-    Chance luck(seed);
+    Rng rng(seed);
     std::optional<Attempt> run(std::in_place, GetParam(), image_, state_, -1, Lasts::kOnce);
-    run->CutPowerAtEachCall(&luck);
+    run->CutPowerAtEachCall(&rng);
     run->Play();
     std::vector<PowerCut> cuts = run->Finish();
     run.reset();
@@ -362,23 +362,23 @@ TEST_P(Faults, PowerIsCut) {
 
 INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(Scenarios()), testing::PrintToStringParamName());
 
-// The first start has no promises to keep, but must not leave a folder that the second refuses.
+// The first start has no promises to keep, but must not leave a directory that the second refuses.
 TEST(FirstStart, CanBeCutOffAnywhere) {
-  TempFolder folder;
-  DiskModel disk(folder.path(), {});
-  Chance luck(1);
+  TempDirectory dir;
+  DiskModel disk(dir.path(), {});
+  Rng rng(1);
   std::set<Image> images;
   {
     DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice detail) {
-      images.insert({disk.AfterPowerCut(nullptr), disk.AfterPowerCut(&luck), disk.AfterPowerCut(&luck)});
+      images.insert({disk.AfterPowerCut(nullptr), disk.AfterPowerCut(&rng), disk.AfterPowerCut(&rng)});
       disk.Record(op, path, detail, false);
       return 0;
     });
-    TestStore store(folder.path());
+    TestStore store(dir.path());
   }
   for (const Image &image : images) {
-    WriteImage(image, folder.path());
-    TestStore store(folder.path());
+    WriteImage(image, dir.path());
+    TestStore store(dir.path());
     ASSERT_OK(Create("t").run(store));
   }
 }

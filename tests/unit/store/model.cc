@@ -154,7 +154,7 @@ void ModelRow::Add(const Cell &cell) {
 }
 
 // Given that no read of the present changes.
-bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool swept) const {
+bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool compacted) const {
   const Rules &rules = families_->at(cell.family);
   if (!IsPut(cell)) {
     bool of_family = cell.type == RG_CELL_DELETE_FAMILY || cell.type == RG_CELL_DELETE_FAMILY_VERSION;
@@ -162,7 +162,7 @@ bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool swept) const {
       return (other.type == RG_CELL_DELETE_FAMILY || (other.type == RG_CELL_DELETE_COLUMN && !of_family)) &&
              !(other == cell) && Hides(other, cell);
     };
-    return swept || (!rules.keep_deleted && std::any_of(cells_.begin(), cells_.end(), covers));
+    return compacted || (!rules.keep_deleted && std::any_of(cells_.begin(), cells_.end(), covers));
   }
   auto takes_a_slot = [&](const Cell &other) {
     return other.timestamp > cell.timestamp && IsPut(other) && SameColumn(other, cell) && !OutlivedOwnTtl(other, now);
@@ -171,14 +171,14 @@ bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool swept) const {
          std::count_if(cells_.begin(), cells_.end(), takes_a_slot) >= rules.versions;
 }
 
-testing::AssertionResult ModelRow::Follow(const Cells &stored, gint64 now, bool swept) {
+testing::AssertionResult ModelRow::Follow(const Cells &stored, gint64 now, bool compacted) {
   if (stored == cells_)
     return testing::AssertionSuccess();
   auto next = stored.begin();
   for (const Cell &cell : cells_) {
     if (next != stored.end() && *next == cell)
       ++next;
-    else if (!MayDrop(cell, now, swept))
+    else if (!MayDrop(cell, now, compacted))
       return testing::AssertionFailure() << "dropped" << cell << "\nfrom " << testing::PrintToString(cells_);
   }
   if (next != stored.end())

@@ -46,13 +46,13 @@ class ModelRow {
   Outcome Apply(const Mutation &mutation, gint64 now);
   // A store is free to drop some cells or keep them, and later reads may tell. This follows its choice, after checking
   // that `stored`, which is all that it has of the row, is a legal one.
-  testing::AssertionResult Follow(const Cells &stored, gint64 now, bool swept);
+  testing::AssertionResult Follow(const Cells &stored, gint64 now, bool compacted);
 
  private:
   Cells Versions(const std::string &family, const std::string &qualifier, gint64 now) const;
   bool Holds(const Condition &condition, gint64 now, gint64 *checked_time) const;
   bool Compute(Cell *cell, gint64 now) const;
-  bool MayDrop(const Cell &cell, gint64 now, bool swept) const;
+  bool MayDrop(const Cell &cell, gint64 now, bool compacted) const;
   void Add(const Cell &cell);
 
   const Families *families_;

@@ -47,12 +47,12 @@ struct OpenScan {
 
 class Trial {
  public:
-  explicit Trial(unsigned seed) : chance_(seed), store_(folder_.path(), Options()) {
+  explicit Trial(unsigned seed) : rng_(seed), store_(dir_.path(), Options()) {
     families_ = {{"a", RandomRules()}, {"a1", RandomRules()}, {"b", RandomRules()}};
     std::map<std::string, Settings> settings;
     for (const auto &[name, rules] : families_)
       settings[name] = rules.AsSettings();
-    settings["b"]["COMPRESSION"] = chance_.OneIn(3) ? "SNAPPY" : "NONE";
+    settings["b"]["COMPRESSION"] = rng_.OneIn(3) ? "SNAPPY" : "NONE";
     Tick();
     EXPECT_OK(store_.Create("t", settings));
     while (rows_.size() < 24)
@@ -63,7 +63,7 @@ class Trial {
 
   void Step() {
     Tick();
-    size_t dice = chance_.Below(100);
+    size_t dice = rng_.Below(100);
     if (dice < 55)
       WriteBatch();
     else if (dice < 70)
@@ -72,7 +72,7 @@ class Trial {
       AdvanceScan();
     else if (dice < 98)
       Rebalance();
-    else if (chance_.OneIn(2))
+    else if (rng_.OneIn(2))
       HeatRow();
     else
       Reopen();
@@ -86,59 +86,59 @@ class Trial {
  private:
   RgLocalOptions Options() {
     RgLocalOptions options = TestStore::Tiny();
-    options.page_bytes = chance_.Pick<gsize>({16, 64, 200, 4096});
-    options.region_max_bytes = chance_.Pick<guint64>({2000, 8000});
+    options.page_bytes = rng_.Pick<gsize>({16, 64, 200, 4096});
+    options.region_max_bytes = rng_.Pick<guint64>({2000, 8000});
     return options;
   }
 
   Rules RandomRules() {
-    Rules rules{chance_.Pick<int>({1, 1, 3, 100}), 0, RG_TTL_FOREVER, chance_.OneIn(3)};
-    if (chance_.OneIn(2)) {
-      rules.ttl_s = chance_.Pick<gint64>({1, 8});
-      rules.min_versions = std::min(rules.versions, static_cast<int>(chance_.Below(3)));
+    Rules rules{rng_.Pick<int>({1, 1, 3, 100}), 0, RG_TTL_FOREVER, rng_.OneIn(3)};
+    if (rng_.OneIn(2)) {
+      rules.ttl_s = rng_.Pick<gint64>({1, 8});
+      rules.min_versions = std::min(rules.versions, static_cast<int>(rng_.Below(3)));
     }
     return rules;
   }
 
-  void Tick() { rg_clock_stop_at(now_ += chance_.OneIn(100) ? 3000 : 1 + static_cast<gint64>(chance_.Below(40))); }
+  void Tick() { rg_clock_stop_at(now_ += rng_.OneIn(100) ? 3000 : 1 + static_cast<gint64>(rng_.Below(40))); }
 
   std::string RandomKey() {
-    std::string key(1 + chance_.Below(3), 0);
+    std::string key(1 + rng_.Below(3), 0);
     for (char &byte : key)
-      byte = "\0\1r\xFF"[chance_.Below(4)];
+      byte = "\0\1r\xFF"[rng_.Below(4)];
     return key;
   }
 
   // Some rows are much busier than others, and so grow wide.
-  std::string RandomRow() { return std::next(rows_.begin(), chance_.Below(chance_.OneIn(3) ? 3 : 24) * 7 % 24)->first; }
-  std::string RandomFamily() { return std::next(families_.begin(), chance_.Below(families_.size()))->first; }
+  std::string RandomRow() { return std::next(rows_.begin(), rng_.Below(rng_.OneIn(3) ? 3 : 24) * 7 % 24)->first; }
+  std::string RandomFamily() { return std::next(families_.begin(), rng_.Below(families_.size()))->first; }
 
   std::string RandomQualifier() {
     static const std::vector<std::string> common = {"", "\0"s, "q", "q\0"s, "\xFF"};
-    return chance_.OneIn(4) ? "q" + std::to_string(chance_.Below(30)) : chance_.Pick(common);
+    return rng_.OneIn(4) ? "q" + std::to_string(rng_.Below(30)) : rng_.Pick(common);
   }
 
   std::string RandomValue() {
-    return std::string(chance_.OneIn(30) ? 300 : chance_.Pick<size_t>({0, 1, 8, 8, 8}), "abc"[chance_.Below(3)]);
+    return std::string(rng_.OneIn(30) ? 300 : rng_.Pick<size_t>({0, 1, 8, 8, 8}), "abc"[rng_.Below(3)]);
   }
 
   // Coarse, so that markers and puts often meet.
   gint64 RandomTime() {
-    if (chance_.OneIn(40))
-      return chance_.OneIn(2) ? 0 : kFarFuture + static_cast<gint64>(chance_.Below(3));
-    return ((now_ - 1) / 400 - static_cast<gint64>(chance_.Below(8))) * 400;
+    if (rng_.OneIn(40))
+      return rng_.OneIn(2) ? 0 : kFarFuture + static_cast<gint64>(rng_.Below(3));
+    return ((now_ - 1) / 400 - static_cast<gint64>(rng_.Below(8))) * 400;
   }
 
   Cell RandomCell(bool may_use_now) {
-    Cell cell{RandomFamily(), RandomQualifier(), "", may_use_now && chance_.OneIn(2) ? RG_NOW : RandomTime()};
-    if (!chance_.OneIn(7)) {
+    Cell cell{RandomFamily(), RandomQualifier(), "", may_use_now && rng_.OneIn(2) ? RG_NOW : RandomTime()};
+    if (!rng_.OneIn(7)) {
       cell.value = RandomValue();
-      cell.ttl_ms = chance_.OneIn(10) ? static_cast<gint64>(chance_.Below(3000)) : -1;
+      cell.ttl_ms = rng_.OneIn(10) ? static_cast<gint64>(rng_.Below(3000)) : -1;
       return cell;
     }
-    cell.type = chance_.Pick<RgCellType>({RG_CELL_DELETE_VERSION, RG_CELL_DELETE_VERSION, RG_CELL_DELETE_VERSION,
-                                          RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_FAMILY_VERSION,
-                                          chance_.OneIn(3) ? RG_CELL_DELETE_ROW : RG_CELL_DELETE_FAMILY});
+    cell.type = rng_.Pick<RgCellType>({RG_CELL_DELETE_VERSION, RG_CELL_DELETE_VERSION, RG_CELL_DELETE_VERSION,
+                                       RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_FAMILY_VERSION,
+                                       rng_.OneIn(3) ? RG_CELL_DELETE_ROW : RG_CELL_DELETE_FAMILY});
     if (cell.type != RG_CELL_DELETE_VERSION && cell.type != RG_CELL_DELETE_COLUMN)
       cell.qualifier = "";
     return cell;
@@ -146,45 +146,45 @@ class Trial {
 
   Mutation RandomMutation(const std::string &row, bool may_use_now) {
     Mutation mutation{row, {}, std::nullopt};
-    if (chance_.OneIn(5))
-      mutation.condition = {RandomFamily(), RandomQualifier(), RgCompareOp(chance_.Below(6)), RandomValue()};
-    if (may_use_now && chance_.OneIn(5)) {
-      RgCellType type = chance_.OneIn(3) ? RG_CELL_APPEND : RG_CELL_INCREMENT;
+    if (rng_.OneIn(5))
+      mutation.condition = {RandomFamily(), RandomQualifier(), RgCompareOp(rng_.Below(6)), RandomValue()};
+    if (may_use_now && rng_.OneIn(5)) {
+      RgCellType type = rng_.OneIn(3) ? RG_CELL_APPEND : RG_CELL_INCREMENT;
       mutation.cells = {{RandomFamily(), RandomQualifier(), "\x7F\0\0\0\0\0\0\1"s, RG_NOW, type}};
       return mutation;
     }
-    for (size_t count = 1 + chance_.Below(chance_.OneIn(10) ? 50 : 4); count > 0; count--)
+    for (size_t count = 1 + rng_.Below(rng_.OneIn(10) ? 50 : 4); count > 0; count--)
       mutation.cells.push_back(RandomCell(may_use_now));
     return mutation;
   }
 
   Query RandomQuery() {
     Query query;
-    for (size_t count = chance_.OneIn(2) ? chance_.Below(4) : 0; count > 0; count--) {
+    for (size_t count = rng_.OneIn(2) ? rng_.Below(4) : 0; count > 0; count--) {
       std::vector<std::string> &qualifiers = query.columns[RandomFamily()];
-      for (size_t n = chance_.Below(4); n > 0; n--)
+      for (size_t n = rng_.Below(4); n > 0; n--)
         qualifiers.push_back(RandomQualifier());
     }
-    if (chance_.OneIn(3))
-      std::tie(query.time.min, query.time.max) = std::minmax({chance_.OneIn(2) ? 0 : RandomTime(), RandomTime() + 1});
-    query.max_versions = chance_.Pick<int>({1, 2, G_MAXINT32});
+    if (rng_.OneIn(3))
+      std::tie(query.time.min, query.time.max) = std::minmax({rng_.OneIn(2) ? 0 : RandomTime(), RandomTime() + 1});
+    query.max_versions = rng_.Pick<int>({1, 2, G_MAXINT32});
     return query;
   }
 
   // A raw read at the dawn of time shows all that is stored, as nothing has expired then.
-  void Follow(const std::string &row, bool swept) {
+  void Follow(const std::string &row, bool compacted) {
     RgQuery raw = Selection().Borrow();
     raw.raw = TRUE;
     Cells stored;
     rg_clock_stop_at(1);
     EXPECT_OK(store_.Get("t", row, &stored, raw));
     rg_clock_stop_at(now_);
-    EXPECT_TRUE(rows_.at(row).Follow(stored, now_, swept)) << "in row " << testing::PrintToString(row);
+    EXPECT_TRUE(rows_.at(row).Follow(stored, now_, compacted)) << "in row " << testing::PrintToString(row);
   }
 
-  void FollowAll(bool swept) {
+  void FollowAll(bool compacted) {
     for (const auto &row : rows_)
-      Follow(row.first, swept);
+      Follow(row.first, compacted);
   }
 
   void ExpectOutcome(const Mutation &mutation, const RgMutation &actual) {
@@ -202,7 +202,7 @@ class Trial {
     std::deque<RgCondition> conditions;
     std::set<std::string> touched;
     g_auto(RgBatch) batch{};
-    for (size_t count = chance_.OneIn(4) ? 8 : 1; count > 0; count--) {
+    for (size_t count = rng_.OneIn(4) ? 8 : 1; count > 0; count--) {
       std::string row = RandomRow();
       const Mutation &mutation = mutations.emplace_back(RandomMutation(row, touched.insert(row).second));
       RgMutation *added = rg_batch_add_row(&batch, Slice(mutation.row));
@@ -250,14 +250,14 @@ class Trial {
 
   void Open(OpenScan &open) {
     open.selection.query = RandomQuery();
-    std::string start = chance_.OneIn(2) ? RandomKey() : "", stop = chance_.OneIn(3) ? RandomKey() : "";
+    std::string start = rng_.OneIn(2) ? RandomKey() : "", stop = rng_.OneIn(3) ? RandomKey() : "";
     RgScan scan = rg_scan_default();
     scan.start = Slice(start);
     scan.stop = Slice(stop);
-    scan.start_inclusive = chance_.OneIn(2);
-    scan.stop_inclusive = chance_.OneIn(2);
-    scan.reversed = chance_.OneIn(2);
-    scan.batch = chance_.Pick<guint>({0, 0, 2, 9});
+    scan.start_inclusive = rng_.OneIn(2);
+    scan.stop_inclusive = rng_.OneIn(2);
+    scan.reversed = rng_.OneIn(2);
+    scan.batch = rng_.Pick<guint>({0, 0, 2, 9});
     scan.query = open.selection.Borrow();
     open.scanner.reset(rg_store_scan(store_.get(), rg_slice_of_text("t"), &scan, nullptr));
 
@@ -271,15 +271,15 @@ class Trial {
   }
 
   void AdvanceScan() {
-    OpenScan &open = scans_[chance_.Below(3)];
+    OpenScan &open = scans_[rng_.Below(3)];
     if (!open.scanner)
       Open(open);
     auto first_due = std::find(open.keys.begin(), open.keys.end(), open.rows.empty() ? "" : open.rows.back().first);
     for (auto key = open.rows.empty() ? open.keys.begin() : first_due; key != open.keys.end(); ++key)
       open.allowed[*key].push_back(rows_.at(*key).Read(open.selection.query, now_));
     RgFetch fetch{};
-    fetch.max_rows = chance_.Pick<guint>({0, 1, 3, 10});
-    fetch.max_bytes = chance_.Pick<gsize>({0, 0, 500});
+    fetch.max_rows = rng_.Pick<guint>({0, 1, 3, 10});
+    fetch.max_bytes = rng_.Pick<gsize>({0, 0, 500});
     ASSERT_OK(Fetch(open.scanner.get(), &fetch, &open.rows));
     if (!fetch.finished)
       return;
@@ -297,18 +297,18 @@ class Trial {
   void Rebalance() {
     std::vector<std::string> starts = store_.RegionStarts("t");
     std::string key = RandomKey();
-    size_t dice = chance_.Below(8);
+    size_t dice = rng_.Below(8);
     Failure failure;
     if (dice == 0)
-      failure = store_.Rebuild("t", RG_REGION_MAJOR_COMPACT, key);
+      failure = store_.ChangeRegions("t", RG_REGION_MAJOR_COMPACT, key);
     else if (dice <= 2)
-      rg_local_store_tend(store_.get());
+      rg_local_store_maintain(store_.get());
     else if (dice == 3)
-      failure = store_.Rebuild("t", RG_REGION_FLUSH);
+      failure = store_.ChangeRegions("t", RG_REGION_FLUSH);
     else if (dice <= 5 && std::count(starts.begin(), starts.end(), key) == 0)
-      failure = store_.Rebuild("t", RG_REGION_SPLIT, key);
+      failure = store_.ChangeRegions("t", RG_REGION_SPLIT, key);
     else if (starts.size() > 1)
-      failure = store_.MergeWithNext("t", chance_.Below(starts.size() - 1));
+      failure = store_.MergeWithNext("t", rng_.Below(starts.size() - 1));
     EXPECT_OK(failure);
     FollowAll(dice <= 2);
   }
@@ -319,9 +319,9 @@ class Trial {
     store_.Reopen();
   }
 
-  Chance chance_;
+  Rng rng_;
   gint64 now_ = kStart;
-  TempFolder folder_;
+  TempDirectory dir_;
   TestStore store_;
   Families families_;
   std::map<std::string, ModelRow> rows_;
@@ -340,19 +340,20 @@ TEST(Model, AgreesWithTheStore) {
   }
 }
 
-// With a clock that hardly moves, the stamps alone keep the order of the calls, also across sweeps and restarts.
+// With a clock that hardly moves, the stamps alone keep the order of the calls, also across major compactions and
+// restarts.
 TEST(Model, TheLaterCallWinsWithinAMillisecond) {
   for (unsigned seed : Seeds(3)) {
-    Chance chance(seed);
-    TempFolder folder;
-    TestStore store(folder.path());
+    Rng rng(seed);
+    TempDirectory dir;
+    TestStore store(dir.path());
     rg_clock_stop_at(kStart);
     ASSERT_OK(store.Create("t", {{"f", {}}, {"g", {{"VERSIONS", "3"}}}}));
     std::map<std::pair<std::string, std::string>, std::string> expected, actual;
     for (int step = 0; step < 1500 && !HasFailure(); step++) {
-      Cell cell{chance.OneIn(2) ? "f" : "g", std::to_string(chance.Below(4)), std::string(40, 'a' + step % 26)};
-      cell.type = chance.Pick<RgCellType>({RG_CELL_PUT, RG_CELL_PUT, RG_CELL_PUT, RG_CELL_APPEND, RG_CELL_APPEND,
-                                           RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_FAMILY, RG_CELL_DELETE_ROW});
+      Cell cell{rng.OneIn(2) ? "f" : "g", std::to_string(rng.Below(4)), std::string(40, 'a' + step % 26)};
+      cell.type = rng.Pick<RgCellType>({RG_CELL_PUT, RG_CELL_PUT, RG_CELL_PUT, RG_CELL_APPEND, RG_CELL_APPEND,
+                                        RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_FAMILY, RG_CELL_DELETE_ROW});
       EXPECT_OK(store.Write("t", "r", {cell}));
       for (auto column = expected.begin(); column != expected.end();) {
         bool hit = cell.type == RG_CELL_DELETE_ROW ||
@@ -362,9 +363,9 @@ TEST(Model, TheLaterCallWinsWithinAMillisecond) {
       }
       if (cell.type == RG_CELL_PUT || cell.type == RG_CELL_APPEND)
         expected[{cell.family, cell.qualifier}] += cell.value;
-      if (chance.OneIn(300))
+      if (rng.OneIn(300))
         store.Reopen();
-      EXPECT_OK(chance.OneIn(300) ? store.Rebuild("t", RG_REGION_MAJOR_COMPACT) : "");
+      EXPECT_OK(rng.OneIn(300) ? store.ChangeRegions("t", RG_REGION_MAJOR_COMPACT) : "");
 
       Cells cells;
       EXPECT_OK(store.Get("t", "r", &cells));

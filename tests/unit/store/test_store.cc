@@ -63,13 +63,13 @@ std::vector<unsigned> Seeds(unsigned usual_count) {
   return seeds;
 }
 
-TempFolder::TempFolder() {
+TempDirectory::TempDirectory() {
   path_ = std::string(access("/dev/shm", W_OK) == 0 ? "/dev/shm" : g_get_tmp_dir()) + "/rowgate-test-XXXXXX";
   if (g_mkdtemp(path_.data()) == nullptr)
     throw std::runtime_error("cannot create " + path_);
 }
 
-TempFolder::~TempFolder() {
+TempDirectory::~TempDirectory() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }
@@ -87,7 +87,7 @@ RgLocalOptions TestStore::Tiny() {
   return options;
 }
 
-TestStore::TestStore(std::string folder, RgLocalOptions options) : folder_(std::move(folder)), options_(options) {
+TestStore::TestStore(std::string dir, RgLocalOptions options) : dir_(std::move(dir)), options_(options) {
   // The store logs each fault, and the tests cause thousands.
   static const guint quiet G_GNUC_UNUSED = g_log_set_handler(
       nullptr, static_cast<GLogLevelFlags>(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_MESSAGE),
@@ -98,7 +98,7 @@ TestStore::TestStore(std::string folder, RgLocalOptions options) : folder_(std::
 void TestStore::Reopen() {
   Close();
   g_autoptr(GError) error = nullptr;
-  store_ = rg_local_store_open(folder_.c_str(), &options_, &error);
+  store_ = rg_local_store_open(dir_.c_str(), &options_, &error);
   if (store_ == nullptr)
     throw std::runtime_error(error->message);
 }
@@ -160,7 +160,7 @@ Failure TestStore::Scan(const std::string &table, Rows *rows, const RgScan &scan
   return Fetch(scanner, &fetch, rows);
 }
 
-Failure TestStore::Rebuild(const std::string &table, RgRegionAction action, const std::string &key) {
+Failure TestStore::ChangeRegions(const std::string &table, RgRegionAction action, const std::string &key) {
   RgRegionChange change{action, Slice(table), {}, {}, Slice(key), FALSE};
   return Try([&](GError **error) { return rg_store_change_regions(store_, &change, error); });
 }

@@ -41,9 +41,9 @@ using Failure = std::string;
 // The seeds of a random test: RG_SEED=n replays one, and RG_SEEDS=n runs so many instead of `usual_count`.
 std::vector<unsigned> Seeds(unsigned usual_count);
 
-class Chance {
+class Rng {
  public:
-  explicit Chance(unsigned seed) : engine_(seed) {}
+  explicit Rng(unsigned seed) : engine_(seed) {}
   size_t Below(size_t limit) { return engine_() % limit; }
   bool OneIn(size_t count) { return Below(count) == 0; }
   template <typename T>
@@ -55,12 +55,12 @@ class Chance {
   std::mt19937 engine_;
 };
 
-// An empty folder, in memory if possible, as syncs cost nothing there.
-class TempFolder {
+// An empty directory, in memory if possible, as syncs cost nothing there.
+class TempDirectory {
  public:
-  TempFolder();
-  TempFolder(const TempFolder &) = delete;
-  ~TempFolder();
+  TempDirectory();
+  TempDirectory(const TempDirectory &) = delete;
+  ~TempDirectory();
   const std::string &path() const { return path_; }
 
  private:
@@ -75,8 +75,8 @@ class TestStore {
   // The least memory, pages of 128 bytes, and no background work.
   static RgLocalOptions Tiny();
 
-  // Throws if the folder does not open.
-  explicit TestStore(std::string folder, RgLocalOptions options = Tiny());
+  // Throws if the directory does not open.
+  explicit TestStore(std::string dir, RgLocalOptions options = Tiny());
   TestStore(const TestStore &) = delete;
   ~TestStore() { Close(); }
   void Reopen();
@@ -93,13 +93,13 @@ class TestStore {
   Failure Scan(const std::string &table, Rows *rows, const RgScan &scan = rg_scan_default());
 
   // For the region that holds `key`, or for all.
-  Failure Rebuild(const std::string &table, RgRegionAction action, const std::string &key = "");
+  Failure ChangeRegions(const std::string &table, RgRegionAction action, const std::string &key = "");
   Failure MergeWithNext(const std::string &table, size_t index);
   // Also expects the regions to tile the key space.
   std::vector<std::string> RegionStarts(const std::string &table);
 
  private:
-  const std::string folder_;
+  const std::string dir_;
   const RgLocalOptions options_;
   RgStore *store_ = nullptr;
 };
