@@ -37,7 +37,7 @@ static gboolean read_whole_row(Fetcher *self, const RgRowCursor *cursor, GError 
   return reader->n_cells == 0 || deliver(self, &(RgRow){cursor->row, reader->cells, reader->n_cells, FALSE}, error);
 }
 
-/* Reads a stretch of the row, and delivers the pieces that are known to be full or last. */
+/* Reads more of the row, and delivers each piece that is known to be full or the last. */
 static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   RgRowReader *reader = &self->reader;
@@ -54,8 +54,8 @@ static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **e
   gboolean row_ended = scanner->offset.family == scanner->plan.n_families;
   self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
   RgRow rest = {cursor->row, reader->cells, reader->n_cells, FALSE};
-  /* A full piece of large cells might fit no reply, so it goes short. One cell stays, to be sure that another follows.
-   */
+  /* A full piece of large cells might not fit in a reply, so a shorter one is sent. One cell is held back, so that a
+   * piece marked as partial is always followed by another. */
   guint held_back = row_ended ? 0 : 1, least = row_ended || rg_row_reader_must_pause(reader) ? held_back : batch;
   while (!self->done && rest.n_cells > least) {
     guint count = MIN(rest.n_cells - held_back, batch);
@@ -75,7 +75,7 @@ static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **e
 
 typedef enum { GO_ON, SEEK, END_REGION } Move;
 
-/* Deals with the row under the cursor. For SEEK, it has set the position. */
+/* Filters and reads the row under the cursor. If @move is SEEK, the scanner's position is the target. */
 static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, GError **error) {
   RgLocalScanner *scanner = self->scanner;
   RgFilterRun *filter = scanner->filter;
@@ -173,7 +173,7 @@ gboolean rg_local_scanner_fetch(RgScanner *base, RgFetch *fetch, RgSink *sink, G
   for (gboolean first = TRUE; self->failure == NULL && !self->finished && !fetcher.done; first = FALSE) {
     if (fetch->stay_in_region && self->region == NULL)
       break;
-    /* Rows that a failed fetch has delivered are lost to the caller, so only a failure before any may be retried. */
+    /* The caller discards the rows of a failed fetch. So a failure is retryable only before any row was delivered. */
     if (!rg_local_scanner_prepare(self, first ? error : &self->failure) && first)
       return FALSE;
     if (self->failure == NULL && !self->finished)

@@ -1,3 +1,4 @@
+/* The local store's methods that list, flush, split, merge and compact regions. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
@@ -142,8 +143,8 @@ static gboolean change_regions(RgLocalStore *self, const RgRegionChange *change,
   guint first, end;
   if (table == NULL || !select_regions(table, change, &first, &end, error))
     return FALSE;
-  /* Each round takes the table anew, so that a replaced region gives its space back at once. It goes from the last
-   * region to the first, which leaves the indexes of those to come unchanged. */
+  /* Reload the table after each region, so that a replaced region's disk space is freed at once. Going from the last
+   * region to the first keeps the remaining indexes valid. */
   guint64 incarnation = table->incarnation;
   g_autofree char *name = g_strdup(rg_table_name(table));
   for (guint index = end; index-- > first;) {
@@ -163,7 +164,7 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
   RgLocalStore *self = rg_local(store);
   if (change->action == RG_REGION_FLUSH)
     return change_regions(self, change, error);
-  /* A wish is made under the catalog's lock, so that a region rewrite that commits meanwhile hands it down. */
+  /* Set a compaction request under the catalog lock, so that a concurrent rewrite passes it to the new regions. */
   gboolean only_requests = change->action == RG_REGION_MAJOR_COMPACT && change->background;
   RG_HOLD(only_requests ? rg_catalog_lock(self->catalog) : &self->rewriter.lock);
   return change_regions(self, change, error);

@@ -23,8 +23,8 @@ static void release_region(RgLocalScanner *self) {
   g_clear_pointer(&self->region, rg_region_unref);
 }
 
-/* As in HBase, a filter starts afresh in each region; but only the boundaries that a user chose count for that, so
- * that rowgate's own splits change no answer. */
+/* As in HBase, a filter's state is reset in each region. Only user-chosen boundaries count, so that automatic splits do
+ * not change a scan's result. */
 static void cross_boundary(RgLocalScanner *self, const RgRegion *above) {
   if (above->spec.boundary != RG_BOUNDARY_USER)
     return;

@@ -23,11 +23,11 @@ typedef struct {
   gboolean finished;
   RgRowLimit limit;
 
-  /* Where to go on. An empty key is the very start. */
+  /* Where the scan resumes. An empty key is the start of the table in the scan's direction. */
   GString *position;
   gboolean position_inclusive;
 
-  /* Within the row at the position, if it is being cut into pieces: */
+  /* Progress within the row at @position, if RgScan.batch cuts it into pieces: */
   gboolean in_row;
   RgRowOffset offset;
   RgRow *pending; /* read, but not yet delivered */
@@ -40,19 +40,19 @@ typedef struct {
   RgCompiledSchema *compiled;
   RgReadPlan plan;
   RgFilterRun *filter;
-  RgFilterPrefetcher *prefetched; /* nullable: it has sifted this region, or a part */
+  RgFilterPrefetcher *prefetched; /* nullable: the matching rows of all or part of this region */
 
-  RgFilterPrefetcher *prefetcher; /* nullable: it sifts the next region during fetches */
+  RgFilterPrefetcher *prefetcher; /* nullable: filters the next region during fetches */
   guint64 rows_seen;
   guint64 rows_delivered;
 } RgLocalScanner;
 
-/* ---- rg-local-scanner.c: the way through the regions ---- */
+/* ---- rg-local-scanner.c: moving between regions ---- */
 
 void rg_local_scanner_move_to(RgLocalScanner *self, RgSlice row, gboolean inclusive);
 gboolean rg_local_scanner_is_past_stop(const RgLocalScanner *self, RgSlice row);
 
-/* Checks the table as it is now, and sees to it that the scanner is in a region. */
+/* Checks the current state of the table, and enters the region at @position if the scanner is in none. */
 gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error);
 void rg_local_scanner_leave_region(RgLocalScanner *self);
 

@@ -53,7 +53,7 @@ static RgRegion *copy_region(RgLocalStore *self, const RgReadView *view, const R
   return g_steal_pointer(&copy);
 }
 
-/* All views are opened first, so that they show nearly the same moment. */
+/* Opens a view of every region before any is copied, so that they show nearly the same moment. */
 static GArray *open_views(RgLocalStore *self, const RgTable *table, GError **error) {
   g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(RgReadView));
   g_array_set_clear_func(views, (GDestroyNotify)rg_read_view_close);

@@ -1,3 +1,8 @@
+/* Opens and closes the local store. Recovery after a crash needs no step of its own:
+ * 1. Lock the data directory and check its format. A directory that fails either check is not modified.
+ * 2. Load the catalog, which alone decides which regions exist. A region is durable before a record refers to it.
+ * 3. Remove orphaned region directories, left by changes that did not commit or had not yet cleaned up.
+ * 4. Regions open on first use, and LevelDB then replays their WALs. A damaged region does not stop the others. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "store/leveldb/rows/rg-page.h"
@@ -62,7 +67,7 @@ static void store_free(RgStore *store) {
     rg_maintenance_free(self->maintenance);
     rg_catalog_maintain(self->catalog);
     rg_catalog_save_copy(self->catalog);
-    /* With empty logs, the next start is quick, and no damage to a log can cost anything. */
+    /* Flush, so that the next start has no WAL to replay, and a corrupted WAL cannot lose data. */
     rg_engine_sync_all(self->data_dir->engine);
     rg_engine_flush_all(self->data_dir->engine);
   }

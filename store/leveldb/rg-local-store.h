@@ -14,7 +14,7 @@ typedef struct {
   guint64 memory_bytes;     /* the process's budget; the store leaves a quarter of it for requests and replies */
   guint64 region_max_bytes; /* default: a sixteenth of the table, between 256 MiB and 10 GiB */
   guint64 region_min_bytes; /* default: an eighth of the maximum */
-  gboolean sync_always;     /* default: logs reach the disk within a second */
+  gboolean sync_always;     /* default: the WAL is synced within a second */
   gboolean must_exist;      /* default: a missing or empty directory becomes a new data directory */
 
   /* For tests: */
@@ -26,8 +26,7 @@ typedef struct {
  * an unknown format is refused untouched. Returns: (transfer full) */
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error);
 
-/* Does now what the background would do soon: syncs logs, reopens failed regions, and splits, merges and major
- * compactions. */
+/* Runs the background work on the calling thread: syncs WALs, reopens failed regions, splits, merges and compacts. */
 void rg_local_store_maintain(RgStore *store);
 
 G_END_DECLS

@@ -1,3 +1,4 @@
+/* The local store's methods that list, create, alter, truncate and delete tables. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
@@ -25,7 +26,7 @@ gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError *
   return space != NULL;
 }
 
-/* Commits a table of empty regions. Their boundaries count as asked for: they would otherwise merge at once. */
+/* Commits a table of empty regions. Their boundaries are marked as user-chosen, or they would be merged at once. */
 static gboolean commit_empty_table(RgLocalStore *self, const RgSchema *schema, const RgSlice *split_keys,
                                    guint n_split_keys, GError **error) {
   g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, TRUE, NULL);
@@ -61,7 +62,7 @@ static gboolean truncate_table(RgLocalStore *self, const RgTable *table, gboolea
   return commit_empty_table(self, table->compiled->schema, split_keys, n_split_keys, error);
 }
 
-/* Has the regions give back the space of what the new compiled schema no longer shows. */
+/* Applies the new compression setting, and schedules the removal of data that the new schema hides. */
 static void apply_schema_to_regions(const RgTable *table, const RgCompiledSchema *compiled) {
   guint n_added = compiled->last_family_id - table->compiled->last_family_id;
   gboolean dropped_family = compiled->n_families < table->compiled->n_families + n_added;

@@ -1,5 +1,10 @@
-/* A batch is sorted by row and written in chunks. A chunk is rows of one region, locked together and committed as one
- * LevelDB write. If its region was replaced while it waited, it looks for the new one. */
+/* The write path. A batch is sorted by row and written in chunks; a chunk is a run of rows in one region. For each:
+ *
+ * 1. Wait for memtable space, with no lock held.
+ * 2. Lock all its rows at once, which cannot deadlock. If the region has been retired, look up its replacement.
+ * 3. Read, edit and commit the rows in one LevelDB write, so that each mutation is atomic across families.
+ * 4. Unlock the rows. If a rewrite is running, the same step logs the deltas, so they are in commit order for each row.
+ * 5. Sync the WAL if asked to. No row is locked by then, so concurrent writers share one sync (group commit). */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
@@ -38,7 +43,7 @@ static RgTable *find_writable_table(RgLocalStore *store, RgSlice name, GError **
   return NULL;
 }
 
-/* Takes as many of the @n_left mutations as may go together. */
+/* Starts a chunk with as many of the @n_left mutations as fit. Returns the row locks that it needs. */
 static RgRowSet begin_chunk(Writer *self, guint n_left) {
   const RgCompiledSchema *compiled = self->table->compiled;
   self->region = rg_table_region(self->table, rg_table_locate(self->table, self->mutations[0]->row));
@@ -146,7 +151,7 @@ static void fail_mutations(RgMutation **mutations, guint count, const GError *ca
   }
 }
 
-/* Settles the outcome of the chunk's mutations. Returns FALSE instead if the region has been retired. */
+/* Writes the chunk and sets each mutation's outcome. Returns FALSE, having done nothing, if the region is retired. */
 static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   RgRegion *region = self->region;
   gint64 stalled_us = 0;

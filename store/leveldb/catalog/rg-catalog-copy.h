@@ -1,5 +1,5 @@
-/* rg-catalog-copy.h: a spare copy of the catalog's records in one file. Only a repair reads it: one damaged block of
- * the catalog would otherwise cost every table that it describes. It may lag behind by a moment.
+/* rg-catalog-copy.h: a backup of the catalog's records in one file, so that one corrupt block of the catalog does not
+ * lose every table described in it. Only `rowgate repair` reads it. It may be slightly out of date.
  * Threads: one at a time. */
 #pragma once
 

@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 GBytes *rg_catalog_record_of_namespace(const RgNamespace *space);
 RgNamespace *rg_catalog_record_to_namespace(RgSlice record, GError **error);
 
-/* A snapshot is a table that nobody changes, and has the same record. */
+/* A snapshot is stored as a table that never changes. */
 GBytes *rg_catalog_record_of_table(const RgTable *table);
 RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error);
 

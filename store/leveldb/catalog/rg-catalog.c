@@ -6,7 +6,7 @@
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/rg-name.h"
 
-/* Reopening copies the log, and on a full disk that must fit in the directory's reserve. */
+/* Reopening rewrites the WAL as a table file, which on a full disk must fit in the space of the RESERVE file. */
 enum { MAX_LOG_BYTES = 64 * 1024 };
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
   RgNamespace *space;
 } Entry;
 
-/* What must be written again to undo a commit that failed. */
+/* A commit whose write failed. It is rolled back by writing the entry's in-memory value again. */
 typedef struct {
   GError *cause;
   RgEntryKind kind;
@@ -27,7 +27,7 @@ struct RgCatalog {
   RgDataDir *data_dir;
   RgLazyDb lazy_db;
   RgLock changing;
-  RgLock lock; /* guards the maps, and the doubt against those who do not hold @changing */
+  RgLock lock; /* guards the maps and @uncertain; holders of @changing may read them without it */
   GHashTable *namespaces, *tables, *snapshots;
   UncertainCommit *uncertain;
   _Atomic gboolean has_uncertain;
@@ -224,7 +224,7 @@ static gboolean write_entry(RgDb *db, RgEntryKind kind, const char *name, const 
   return rg_db_write(db, batch, error) && rg_db_sync(db, error);
 }
 
-/* Needs @changing, which keeps the maps still. */
+/* Needs @changing, which prevents concurrent changes to the maps. */
 static const Entry *current_entry(RgCatalog *self, RgEntryKind kind, const char *name) {
   RgSlice key = rg_slice_of_text(name);
   return g_hash_table_lookup(map_of(self, kind), &key);
@@ -254,7 +254,7 @@ static UncertainCommit *swap_uncertain(RgCatalog *self, UncertainCommit *uncerta
   return old;
 }
 
-/* Returns: (transfer full): the database, with no fault and no doubt. */
+/* Reopens the database if it has a fault, and rolls back any uncertain commit. Returns: (transfer full) */
 static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   if (!rg_lazy_db_check(&self->lazy_db, NULL))
     rg_data_dir_release_reserve(self->data_dir);
@@ -270,7 +270,7 @@ static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   return g_steal_pointer(&db);
 }
 
-/* Leaves the catalog in doubt if it fails. */
+/* If both attempts fail, records the commit as uncertain. */
 static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
                                  GError **error) {
   g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current_entry(self, kind, name));
@@ -278,7 +278,7 @@ static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, co
   GError *cause = NULL;
   if (write_entry(db, kind, name, entry, &cause))
     return TRUE;
-  /* Once more, now with the reserve. Success also settles what the first try left open. */
+  /* Retry with the reserved space. If this succeeds, the outcome of the first attempt no longer matters. */
   rg_data_dir_release_reserve(self->data_dir);
   rg_lazy_db_reset_backoff(&self->lazy_db);
   g_autoptr(RgDb) reopened = rg_lazy_db_for_writing(&self->lazy_db, NULL);

@@ -1,9 +1,9 @@
-/* rg-catalog.h: the namespaces, tables and snapshots of a data directory, in memory and in one LevelDB.
+/* rg-catalog.h: the namespaces, tables and snapshots of a data directory, held in memory and stored in one LevelDB.
  *
- * A change is one synced write of one record, and is the commit point of whatever it describes. If the write fails,
- * nobody knows whether the disk has it. The catalog is then in doubt: memory keeps the old record, the regions of both
- * records stay, and no row may be written, until the old record has been written again.
- * Threads: any may look things up. Whoever changes the catalog holds its lock from the lookups that the change rests
+ * Every change is one synced write of one record, which is its commit point. If that write fails, the record may or may
+ * not be on disk: the commit is uncertain. Until the old record has been written back, memory keeps the old record, the
+ * regions of both records stay on disk, and all row writes are refused.
+ * Threads: lookups need no lock. To make a change, hold rg_catalog_lock() from before the lookups that it depends
  * on. */
 #pragma once
 
@@ -36,21 +36,21 @@ RgNamespace *rg_catalog_find_namespace(RgCatalog *self, RgSlice name);
 /* For RG_HOLD. */
 RgLock *rg_catalog_lock(RgCatalog *self);
 
-/* These need the lock. NULL deletes the entry. The regions that only the old table had are retired and doomed. */
+/* These need the lock. NULL deletes the entry. Regions that only the old table had are retired and marked obsolete. */
 gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
 gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error);
 
-/* Returns FALSE, with the cause, while the catalog is in doubt. */
+/* Returns FALSE, with the cause, while a commit is uncertain. */
 gboolean rg_catalog_check(RgCatalog *self, GError **error);
 
-/* Tries to end a doubt, and keeps the catalog's log short. Call without the lock. */
+/* Tries to roll back an uncertain commit, and flushes the catalog if its WAL is long. Call without the lock. */
 void rg_catalog_maintain(RgCatalog *self);
 
-/* Brings the spare copy up to date, if the disk allows. One thread at a time. */
+/* Updates the backup copy if it is stale and the disk allows. One thread at a time. */
 void rg_catalog_save_copy(RgCatalog *self);
 
-/* Removes the region directories that no record names, but only if every named one is there: a catalog that has lost
- * its latest records would otherwise cost their data. */
+/* Removes the region directories that no record refers to. Removes nothing if a referenced one is missing: the catalog
+ * may then have lost its latest records, and the apparent orphans may hold live data. */
 gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error);
 
 G_END_DECLS

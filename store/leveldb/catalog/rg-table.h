@@ -1,5 +1,5 @@
-/* rg-table.h: a table at one moment: its compiled schema and its regions. Neither ever changes; the catalog swaps in
- * new ones. Threads: share both freely. */
+/* rg-table.h: an immutable version of a table: its schema and its regions. A change commits a new RgTable.
+ * Threads: share both types freely. */
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
@@ -34,7 +34,7 @@ typedef struct {
   RgCompiledSchema *compiled;
   GPtrArray *regions; /* of RgRegion, tiling the key space in order */
   gint64 created_ms;
-  guint64 incarnation; /* differs once the table's rows have been replaced as a whole */
+  guint64 incarnation; /* changes when all rows are replaced, as by a truncate or a restore */
 } RgTable;
 
 /* These add references to @compiled and @regions. Returns: (transfer full) */

@@ -1,3 +1,9 @@
+// Opening a database, in order:
+// 1. If it is being reopened after a fault, wait for the old instance's background jobs. That instance never writes
+//    again, so only one instance changes the directory at a time.
+// 2. Verify the manifest and the WALs, because LevelDB's recovery overlooks some corruption (see rg-log-reader.h).
+// 3. Let LevelDB replay the WAL into a table file; in read-only mode that file stays in memory.
+// 4. Register with the engine, whose threads may then seal and sync the database.
 #include "store/leveldb/engine/rg-db.h"
 
 #include <leveldb/write_batch.h>
@@ -55,7 +61,8 @@ Status Write(RgDb *db, leveldb::WriteBatch *writes) {
   rg::Fault &fault = db->env->fault();
   if (!fault.IsSet())
     fault.Record(db->db->Write(leveldb::WriteOptions(), writes));
-  // After another thread's fault the directory may have been opened again, too early to see this write in the log.
+  // Check again: if another thread has hit a fault, the database may have been reopened before this write reached the
+  // WAL. The new instance would not have the write, so it must not be acknowledged.
   if (!fault.IsSet())
     return Status::OK();
   db->engine->Uncharge(db);
@@ -88,10 +95,10 @@ bool RgDb::SharesDir() {
 Status RgDb::Seal() {
   std::lock_guard lock(seal_mutex);
   engine->WaitForFlush(this);
-  // The log is synced when it ends, under LevelDB's lock: leave little to do then.
+  // Sealing syncs the old WAL while LevelDB holds its mutex. Sync most of it now, to keep that short.
   if (env->UnsyncedLog())
     env->SyncLog();
-  // A write without a batch is LevelDB's way to start a new memtable. It does nothing if it joins another's write.
+  // A null batch makes LevelDB seal the memtable, unless it is grouped with another thread's write. So retry.
   uint64_t before = seals;
   Status status;
   while (status.ok() && seals == before)

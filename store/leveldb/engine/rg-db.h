@@ -1,7 +1,7 @@
-/* rg-db.h: LevelDB for C, made safe against its traps, with one budget for all databases.
+/* rg-db.h: a C interface to LevelDB, with stricter error handling and one memory budget for all databases.
  *
- * After its first failed write or sync a database has a fault: it goes on reading, but changes nothing more on the
- * disk. Open the directory again to recover. Errors are RG_ERROR_DAMAGED or RG_ERROR_IO.
+ * The first failed write or sync is sticky, and is called the database's "fault". A database with a fault still serves
+ * reads but no longer changes anything on disk; reopen it to recover. Errors are RG_ERROR_DAMAGED or RG_ERROR_IO.
  * Threads: share an engine, a database or a snapshot freely. A cursor or a batch serves one thread at a time. */
 #pragma once
 
@@ -20,16 +20,16 @@ typedef struct {
   guint64 stall_us;
 } RgEngineUsage;
 
-/* Fails with RG_ERROR_UNSUPPORTED unless the LevelDB that was loaded, which may be a shared library, is version 1.23.
- */
+/* Fails with RG_ERROR_UNSUPPORTED unless the loaded LevelDB, which may be a shared library, is version 1.23. */
 gboolean rg_engine_check_version(GError **error);
 
-/* With @timed_sync, logs reach the disk within a second. Free the engine after its databases. */
+/* With @timed_sync, a thread syncs every WAL within a second of a write. Free the engine after its databases. */
 RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync);
 void rg_engine_free(RgEngine *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgEngine, rg_engine_free)
 
-/* Call before a write, holding no lock: waits while the memtables are over budget. Gives up with RG_ERROR_BUSY. */
+/* Backpressure: waits while the memtables are over budget, and times out with RG_ERROR_BUSY. Call it before a write,
+ * with no lock held. */
 gboolean rg_engine_wait_for_room(RgEngine *self, GError **error);
 
 void rg_engine_sync_all(RgEngine *self);
@@ -46,14 +46,14 @@ typedef struct RgDbBatch RgDbBatch;
 typedef enum {
   RG_DB_EXISTING,
   RG_DB_READ_ONLY, /* writes nothing to the directory, and so opens on a full disk */
-  RG_DB_NEW,       /* nothing of it is sure to be on the disk before rg_db_persist() */
-  RG_DB_NEW_BULK,  /* the same, and it keeps no log until rg_db_end_bulk() */
+  RG_DB_NEW,       /* not durable until rg_db_persist() */
+  RG_DB_NEW_BULK,  /* likewise, and writes no WAL until rg_db_end_bulk() */
 } RgDbMode;
 
 typedef struct {
   RgDbMode mode;
   gboolean compress;
-  RgDb *predecessor; /* nullable: the same directory, with a fault. Its files stay until its last reader has left. */
+  RgDb *predecessor; /* nullable: the faulty instance being reopened. Its table files stay while it has readers. */
 } RgDbOptions;
 
 /* Returns: (transfer full) */
@@ -68,7 +68,7 @@ gboolean rg_db_is_shared(RgDb *self);
 /* Returns FALSE, with the cause in @error, if the database has a fault. */
 gboolean rg_db_check(RgDb *self, GError **error);
 
-/* Gives the database a fault, unless it has one. */
+/* Sets the database's fault to @cause, unless it already has one. */
 void rg_db_refuse_writes(RgDb *self, const GError *cause);
 
 /* Release every snapshot, and free every cursor, before the database. */
@@ -79,7 +79,7 @@ void rg_db_release(RgDb *self, const RgDbSnapshot *snapshot);
 gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
                    GError **error);
 
-/* Applies all of @batch or none, and empties it. After an error, which of the two shows on reopening. */
+/* Applies @batch atomically, and empties it. After an error, whether it was applied is unknown until reopening. */
 gboolean rg_db_write(RgDb *self, RgDbBatch *batch, GError **error);
 
 /* Returns once all earlier writes are on the disk. */
@@ -88,7 +88,8 @@ gboolean rg_db_sync(RgDb *self, GError **error);
 /* Moves the memtable into a table file, and waits for that. */
 gboolean rg_db_flush(RgDb *self, GError **error);
 
-/* Starts to log and to flush. The bulk is safe once rg_db_is_flushing() has been FALSE and there is no fault. */
+/* Turns the WAL on and starts a flush. The bulk-loaded rows have been flushed once rg_db_is_flushing() has returned
+ * FALSE and the database has no fault. */
 gboolean rg_db_end_bulk(RgDb *self, GError **error);
 gboolean rg_db_is_flushing(RgDb *self);
 
@@ -115,12 +116,12 @@ typedef struct {
   RgSlice value;
 } RgDbCursor;
 
-/* Returns: (transfer full): a cursor that is nowhere yet. */
+/* Returns: (transfer full): an unpositioned cursor. */
 RgDbCursor *rg_db_cursor_new(RgDb *db, const RgDbSnapshot *snapshot);
 void rg_db_cursor_free(RgDbCursor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDbCursor, rg_db_cursor_free)
 
-/* These fail, rather than show the older value that may lie behind a damaged block. */
+/* These fail at a corrupt block. LevelDB alone would skip it, and could return an older value of its keys. */
 gboolean rg_db_cursor_seek(RgDbCursor *self, RgSlice key, GError **error);        /* the first at or after @key */
 gboolean rg_db_cursor_seek_before(RgDbCursor *self, RgSlice key, GError **error); /* the last before @key */
 gboolean rg_db_cursor_next(RgDbCursor *self, GError **error);

@@ -1,4 +1,4 @@
-/* rg-disk.h: every system call by which the store opens or changes a file. Tests watch them and make them fail.
+/* rg-disk.h: every system call by which the store opens or changes a file. Tests hook these to inject faults.
  * Each returns FALSE (or -1) with an RG_ERROR_IO that names the path and the cause. Threads: any. */
 #pragma once
 

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kMaxMemtableBytes = int64_t{64} << 20;
 constexpr int64_t kOpenDatabaseBytes = int64_t{16} << 10;
 constexpr int kBloomBitsPerKey = 10;
-constexpr int kCompactionNiceness = 10;  // no lower: a flush waits behind its own database's compaction
+constexpr int kCompactionNiceness = 10;  // no nicer: a flush waits for its own database's compaction
 constexpr int kLevel0StopFiles = 12;     // LevelDB's own limit
 constexpr int64_t kMinIdleFlushBytes = int64_t{2} << 20;
 constexpr auto kSyncInterval = 250ms;
@@ -180,7 +180,7 @@ void RgEngine::WaitForFlush(RgDb *db) {
   }
 }
 
-// Returns the largest memtable that can be sealed at once, pinned, if memory calls for that.
+// Returns the largest memtable that needs a flush and can be sealed without blocking, or null. The caller unpins it.
 RgDb *RgEngine::PickToSeal() {
   RgDb *largest = nullptr;
   VisitAll([&](const std::vector<RgDb *> &dbs) {
@@ -219,7 +219,7 @@ void RgEngine::RunSealer() {
     } else if (stopping_) {
       return;
     } else if (sealed_bytes > 0 || IsNearlyFull()) {
-      // Writers need not call again: a flush will end, or fail, or level 0 will drain.
+      // Poll, so that writers need not wake this thread: a flush will finish or fail, or level 0 will drain.
       sealer_wake_.wait_for(lock, IsNearlyFull() ? kPollInterval / 10 : kPollInterval / 2);
     } else if (!sealer_requested_.exchange(false)) {
       sealer_wake_.wait(lock);
@@ -240,7 +240,7 @@ void RgEngine::FlushAll() {
   });
 }
 
-// ---- Logs ----
+// ---- Syncing the WALs ----
 
 void RgEngine::SyncAll() {
   VisitAll([](const std::vector<RgDb *> &dbs) {

@@ -1,4 +1,13 @@
-// rg-engine.h: the insides of RgEngine and RgDb. Threads: any; "engine" marks what the engine's mutex guards.
+// rg-engine.h: the private state of RgEngine and RgDb.
+//
+// The engine keeps all memtables within one memory budget. LevelDB's own flush threshold is set out of reach; the
+// engine instead "seals" a memtable (makes it immutable), and LevelDB then flushes it. This relies on undocumented
+// behaviour of LevelDB 1.23:
+// - Write() with a null batch seals the memtable.
+// - Sealing creates a WAL file, and a finished flush removes one. That is how the Env detects both.
+// - Writes stop at 12 files in level 0, and a database schedules one background job at a time.
+// Threads: any. Fields marked "engine" are guarded by RgEngine::mutex_. LevelDB calls into the engine with its own
+// mutex held, so never call LevelDB while holding the engine's.
 #pragma once
 
 #include <leveldb/cache.h>
@@ -21,9 +30,9 @@ struct RgDb final : rg::EnvListener {
   void ScheduleWork(void (*function)(void *), void *arg) override;
   bool SharesDir() override;
 
-  // Hands the memtable to the background. Waits only if the one before it is still there.
+  // Makes the memtable immutable, which schedules its flush. First waits for the previous flush, if any.
   leveldb::Status Seal();
-  // Learns of an error in LevelDB's background work, which it reports only to writers.
+  // LevelDB reports a failed flush only to writers, so this makes an empty write if a flush has stopped unfinished.
   void PollBackgroundError();
 
   RgEngine *const engine;
@@ -40,13 +49,13 @@ struct RgDb final : rg::EnvListener {
   std::mutex seal_mutex;
 
   int64_t bytes_at_last_tick = 0;  // engine
-  int pins = 0;                    // engine: visits by the engine's threads
+  int pins = 0;                    // engine: uses by the engine's threads, which Close() waits for
   bool closing = false;            // engine
   void (*work)(void *) = nullptr;  // engine: LevelDB queues one job at a time
   void *work_arg = nullptr;        // engine
 };
 
-// Flushes run at once and at full priority, as they free memory. Compactions take what the clients leave of the CPU.
+// Flushes run at normal priority, because they free memory. Compactions run in a separate, lower-priority pool.
 struct RgEngine {
  public:
   RgEngine(uint64_t memtable_bytes, uint64_t cache_bytes, bool timed_sync);
@@ -103,7 +112,7 @@ struct RgEngine {
   std::condition_variable sealer_wake_;
   std::condition_variable syncer_wake_;
   std::atomic<bool> sealer_requested_{false};
-  std::atomic<int64_t> room_bytes_{budget_bytes};  // what the open databases leave for their memtables
+  std::atomic<int64_t> room_bytes_{budget_bytes};  // the budget minus the open databases' overhead
   bool stopping_ = false;
   std::vector<RgDb *> dbs_;
   std::deque<RgDb *> queue_;

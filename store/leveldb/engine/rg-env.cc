@@ -20,7 +20,7 @@ bool IsTable(const std::string &path) {
   return g_str_has_suffix(path.c_str(), ".ldb");
 }
 
-// Without a file it drops its records, for a bulk load.
+// Writes the WAL. During a bulk load it has no file, and discards the records.
 class LogWriter final : public leveldb::WritableFile {
  public:
   explicit LogWriter(std::shared_ptr<AppendFile> file) : file_(std::move(file)) {}
@@ -39,7 +39,7 @@ class LogWriter final : public leveldb::WritableFile {
     return status;
   }
 
-  // Env::SyncLog does this instead, as LevelDB would hold up other writers meanwhile.
+  // Unused: LevelDB would block other writers during the sync. Callers use Env::SyncLog() instead.
   Status Sync() override { return Status::NotSupported("synced writes"); }
   Status Close() override { return Status::OK(); }
 
@@ -149,7 +149,7 @@ Status Env::SyncDir() {
   });
 }
 
-// What was written without a sync while the database was being created: CURRENT and the manifest.
+// Syncs the files that were left unsynced while the database was being created: CURRENT and the manifest.
 Status Env::SyncEverything() {
   std::vector<std::string> names;
   Status status = fault_.Record(GetChildren(dir_, &names));
@@ -210,7 +210,7 @@ Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **res
   return status;
 }
 
-// LevelDB's own listing takes an error for the end of the directory, and would then miss a log.
+// LevelDB's own implementation treats a read error as the end of the directory, and could thus miss a WAL.
 Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result) {
   return Try([&](GError **error) {
     g_autoptr(GPtrArray) names = rg_disk_list(dir.c_str(), error);
@@ -220,7 +220,7 @@ Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result
   });
 }
 
-// LevelDB tries again later to remove what is still there.
+// Skipping a removal is safe: LevelDB retries it at its next cleanup of obsolete files.
 Status Env::RemoveFile(const std::string &path) {
   if (memory_files_ || fault_.IsSet() || (IsTable(path) && listener_->SharesDir()))
     return Status::OK();

@@ -1,9 +1,9 @@
-// rg-env.h: the LevelDB environment of one database.
+// rg-env.h: the leveldb::Env of one database.
 //
-// It closes the gaps through which LevelDB loses data:
-// - The first failed change is final. LevelDB would go on appending to a log with a hole in it.
-// - A log is synced before the next one starts, so that a power cut leaves a prefix of the writes.
-// - The directory is synced before anything that relies on a new name in it.
+// It enforces three durability rules that LevelDB's default Env does not:
+// - After one failed write or sync, all later ones fail. LevelDB would keep appending to a WAL with a hole in it.
+// - A WAL is synced before the next is created, so that a power cut leaves a prefix of the writes.
+// - The directory is synced before any write that refers to a new file in it.
 // Threads: any.
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace rg {
 
-// What the environment sees of its database's life.
+// Events that the Env infers from LevelDB's calls to it.
 class EnvListener {
  public:
   virtual ~EnvListener() = default;
@@ -21,7 +21,7 @@ class EnvListener {
   virtual void MemtableFlushed() = 0;
   virtual void WriteDelayed(int micros) = 0;
   virtual void ScheduleWork(void (*work)(void *), void *arg) = 0;
-  // Whether an earlier database of the same directory still has readers. Table files stay while it does.
+  // Whether an earlier instance of this database still has readers. Table files are not deleted while it does.
   virtual bool SharesDir() = 0;
 };
 
@@ -32,12 +32,12 @@ class Env final : public leveldb::EnvWrapper {
   const std::string &dir() const { return dir_; }
   Fault &fault() { return fault_; }
   void Opened() { opening_new_ = false; }
-  // Logs that are created from now on keep their records.
+  // Ends a bulk load, during which WAL records are discarded. Takes effect with the next WAL file.
   void EndBulk() { bulk_ = false; }
   leveldb::Status SyncLog();
   leveldb::Status SyncDir();
   leveldb::Status SyncEverything();
-  // Returns the log, if it has bytes that are not on the disk.
+  // Returns the current WAL, or null if all of it is synced.
   std::shared_ptr<AppendFile> UnsyncedLog();
 
   leveldb::Status NewRandomAccessFile(const std::string &path, leveldb::RandomAccessFile **result) override;
@@ -48,7 +48,7 @@ class Env final : public leveldb::EnvWrapper {
   void Schedule(void (*work)(void *), void *arg) override { listener_->ScheduleWork(work, arg); }
   void SleepForMicroseconds(int micros) override;
 
-  // The store makes the directory, and locks the one above it.
+  // rg_db_open() creates the directory, and the lock on the whole data directory replaces LevelDB's own.
   leveldb::Status CreateDir(const std::string &) override { return leveldb::Status::OK(); }
   leveldb::Status LockFile(const std::string &, leveldb::FileLock **) override { return leveldb::Status::OK(); }
 

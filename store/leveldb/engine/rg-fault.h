@@ -1,4 +1,4 @@
-// rg-fault.h: the first thing that went wrong with a database, and errors as GLib and LevelDB each write them.
+// rg-fault.h: a database's first, sticky error (its "fault"), and conversions between GError and leveldb::Status.
 // Threads: any.
 #pragma once
 
@@ -27,7 +27,7 @@ inline leveldb::Status ToStatus(const GError *error) {
                                          : leveldb::Status::IOError(error->message);
 }
 
-// Calls `step` with a place for a GError, and returns that as a status.
+// Calls `step` with a GError out-parameter, and converts the result to a status.
 template <typename Step>
 leveldb::Status Try(Step step) {
   g_autoptr(GError) error = nullptr;

@@ -24,7 +24,7 @@ namespace {
 constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kMaxPrefetchedBytes = 16384;
 
-// A count of something that the whole process shares.
+// A process-wide limit on the use of a resource.
 class Quota {
  public:
   explicit Quota(int64_t count) : left_(count) {}

@@ -1,7 +1,7 @@
 // rg-files.h: the files that LevelDB reads and writes.
 //
-// None needs a descriptor of its own for long: tables are mapped, and a file that is appended to keeps its descriptor
-// only while the process has plenty. So any number of databases can be open. Threads: as LevelDB uses them.
+// The number of open databases is not limited by file descriptors: table files are memory-mapped and then closed, and a
+// file that is appended to keeps its descriptor only within a process-wide quota. Threads: as LevelDB uses them.
 #pragma once
 
 #include <leveldb/env.h>
@@ -13,12 +13,12 @@
 
 namespace rg {
 
-// A file that grows at its end. One thread appends, while any may sync.
+// An append-only file. One thread appends; any thread may sync.
 class AppendFile {
  public:
   enum class Use { kConstant, kRare };
 
-  // `fault` outlives the file, and stops all its changes once set.
+  // `fault` must outlive the file. Once it is set, every append and sync fails.
   static leveldb::Status Create(const std::string &path, Use use, Fault *fault, std::shared_ptr<AppendFile> *result);
   AppendFile(std::string path, int fd, Fault *fault) : path_(std::move(path)), fd_(fd), fault_(fault) {}
   AppendFile(const AppendFile &) = delete;
@@ -26,7 +26,7 @@ class AppendFile {
   ~AppendFile();
 
   leveldb::Status Append(const leveldb::Slice &bytes);
-  // Callers that wait together share one system call.
+  // Group commit: concurrent callers share one fdatasync().
   leveldb::Status Sync();
   // Asks the kernel to start writing, so that a later sync has little to wait for.
   void StartWriteback();
@@ -48,7 +48,7 @@ class AppendFile {
 // Opens a table file. A failure of the disk under its mapping is an error from Read, not a crash.
 leveldb::Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result);
 
-// How often this thread has opened or read a table file: only then can a cursor have met damage.
+// Counts this thread's opens and reads of table files. A cursor can only have hit corruption if this has changed.
 extern thread_local uint64_t table_reads;
 
 }  // namespace rg

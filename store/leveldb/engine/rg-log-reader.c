@@ -34,7 +34,8 @@ static gboolean is_zeros(RgSlice bytes) {
   return bytes.len == 0 || (bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.len - 1) == 0);
 }
 
-/* A fragment that runs past the end of the file was cut short, unless some shorter length fits its checksum. */
+/* A fragment that runs past the end of the file is normally a torn write. But if its checksum matches at a shorter
+ * length, the fragment is complete and its length field is corrupt. */
 static gboolean has_wrong_length(RgSlice rest) {
   guint32 crc = 0;
   for (gsize i = TYPE_AT; i < rest.len; i++) {

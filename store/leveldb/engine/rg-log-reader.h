@@ -1,7 +1,7 @@
-/* rg-log-reader.h: reads LevelDB's logs and manifests more strictly than LevelDB does.
+/* rg-log-reader.h: reads LevelDB's WAL files and manifests more strictly than LevelDB does.
  *
- * LevelDB takes a damaged length in the last block for a record that a crash cut short, and does not miss a log that
- * is gone. Either would silently bring back an older state. Threads: any. */
+ * LevelDB mistakes a corrupt length in the last block for a record torn by a crash, and does not notice a missing WAL.
+ * Either would silently roll the database back to an older state. Threads: any. */
 #pragma once
 
 #include "base/rg-slice.h"
@@ -10,11 +10,11 @@ G_BEGIN_DECLS
 
 typedef void (*RgLogRecordFunc)(RgSlice record, gpointer data);
 
-/* Calls @each, if given, with every whole record, also those after damage. A record cut short at the end is no damage.
- * Returns FALSE if the file cannot be read, or with RG_ERROR_DAMAGED. */
+/* Calls the nullable @each with every intact record, including those after a corrupt one. A torn record at the end of
+ * the file is not corruption. Returns FALSE if the file cannot be read, or with RG_ERROR_DAMAGED. */
 gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GError **error);
 
-/* Checks the manifest and the logs of the database in @dir, and that the log which the manifest needs is there. */
+/* Verifies the manifest and WAL files of the database in @dir, and that the WAL which the manifest names exists. */
 gboolean rg_log_check_database(const char *dir, GError **error);
 
 G_END_DECLS

@@ -46,7 +46,7 @@ class TaggedKeyOrder final : public leveldb::Comparator {
   void FindShortSuccessor(std::string *) const override {}
 };
 
-// Keeps the newest write of each key in a scratch database, behind its tag.
+// Keeps the newest write of each key in a scratch database. Each value there is prefixed with the write's tag.
 class Collector {
  public:
   Collector(RgEngine *engine, RgDb *scratch, RgSalvageSink *sink) : engine_(engine), scratch_(scratch), sink_(sink) {}
@@ -121,7 +121,7 @@ class Collector {
       Take(key, sequence++ << 8 | has_value, has_value != 0 ? value : kUnset);
   }
 
-  // An iterator skips a damaged block, but reports only the first: so each gap gets a new one.
+  // An iterator skips damaged blocks but reports only the first, so a new iterator is opened after each gap.
   void ReadBlocks(const leveldb::Table &table) {
     leveldb::ReadOptions options;
     options.verify_checksums = true;

@@ -40,7 +40,7 @@ static void maintain_regions(RgMaintenance *self, const RgTable *table, gint64 *
   }
 }
 
-/* Gives each table one step. Returns whether any had work. */
+/* Runs one step of the split policy on each table. Returns whether any had work. */
 static gboolean maintain_tables(RgMaintenance *self) {
   RgRewriter *rewriter = self->rewriter;
   rg_catalog_maintain(rewriter->catalog);
@@ -89,7 +89,8 @@ static void *run(void *data) {
   return NULL;
 }
 
-/* Nothing is known of the garbage from before this start. Expiry and deleted families need no write to make more. */
+/* Garbage estimates are not persisted. TTLs and deleted families make garbage without any new write, so schedule a
+ * check of the tables that have either. */
 static void schedule_garbage_checks(RgCatalog *catalog) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < tables->len; i++) {

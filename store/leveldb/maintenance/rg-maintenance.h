@@ -1,5 +1,5 @@
-/* rg-maintenance.h: the background thread that looks after a store: it reopens what has failed, closes idle regions,
- * and keeps tables in balance. Threads: any. */
+/* rg-maintenance.h: a store's maintenance thread. It reopens failed regions, closes idle ones, saves the catalog's
+ * backup copy, and runs the split policy on each table. Threads: any. */
 #pragma once
 
 #include "store/leveldb/maintenance/rg-split-policy.h"
@@ -15,7 +15,7 @@ RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_by
 /* Sets the rewriter's @closing, which cancels a running rewrite, and waits for the thread. */
 void rg_maintenance_free(RgMaintenance *self);
 
-/* Works on the caller's thread until nothing is left to do, or a step fails. */
+/* Runs maintenance on the calling thread until nothing is left to do, or a step fails. */
 void rg_maintenance_run_until_idle(RgMaintenance *self);
 
 G_END_DECLS

@@ -1,13 +1,13 @@
-/* What must hold, and the order in which things reach the disk:
+/* A rewrite copies source regions to target regions while writers continue. Its steps and invariants:
  *
- * 1. Rows are copied in key order, in rounds. Each round takes the notes of the writes since the last one, and then a
- *    new snapshot. A note for a row that has been copied is replayed; any other is dropped, as the snapshot has it.
- *    So after each round the new regions equal the old ones, swept, up to the copy's position.
- * 2. Writers may note only a fraction of what a round copies. So the notes are few, and the copy catches up.
- * 3. The new regions are flushed and synced. Then writers are paused, and the last notes are replayed. They are
- *    synced now only if a writer was promised that; else the timed sync is soon enough, and the pause is shorter.
- * 4. One catalog commit names the new regions. A crash before it leaves the old ones, and after it the new.
- *    The old directories go when their last reader has left. */
+ * 1. Rows are copied in key order, in rounds. Each round first takes the sources' delta logs and then a new snapshot. A
+ *    delta for a row that is already copied is replayed on its target; any other is dropped, because the snapshot
+ *    includes it. Invariant: after each round, the targets hold the compacted sources up to the copy position.
+ * 2. Writers are throttled to logging a fraction of the bytes copied, so the delta log is bounded and the copy ends.
+ * 3. The targets are flushed and synced. Then writers are paused and the last deltas are replayed. These are synced
+ *    only if one of their writers asked for a sync; otherwise the periodic sync suffices, and the pause is shorter.
+ * 4. One catalog write commits the rewrite. A crash before it leaves the sources, and one after it the targets; the
+ *    next start removes the others. Without a crash, a source's directory is removed when its last reader is done. */
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 #include "base/rg-clock.h"
@@ -26,7 +26,7 @@ enum {
 typedef struct {
   RgRegion *region;
   RgDb *db;
-  gint64 compaction_request_ms; /* its wish, as it was at the start */
+  gint64 compaction_request_ms; /* the region's request when the rewrite began */
 } Source;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
   gboolean replayed_synced_write;
 } Job;
 
-/* New regions are open from the start, and nobody else knows them. */
+/* A target's database needs no lock or reference: it is open from creation, and private to this job. */
 static RgDb *db_of(const RgRegion *target) {
   return target->lazy_db.db;
 }
@@ -89,7 +89,8 @@ static gboolean create_targets(Job *self, GError **error) {
   return TRUE;
 }
 
-/* A source with a fault may hold a write that was never noted, and that shows only once it is reopened. */
+/* Reloads the table, and checks that the sources are still in it and have no fault. A failed write is not in the delta
+ * log, yet may appear when its database is reopened. */
 static gboolean refresh_table(Job *self, GError **error) {
   RgSlice name = rg_slice_of_text(rg_table_name(self->request->table));
   g_clear_pointer(&self->table, rg_table_unref);
@@ -134,7 +135,7 @@ static gboolean replay_delta(Job *self, const RgDelta *delta, GError **error) {
   return rg_db_write(editor->db, editor->batch, error);
 }
 
-/* Takes the notes, lets writers note @allowed_bytes more, and replays. Takes the round's snapshot if @view is given. */
+/* Takes and replays the deltas, and lets writers log @allowed_bytes more. With @view, also takes the next snapshot. */
 static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GError **error) {
   g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (guint i = 0; i < count_started(self); i++)
@@ -142,7 +143,7 @@ static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GErro
         taken, rg_write_barrier_take_deltas(&self->sources[i].region->barrier, allowed_bytes / count_started(self)));
   if (view != NULL)
     *view = rg_read_view_open(self->sources[self->n_copied].db);
-  /* Only now: the schema must have every family that the notes or the snapshot have. */
+  /* This must come last, so that the schema includes every family that the deltas or the snapshot contain. */
   if (!refresh_table(self, error))
     return FALSE;
 
@@ -237,7 +238,7 @@ static gboolean build(Job *self, GError **error) {
 
 /* ---- Committing ---- */
 
-/* The new regions take over what was known of, and wished for, the old ones. */
+/* Passes the sources' garbage estimate, and any compaction request made during the rewrite, to @target. */
 static void inherit_state(Job *self, RgRegion *target) {
   target->history.initial_bytes = rg_region_size(target);
   target->history.stats_at_ms = rg_clock_now_ms();
@@ -272,7 +273,8 @@ static void resume_writers(Job *self) {
     rg_write_barrier_resume(&self->sources[i].region->barrier);
 }
 
-/* Writers must not be held up by notes that nobody replays, while a long change has the catalog. */
+/* Keeps replaying while it waits for the lock. Otherwise a slow catalog change would stall writers on a full delta
+ * log. */
 static gboolean lock_catalog(Job *self, GError **error) {
   for (; pthread_mutex_trylock(rg_catalog_lock(self->rewriter->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
     if (!catch_up(self, FINAL_DELTA_BYTES, NULL, error))

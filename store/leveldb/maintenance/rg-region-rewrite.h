@@ -1,5 +1,6 @@
-/* rg-region-rewrite.h: replaces neighbouring regions by new ones, while they serve. A split, a merge and a major
- * compaction are all this. Threads: the caller holds the store's rewrite lock. */
+/* rg-region-rewrite.h: replaces adjacent regions by compacted copies while they keep serving reads and writes.
+ * A split (one to many), a merge (many to one) and a major compaction (one to one) are all rewrites.
+ * Threads: the caller of rg_rewriter_run() holds the rewriter's @lock; the rest may be called from any thread. */
 #pragma once
 
 #include "base/rg-error.h"
@@ -8,7 +9,7 @@
 
 G_BEGIN_DECLS
 
-/* A region rewrite drops older markers, unless its caller says otherwise. */
+/* How long a delete marker survives rewrites, unless the request sets another cutoff. */
 #define RG_MARKER_LIFE_MS ((gint64)60 * 60 * 1000)
 
 /* Runs the rewrites of one store. Set the first three fields on a zeroed rewriter; it borrows them. */
@@ -39,13 +40,13 @@ typedef struct {
   const RgTable *table;
   guint first; /* the regions to replace */
   guint count;
-  const GPtrArray *split_keys; /* nullable: the rows, as GBytes, at which new regions start besides the first */
-  RgBoundary boundary;         /* of the cuts */
-  gint64 purge_before_ms; /* older markers go; so do those that a region's own wish for a major compaction covers */
+  const GPtrArray *split_keys; /* nullable: the start keys, as GBytes, of all new regions but the first */
+  RgBoundary boundary;         /* recorded for each split key */
+  gint64 purge_before_ms;      /* drop older delete markers; a region's compaction request may raise this */
   guint64 expected_bytes;
 } RgRewriteRequest;
 
-/* After a failure the old regions serve on. It fails with RG_ERROR_BUSY if the table has changed under it. */
+/* On failure the old regions remain in service. Fails with RG_ERROR_BUSY if the table is deleted or truncated. */
 gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, GError **error);
 
 G_END_DECLS

@@ -1,5 +1,5 @@
-/* rg-region-stats.h: reads a region through, to learn what a major compaction would leave of it and where it could be
- * split. Threads: any. */
+/* rg-region-stats.h: scans a whole region to measure what a major compaction would keep, and to find split keys.
+ * Threads: any. */
 #pragma once
 
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
@@ -14,12 +14,12 @@ typedef struct {
   GArray *samples;
 } RgRegionStats;
 
-/* Markers written before @purge_before_ms count as dropped. Clear @self, which is zeroed, even after a failure. */
+/* Markers written before @purge_before_ms count as dropped. Pass a zeroed @self, and clear it even after a failure. */
 gboolean rg_region_stats_collect(RgRegionStats *self, const RgRewriter *rewriter, const RgCompiledSchema *compiled,
                                  RgRegion *region, gint64 purge_before_ms, GError **error);
 
-/* Returns: (transfer full): the rows, as GBytes, that would cut what is kept into about equal pieces. There are fewer
- * than @n_pieces - 1 if the rows are few or uneven. */
+/* Returns: (transfer full): row keys, as GBytes, that divide the live data into @n_pieces of about equal size.
+ * There are fewer than @n_pieces - 1 if the rows are few or uneven. */
 GPtrArray *rg_region_stats_split_keys(const RgRegionStats *self, guint n_pieces);
 
 void rg_region_stats_clear(RgRegionStats *self);

@@ -1,4 +1,5 @@
-/* A region's size on disk counts overwritten copies and garbage. So it only raises a suspicion; a census decides. */
+/* A region's size on disk includes overwritten values and garbage, so it only triggers a check. The decision is based
+ * on RgRegionStats, which reads the region to measure its live data. */
 #include "store/leveldb/maintenance/rg-split-policy.h"
 
 #include "base/rg-clock.h"
@@ -15,7 +16,7 @@ enum {
   EARLY_LEAST_ROWS = 64,
   MAX_PIECES = 64,
   MAX_MERGED = 64,
-  /* Where so many markers have built up that scans wade through them, they live only briefly. */
+  /* Once delete markers are numerous enough to slow down scans, they are purged after a much shorter time. */
   MANY_MARKERS = 1000,
   BRIEF_MARKER_LIFE_MS = 5000,
   MIN_GARBAGE_CHECK_GAP_MS = 2000,
@@ -99,14 +100,14 @@ static gboolean is_worth_compacting(const Planner *self, guint index, const RgRe
                                     gboolean checks_garbage) {
   guint64 size = self->sizes[index], kept = stats->bytes_kept;
   guint64 initial = rg_table_region(self->table, index)->history.initial_bytes;
-  /* Some rows take much more on disk than a census counts: major compaction those only if the region has changed. */
+  /* Some rows take far more space on disk than the stats count. To avoid compacting them forever, require a change. */
   gboolean has_changed = size > initial / 5 * 7 || stats->bytes_read > kept * 2;
   gboolean is_bloated = size > MAX(self->max_bytes, kept) / 5 * 7;
   gboolean is_mostly_garbage = checks_garbage && MAX(size, stats->bytes_read) > kept * 2 + MIB / 4;
   return has_many_markers(stats) || (has_changed && (is_bloated || is_mostly_garbage));
 }
 
-/* The size at which a region that was left as it is gets its next census. */
+/* The size at which to collect stats again for a region that needed no rewrite. */
 static guint64 next_stats_bytes(const Planner *self, guint64 size) {
   if (size <= self->max_bytes)
     return MIN(size * 2, self->max_bytes);
@@ -144,7 +145,7 @@ static gboolean split_or_compact(const Planner *self, guint index, gboolean chec
 
 /* ---- Merges ---- */
 
-/* A region that awaits a major compaction counts with what will be left of it, so that one region rewrite does both. */
+/* A region with a pending compaction request counts at its compacted size, so that one rewrite can do both jobs. */
 static guint64 size_for_merging(const Planner *self, guint index) {
   RgRegion *region = rg_table_region(self->table, index);
   RgRegionHistory *history = &region->history;

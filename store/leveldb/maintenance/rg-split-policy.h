@@ -1,5 +1,5 @@
-/* rg-split-policy.h: decides which regions to split, merge or major compaction, and has it done.
- * Threads: the caller holds the store's rewrite lock. */
+/* rg-split-policy.h: decides which regions to split, merge or major-compact, and runs those rewrites.
+ * Threads: the caller holds RgRewriter.lock. */
 #pragma once
 
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
@@ -15,7 +15,8 @@ typedef struct {
   gint64 next_garbage_check_us; /* garbage checks wait until then, so that they take only a small share of the time */
 } RgSplitPolicy;
 
-/* Does the one thing that @table needs most, and logs a failure. Returns FALSE if it needs nothing. */
+/* Runs the most urgent split, merge or compaction of @table. Returns FALSE if none was due, or after logging a
+ * failure. */
 gboolean rg_split_policy_step(RgSplitPolicy *policy, const RgTable *table);
 
 G_END_DECLS

@@ -1,3 +1,4 @@
+/* `rowgate check`: verifies every checksum, key and page. `rowgate repair` uses it to find the damaged regions. */
 #include "base/rg-error.h"
 #include "store/leveldb/offline/rg-offline-private.h"
 #include "store/leveldb/rows/rg-key.h"

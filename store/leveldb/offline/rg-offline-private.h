@@ -15,7 +15,7 @@ GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind);
 /* Returns: (transfer full): "rows 'a' to 'b'", where an empty key is the table's edge. */
 char *rg_offline_describe_rows(RgSlice from, RgSlice to);
 
-/* Reads a region that is not open, without changing it. Sets @opened to whether it got as far as its rows. */
+/* Verifies a closed region without modifying it. Sets @opened to whether its database could be opened. */
 gboolean rg_offline_verify_region(const RgRegion *region, const RgCompiledSchema *compiled, gboolean *opened,
                                   GError **error);
 

@@ -1,5 +1,5 @@
-/* What can be read of a damaged catalog may be out of date, and so may its spare copy. Of the two versions of a record,
- * the one that names more regions which exist is taken. */
+/* Rebuilds a damaged catalog from its readable records and its backup copy. Either may be out of date, so of two
+ * versions of a record, the one with the larger share of existing regions wins. */
 #include "base/rg-error.h"
 #include "store/leveldb/catalog/rg-catalog-copy.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
@@ -26,7 +26,7 @@ static double completeness(RgDataDir *data_dir, RgSlice key, RgSlice record) {
 
 static void ignore_gap(RgSalvageSink *sink G_GNUC_UNUSED, RgSlice after G_GNUC_UNUSED, RgSlice before G_GNUC_UNUSED) {}
 
-/* The records start as those of the spare copy, which wins a tie: an older record of the catalog may show through. */
+/* @records starts as the backup copy. The copy wins ties, because salvage may return a superseded record. */
 static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice record, GError **error G_GNUC_UNUSED) {
   CatalogRepair *self = (CatalogRepair *)sink;
   RgSlice known = rg_settings_get(self->records, key);
@@ -50,7 +50,7 @@ static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE 
   return db != NULL && rg_db_write(db, batch, error) && rg_db_flush(db, error) && rg_db_persist(db, error);
 }
 
-/* A server would take them for leftovers, and remove them. */
+/* Saves the regions that no record refers to under damaged/. A server would remove them as orphans. */
 static gboolean keep_unnamed_regions(const CatalogRepair *self, FILE *out, GError **error) {
   g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(self->data_dir, error);
   if (numbers == NULL)

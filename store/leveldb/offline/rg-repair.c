@@ -1,5 +1,6 @@
-/* A damaged region is replaced like any other: the new one is built and synced, and one catalog commit names it.
- * Its cells go through the editor one page at a time, which mends a wide row that has lost its head or some pages. */
+/* A damaged region is replaced as in a rewrite: a new one is built and synced, and one catalog write commits it.
+ * Salvaged cells pass through the editor page by page, which rebuilds a wide row that has lost its head or some
+ * pages. */
 #include <errno.h>
 #include <unistd.h>
 

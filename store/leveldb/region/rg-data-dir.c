@@ -1,5 +1,5 @@
-/* FORMAT is the last file to appear in a new directory. Until then it is called FORMAT.new, which marks the directory
- * as ours but unfinished: setting up then starts over. */
+/* Creating a data directory is crash-safe because FORMAT appears last. Until then the file is named FORMAT.new, which
+ * marks the directory as ours but incomplete; the next start then initialises it again. */
 #include "store/leveldb/region/rg-data-dir.h"
 
 #include <errno.h>
@@ -55,7 +55,7 @@ static gboolean set_up(RgDataDir *self, GError **error) {
   g_autofree char *above = path_of(self, "..");
   g_autofree char *id = g_uuid_string_random();
   g_autofree char *text = g_strdup_printf(FORMAT_PREFIX "%d\n" CLUSTER_PREFIX "%s\n", RG_FORMAT_VERSION, id);
-  rg_disk_sync_dir(above, NULL); /* it may not be ours to read */
+  rg_disk_sync_dir(above, NULL); /* best effort: the parent may not be readable */
   return rg_disk_write_file(unfinished, rg_slice_of_text(text), error) && rg_disk_sync_dir(self->path, error) &&
          rg_disk_remove(self->regions_path, error) && rg_disk_make_dir(self->regions_path, error) &&
          rg_disk_remove_dir(self->catalog_path, error) && create_catalog(self, error) &&

@@ -1,5 +1,5 @@
-/* rg-data-dir.h: the data directory: its format, its lock, and the places in it.
- * Threads: share a directory freely. */
+/* rg-data-dir.h: the data directory: its format version, its lock, and its layout (see docs/format.md).
+ * Threads: any. */
 #pragma once
 
 #include <stdatomic.h>
@@ -30,11 +30,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDataDir, rg_data_dir_free)
 /* Returns: (transfer full) */
 char *rg_data_dir_region_path(const RgDataDir *self, guint64 number);
 
-/* Also sees to it that new regions get higher numbers.
+/* Also raises @last_region_number above every existing directory, so that no number is reused.
  * Returns: (transfer full): the set of the region directories' numbers, as pointers. */
 GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error);
 
-/* A file of spare space lets the catalog change on a full disk, so that a table can still be deleted. */
+/* The RESERVE file holds disk space that is released when the disk is full, so that a table can still be deleted. */
 void rg_data_dir_fill_reserve(RgDataDir *self);
 void rg_data_dir_release_reserve(RgDataDir *self);
 

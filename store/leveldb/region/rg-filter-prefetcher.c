@@ -6,7 +6,7 @@
 #include "store/leveldb/rows/rg-row-cursor.h"
 #include "store/leveldb/rows/rg-row-reader.h"
 
-/* A prefetcher leaves a larger row, like any error, to the scan. */
+/* The prefetcher stops at a larger row, or at any error, and the scan continues from there by itself. */
 enum { MAX_LIST_BYTES = 128 * 1024, MAX_ROW_BYTES = 1024 * 1024 };
 
 struct RgFilterPrefetcher {

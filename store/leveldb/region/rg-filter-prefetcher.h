@@ -1,7 +1,7 @@
-/* rg-filter-prefetcher.h: while a scan with a selective filter reads one region, a second core sifts the next.
- * A prefetcher only lists the rows that pass. The scan then reads those from the prefetcher's own snapshot, in the
- * usual way, so no answer depends on it. Threads: one at a time; a prefetcher's own thread runs only between starting
- * and stopping it. */
+/* rg-filter-prefetcher.h: while a scan with a selective filter reads one region, another thread filters the next.
+ * The prefetcher only lists the keys of matching rows. The scan then reads and filters those rows as usual, from the
+ * prefetcher's snapshot, so results are the same with or without it.
+ * Threads: one at a time. The prefetcher's own thread runs only between start and stop. */
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
@@ -24,11 +24,12 @@ void rg_filter_prefetcher_free(RgFilterPrefetcher *self);
 /* Of a stopped prefetcher; 0 for NULL. */
 gsize rg_filter_prefetcher_held_bytes(const RgFilterPrefetcher *self);
 
-/* Does nothing if the prefetcher runs or is done, or if other prefetchers have the spare cores. */
+/* Does nothing if it is running or done, or if other prefetchers already occupy the spare cores. */
 void rg_filter_prefetcher_start(RgFilterPrefetcher *self);
 void rg_filter_prefetcher_stop(RgFilterPrefetcher *self);
 
-/* Stops the prefetcher. If it is for @region, and its snapshot will do, moves that and its time to the caller. */
+/* Stops the prefetcher. If it is for @region, and that has had no writes since its snapshot, moves the snapshot and its
+ * time to the caller and returns TRUE. */
 gboolean rg_filter_prefetcher_hand_over(RgFilterPrefetcher *self, const RgRegion *region, RgReadView *view,
                                         gint64 *now);
 

@@ -53,7 +53,7 @@ static RgDb *open_first(RgLazyDb *self, GError **error) {
   return db;
 }
 
-/* Opens the database if it is closed or has a fault, and the time has come. */
+/* Opens the database if it is closed or has a fault, unless the backoff has not yet expired. */
 static void try_to_open(RgLazyDb *self) {
   RG_HOLD(&self->opening);
   g_autoptr(RgDb) old = rg_lazy_db_peek(self);

@@ -1,5 +1,9 @@
-/* rg-lazy-db.h: a database that opens on first use, and opens again after a fault.
- * If it cannot be opened for writing, as on a full disk, it opens for reading. Threads: any. */
+/* rg-lazy-db.h: a database that opens on first use, and reopens after a fault.
+ *
+ * - If it cannot be opened for writing, as on a full disk, it opens read-only, with the cause as its fault.
+ * - A faulty instance keeps serving reads until a reopen succeeds; current readers then keep the old instance.
+ * - Failed opens are retried with a backoff.
+ * Threads: any. @opening is taken before @lock. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,13 +13,13 @@
 
 G_BEGIN_DECLS
 
-/* Set the first fields on a zeroed slot. */
+/* Zero it, and then set the first group of fields. */
 typedef struct {
   RgEngine *engine;
   char *path; /* owned */
   _Atomic gboolean compress;
   gboolean read_only;
-  guint64 spare_disk_bytes; /* it opens again after a fault only if it can leave so much free */
+  guint64 spare_disk_bytes; /* reopen after a fault only if this much disk space would remain */
 
   RgLock lock; /* guards the two below; held only briefly */
   RgDb *db;
@@ -24,7 +28,7 @@ typedef struct {
   gint64 retry_at_us;
 } RgLazyDb;
 
-/* Fills the slot with a new database. */
+/* Creates a new, empty database at @path. */
 gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error);
 
 /* Returns: (transfer full) (nullable): the database, if it is open. */
@@ -35,7 +39,7 @@ gboolean rg_lazy_db_is_open(RgLazyDb *self);
 /* Returns: (transfer full): the database, which may have a fault. */
 RgDb *rg_lazy_db_for_reading(RgLazyDb *self, GError **error);
 
-/* Reopens a database with a fault, unless the last try was only a moment ago.
+/* Reopens the database if it has a fault and the backoff has expired.
  * Returns: (transfer full): the database, without a fault. */
 RgDb *rg_lazy_db_for_writing(RgLazyDb *self, GError **error);
 
@@ -45,7 +49,7 @@ void rg_lazy_db_reset_backoff(RgLazyDb *self);
 /* Returns FALSE if the database has a fault or could not be opened. It does not try to open. */
 gboolean rg_lazy_db_check(RgLazyDb *self, GError **error);
 
-/* Flushes and closes the database, unless it is in use. Returns whether it has. */
+/* Flushes and closes the database, unless it is in use or has a fault. Returns whether it was closed. */
 gboolean rg_lazy_db_close(RgLazyDb *self);
 
 void rg_lazy_db_clear(RgLazyDb *self);

@@ -47,7 +47,7 @@ void rg_region_unref(RgRegion *self) {
   g_autofree char *path = g_strdup(self->lazy_db.path);
   rg_lazy_db_clear(&self->lazy_db);
   if (self->obsolete)
-    rg_disk_remove_dir(path, NULL); /* what stays is a leftover for the next start */
+    rg_disk_remove_dir(path, NULL); /* on failure, the next start removes the orphan */
   g_clear_pointer(&self->row_bloom, rg_row_bloom_free);
   rg_hot_keys_clear(&self->hot_keys);
   g_free((char *)self->spec.table);

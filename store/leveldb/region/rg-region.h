@@ -1,5 +1,5 @@
 /* rg-region.h: one contiguous range of a table's rows, kept in one LevelDB. Its bounds never change.
- * Threads: share a region freely. Whoever holds its database also holds the region. */
+ * Threads: share a region freely. Hold a reference to the region for as long as you hold one to its database. */
 #pragma once
 
 #include "store/leveldb/region/rg-data-dir.h"
@@ -12,9 +12,9 @@ G_BEGIN_DECLS
 
 /* Why a region starts where it does. The numbers are stored. */
 typedef enum {
-  RG_BOUNDARY_USER = 0,  /* asked for: never merged away unasked */
-  RG_BOUNDARY_SIZE = 1,  /* by a split: goes when a side is small */
-  RG_BOUNDARY_EARLY = 2, /* by a new table's first split: goes when a side is empty */
+  RG_BOUNDARY_USER = 0,  /* a user chose it; never merged automatically */
+  RG_BOUNDARY_SIZE = 1,  /* an automatic split; merged when either side is small */
+  RG_BOUNDARY_EARLY = 2, /* a new table's first split; merged when either side is empty */
 } RgBoundary;
 
 typedef struct {
@@ -26,12 +26,12 @@ typedef struct {
   gboolean compress;
 } RgRegionSpec;
 
-/* What the maintenance thread remembers of a region; under the store's rewrite lock. */
+/* The maintenance thread's state for a region. Guarded by RgRewriter.lock. */
 typedef struct {
   guint64 initial_bytes;
   guint64 next_stats_bytes;
   gint64 stats_at_ms;
-  gint64 measured_request_ms; /* the last wish for a major compaction whose outcome was measured, as the two below */
+  gint64 measured_request_ms; /* the last compaction request for which the two sizes below were measured */
   guint64 bytes_before_compaction;
   guint64 bytes_after_compaction;
   guint n_failures;
@@ -45,7 +45,7 @@ typedef struct {
   RgDataDir *data_dir;
   guint64 number; /* of its directory */
   RgRegionSpec spec;
-  _Atomic gboolean obsolete; /* the directory goes with the last reference */
+  _Atomic gboolean obsolete; /* the last unref removes the directory */
 
   RgLazyDb lazy_db;
   RgWriteBarrier barrier;
@@ -54,17 +54,16 @@ typedef struct {
 
   _Atomic guint64 rows_read;
   _Atomic guint64 rows_written;
-  _Atomic gint64 closed_bytes;  /* the size while the database is closed; -1 if not yet known */
-  _Atomic gint64 garbage_at_ms; /* from when on a major compaction could drop something; G_MAXINT64: not that we know */
-  _Atomic gint64
-      compaction_request_ms; /* not 0: a major compaction is wanted, which drops the markers written before this */
+  _Atomic gint64 closed_bytes;          /* the size while the database is closed; -1 if not yet known */
+  _Atomic gint64 garbage_at_ms;         /* when a compaction could first drop something; G_MAXINT64 if unknown */
+  _Atomic gint64 compaction_request_ms; /* if not 0: compact, and drop delete markers written before this time */
   RgRegionHistory history;
 } RgRegion;
 
-/* These copy @spec. Returns: (transfer full): a region that is in the directory already; it opens on first use. */
+/* These copy @spec. Returns: (transfer full): a region that already exists on disk; it opens on first use. */
 RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec *spec);
 
-/* Returns: (transfer full): an empty region, doomed until the catalog names it. */
+/* Returns: (transfer full): an empty region. It is marked obsolete until a catalog commit refers to it. */
 RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error);
 
 RgRegion *rg_region_ref(RgRegion *self);
@@ -77,7 +76,7 @@ GPtrArray *rg_regions_new(void);
 /* The index of the region that holds @row, among neighbours in key order. */
 guint rg_regions_locate(const GPtrArray *regions, RgSlice row);
 
-/* Makes new regions, of which there is at least one, sure to be on the disk. */
+/* Makes newly created regions durable. @regions must not be empty. */
 gboolean rg_regions_persist(GPtrArray *regions, GError **error);
 
 /* Fails with RG_ERROR_IO unless the disk has room for a copy of @bytes, and for writes to go on meanwhile. */
@@ -94,7 +93,7 @@ static inline gboolean rg_region_holds(const RgRegion *self, RgSlice row) {
 /* Returns: (transfer full) */
 GBytes *rg_region_name(const RgRegion *self);
 
-/* Puts the region's name before an error of its disk or its data; others stay as they are. Returns FALSE. */
+/* Prefixes an I/O or corruption error with the region's name, and leaves other errors unchanged. Returns FALSE. */
 gboolean rg_region_prefix_error(const RgRegion *self, GError **error);
 
 /* Returns FALSE, with the cause, if the region could not be opened or refuses writes. */
@@ -103,12 +102,13 @@ gboolean rg_region_check(RgRegion *self, GError **error);
 /* Bytes in table files and memtables. It does not open the region. */
 guint64 rg_region_size(RgRegion *self);
 
+/* Lowers @garbage_at_ms to @at_ms, so that the split policy checks the region for garbage after that time. */
 void rg_region_expect_garbage(RgRegion *self, gint64 at_ms);
 
 #define RG_PURGE_NO_MARKERS 1 /* as @before_ms */
 void rg_region_request_compaction(RgRegion *self, gint64 before_ms);
 
-/* Gives back the memory of an open database, unless that is in use. */
+/* Closes the database to free its memory, unless it is in use. Returns whether it was closed. */
 gboolean rg_region_close(RgRegion *self);
 
 G_END_DECLS

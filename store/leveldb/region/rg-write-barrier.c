@@ -1,6 +1,6 @@
 #include "store/leveldb/region/rg-write-barrier.h"
 
-/* The overhead stands for the time that a small note takes to replay, more than for its memory. */
+/* The overhead accounts mainly for the time that a small delta takes to replay, not for its memory. */
 enum { DELTA_OVERHEAD_BYTES = 256, MAX_ALLOWED_BYTES = 16 * 1024 * 1024 };
 
 static void delta_clear(gpointer delta) {

@@ -1,5 +1,6 @@
-/* rg-write-barrier.h: how writers get into a region. The gate locks their rows, notes their writes while the region is
- * being copied, and turns them away once it has been replaced. A zeroed gate is open. Threads: any. */
+/* rg-write-barrier.h: controls writers' access to a region. It holds the row locks, records writes in a delta log while
+ * the region is being rewritten, and rejects writers once the region has been replaced. A zeroed barrier is open.
+ * Threads: any. */
 #pragma once
 
 #include <stdatomic.h>
@@ -11,7 +12,7 @@ G_BEGIN_DECLS
 
 enum { RG_ROW_SET_WORDS = 4 };
 
-/* Rows by their hashes, so some that are not in it count as in it. */
+/* A set of row locks. Rows are hashed to 256 stripes, so unrelated rows may share a lock. */
 typedef struct {
   guint64 words[RG_ROW_SET_WORDS];
 } RgRowSet;
@@ -20,12 +21,12 @@ static inline void rg_row_set_add(RgRowSet *self, guint64 row_hash) {
   self->words[row_hash / 64 % RG_ROW_SET_WORDS] |= (guint64)1 << (row_hash % 64);
 }
 
-/* A committed change to one family of one row. */
+/* An entry of the delta log: a committed change to one family of one row. */
 typedef struct {
   guint32 family;
   gint64 stamp;
   gboolean deleted_at_stamp;
-  gboolean synced; /* its writer is promised that it is on the disk */
+  gboolean synced; /* its writer asked for a sync, so the replayed copy must be synced too */
   RgRow *row;      /* owned: the cells that were added */
 } RgDelta;
 
@@ -37,7 +38,7 @@ typedef struct {
   RgCond changed;
   guint n_waiting;
   RgRowSet held;
-  const RgRowSet *first_waiter; /* later writers leave these rows alone, so that a large batch gets its turn */
+  const RgRowSet *first_waiter; /* later writers may not take these rows, so a large batch cannot starve */
   gboolean paused;
   gboolean retired;
   _Atomic gboolean logging;
@@ -46,10 +47,11 @@ typedef struct {
   gsize allowed_bytes;
 } RgWriteBarrier;
 
-/* Locks all of @rows at once. Returns FALSE if the region is retired. Adds any wait for a copy to @stalled_us. */
+/* Locks all of @rows atomically. Returns FALSE if the region is retired. Adds any time that a rewrite has stalled the
+ * caller to @stalled_us. */
 gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint64 *stalled_us);
 
-/* Ask after committing: if so, the writes must be noted. */
+/* Call this after committing a write. If it returns TRUE, pass the write's deltas to rg_write_barrier_leave(). */
 static inline gboolean rg_write_barrier_is_logging(RgWriteBarrier *self) {
   return self->logging;
 }
@@ -57,20 +59,20 @@ static inline gboolean rg_write_barrier_is_logging(RgWriteBarrier *self) {
 /* Unlocks @rows, and takes the nullable @deltas. */
 void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *deltas);
 
-/* Starts or goes on noting. Every write is in a snapshot taken after this call, or in later notes, or both.
- * Writers wait while the new notes exceed @allowed_bytes.
- * Returns: (transfer full): the notes since the last call. */
+/* Starts or continues logging. Every write is in a snapshot taken after this call, or in later deltas, or both.
+ * Writers stall while the new deltas exceed @allowed_bytes, which rg_write_barrier_allow() raises.
+ * Returns: (transfer full): the deltas since the last call. */
 GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes);
 
 void rg_write_barrier_allow(RgWriteBarrier *self, gsize more_bytes);
 
-/* Keeps new writers waiting, and returns once the others have left. */
+/* Blocks new writers, and returns once the current ones have left. */
 void rg_write_barrier_pause(RgWriteBarrier *self);
 
-/* Ends the noting and the pause. */
+/* Stops logging, and unblocks writers. */
 void rg_write_barrier_resume(RgWriteBarrier *self);
 
-/* Turns all writers away, for good. */
+/* Rejects all writers from now on. */
 void rg_write_barrier_retire(RgWriteBarrier *self);
 
 G_END_DECLS

@@ -20,7 +20,7 @@ static int compare_cells(gconstpointer a, gconstpointer b, gpointer unused G_GNU
   return rg_cell_compare(a, b);
 }
 
-/* Moves the cell at @index, which is past the sorted ones, among them. */
+/* Inserts the cell at @index, which is beyond the sorted prefix, into that prefix. */
 static void insert(RgCellList *self, guint index) {
   guint end = self->n_sorted;
   if (end == 0 || rg_cell_compare(&self->cells[end - 1], &self->cells[index]) < 0) {

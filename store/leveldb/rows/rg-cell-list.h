@@ -10,7 +10,7 @@ typedef struct {
   RgCell *cells;
   guint len;
   guint capacity;
-  guint n_sorted; /* so many at the start are in storage order, with no two equal */
+  guint n_sorted; /* this many leading cells are sorted and distinct */
 } RgCellList;
 
 void rg_cell_list_grow(RgCellList *self, RgArena *arena);

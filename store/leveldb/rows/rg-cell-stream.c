@@ -35,7 +35,7 @@ gboolean rg_cell_stream_turn_page(RgCellStream *self, GError **error) {
   if (self->at_end)
     return TRUE;
   rg_string_assign(self->column, self->page.cell.qualifier);
-  /* The key of the cursor starts as the stream's does, so the stream's can serve as scratch. */
+  /* self->key can serve as scratch, because the cursor's key has the same prefix. */
   if (!rg_step_past_page(self->cursor, self->key, error) || !enter_page(self, error))
     return FALSE;
   self->page.new_column = !rg_slice_equal(self->page.cell.qualifier, rg_slice_of_string(self->column));

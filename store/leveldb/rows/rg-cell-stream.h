@@ -16,7 +16,7 @@ typedef struct {
   gboolean at_end;
 
   RgDbCursor *cursor;
-  GString *key; /* starts with the common start of the row's page keys */
+  GString *key; /* starts with the common prefix of the row's page keys */
   gsize pages_len;
   GString *column; /* the last qualifier of the page before */
   gboolean after_last_page;
@@ -29,7 +29,7 @@ gboolean rg_cell_stream_open(RgCellStream *self, const RgStoredFamily *family, R
 /* For rg_cell_stream_next(). */
 gboolean rg_cell_stream_turn_page(RgCellStream *self, GError **error);
 
-/* The moves must not be made at the end. */
+/* This and the two functions below must not be called once @at_end is set. */
 static inline gboolean rg_cell_stream_next(RgCellStream *self, GError **error) {
   if (G_LIKELY(rg_page_has_more(&self->page)))
     return G_LIKELY(rg_page_read(&self->page)) || rg_page_fail(error);

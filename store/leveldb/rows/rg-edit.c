@@ -4,7 +4,7 @@
 #include "store/leveldb/rows/rg-key.h"
 
 enum {
-  /* To drop the versions that it makes surplus, a write loads its whole column, within these limits. Past them it
+  /* A write loads its whole column, to drop the versions that it pushes over the family's limit. Beyond these limits it
    * loads only its own page, and leaves the rest to a major compaction. */
   MAX_VERSIONS_TRIMMED = 64,
   MAX_BYTES_TRIMMED = 32 * 1024 * 1024,
@@ -207,7 +207,7 @@ static gboolean hides(const RgCell *marker, const RgCell *cell) {
          (is_family_marker(marker) || rg_slice_equal(marker->qualifier, cell->qualifier));
 }
 
-/* A delete that must spare later writes removes its cells now, and leaves no marker. */
+/* For a family whose deletes must not hide later writes: removes the matching cells now, and stores no marker. */
 static gboolean erase(RgEdit *self, const RgCell *marker, GError **error) {
   RgSlice qualifier = is_family_marker(marker) ? rg_slice(NULL, 0) : or_empty(marker->qualifier);
   RgEditPage *page = page_for(self, qualifier, G_MAXINT64, error);

@@ -1,5 +1,5 @@
-/* rg-edit.h: changes to one family of one row, made in memory on the pages that they touch.
- * The caller holds the row's lock from before the editor's first read until its batch is written.
+/* rg-edit.h: read-modify-write of one family of one row. Loads the affected pages, changes them in memory, and adds
+ * them to a LevelDB batch. The caller holds the row's lock from before the first read until the batch is written.
  * Threads: one at a time. */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 G_BEGIN_DECLS
 
-/* What the edits for one LevelDB batch share. Edits live in its arena, and borrow the cells that they are given. */
+/* State shared by the edits of one LevelDB batch. Edits live in its arena, and borrow the cells added to them. */
 typedef struct {
   /* Set by the caller: */
   RgDb *db;
@@ -22,8 +22,7 @@ typedef struct {
 
   RgArena arena;
   RgDbBatch *batch;
-  gint64 garbage_at_ms; /* the first time at which a major compaction could drop something that was added; else
-                           G_MAXINT64 */
+  gint64 garbage_at_ms; /* when a major compaction could first drop something that was added; else G_MAXINT64 */
 
   RgPageWriter *writer;
   RgDbCursor *cursor;
@@ -43,7 +42,7 @@ typedef struct RgEdit RgEdit;
 struct RgEdit {
   const RgStoredFamily *family;
   RgSlice row;
-  gint64 stamp; /* as in RgHead; the caller keeps these two */
+  gint64 stamp; /* as in RgHead; the caller updates these two */
   gboolean deleted_at_stamp;
   RgCellList added; /* in the order given */
   RgEdit *next;     /* for the caller's use */
@@ -66,7 +65,7 @@ gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, guint rank, RgCell *found
 /* Adds a put or a marker with a real timestamp. It replaces a cell of the same column, timestamp and type. */
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error);
 
-/* Drops what need not be kept from the loaded pages, and puts those that have changed in the editor's batch. */
+/* Prunes obsolete cells from the loaded pages, and adds the changed pages to the editor's batch. */
 void rg_edit_finish(RgEdit *self);
 
 G_END_DECLS

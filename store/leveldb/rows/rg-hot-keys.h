@@ -13,7 +13,7 @@ typedef struct {
   GPtrArray *keys; /* of GBytes, sorted */
 } RgHotKeys;
 
-/* Remembers a few hundred keys at most; a newcomer then replaces one of them. */
+/* Holds a few hundred keys at most; beyond that, each new key evicts another. */
 void rg_hot_keys_add(RgHotKeys *self, RgSlice key);
 
 /* Returns: (transfer full) (nullable): the last hot key before @key. */

@@ -14,7 +14,7 @@ static RgSlice start_key(GString *key, guint32 family, guint8 space, RgSlice tai
   return rg_slice_of_string(key);
 }
 
-/* Keeps the order of @bytes whatever follows them. */
+/* Escapes and terminates @bytes, so that keys sort by @bytes first, whatever is appended later. */
 static void append_terminated(GString *key, RgSlice bytes) {
   const guint8 *zero;
   while (bytes.len > 0 && (zero = memchr(bytes.data, 0, bytes.len)) != NULL) {

@@ -16,7 +16,7 @@ RgSlice rg_key_of_head(GString *key, guint32 family, RgSlice row);
 /* A key after all heads of the family. */
 RgSlice rg_key_after_heads(GString *key, guint32 family);
 
-/* The common start of the keys of a wide row's pages. */
+/* The common prefix of the keys of a wide row's pages. */
 RgSlice rg_key_of_pages(GString *key, guint32 family, RgSlice row);
 
 /* These keep the first @pages_len bytes of @key, which rg_key_of_pages() wrote.

@@ -2,7 +2,7 @@
 
 #include "store/leveldb/rows/rg-key.h"
 
-/* The cells follow some spare room, so that the header, which is known last, can go before them without a copy. */
+/* Space is reserved before the cells, so that the header, which is known last, can be prepended without a copy. */
 enum { HEADROOM_BYTES = 64, MAX_KEPT_BYTES = 256 * 1024 };
 
 struct RgPageWriter {
@@ -77,7 +77,8 @@ static gsize start_page_key(RgPageWriter *self) {
   return rg_key_of_pages(self->key, self->family, self->row).len;
 }
 
-/* Returns FALSE where no bound can part the two cells: a marker stays with the put of its own timestamp. */
+/* Ends the page before @next. Returns FALSE if no key can separate the two cells: a marker and a put that have the same
+ * column and timestamp. */
 static gboolean cut_before(RgPageWriter *self, const RgCell *next) {
   const RgCell *last = &self->previous;
   gboolean same_column = rg_slice_equal(last->qualifier, next->qualifier);

@@ -1,5 +1,5 @@
-/* rg-page-writer.h: packs sorted cells into pages, and puts those in a LevelDB batch.
- * Begin, add the cells, and end in one of the two ways. A writer can then begin again. Threads: one at a time. */
+/* rg-page-writer.h: packs sorted cells into pages, and adds those to a LevelDB batch.
+ * Call begin, add for each cell, and then end_page or end_head. A writer is reusable. Threads: one at a time. */
 #pragma once
 
 #include "store/leveldb/engine/rg-db.h"
@@ -19,12 +19,11 @@ void rg_page_writer_begin(RgPageWriter *self, RgDbBatch *batch, guint32 family, 
 /* Keeps nothing of @cell by reference. */
 void rg_page_writer_add(RgPageWriter *self, const RgCell *cell);
 
-/* The cells were those of the page at @key, in a wide row. If there were none, that page goes, unless it is the last.
- */
+/* Ends a rewrite of the wide row's page at @key. An empty page is deleted, unless it is the row's last. */
 void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites);
 
-/* The cells were all of the row's: they go in its head if they fit, else it becomes wide.
- * If @head says that the row is wide already, add no cells: only the head is written. */
+/* Ends a write of all the row's cells. They go in the head if they fit; otherwise the row becomes wide.
+ * If @head is already wide, add no cells: only the head is written. */
 void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, guint rewrites);
 
 G_END_DECLS

@@ -1,5 +1,6 @@
-/* rg-page.h: the LevelDB values of a region: sorted cells of one family of one row. docs/format.md has the grammar.
- * What is decoded borrows from the page's bytes. The value of a stored marker is the time at which it was written.
+/* rg-page.h: the LevelDB values of a region. Each holds sorted cells of one family of one row. A row has one "head" per
+ * family; when the cells outgrow it, the row is "wide" and they move to "pages". docs/format.md has the grammar.
+ * Decoded cells borrow from the page's bytes. The value of a stored delete marker (tombstone) is its write time.
  * Threads: any. */
 #pragma once
 
@@ -23,10 +24,10 @@ enum {
   RG_CELL_HAS_TTL = 0x40,
 };
 
-/* What a family has for a row, besides its cells. */
+/* The fields of a head other than its cells. */
 typedef struct {
   gboolean wide;             /* the cells are in pages of their own */
-  gint64 stamp;              /* the last time that the server picked */
+  gint64 stamp;              /* the last timestamp that the server assigned */
   gboolean deleted_at_stamp; /* a marker may hide a put at that time */
   RgCell *markers;           /* the family markers, in storage order */
   guint n_markers;
@@ -83,7 +84,7 @@ static inline gint64 rg_marker_written_ms(const RgCell *marker) {
   return marker->value.len == sizeof(gint64) ? rg_counter_decode(marker->value.data) : 0;
 }
 
-/* At least what @cell takes in a page. */
+/* A lower bound on the encoded size of @cell. */
 static inline gsize rg_page_cell_bytes(const RgCell *cell) {
   return 4 + cell->qualifier.len + cell->value.len;
 }

@@ -26,7 +26,7 @@ const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guin
 gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
                            RgArena *arena, GError **error);
 
-/* A plan for a major compaction: every family, and no query. */
+/* A plan that reads every family and has no query, for compactions and checks. It lives in @arena. */
 RgReadPlan rg_read_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena);
 
 G_END_DECLS

@@ -1,4 +1,4 @@
-/* rg-read-view.h: the rows of a region as of one moment, and its families as the row code knows them.
+/* rg-read-view.h: a LevelDB snapshot of a region with a reference to its database, and a column family as stored.
  * Threads: share a family freely. A view serves one thread at a time. */
 #pragma once
 

@@ -4,15 +4,15 @@
 #include "base/rg-error.h"
 #include "store/leveldb/rows/rg-read-plan.h"
 
-/* A stamp this far ahead means that the clock was set back. Order then matters more than the lead. */
+/* A stamp this far ahead means that the clock was set back. Writes then stay ordered without waiting for the clock. */
 enum { CLOCK_SET_BACK_MS = 10 * RG_MAX_STAMP_LEAD_MS };
 
-/* A cell of the mutation, on its way to an edit. */
+/* One cell of the mutation, and the edit that it will be added to. */
 typedef struct {
   RgCell cell;
   RgEdit *edit;
   gboolean computed;  /* an increment or an append */
-  gboolean own_stamp; /* the server has picked its time, or is to */
+  gboolean own_stamp; /* the server assigns its timestamp */
 } Step;
 
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
   gint64 put_time;
 } MutationContext;
 
-/* Every function that takes a Work returns FALSE to stop: with @error set if the row cannot be read, else with the
- * mutation's own error, or with neither if its condition does not hold. */
+/* The functions that take a context return FALSE to stop: with @error set if the row cannot be read, with the
+ * mutation's own error if it is rejected, or with neither if its condition does not hold. */
 
 static RgEdit *edit_of(RgRowChange *self, const RgStoredFamily *family, GError **error) {
   for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next) {
@@ -68,7 +68,7 @@ static void add_step(MutationContext *context, const RgCell *cell, RgEdit *edit)
   step->own_stamp = step->computed || cell->timestamp == RG_NOW;
 }
 
-/* Makes a step for each cell, and for a row's delete one in each family. */
+/* Makes a step for each cell. A row delete becomes one family delete for each family. */
 static gboolean plan_steps(MutationContext *context, const RgCell *cells, GError **error) {
   RgRowChange *change = context->change;
   guint n_cells = context->mutation->n_cells;
@@ -135,7 +135,8 @@ static gboolean pick_times(MutationContext *context, GError **error) {
   return TRUE;
 }
 
-/* A put whose time is dictated by a cell that a client stamped must not carry that time over to later calls. */
+/* Gives a put a timestamp of at least @least, which comes from a stored cell. If a client set that cell's timestamp far
+ * in the future, it does not become the head's stamp, as it would then apply to all later writes. */
 static void stamp_put(const MutationContext *context, Step *step, gint64 least) {
   step->cell.timestamp = MAX(context->put_time, least);
   step->own_stamp = least <= context->put_time || least <= context->change->editor->now + RG_MAX_STAMP_LEAD_MS;
@@ -170,7 +171,7 @@ static gboolean compute(MutationContext *context, Step *step, GError **error) {
   return TRUE;
 }
 
-/* Aims each delete of one version that has no timestamp at the newest version that is not yet aimed at. */
+/* A version delete without a timestamp targets the newest version that this mutation has not already targeted. */
 static gboolean resolve_version(MutationContext *context, Step *step, GHashTable **ranks, GError **error) {
   if (*ranks == NULL)
     *ranks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -203,7 +204,7 @@ static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable 
   return TRUE;
 }
 
-/* Gives each step its final form. All are computed from the row as it was before the mutation. */
+/* Computes each step's final timestamp and value, all from the row as it was before the mutation. */
 static gboolean resolve_steps(MutationContext *context, GError **error) {
   g_autoptr(GHashTable) ranks = NULL;
   for (Step *step = context->steps; step < context->steps + context->n_steps; step++) {

@@ -1,8 +1,8 @@
-/* rg-row-change.h: turns mutations of one row into edits: checks conditions, picks timestamps, computes counters.
+/* rg-row-change.h: turns mutations of one row into edits: checks conditions, assigns timestamps, computes counters.
  *
- * When the server picks the time, the later call wins. Each head keeps the last time picked, and a write takes the
- * latest of the clock and of the heads that it touches. It adds a millisecond where it would otherwise be hidden by a
- * delete or replace a version, but never gets more than 100 ms ahead of the clock.
+ * When the server assigns the timestamp, the later call must win. So each head stores the last timestamp assigned, its
+ * "stamp", and a write uses the maximum of the clock and the stamps of the heads that it touches. It adds a millisecond
+ * if it would otherwise be hidden by a delete or overwrite a version, but stays within 100 ms of the clock.
  * Threads: one at a time, under the row's lock. */
 #pragma once
 
@@ -23,9 +23,9 @@ typedef struct {
   RgEdit *edits; /* linked by their @next */
 } RgRowChange;
 
-/* Sets the outcome of @mutation. One that is refused has its own error and changes no edit.
- * A condition that has a query is the caller's to check.
- * Returns FALSE only if the row cannot be read: the editor's work must then be dropped. */
+/* Sets the outcome of @mutation. A rejected mutation gets its own error and changes no edit.
+ * The caller checks any condition that has a query.
+ * Returns FALSE only if the row cannot be read; the caller must then discard the editor's changes. */
 gboolean rg_row_change_apply(RgRowChange *self, RgMutation *mutation, const RgCell *cells, GError **error);
 
 /* Puts the changed pages in the editor's batch. */

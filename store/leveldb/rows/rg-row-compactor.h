@@ -1,5 +1,6 @@
-/* rg-row-compactor.h: reads whole rows, keeps only what must be kept, and measures them or writes them anew.
- * Set the first fields on a zeroed major compaction. Threads: one at a time. */
+/* rg-row-compactor.h: major compaction of one row at a time. It drops expired, deleted and excess versions and old
+ * delete markers, and either writes the rest to a new region or only measures it.
+ * Set the first fields on a zeroed compactor. Threads: one at a time. */
 #pragma once
 
 #include "store/leveldb/rows/rg-cell-stream.h"
@@ -11,7 +12,7 @@ G_BEGIN_DECLS
 
 typedef struct RgRowCompactor RgRowCompactor;
 
-/* Where swept rows go. A large row is written in several batches, so nobody may read @db yet. */
+/* Where compacted rows are written. A large row takes several batches, so @db must have no readers yet. */
 typedef struct {
   RgDb *db;
   RgDbBatch *batch;
@@ -21,9 +22,9 @@ typedef struct {
 
 struct RgRowCompactor {
   gint64 now;
-  gint64 purge_before_ms; /* markers written earlier may go */
+  gint64 purge_before_ms; /* delete markers written before this may be dropped */
   RgCellStream stream;    /* set its view */
-  /* Nullable. Called after each stretch of work, also in the middle of a row; FALSE stops the major compaction. */
+  /* Nullable. Called periodically, even in the middle of a row; returning FALSE cancels the compaction. */
   gboolean (*progress)(RgRowCompactor *self, GError **error);
 
   /* Sums over the rows so far: */
@@ -38,11 +39,11 @@ struct RgRowCompactor {
   RgArena arena;
 };
 
-/* Sweeps the row under @cursor, which follows @plan. With a NULL @target it only measures. */
+/* Compacts the row under @cursor, which was created with @plan. With a NULL @target it only measures. */
 gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgReadPlan *plan,
                                   const RgCompactionTarget *target, GError **error);
 
-/* From when on another major compaction could drop more of the rows so far; G_MAXINT64 for never. */
+/* The earliest time at which compacting these rows again could drop more; G_MAXINT64 for never. */
 static inline gint64 rg_row_compactor_next_garbage_ms(const RgRowCompactor *self) {
   return self->markers_too_young > 0 ? self->now : self->first_expiry_ms ? self->first_expiry_ms : G_MAXINT64;
 }

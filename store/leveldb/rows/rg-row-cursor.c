@@ -3,12 +3,13 @@
 #include "store/leveldb/rows/rg-cell-stream.h"
 #include "store/leveldb/rows/rg-key.h"
 
-/* The heads of one family. */
+/* Iterates over the heads of one family. */
 typedef struct {
   guint32 id;
   RgDbCursor *at;
   RgSlice row;
-  /* Going backwards: the next hot key, and the entry after it, from which we must seek to it instead of stepping. */
+  /* In reverse: the next hot key, and the entry after it. From that entry we seek to the hot key instead of
+   * stepping. */
   GBytes *hot_key;
   GBytes *after_hot_key;
 } FamilyCursor;
@@ -48,7 +49,7 @@ void rg_row_cursor_free(RgRowCursor *cursor) {
   g_free(self);
 }
 
-/* Finds the last hot key before self->key that this view has, and the entry after it; then the lane is nowhere. */
+/* Finds the last hot key before self->key in this view, and the entry after it. The caller must seek afterwards. */
 static gboolean find_hot_key(Cursor *self, FamilyCursor *family, GError **error) {
   forget_hot_key(family);
   g_autoptr(GBytes) hot = rg_hot_keys_find_before(self->hot_keys, rg_slice_of_string(self->key));

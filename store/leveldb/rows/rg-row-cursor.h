@@ -1,4 +1,4 @@
-/* rg-row-cursor.h: walks the rows that have a head in any family of a plan, in either direction.
+/* rg-row-cursor.h: iterates, in either direction, over the rows of a region, merging the families of a read plan.
  * Threads: one at a time. */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct {
 } RgRowCursor;
 
 /* Borrows its arguments. Only a reversed cursor needs @hot_keys.
- * Returns: (transfer full): a cursor that is nowhere yet. */
+ * Returns: (transfer full): an unpositioned cursor. */
 RgRowCursor *rg_row_cursor_new(const RgReadView *view, const RgReadPlan *plan, gboolean reversed, RgHotKeys *hot_keys);
 void rg_row_cursor_free(RgRowCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRowCursor, rg_row_cursor_free)

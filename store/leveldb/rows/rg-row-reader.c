@@ -10,7 +10,7 @@ typedef struct {
   const RgFamilyPlan *plan;
   const RgQuery *query;
   RgVisibility visibility;
-  guint wanted; /* the first of the plan's qualifiers that is not behind us */
+  guint wanted; /* the first of the plan's qualifiers that has not been passed yet */
   gint64 kept_in_column;
   gint64 kept_in_family;
   RgSlice target; /* for SEEK_COLUMN */
@@ -49,7 +49,8 @@ static inline Action end_column(const FamilyRead *self) {
   return self->wanted + 1 == self->plan->n_qualifiers ? NEXT_FAMILY : NEXT_COLUMN;
 }
 
-/* Gathers @cell, which is in the next slot and was @stored before the filter saw it, if the query's counts allow. */
+/* Adds @cell to the result, subject to the query's version and per-family limits. @cell is already in the next slot;
+ * @stored is the same cell before the filter transformed it. */
 static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) {
   RgRowReader *reader = self->reader;
   const RgQuery *query = self->query;
@@ -66,7 +67,7 @@ static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) 
     reader->bytes += sizeof *cell + cell->qualifier.len + cell->value.len;
     reader->n_cells++;
   }
-  /* A filter is shown further versions until it keeps one too many; a raw scan goes on for markers. */
+  /* With a filter, later versions are still offered until it keeps one too many. A raw scan continues for markers. */
   gboolean column_done = self->kept_in_column >= query->max_versions && reader->filter == NULL && !query->raw;
   return column_done ? end_column(self) : NEXT_CELL;
 }

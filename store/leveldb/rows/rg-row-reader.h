@@ -1,4 +1,4 @@
-/* rg-row-reader.h: gathers the cells of a row that a query asks for and its filter keeps.
+/* rg-row-reader.h: collects the cells of a row that match a query and pass its filter.
  * Set the first fields on a zeroed reader; it can then read one row after another. Threads: one at a time. */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 G_BEGIN_DECLS
 
-/* Where the reading of a row goes on: at the start of a column. Zeroed, it is the start of the row. */
+/* Where to resume reading a row; always the start of a column. A zeroed offset is the start of the row. */
 typedef struct {
   guint family; /* an index into the plan; at its end the row is finished */
   gint64 cells_in_family;
@@ -38,7 +38,7 @@ static inline void rg_row_reader_reset(RgRowReader *self) {
     rg_arena_reset(&self->arena);
 }
 
-/* Whether the reading of a row in pieces must pause, however few cells it has, to stay below @max_bytes. */
+/* Whether a row that is read in batches must pause now, regardless of its cell count, to stay below @max_bytes. */
 static inline gboolean rg_row_reader_must_pause(const RgRowReader *self) {
   return self->bytes > self->max_bytes / 4;
 }
@@ -51,7 +51,7 @@ void rg_row_reader_add(RgRowReader *self, const RgCell *cells, guint n_cells);
 gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowOffset *offset, guint enough,
                             GError **error);
 
-/* Lets the filter edit and judge a whole row. Returns FALSE if the filter failed; a rejected row has no cells. */
+/* Applies the filter's row-level step. Returns FALSE if the filter failed; a rejected row is left with no cells. */
 gboolean rg_row_reader_end_row(RgRowReader *self, GError **error);
 
 /* Returns FALSE with the filter's error, if it has one. */

@@ -1,4 +1,4 @@
-// Damaged files, and faults that strike at an awkward moment.
+// Corrupt files, and I/O errors that race with other threads.
 #include <atomic>
 #include <future>
 

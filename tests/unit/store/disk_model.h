@@ -1,4 +1,4 @@
-// disk_model.h: follows every change to a directory, to tell what a power cut could leave of it, and makes calls fail.
+// disk_model.h: tracks every change to a directory, to compute what a power cut could leave, and injects failures.
 #pragma once
 
 #include <functional>
@@ -22,17 +22,17 @@ using Image = std::map<std::string, std::string>;
 Image ReadImage(const std::string &dir);
 // What a kill would leave of a store that is open and idle.
 Image ReadLiveImage(const std::string &dir);
-// Replaces all that `directory` has.
+// Replaces the contents of `dir`.
 void WriteImage(const Image &image, const std::string &dir);
 
-// Only a file's sync makes its bytes safe, and only a directory's sync its names. Of the rest, a power cut leaves the
-// start of what was appended to each file, and any of the changes to names.
+// A file's bytes are durable only after a sync of the file, and its name only after a sync of its directory. Of the
+// rest, a power cut keeps a prefix of each file's appended bytes, and any subset of the changes to names.
 class DiskModel {
  public:
-  // All of `image` is safe.
+  // All of `image` is durable.
   DiskModel(std::string root, const Image &image);
   void Record(RgDiskOp op, const std::string &path, RgSlice detail, bool fails);
-  // Without `luck`, nothing survives that is not safe.
+  // With a null `rng`, only what is durable survives.
   Image AfterPowerCut(Rng *rng) const;
 
  private:

@@ -76,7 +76,7 @@ Step TakeSnapshot(const std::string &name) {
           [=](State &state) { state[name] = state["t"]; }};
 }
 
-// An unsynced write is safe once the background has had its turn.
+// An unsynced write is durable once the background work has run.
 Step PutAndWait(const std::string &row, const std::string &value) {
   Step step = Put("t", row, value, false);
   step.run = [put = step.run](TestStore &store) {
@@ -203,7 +203,7 @@ class Attempt {
   }
 
   void ExpectRecovery() {
-    // The catalog rests for a moment between two tries.
+    // The catalog backs off between two attempts to reopen.
     for (int tries = 1; !TendAndGetFault(*store_).empty(); tries++, g_usleep(10000))
       ASSERT_LT(tries, 1000) << TendAndGetFault(*store_);
     for (const auto &[name, table] : ReadTables(*store_)) {
@@ -362,7 +362,7 @@ TEST_P(Faults, PowerIsCut) {
 
 INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(Scenarios()), testing::PrintToStringParamName());
 
-// The first start has no promises to keep, but must not leave a directory that the second refuses.
+// A crash during the first start has no data to lose, but must not leave a directory that the second start refuses.
 TEST(FirstStart, CanBeCutOffAnywhere) {
   TempDirectory dir;
   DiskModel disk(dir.path(), {});

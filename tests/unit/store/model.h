@@ -44,8 +44,8 @@ class ModelRow {
   Cells Read(const Query &query, gint64 now) const;
   // `now` is later than any time that the store has picked before.
   Outcome Apply(const Mutation &mutation, gint64 now);
-  // A store is free to drop some cells or keep them, and later reads may tell. This follows its choice, after checking
-  // that `stored`, which is all that it has of the row, is a legal one.
+  // The store may drop certain cells or keep them, and later reads can differ accordingly. This checks that `stored`,
+  // the row's raw contents, is a legal choice, and then makes the model match it.
   testing::AssertionResult Follow(const Cells &stored, gint64 now, bool compacted);
 
  private:

@@ -171,7 +171,7 @@ class Trial {
     return query;
   }
 
-  // A raw read at the dawn of time shows all that is stored, as nothing has expired then.
+  // A raw read with the clock turned back shows all that is stored, because nothing has expired yet.
   void Follow(const std::string &row, bool compacted) {
     RgQuery raw = Selection().Borrow();
     raw.raw = TRUE;

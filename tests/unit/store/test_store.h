@@ -1,4 +1,4 @@
-// test_store.h: the local store in C++ clothes, with values that GoogleTest can compare and print.
+// test_store.h: a C++ wrapper of the local store, with values that GoogleTest can compare and print.
 #pragma once
 
 #include <gtest/gtest.h>
