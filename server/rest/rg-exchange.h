@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+#include "base/rg-lock.h"
 #include "server/rest/rg-rest.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -22,7 +23,9 @@ typedef struct {
   RgHttpHandler handler;
   RgLeases *leases;
   gint64 started_ms;
-  GMutex large_body_turn; /* a parsed body takes many times its size, so large ones take turns */
+  RgLock large_body_lock;  /* a parsed body takes many times its size, so large ones are handled one at a time */
+  RgLock compressors_lock; /* no other lock is taken while this one is held */
+  GQueue idle_compressors; /* of GConverter, under @compressors_lock */
 } RgRest;
 
 typedef struct {
@@ -35,7 +38,7 @@ typedef struct {
   RgFormat body_format;
   RgFormat reply_format;
   gboolean base64_keys;
-  gboolean has_turn; /* holds the large_body_turn */
+  gboolean holds_large_body_lock;
   gboolean built_large_tree;
   GString *inflated;
   RgArena arena;

@@ -1,114 +1,112 @@
-/* Compressed requests and replies. */
-#define ZLIB_CONST
-#include <zlib.h>
-
+/* Decompresses gzipped request bodies, and compresses replies, whole or streamed. */
+#include "base/rg-convert.h"
 #include "server/rest/rg-exchange.h"
 
-enum {
-  LARGE_BODY_BYTES = 1024 * 1024,
-  STEP_BYTES = 64 * 1024,
-  GZIP_WRAPPER = 16, /* added to zlib's window bits */
-  SMALL_REPLY_BYTES = 1024,
-};
+enum { LARGE_BODY_BYTES = 1024 * 1024, STEP_BYTES = 64 * 1024, MAX_IDLE_COMPRESSORS = 8 };
 
-static void wait_if_large(RgExchange *self, gsize body_bytes) {
-  if (body_bytes > LARGE_BODY_BYTES && !self->has_turn) {
-    g_mutex_lock(&self->rest->large_body_turn);
-    self->has_turn = TRUE;
-  }
+/* The lock is held until the request ends. */
+static void lock_for_large_body(RgExchange *self) {
+  if (!self->holds_large_body_lock)
+    rg_lock(&self->rest->large_body_lock);
+  self->holds_large_body_lock = TRUE;
 }
 
-static void inflate_body(RgExchange *self, z_stream *zlib, GString *out) {
-  for (int result = Z_OK; result != Z_STREAM_END || zlib->avail_in > 0;) {
-    if (result == Z_STREAM_END) /* another member follows */
-      inflateReset(zlib);
-    wait_if_large(self, out->len);
-    g_string_set_size(out, out->len + STEP_BYTES);
-    zlib->next_out = (Bytef *)out->str + out->len - STEP_BYTES;
-    zlib->avail_out = STEP_BYTES;
-    result = inflate(zlib, Z_NO_FLUSH);
-    g_string_truncate(out, out->len - zlib->avail_out);
-    if (result != Z_OK && result != Z_STREAM_END)
-      rg_exchange_fail(self, 400, "The body is not valid gzip: %s", zlib->msg ? zlib->msg : "it is cut short");
-    if (out->len > RG_MAX_REQUEST_BYTES)
-      rg_exchange_fail(self, 413, "The body inflates to more than the limit of %d MiB", RG_MAX_REQUEST_BYTES >> 20);
-    if (!rg_exchange_ok(self))
-      return;
+static void inflate_body(RgExchange *self, RgSlice body, GString *out) {
+  g_autoptr(GConverter) decompressor = rg_gzip_decompressor_new();
+  RgConvertResult result = rg_convert(decompressor, &body, G_CONVERTER_INPUT_AT_END, out, LARGE_BODY_BYTES);
+  if (result == RG_CONVERT_OVER_LIMIT) {
+    lock_for_large_body(self);
+    result = rg_convert(decompressor, &body, G_CONVERTER_INPUT_AT_END, out, RG_MAX_REQUEST_BYTES);
   }
+  if (result == RG_CONVERT_OVER_LIMIT)
+    rg_exchange_fail(self, 413, "The body inflates to more than the limit of %d MiB", RG_MAX_REQUEST_BYTES >> 20);
+  else if (result != RG_CONVERT_FINISHED || body.len > 0)
+    rg_exchange_fail(self, 400, "The body is not valid gzip: it is %s",
+                     result == RG_CONVERT_TRUNCATED ? "cut short" : "damaged, or in another format");
 }
 
 RgSlice rg_exchange_body(RgExchange *self) {
   RgSlice body = self->request->body.len > 0 ? self->request->body : rg_slice_of_text("");
   RgSlice coding = rg_http_request_header(self->request, "Content-Encoding");
-  wait_if_large(self, body.len);
+  if (body.len > LARGE_BODY_BYTES)
+    lock_for_large_body(self);
   if (body.len == 0 || coding.len == 0 || rg_http_text_is(coding, "identity"))
     return body;
   if (!rg_http_text_is(coding, "gzip")) {
     rg_exchange_fail(self, 415, "Content-Encoding must be gzip, not '%s'", rg_exchange_show(self, coding));
     return body;
   }
-  z_stream zlib = {.next_in = body.data, .avail_in = (uInt)body.len};
-  if (inflateInit2(&zlib, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
-    g_error("out of memory");
   self->inflated = g_string_new(NULL);
-  inflate_body(self, &zlib, self->inflated);
-  inflateEnd(&zlib);
+  inflate_body(self, body, self->inflated);
   return rg_slice_of_string(self->inflated);
+}
+
+/* Replaces the bytes of @out from @start on with their compressed form. The output is collected step by step in an
+ * RgBuffer, so that it counts against the memory budget. */
+static void compress_tail(GConverter *compressor, RgBuffer *out, gsize start, gboolean is_last) {
+  g_auto(RgBuffer) compressed = {.budget = out->budget};
+  g_autoptr(GString) step = g_string_new(NULL);
+  RgSlice tail = rg_slice(out->len > start ? out->data + start : NULL, out->len - start);
+  RgConvertResult result;
+  do {
+    result = rg_convert(compressor, &tail, is_last ? G_CONVERTER_INPUT_AT_END : G_CONVERTER_FLUSH, step, STEP_BYTES);
+    rg_buffer_append(&compressed, step->str, step->len);
+    g_string_truncate(step, 0);
+  } while (result == RG_CONVERT_OVER_LIMIT);
+  out->len = start;
+  rg_buffer_append(out, compressed.data, compressed.len);
 }
 
 typedef struct {
   RgHttpStream stream;
-  RgHttpStream *source; /* nullable */
-  z_stream zlib;
+  RgHttpStream *source;
+  GConverter *compressor;
 } GzipStream;
 
-/* Replaces the bytes of @out from @start on with their compressed form. */
-static void deflate_tail(z_stream *zlib, RgBuffer *out, gsize start, gboolean is_last) {
-  g_auto(RgBuffer) packed = {.budget = out->budget};
-  zlib->next_in = out->len > start ? out->data + start : NULL;
-  zlib->avail_in = (uInt)(out->len - start);
-  do {
-    uInt room = MIN(zlib->avail_in + SMALL_REPLY_BYTES, STEP_BYTES);
-    zlib->next_out = rg_buffer_room(&packed, room);
-    zlib->avail_out = room;
-    deflate(zlib, is_last ? Z_FINISH : Z_SYNC_FLUSH);
-    packed.len += room - zlib->avail_out;
-  } while (zlib->avail_out == 0);
-  out->len = start;
-  rg_buffer_append(out, packed.data, packed.len);
-}
-
-static gboolean next_piece(RgHttpStream *stream, RgCall *call, gboolean *finished, GError **error) {
+static gboolean next_chunk(RgHttpStream *stream, RgCall *call, gboolean *finished, GError **error) {
   GzipStream *self = (GzipStream *)stream;
   gsize start = call->out->len;
   if (!self->source->next(self->source, call, finished, error))
     return FALSE;
-  deflate_tail(&self->zlib, call->out, start, *finished);
+  compress_tail(self->compressor, call->out, start, *finished);
   return TRUE;
 }
 
 static void free_stream(RgHttpStream *stream) {
   GzipStream *self = (GzipStream *)stream;
-  if (self->source != NULL)
-    self->source->free(self->source);
-  deflateEnd(&self->zlib);
+  self->source->free(self->source);
+  g_object_unref(self->compressor);
   g_free(self);
+}
+
+/* A compressor takes 256 KiB, and setting one up costs more than compressing a small reply. So a few are kept for
+ * reuse. They are shared, because one for each worker thread would hold too much memory in an idle server. */
+static GConverter *acquire_compressor(RgRest *rest) {
+  rg_lock(&rest->compressors_lock);
+  GConverter *idle = g_queue_pop_head(&rest->idle_compressors);
+  rg_unlock(&rest->compressors_lock);
+  return idle ? idle : rg_gzip_compressor_new();
+}
+
+static void release_compressor(RgRest *rest, GConverter *compressor) {
+  g_converter_reset(compressor);
+  RG_HOLD(&rest->compressors_lock);
+  if (rest->idle_compressors.length < MAX_IDLE_COMPRESSORS)
+    g_queue_push_head(&rest->idle_compressors, compressor);
+  else
+    g_object_unref(compressor);
 }
 
 void rg_exchange_gzip_reply(RgExchange *self) {
   RgHttpReply *reply = self->reply;
-  GzipStream *gzip = g_new0(GzipStream, 1);
-  gzip->stream = (RgHttpStream){next_piece, free_stream};
-  gzip->source = reply->stream;
-  /* Setting up zlib's full tables would cost a small reply more than all the rest. */
-  gboolean small = reply->stream == NULL && self->call->out->len - reply->body_start < SMALL_REPLY_BYTES;
-  if (deflateInit2(&gzip->zlib, Z_BEST_SPEED, Z_DEFLATED, (small ? 10 : 14) + GZIP_WRAPPER, small ? 3 : 7,
-                   Z_DEFAULT_STRATEGY) != Z_OK)
-    g_error("out of memory");
-  deflate_tail(&gzip->zlib, self->call->out, reply->body_start, reply->stream == NULL);
+  GConverter *compressor = acquire_compressor(self->rest);
+  compress_tail(compressor, self->call->out, reply->body_start, reply->stream == NULL);
   rg_http_reply_add_header(reply, "Content-Encoding", "gzip");
-  if (reply->stream != NULL)
-    reply->stream = &gzip->stream;
-  else
-    free_stream(&gzip->stream);
+  if (reply->stream == NULL) {
+    release_compressor(self->rest, compressor);
+    return;
+  }
+  GzipStream *gzip = g_new(GzipStream, 1);
+  *gzip = (GzipStream){{next_chunk, free_stream}, reply->stream, compressor};
+  reply->stream = &gzip->stream;
 }

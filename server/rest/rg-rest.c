@@ -1,4 +1,5 @@
 /* Routing, and the reply to a failure. */
+#include <glib-object.h>
 #include <libxml/parser.h>
 #include <malloc.h>
 
@@ -163,8 +164,8 @@ static void clear_exchange(RgExchange *self) {
   g_clear_error(&self->error);
   if (self->built_large_tree) /* else each thread's heap would keep its many small pieces */
     malloc_trim(0);
-  if (self->has_turn)
-    g_mutex_unlock(&self->rest->large_body_turn);
+  if (self->holds_large_body_lock)
+    rg_unlock(&self->rest->large_body_lock);
 }
 
 static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
@@ -189,11 +190,10 @@ RgHttpHandler *rg_rest_new(RgLeases *leases) {
   json_object_seed(0);
   RgRest *self = g_new(RgRest, 1);
   *self = (RgRest){.handler = {handle}, .leases = leases, .started_ms = g_get_real_time() / 1000};
-  g_mutex_init(&self->large_body_turn);
   return &self->handler;
 }
 
 void rg_rest_free(RgHttpHandler *handler) {
-  g_mutex_clear(&((RgRest *)handler)->large_body_turn);
+  g_queue_clear_full(&((RgRest *)handler)->idle_compressors, g_object_unref);
   g_free(handler);
 }

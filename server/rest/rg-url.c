@@ -1,6 +1,7 @@
 /* The parts of a path and a query string, and the scalars that bodies share with them. */
 #include <stdlib.h>
 
+#include "base/rg-base64.h"
 #include "server/rest/rg-exchange.h"
 #include "store/filter/rg-filter.h"
 
@@ -34,39 +35,12 @@ RgSlice rg_exchange_unescape(RgExchange *self, RgSlice text) {
   return unescape(self, text, ' ');
 }
 
-static int base64_digit(guint8 byte) {
-  if (g_ascii_isalpha(byte))
-    return byte >= 'a' ? byte - 'a' + 26 : byte - 'A';
-  if (g_ascii_isdigit(byte))
-    return byte - '0' + 52;
-  return byte == '+' || byte == '-' ? 62 : byte == '/' || byte == '_' ? 63 : -1;
-}
-
-/* GLib's decoder passes over whatever is not base64, which would store wrong bytes without a word. */
 RgSlice rg_exchange_base64(RgExchange *self, RgSlice text, const char *what) {
-  guint8 *bytes = rg_arena_alloc(&self->arena, text.len / 4 * 3 + 2);
-  gsize len = 0;
-  guint bits = 0;
-  guint n_bits = 0;
-  gboolean padded = FALSE;
-  gboolean valid = TRUE;
-  for (gsize i = 0; i < text.len && valid; i++) {
-    int digit = base64_digit(text.data[i]);
-    if (digit < 0 || padded) {
-      padded |= text.data[i] == '=';
-      valid = text.data[i] == '=' || g_ascii_isspace(text.data[i]);
-      continue;
-    }
-    bits = bits << 6 | (guint)digit;
-    n_bits += 6;
-    if (n_bits >= 8) {
-      n_bits -= 8;
-      bytes[len++] = (guint8)(bits >> n_bits);
-    }
-  }
-  if (!valid || n_bits == 6)
-    rg_exchange_refuse(self, what, "base64", text);
-  return rg_slice(bytes, len);
+  RgSlice bytes = rg_base64_decode(text, RG_BASE64_LENIENT, &self->arena);
+  if (rg_slice_is_set(bytes))
+    return bytes;
+  rg_exchange_refuse(self, what, "base64", text);
+  return rg_slice_of_text("");
 }
 
 gboolean rg_exchange_asks_for_base64_keys(RgExchange *self) {

@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import http.client
 import json
+import random
 import struct
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -157,7 +158,19 @@ def test_a_compressed_body_is_checked(h):
     path, coding = f"{h.table()}/r/f:q", {"Content-Encoding": "gzip"}
     assert_refused(h.put(path, gzip.compress(b"value")[:-3], BINARY, headers=coding), 400, "cut short")
     assert_refused(h.put(path, gzip.compress(bytes(1 << 20)) * 65, BINARY, headers=coding), 413, "limit of 64 MiB")
+    for body in [b"value", gzip.compress(b"value") + b"more", gzip.compress(b"value")[:-8] + bytes(8)]:
+        assert_refused(h.put(path, body, BINARY, headers=coding), 400, "not valid gzip: it is damaged")
     assert h.get(path).status == 404
+
+
+def test_values_of_any_size_pass_through_gzip_both_ways(h):
+    path, rng = f"{h.table()}/r/f:q", random.Random(4)
+    with h.quiet():
+        for size in [1, 3 << 20, 1000, 1 << 16, 2]:
+            value = rng.randbytes(size)
+            members = gzip.compress(value[: size // 2], 1) + gzip.compress(value[size // 2 :], 1)
+            assert h.put(path, members, BINARY, headers={"Content-Encoding": "gzip"}).status == 200
+            assert gzip.decompress(h.get(path, BINARY, headers={"Accept-Encoding": "gzip"}).body) == value
 
 
 def test_the_largest_value_passes_in_every_format(h):

@@ -45,6 +45,9 @@ FORMS = {
     "utf-16": saved(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + saved()).encode("utf-16-be"),
     "gzip": gzip.compress(saved().encode("utf-16"), mtime=0),
+    "utf-32": saved().encode("utf-32"),
+    "gzip in members": b"".join(gzip.compress(bytes([byte]), mtime=0) for byte in saved().encode("utf-16")),
+    "gzip padded with zeros": gzip.compress(saved().encode(), mtime=0) + bytes(512),
     "empty rows": "\n" + saved([SHEET[0], [], SHEET[1], ["", "", ""], *SHEET[2:], []]),
     "title": "Staff list\n\n" + saved(),
     "padded title": saved([["Staff, 2024", "", ""], ["", "", ""], *SHEET], delimiter=";"),
@@ -92,6 +95,10 @@ def test_a_doubtful_file_names_the_flag_that_settles_it(load, loaded, content, c
         ("", [], "it is empty"),
         (b"PK\3\4....", [], "workbook"),
         (gzip.compress(b"k,v\na,b\n", mtime=0)[:-6], [], "cut off"),
+        (gzip.compress(b"k,v\na,b\n", mtime=0) + b"\x1f", [], "the gzip data is cut off"),
+        (gzip.compress(b"k,v\na,b\n", mtime=0)[:-8] + bytes(8), [], "the gzip data is damaged"),
+        ("k,v\na,b\n".encode("utf-16")[:-1], [], "byte 17 is not UTF-16LE"),
+        (b"k,v\na,\x81\n", ["--encoding", "cp1252"], "byte 7 is not cp1252"),
         ('k,v\na,"b\nc,d\n', [], "line 2: field 2 starts with a quote that is never closed"),
         ("k,v\n,b\n", [], "line 2: field 1 (k): the row key is empty"),
         ("k,v,\na,b,c\n", [], "no name in the header"),
@@ -117,6 +124,32 @@ def test_random_sheets_arrive_as_typed(loaded):
     sheet = [[f"k{i}", *("".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in "ab")] for i in range(400)]
     content = saved([["k", "a", "b"], *sheet], lineterminator="\r\n").encode("utf-16")
     assert loaded(content) == {key: {"d:a": a, "d:b": b} for key, a, b in sheet}
+
+
+@pytest.mark.parametrize(("encoding", "value"), [("cp1255", "שלום"), ("cp1258", "Lan")])
+def test_the_last_character_survives_an_encoding_that_waits_for_accents(loaded, encoding, value):
+    assert loaded(f"k,v\na,{value}".encode(encoding), "--encoding", encoding) == {"a": {"d:v": value}}
+
+
+def test_a_gzip_member_may_end_where_a_read_does(loaded):
+    read_bytes = 256 * 1024
+
+    def member(text, size):
+        """The text in a member of exactly that size, which a file name in its header fills up."""
+        packed = gzip.compress(text, mtime=0)
+        return packed[:3] + b"\x08" + packed[4:10] + b"n" * (size - len(packed) - 1) + b"\0" + packed[10:]
+
+    content = member(b"k,v\na,1\n", read_bytes) + member(b"b,2\n", read_bytes - 1) + member(b"c,3\n", 40)
+    assert loaded(content) == {"a": {"d:v": "1"}, "b": {"d:v": "2"}, "c": {"d:v": "3"}}
+
+
+def test_characters_may_span_the_reads_of_a_gzipped_pipe(server, thrift2, table):
+    rng = random.Random(3)
+    values = {f"r{i}": "".join(rng.choices("aé語😀", k=1000)) for i in range(1500)}
+    content = gzip.compress(saved([["k", "v"], *values.items()]).encode("utf-16"), compresslevel=1)
+    result = run("import", "--server", server.address, "--family", "f", table, "-", input=content, text=False)
+    assert result.returncode == 0, result.stderr
+    assert tables.rows(thrift2, table) == {key: {"f:v": value} for key, value in values.items()}
 
 
 def test_decimal_commas_and_inch_marks_are_data(loaded):

@@ -1,4 +1,4 @@
-pkg_check_modules(FILE_FORMATS REQUIRED IMPORTED_TARGET GLOBAL jansson zlib)
+pkg_check_modules(FILE_FORMATS REQUIRED IMPORTED_TARGET GLOBAL jansson)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 rg_add_protobuf_library(rg_export_messages export)

@@ -4,8 +4,6 @@
 #include "clients/cli/transfer/formats/rg-csv-layout.h"
 #include "clients/cli/transfer/formats/rg-text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum { SAMPLE_BYTES = 256 * 1024, MIN_SAMPLE_LINES = 30, MAX_SAMPLE_BYTES = 4 * 1024 * 1024 };
 
 typedef struct {
@@ -16,11 +14,6 @@ typedef struct {
   RgColumnMap *map;
   GString *header; /* without its line ending; empty if there is none */
 } CsvReader;
-
-static RgSlice without_mark(RgSlice text) {
-  RgSlice mark = rg_slice_of_text(BYTE_ORDER_MARK);
-  return rg_slice_has_prefix(text, mark) ? rg_slice(text.data + mark.len, text.len - mark.len) : text;
-}
 
 static RgReadResult next_record(CsvReader *self, RgCsvRecord *record, GError **error) {
   RgReadResult result = rg_csv_records_next(self->records, record, error);
@@ -64,7 +57,7 @@ static RgReadResult next(RgReader *reader, RgRow *row, GError **error) {
       return result;
     /* Files that were joined end to end have several headers. */
     if (self->header->len == 0 ||
-        !rg_slice_equal(rg_text_trim(without_mark(record.text)), rg_slice_of_string(self->header)))
+        !rg_slice_equal(rg_text_trim(rg_slice_skip_bom(record.text)), rg_slice_of_string(self->header)))
       return map_record(self, &record, row, error);
     if (!noted)
       note_passed_line(self, "repeats the header");
@@ -149,11 +142,11 @@ static char **read_header(CsvReader *self, guint n_titles, GError **error) {
   }
   if (self->options.columns != NULL && !self->options.header)
     note_passed_line(self, "is taken for a header");
-  rg_string_assign(self->header, rg_text_trim(without_mark(record.text)));
+  rg_string_assign(self->header, rg_text_trim(rg_slice_skip_bom(record.text)));
   rg_string_assign(self->reader.prologue, record.text);
   char **names = g_new0(char *, record.n_fields + 1);
   for (guint i = 0; i < record.n_fields; i++) {
-    RgSlice name = rg_text_trim(without_mark(record.fields[i]));
+    RgSlice name = rg_text_trim(rg_slice_skip_bom(record.fields[i]));
     names[i] = g_strndup((const char *)name.data, name.len);
   }
   note_default_key(self, names);

@@ -1,119 +1,121 @@
 #include "clients/cli/transfer/formats/rg-input.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
+#include "base/rg-convert.h"
 #include "base/rg-error.h"
 
-enum { CHUNK_BYTES = 256 * 1024, LINE_WINDOW_BYTES = 4096, MAX_UTF8_GROWTH = 4 };
+enum { CHUNK_BYTES = 256 * 1024, LINE_WINDOW_BYTES = 4096, MAX_CHARACTER_BYTES = 16, MAX_BOM_BYTES = 4 };
 
+/* A buffer that is filled from @file, or else by converting the bytes of @source. So a gzipped file in UTF-16 is a
+ * chain of three inputs: the decoded text, the decompressed bytes, and the file. */
 struct RgInput {
-  gzFile file; /* zlib passes through what is not gzip */
-  guint64 size;
-  gboolean ended;
-  GString *ready;
-  gsize start; /* of the bytes in @ready that have not been skipped */
+  GString *buffer;
+  gsize start;     /* of the bytes in @buffer that have not been skipped */
+  guint64 skipped; /* bytes, in total */
+  gboolean ended;  /* @buffer holds all that is left */
+  guint64 file_size;
 
-  /* While decoding: */
-  char *encoding;
-  GIConv converter;
-  GString *undecoded;
-  guint64 decoded_bytes;
+  FILE *file;      /* nullable */
+  RgInput *source; /* nullable */
+  GConverter *converter;
+  char *encoding; /* that @converter decodes; NULL if it decompresses */
 };
 
 RgInput *rg_input_new(RgSlice bytes) {
-  RgInput *self = g_new0(RgInput, 1);
-  self->ready = g_string_new(NULL);
-  self->undecoded = g_string_new(NULL);
-  rg_string_append(self->ready, bytes);
+  RgInput *self = g_new(RgInput, 1);
+  *self = (RgInput){.buffer = g_string_new(NULL), .ended = TRUE};
+  rg_string_append(self->buffer, bytes);
   return self;
+}
+
+/* Makes all bytes that have not been skipped pass through @converter, which it takes. */
+static void add_converter(RgInput *self, GConverter *converter, const char *encoding) {
+  RgInput *source = g_memdup2(self, sizeof *self);
+  *self = (RgInput){.buffer = g_string_new(NULL),
+                    .file_size = source->file_size,
+                    .source = source,
+                    .converter = converter,
+                    .encoding = g_strdup(encoding)};
 }
 
 RgInput *rg_input_open(const char *path, GError **error) {
-  int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) {
+  FILE *file = g_str_equal(path, "-") ? fdopen(dup(STDIN_FILENO), "rb") : fopen(path, "rbe");
+  if (file == NULL) {
     g_set_error(error, RG_ERROR, RG_ERROR_IO, "cannot open it: %s", g_strerror(errno));
     return NULL;
   }
-  RgInput *self = rg_input_new(rg_slice(NULL, 0));
+  g_autoptr(RgInput) self = g_new(RgInput, 1);
+  *self = (RgInput){.buffer = g_string_new(NULL), .file = file};
   struct stat status;
-  if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-    self->size = (guint64)status.st_size;
-  self->file = gzdopen(fd, "rb");
-  return self;
+  if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+    self->file_size = (guint64)status.st_size;
+  RgSlice magic;
+  if (!rg_input_peek(self, 2, &magic, error))
+    return NULL;
+  if (rg_is_gzip(magic))
+    add_converter(self, rg_gzip_decompressor_new(), NULL);
+  return g_steal_pointer(&self);
 }
 
 void rg_input_free(RgInput *self) {
-  if (self->file != NULL)
-    gzclose(self->file);
-  if (self->encoding != NULL)
-    g_iconv_close(self->converter);
+  g_clear_pointer(&self->file, fclose);
+  g_clear_pointer(&self->source, rg_input_free);
+  g_clear_object(&self->converter);
   g_free(self->encoding);
-  g_string_free(self->ready, TRUE);
-  g_string_free(self->undecoded, TRUE);
+  g_string_free(self->buffer, TRUE);
   g_free(self);
 }
 
-static gboolean read_chunk(RgInput *self, GString *out, gboolean *at_end, GError **error) {
-  *at_end = TRUE;
-  if (self->file == NULL)
+static gboolean read_chunk(RgInput *self, GError **error) {
+  gsize old_len = self->buffer->len;
+  g_string_set_size(self->buffer, old_len + CHUNK_BYTES);
+  gsize count = fread(self->buffer->str + old_len, 1, CHUNK_BYTES, self->file);
+  g_string_truncate(self->buffer, old_len + count);
+  self->ended = feof(self->file);
+  return !ferror(self->file) || rg_fail(error, RG_ERROR_IO, "cannot read it: %s", g_strerror(errno));
+}
+
+static gboolean convert_chunk(RgInput *self, GError **error) {
+  RgSlice bytes;
+  if (!rg_input_peek(self->source, MAX_CHARACTER_BYTES, &bytes, error))
+    return FALSE;
+  RgSlice rest = bytes;
+  gsize old_len = self->buffer->len;
+  GConverterFlags flags = self->source->ended ? G_CONVERTER_INPUT_AT_END : G_CONVERTER_NO_FLAGS;
+  RgConvertResult result = rg_convert(self->converter, &rest, flags, self->buffer, old_len + CHUNK_BYTES);
+  rg_input_skip(self->source, bytes.len - rest.len);
+  self->ended = result == RG_CONVERT_FINISHED;
+
+  /* The bytes before a cut are delivered first. The next call then meets the cut again, and fails. */
+  gboolean is_cut_off = result == RG_CONVERT_TRUNCATED && self->buffer->len == old_len;
+  if (!is_cut_off && result != RG_CONVERT_INVALID)
     return TRUE;
-  gsize had = out->len;
-  g_string_set_size(out, had + CHUNK_BYTES);
-  int count = gzread(self->file, out->str + had, CHUNK_BYTES);
-  g_string_truncate(out, had + (gsize)MAX(count, 0));
-  *at_end = count <= 0;
-  int status = Z_OK;
-  if (*at_end)
-    gzerror(self->file, &status);
-  if (status == Z_ERRNO)
-    return rg_fail(error, RG_ERROR_IO, "cannot read it: %s", g_strerror(errno));
-  if (status != Z_OK)
-    return rg_fail(error, RG_ERROR_DAMAGED, "the gzip data is %s", status == Z_BUF_ERROR ? "cut off" : "damaged");
-  return TRUE;
-}
-
-/* Leaves a character that the chunk's end divides for the next time. */
-static gboolean decode_chunk(RgInput *self, gboolean at_end, GError **error) {
-  gsize had = self->ready->len, left = self->undecoded->len, room = left * MAX_UTF8_GROWTH;
-  g_string_set_size(self->ready, had + room);
-  char *from = self->undecoded->str, *to = self->ready->str + had;
-  gboolean illegal = g_iconv(self->converter, &from, &left, &to, &room) == (gsize)-1 && errno == EILSEQ;
-  g_string_truncate(self->ready, (gsize)(to - self->ready->str));
-  self->decoded_bytes += self->undecoded->len - left;
-  g_string_erase(self->undecoded, 0, (gssize)(self->undecoded->len - left));
-  if (illegal || (at_end && left > 0 && self->ready->len == had))
-    return rg_fail(error, RG_ERROR_DAMAGED,
-                   "byte %" G_GUINT64_FORMAT " is not %s: the file is damaged, or needs another --encoding",
-                   self->decoded_bytes + 1, self->encoding);
-  self->ended = at_end && left == 0;
-  return TRUE;
-}
-
-static gboolean fill(RgInput *self, GError **error) {
-  g_string_erase(self->ready, 0, (gssize)self->start);
-  self->start = 0;
   if (self->encoding == NULL)
-    return read_chunk(self, self->ready, &self->ended, error);
-  gboolean at_end;
-  return read_chunk(self, self->undecoded, &at_end, error) && decode_chunk(self, at_end, error);
+    return rg_fail(error, RG_ERROR_DAMAGED, "the gzip data is %s", is_cut_off ? "cut off" : "damaged");
+  return rg_fail(error, RG_ERROR_DAMAGED,
+                 "byte %" G_GUINT64_FORMAT " is not %s: the file is damaged, or needs another --encoding",
+                 self->source->skipped + 1, self->encoding);
 }
 
 gboolean rg_input_peek(RgInput *self, gsize least, RgSlice *bytes, GError **error) {
-  while (self->ready->len - self->start < least && !self->ended) {
-    if (!fill(self, error))
+  while (self->buffer->len - self->start < least && !self->ended) {
+    g_string_erase(self->buffer, 0, (gssize)self->start);
+    self->start = 0;
+    if (!(self->source ? convert_chunk(self, error) : read_chunk(self, error)))
       return FALSE;
   }
-  *bytes = rg_slice(self->ready->str + self->start, self->ready->len - self->start);
+  *bytes = rg_slice(self->buffer->str + self->start, self->buffer->len - self->start);
   return TRUE;
 }
 
 void rg_input_skip(RgInput *self, gsize count) {
-  g_assert(count <= self->ready->len - self->start);
+  g_assert(count <= self->buffer->len - self->start);
   self->start += count;
+  self->skipped += count;
 }
 
 static const guint8 *find_line_end(const guint8 *bytes, gsize len) {
@@ -142,55 +144,56 @@ gboolean rg_input_peek_line(RgInput *self, gsize offset, RgLine *line, GError **
                  offset > 0 ? "a quote is not closed, or its field takes" : "it takes", RG_MAX_LINE_BYTES >> 20);
 }
 
-gboolean rg_input_decode(RgInput *self, const char *encoding, GError **error) {
+/* Returns the encoding that the byte order mark at the start of @text stands for, or @fallback if it has no mark.
+ * NULL stands for UTF-8, which needs no decoding. */
+static const char *encoding_of_bom(RgSlice text, const char *fallback) {
   static const struct {
-    const char *mark;
+    const char *bytes;
     gsize len;
     const char *encoding;
-  } marks[] = {{"\xEF\xBB\xBF", 3, NULL},
-               {"\xFF\xFE\0\0", 4, "UTF-32LE"},
-               {"\0\0\xFE\xFF", 4, "UTF-32BE"},
-               {"\xFF\xFE", 2, "UTF-16LE"},
-               {"\xFE\xFF", 2, "UTF-16BE"}};
-  RgSlice head;
-  if (!rg_input_peek(self, 4, &head, error))
-    return FALSE;
-  for (gsize i = 0; i < G_N_ELEMENTS(marks); i++) {
-    if (rg_slice_has_prefix(head, rg_slice(marks[i].mark, marks[i].len))) {
-      encoding = marks[i].encoding;
-      self->decoded_bytes = marks[i].len;
-      rg_input_skip(self, marks[i].len);
-      break;
-    }
+  } boms[] = {{"\xFF\xFE\0\0", 4, "UTF-32LE"},
+              {"\0\0\xFE\xFF", 4, "UTF-32BE"},
+              {"\xFF\xFE", 2, "UTF-16LE"},
+              {"\xFE\xFF", 2, "UTF-16BE"}};
+  for (gsize i = 0; i < G_N_ELEMENTS(boms); i++) {
+    if (rg_slice_has_prefix(text, rg_slice(boms[i].bytes, boms[i].len)))
+      return boms[i].encoding;
   }
-  if (encoding == NULL)
-    return TRUE;
-  self->converter = g_iconv_open("UTF-8", encoding);
-  if ((gintptr)self->converter == -1)
-    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--encoding '%s' is not known; `iconv -l` lists those that are",
-                   encoding);
-  self->encoding = g_strdup(encoding);
-  rg_string_assign(self->undecoded, rg_slice(self->ready->str + self->start, self->ready->len - self->start));
-  g_string_truncate(self->ready, 0);
-  self->start = 0;
-  self->ended = FALSE;
+  return rg_slice_skip_bom(text).len < text.len ? NULL : fallback;
+}
+
+gboolean rg_input_decode(RgInput *self, const char *encoding, GError **error) {
+  RgSlice text;
+  if (!rg_input_peek(self, MAX_BOM_BYTES, &text, error))
+    return FALSE;
+  encoding = encoding_of_bom(text, encoding);
+  if (encoding != NULL) {
+    GConverter *decoder = rg_charset_decoder_new(encoding);
+    if (decoder == NULL)
+      return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--encoding '%s' is not known; `iconv -l` lists those that are",
+                     encoding);
+    add_converter(self, decoder, encoding);
+  }
+  if (!rg_input_peek(self, MAX_BOM_BYTES, &text, error)) /* any byte order mark is in UTF-8 by now */
+    return FALSE;
+  rg_input_skip(self, text.len - rg_slice_skip_bom(text).len);
   return TRUE;
 }
 
 guint64 rg_input_size(const RgInput *self) {
-  return self->size;
+  return self->file_size;
 }
 
 guint64 rg_input_position(const RgInput *self) {
-  return self->size > 0 ? (guint64)MAX(gzoffset(self->file), 0) : 0;
+  return self->source ? rg_input_position(self->source) : self->skipped;
 }
 
 gboolean rg_input_seek(RgInput *self, guint64 offset) {
-  if (self->size == 0 || self->encoding != NULL || !gzdirect(self->file) ||
-      gzseek(self->file, (z_off_t)offset, SEEK_SET) < 0)
+  if (self->file_size == 0 || self->source != NULL || fseeko(self->file, (off_t)offset, SEEK_SET) != 0)
     return FALSE;
-  g_string_truncate(self->ready, 0);
+  g_string_truncate(self->buffer, 0);
   self->start = 0;
+  self->skipped = offset;
   self->ended = FALSE;
   return TRUE;
 }

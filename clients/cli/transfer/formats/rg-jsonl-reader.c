@@ -1,13 +1,13 @@
 /* Reads the JSON Lines that rg-jsonl-writer.c writes. */
 #include <jansson.h>
 
+#include "base/rg-base64.h"
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/formats/rg-text.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 #define refuse(error, ...) rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, __VA_ARGS__)
-#define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 typedef struct {
   RgReader reader;
@@ -48,26 +48,16 @@ static RgReadResult next_line(JsonlReader *self, GError **error) {
   return RG_READ_BAD;
 }
 
-/* GLib's decoder passes over what is not base64. */
-static gboolean is_base64(const char *text, gsize len) {
-  gsize digits = strspn(text, BASE64_DIGITS), padding = strspn(text + digits, "=");
-  return len % 4 == 0 && padding <= 2 && digits + padding == len;
-}
-
 static gboolean read_bytes(JsonlReader *self, const json_t *json, const char *what, RgSlice *bytes, GError **error) {
   if (json_is_string(json)) {
     *bytes = rg_slice(json_string_value(json), json_string_length(json));
     return TRUE;
   }
   const json_t *encoded = json_object_get(json, "base64");
-  gsize len = json_string_length(encoded);
-  if (!json_is_string(encoded) || !is_base64(json_string_value(encoded), len))
-    return refuse(error, "\"%s\" must be a string, or {\"base64\": \"...\"} with valid base64", what);
-  guint8 *decoded = rg_arena_alloc(&self->arena, len / 4 * 3 + 3);
-  int state = 0;
-  guint saved = 0;
-  *bytes = rg_slice(decoded, g_base64_decode_step(json_string_value(encoded), len, decoded, &state, &saved));
-  return TRUE;
+  RgSlice text = rg_slice(json_string_value(encoded), json_string_length(encoded));
+  *bytes = rg_slice_is_set(text) ? rg_base64_decode(text, RG_BASE64_STRICT, &self->arena) : text;
+  return rg_slice_is_set(*bytes) ||
+         refuse(error, "\"%s\" must be a string, or {\"base64\": \"...\"} with valid base64", what);
 }
 
 static gboolean read_member(JsonlReader *self, const json_t *object, const char *name, RgSlice *bytes, GError **error) {

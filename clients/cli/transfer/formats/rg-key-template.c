@@ -1,7 +1,5 @@
 #include "clients/cli/transfer/formats/rg-key-template.h"
 
-#include <zlib.h>
-
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-text.h"
 #include "store/rg-query.h"
@@ -54,8 +52,19 @@ static gboolean pad(GString *value, gint64 width, GError **error) {
   return TRUE;
 }
 
+/* The CRC-32 of gzip and of Java's CRC32, which GLib does not offer. Keys are short, so it needs no table. */
+static guint32 crc32_of(RgSlice bytes) {
+  guint32 crc = G_MAXUINT32;
+  for (gsize i = 0; i < bytes.len; i++) {
+    crc ^= bytes.data[i];
+    for (int bit = 0; bit < 8; bit++)
+      crc = (crc >> 1) ^ ((crc & 1) * 0xEDB88320);
+  }
+  return ~crc;
+}
+
 static gboolean salt(GString *value, gint64 buckets, G_GNUC_UNUSED GError **error) {
-  gint64 bucket = (gint64)crc32_z(0, (const guint8 *)value->str, value->len) % buckets;
+  gint64 bucket = crc32_of(rg_slice_of_string(value)) % buckets;
   g_string_printf(value, "%0*" G_GINT64_FORMAT, count_digits(buckets - 1), bucket);
   return TRUE;
 }

@@ -1,9 +1,8 @@
 /* Reads the SequenceFile of HBase's Export job: plain, or deflated by record or by block. */
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include "base/rg-arena.h"
-#include "base/rg-error.h"
+#include "base/rg-convert.h"
+#include "base/rg-protobuf.h"
+#include "base/rg-varint.h"
 #include "clients/cli/transfer/formats/export.pb-c.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/formats/rg-sequence-file.h"
@@ -14,8 +13,6 @@
 enum {
   MAX_RECORD_BYTES = 256 * 1024 * 1024, /* also of a block, before and after inflating */
   MAX_VINT_BYTES = 9,
-  INFLATE_STEP_BYTES = 64 * 1024,
-  ZLIB_OR_GZIP = MAX_WBITS + 32,
   SYNC_SEARCH_BYTES = 2 * 1024 * 1024,
 };
 
@@ -24,6 +21,7 @@ typedef struct {
   gboolean compressed, in_blocks;
   guint8 sync[RG_SEQUENCE_SYNC_BYTES];
   RgArena arena;
+  GConverter *decompressor; /* NULL until the first compressed bytes show whether they are gzip or zlib */
   GString *inflated_sizes, *inflated_values;
 
   /* What is left of the block: */
@@ -53,17 +51,6 @@ static gboolean cut_vint(RgSlice *rest, gint64 *number) {
   for (gsize i = 0; i < digits.len; i++)
     *number = *number << 8 | digits.data[i];
   return TRUE;
-}
-
-static gboolean cut_varint(RgSlice *rest, gint64 *number) {
-  *number = 0;
-  RgSlice byte;
-  for (int shift = 0; shift < 35 && cut(rest, 1, &byte); shift += 7) {
-    *number |= (gint64)(byte.data[0] & 0x7F) << shift;
-    if (byte.data[0] < 0x80)
-      return TRUE;
-  }
-  return FALSE;
 }
 
 /* @bytes are valid until the next take. */
@@ -112,20 +99,16 @@ static gboolean take_sync(SequenceReader *self, GError **error) {
 }
 
 /* Replaces @bytes by their inflated form, which is kept in @out. */
-static gboolean inflate_bytes(RgSlice *bytes, GString *out, GError **error) {
-  z_stream stream = {.next_in = bytes->data, .avail_in = (uInt)bytes->len};
-  int status = inflateInit2(&stream, ZLIB_OR_GZIP);
-  while (status == Z_OK && stream.total_out <= MAX_RECORD_BYTES) {
-    g_string_set_size(out, stream.total_out + INFLATE_STEP_BYTES);
-    stream.next_out = (guint8 *)out->str + stream.total_out;
-    stream.avail_out = INFLATE_STEP_BYTES;
-    status = inflate(&stream, Z_NO_FLUSH);
-  }
-  *bytes = rg_slice(out->str, stream.total_out);
-  inflateEnd(&stream);
-  if (status == Z_OK)
+static gboolean inflate_bytes(SequenceReader *self, RgSlice *bytes, GString *out, GError **error) {
+  if (self->decompressor == NULL)
+    self->decompressor = rg_is_gzip(*bytes) ? rg_gzip_decompressor_new() : rg_zlib_decompressor_new();
+  g_converter_reset(self->decompressor);
+  g_string_truncate(out, 0);
+  RgConvertResult result = rg_convert(self->decompressor, bytes, G_CONVERTER_INPUT_AT_END, out, MAX_RECORD_BYTES);
+  *bytes = rg_slice_of_string(out);
+  if (result == RG_CONVERT_OVER_LIMIT)
     return rg_fail(error, RG_ERROR_DAMAGED, "it inflates to more than the limit of %d MiB", MAX_RECORD_BYTES >> 20);
-  return status == Z_STREAM_END || damaged(error, "its compressed data cannot be read");
+  return result == RG_CONVERT_FINISHED || damaged(error, "its compressed data cannot be read");
 }
 
 /* The keys are passed over, here and in plain records: every cell names its row. */
@@ -133,8 +116,8 @@ static gboolean take_block(SequenceReader *self, GError **error) {
   RgSlice key_sizes, keys;
   return take_vint(self, &self->n_records, error) && take_string(self, &key_sizes, error) &&
          take_string(self, &keys, error) && take_string(self, &self->sizes, error) &&
-         inflate_bytes(&self->sizes, self->inflated_sizes, error) && take_string(self, &self->values, error) &&
-         inflate_bytes(&self->values, self->inflated_values, error);
+         inflate_bytes(self, &self->sizes, self->inflated_sizes, error) && take_string(self, &self->values, error) &&
+         inflate_bytes(self, &self->values, self->inflated_values, error);
 }
 
 static gboolean take_record(SequenceReader *self, gint32 size, RgSlice *value, GError **error) {
@@ -142,7 +125,7 @@ static gboolean take_record(SequenceReader *self, gint32 size, RgSlice *value, G
   RgSlice key;
   return take_int32(self, &key_size, error) && take(self, size, value, error) &&
          (cut(value, key_size, &key) || damaged(error, "a key is longer than its record")) &&
-         (!self->compressed || inflate_bytes(value, self->inflated_values, error));
+         (!self->compressed || inflate_bytes(self, value, self->inflated_values, error));
 }
 
 /* Leaves @value unset at the end of the file. */
@@ -168,10 +151,6 @@ static gboolean take_value(SequenceReader *self, RgSlice *value, GError **error)
          damaged(error, "a block holds less than it says");
 }
 
-static RgSlice slice_of(ProtobufCBinaryData bytes) {
-  return rg_slice(bytes.len > 0 ? bytes.data : (const guint8 *)"", bytes.len);
-}
-
 static gboolean read_tags(RgSlice tags, RgCell *cell, GError **error) {
   while (tags.len > 0) {
     RgSlice size, tag;
@@ -186,39 +165,32 @@ static gboolean read_tags(RgSlice tags, RgCell *cell, GError **error) {
 }
 
 static gboolean read_cell(const RgExport__Cell *message, RgSlice key, RgCell *cell, GError **error) {
-  *cell = (RgCell){.family = slice_of(message->family),
-                   .qualifier = slice_of(message->qualifier),
-                   .value = slice_of(message->value),
+  *cell = (RgCell){.family = rg_slice_of_field(message->family),
+                   .qualifier = rg_slice_of_field(message->qualifier),
+                   .value = rg_slice_of_field(message->value),
                    .timestamp = (gint64)message->timestamp,
                    .type = (RgCellType)message->type};
   gboolean is_marker =
       cell->type >= RG_CELL_DELETE_VERSION && cell->type <= RG_CELL_DELETE_FAMILY && cell->type % 2 == 0;
   if (cell->type != RG_CELL_PUT && !is_marker)
     return damaged(error, "a cell is neither a put nor a delete marker");
-  if (!rg_slice_equal(slice_of(message->row), key))
+  if (!rg_slice_equal(rg_slice_of_field(message->row), key))
     return damaged(error, "the cells of a record name different rows");
-  return read_tags(slice_of(message->tags), cell, error);
+  return read_tags(rg_slice_of_field(message->tags), cell, error);
 }
-
-static void *allocate(void *arena, size_t size) {
-  return rg_arena_alloc(arena, size);
-}
-
-static void leave_to_arena(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *memory) {}
 
 static gboolean read_result(SequenceReader *self, RgSlice value, RgRow *row, GError **error) {
   rg_arena_reset(&self->arena);
-  ProtobufCAllocator allocator = {allocate, leave_to_arena, &self->arena};
-  gint64 size;
-  const RgExport__Result *result = cut_varint(&value, &size) && (gsize)size == value.len
-                                       ? rg_export__result__unpack(&allocator, value.len, value.data)
-                                       : NULL;
+  RgSlice message;
+  const RgExport__Result *result = NULL;
+  if (rg_varint_take_bytes(&value, &message) && value.len == 0)
+    result = rg_protobuf_unpack(&rg_export__result__descriptor, message, "a record", &self->arena, G_MAXSIZE, NULL);
   if (result == NULL)
     return rg_fail(error, RG_ERROR_DAMAGED, "it holds no Result: the file is damaged, or from HBase 0.94 or older");
   RgCell *cells = rg_arena_new(&self->arena, RgCell, result->n_cells);
   *row = (RgRow){.cells = cells, .n_cells = (guint)result->n_cells};
   for (guint i = 0; i < row->n_cells; i++) {
-    row->key = slice_of(result->cells[0]->row);
+    row->key = rg_slice_of_field(result->cells[0]->row);
     if (!read_cell(result->cells[i], row->key, &cells[i], error))
       return FALSE;
   }
@@ -259,6 +231,7 @@ static gboolean resume(RgReader *reader) {
 static void clear(RgReader *reader) {
   SequenceReader *self = (SequenceReader *)reader;
   rg_arena_clear(&self->arena);
+  g_clear_object(&self->decompressor);
   g_string_free(self->inflated_sizes, TRUE);
   g_string_free(self->inflated_values, TRUE);
 }

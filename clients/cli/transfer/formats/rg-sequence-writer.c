@@ -1,10 +1,12 @@
 /* Writes the uncompressed SequenceFile that HBase's Import job reads. */
+#include "base/rg-protobuf.h"
+#include "base/rg-varint.h"
 #include "clients/cli/transfer/formats/export.pb-c.h"
 #include "clients/cli/transfer/formats/rg-sequence-file.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 /* Hadoop divides a file among tasks at its sync markers. */
-enum { SYNC_INTERVAL_BYTES = 100 * 1024, MAX_VARINT_BYTES = 10 };
+enum { SYNC_INTERVAL_BYTES = 100 * 1024 };
 
 typedef struct {
   RgWriter writer;
@@ -18,35 +20,23 @@ static void add_int32(GString *out, gint32 number) {
   rg_string_append(out, rg_slice(&big_endian, sizeof big_endian));
 }
 
-static ProtobufCBinaryData binary(RgSlice bytes) {
-  return (ProtobufCBinaryData){bytes.len, (guint8 *)bytes.data};
-}
-
 static RgExport__Cell *encode_cell(RgArena *arena, RgSlice key, const RgCell *cell) {
   RgExport__Cell *message = rg_arena_new(arena, RgExport__Cell, 1);
   rg_export__cell__init(message);
   message->has_row = message->has_family = message->has_qualifier = TRUE;
   message->has_timestamp = message->has_type = message->has_value = message->has_tags = TRUE;
-  message->row = binary(key);
-  message->family = binary(cell->family);
-  message->qualifier = binary(cell->qualifier);
+  message->row = rg_slice_to_field(key);
+  message->family = rg_slice_to_field(cell->family);
+  message->qualifier = rg_slice_to_field(cell->qualifier);
   message->timestamp = (guint64)cell->timestamp;
   message->type = cell->type;
-  message->value = binary(cell->value);
+  message->value = rg_slice_to_field(cell->value);
   if (cell->has_ttl) {
     guint8 tag[RG_TTL_TAG_BYTES] = {0, RG_TTL_TAG_BYTES - 2, RG_TTL_TAG_TYPE};
     rg_counter_encode(cell->ttl_ms, tag + 3);
-    message->tags = binary(rg_arena_copy(arena, rg_slice(tag, sizeof tag)));
+    message->tags = rg_slice_to_field(rg_arena_copy(arena, rg_slice(tag, sizeof tag)));
   }
   return message;
-}
-
-static gsize encode_varint(gsize number, guint8 *bytes) {
-  gsize len = 0;
-  for (; number >= 0x80; number >>= 7)
-    bytes[len++] = (guint8)(number | 0x80);
-  bytes[len++] = (guint8)number;
-  return len;
 }
 
 static void add_record(SequenceWriter *self, const RgRow *piece) {
@@ -59,8 +49,9 @@ static void add_record(SequenceWriter *self, const RgRow *piece) {
   for (guint i = 0; i < piece->n_cells; i++)
     result.cells[i] = encode_cell(&self->arena, piece->key, &piece->cells[i]);
 
-  guint8 prefix[MAX_VARINT_BYTES];
-  gsize result_size = rg_export__result__get_packed_size(&result), prefix_size = encode_varint(result_size, prefix);
+  guint8 prefix[RG_MAX_VARINT_BYTES];
+  gsize result_size = rg_export__result__get_packed_size(&result);
+  gsize prefix_size = (gsize)(rg_varint_put(prefix, result_size) - prefix);
   gsize key_size = sizeof(gint32) + piece->key.len, size = key_size + prefix_size + result_size;
   add_int32(out, (gint32)size);
   add_int32(out, (gint32)key_size);
