@@ -2,6 +2,7 @@
 
 #include "server/rest/rg-cell-writer.h"
 #include "server/scanners/rg-scan-reply.h"
+#include "store/rg-row-buffer.h"
 
 enum {
   PIECE_BYTES = 256 * 1024,
@@ -15,20 +16,18 @@ typedef struct {
   RgLease lease;
   char *table;
   guint64 batch;
-  GQueue rows;        /* of RgRow: fetched, but not yet sent */
-  guint n_cells_sent; /* of the first of them */
-  gsize queued_bytes; /* at most */
+  RgRowBuffer rows; /* fetched, but not yet sent */
 } Cursor;
 
 /* ---- The cursor ---- */
 
 static gsize cursor_held_bytes(const RgLease *lease) {
-  return ((const Cursor *)lease)->queued_bytes;
+  return ((const Cursor *)lease)->rows.held_bytes;
 }
 
 static void cursor_clear(RgLease *lease) {
   Cursor *self = (Cursor *)lease;
-  g_queue_clear_full(&self->rows, g_free);
+  rg_row_buffer_clear(&self->rows);
   g_free(self->table);
 }
 
@@ -54,46 +53,15 @@ static void cursor_free(Cursor *self) {
 }
 
 static gboolean cursor_has_ended(const Cursor *self) {
-  return self->rows.length == 0 && self->lease.scanner == NULL && self->lease.failure == NULL;
-}
-
-typedef struct {
-  RgSink sink;
-  Cursor *cursor;
-} Queuer;
-
-static gboolean queue_row(RgSink *sink, const RgRow *row, GError **error G_GNUC_UNUSED) {
-  Cursor *self = ((Queuer *)sink)->cursor;
-  g_queue_push_tail(&self->rows, rg_row_copy(row));
-  for (guint i = 0; i < row->n_cells; i++)
-    self->queued_bytes += sizeof(RgCell) + rg_cell_size(&row->cells[i], row->key);
-  return TRUE;
+  return rg_row_buffer_is_empty(&self->rows) && self->lease.scanner == NULL && self->lease.failure == NULL;
 }
 
 /* Fetches for a short while, unless rows are waiting. */
 static gboolean cursor_refill(Cursor *self, RgCall *call, guint64 max_rows, GError **error) {
-  if (self->lease.failure == NULL && (self->rows.length > 0 || self->lease.scanner == NULL))
+  if (self->lease.failure == NULL && (!rg_row_buffer_is_empty(&self->rows) || self->lease.scanner == NULL))
     return TRUE;
   RgFetch fetch = {.max_rows = MIN(max_rows, G_MAXINT32), .max_bytes = FETCH_BYTES, .max_time_us = FETCH_TIME_US};
-  return rg_scan_reply_fill_leased(&self->lease, call, &fetch, &(Queuer){{queue_row}, self}.sink, error);
-}
-
-/* The first unsent cells, at most @max_cells of one row. */
-static RgRow cursor_peek(const Cursor *self, guint64 max_cells) {
-  RgRow row = *(const RgRow *)self->rows.head->data;
-  row.cells += self->n_cells_sent;
-  row.n_cells = (guint)MIN(row.n_cells - self->n_cells_sent, max_cells);
-  return row;
-}
-
-static void cursor_advance(Cursor *self, guint n_cells) {
-  self->n_cells_sent += n_cells;
-  if (self->n_cells_sent < ((const RgRow *)self->rows.head->data)->n_cells)
-    return;
-  g_free(g_queue_pop_head(&self->rows));
-  self->n_cells_sent = 0;
-  if (self->rows.length == 0)
-    self->queued_bytes = 0;
+  return rg_scan_reply_fill_leased(&self->lease, call, &fetch, rg_row_buffer_sink(&self->rows), error);
 }
 
 /* ---- Pages ---- */
@@ -119,11 +87,11 @@ static gboolean page_is_complete(const Page *self, const Cursor *cursor) {
 static gboolean page_advance(Page *self, Cursor *cursor, RgCall *call, GError **error) {
   if (!cursor_refill(cursor, call, MIN(self->room.max_cells, self->room.max_rows), error))
     return FALSE;
-  while (cursor->rows.length > 0 && !page_is_complete(self, cursor)) {
-    RgRow row = cursor_peek(cursor, self->room.max_cells);
+  while (!rg_row_buffer_is_empty(&cursor->rows) && !page_is_complete(self, cursor)) {
+    RgRow row = rg_row_buffer_peek(&cursor->rows, self->room.max_cells);
     if (!rg_cell_writer_add(&self->writer, call, &row, error))
       return FALSE;
-    cursor_advance(cursor, row.n_cells);
+    rg_row_buffer_consume(&cursor->rows, row.n_cells);
     self->room.max_cells -= row.n_cells;
     self->room.max_rows--;
     self->has_cells = TRUE;
@@ -229,15 +197,16 @@ static gboolean send_next_value(RgExchange *exchange, Cursor *cursor) {
   do {
     if (!cursor_refill(cursor, exchange->call, 1, &exchange->error) || cursor_has_ended(cursor))
       return FALSE;
-  } while (cursor->rows.length == 0 && rg_call_check_abandoned(exchange->call, &look_at_us, &exchange->error));
+  } while (rg_row_buffer_is_empty(&cursor->rows) &&
+           rg_call_check_abandoned(exchange->call, &look_at_us, &exchange->error));
   if (!rg_exchange_ok(exchange))
     return FALSE;
-  RgRow row = cursor_peek(cursor, 1);
+  RgRow row = rg_row_buffer_peek(&cursor->rows, 1);
   if (!rg_exchange_send_value(exchange, row.cells, &exchange->error))
     return FALSE;
   add_base64_header(exchange, "X-Row", row.key);
   add_base64_header(exchange, "X-Column", rg_cell_column(row.cells, &exchange->arena));
-  cursor_advance(cursor, 1);
+  rg_row_buffer_consume(&cursor->rows, 1);
   return TRUE;
 }
 
