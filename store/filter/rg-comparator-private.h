@@ -1,5 +1,5 @@
 /* rg-comparator-private.h: the test `data op operand`, made ready for use.
- * Threads: share an RgTest freely. An RgTestWork serves one thread at a time. */
+ * Threads: share an RgComparison freely. An RgComparisonWork serves one thread at a time. */
 #pragma once
 
 #include "base/rg-arena.h"
@@ -9,22 +9,23 @@ typedef struct {
   RgCompareOp op;
   RgComparator comparator; /* a substring's operand is in lower case */
   RgRegex *regex;
-} RgTest;
+} RgComparison;
 
 /* Borrows the operand; other bytes go to @arena. Fails with RG_ERROR_ILLEGAL_ARGUMENT. */
-gboolean rg_test_init(RgTest *self, RgCompareOp op, const RgComparator *comparator, RgArena *arena, GError **error);
-void rg_test_clear(RgTest *self);
+gboolean rg_comparison_init(RgComparison *self, RgCompareOp op, const RgComparator *comparator, RgArena *arena,
+                            GError **error);
+void rg_comparison_clear(RgComparison *self);
 
 /* Zeroed, it is ready for use. */
 typedef struct {
   RgRegexWork *regex;
   GString *scratch;
   GError *error; /* why a test could not be made; it and all later regular expressions then count as not passed */
-} RgTestWork;
+} RgComparisonWork;
 
-void rg_test_work_clear(RgTestWork *self);
+void rg_comparison_work_clear(RgComparisonWork *self);
 
-gboolean rg_test_passes(const RgTest *self, RgSlice data, RgTestWork *work);
+gboolean rg_comparison_passes(const RgComparison *self, RgSlice data, RgComparisonWork *work);
 
 /* Whether @bytes are a BigDecimal of at most RG_MAX_DECIMAL_BYTES. */
 gboolean rg_decimal_is_valid(RgSlice bytes);

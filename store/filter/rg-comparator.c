@@ -15,12 +15,13 @@ static gboolean check_operand(const RgComparator *comparator, GError **error) {
   return TRUE;
 }
 
-gboolean rg_test_init(RgTest *self, RgCompareOp op, const RgComparator *comparator, RgArena *arena, GError **error) {
+gboolean rg_comparison_init(RgComparison *self, RgCompareOp op, const RgComparator *comparator, RgArena *arena,
+                            GError **error) {
   if ((guint)op > RG_COMPARE_NO_OP)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "The comparison operator %d is unknown", (int)op);
   if (!check_operand(comparator, error))
     return FALSE;
-  *self = (RgTest){op, *comparator, NULL};
+  *self = (RgComparison){op, *comparator, NULL};
   if (comparator->kind == RG_COMPARATOR_SUBSTRING) {
     g_autoptr(GString) lower = g_string_new(NULL);
     self->comparator.operand = rg_arena_copy(arena, rg_utf8_lower(comparator->operand, lower));
@@ -31,24 +32,24 @@ gboolean rg_test_init(RgTest *self, RgCompareOp op, const RgComparator *comparat
   return self->regex != NULL;
 }
 
-void rg_test_clear(RgTest *self) {
+void rg_comparison_clear(RgComparison *self) {
   g_clear_pointer(&self->regex, rg_regex_free);
 }
 
-void rg_test_work_clear(RgTestWork *self) {
+void rg_comparison_work_clear(RgComparisonWork *self) {
   rg_regex_work_free(self->regex);
   if (self->scratch != NULL)
     g_string_free(self->scratch, TRUE);
   g_clear_error(&self->error);
 }
 
-static GString *scratch_of(RgTestWork *work) {
+static GString *scratch_of(RgComparisonWork *work) {
   if (work->scratch == NULL)
     work->scratch = g_string_new(NULL);
   return work->scratch;
 }
 
-static gboolean has_substring(RgSlice data, RgSlice lower_operand, RgTestWork *work) {
+static gboolean has_substring(RgSlice data, RgSlice lower_operand, RgComparisonWork *work) {
   RgSlice text = rg_utf8_lower(data, scratch_of(work));
   gboolean found = memmem(text.data, text.len, lower_operand.data, lower_operand.len) != NULL;
   rg_scratch_trim(&work->scratch);
@@ -66,11 +67,11 @@ static gboolean has_bit_set(const RgComparator *self, RgSlice data) {
 }
 
 /* As in HBase, "yes" counts as equal and "no" as less. */
-static gboolean answer_passes(const RgTest *self, gboolean yes) {
+static gboolean answer_passes(const RgComparison *self, gboolean yes) {
   return rg_compare_op_holds(self->op, yes ? 0 : -1);
 }
 
-static gboolean regex_passes(const RgTest *self, RgSlice data, RgTestWork *work) {
+static gboolean regex_passes(const RgComparison *self, RgSlice data, RgComparisonWork *work) {
   if (work->error != NULL)
     return FALSE;
   if (work->regex == NULL)
@@ -94,7 +95,7 @@ static int compare_longs(RgSlice a, RgSlice b) {
   return (left > right) - (left < right);
 }
 
-gboolean rg_test_passes(const RgTest *self, RgSlice data, RgTestWork *work) {
+gboolean rg_comparison_passes(const RgComparison *self, RgSlice data, RgComparisonWork *work) {
   RgSlice operand = self->comparator.operand;
   switch (self->comparator.kind) {
     case RG_COMPARATOR_BINARY:

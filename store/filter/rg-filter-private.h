@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/filter/rg-comparator-private.h"
-#include "store/filter/rg-spans-private.h"
+#include "store/filter/rg-key-ranges-private.h"
 
 /* What a filter, or some member of it, does. */
 typedef enum {
@@ -13,15 +13,15 @@ typedef enum {
   RG_TRAIT_BOUNDS_QUALIFIERS = 1 << 4, /* the same for columns */
   RG_TRAIT_WATCHES_CELLS = 1 << 5,     /* what it is offered changes what it does later */
   RG_TRAIT_WATCHES_KEYS = 1 << 6,      /* the same for rejected keys, so that none may be skipped */
-  RG_TRAIT_KEEPS_COLUMNS = 1 << 7,     /* it gives RG_VERDICT_KEEP_COLUMN */
+  RG_TRAIT_KEEPS_COLUMNS = 1 << 7,     /* it gives RG_CELL_INCLUDE_AND_NEXT_COLUMN */
   RG_TRAIT_ENDS_QUIETLY = 1 << 8,      /* its row test may accept after it has finished */
   RG_TRAIT_HAS_QUIET_AND = 1 << 9,     /* it holds an AND that ends quietly */
 } RgTraits;
 
 struct RgFilter {
   RgFilterSpec spec; /* its qualifiers and timestamps are sorted */
-  RgTest test;
-  RgSpans spans;
+  RgComparison test;
+  RgKeyRanges spans;
   gboolean has_spans;
   guint traits;
   guint depth;

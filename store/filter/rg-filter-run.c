@@ -3,7 +3,7 @@
 
 #include "store/filter/rg-filter-run-private.h"
 
-static gboolean has_finished(const RgNode *node) {
+static gboolean has_finished(const RgFilterNode *node) {
   switch (node->filter->spec.kind) {
     case RG_FILTER_SKIP:
       return FALSE;
@@ -14,7 +14,7 @@ static gboolean has_finished(const RgNode *node) {
   }
 }
 
-void rg_node_set_ended(RgNode *node, gboolean ended) {
+void rg_filter_node_set_ended(RgFilterNode *node, gboolean ended) {
   node->ended = ended;
   for (; node != NULL && node->finished != has_finished(node); node = node->parent) {
     node->finished = !node->finished;
@@ -23,21 +23,21 @@ void rg_node_set_ended(RgNode *node, gboolean ended) {
   }
 }
 
-static void init_node(RgNode *node, const RgFilter *filter, RgNode *parent) {
+static void init_node(RgFilterNode *node, const RgFilter *filter, RgFilterNode *parent) {
   const RgFilterSpec *spec = &filter->spec;
-  *node =
-      (RgNode){.filter = filter, .judge = rg_judge_for(spec->kind), .parent = parent, .end = node + filter->n_nodes};
+  *node = (RgFilterNode){
+      .filter = filter, .judge = rg_judge_for(spec->kind), .parent = parent, .end = node + filter->n_nodes};
   if (spec->kind == RG_FILTER_SINGLE_COLUMN_VALUE || spec->kind == RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE)
     node->tested_column = &spec->column;
-  RgNode *member = node + 1;
+  RgFilterNode *member = node + 1;
   for (guint i = 0; member < node->end; i++, member = member->end)
     init_node(member, spec->members[i], node);
   if (spec->kind == RG_FILTER_PAGE && spec->limit == 0)
-    rg_node_set_ended(node, TRUE);
+    rg_filter_node_set_ended(node, TRUE);
 }
 
 RgFilterRun *rg_filter_run_new(RgFilter *filter, gboolean reversed, gboolean seeks) {
-  RgFilterRun *self = g_malloc(sizeof *self + filter->n_nodes * sizeof(RgNode));
+  RgFilterRun *self = g_malloc(sizeof *self + filter->n_nodes * sizeof(RgFilterNode));
   *self = (RgFilterRun){
       .reversed = reversed,
       .seeks = seeks,
@@ -55,11 +55,11 @@ static void free_string(GString *string) {
 void rg_filter_run_free(RgFilterRun *self) {
   if (self == NULL)
     return;
-  for (RgNode *node = self->nodes; node < self->nodes->end; node++)
+  for (RgFilterNode *node = self->nodes; node < self->nodes->end; node++)
     free_string(node->scratch);
-  free_string(self->place.family);
-  free_string(self->place.qualifier);
-  rg_test_work_clear(&self->work);
+  free_string(self->position.family);
+  free_string(self->position.qualifier);
+  rg_comparison_work_clear(&self->work);
   rg_filter_unref((RgFilter *)self->nodes->filter);
   g_free(self);
 }
@@ -87,9 +87,9 @@ static double next_random(RgFilterRun *self) {
   return (double)(self->random_state >> 11) * 0x1p-53;
 }
 
-static gboolean key_passes(RgFilterRun *self, RgNode *node, RgSlice row);
+static gboolean key_passes(RgFilterRun *self, RgFilterNode *node, RgSlice row);
 
-static gboolean key_passes_list(RgFilterRun *self, RgNode *node, RgSlice row) {
+static gboolean key_passes_list(RgFilterRun *self, RgFilterNode *node, RgSlice row) {
   guint n_passed = 0;
   RG_FOR_EACH_MEMBER(member, node) {
     n_passed += !member->finished && key_passes(self, member, row);
@@ -97,17 +97,17 @@ static gboolean key_passes_list(RgFilterRun *self, RgNode *node, RgSlice row) {
   return node->filter->spec.kind == RG_FILTER_OR ? n_passed > 0 : n_passed == node->filter->spec.n_items;
 }
 
-static gboolean end_unless(RgNode *node, gboolean goes_on) {
+static gboolean end_unless(RgFilterNode *node, gboolean goes_on) {
   if (!goes_on)
-    rg_node_set_ended(node, TRUE);
+    rg_filter_node_set_ended(node, TRUE);
   return goes_on;
 }
 
-static gboolean test_key(RgFilterRun *self, RgNode *node, RgSlice row) {
+static gboolean test_key(RgFilterRun *self, RgFilterNode *node, RgSlice row) {
   const RgFilter *filter = node->filter;
   switch (filter->spec.kind) {
     case RG_FILTER_ROW:
-      return rg_test_passes(&filter->test, row, &self->work);
+      return rg_comparison_passes(&filter->test, row, &self->work);
     case RG_FILTER_PREFIX:
       if (rg_slice_has_prefix(row, filter->spec.bytes))
         return TRUE;
@@ -116,7 +116,7 @@ static gboolean test_key(RgFilterRun *self, RgNode *node, RgSlice row) {
     case RG_FILTER_INCLUSIVE_STOP:
       return end_unless(node, !is_beyond(self, row, filter->spec.bytes));
     case RG_FILTER_MULTI_ROW_RANGE:
-      return rg_spans_hold(&filter->spans, rg_spans_find(&filter->spans, row), row);
+      return rg_key_ranges_hold(&filter->spans, rg_key_ranges_find(&filter->spans, row), row);
     case RG_FILTER_FUZZY_ROW:
       return rg_fuzzy_keys_match(&filter->spec, row);
     case RG_FILTER_RANDOM_ROW:
@@ -128,26 +128,26 @@ static gboolean test_key(RgFilterRun *self, RgNode *node, RgSlice row) {
   }
 }
 
-static gboolean key_passes(RgFilterRun *self, RgNode *node, RgSlice row) {
+static gboolean key_passes(RgFilterRun *self, RgFilterNode *node, RgSlice row) {
   if (node->filter->traits & RG_TRAIT_TESTS_KEYS)
     node->row.rejected = !test_key(self, node, row);
   return !node->row.rejected;
 }
 
 gboolean rg_filter_run_begin_row(RgFilterRun *self, RgSlice row) {
-  for (RgNode *node = self->nodes; node < self->nodes->end; node++) {
+  for (RgFilterNode *node = self->nodes; node < self->nodes->end; node++) {
     memset(&node->row, 0, sizeof node->row);
     if (node->ended && node->filter->spec.kind == RG_FILTER_COLUMN_COUNT_GET)
-      rg_node_set_ended(node, FALSE);
+      rg_filter_node_set_ended(node, FALSE);
   }
-  rg_place_start_family(&self->place);
+  rg_cell_position_start_family(&self->position);
   return key_passes(self, self->nodes, row) && self->work.error == NULL;
 }
 
 RgRowHint rg_filter_run_row_hint(RgFilterRun *self, RgSlice row, RgSlice *target) {
   if (!self->seeks)
     return RG_ROW_HINT_NEXT;
-  RgLeap leap = rg_node_leap_rows(self, self->nodes, row);
+  RgSeekHint leap = rg_filter_node_row_hint(self, self->nodes, row);
   if (leap.hint != RG_ROW_HINT_SEEK)
     return leap.hint;
   if (leap.target.len == 0) /* only a reversed scan leaps there, and no row has that key */
@@ -158,38 +158,38 @@ RgRowHint rg_filter_run_row_hint(RgFilterRun *self, RgSlice row, RgSlice *target
 
 /* ---- Cells ---- */
 
-static RgVerdict keep(RgFilterRun *self, RgCell *cell, RgJudgement judgement) {
-  if (judgement & RG_CHANGE_BITS) {
+static RgCellDecision keep(RgFilterRun *self, RgCell *cell, RgOutcome outcome) {
+  if (outcome & RG_CHANGE_BITS) {
     guint32 length = GUINT32_TO_BE((guint32)cell->value.len);
     memcpy(self->value_length, &length, sizeof length);
-    cell->value = rg_slice(self->value_length, judgement & RG_LENGTH_AS_VALUE ? sizeof length : 0);
+    cell->value = rg_slice(self->value_length, outcome & RG_LENGTH_AS_VALUE ? sizeof length : 0);
   }
-  return judgement & RG_REACH_BITS ? RG_VERDICT_KEEP_COLUMN : RG_VERDICT_KEEP;
+  return outcome & RG_REACH_BITS ? RG_CELL_INCLUDE_AND_NEXT_COLUMN : RG_CELL_INCLUDE;
 }
 
-static RgVerdict drop(RgFilterRun *self, const RgCell *cell, RgJudgement judgement) {
-  self->column_leap.hint = RG_ROW_HINT_NEXT;
-  if (judgement & RG_REACH_FAMILY)
-    return RG_VERDICT_DROP_FAMILY;
+static RgCellDecision drop(RgFilterRun *self, const RgCell *cell, RgOutcome outcome) {
+  self->column_hint.hint = RG_ROW_HINT_NEXT;
+  if (outcome & RG_REACH_FAMILY)
+    return RG_CELL_NEXT_FAMILY;
   if (self->seeks_columns)
-    self->column_leap = rg_node_leap_columns(self, self->nodes, cell->qualifier);
-  if (self->column_leap.hint == RG_ROW_HINT_STOP)
-    return RG_VERDICT_DROP_FAMILY;
-  return judgement & RG_REACH_COLUMN ? RG_VERDICT_DROP_COLUMN : RG_VERDICT_DROP;
+    self->column_hint = rg_filter_node_column_hint(self, self->nodes, cell->qualifier);
+  if (self->column_hint.hint == RG_ROW_HINT_STOP)
+    return RG_CELL_NEXT_FAMILY;
+  return outcome & RG_REACH_COLUMN ? RG_CELL_NEXT_COLUMN : RG_CELL_SKIP;
 }
 
-RgVerdict rg_filter_run_offer(RgFilterRun *self, RgCell *cell) {
-  if (self->place.follows_family)
-    rg_place_follow(&self->place, cell);
-  RgJudgement judgement = rg_node_judge(self, self->nodes, cell);
-  if (judgement == 0)
-    return RG_VERDICT_KEEP;
-  return judgement & RG_DROPPED ? drop(self, cell, judgement) : keep(self, cell, judgement);
+RgCellDecision rg_filter_run_offer(RgFilterRun *self, RgCell *cell) {
+  if (self->position.follows_family)
+    rg_cell_position_follow(&self->position, cell);
+  RgOutcome outcome = rg_filter_node_evaluate(self, self->nodes, cell);
+  if (outcome == 0)
+    return RG_CELL_INCLUDE;
+  return outcome & RG_DROPPED ? drop(self, cell, outcome) : keep(self, cell, outcome);
 }
 
 gboolean rg_filter_run_column_hint(RgFilterRun *self, RgSlice *qualifier) {
-  *qualifier = self->column_leap.target;
-  return self->column_leap.hint == RG_ROW_HINT_SEEK;
+  *qualifier = self->column_hint.target;
+  return self->column_hint.hint == RG_ROW_HINT_SEEK;
 }
 
 /* ---- Edits and row tests ---- */
@@ -198,7 +198,7 @@ static int compare_newest_first(const void *a, const void *b) {
   return rg_filter_compare_timestamps(b, a);
 }
 
-static gboolean survives_edit(const RgNode *node, const RgCell *cell) {
+static gboolean survives_edit(const RgFilterNode *node, const RgCell *cell) {
   if (node->filter->spec.kind == RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE)
     return !rg_cell_is_in(cell, &node->filter->spec.column);
   return node->row.count > 0 &&
@@ -206,7 +206,7 @@ static gboolean survives_edit(const RgNode *node, const RgCell *cell) {
 }
 
 /* Returns how many cells are left. */
-static guint edit(RgNode *node, RgCell *cells, guint n_cells) {
+static guint edit(RgFilterNode *node, RgCell *cells, guint n_cells) {
   if (!(node->filter->traits & RG_TRAIT_EDITS))
     return n_cells;
   if (rg_filter_kind_has_members(node->filter->spec.kind)) {
@@ -223,10 +223,10 @@ static guint edit(RgNode *node, RgCell *cells, guint n_cells) {
   return n_left;
 }
 
-static gboolean row_passes(RgNode *node);
+static gboolean row_passes(RgFilterNode *node);
 
 /* Members are asked until one gives the @decisive answer. */
-static gboolean row_passes_list(RgNode *node, gboolean decisive) {
+static gboolean row_passes_list(RgFilterNode *node, gboolean decisive) {
   RG_FOR_EACH_MEMBER(member, node) {
     if (row_passes(member) == decisive)
       return decisive;
@@ -234,7 +234,7 @@ static gboolean row_passes_list(RgNode *node, gboolean decisive) {
   return !decisive || node->filter->spec.n_items == 0;
 }
 
-static gboolean row_passes(RgNode *node) {
+static gboolean row_passes(RgFilterNode *node) {
   const RgFilterSpec *spec = &node->filter->spec;
   switch (spec->kind) {
     case RG_FILTER_AND:

@@ -12,12 +12,12 @@ G_BEGIN_DECLS
 typedef struct RgFilterRun RgFilterRun;
 
 typedef enum {
-  RG_VERDICT_KEEP,
-  RG_VERDICT_KEEP_COLUMN, /* keep the cell, and go to the next column */
-  RG_VERDICT_DROP,
-  RG_VERDICT_DROP_COLUMN,
-  RG_VERDICT_DROP_FAMILY,
-} RgVerdict;
+  RG_CELL_INCLUDE,
+  RG_CELL_INCLUDE_AND_NEXT_COLUMN, /* keep the cell, and go to the next column */
+  RG_CELL_SKIP,
+  RG_CELL_NEXT_COLUMN,
+  RG_CELL_NEXT_FAMILY,
+} RgCellDecision;
 
 typedef enum {
   RG_ROW_HINT_NEXT, /* try the next row */
@@ -40,7 +40,7 @@ gboolean rg_filter_run_begin_row(RgFilterRun *self, RgSlice row);
 RgRowHint rg_filter_run_row_hint(RgFilterRun *self, RgSlice row, RgSlice *target);
 
 /* May change the value of a cell that it keeps; the new bytes are valid until the next call. */
-RgVerdict rg_filter_run_offer(RgFilterRun *self, RgCell *cell);
+RgCellDecision rg_filter_run_offer(RgFilterRun *self, RgCell *cell);
 
 /* After a cell was dropped: whether the cells of its family with qualifiers below @qualifier can go unoffered.
  * @qualifier lies beyond the dropped cell's, and is valid as long as the run. */

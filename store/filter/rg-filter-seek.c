@@ -2,23 +2,23 @@
  * would change what some filter does later. */
 #include "store/filter/rg-filter-run-private.h"
 
-static const RgLeap stay = {RG_ROW_HINT_NEXT, {NULL, 0}};
-static const RgLeap stop = {RG_ROW_HINT_STOP, {NULL, 0}};
+static const RgSeekHint stay = {RG_ROW_HINT_NEXT, {NULL, 0}};
+static const RgSeekHint stop = {RG_ROW_HINT_STOP, {NULL, 0}};
 
-static RgLeap leap_to(RgSlice target) {
-  return (RgLeap){RG_ROW_HINT_SEEK, target};
+static RgSeekHint leap_to(RgSlice target) {
+  return (RgSeekHint){RG_ROW_HINT_SEEK, target};
 }
 
-static gboolean goes_further(RgLeap a, RgLeap b, gboolean reversed) {
+static gboolean goes_further(RgSeekHint a, RgSeekHint b, gboolean reversed) {
   if (a.hint != RG_ROW_HINT_SEEK || b.hint != RG_ROW_HINT_SEEK)
     return a.hint > b.hint;
   int order = rg_slice_compare(a.target, b.target);
   return reversed ? order < 0 : order > 0;
 }
 
-static RgLeap leap_spans(const RgSpans *spans, RgSlice key, gboolean reversed) {
-  guint index = rg_spans_find(spans, key);
-  if (rg_spans_hold(spans, index, key))
+static RgSeekHint leap_spans(const RgKeyRanges *spans, RgSlice key, gboolean reversed) {
+  guint index = rg_key_ranges_find(spans, key);
+  if (rg_key_ranges_hold(spans, index, key))
     return stay;
   if (!reversed)
     return index < spans->n_spans ? leap_to(spans->spans[index].start) : stop;
@@ -68,7 +68,7 @@ static Branch branch_backward(const RgFuzzyKey *key, RgSlice row, gssize mismatc
   return (Branch){mismatch > 0 ? mismatch : -1, -1};
 }
 
-static RgLeap leap_fuzzy(RgNode *node, RgSlice row, gboolean reversed) {
+static RgSeekHint leap_fuzzy(RgFilterNode *node, RgSlice row, gboolean reversed) {
   const RgFilterSpec *spec = &node->filter->spec;
   Branch nearest = {-1, -1};
   for (const RgFuzzyKey *key = spec->fuzzy_keys; key < spec->fuzzy_keys + spec->n_items; key++) {
@@ -94,18 +94,18 @@ static RgLeap leap_fuzzy(RgNode *node, RgSlice row, gboolean reversed) {
 /* ---- Rows ---- */
 
 /* An AND goes as far as any member does, an OR as far as all do. */
-static RgLeap leap_rows_of_members(const RgFilterRun *run, RgNode *node, RgSlice row) {
+static RgSeekHint leap_rows_of_members(const RgFilterRun *run, RgFilterNode *node, RgSlice row) {
   gboolean is_or = node->filter->spec.kind == RG_FILTER_OR;
-  RgLeap leap = is_or ? stop : stay;
+  RgSeekHint leap = is_or ? stop : stay;
   RG_FOR_EACH_MEMBER(member, node) {
-    RgLeap own = rg_node_leap_rows(run, member, row);
+    RgSeekHint own = rg_filter_node_row_hint(run, member, row);
     if (goes_further(own, leap, run->reversed) != is_or)
       leap = own;
   }
   return leap;
 }
 
-RgLeap rg_node_leap_rows(const RgFilterRun *run, RgNode *node, RgSlice row) {
+RgSeekHint rg_filter_node_row_hint(const RgFilterRun *run, RgFilterNode *node, RgSlice row) {
   const RgFilter *filter = node->filter;
   if (!(filter->traits & RG_TRAIT_BOUNDS_KEYS))
     return stay;
@@ -121,10 +121,10 @@ RgLeap rg_node_leap_rows(const RgFilterRun *run, RgNode *node, RgSlice row) {
 /* ---- Columns ---- */
 
 /* Members after one that watches cells give no leap: it would miss the cells that they drop. */
-static RgLeap leap_columns_of_and(const RgFilterRun *run, RgNode *node, RgSlice qualifier) {
-  RgLeap leap = stay;
+static RgSeekHint leap_columns_of_and(const RgFilterRun *run, RgFilterNode *node, RgSlice qualifier) {
+  RgSeekHint leap = stay;
   RG_FOR_EACH_MEMBER(member, node) {
-    RgLeap own = rg_node_leap_columns(run, member, qualifier);
+    RgSeekHint own = rg_filter_node_column_hint(run, member, qualifier);
     if (goes_further(own, leap, FALSE))
       leap = own;
     if (member->filter->traits & RG_TRAIT_WATCHES_CELLS)
@@ -133,19 +133,19 @@ static RgLeap leap_columns_of_and(const RgFilterRun *run, RgNode *node, RgSlice 
   return leap;
 }
 
-static RgLeap leap_columns_of_or(const RgFilterRun *run, RgNode *node, RgSlice qualifier) {
-  RgLeap leap = stop;
+static RgSeekHint leap_columns_of_or(const RgFilterRun *run, RgFilterNode *node, RgSlice qualifier) {
+  RgSeekHint leap = stop;
   RG_FOR_EACH_MEMBER(member, node) {
-    if (member->finished || member->muted_in == run->place.family_number)
+    if (member->finished || member->skipped_in == run->position.family_number)
       continue;
-    RgLeap own = rg_node_leap_columns(run, member, qualifier);
+    RgSeekHint own = rg_filter_node_column_hint(run, member, qualifier);
     if (!goes_further(own, leap, FALSE))
       leap = own;
   }
   return leap;
 }
 
-RgLeap rg_node_leap_columns(const RgFilterRun *run, RgNode *node, RgSlice qualifier) {
+RgSeekHint rg_filter_node_column_hint(const RgFilterRun *run, RgFilterNode *node, RgSlice qualifier) {
   const RgFilter *filter = node->filter;
   if (!(filter->traits & RG_TRAIT_BOUNDS_QUALIFIERS))
     return stay;

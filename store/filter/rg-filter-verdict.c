@@ -13,28 +13,28 @@ enum {
 };
 
 #define JUDGE(name) \
-  static RgJudgement name(RgFilterRun *run G_GNUC_UNUSED, RgNode *node, const RgCell *cell G_GNUC_UNUSED)
+  static RgOutcome name(RgFilterRun *run G_GNUC_UNUSED, RgFilterNode *node, const RgCell *cell G_GNUC_UNUSED)
 
-static gboolean passes(RgFilterRun *run, const RgNode *node, RgSlice data) {
-  return rg_test_passes(&node->filter->test, data, &run->work);
+static gboolean passes(RgFilterRun *run, const RgFilterNode *node, RgSlice data) {
+  return rg_comparison_passes(&node->filter->test, data, &run->work);
 }
 
 /* ---- Lists and wrappers ---- */
 
-static void start_column(RgPlace *self) {
+static void start_column(RgCellPosition *self) {
   self->column_number = ++self->last_number;
   self->follows_column = FALSE;
 }
 
-void rg_place_start_family(RgPlace *self) {
+void rg_cell_position_start_family(RgCellPosition *self) {
   self->family_number = ++self->last_number;
   self->follows_family = FALSE;
   start_column(self);
 }
 
-void rg_place_follow(RgPlace *self, const RgCell *cell) {
+void rg_cell_position_follow(RgCellPosition *self, const RgCell *cell) {
   if (!rg_slice_equal(cell->family, rg_slice_of_string(self->family)))
-    rg_place_start_family(self);
+    rg_cell_position_start_family(self);
   else if (self->follows_column && !rg_slice_equal(cell->qualifier, rg_slice_of_string(self->qualifier)))
     start_column(self);
 }
@@ -48,37 +48,37 @@ static void remember(GString **copy, gboolean *follows, RgSlice name) {
   *follows = TRUE;
 }
 
-/* A member of an OR is not asked again within the reach of its last verdict. */
-static RgJudgement ask_unless_muted(RgFilterRun *run, RgNode *member, const RgCell *cell) {
-  RgPlace *place = &run->place;
-  if (member->finished || member->muted_in == place->family_number)
+/* A member of an OR is not asked again within the reach of its last decision. */
+static RgOutcome ask_unless_muted(RgFilterRun *run, RgFilterNode *member, const RgCell *cell) {
+  RgCellPosition *position = &run->position;
+  if (member->finished || member->skipped_in == position->family_number)
     return DROP_FAMILY;
-  if (member->muted_in == place->column_number)
+  if (member->skipped_in == position->column_number)
     return DROP_COLUMN;
-  RgJudgement judgement = rg_node_judge(run, member, cell);
-  if (judgement & RG_REACH_BITS) {
-    remember(&place->family, &place->follows_family, cell->family);
-    if (judgement & RG_REACH_COLUMN)
-      remember(&place->qualifier, &place->follows_column, cell->qualifier);
-    member->muted_in = judgement & RG_REACH_COLUMN ? place->column_number : place->family_number;
+  RgOutcome outcome = rg_filter_node_evaluate(run, member, cell);
+  if (outcome & RG_REACH_BITS) {
+    remember(&position->family, &position->follows_family, cell->family);
+    if (outcome & RG_REACH_COLUMN)
+      remember(&position->qualifier, &position->follows_column, cell->qualifier);
+    member->skipped_in = outcome & RG_REACH_COLUMN ? position->column_number : position->family_number;
   }
-  return judgement;
+  return outcome;
 }
 
 /* Of two changes to a value, the later one counts. */
-static RgJudgement later_change(RgJudgement change, RgJudgement judgement) {
-  return judgement & RG_CHANGE_BITS ? judgement & RG_CHANGE_BITS : change;
+static RgOutcome later_change(RgOutcome change, RgOutcome outcome) {
+  return outcome & RG_CHANGE_BITS ? outcome & RG_CHANGE_BITS : change;
 }
 
 JUDGE(judge_and) {
-  RgJudgement reach = 0;
-  RgJudgement change = 0;
+  RgOutcome reach = 0;
+  RgOutcome change = 0;
   RG_FOR_EACH_MEMBER(member, node) {
-    RgJudgement judgement = rg_node_judge(run, member, cell);
-    reach = MAX(reach, judgement & RG_REACH_BITS);
-    if (judgement & RG_DROPPED)
+    RgOutcome outcome = rg_filter_node_evaluate(run, member, cell);
+    reach = MAX(reach, outcome & RG_REACH_BITS);
+    if (outcome & RG_DROPPED)
       return RG_DROPPED | reach;
-    change = later_change(change, judgement);
+    change = later_change(change, outcome);
   }
   return reach | change;
 }
@@ -86,29 +86,29 @@ JUDGE(judge_and) {
 JUDGE(judge_or) {
   if (node->filter->spec.n_items == 0)
     return KEEP;
-  RgJudgement reach = RG_REACH_FAMILY;
-  RgJudgement dropped = RG_DROPPED;
-  RgJudgement change = 0;
+  RgOutcome reach = RG_REACH_FAMILY;
+  RgOutcome dropped = RG_DROPPED;
+  RgOutcome change = 0;
   RG_FOR_EACH_MEMBER(member, node) {
-    RgJudgement judgement = ask_unless_muted(run, member, cell);
-    reach = MIN(reach, judgement & RG_REACH_BITS);
-    dropped &= judgement;
-    change = later_change(change, judgement);
+    RgOutcome outcome = ask_unless_muted(run, member, cell);
+    reach = MIN(reach, outcome & RG_REACH_BITS);
+    dropped &= outcome;
+    change = later_change(change, outcome);
   }
   return dropped | reach | change;
 }
 
 JUDGE(judge_skip) {
-  RgJudgement judgement = rg_node_judge(run, node + 1, cell);
-  node->row.rejected |= (judgement & RG_VERDICT_BITS) != KEEP;
-  return judgement;
+  RgOutcome outcome = rg_filter_node_evaluate(run, node + 1, cell);
+  node->row.rejected |= (outcome & RG_VERDICT_BITS) != KEEP;
+  return outcome;
 }
 
 JUDGE(judge_while) {
-  RgJudgement judgement = rg_node_judge(run, node + 1, cell);
-  if ((judgement & RG_VERDICT_BITS) != KEEP)
-    rg_node_set_ended(node, TRUE);
-  return judgement;
+  RgOutcome outcome = rg_filter_node_evaluate(run, node + 1, cell);
+  if ((outcome & RG_VERDICT_BITS) != KEEP)
+    rg_filter_node_set_ended(node, TRUE);
+  return outcome;
 }
 
 /* ---- Filters without memory ---- */
@@ -130,11 +130,11 @@ JUDGE(judge_value) {
 }
 
 JUDGE(judge_column_prefixes) {
-  const RgSpans *spans = &node->filter->spans;
-  guint index = rg_spans_find(spans, cell->qualifier);
+  const RgKeyRanges *spans = &node->filter->spans;
+  guint index = rg_key_ranges_find(spans, cell->qualifier);
   if (index == spans->n_spans)
     return DROP_FAMILY;
-  return rg_spans_hold(spans, index, cell->qualifier) ? KEEP : DROP;
+  return rg_key_ranges_hold(spans, index, cell->qualifier) ? KEEP : DROP;
 }
 
 JUDGE(judge_column_range) {
@@ -196,7 +196,7 @@ JUDGE(judge_column_pagination) {
 JUDGE(judge_column_count_get) {
   if (node->row.count++ < node->filter->spec.limit)
     return KEEP_COLUMN;
-  rg_node_set_ended(node, TRUE);
+  rg_filter_node_set_ended(node, TRUE);
   return DROP_COLUMN;
 }
 

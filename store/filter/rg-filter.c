@@ -140,7 +140,7 @@ static gboolean keep_fuzzy_keys(RgFilter *self, const RgFilterSpec *given, GErro
 }
 
 static gboolean keep_test(RgFilter *self, GError **error) {
-  return rg_test_init(&self->test, self->spec.op, &self->spec.comparator, &self->arena, error);
+  return rg_comparison_init(&self->test, self->spec.op, &self->spec.comparator, &self->arena, error);
 }
 
 static gboolean check_count(const RgFilterSpec *spec, gint64 count, gint64 max, GError **error) {
@@ -209,7 +209,7 @@ static guint traits_from_members(const RgFilterSpec *spec) {
       return any | (any & RG_TRAIT_ENDS_QUIETLY ? RG_TRAIT_HAS_QUIET_AND : 0);
     case RG_FILTER_OR:
       /* The row test of such an AND depends on whether it finished at this row or at an earlier one. And beside a
-       * keep-column verdict, the reach of another member's drop decides which versions are kept. */
+       * keep-column decision, the reach of another member's drop decides which versions are kept. */
       any |= any & RG_TRAIT_HAS_QUIET_AND ? RG_TRAIT_WATCHES_KEYS : 0;
       return any & RG_TRAIT_KEEPS_COLUMNS ? any & ~RG_TRAIT_BOUNDS_QUALIFIERS : any;
     case RG_FILTER_WHILE:
@@ -239,7 +239,7 @@ RgFilter *rg_filter_new(const RgFilterSpec *spec, GError **error) {
   keep_spec(self, spec);
   if (!keep_details(self, spec, error) || !rg_filter_check_held_bytes(self->arena.bytes_taken, error))
     return NULL;
-  self->has_spans = rg_spans_init(&self->spans, &self->spec, &self->arena);
+  self->has_spans = rg_key_ranges_init(&self->spans, &self->spec, &self->arena);
   self->traits = find_traits(self);
   self->held_bytes += sizeof *self + NODE_OVERHEAD_BYTES + self->arena.bytes_taken;
   self->held_bytes += self->test.regex ? rg_regex_held_bytes(self->test.regex) : 0;
@@ -263,7 +263,7 @@ void rg_filter_unref(RgFilter *self) {
     return;
   for (guint i = 0; self->spec.members != NULL && i < self->spec.n_items; i++)
     rg_filter_unref(self->spec.members[i]);
-  rg_test_clear(&self->test);
+  rg_comparison_clear(&self->test);
   rg_arena_clear(&self->arena);
   g_free(self);
 }

@@ -30,7 +30,7 @@ static gboolean may_go_on(RgHost *host, GError **error) {
 
 static void run_statements(RgLexer *lexer, RgEvaluator *evaluator) {
   g_autoptr(GError) error = NULL;
-  RgPlace place = {0};
+  RgScriptPosition place = {0};
   const RgToken *tokens = rg_lexer_finish(lexer, &place, &error);
   g_autoptr(RgValue) value = tokens ? rg_evaluator_run(evaluator, tokens, &place, &error) : NULL;
   g_assert((value == NULL) != (error == NULL));

@@ -5,7 +5,7 @@
 
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/java/rg-java.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/rg-functions.h"
 
 enum { MAX_QUOTED_LINE_BYTES = 400 };
@@ -147,7 +147,7 @@ static char *point_at(RgSlice before, RgSlice line) {
   return g_string_free(text, FALSE);
 }
 
-static void report_fault(RgShell *self, const GError *fault, RgPlace place) {
+static void report_fault(RgShell *self, const GError *fault, RgScriptPosition place) {
   RgOutput *output = &self->session.output;
   RgSlice line = rg_lexer_line(self->lexer, place.line), before = rg_slice(line.data, MIN(place.column - 1, line.len));
   place.column = (guint)rg_text_length(before) + 1;
@@ -191,7 +191,7 @@ static void print_value(RgShell *self, const RgValue *value) {
 /* Runs what the lexer holds. Returns whether the shell goes on. */
 static gboolean run_statements(RgShell *self) {
   g_autoptr(GError) fault = NULL;
-  RgPlace place = {0};
+  RgScriptPosition place = {0};
   self->session.has_reported = FALSE;
   if (self->input->kind == RG_SOURCE_TYPED) /* a Ctrl-C at the prompt was meant for the line being typed */
     g_atomic_int_set(&self->interrupted, FALSE);

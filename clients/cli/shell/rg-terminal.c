@@ -6,7 +6,7 @@
 #include <locale.h>
 #include <sys/ioctl.h>
 
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/rg-completion.h"
 
 #define HISTORY_FILE ".rowgate_history"

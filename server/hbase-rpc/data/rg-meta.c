@@ -103,11 +103,11 @@ static void select_cells(Scanner *self, Row *row) {
     RgCell cell = row->cells[i];
     if (!is_asked_for(&self->scan.query, &cell))
       continue;
-    RgVerdict verdict = filter ? rg_filter_run_offer(filter, &cell) : RG_VERDICT_KEEP;
-    if (verdict == RG_VERDICT_DROP_FAMILY)
+    RgCellDecision decision = filter ? rg_filter_run_offer(filter, &cell) : RG_CELL_INCLUDE;
+    if (decision == RG_CELL_NEXT_FAMILY)
       break;
     cell.value = rg_arena_copy(&row->arena, cell.value);
-    if (verdict == RG_VERDICT_KEEP || verdict == RG_VERDICT_KEEP_COLUMN)
+    if (decision == RG_CELL_INCLUDE || decision == RG_CELL_INCLUDE_AND_NEXT_COLUMN)
       row->cells[row->n_cells++] = cell;
   }
   if (filter != NULL && !rg_filter_run_end_row(filter, row->cells, &row->n_cells))

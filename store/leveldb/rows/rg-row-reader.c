@@ -83,18 +83,18 @@ static inline Action offer(FamilyRead *self, const RgCell *stored) {
   if (rg_filter_run_finished(filter))
     return NEXT_FAMILY;
 
-  RgVerdict verdict = rg_filter_run_offer(filter, cell);
-  switch (verdict) {
-    case RG_VERDICT_KEEP:
+  RgCellDecision decision = rg_filter_run_offer(filter, cell);
+  switch (decision) {
+    case RG_CELL_INCLUDE:
       return keep(self, cell, stored);
-    case RG_VERDICT_KEEP_COLUMN:
+    case RG_CELL_INCLUDE_AND_NEXT_COLUMN:
       return keep(self, cell, stored) == NEXT_FAMILY ? NEXT_FAMILY : end_column(self);
-    case RG_VERDICT_DROP_FAMILY:
+    case RG_CELL_NEXT_FAMILY:
       return NEXT_FAMILY;
     default:
       if (rg_filter_run_column_hint(filter, &self->target))
         return SEEK_COLUMN;
-      return verdict == RG_VERDICT_DROP ? NEXT_CELL : end_column(self);
+      return decision == RG_CELL_SKIP ? NEXT_CELL : end_column(self);
   }
 }
 

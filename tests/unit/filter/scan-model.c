@@ -3,12 +3,12 @@
 #include "base/rg-arena.h"
 #include "store/filter/rg-filter-run.h"
 
-static gboolean is_skipped(const RgCell *cell, const RgCell *last, RgVerdict verdict, RgSlice hint) {
+static gboolean is_skipped(const RgCell *cell, const RgCell *last, RgCellDecision decision, RgSlice hint) {
   if (last == NULL || !rg_slice_equal(cell->family, last->family))
     return FALSE;
-  if (verdict == RG_VERDICT_DROP_FAMILY || rg_slice_compare(cell->qualifier, hint) < 0)
+  if (decision == RG_CELL_NEXT_FAMILY || rg_slice_compare(cell->qualifier, hint) < 0)
     return TRUE;
-  return verdict != RG_VERDICT_KEEP && verdict != RG_VERDICT_DROP && rg_slice_equal(cell->qualifier, last->qualifier);
+  return decision != RG_CELL_INCLUDE && decision != RG_CELL_SKIP && rg_slice_equal(cell->qualifier, last->qualifier);
 }
 
 static guint count_versions(const RgCell *kept, guint n_kept, const RgCell *cell) {
@@ -21,25 +21,25 @@ static guint count_versions(const RgCell *kept, guint n_kept, const RgCell *cell
 static guint offer_cells(ScanModel *self, RgFilterRun *run, const RgRow *row, RgCell *kept, RgArena *values) {
   guint n_kept = 0;
   const RgCell *last = NULL;
-  RgVerdict verdict = RG_VERDICT_KEEP;
+  RgCellDecision decision = RG_CELL_INCLUDE;
   RgSlice hint = {0};
   for (guint i = 0; i < row->n_cells && !rg_filter_run_finished(run); i++) {
     RgCell cell = row->cells[i];
-    if (is_skipped(&cell, last, verdict, hint))
+    if (is_skipped(&cell, last, decision, hint))
       continue;
     last = &row->cells[i];
     self->n_cells_offered++;
-    verdict = rg_filter_run_offer(run, &cell);
-    if (verdict < RG_VERDICT_DROP || !rg_filter_run_column_hint(run, &hint))
+    decision = rg_filter_run_offer(run, &cell);
+    if (decision < RG_CELL_SKIP || !rg_filter_run_column_hint(run, &hint))
       hint = (RgSlice){0};
     g_assert(hint.len == 0 || rg_slice_compare(hint, cell.qualifier) > 0);
-    if (verdict >= RG_VERDICT_DROP)
+    if (decision >= RG_CELL_SKIP)
       continue;
     cell.value = rg_arena_copy(values, cell.value);
     if (count_versions(kept, n_kept, &cell) < self->max_versions)
       kept[n_kept++] = cell;
     else
-      verdict = RG_VERDICT_DROP_COLUMN;
+      decision = RG_CELL_NEXT_COLUMN;
   }
   return n_kept;
 }

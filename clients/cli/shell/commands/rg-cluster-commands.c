@@ -1,5 +1,5 @@
 /* Commands for what one server lacks. Runbooks wrap their real work in the harmless ones, so those succeed. */
-#include "clients/cli/shell/commands/rg-command.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error) {
   if (rg_store_supports(rg_store_of(call), RG_STORE_STATUS)) {

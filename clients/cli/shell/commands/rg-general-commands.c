@@ -1,8 +1,8 @@
 #include <grp.h>
 #include <unistd.h>
 
-#include "clients/cli/shell/commands/rg-command.h"
 #include "clients/cli/shell/commands/rg-options.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 #include "store/filter/rg-filter.h"
 
 enum { HELP_INDENT = 14, HELP_WIDTH = 80 };

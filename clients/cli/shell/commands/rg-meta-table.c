@@ -53,15 +53,15 @@ static gboolean offer_region(MetaScan *self, const RgRegionInfo *region, gboolea
   g_auto(RgArena) arena = {0};
   RgCell cells[G_N_ELEMENTS(columns)];
   guint n_cells = 0;
-  RgVerdict verdict = RG_VERDICT_KEEP;
-  for (gsize i = 0; i < G_N_ELEMENTS(columns) && verdict != RG_VERDICT_DROP_FAMILY; i++) {
+  RgCellDecision decision = RG_CELL_INCLUDE;
+  for (gsize i = 0; i < G_N_ELEMENTS(columns) && decision != RG_CELL_NEXT_FAMILY; i++) {
     RgCell cell = {rg_slice_of_text("info"), rg_slice_of_text(columns[i][0]), rg_slice_of_text(columns[i][1]),
                    .timestamp = region->id, .type = RG_CELL_PUT};
     if (!is_selected(&self->scan->query, &cell))
       continue;
-    verdict = self->run ? rg_filter_run_offer(self->run, &cell) : RG_VERDICT_KEEP;
+    decision = self->run ? rg_filter_run_offer(self->run, &cell) : RG_CELL_INCLUDE;
     cell.value = rg_arena_copy(&arena, cell.value);
-    if (verdict == RG_VERDICT_KEEP || verdict == RG_VERDICT_KEEP_COLUMN)
+    if (decision == RG_CELL_INCLUDE || decision == RG_CELL_INCLUDE_AND_NEXT_COLUMN)
       cells[n_cells++] = cell;
   }
   if (self->run ? !rg_filter_run_end_row(self->run, cells, &n_cells) : n_cells == 0)

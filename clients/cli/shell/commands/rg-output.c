@@ -4,7 +4,7 @@
 #include <math.h>
 #include <sys/ioctl.h>
 
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 enum { DEFAULT_WIDTH = 80, MAX_LEFT_WIDTH = 32 };
 
@@ -212,7 +212,7 @@ void rg_output_end(RgOutput *self, const RgValue *value, const char *failure) {
   fflush(self->results);
 }
 
-void rg_output_fault(RgOutput *self, const char *failure, RgPlace place) {
+void rg_output_fault(RgOutput *self, const char *failure, RgScriptPosition place) {
   if (self->style == RG_OUTPUT_JSON)
     write_json(self, "",
                json_pack("{sosisi}", "error", json_of_message(failure), "line", place.line, "column", place.column),

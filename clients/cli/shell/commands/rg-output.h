@@ -63,7 +63,7 @@ void rg_output_item(RgOutput *self, const RgValue *item);
 void rg_output_end(RgOutput *self, const RgValue *value, const char *failure);
 
 /* A failure outside any command. */
-void rg_output_fault(RgOutput *self, const char *failure, RgPlace place);
+void rg_output_fault(RgOutput *self, const char *failure, RgScriptPosition place);
 
 /* ---- Lists of names ---- */
 

@@ -2,7 +2,7 @@
 
 #include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 typedef enum { SERVER_NAME, REGION_NAME, START_KEY, END_KEY, SIZE, REQ, LOCALITY, ENCODED, N_COLUMNS } Column;
 

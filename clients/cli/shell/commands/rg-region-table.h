@@ -2,7 +2,7 @@
  * Threads: that of the session. */
 #pragma once
 
-#include "clients/cli/shell/commands/rg-command.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 
 G_BEGIN_DECLS
 

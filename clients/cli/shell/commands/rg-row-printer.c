@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 /* As Java's LocalDateTime prints: without a fraction of zero, and then without seconds of zero. */
 static void append_timestamp(gint64 timestamp, GString *out) {

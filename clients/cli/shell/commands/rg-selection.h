@@ -2,7 +2,7 @@
  * It borrows from the values that it reads. Threads: that of the session. */
 #pragma once
 
-#include "clients/cli/shell/commands/rg-command.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 #include "clients/cli/shell/java/rg-converter.h"
 
 G_BEGIN_DECLS

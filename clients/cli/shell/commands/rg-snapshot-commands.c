@@ -1,6 +1,6 @@
-#include "clients/cli/shell/commands/rg-command.h"
 #include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 
 static RgValue *change_snapshot(const RgInvocation *call, RgSnapshotAction action, RgSlice snapshot, RgSlice table,
                                 GError **error) {

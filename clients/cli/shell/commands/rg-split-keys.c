@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 #include "store/rg-store.h"
 
 enum { MAX_FILE_BYTES = 16 * 1024 * 1024 };

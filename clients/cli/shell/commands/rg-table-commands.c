@@ -1,7 +1,7 @@
-#include "clients/cli/shell/commands/rg-command.h"
 #include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 #include "clients/cli/shell/commands/rg-split-keys.h"
 
 static RgSchema *describe_argument(const RgInvocation *call, GError **error) {

@@ -1,7 +1,7 @@
 #include "clients/cli/shell/java/rg-java.h"
 
 #include "clients/cli/shell/java/rg-converter.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 /* A package or a class; its label is its dotted name. */
 static const RgClass name_class = {"a Java class", NULL};

@@ -13,10 +13,10 @@ struct RgEvaluator {
   Scope top;
   Scope *scope;
   GHashTable *variable_names;
-  RgPlace fault_place; /* of the innermost node that failed; zero while none has */
+  RgScriptPosition fault_place; /* of the innermost node that failed; zero while none has */
 };
 
-static RgValue *evaluate(RgEvaluator *self, const RgNode *node, GError **error);
+static RgValue *evaluate(RgEvaluator *self, const RgSyntaxNode *node, GError **error);
 
 static GHashTable *values_new(void) {
   return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rg_value_unref);
@@ -69,18 +69,18 @@ static void assign(RgEvaluator *self, const char *name, RgValue *value) {
   define_in(scope ? scope : self->scope, name, value);
 }
 
-static RgValue *refuse_name(RgEvaluator *self, const RgNode *node, GError **error) {
-  const char *name = rg_node_name(node);
-  if (node->type == RG_NODE_CONSTANT)
+static RgValue *refuse_name(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
+  const char *name = rg_syntax_node_name(node);
+  if (node->type == RG_SYNTAX_CONSTANT)
     g_set_error(error, RG_SCRIPT_ERROR, RG_SCRIPT_NAME, "uninitialized constant %.80s", name);
-  else if (node->type == RG_NODE_NAME)
+  else if (node->type == RG_SYNTAX_NAME)
     g_set_error(error, RG_SCRIPT_ERROR, RG_SCRIPT_NAME,
                 "undefined local variable or method `%.80s' (text needs quotes)", name);
   else
     g_set_error(error, RG_SCRIPT_ERROR, RG_SCRIPT_NO_METHOD, "undefined method `%.80s'", name);
 
   g_autoptr(GPtrArray) names = g_ptr_array_new();
-  for (Scope *scope = self->scope; scope && node->type != RG_NODE_FUNCTION; scope = scope->outer) {
+  for (Scope *scope = self->scope; scope && node->type != RG_SYNTAX_FUNCTION; scope = scope->outer) {
     GHashTableIter iter;
     gpointer variable = NULL;
     for (g_hash_table_iter_init(&iter, scope->values); g_hash_table_iter_next(&iter, &variable, NULL);)
@@ -102,7 +102,7 @@ static gboolean catch_jump(RgEvaluator *self, GError **fault, RgScriptErrorCode 
   return TRUE;
 }
 
-static RgValue *run_turn(RgEvaluator *self, const RgNode *body, GError **error) {
+static RgValue *run_turn(RgEvaluator *self, const RgSyntaxNode *body, GError **error) {
   RgValue *value = evaluate(self, body, error);
   return value == NULL && catch_jump(self, error, RG_SCRIPT_NEXT) ? rg_value_new_nil() : value;
 }
@@ -117,8 +117,8 @@ RgValue *rg_invocation_yield(const RgInvocation *call, RgValue *const *args, gui
   g_autoptr(RgValue) nil = rg_value_new_nil();
   Scope scope = {values, self->scope};
   guint index = 0;
-  for (const RgNode *parameter = call->block->first_child; parameter->next; parameter = parameter->next, index++)
-    define_in(&scope, rg_node_name(parameter), index < n_args ? args[index] : nil);
+  for (const RgSyntaxNode *parameter = call->block->first_child; parameter->next; parameter = parameter->next, index++)
+    define_in(&scope, rg_syntax_node_name(parameter), index < n_args ? args[index] : nil);
   self->scope = &scope;
   RgValue *value = run_turn(self, call->block->last_child, error);
   self->scope = scope.outer;
@@ -140,9 +140,9 @@ static RgValue *invoke_method(const RgInvocation *call, GError **error) {
   return NULL;
 }
 
-static GPtrArray *evaluate_children(RgEvaluator *self, const RgNode *node, GError **error) {
+static GPtrArray *evaluate_children(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   g_autoptr(GPtrArray) values = g_ptr_array_new_full(node->n_children + 1, (GDestroyNotify)rg_value_unref);
-  for (const RgNode *child = node->first_child; child; child = child->next) {
+  for (const RgSyntaxNode *child = node->first_child; child; child = child->next) {
     RgValue *value = evaluate(self, child, error);
     if (value == NULL)
       return NULL;
@@ -151,13 +151,13 @@ static GPtrArray *evaluate_children(RgEvaluator *self, const RgNode *node, GErro
   return g_steal_pointer(&values);
 }
 
-static RgValue *evaluate_call(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_call(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   g_autoptr(GPtrArray) values = evaluate_children(self, node, error);
   if (values == NULL || !rg_host_check(self->host, error))
     return NULL;
-  RgInvocation call = {self->host,  rg_node_name(node), NULL, (RgValue *const *)values->pdata,
-                       values->len, node->block,        self};
-  if (node->type == RG_NODE_METHOD) {
+  RgInvocation call = {
+      self->host, rg_syntax_node_name(node), NULL, (RgValue *const *)values->pdata, values->len, node->block, self};
+  if (node->type == RG_SYNTAX_METHOD) {
     call.receiver = *call.args++;
     call.n_args--;
   }
@@ -167,12 +167,12 @@ static RgValue *evaluate_call(RgEvaluator *self, const RgNode *node, GError **er
   return value != NULL || *error != NULL ? value : refuse_name(self, node, error);
 }
 
-static RgValue *evaluate_name(RgEvaluator *self, const RgNode *node, GError **error) {
-  const char *name = rg_node_name(node);
+static RgValue *evaluate_name(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
+  const char *name = rg_syntax_node_name(node);
   const Scope *scope = find_scope(self, name);
   if (scope != NULL)
     return rg_value_ref(g_hash_table_lookup(scope->values, name));
-  if (node->type == RG_NODE_NAME)
+  if (node->type == RG_SYNTAX_NAME)
     return evaluate_call(self, node, error);
   RgValue *value = self->host->get_constant(self->host, name);
   return value ? value : refuse_name(self, node, error);
@@ -184,9 +184,9 @@ static RgValue *call_operator(RgEvaluator *self, const char *name, RgValue *cons
   return invoke_method(&call, error);
 }
 
-static RgValue *evaluate_assignment(RgEvaluator *self, const RgNode *node, GError **error) {
-  const RgNode *target = node->first_child;
-  gboolean is_item = target->type == RG_NODE_METHOD, is_update = node->text.len > 1;
+static RgValue *evaluate_assignment(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
+  const RgSyntaxNode *target = node->first_child;
+  gboolean is_item = target->type == RG_SYNTAX_METHOD, is_update = node->text.len > 1;
   g_autoptr(GPtrArray) item = evaluate_children(self, target, error); /* the collection and the key, if any */
   if (item == NULL)
     return NULL;
@@ -199,12 +199,12 @@ static RgValue *evaluate_assignment(RgEvaluator *self, const RgNode *node, GErro
   g_autoptr(RgValue) given = evaluate(self, node->last_child, error);
   if (given == NULL)
     return NULL;
-  const char sign[] = {*rg_node_name(node), '\0'};
+  const char sign[] = {*rg_syntax_node_name(node), '\0'};
   RgValue *value = is_update ? call_operator(self, sign, (RgValue *[]){old, given}, 2, error) : rg_value_ref(given);
   if (value == NULL)
     return NULL;
   if (!is_item) {
-    assign(self, rg_node_name(target), value);
+    assign(self, rg_syntax_node_name(target), value);
     return value;
   }
   g_ptr_array_add(item, value);
@@ -213,20 +213,20 @@ static RgValue *evaluate_assignment(RgEvaluator *self, const RgNode *node, GErro
 
 /* ---- Literals ---- */
 
-static RgValue *evaluate_literal(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_literal(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   g_autoptr(GPtrArray) parts = evaluate_children(self, node, error);
   if (parts == NULL || !rg_host_check(self->host, error))
     return NULL;
   RgValue **part = (RgValue **)parts->pdata;
-  if (node->type == RG_NODE_RANGE)
+  if (node->type == RG_SYNTAX_RANGE)
     return rg_value_new_range(part[0], part[1], node->text.len == strlen("..."), error);
-  if (node->type == RG_NODE_TEMPLATE) {
+  if (node->type == RG_SYNTAX_TEMPLATE) {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < parts->len; i++)
       rg_value_append_text(part[i], text);
     return rg_value_take_string(text, error);
   }
-  gboolean is_hash = node->type == RG_NODE_HASH;
+  gboolean is_hash = node->type == RG_SYNTAX_HASH;
   g_autoptr(RgValue) collection = is_hash ? rg_value_new_hash() : rg_value_new_array();
   for (guint i = 0; i < parts->len; i += is_hash ? 2 : 1) {
     if (!(is_hash ? rg_value_store(collection, part[i], part[i + 1], error)
@@ -238,30 +238,30 @@ static RgValue *evaluate_literal(RgEvaluator *self, const RgNode *node, GError *
 
 /* ---- Control ---- */
 
-static RgValue *evaluate_sequence(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_sequence(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   RgValue *value = rg_value_new_nil();
-  for (const RgNode *statement = node->first_child; statement && value; statement = statement->next) {
+  for (const RgSyntaxNode *statement = node->first_child; statement && value; statement = statement->next) {
     rg_value_unref(value);
     value = evaluate(self, statement, error);
   }
   return value;
 }
 
-static RgValue *evaluate_choice(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_choice(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   g_autoptr(RgValue) test = evaluate(self, node->first_child, error);
   if (test == NULL)
     return NULL;
   gboolean holds = rg_value_is_true(test);
-  if (node->type == RG_NODE_NOT)
+  if (node->type == RG_SYNTAX_NOT)
     return rg_value_new_boolean(!holds);
-  const RgNode *second = node->first_child->next;
-  if (node->type != RG_NODE_IF)
-    return holds == (node->type == RG_NODE_AND) ? evaluate(self, second, error) : g_steal_pointer(&test);
-  const RgNode *branch = holds ? second : second->next;
+  const RgSyntaxNode *second = node->first_child->next;
+  if (node->type != RG_SYNTAX_IF)
+    return holds == (node->type == RG_SYNTAX_AND) ? evaluate(self, second, error) : g_steal_pointer(&test);
+  const RgSyntaxNode *branch = holds ? second : second->next;
   return branch ? evaluate(self, branch, error) : rg_value_new_nil();
 }
 
-static RgValue *evaluate_while(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_while(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   while (rg_host_check(self->host, error)) {
     g_autoptr(RgValue) test = evaluate(self, node->first_child, error);
     if (test && !rg_value_is_true(test))
@@ -275,78 +275,78 @@ static RgValue *evaluate_while(RgEvaluator *self, const RgNode *node, GError **e
 
 typedef struct {
   RgEvaluator *evaluator;
-  const RgNode *node;
+  const RgSyntaxNode *node;
 } ForLoop;
 
 static gboolean run_for_turn(RgValue *item, void *data, GError **error) {
   const ForLoop *loop = data;
-  assign(loop->evaluator, rg_node_name(loop->node->first_child), item);
+  assign(loop->evaluator, rg_syntax_node_name(loop->node->first_child), item);
   g_autoptr(RgValue) turn = run_turn(loop->evaluator, loop->node->last_child, error);
   return turn != NULL;
 }
 
-static RgValue *evaluate_for(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate_for(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   g_autoptr(RgValue) collection = evaluate(self, node->first_child->next, error);
   if (collection && rg_value_visit(collection, self->host, run_for_turn, &(ForLoop){self, node}, error))
     return g_steal_pointer(&collection);
   return catch_jump(self, error, RG_SCRIPT_BREAK) ? rg_value_new_nil() : NULL;
 }
 
-static RgValue *dispatch(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *dispatch(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   switch (node->type) {
-    case RG_NODE_TRUE:
-    case RG_NODE_FALSE:
-      return rg_value_new_boolean(node->type == RG_NODE_TRUE);
-    case RG_NODE_INTEGER:
+    case RG_SYNTAX_TRUE:
+    case RG_SYNTAX_FALSE:
+      return rg_value_new_boolean(node->type == RG_SYNTAX_TRUE);
+    case RG_SYNTAX_INTEGER:
       return rg_value_new_integer(node->integer);
-    case RG_NODE_FLOAT:
+    case RG_SYNTAX_FLOAT:
       return rg_value_new_float(node->real);
-    case RG_NODE_STRING:
+    case RG_SYNTAX_STRING:
       return rg_value_new_string(node->text);
-    case RG_NODE_TEMPLATE:
-    case RG_NODE_ARRAY:
-    case RG_NODE_HASH:
-    case RG_NODE_RANGE:
+    case RG_SYNTAX_TEMPLATE:
+    case RG_SYNTAX_ARRAY:
+    case RG_SYNTAX_HASH:
+    case RG_SYNTAX_RANGE:
       return evaluate_literal(self, node, error);
-    case RG_NODE_NAME:
-    case RG_NODE_CONSTANT:
+    case RG_SYNTAX_NAME:
+    case RG_SYNTAX_CONSTANT:
       return evaluate_name(self, node, error);
-    case RG_NODE_ASSIGN:
+    case RG_SYNTAX_ASSIGN:
       return evaluate_assignment(self, node, error);
-    case RG_NODE_FUNCTION:
-    case RG_NODE_METHOD:
+    case RG_SYNTAX_FUNCTION:
+    case RG_SYNTAX_METHOD:
       return evaluate_call(self, node, error);
-    case RG_NODE_SEQUENCE:
+    case RG_SYNTAX_SEQUENCE:
       return evaluate_sequence(self, node, error);
-    case RG_NODE_AND:
-    case RG_NODE_OR:
-    case RG_NODE_NOT:
-    case RG_NODE_IF:
+    case RG_SYNTAX_AND:
+    case RG_SYNTAX_OR:
+    case RG_SYNTAX_NOT:
+    case RG_SYNTAX_IF:
       return evaluate_choice(self, node, error);
-    case RG_NODE_WHILE:
+    case RG_SYNTAX_WHILE:
       return evaluate_while(self, node, error);
-    case RG_NODE_FOR:
+    case RG_SYNTAX_FOR:
       return evaluate_for(self, node, error);
-    case RG_NODE_BREAK:
-    case RG_NODE_NEXT:
-      return rg_raise(error, node->type == RG_NODE_BREAK ? RG_SCRIPT_BREAK : RG_SCRIPT_NEXT, "`%s` is outside any loop",
-                      rg_node_name(node));
+    case RG_SYNTAX_BREAK:
+    case RG_SYNTAX_NEXT:
+      return rg_raise(error, node->type == RG_SYNTAX_BREAK ? RG_SCRIPT_BREAK : RG_SCRIPT_NEXT,
+                      "`%s` is outside any loop", rg_syntax_node_name(node));
     default:
       return rg_value_new_nil();
   }
 }
 
 /* From here down, @error is never NULL. */
-static RgValue *evaluate(RgEvaluator *self, const RgNode *node, GError **error) {
+static RgValue *evaluate(RgEvaluator *self, const RgSyntaxNode *node, GError **error) {
   RgValue *value = dispatch(self, node, error);
   if (value == NULL && self->fault_place.line == 0)
     self->fault_place = node->place;
   return value;
 }
 
-RgValue *rg_evaluator_run(RgEvaluator *self, const RgToken *tokens, RgPlace *fault_place, GError **error) {
+RgValue *rg_evaluator_run(RgEvaluator *self, const RgToken *tokens, RgScriptPosition *fault_place, GError **error) {
   g_auto(RgArena) arena = {0};
-  const RgNode *sequence = rg_parse(tokens, self->variable_names, &arena, fault_place, error);
+  const RgSyntaxNode *sequence = rg_parse(tokens, self->variable_names, &arena, fault_place, error);
   if (sequence == NULL)
     return NULL;
   GError *fault = NULL;

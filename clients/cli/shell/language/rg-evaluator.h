@@ -17,7 +17,7 @@ typedef struct {
   RgValue *receiver; /* NULL for a function */
   RgValue *const *args;
   guint n_args;
-  const RgNode *block; /* nullable */
+  const RgSyntaxNode *block; /* nullable */
   RgEvaluator *evaluator;
 } RgInvocation;
 
@@ -45,7 +45,7 @@ RgValue *rg_evaluator_lookup(const RgEvaluator *self, const char *name);
 
 /* Parses and runs @tokens. Variables stay for later runs.
  * Returns: (transfer full): the value of the last statement. */
-RgValue *rg_evaluator_run(RgEvaluator *self, const RgToken *tokens, RgPlace *fault_place, GError **error);
+RgValue *rg_evaluator_run(RgEvaluator *self, const RgToken *tokens, RgScriptPosition *fault_place, GError **error);
 
 /* Runs the block of @call. Returns: (transfer full) */
 RgValue *rg_invocation_yield(const RgInvocation *call, RgValue *const *args, guint n_args, GError **error);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "clients/cli/shell/language/rg-methods.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 enum { MAX_WIDTH = 1000 * 1000, MAX_PRECISION = 1000 };
 

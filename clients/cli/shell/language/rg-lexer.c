@@ -1,7 +1,7 @@
 #include "clients/cli/shell/language/rg-lexer.h"
 
 #include "base/rg-arena.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 #define KEYWORDS                                                                                                   \
   " and begin break case class def do else elsif end ensure false for if in module next nil not or rescue return " \
@@ -12,7 +12,7 @@ enum { RIGHT_DOUBLE_ARROW = 0x21D2, FULL_WIDTH_OFFSET = 0xFEE0 };
 /* Something that is open: a bracket, a block or a string. */
 typedef struct {
   const char *opener;
-  RgPlace place;
+  RgScriptPosition place;
   char closer;      /* of a string or of %w */
   gboolean is_head; /* a loop whose optional `do` may still come */
 } Opening;
@@ -28,7 +28,7 @@ struct RgLexer {
   gboolean in_comment;
   GString *text; /* of the string being read */
   GError *fault;
-  RgPlace fault_place;
+  RgScriptPosition fault_place;
 
   const char *line, *at, *end;
   guint line_number;
@@ -73,8 +73,8 @@ gboolean rg_token_is_any(const RgToken *self, const char *marks) {
   return self->type == RG_TOKEN_MARK && is_listed(self->text, marks);
 }
 
-static RgPlace here(const RgLexer *self) {
-  return (RgPlace){self->line_number, (guint)(self->at - self->line) + 1};
+static RgScriptPosition here(const RgLexer *self) {
+  return (RgScriptPosition){self->line_number, (guint)(self->at - self->line) + 1};
 }
 
 /* Gives 0 past the end of the line. */
@@ -92,7 +92,7 @@ static gboolean skip(RgLexer *self, const char *text) {
   return found;
 }
 
-G_GNUC_PRINTF(3, 4) static void note_fault(RgLexer *self, RgPlace place, const char *format, ...) {
+G_GNUC_PRINTF(3, 4) static void note_fault(RgLexer *self, RgScriptPosition place, const char *format, ...) {
   if (self->fault != NULL)
     return;
   va_list arguments;
@@ -106,7 +106,7 @@ static RgToken *last_token(const RgLexer *self) {
   return self->tokens->len ? &g_array_index(self->tokens, RgToken, self->tokens->len - 1) : NULL;
 }
 
-static void emit(RgLexer *self, RgTokenType type, RgPlace place, RgSlice text) {
+static void emit(RgLexer *self, RgTokenType type, RgScriptPosition place, RgSlice text) {
   if (self->tokens->len >= RG_MAX_STATEMENT_TOKENS)
     note_fault(self, place, "a statement can have at most %d tokens", RG_MAX_STATEMENT_TOKENS);
   if (self->fault != NULL) { /* from here on only the last token matters */
@@ -143,7 +143,7 @@ static void leave(RgLexer *self) {
   self->depth -= self->depth > 0;
 }
 
-static void end_statement(RgLexer *self, RgPlace place) {
+static void end_statement(RgLexer *self, RgScriptPosition place) {
   if (innermost(self))
     innermost(self)->is_head = FALSE;
   emit(self, RG_TOKEN_BREAK, place, rg_slice("", 0));
@@ -158,7 +158,7 @@ static guint read_digits(RgLexer *self, int base, guint most, guint *count) {
   return value;
 }
 
-static void read_unicode_escape(RgLexer *self, RgPlace place) {
+static void read_unicode_escape(RgLexer *self, RgScriptPosition place) {
   guint count = 0;
   gboolean braced = skip(self, "{");
   gunichar code = read_digits(self, 16, braced ? 6 : 4, &count);
@@ -169,7 +169,7 @@ static void read_unicode_escape(RgLexer *self, RgPlace place) {
 }
 
 /* Reads what follows a backslash in double quotes. */
-static void read_escape(RgLexer *self, RgPlace place) {
+static void read_escape(RgLexer *self, RgScriptPosition place) {
   static const char letters[] = "ntreabfvs", meanings[] = "\n\t\r\033\a\b\f\v ";
   const char *letter = memchr(letters, *self->at, sizeof letters - 1);
   guint count = 0;
@@ -187,7 +187,7 @@ static void read_escape(RgLexer *self, RgPlace place) {
   }
 }
 
-static void emit_text(RgLexer *self, RgTokenType type, RgPlace place) {
+static void emit_text(RgLexer *self, RgTokenType type, RgScriptPosition place) {
   emit(self, type, place, rg_slice_of_string(self->text));
   g_string_truncate(self->text, 0);
 }
@@ -196,7 +196,7 @@ static void emit_text(RgLexer *self, RgTokenType type, RgPlace place) {
  */
 static gboolean read_string(RgLexer *self, const Opening *string) {
   while (self->at < self->end) {
-    RgPlace place = here(self);
+    RgScriptPosition place = here(self);
     if (string->closer == '"' && skip(self, "#{")) {
       emit_text(self, RG_TOKEN_PIECE, string->place);
       emit(self, RG_TOKEN_MARK, place, rg_slice_of_text("#{"));
@@ -227,7 +227,7 @@ static gboolean open_string(RgLexer *self) {
                                     {.opener = "%w[", .closer = ']'},
                                     {.opener = "%w(", .closer = ')'},
                                     {.opener = "%w{", .closer = '}'}};
-  RgPlace place = here(self);
+  RgScriptPosition place = here(self);
   for (gsize i = 0; i < G_N_ELEMENTS(strings); i++) {
     if (skip(self, strings[i].opener)) {
       enter(self, (Opening){strings[i].opener, place, strings[i].closer, FALSE});
@@ -252,7 +252,7 @@ static RgSlice read_word(RgLexer *self) {
   return rg_slice(start, (gsize)(self->at - start));
 }
 
-static void track_keyword(RgLexer *self, RgSlice word, RgPlace place) {
+static void track_keyword(RgLexer *self, RgSlice word, RgScriptPosition place) {
   static const char *const openers[] = {"if",  "unless", "while", "until", "for",   "do",
                                         "def", "case",   "begin", "class", "module"};
   if (is_listed(word, " end "))
@@ -270,7 +270,7 @@ static void track_keyword(RgLexer *self, RgSlice word, RgPlace place) {
 }
 
 static void read_name(RgLexer *self) {
-  RgPlace place = here(self);
+  RgScriptPosition place = here(self);
   const RgToken *last = last_token(self);
   gboolean is_method = last && rg_token_is_any(last, " . :: ");
   gboolean may_be_label = !is_method && !(last && rg_token_is(last, "?"));
@@ -287,7 +287,7 @@ static void read_name(RgLexer *self) {
 
 /* Takes all that sticks to the digits; the parser judges it. */
 static void read_number(RgLexer *self) {
-  RgPlace place = here(self);
+  RgScriptPosition place = here(self);
   const char *start = self->at;
   gboolean is_hex = g_ascii_tolower(peek(self, 1)) == 'x';
   for (;; self->at++) {
@@ -303,7 +303,7 @@ static gboolean read_mark(RgLexer *self) {
   static const char *const marks[] = {
       "(",  "[",  "{",  ")",  "]",  "}", ",", "=>", "...", "..", ".", "::", "**", "==", "!=", "<=", ">=", "<<",
       "&&", "||", "+=", "-=", "*=", "=", "+", "-",  "*",   "/",  "%", "<",  ">",  "!",  "?",  ":",  "|"};
-  RgPlace place = here(self);
+  RgScriptPosition place = here(self);
   for (gsize i = 0; i < G_N_ELEMENTS(marks); i++) {
     if (*self->at != *marks[i] || !skip(self, marks[i]))
       continue;
@@ -349,7 +349,7 @@ static gboolean awaits_operand(const RgToken *last) {
 }
 
 static void read_token(RgLexer *self) {
-  RgPlace place = here(self);
+  RgScriptPosition place = here(self);
   char byte = *self->at;
   if (skip_space(self) || skip(self, "\\\r")) { /* old Macs end a line with a carriage return alone */
     self->after_space = TRUE;
@@ -443,7 +443,7 @@ char rg_lexer_state(const RgLexer *self) {
   return quote ? quote->closer : self->depth > 0 || self->continues || self->in_comment ? '*' : '>';
 }
 
-const RgToken *rg_lexer_finish(RgLexer *self, RgPlace *fault_place, GError **error) {
+const RgToken *rg_lexer_finish(RgLexer *self, RgScriptPosition *fault_place, GError **error) {
   const Opening *opening = innermost(self);
   if (opening && opening->closer && rg_text_has_curly_quote(rg_slice_of_string(self->source)))
     note_fault(self, opening->place, "this string is never closed; if a curly quote should end it, " RG_CURLY_ADVICE);

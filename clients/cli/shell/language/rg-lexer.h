@@ -31,7 +31,7 @@ typedef enum {
 typedef struct {
   RgTokenType type;
   gboolean after_space;
-  RgPlace place;
+  RgScriptPosition place;
   RgSlice text; /* with escapes decoded; a zero byte follows it */
 } RgToken;
 
@@ -50,7 +50,7 @@ char rg_lexer_state(const RgLexer *self);
 
 /* Ends the input. Fails with its first fault, which may be that something is still open.
  * Returns: (transfer none): the tokens up to an RG_TOKEN_END, valid until the lexer is reset. */
-const RgToken *rg_lexer_finish(RgLexer *self, RgPlace *fault_place, GError **error);
+const RgToken *rg_lexer_finish(RgLexer *self, RgScriptPosition *fault_place, GError **error);
 
 /* Returns: (transfer none): one of the lines that it was given since the last reset; else unset. */
 RgSlice rg_lexer_line(const RgLexer *self, guint number);

@@ -14,14 +14,14 @@ static char *drop_underscores(const char *text, gboolean negative) {
   return g_string_free(g_steal_pointer(&digits), FALSE);
 }
 
-const char *rg_number_read_literal(RgNode *node, gboolean negative) {
+const char *rg_number_read_literal(RgSyntaxNode *node, gboolean negative) {
   const char *not_a_number = "is not a number; text needs quotes";
-  g_autofree char *digits = drop_underscores(rg_node_name(node), negative);
+  g_autofree char *digits = drop_underscores(rg_syntax_node_name(node), negative);
   if (digits == NULL)
     return not_a_number;
   char *end = NULL;
   if (strpbrk(digits, ".eE") && !strpbrk(digits, "xX")) {
-    node->type = RG_NODE_FLOAT;
+    node->type = RG_SYNTAX_FLOAT;
     node->real = g_ascii_strtod(digits, &end);
     return *end == '\0' ? NULL : not_a_number;
   }

@@ -13,14 +13,14 @@ typedef struct {
   guint depth;
   gboolean do_is_taken; /* by the loop or the command whose expression this is */
   GError *fault;
-  RgPlace fault_place;
+  RgScriptPosition fault_place;
 } Parser;
 
-static RgNode *parse_sequence(Parser *self);
-static RgNode *parse_condition(Parser *self);
-static RgNode *parse_expression(Parser *self);
+static RgSyntaxNode *parse_sequence(Parser *self);
+static RgSyntaxNode *parse_condition(Parser *self);
+static RgSyntaxNode *parse_expression(Parser *self);
 
-G_GNUC_PRINTF(3, 4) static void note_fault(Parser *self, RgPlace place, const char *format, ...) {
+G_GNUC_PRINTF(3, 4) static void note_fault(Parser *self, RgScriptPosition place, const char *format, ...) {
   static const RgToken end = {.type = RG_TOKEN_END, .text = {(const guint8 *)"", 0}};
   self->at = &end;
   if (self->fault != NULL)
@@ -65,23 +65,23 @@ static void skip_breaks(Parser *self) {
     take(self);
 }
 
-static RgNode *node_new(Parser *self, RgNodeType type, const RgToken *token) {
-  RgNode *node = rg_arena_new(self->arena, RgNode, 1);
-  *node = (RgNode){.type = type, .place = token->place, .text = token->text};
+static RgSyntaxNode *node_new(Parser *self, RgSyntaxType type, const RgToken *token) {
+  RgSyntaxNode *node = rg_arena_new(self->arena, RgSyntaxNode, 1);
+  *node = (RgSyntaxNode){.type = type, .place = token->place, .text = token->text};
   return node;
 }
 
-static void refuse_depth(Parser *self, RgPlace place) {
+static void refuse_depth(Parser *self, RgScriptPosition place) {
   note_fault(self, place, "an expression can nest or chain at most %d deep", RG_MAX_NESTING);
 }
 
-static void rise_above(Parser *self, RgNode *node, const RgNode *child) {
+static void rise_above(Parser *self, RgSyntaxNode *node, const RgSyntaxNode *child) {
   node->height = MAX(node->height, child->height + 1);
   if (node->height > RG_MAX_NESTING)
     refuse_depth(self, node->place);
 }
 
-static RgNode *add(Parser *self, RgNode *node, RgNode *child) {
+static RgSyntaxNode *add(Parser *self, RgSyntaxNode *node, RgSyntaxNode *child) {
   *(node->last_child ? &node->last_child->next : &node->first_child) = child;
   node->last_child = child;
   node->n_children++;
@@ -89,62 +89,62 @@ static RgNode *add(Parser *self, RgNode *node, RgNode *child) {
   return node;
 }
 
-static RgNode *wrap(Parser *self, RgNodeType type, const RgToken *token, RgNode *child) {
+static RgSyntaxNode *wrap(Parser *self, RgSyntaxType type, const RgToken *token, RgSyntaxNode *child) {
   return add(self, node_new(self, type, token), child);
 }
 
 /* All recursion passes through here. */
-static RgNode *descend(Parser *self, RgNode *(*parse)(Parser *), gboolean do_is_taken) {
+static RgSyntaxNode *descend(Parser *self, RgSyntaxNode *(*parse)(Parser *), gboolean do_is_taken) {
   gboolean outer = self->do_is_taken;
   if (++self->depth > RG_MAX_NESTING)
     refuse_depth(self, self->at->place);
   self->do_is_taken = do_is_taken;
-  RgNode *node = self->fault ? node_new(self, RG_NODE_NIL, self->at) : parse(self);
+  RgSyntaxNode *node = self->fault ? node_new(self, RG_SYNTAX_NIL, self->at) : parse(self);
   self->do_is_taken = outer;
   self->depth--;
   return node;
 }
 
-static RgNode *parse_variable(Parser *self) {
+static RgSyntaxNode *parse_variable(Parser *self) {
   if (self->at->type == RG_TOKEN_NAME)
     g_hash_table_add(self->variables, g_strdup((const char *)self->at->text.data));
   else
     refuse_token(self, "the name of a variable");
-  return node_new(self, RG_NODE_NAME, take(self));
+  return node_new(self, RG_SYNTAX_NAME, take(self));
 }
 
 /* ---- Literals ---- */
 
-static RgNode *parse_number(Parser *self, gboolean negative) {
+static RgSyntaxNode *parse_number(Parser *self, gboolean negative) {
   const RgToken *token = take(self);
-  RgNode *node = node_new(self, RG_NODE_INTEGER, token);
+  RgSyntaxNode *node = node_new(self, RG_SYNTAX_INTEGER, token);
   const char *problem = rg_number_read_literal(node, negative);
   if (problem != NULL)
-    note_fault(self, token->place, "`%.40s` %s", rg_node_name(node), problem);
+    note_fault(self, token->place, "`%.40s` %s", rg_syntax_node_name(node), problem);
   return node;
 }
 
-static RgNode *parse_string(Parser *self) {
+static RgSyntaxNode *parse_string(Parser *self) {
   if (self->at->type == RG_TOKEN_STRING)
-    return node_new(self, RG_NODE_STRING, take(self));
-  RgNode *node = node_new(self, RG_NODE_TEMPLATE, self->at);
+    return node_new(self, RG_SYNTAX_STRING, take(self));
+  RgSyntaxNode *node = node_new(self, RG_SYNTAX_TEMPLATE, self->at);
   while (self->at->type == RG_TOKEN_PIECE) {
-    add(self, node, node_new(self, RG_NODE_STRING, take(self)));
+    add(self, node, node_new(self, RG_SYNTAX_STRING, take(self)));
     take(self);
     add(self, node, descend(self, parse_sequence, FALSE));
     expect(self, "}", "`}`");
   }
-  return add(self, node, node_new(self, RG_NODE_STRING, take(self)));
+  return add(self, node, node_new(self, RG_SYNTAX_STRING, take(self)));
 }
 
-static RgNode *parse_words(Parser *self) {
+static RgSyntaxNode *parse_words(Parser *self) {
   const RgToken *token = take(self);
-  RgNode *array = node_new(self, RG_NODE_ARRAY, token);
+  RgSyntaxNode *array = node_new(self, RG_SYNTAX_ARRAY, token);
   for (gsize start = 0, end = 0; end <= token->text.len && self->fault == NULL; end++) {
     if (end < token->text.len && !g_ascii_isspace(token->text.data[end]))
       continue;
     if (end > start)
-      add(self, array, node_new(self, RG_NODE_STRING, token))->last_child->text =
+      add(self, array, node_new(self, RG_SYNTAX_STRING, token))->last_child->text =
           rg_slice(token->text.data + start, end - start);
     if (array->n_children > RG_MAX_STATEMENT_TOKENS)
       note_fault(self, token->place, "%%w can hold at most %d words", RG_MAX_STATEMENT_TOKENS);
@@ -154,10 +154,11 @@ static RgNode *parse_words(Parser *self) {
 }
 
 /* Adds one item to a list. Pairs gather in a hash, which is the list itself or its last item. */
-static void parse_item(Parser *self, RgNode *list, RgNode **pairs, gboolean do_is_taken) {
+static void parse_item(Parser *self, RgSyntaxNode *list, RgSyntaxNode **pairs, gboolean do_is_taken) {
   const RgToken *start = self->at;
   gboolean is_label = start->type == RG_TOKEN_LABEL;
-  RgNode *item = is_label ? node_new(self, RG_NODE_STRING, take(self)) : descend(self, parse_expression, do_is_taken);
+  RgSyntaxNode *item =
+      is_label ? node_new(self, RG_SYNTAX_STRING, take(self)) : descend(self, parse_expression, do_is_taken);
   if (!is_label && !accept(self, "=>")) {
     if (*pairs == list)
       refuse_token(self, "`=>`");
@@ -167,14 +168,14 @@ static void parse_item(Parser *self, RgNode *list, RgNode **pairs, gboolean do_i
   }
   skip_breaks(self);
   if (*pairs == NULL)
-    *pairs = add(self, list, node_new(self, RG_NODE_HASH, start))->last_child;
+    *pairs = add(self, list, node_new(self, RG_SYNTAX_HASH, start))->last_child;
   add(self, add(self, *pairs, item), descend(self, parse_expression, do_is_taken));
   if (*pairs != list)
     rise_above(self, list, *pairs);
 }
 
-static RgNode *parse_items(Parser *self, RgNode *list, const char *closer) {
-  RgNode *pairs = list->type == RG_NODE_HASH ? list : NULL;
+static RgSyntaxNode *parse_items(Parser *self, RgSyntaxNode *list, const char *closer) {
+  RgSyntaxNode *pairs = list->type == RG_SYNTAX_HASH ? list : NULL;
   char expected[] = "`,` or `?`";
   *strchr(expected, '?') = *closer;
   do {
@@ -220,9 +221,9 @@ static gboolean opens_arguments(const RgToken *token) {
   return FALSE;
 }
 
-static RgNode *parse_block(Parser *self) {
+static RgSyntaxNode *parse_block(Parser *self) {
   gboolean braced = rg_token_is(self->at, "{");
-  RgNode *block = node_new(self, RG_NODE_BLOCK, take(self));
+  RgSyntaxNode *block = node_new(self, RG_SYNTAX_BLOCK, take(self));
   skip_breaks(self);
   if (accept(self, "|")) {
     do
@@ -236,14 +237,14 @@ static RgNode *parse_block(Parser *self) {
 }
 
 /* Adds the arguments and the block to @call. Returns whether there were any, or at least parentheses. */
-static gboolean parse_call(Parser *self, RgNode *call, gboolean is_variable) {
+static gboolean parse_call(Parser *self, RgSyntaxNode *call, gboolean is_variable) {
   const RgToken *start = self->at;
   gboolean is_bare = FALSE;
   if (opens_arguments(self->at)) {
     take(self);
     parse_items(self, call, ")");
   } else if (starts_argument(self->at, is_variable)) {
-    RgNode *pairs = NULL;
+    RgSyntaxNode *pairs = NULL;
     is_bare = TRUE;
     do
       parse_item(self, call, &pairs, TRUE);
@@ -256,32 +257,32 @@ static gboolean parse_call(Parser *self, RgNode *call, gboolean is_variable) {
   return self->at != start;
 }
 
-static RgNode *parse_name(Parser *self) {
+static RgSyntaxNode *parse_name(Parser *self) {
   gboolean is_constant = self->at->type == RG_TOKEN_CONSTANT;
-  RgNode *node = node_new(self, is_constant ? RG_NODE_CONSTANT : RG_NODE_NAME, take(self));
+  RgSyntaxNode *node = node_new(self, is_constant ? RG_SYNTAX_CONSTANT : RG_SYNTAX_NAME, take(self));
   if (is_constant && (!rg_token_is(self->at, "(") || self->at->after_space))
     return node;
-  if (parse_call(self, node, g_hash_table_contains(self->variables, rg_node_name(node))))
-    node->type = RG_NODE_FUNCTION;
+  if (parse_call(self, node, g_hash_table_contains(self->variables, rg_syntax_node_name(node))))
+    node->type = RG_SYNTAX_FUNCTION;
   return node;
 }
 
 /* ---- Control ---- */
 
-static RgNode *parse_test(Parser *self, const RgToken *keyword, gboolean do_is_taken) {
-  RgNode *test = descend(self, parse_condition, do_is_taken);
-  return rg_token_is_any(keyword, " unless until ") ? wrap(self, RG_NODE_NOT, keyword, test) : test;
+static RgSyntaxNode *parse_test(Parser *self, const RgToken *keyword, gboolean do_is_taken) {
+  RgSyntaxNode *test = descend(self, parse_condition, do_is_taken);
+  return rg_token_is_any(keyword, " unless until ") ? wrap(self, RG_SYNTAX_NOT, keyword, test) : test;
 }
 
-static void parse_body(Parser *self, RgNode *node, const char *opener, const char *expected) {
+static void parse_body(Parser *self, RgSyntaxNode *node, const char *opener, const char *expected) {
   if (self->at->type != RG_TOKEN_BREAK)
     expect(self, opener, expected);
   add(self, node, descend(self, parse_sequence, FALSE));
 }
 
-static RgNode *parse_if(Parser *self) {
+static RgSyntaxNode *parse_if(Parser *self) {
   const RgToken *keyword = take(self);
-  RgNode *node = wrap(self, RG_NODE_IF, keyword, parse_test(self, keyword, FALSE));
+  RgSyntaxNode *node = wrap(self, RG_SYNTAX_IF, keyword, parse_test(self, keyword, FALSE));
   parse_body(self, node, "then", "`then` or a new line");
   if (rg_token_is(self->at, "elsif"))
     return add(self, node, descend(self, parse_if, FALSE));
@@ -291,10 +292,10 @@ static RgNode *parse_if(Parser *self) {
   return node;
 }
 
-static RgNode *parse_loop(Parser *self) {
+static RgSyntaxNode *parse_loop(Parser *self) {
   const RgToken *keyword = take(self);
-  RgNode *node = node_new(self, rg_token_is(keyword, "for") ? RG_NODE_FOR : RG_NODE_WHILE, keyword);
-  if (node->type == RG_NODE_FOR) {
+  RgSyntaxNode *node = node_new(self, rg_token_is(keyword, "for") ? RG_SYNTAX_FOR : RG_SYNTAX_WHILE, keyword);
+  if (node->type == RG_SYNTAX_FOR) {
     add(self, node, parse_variable(self));
     expect(self, "in", "`in`");
   }
@@ -306,15 +307,15 @@ static RgNode *parse_loop(Parser *self) {
 
 /* ---- Expressions ---- */
 
-static RgNode *parse_marked(Parser *self) {
+static RgSyntaxNode *parse_marked(Parser *self) {
   static const struct {
     const char *keyword;
-    RgNodeType type;
-  } leaves[] = {{"nil", RG_NODE_NIL},
-                {"true", RG_NODE_TRUE},
-                {"false", RG_NODE_FALSE},
-                {"break", RG_NODE_BREAK},
-                {"next", RG_NODE_NEXT}};
+    RgSyntaxType type;
+  } leaves[] = {{"nil", RG_SYNTAX_NIL},
+                {"true", RG_SYNTAX_TRUE},
+                {"false", RG_SYNTAX_FALSE},
+                {"break", RG_SYNTAX_BREAK},
+                {"next", RG_SYNTAX_NEXT}};
   const RgToken *token = self->at;
   for (gsize i = 0; i < G_N_ELEMENTS(leaves); i++) {
     if (accept(self, leaves[i].keyword))
@@ -325,16 +326,16 @@ static RgNode *parse_marked(Parser *self) {
   if (rg_token_is_any(token, " for while until "))
     return parse_loop(self);
   if (accept(self, "["))
-    return parse_items(self, node_new(self, RG_NODE_ARRAY, token), "]");
+    return parse_items(self, node_new(self, RG_SYNTAX_ARRAY, token), "]");
   if (accept(self, "{"))
-    return parse_items(self, node_new(self, RG_NODE_HASH, token), "}");
+    return parse_items(self, node_new(self, RG_SYNTAX_HASH, token), "}");
   expect(self, "(", "a value");
-  RgNode *inner = descend(self, parse_sequence, FALSE);
+  RgSyntaxNode *inner = descend(self, parse_sequence, FALSE);
   expect(self, ")", "`)`");
   return inner;
 }
 
-static RgNode *parse_primary(Parser *self) {
+static RgSyntaxNode *parse_primary(Parser *self) {
   switch (self->at->type) {
     case RG_TOKEN_NUMBER:
       return parse_number(self, FALSE);
@@ -351,16 +352,16 @@ static RgNode *parse_primary(Parser *self) {
   }
 }
 
-static RgNode *parse_postfix(Parser *self, RgNode *node) {
+static RgSyntaxNode *parse_postfix(Parser *self, RgSyntaxNode *node) {
   for (;;) {
-    if (rg_token_is(self->at, "[") && (!self->at->after_space || node->type == RG_NODE_NAME)) {
-      node = parse_items(self, wrap(self, RG_NODE_METHOD, take(self), node), "]");
+    if (rg_token_is(self->at, "[") && (!self->at->after_space || node->type == RG_SYNTAX_NAME)) {
+      node = parse_items(self, wrap(self, RG_SYNTAX_METHOD, take(self), node), "]");
       node->text = rg_slice_of_text("[]");
     } else if (accept(self, ".") || accept(self, "::")) {
       gboolean is_constant = self->at->type == RG_TOKEN_CONSTANT;
       if (self->at->type != RG_TOKEN_NAME && !is_constant)
         refuse_token(self, "the name of a method");
-      node = wrap(self, RG_NODE_METHOD, take(self), node);
+      node = wrap(self, RG_SYNTAX_METHOD, take(self), node);
       if (!is_constant)
         parse_call(self, node, FALSE);
     } else {
@@ -369,33 +370,34 @@ static RgNode *parse_postfix(Parser *self, RgNode *node) {
   }
 }
 
-static RgNode *parse_unary(Parser *self) {
+static RgSyntaxNode *parse_unary(Parser *self) {
   const RgToken *token = self->at;
   if (accept(self, "!"))
-    return wrap(self, RG_NODE_NOT, token, descend(self, parse_unary, self->do_is_taken));
+    return wrap(self, RG_SYNTAX_NOT, token, descend(self, parse_unary, self->do_is_taken));
   gboolean negative = accept(self, "-");
   if (negative && (self->at->type != RG_TOKEN_NUMBER || rg_token_is(self->at + 1, "**"))) {
-    RgNode *node = wrap(self, RG_NODE_METHOD, token, descend(self, parse_unary, self->do_is_taken));
+    RgSyntaxNode *node = wrap(self, RG_SYNTAX_METHOD, token, descend(self, parse_unary, self->do_is_taken));
     node->text = rg_slice_of_text("-@");
     return node;
   }
-  RgNode *node = parse_postfix(self, negative ? parse_number(self, TRUE) : parse_primary(self));
+  RgSyntaxNode *node = parse_postfix(self, negative ? parse_number(self, TRUE) : parse_primary(self));
   if (!rg_token_is(self->at, "**"))
     return node;
-  node = wrap(self, RG_NODE_METHOD, take(self), node);
+  node = wrap(self, RG_SYNTAX_METHOD, take(self), node);
   return add(self, node, descend(self, parse_unary, self->do_is_taken));
 }
 
 /* From the loosest to the tightest. */
 static const struct {
   const char *marks;
-  RgNodeType type;
-} operators[] = {
-    {" .. ... ", RG_NODE_RANGE},     {" || ", RG_NODE_OR},     {" && ", RG_NODE_AND},     {" == != ", RG_NODE_METHOD},
-    {" < <= > >= ", RG_NODE_METHOD}, {" << ", RG_NODE_METHOD}, {" + - ", RG_NODE_METHOD}, {" * / % ", RG_NODE_METHOD}};
+  RgSyntaxType type;
+} operators[] = {{" .. ... ", RG_SYNTAX_RANGE},     {" || ", RG_SYNTAX_OR},
+                 {" && ", RG_SYNTAX_AND},           {" == != ", RG_SYNTAX_METHOD},
+                 {" < <= > >= ", RG_SYNTAX_METHOD}, {" << ", RG_SYNTAX_METHOD},
+                 {" + - ", RG_SYNTAX_METHOD},       {" * / % ", RG_SYNTAX_METHOD}};
 
-static RgNode *parse_binary(Parser *self, gsize loosest) {
-  RgNode *node = parse_unary(self);
+static RgSyntaxNode *parse_binary(Parser *self, gsize loosest) {
+  RgSyntaxNode *node = parse_unary(self);
   for (gsize level = G_N_ELEMENTS(operators); level-- > loosest;) {
     while (rg_token_is_any(self->at, operators[level].marks)) {
       node = wrap(self, operators[level].type, take(self), node);
@@ -405,50 +407,50 @@ static RgNode *parse_binary(Parser *self, gsize loosest) {
   return node;
 }
 
-static RgNode *parse_assignment(Parser *self, RgNode *target) {
+static RgSyntaxNode *parse_assignment(Parser *self, RgSyntaxNode *target) {
   const RgToken *token = take(self);
-  gboolean is_item = target->type == RG_NODE_METHOD && g_str_equal(rg_node_name(target), "[]");
-  if (target->type == RG_NODE_NAME)
-    g_hash_table_add(self->variables, g_strdup(rg_node_name(target)));
-  else if (target->type != RG_NODE_CONSTANT && !(is_item && target->n_children == 2))
+  gboolean is_item = target->type == RG_SYNTAX_METHOD && g_str_equal(rg_syntax_node_name(target), "[]");
+  if (target->type == RG_SYNTAX_NAME)
+    g_hash_table_add(self->variables, g_strdup(rg_syntax_node_name(target)));
+  else if (target->type != RG_SYNTAX_CONSTANT && !(is_item && target->n_children == 2))
     note_fault(self, token->place, "only a variable, a constant or an item can be assigned to");
-  return add(self, wrap(self, RG_NODE_ASSIGN, token, target), descend(self, parse_expression, self->do_is_taken));
+  return add(self, wrap(self, RG_SYNTAX_ASSIGN, token, target), descend(self, parse_expression, self->do_is_taken));
 }
 
-static RgNode *parse_expression(Parser *self) {
-  RgNode *node = parse_binary(self, 0);
+static RgSyntaxNode *parse_expression(Parser *self) {
+  RgSyntaxNode *node = parse_binary(self, 0);
   if (rg_token_is_any(self->at, " = += -= *= "))
     return parse_assignment(self, node);
   if (!rg_token_is(self->at, "?"))
     return node;
-  node = wrap(self, RG_NODE_IF, take(self), node);
+  node = wrap(self, RG_SYNTAX_IF, take(self), node);
   add(self, node, descend(self, parse_expression, self->do_is_taken));
   expect(self, ":", "`:`");
   return add(self, node, descend(self, parse_expression, self->do_is_taken));
 }
 
-static RgNode *parse_negation(Parser *self) {
+static RgSyntaxNode *parse_negation(Parser *self) {
   const RgToken *token = self->at;
   if (accept(self, "not"))
-    return wrap(self, RG_NODE_NOT, token, descend(self, parse_negation, self->do_is_taken));
+    return wrap(self, RG_SYNTAX_NOT, token, descend(self, parse_negation, self->do_is_taken));
   return parse_expression(self);
 }
 
-static RgNode *parse_condition(Parser *self) {
-  RgNode *node = parse_negation(self);
+static RgSyntaxNode *parse_condition(Parser *self) {
+  RgSyntaxNode *node = parse_negation(self);
   while (rg_token_is_any(self->at, " and or ")) {
     const RgToken *token = take(self);
-    node = wrap(self, rg_token_is(token, "and") ? RG_NODE_AND : RG_NODE_OR, token, node);
+    node = wrap(self, rg_token_is(token, "and") ? RG_SYNTAX_AND : RG_SYNTAX_OR, token, node);
     add(self, node, parse_negation(self));
   }
   return node;
 }
 
-static RgNode *parse_statement(Parser *self) {
-  RgNode *node = parse_condition(self);
+static RgSyntaxNode *parse_statement(Parser *self) {
+  RgSyntaxNode *node = parse_condition(self);
   while (rg_token_is_any(self->at, " if unless while until ")) {
     const RgToken *keyword = take(self);
-    RgNodeType type = rg_token_is_any(keyword, " if unless ") ? RG_NODE_IF : RG_NODE_WHILE;
+    RgSyntaxType type = rg_token_is_any(keyword, " if unless ") ? RG_SYNTAX_IF : RG_SYNTAX_WHILE;
     node = add(self, wrap(self, type, keyword, parse_test(self, keyword, FALSE)), node);
   }
   return node;
@@ -458,8 +460,8 @@ static gboolean at_closer(const Parser *self) {
   return self->at->type == RG_TOKEN_END || rg_token_is_any(self->at, CLOSERS);
 }
 
-static RgNode *parse_sequence(Parser *self) {
-  RgNode *sequence = node_new(self, RG_NODE_SEQUENCE, self->at);
+static RgSyntaxNode *parse_sequence(Parser *self) {
+  RgSyntaxNode *sequence = node_new(self, RG_SYNTAX_SEQUENCE, self->at);
   for (skip_breaks(self); !at_closer(self); skip_breaks(self)) {
     add(self, sequence, parse_statement(self));
     if (self->at->type != RG_TOKEN_BREAK && !at_closer(self))
@@ -468,10 +470,10 @@ static RgNode *parse_sequence(Parser *self) {
   return sequence;
 }
 
-const RgNode *rg_parse(const RgToken *tokens, GHashTable *variables, RgArena *arena, RgPlace *fault_place,
-                       GError **error) {
+const RgSyntaxNode *rg_parse(const RgToken *tokens, GHashTable *variables, RgArena *arena,
+                             RgScriptPosition *fault_place, GError **error) {
   Parser self = {.at = tokens, .variables = variables, .arena = arena};
-  const RgNode *sequence = parse_sequence(&self);
+  const RgSyntaxNode *sequence = parse_sequence(&self);
   if (self.at->type != RG_TOKEN_END)
     note_fault(&self, self.at->place, "this `%s` closes nothing", (const char *)self.at->text.data);
   if (self.fault == NULL)

@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
   guint line;
   guint column;
-} RgPlace;
+} RgScriptPosition;
 
 GQuark rg_script_error_quark(void);
 

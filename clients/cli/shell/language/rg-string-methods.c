@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "clients/cli/shell/language/rg-methods.h"
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 static RgSlice text_of(const RgInvocation *call) {
   return rg_value_bytes(call->receiver);

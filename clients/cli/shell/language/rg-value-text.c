@@ -1,7 +1,7 @@
 /* Values as Ruby prints them. */
 #include <math.h>
 
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/language/rg-value.h"
 
 enum { MAX_SHOWN_BYTES = 80 };

@@ -1,4 +1,4 @@
-#include "clients/cli/shell/language/rg-text.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 
 RgSlice rg_text_character_at(RgSlice text, gsize offset) {
   const char *start = (const char *)text.data + offset;

@@ -1,4 +1,4 @@
-/* rg-text.h: bytes that are mostly UTF-8. A byte that is not valid there counts as a character of its own.
+/* rg-utf8-text.h: bytes that are mostly UTF-8. A byte that is not valid there counts as a character of its own.
  * Threads: any. */
 #pragma once
 

@@ -1,6 +1,6 @@
-#include "store/filter/rg-spans-private.h"
+#include "store/filter/rg-key-ranges-private.h"
 
-static const RgSpan everything = {{(const guint8 *)"", 0}, {NULL, 0}};
+static const RgKeyRange everything = {{(const guint8 *)"", 0}, {NULL, 0}};
 
 static RgSlice successor(RgSlice key, RgArena *arena) {
   guint8 *bytes = rg_arena_alloc(arena, key.len + 1);
@@ -10,14 +10,14 @@ static RgSlice successor(RgSlice key, RgArena *arena) {
   return rg_slice(bytes, key.len + 1);
 }
 
-static RgSpan span_of_prefix(RgSlice prefix, RgArena *arena) {
+static RgKeyRange span_of_prefix(RgSlice prefix, RgArena *arena) {
   g_autoptr(GString) end = g_string_new(NULL);
   rg_slice_prefix_end(prefix, end);
-  return (RgSpan){prefix, end->len ? rg_arena_copy(arena, rg_slice_of_string(end)) : everything.stop};
+  return (RgKeyRange){prefix, end->len ? rg_arena_copy(arena, rg_slice_of_string(end)) : everything.stop};
 }
 
-static RgSpan span_of_range(RgFilterRange range, gboolean empty_is_unbounded, RgArena *arena) {
-  RgSpan span = everything;
+static RgKeyRange span_of_range(RgFilterRange range, gboolean empty_is_unbounded, RgArena *arena) {
+  RgKeyRange span = everything;
   if (empty_is_unbounded ? range.start.len > 0 : rg_slice_is_set(range.start))
     span.start = range.start_inclusive ? range.start : successor(range.start, arena);
   if (empty_is_unbounded ? range.stop.len > 0 : rg_slice_is_set(range.stop))
@@ -40,11 +40,11 @@ static RgSlice literal_prefix(const RgComparator *regex) {
 }
 
 /* The span of the data that a comparator can find equal to its operand. */
-static gboolean find_equal_span(const RgFilterSpec *spec, RgArena *arena, RgSpan *equal) {
+static gboolean find_equal_span(const RgFilterSpec *spec, RgArena *arena, RgKeyRange *equal) {
   RgSlice operand = spec->comparator.operand;
   switch (spec->comparator.kind) {
     case RG_COMPARATOR_BINARY:
-      *equal = (RgSpan){operand, successor(operand, arena)};
+      *equal = (RgKeyRange){operand, successor(operand, arena)};
       return TRUE;
     case RG_COMPARATOR_BINARY_PREFIX:
       *equal = span_of_prefix(operand, arena);
@@ -58,11 +58,11 @@ static gboolean find_equal_span(const RgFilterSpec *spec, RgArena *arena, RgSpan
 }
 
 static gboolean add_test(GArray *spans, const RgFilterSpec *spec, RgArena *arena) {
-  RgSpan equal;
+  RgKeyRange equal;
   if (!find_equal_span(spec, arena, &equal))
     return FALSE;
-  RgSpan below = {everything.start, equal.start};
-  RgSpan above = {equal.stop, everything.stop};
+  RgKeyRange below = {everything.start, equal.start};
+  RgKeyRange above = {equal.stop, everything.stop};
   if (rg_compare_op_holds(spec->op, -1))
     g_array_append_val(spans, below);
   if (rg_compare_op_holds(spec->op, 0))
@@ -72,7 +72,7 @@ static gboolean add_test(GArray *spans, const RgFilterSpec *spec, RgArena *arena
   return TRUE;
 }
 
-static void add(GArray *spans, RgSpan span) {
+static void add(GArray *spans, RgKeyRange span) {
   g_array_append_val(spans, span);
 }
 
@@ -103,36 +103,36 @@ static gboolean collect(GArray *spans, const RgFilterSpec *spec, RgArena *arena)
   }
 }
 
-static gboolean stops_after(const RgSpan *span, RgSlice key) {
+static gboolean stops_after(const RgKeyRange *span, RgSlice key) {
   return !rg_slice_is_set(span->stop) || rg_slice_compare(span->stop, key) > 0;
 }
 
 static int compare_starts(const void *a, const void *b) {
-  return rg_slice_compare(((const RgSpan *)a)->start, ((const RgSpan *)b)->start);
+  return rg_slice_compare(((const RgKeyRange *)a)->start, ((const RgKeyRange *)b)->start);
 }
 
-gboolean rg_spans_init(RgSpans *self, const RgFilterSpec *spec, RgArena *arena) {
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(RgSpan));
+gboolean rg_key_ranges_init(RgKeyRanges *self, const RgFilterSpec *spec, RgArena *arena) {
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(RgKeyRange));
   if (!collect(all, spec, arena))
     return FALSE;
   g_array_sort(all, compare_starts);
-  RgSpan *merged = rg_arena_new(arena, RgSpan, all->len);
+  RgKeyRange *merged = rg_arena_new(arena, RgKeyRange, all->len);
   guint n_merged = 0;
   for (guint i = 0; i < all->len; i++) {
-    const RgSpan *span = &g_array_index(all, RgSpan, i);
+    const RgKeyRange *span = &g_array_index(all, RgKeyRange, i);
     if (!stops_after(span, span->start))
       continue;
-    RgSpan *last = n_merged > 0 ? &merged[n_merged - 1] : NULL;
+    RgKeyRange *last = n_merged > 0 ? &merged[n_merged - 1] : NULL;
     if (last == NULL || (!stops_after(last, span->start) && !rg_slice_equal(last->stop, span->start)))
       merged[n_merged++] = *span;
     else if (rg_slice_is_set(last->stop) && stops_after(span, last->stop))
       last->stop = span->stop;
   }
-  *self = (RgSpans){merged, n_merged};
+  *self = (RgKeyRanges){merged, n_merged};
   return TRUE;
 }
 
-guint rg_spans_find(const RgSpans *self, RgSlice key) {
+guint rg_key_ranges_find(const RgKeyRanges *self, RgSlice key) {
   guint low = 0;
   for (guint high = self->n_spans; low < high;) {
     guint middle = (low + high) / 2;

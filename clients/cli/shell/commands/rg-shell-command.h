@@ -1,4 +1,4 @@
-/* rg-command.h: the shell's commands, as tables. Running, help and completion all read these.
+/* rg-shell-command.h: the shell's commands, as tables. Running, help and completion all read these.
  * A new command is one function and one row.
  * Threads: that of the session. */
 #pragma once

@@ -1,4 +1,4 @@
-#include "clients/cli/shell/commands/rg-command.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 
 /* The names are HBase's. */
 const RgCommandGroup rg_command_groups[] = {
