@@ -39,6 +39,38 @@ static void append_number(GString *head, gsize number) {
   g_string_append_len(head, digits + start, (gssize)(sizeof digits - start));
 }
 
+/* For the statuses that we send. HTTP allows an empty phrase for any other. */
+static const char *reason_phrase(guint status) {
+  static const struct {
+    guint status;
+    const char *phrase;
+  } phrases[] = {
+      {200, "OK"},
+      {201, "Created"},
+      {204, "No Content"},
+      {302, "Found"},
+      {304, "Not Modified"},
+      {400, "Bad Request"},
+      {401, "Unauthorized"},
+      {403, "Forbidden"},
+      {404, "Not Found"},
+      {405, "Method Not Allowed"},
+      {406, "Not Acceptable"},
+      {409, "Conflict"},
+      {413, "Payload Too Large"},
+      {415, "Unsupported Media Type"},
+      {429, "Too Many Requests"},
+      {431, "Request Header Fields Too Large"},
+      {500, "Internal Server Error"},
+      {503, "Service Unavailable"},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(phrases); i++) {
+    if (phrases[i].status == status)
+      return phrases[i].phrase;
+  }
+  return "";
+}
+
 static gboolean status_allows_body(guint status) {
   return status != 204 && status != 304;
 }
@@ -62,7 +94,7 @@ static GString *format_head(const Session *self, const RgHttpReply *reply, gsize
   g_string_append(head, "HTTP/1.1 ");
   append_number(head, reply->status);
   g_string_append_c(head, ' ');
-  g_string_append(head, http_status_str(reply->status));
+  g_string_append(head, reason_phrase(reply->status));
   if (reply->content_type != NULL) {
     g_string_append(head, "\r\nContent-Type: ");
     g_string_append(head, reply->content_type);
@@ -187,7 +219,7 @@ static RgStep answer(Session *self, RgCall *call) {
     if (call->login != NULL)
       rg_http_login_challenge(call, &reply);
   }
-  self->keep_alive = http_should_keep_alive(&self->reader.parser);
+  self->keep_alive = self->reader.keep_alive;
   return finish_reply(self, call->out, &reply);
 }
 

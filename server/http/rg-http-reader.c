@@ -15,16 +15,17 @@ static gsize offset_of(const RgHttpReader *self, const char *at) {
   return (gsize)((const guint8 *)at - self->input);
 }
 
-/* The parser reports a word in pieces if it arrives so. */
+/* A token that spans several reads is reported in several pieces. */
 static void extend(RgHttpExtent *span, gsize start, gsize len) {
   if (span->end == 0)
     span->start = start;
   span->end = start + len;
 }
 
-static int on_target(http_parser *parser, const char *at, size_t len) {
+static int on_target(RgHttpParser *parser, const char *at, size_t len) {
   RgHttpReader *self = parser->data;
-  extend(&self->target, offset_of(self, at), len);
+  if (len > 0) /* otherwise @at may be the CR that parse_request_line() supplies */
+    extend(&self->target, offset_of(self, at), len);
   return PROCEED;
 }
 
@@ -43,47 +44,50 @@ static int on_field(RgHttpReader *self, gboolean is_name, const char *at, size_t
   return PROCEED;
 }
 
-static int on_name(http_parser *parser, const char *at, size_t len) {
+static int on_name(RgHttpParser *parser, const char *at, size_t len) {
   return on_field(parser->data, TRUE, at, len);
 }
 
-static int on_value(http_parser *parser, const char *at, size_t len) {
+static int on_value(RgHttpParser *parser, const char *at, size_t len) {
   return on_field(parser->data, FALSE, at, len);
 }
 
-static int on_head(http_parser *parser) {
+static int on_head(RgHttpParser *parser) {
   RgHttpReader *self = parser->data;
   self->has_head = TRUE;
-  if ((parser->flags & F_CONTENTLENGTH) && parser->content_length > RG_MAX_REQUEST_BYTES)
+  self->limit = (self->n_fields > 0 ? self->fields[self->n_fields - 1].end : self->target.end) + RG_MAX_HTTP_HEAD_BYTES;
+  rg_http_parser_begin_body(parser);
+  if ((parser->flags & RG_HTTP_HAS_CONTENT_LENGTH) && parser->content_length > RG_MAX_REQUEST_BYTES)
     return refuse(self, 413, BODY_TOO_LARGE);
   return PROCEED;
 }
 
-static int on_chunk(http_parser *parser) {
+static int on_chunk(RgHttpParser *parser) {
   RgHttpReader *self = parser->data;
   if (parser->content_length > RG_MAX_REQUEST_BYTES - (self->body.end - self->body.start))
     return refuse(self, 413, BODY_TOO_LARGE);
   return PROCEED;
 }
 
-static int on_body(http_parser *parser, const char *at, size_t len) {
+static int on_body(RgHttpParser *parser, const char *at, size_t len) {
   RgHttpReader *self = parser->data;
   if (self->body.end == 0)
     self->body.start = self->body.end = offset_of(self, at);
   if (offset_of(self, at) != self->body.end)
     memmove(self->input + self->body.end, at, len);
   self->body.end += len;
+  self->limit = offset_of(self, at) + len + RG_MAX_HTTP_HEAD_BYTES;
   return PROCEED;
 }
 
-static int on_end(http_parser *parser) {
+static int on_end(RgHttpParser *parser) {
   RgHttpReader *self = parser->data;
   self->is_complete = TRUE;
-  http_parser_pause(parser, 1);
-  return PROCEED;
+  self->keep_alive = rg_http_parser_should_keep_alive(parser);
+  return STOP; /* before a pipelined request */
 }
 
-static const http_parser_settings callbacks = {
+static const RgHttpCallbacks callbacks = {
     .on_url = on_target,
     .on_header_field = on_name,
     .on_header_value = on_value,
@@ -93,33 +97,51 @@ static const http_parser_settings callbacks = {
     .on_message_complete = on_end,
 };
 
-/* The library has one limit for the whole process. */
-__attribute__((constructor)) static void limit_head_size(void) {
-  http_parser_set_max_header_size(RG_MAX_HTTP_HEAD_BYTES);
-}
-
 void rg_http_reader_reset(RgHttpReader *self) {
   g_free(self->fields);
-  *self = (RgHttpReader){0};
-  http_parser_init(&self->parser, HTTP_REQUEST);
+  *self = (RgHttpReader){.limit = RG_MAX_HTTP_HEAD_BYTES};
+  rg_http_parser_init(&self->parser, &callbacks);
   self->parser.data = self;
+}
+
+static void parse_until(RgHttpReader *self, gsize end, const char **failure) {
+  self->parsed += rg_http_parser_execute(&self->parser, &callbacks, (const char *)self->input + self->parsed,
+                                         end - self->parsed, failure);
+}
+
+/* Parses some of the request line, and allows two things that llhttp would refuse. Non-ASCII bytes in the target, which
+ * curl sends unescaped, bypass the parser; and a bare LF at the end is given its CR. */
+static void parse_request_line(RgHttpReader *self, gsize end, const char **failure) {
+  const guint8 *input = self->input;
+  gsize stop = self->parsed + 1;
+  if (self->target.end > 0 && self->target.end == self->parsed && input[self->parsed] >= 0x80) {
+    self->target.end = ++self->parsed;
+    return;
+  }
+  self->has_request_line = self->target.end > 0 && input[self->parsed] == '\n';
+  if (self->has_request_line && input[self->parsed - 1] != '\r')
+    rg_http_parser_execute(&self->parser, &callbacks, "\r", 1, failure);
+  while (stop < end && !self->has_request_line && input[stop] != '\n' && input[stop] < 0x80)
+    stop++;
+  if (*failure == NULL)
+    parse_until(self, stop, failure);
 }
 
 void rg_http_reader_feed(RgHttpReader *self, RgReceived *input) {
   self->input = input->data;
-  if (self->is_complete || input->len == self->parsed) /* to the parser, no bytes would mean the connection's end */
-    return;
-  self->parsed += http_parser_execute(&self->parser, &callbacks, (const char *)input->data + self->parsed,
-                                      input->len - self->parsed);
-  enum http_errno fault = HTTP_PARSER_ERRNO(&self->parser);
+  const char *failure = NULL;
+  while (!self->is_complete && failure == NULL && self->parsed < MIN(input->len, self->limit))
+    (self->has_request_line ? parse_until : parse_request_line)(self, MIN(input->len, self->limit), &failure);
   if (self->is_complete || self->refusal_status != 0)
     return;
-  if (fault == HPE_HEADER_OVERFLOW)
+  if (failure != NULL) {
+    refuse(self, 400, failure);
+  } else if (self->parsed < input->len) {
     refuse(self, 431, "The request's line and headers are larger than the limit of 256 KiB.");
-  else if (fault != HPE_OK)
-    refuse(self, 400, http_errno_description(fault));
-  else if (self->body.end > 0) /* drop the chunks' framing */
+  } else if (self->body.end > 0) { /* drop the chunks' framing */
+    self->limit -= self->parsed - self->body.end;
     input->len = self->parsed = self->body.end;
+  }
 }
 
 static RgSlice slice_of(const RgHttpReader *self, RgHttpExtent span) {
@@ -145,7 +167,7 @@ static RgSlice without_authority(RgSlice target) {
 
 RgHttpRequest rg_http_reader_request(const RgHttpReader *self, RgHttpHeader *headers) {
   RgHttpRequest request = {
-      .method = http_method_str(self->parser.method),
+      .method = rg_http_parser_method_name(self->parser.method),
       .path = without_authority(slice_of(self, self->target)),
       .body = slice_of(self, self->body),
       .headers = headers,

@@ -99,6 +99,8 @@ def test_silence_closes_a_truncated_call_but_not_an_idle_or_pausing_client(serve
         (b"POST / HTTP/1.1\r\nContent-Length: 67108865\r\n\r\n", 413),
         (b"GET / HTTP/1.1\r\n" + b"A: b\r\n" * 101 + b"\r\n", 431),
         (b"GET /" + b"a" * 300_000, 431),
+        (CHUNKED + b"1\r\na\r\n0\r\nTrailer: " + b"a" * 300_000, 431),
+        (CHUNKED + b"1\na\n0\n\n", 400),
     ],
     ids=lambda value: repr(value)[:60],
 )

@@ -130,7 +130,8 @@ TEST_F(ToyServer, HttpIsReadAlikeWhereverItIsCut) {
   const string requests =
       "POST http://localhost/a%20b?c=d HTTP/1.1\r\nX-Empty:\r\nX-Word: two words \r\nTransfer-Encoding: chunked\r\n\r\n"
       "3;x=y\r\nabc\r\n2\r\nde\r\n0\r\nX-Word: trailer\r\n\r\n"
-      "\r\nPUT /u HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: 2\r\n\r\nfg";
+      "\r\nPUT /u HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nContent-Length: 2\r\n\r\nfg"
+      "GET /é/ü?ß HTTP/1.1\nX-Word: bare LF\n\n";
   RgCall *call = rg_call_new_detached(nullptr);
   for (size_t piece = 1; piece <= requests.size(); piece++) {
     gpointer session = http->open(http, rg_slice_of_text("POST "));
@@ -148,6 +149,7 @@ TEST_F(ToyServer, HttpIsReadAlikeWhereverItIsCut) {
     string replies = Text(rg_slice(call->out->data, call->out->len));
     EXPECT_NE(replies.find("\r\n\r\nPOST|/a%20b|c=d|two words|abcde;HTTP/1.1 200"), string::npos) << replies;
     EXPECT_NE(replies.find("\r\n\r\nPUT|/u|||fg;"), string::npos) << replies;
+    EXPECT_NE(replies.find("\r\n\r\nGET|/é/ü|ß|bare LF|;"), string::npos) << replies;
   }
   rg_call_free_detached(call);
 }
