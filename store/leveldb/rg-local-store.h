@@ -1,5 +1,4 @@
-/* rg-local-store.h: the store that keeps its regions as LevelDB databases in a data directory.
- * Threads: any. */
+/* rg-local-store.h: the store that keeps its regions as LevelDB databases in a data directory. Threads: any. */
 #pragma once
 
 #include "store/rg-store.h"

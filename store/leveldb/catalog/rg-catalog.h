@@ -3,8 +3,7 @@
  * Every change is one synced write of one record, which is its commit point. If that write fails, the record may or may
  * not be on disk: the commit is uncertain. Until the old record has been written back, memory keeps the old record, the
  * regions of both records stay on disk, and all row writes are refused.
- * Threads: lookups need no lock. To make a change, hold rg_catalog_lock() from before the lookups that it depends
- * on. */
+ * Threads: lookups need no lock. A change holds rg_catalog_lock() from before the lookups that it depends on. */
 #pragma once
 
 #include "store/leveldb/catalog/rg-table.h"

@@ -1,5 +1,4 @@
-/* rg-salvage.h: reads what is readable of a damaged database, file by file, without its manifest.
- * Threads: any. */
+/* rg-salvage.h: reads what is readable of a damaged database, file by file, without its manifest. Threads: any. */
 #pragma once
 
 #include "store/leveldb/engine/rg-db.h"

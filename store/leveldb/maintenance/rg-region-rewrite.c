@@ -273,8 +273,7 @@ static void resume_writers(Job *self) {
     rg_write_barrier_resume(&self->sources[i].region->barrier);
 }
 
-/* Keeps replaying while it waits for the lock. Otherwise a slow catalog change would stall writers on a full delta
- * log. */
+/* Keeps replaying while it waits, or a slow catalog change would stall writers on a full delta log. */
 static gboolean lock_catalog(Job *self, GError **error) {
   for (; pthread_mutex_trylock(rg_catalog_lock(self->rewriter->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
     if (!catch_up(self, FINAL_DELTA_BYTES, NULL, error))

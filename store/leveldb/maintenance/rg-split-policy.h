@@ -15,8 +15,7 @@ typedef struct {
   gint64 next_garbage_check_us; /* garbage checks wait until then, so that they take only a small share of the time */
 } RgSplitPolicy;
 
-/* Runs the most urgent split, merge or compaction of @table. Returns FALSE if none was due, or after logging a
- * failure. */
+/* Runs @table's most urgent split, merge or compaction. Returns FALSE if none was due, or after logging a failure. */
 gboolean rg_split_policy_step(RgSplitPolicy *policy, const RgTable *table);
 
 G_END_DECLS

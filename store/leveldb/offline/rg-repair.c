@@ -1,6 +1,5 @@
 /* A damaged region is replaced as in a rewrite: a new one is built and synced, and one catalog write commits it.
- * Salvaged cells pass through the editor page by page, which rebuilds a wide row that has lost its head or some
- * pages. */
+ * Salvaged cells go through the editor page by page, which rebuilds a wide row that lost its head or some pages. */
 #include <errno.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
-/* rg-data-dir.h: the data directory: its format version, its lock, and its layout (see docs/format.md).
- * Threads: any. */
+/* rg-data-dir.h: the data directory: its format version, its lock, and its layout (see docs/format.md). Threads:
+ * any. */
 #pragma once
 
 #include <stdatomic.h>

@@ -8,8 +8,7 @@ typedef struct {
   guint32 id;
   RgDbCursor *at;
   RgSlice row;
-  /* In reverse: the next hot key, and the entry after it. From that entry we seek to the hot key instead of
-   * stepping. */
+  /* In reverse: the next hot key, and the entry after it, from which we seek to the hot key instead of stepping. */
   GBytes *hot_key;
   GBytes *after_hot_key;
 } FamilyCursor;
