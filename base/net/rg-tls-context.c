@@ -109,7 +109,7 @@ static RgTlsContext *new_context(const SSL_METHOD *method, const RgTlsFiles *fil
   return loaded ? g_steal_pointer(&self) : NULL;
 }
 
-RgTlsContext *rg_tls_context_new_for_server(const RgTlsFiles *files, gboolean demands_certificate, GError **error) {
+RgTlsContext *rg_tls_context_new_for_server(const RgTlsFiles *files, gboolean requires_certificate, GError **error) {
   RgTlsContext *self = new_context(TLS_server_method(), files, error);
   if (self == NULL)
     return NULL;
@@ -118,7 +118,7 @@ RgTlsContext *rg_tls_context_new_for_server(const RgTlsFiles *files, gboolean de
   SSL_CTX_set_max_cert_list(self, MAX_CLIENT_CHAIN_BYTES);
   if (files->ca != NULL) {
     SSL_CTX_set_client_CA_list(self, SSL_load_client_CA_file(files->ca)); /* browsers and Java choose by it */
-    SSL_CTX_set_verify(self, SSL_VERIFY_PEER | (demands_certificate ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0), NULL);
+    SSL_CTX_set_verify(self, SSL_VERIFY_PEER | (requires_certificate ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0), NULL);
   }
   return self;
 }

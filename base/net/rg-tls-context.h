@@ -19,7 +19,7 @@ typedef struct {
 } RgTlsFiles;
 
 /* These return (transfer full) a context, or NULL and an error that names the file and its fault. */
-RgTlsContext *rg_tls_context_new_for_server(const RgTlsFiles *files, gboolean demands_certificate, GError **error);
+RgTlsContext *rg_tls_context_new_for_server(const RgTlsFiles *files, gboolean requires_certificate, GError **error);
 RgTlsContext *rg_tls_context_new_for_client(const RgTlsFiles *files, GError **error);
 
 /* Returns: (transfer full): the time at which this end's certificate expires. */

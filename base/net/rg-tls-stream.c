@@ -11,7 +11,7 @@ struct RgTlsStream {
   SSL *ssl;
   int fd;
   int receive_flags;
-  gboolean socket_is_dry; /* its last read, in this call, was short */
+  gboolean socket_is_drained; /* its last read, in this call, was short */
   gboolean socket_has_ended;
   int socket_error;
   gsize bytes_moved;
@@ -24,7 +24,7 @@ struct RgTlsStream {
 
 /* ---- The socket. OpenSSL's own BIO would block on a blocking socket, and raise SIGPIPE. ---- */
 
-static int note_result(BIO *bio, gssize count, int direction) {
+static int record_result(BIO *bio, gssize count, int direction) {
   RgTlsStream *self = BIO_get_data(bio);
   BIO_clear_retry_flags(bio);
   if (count >= 0)
@@ -40,14 +40,14 @@ static int read_socket(BIO *bio, char *data, int room) {
   RgTlsStream *self = BIO_get_data(bio);
   gssize count = recv(self->fd, data, (gsize)room, self->receive_flags);
   self->receive_flags = MSG_DONTWAIT;
-  self->socket_is_dry = count < room;
+  self->socket_is_drained = count < room;
   self->socket_has_ended = count == 0;
-  return note_result(bio, count, BIO_FLAGS_READ);
+  return record_result(bio, count, BIO_FLAGS_READ);
 }
 
 static int write_socket(BIO *bio, const char *data, int size) {
   const RgTlsStream *self = BIO_get_data(bio);
-  return note_result(bio, send(self->fd, data, (gsize)size, MSG_DONTWAIT | MSG_NOSIGNAL), BIO_FLAGS_WRITE);
+  return record_result(bio, send(self->fd, data, (gsize)size, MSG_DONTWAIT | MSG_NOSIGNAL), BIO_FLAGS_WRITE);
 }
 
 static long control_socket(BIO *bio, int command, G_GNUC_UNUSED long number, G_GNUC_UNUSED void *pointer) {
@@ -106,7 +106,7 @@ void rg_tls_stream_free(RgTlsStream *self) {
 }
 
 /* Notes why a call of OpenSSL's has got nowhere. */
-static void note_halt(RgTlsStream *self, int result) {
+static void record_stop(RgTlsStream *self, int result) {
   int kind = SSL_get_error(self->ssl, result);
   if (kind == SSL_ERROR_ZERO_RETURN) {
     self->has_ended = TRUE;
@@ -121,22 +121,22 @@ static void note_halt(RgTlsStream *self, int result) {
     self->failure = self->socket_error;
 }
 
-static int report_halt(const RgTlsStream *self) {
+static int report_stop(const RgTlsStream *self) {
   errno = self->failure != 0 ? self->failure : EAGAIN;
   return -1;
 }
 
 int rg_tls_stream_handshake(RgTlsStream *self) {
   if (self->failure != 0)
-    return report_halt(self);
+    return report_stop(self);
   ERR_clear_error();
   int result = SSL_do_handshake(self->ssl);
   if (result == 1)
     return 0;
-  note_halt(self, result);
+  record_stop(self, result);
   if (self->has_ended)
     self->failure = ECONNRESET;
-  return report_halt(self);
+  return report_stop(self);
 }
 
 gboolean rg_tls_stream_finish(RgTlsStream *self) {
@@ -153,32 +153,32 @@ gboolean rg_tls_stream_finish(RgTlsStream *self) {
 gssize rg_tls_stream_receive(RgTlsStream *self, void *data, gsize room, int flags) {
   ERR_clear_error();
   self->receive_flags = flags;
-  self->socket_is_dry = FALSE; /* more may have come since, and its event has been spent */
+  self->socket_is_drained = FALSE; /* more may have come since, and its event has been spent */
   gsize total = 0;
   while (total < room && self->failure == 0 && !self->has_ended) {
     gsize count = 0;
     if (SSL_read_ex(self->ssl, (guint8 *)data + total, room - total, &count) != 1) {
-      note_halt(self, 0);
+      record_stop(self, 0);
       break;
     }
     total += count;
     self->receive_flags = MSG_DONTWAIT;
-    if (self->socket_is_dry && !SSL_has_pending(self->ssl))
+    if (self->socket_is_drained && !SSL_has_pending(self->ssl))
       break;
   }
   self->receive_flags = MSG_DONTWAIT;
-  return total > 0 || self->has_ended ? (gssize)total : report_halt(self);
+  return total > 0 || self->has_ended ? (gssize)total : report_stop(self);
 }
 
 gssize rg_tls_stream_send(RgTlsStream *self, const void *data, gsize size) {
   if (self->failure != 0)
-    return report_halt(self);
+    return report_stop(self);
   ERR_clear_error();
   gsize count = 0;
   if (SSL_write_ex(self->ssl, data, size, &count) == 1)
     return (gssize)count;
-  note_halt(self, 0);
-  return report_halt(self);
+  record_stop(self, 0);
+  return report_stop(self);
 }
 
 gboolean rg_tls_stream_waits_to_send(const RgTlsStream *self) {

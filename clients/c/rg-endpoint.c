@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/net/rg-address.h"
+#include "base/rg-password-input.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum { MAX_PASSWORD_BYTES = 1024 };
@@ -102,25 +104,14 @@ const char *rg_endpoint_address(const RgEndpoint *self) {
 
 /* ---- The password ---- */
 
-/* A byte at a time, as the file may be a pipe whose other lines are somebody else's. Returns a value of errno. */
-static int read_line(int fd, GString *line) {
-  char byte;
-  gssize count;
-  while ((count = read(fd, &byte, 1)) == 1 && byte != '\n' && line->len <= MAX_PASSWORD_BYTES + 1)
-    g_string_append_c(line, byte);
-  if (line->len > 0 && line->str[line->len - 1] == '\r')
-    g_string_truncate(line, line->len - 1);
-  return count < 0 ? errno : 0;
-}
-
 static gboolean read_password_file(RgEndpoint *self, GError **error) {
-  GString *line = g_string_sized_new(MAX_PASSWORD_BYTES + 2);
   int fd = open(self->password_file, O_RDONLY | O_CLOEXEC);
-  int failure = fd < 0 ? errno : read_line(fd, line);
+  GString *line = fd >= 0 ? rg_password_read_line(fd, MAX_PASSWORD_BYTES) : NULL;
+  int failure = errno;
   if (fd >= 0)
     close(fd);
-  self->credentials.password = g_string_free(line, FALSE);
-  return failure == 0 ||
+  self->credentials.password = line ? g_string_free(line, FALSE) : NULL;
+  return line != NULL ||
          rg_fail(error, RG_ERROR_IO, "Cannot read the password file %s: %s", self->password_file, g_strerror(failure));
 }
 
@@ -131,10 +122,7 @@ static gboolean ask_for_password(RgEndpoint *self, GError **error) {
                    password_variable(self), flag(self, "password-file"));
   close(terminal);
   g_autofree char *prompt = g_strdup_printf("Password of %s at %s: ", self->credentials.user, self->server);
-  char *typed = getpass(prompt);
-  self->credentials.password = g_strdup(typed ? typed : "");
-  if (typed != NULL)
-    explicit_bzero(typed, strlen(typed));
+  self->credentials.password = g_string_free(rg_password_ask(prompt), FALSE);
   return TRUE;
 }
 
@@ -150,7 +138,8 @@ static gboolean find_password(RgEndpoint *self, GError **error) {
 
 static gboolean read_password(RgEndpoint *self, GError **error) {
   g_auto(RgRoute) route = {0};
-  if (self->credentials.tls == NULL && rg_route_init(&route, self->server, NULL, NULL) && !rg_route_is_local(&route))
+  if (self->credentials.tls == NULL && rg_route_init(&route, self->server, NULL, NULL) &&
+      !rg_host_is_loopback(route.host))
     fprintf(stderr, "%s: without --%s, the password crosses the network in plain text\n", g_get_prgname(),
             flag(self, "tls"));
   if (!find_password(self, error))

@@ -1,43 +1,9 @@
 #include "clients/c/rg-remote-error.h"
 
+#include "base/rg-java-exception.h"
 #include "store/rg-name.h"
 
-#define CLASS_SUFFIX "Exception"
 #define INTERNAL_ERROR "Internal error processing "
-
-enum { MAX_SENTENCE_BYTES = 2000 };
-
-/* Returns: (transfer full): the first line, without the stack trace behind it, and safe to print. */
-static char *first_line(RgSlice message) {
-  gsize len = 0;
-  while (len < MIN(message.len, MAX_SENTENCE_BYTES) && message.data[len] != '\n')
-    len++;
-  char *line = g_utf8_make_valid((const char *)message.data, (gssize)len);
-  for (char *at = line; *at != '\0'; at++) {
-    if (g_ascii_iscntrl(*at))
-      *at = ' ';
-  }
-  return g_strstrip(line);
-}
-
-/* Finds the first class that we know. Moves @sentence behind it, if a sentence follows it. */
-static RgErrorCode find_class(const char **sentence, RgErrorCode fallback) {
-  const char *line = *sentence;
-  for (const char *suffix = strstr(line, CLASS_SUFFIX); suffix != NULL; suffix = strstr(suffix + 1, CLASS_SUFFIX)) {
-    const char *start = suffix, *end = suffix + strlen(CLASS_SUFFIX);
-    while (start > line && g_ascii_isalnum(start[-1]))
-      start--;
-    g_autofree char *name = g_strndup(start, (gsize)(end - start));
-    RgErrorCode code = rg_error_code_of_class(name);
-    if (code == RG_ERROR_IO && !g_str_equal(name, "IOException"))
-      continue;
-    if (g_str_has_prefix(end, ": ") && end[2] != '\0')
-      *sentence = end + 2;
-    if (code != RG_ERROR_IO)
-      return code;
-  }
-  return fallback;
-}
 
 /* HBase's client raises some errors with no more than the table's name. */
 static RgErrorCode code_of_bare_message(const char *line, const char *table) {
@@ -71,12 +37,12 @@ static const char *table_sentence(RgErrorCode code) {
 }
 
 GError *rg_remote_error_new(RgSlice message, RgSlice table, RgErrorCode fallback) {
-  g_autofree char *line = first_line(message);
+  g_autofree char *line = rg_java_exception_line(message);
   g_autofree char *name = table.len > 0 ? rg_table_name_parse(table, NULL) : NULL;
   const char *sentence = line;
   RgErrorCode code = name ? code_of_bare_message(line, name) : RG_ERROR_IO;
   if (code == RG_ERROR_IO)
-    code = find_class(&sentence, fallback);
+    code = rg_java_exception_find_class(&sentence, fallback);
   if (name != NULL && table_sentence(code) != NULL)
     return g_error_new(RG_ERROR, code, "%s%s", name, table_sentence(code));
   char *whole_schema = code == RG_ERROR_NO_SUCH_FAMILY ? strstr(line, " in region ") : NULL;

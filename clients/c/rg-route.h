@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   char *address;    /* as the user gave it */
   char *host;       /* "localhost" for a Unix socket */
-  char *port;       /* NULL for a Unix socket */
+  guint16 port;     /* 0 for a Unix socket */
   const char *path; /* NULL for a port */
   RgCredentials credentials;
 } RgRoute;
@@ -26,9 +26,6 @@ typedef struct {
 /* @address is HOST:PORT, [IPV6]:PORT, a host alone for port 9090, or unix:PATH. What @credentials (nullable) point to
  * is borrowed. @self must be cleared even after a failure, which is RG_ERROR_ILLEGAL_ARGUMENT. */
 gboolean rg_route_init(RgRoute *self, const char *address, const RgCredentials *credentials, GError **error);
-
-/* Whether the address says by its spelling that it is on this machine. */
-gboolean rg_route_is_local(const RgRoute *self);
 
 void rg_route_clear(RgRoute *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgRoute, rg_route_clear)

@@ -1,13 +1,11 @@
 #include "clients/c/rg-socket.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "base/net/rg-connect.h"
 #include "clients/c/rg-remote-error.h"
 #include "thrift/rg-sasl-message.h"
 
@@ -16,9 +14,9 @@ enum { MAX_SASL_BYTES = 64 * 1024 };
 
 /* ---- Bytes ---- */
 
-static int wait_for(RgSocket *self, short events, guint timeout_s) {
+static int wait_for(const RgSocket *self, int fd, short events, guint timeout_s) {
   gint64 deadline = g_get_monotonic_time() + (gint64)timeout_s * G_USEC_PER_SEC;
-  while (poll(&(struct pollfd){.fd = self->fd, .events = events}, 1, INTERRUPT_CHECK_MS) <= 0) {
+  while (poll(&(struct pollfd){.fd = fd, .events = events}, 1, INTERRUPT_CHECK_MS) <= 0) {
     if (g_atomic_int_get(self->interrupts) != self->seen_interrupts)
       return ECANCELED;
     if (g_get_monotonic_time() >= deadline)
@@ -28,7 +26,8 @@ static int wait_for(RgSocket *self, short events, guint timeout_s) {
 }
 
 static int wait_to_receive(RgSocket *self, guint timeout_s) {
-  return wait_for(self, self->tls != NULL && rg_tls_stream_waits_to_send(self->tls) ? POLLOUT : POLLIN, timeout_s);
+  return wait_for(self, self->fd, self->tls != NULL && rg_tls_stream_waits_to_send(self->tls) ? POLLOUT : POLLIN,
+                  timeout_s);
 }
 
 int rg_socket_send(RgSocket *self, const void *data, gsize size, guint timeout_s) {
@@ -36,7 +35,7 @@ int rg_socket_send(RgSocket *self, const void *data, gsize size, guint timeout_s
     const guint8 *rest = (const guint8 *)data + sent;
     gssize count =
         self->tls ? rg_tls_stream_send(self->tls, rest, size - sent) : send(self->fd, rest, size - sent, MSG_NOSIGNAL);
-    int failure = count >= 0 ? 0 : errno == EAGAIN ? wait_for(self, POLLOUT, timeout_s) : errno;
+    int failure = count >= 0 ? 0 : errno == EAGAIN ? wait_for(self, self->fd, POLLOUT, timeout_s) : errno;
     if (failure != 0)
       return failure;
     sent += (gsize)MAX(count, 0);
@@ -71,44 +70,24 @@ void rg_socket_close(RgSocket *self) {
 
 /* ---- Connecting ---- */
 
-static int connect_to(RgSocket *self, const struct sockaddr *place, socklen_t size) {
-  self->fd = socket(place->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (self->fd < 0 || (connect(self->fd, place, size) < 0 && errno != EINPROGRESS))
-    return errno;
-  setsockopt(self->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  int failure = wait_for(self, POLLOUT, CONNECT_TIMEOUT_S);
-  if (failure == 0)
-    getsockopt(self->fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
-  return failure;
+static int wait_for_connect(int fd, gconstpointer self) {
+  int failure = wait_for(self, fd, POLLOUT, CONNECT_TIMEOUT_S);
+  return failure == ETIME ? ETIMEDOUT : failure;
 }
 
-static gboolean check_connected(const RgSocket *self, int failure, GError **error) {
-  if (failure == ECONNREFUSED || failure == ENOENT)
-    return rg_fail(error, RG_ERROR_IO, "Cannot connect to %s: nothing listens there. Is `rowgate serve` running?",
-                   self->route->address);
-  return failure == 0 || rg_fail(error, RG_ERROR_IO, "Cannot connect to %s: %s", self->route->address,
-                                 g_strerror(failure == ETIME ? ETIMEDOUT : failure));
-}
-
-static gboolean connect_to_path(RgSocket *self, GError **error) {
-  struct sockaddr_un place = {.sun_family = AF_UNIX};
-  g_strlcpy(place.sun_path, self->route->path, sizeof place.sun_path);
-  return check_connected(self, connect_to(self, (struct sockaddr *)&place, sizeof place), error);
-}
-
-static gboolean connect_to_host(RgSocket *self, GError **error) {
+static gboolean connect_socket(RgSocket *self, GError **error) {
   const RgRoute *route = self->route;
-  struct addrinfo *places;
-  int failure = getaddrinfo(route->host, route->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
-  if (failure != 0)
-    return rg_fail(error, RG_ERROR_IO, "Cannot find the host %s: %s", route->host, gai_strerror(failure));
-  for (const struct addrinfo *place = places; place != NULL && self->fd < 0; place = place->ai_next) {
-    failure = connect_to(self, place->ai_addr, place->ai_addrlen);
-    if (failure != 0)
-      rg_socket_close(self);
-  }
-  freeaddrinfo(places);
-  return check_connected(self, failure, error);
+  g_autoptr(GSocketConnectable) target = route->path ? G_SOCKET_CONNECTABLE(g_unix_socket_address_new(route->path))
+                                                     : g_network_address_new(route->host, route->port);
+  g_autoptr(GError) failure = NULL;
+  self->fd = rg_connect(target, wait_for_connect, self, &failure);
+  if (self->fd >= 0)
+    return TRUE;
+  if (failure->domain == G_RESOLVER_ERROR)
+    return rg_fail(error, RG_ERROR_IO, "Cannot find the host %s: %s", route->host, failure->message);
+  gboolean is_absent = failure->code == G_IO_ERROR_CONNECTION_REFUSED || failure->code == G_IO_ERROR_NOT_FOUND;
+  return rg_fail(error, RG_ERROR_IO, "Cannot connect to %s: %s", route->address,
+                 is_absent ? "nothing listens there. Is `rowgate serve` running?" : failure->message);
 }
 
 /* ---- TLS ---- */
@@ -147,10 +126,10 @@ static gboolean check_step(const RgSocket *self, const char *step, int failure, 
                    step);
   if (failure == ETIME)
     return rg_fail(error, RG_ERROR_IO, "%s does not answer %s in time. It may not speak it", address, step);
-  return check_connected(self, failure, error);
+  return failure == 0 || rg_fail(error, RG_ERROR_IO, "Cannot connect to %s: %s", address, g_strerror(failure));
 }
 
-static gboolean shake_hands(RgSocket *self, GError **error) {
+static gboolean handshake(RgSocket *self, GError **error) {
   self->tls = rg_tls_stream_new_for_client(self->route->credentials.tls, self->fd, self->route->host);
   int failure = 0;
   while (failure == 0 && rg_tls_stream_handshake(self->tls) != 0)
@@ -207,8 +186,7 @@ static gboolean log_in(RgSocket *self, GError **error) {
 
 gboolean rg_socket_open(RgSocket *self, GError **error) {
   const RgCredentials *credentials = &self->route->credentials;
-  gboolean is_open = (self->route->path ? connect_to_path(self, error) : connect_to_host(self, error)) &&
-                     (credentials->tls == NULL || shake_hands(self, error)) &&
+  gboolean is_open = connect_socket(self, error) && (credentials->tls == NULL || handshake(self, error)) &&
                      (credentials->user == NULL || log_in(self, error));
   if (!is_open)
     rg_socket_close(self);

@@ -15,14 +15,14 @@ typedef struct {
   const ProtobufCMessageDescriptor *response;
   int variant;
   guint64 number; /* unless 0: the response, which is then a Number */
-  gboolean is_open;
+  gboolean is_public;
 } Method;
 
 #define TYPES(request, response) &rpc__##request##__descriptor, &rpc__##response##__descriptor
 #define CALL(name, handler, request, response, variant) \
   { name, rg_rpc_##handler, TYPES(request, response), variant, 0, FALSE }
 /* A stranger may call these, by which a client finds its way: it would retry them for minutes instead of failing. */
-#define OPEN(name, handler, request, response, variant) \
+#define PUBLIC(name, handler, request, response, variant) \
   { name, rg_rpc_##handler, TYPES(request, response), variant, 0, TRUE }
 /* These answer with the id of a procedure. */
 #define CHANGE(name, handler, request, variant) \
@@ -36,16 +36,16 @@ static const Method methods[] = {
     CALL("Get", get, get_request, get_response, 0),
     CALL("Mutate", mutate, mutate_request, mutate_response, 0),
     CALL("Multi", multi, multi_request, multi_response, 0),
-    OPEN("Scan", scan, scan_request, scan_response, 0),
+    PUBLIC("Scan", scan, scan_request, scan_response, 0),
 
-    OPEN("GetClusterId", get_cluster_id, empty, text, 0),
-    OPEN("GetConnectionRegistry", get_cluster_id, empty, text, 0),
-    OPEN("GetActiveMaster", get_server, empty, server, 0),
-    OPEN("GetBootstrapNodes", get_server, empty, server, 0),
-    OPEN("GetMasters", get_masters, empty, masters, 0),
-    OPEN("GetMetaRegionLocations", get_meta_locations, empty, meta_locations, 0),
+    PUBLIC("GetClusterId", get_cluster_id, empty, text, 0),
+    PUBLIC("GetConnectionRegistry", get_cluster_id, empty, text, 0),
+    PUBLIC("GetActiveMaster", get_server, empty, server, 0),
+    PUBLIC("GetBootstrapNodes", get_server, empty, server, 0),
+    PUBLIC("GetMasters", get_masters, empty, masters, 0),
+    PUBLIC("GetMetaRegionLocations", get_meta_locations, empty, meta_locations, 0),
     CALL("GetClusterStatus", get_cluster_status, empty, cluster_status_response, 0),
-    OPEN("IsMasterRunning", get_flag, empty, flag, TRUE),
+    PUBLIC("IsMasterRunning", get_flag, empty, flag, TRUE),
     CALL("IsMasterInMaintenanceMode", get_flag, empty, flag, FALSE),
     CALL("IsBalancerEnabled", get_flag, empty, flag, FALSE),
     CALL("getProcedureResult", get_procedure_result, number, number, 0),
@@ -139,7 +139,7 @@ gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GErr
   rg_call_begin(call->net, FRONT_END, method ? method->name : "unknown");
   if (method == NULL)
     return refuse(name, error);
-  if (!method->is_open && !rg_call_check_login(call->net, error))
+  if (!method->is_public && !rg_call_check_login(call->net, error))
     return FALSE;
   gsize max_bytes = request.len + MIN(call->net->max_reply_bytes, (gsize)MAX_OVERHEAD_BYTES);
   call->request = rg_protobuf_unpack(method->request, request, method->name, &call->arena, max_bytes, error);

@@ -9,21 +9,21 @@ typedef struct {
   RgMatch (*recognise)(RgSlice first);
   gpointer (*new_session)(const RgRpcCluster *cluster);
   const RgRpcCluster *cluster;
-} Door;
+} ProtocolAdapter;
 
 struct RgRpcServer {
   RgRpcCluster cluster;
-  Door rpc;
-  Door zookeeper;
+  ProtocolAdapter rpc;
+  ProtocolAdapter zookeeper;
 };
 
 static RgMatch recognise(RgProtocol *protocol, RgSlice first) {
-  return ((Door *)protocol)->recognise(first);
+  return ((ProtocolAdapter *)protocol)->recognise(first);
 }
 
 static gpointer open_session(RgProtocol *protocol, RgSlice first G_GNUC_UNUSED) {
-  const Door *door = (Door *)protocol;
-  return door->new_session(door->cluster);
+  const ProtocolAdapter *adapter = (ProtocolAdapter *)protocol;
+  return adapter->new_session(adapter->cluster);
 }
 
 RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
@@ -37,8 +37,8 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
   };
   RgProtocol rpc = {.recognise = recognise, .open = open_session, .serve = rg_rpc_session_serve, .close = g_free};
   RgProtocol zookeeper = {.recognise = recognise, .open = open_session, .serve = rg_zookeeper_serve, .close = g_free};
-  self->rpc = (Door){rpc, rg_rpc_session_recognise, rg_rpc_session_new, &self->cluster};
-  self->zookeeper = (Door){zookeeper, rg_zookeeper_recognise, rg_zookeeper_session_new, &self->cluster};
+  self->rpc = (ProtocolAdapter){rpc, rg_rpc_session_recognise, rg_rpc_session_new, &self->cluster};
+  self->zookeeper = (ProtocolAdapter){zookeeper, rg_zookeeper_recognise, rg_zookeeper_session_new, &self->cluster};
   return self;
 }
 

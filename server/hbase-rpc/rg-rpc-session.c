@@ -15,7 +15,7 @@ enum { MAX_HEADER_BYTES = 64 * 1024, MAX_PARSED_HEADER_BYTES = 1024 * 1024 };
 
 typedef struct {
   const RgRpcCluster *cluster;
-  gboolean greeted;
+  gboolean has_header;
   gboolean replies_in_blocks;
 } Session;
 
@@ -37,7 +37,7 @@ gpointer rg_rpc_session_new(const RgRpcCluster *cluster) {
 
 /* The next functions give RG_STEP_CLOSE with @error set for a connection that cannot go on. */
 
-static RgStep give_up(GError **error, RgRpcErrorCode code, const char *reason) {
+static RgStep fail_connection(GError **error, RgRpcErrorCode code, const char *reason) {
   g_set_error_literal(error, RG_RPC_ERROR, code, reason);
   return RG_STEP_CLOSE;
 }
@@ -54,21 +54,21 @@ static RgStep read_connection_header(Session *self, RgRpcCall *call, RgSlice byt
   const Rpc__ConnectionHeader *header =
       rg_protobuf_unpack(&rpc__connection_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
   if (header == NULL)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is malformed");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is malformed");
   if (header->compressor.len > 0)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION,
-                   "Compressed cell blocks are not supported: unset hbase.client.rpc.compressor");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "Compressed cell blocks are not supported: unset hbase.client.rpc.compressor");
   if (header->codec.len > 0 && !rg_rpc_field_is(header->codec, CODEC) &&
       !rg_rpc_field_is(header->codec, CODEC "WithTags"))
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION,
-                   "Only KeyValueCodec is supported for cell blocks: unset hbase.client.rpc.codec");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "Only KeyValueCodec is supported for cell blocks: unset hbase.client.rpc.codec");
   /* A client that does not give its version may not look for the cells of a Get in a block. */
   self->replies_in_blocks = header->codec.len > 0 && header->has_client_version;
-  self->greeted = TRUE;
+  self->has_header = TRUE;
   return RG_STEP_ANSWERED;
 }
 
-static RgStep greet(Session *self, RgRpcCall *call, RgSlice *input, GError **error) {
+static RgStep read_preamble(Session *self, RgRpcCall *call, RgSlice *input, GError **error) {
   RgSlice preamble, header;
   if (!rg_rpc_take(input, PREAMBLE_BYTES, &preamble))
     return RG_STEP_NEED_INPUT;
@@ -77,12 +77,13 @@ static RgStep greet(Session *self, RgRpcCall *call, RgSlice *input, GError **err
     return RG_STEP_CLOSE;
   }
   if (preamble.data[VERSION_AT] != 0)
-    return give_up(error, RG_RPC_ERROR_WRONG_VERSION, "Only version 0 of HBase's RPC is supported");
+    return fail_connection(error, RG_RPC_ERROR_WRONG_VERSION, "Only version 0 of HBase's RPC is supported");
   if (preamble.data[AUTHENTICATION_AT] != SIMPLE_AUTHENTICATION)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION,
-                   "Kerberos and tokens are not supported: set hbase.security.authentication to simple");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "Kerberos and tokens are not supported: set hbase.security.authentication to simple");
   if (input->len >= sizeof(guint32) && rg_rpc_load_u32(input->data) > MAX_HEADER_BYTES)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is longer than the limit of 64 KiB");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "The connection header is longer than the limit of 64 KiB");
   return rg_rpc_take_sized(input, &header) ? read_connection_header(self, call, header, error) : RG_STEP_NEED_INPUT;
 }
 
@@ -108,7 +109,7 @@ static RgStep refuse_large(RgRpcCall *call, RgSlice frame, guint32 size, GError 
                                           "The call has %u bytes, and the limit is %d MiB: send smaller batches", size,
                                           RG_MAX_REQUEST_BYTES >> 20);
   if (header == NULL)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION, failure->message);
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, failure->message);
   rg_rpc_call_reply(call, header->call_id, failure);
   return RG_STEP_CLOSE;
 }
@@ -124,10 +125,11 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
 
   const Rpc__RequestHeader *header = read_header(call, &frame);
   if (header == NULL)
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION, "A call's header is malformed, or longer than 64 KiB");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "A call's header is malformed, or longer than 64 KiB");
   if ((header->carries_request && !rg_varint_take_bytes(&frame, &request)) ||
       !rg_rpc_take(&frame, header->block ? header->block->length : 0, &call->block))
-    return give_up(error, RG_RPC_ERROR_BAD_CONNECTION, "A call is shorter than the parts that its header announces");
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "A call is shorter than the parts that its header announces");
   call->timeout_ms = header->timeout_ms;
   run(call, header->call_id, rg_slice_of_field(header->method), request);
   return RG_STEP_ANSWERED;
@@ -139,7 +141,7 @@ RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
                     .reply_start = net->out->len};
   RgSlice rest = rg_slice(input->data, input->len);
   g_autoptr(GError) fatal = NULL;
-  RgStep step = self->greeted ? serve_call(&call, &rest, &fatal) : greet(self, &call, &rest, &fatal);
+  RgStep step = self->has_header ? serve_call(&call, &rest, &fatal) : read_preamble(self, &call, &rest, &fatal);
   if (fatal != NULL)
     rg_rpc_call_reply(&call, CONNECTION_CALL_ID, fatal);
   if (step == RG_STEP_ANSWERED)

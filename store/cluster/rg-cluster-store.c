@@ -1,17 +1,19 @@
 #include "store/cluster/rg-cluster-store.h"
 
 #include "store/cluster/admin/rg-cluster-admin.h"
-#include "store/cluster/call/rg-cluster-private.h"
+#include "store/cluster/call/rg-cluster.h"
 #include "store/cluster/data/rg-cluster-data.h"
 
-enum { USUAL_TIMEOUT_MS = 60 * 1000, USUAL_MAX_CALLERS = 512 };
+enum { DEFAULT_TIMEOUT_MS = 60 * 1000, DEFAULT_MAX_CALLERS = 512 };
 
 /* From the cache. Listing a table's regions refreshes it, so a caller is never told less than it has seen. */
 static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                             GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);
-  RgRetry retry = rg_retry_begin(rg_cluster_of(store));
-  g_autoptr(RgLocation) location = name ? rg_locator_find(&retry, name, row, RG_LOCATE_AT, error) : NULL;
+  RgCluster *cluster = rg_cluster_of(store);
+  RgRetry retry = rg_retry_begin(&cluster->context);
+  g_autoptr(RgLocation) location =
+      name ? rg_locator_find(&cluster->locator, &retry, name, row, RG_LOCATE_AT, error) : NULL;
   if (location == NULL)
     return FALSE;
   *span = (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
@@ -57,16 +59,16 @@ gboolean rg_cluster_address_check(const char *address, GError **error) {
 }
 
 RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *options, GError **error) {
-  guint timeout_ms = options && options->timeout_ms ? options->timeout_ms : USUAL_TIMEOUT_MS;
-  guint max_callers = options && options->max_callers ? options->max_callers : USUAL_MAX_CALLERS;
+  guint timeout_ms = options && options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
+  guint max_callers = options && options->max_callers ? options->max_callers : DEFAULT_MAX_CALLERS;
   RgCluster *cluster = rg_cluster_new(address, (gint64)timeout_ms * 1000, max_callers, error);
   if (cluster == NULL)
     return NULL;
   cluster->base.methods = &methods;
   g_autoptr(RgStore) store = &cluster->base;
-  return rg_cluster_greet(cluster, error) ? g_steal_pointer(&store) : NULL;
+  return rg_cluster_bootstrap(cluster, error) ? g_steal_pointer(&store) : NULL;
 }
 
-void rg_cluster_store_begin_shutdown(RgStore *store, guint patience_ms) {
-  rg_cluster_of(store)->closing_us = g_get_monotonic_time() + (gint64)patience_ms * 1000;
+void rg_cluster_store_begin_shutdown(RgStore *store, guint timeout_ms) {
+  rg_cluster_of(store)->context.closing_us = g_get_monotonic_time() + (gint64)timeout_ms * 1000;
 }

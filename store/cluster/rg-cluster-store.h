@@ -23,8 +23,8 @@ gboolean rg_cluster_address_check(const char *address, GError **error);
  * Returns: (transfer full) */
 RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *options, GError **error);
 
-/* Makes every call, whether under way or still to come, fail if it has not ended in @patience_ms from now.
+/* Makes every call, whether in flight or still to come, fail if it has not ended in @timeout_ms from now.
  * @store must be one that rg_cluster_store_open() returned. */
-void rg_cluster_store_begin_shutdown(RgStore *store, guint patience_ms);
+void rg_cluster_store_begin_shutdown(RgStore *store, guint timeout_ms);
 
 G_END_DECLS

@@ -9,7 +9,7 @@ typedef struct {
   RgSlice ttl;
 } Reader;
 
-static gboolean claim_row(Reader *self, RgSlice row, GError **error) {
+static gboolean check_row(Reader *self, RgSlice row, GError **error) {
   RgMutation *mutation = &self->batch->mutations[self->batch->n_mutations - 1];
   if (!rg_slice_is_set(mutation->row))
     mutation->row = row;
@@ -38,7 +38,7 @@ static gboolean read_block(Reader *self, RgSlice block, GError **error) {
   for (guint32 i = 0; i < self->message->cells_in_block; i++) {
     RgSlice row;
     RgCell cell;
-    if (!rg_cell_block_take(&block, &row, &cell, error) || !claim_row(self, row, error) ||
+    if (!rg_cell_block_take(&block, &row, &cell, error) || !check_row(self, row, error) ||
         !add_cell(self, &cell, error))
       return FALSE;
   }
@@ -51,12 +51,12 @@ static gboolean read_value(Reader *self, RgSlice family, const Rpc__Value *value
   gboolean deletes = self->message->type == RG_RPC_DELETE;
   if (deletes && (guint32)value->delete_type >= G_N_ELEMENTS(markers))
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A delete has the unknown type %d", value->delete_type);
-  gint64 usual_time = deletes ? RG_NOW : self->message->timestamp;
+  gint64 default_time = deletes ? RG_NOW : self->message->timestamp;
   RgCell cell = {
       .family = family,
       .qualifier = rg_slice_of_field(value->qualifier),
       .value = rg_slice_of_field(value->value),
-      .timestamp = value->has_timestamp ? value->timestamp : usual_time,
+      .timestamp = value->has_timestamp ? value->timestamp : default_time,
       .type = deletes ? markers[value->delete_type] : RG_CELL_PUT,
   };
   return add_cell(self, &cell, error);
@@ -82,7 +82,7 @@ gboolean rg_rpc_read_mutation(const Rpc__Mutation *message, RgSlice *block, RgBa
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "A time range on an Increment or an Append is not supported");
 
   Reader self = {message, batch, rg_rpc_attribute(message->attributes, message->n_attributes, "_ttl")};
-  if (message->has_row && !claim_row(&self, rg_slice_of_field(message->row), error))
+  if (message->has_row && !check_row(&self, rg_slice_of_field(message->row), error))
     return FALSE;
   batch->sync |= message->durability == RG_RPC_FSYNC_WAL;
   if (message->type == RG_RPC_DELETE && message->cells_in_block == 0 && message->n_families == 0)

@@ -8,7 +8,7 @@ enum { MAX_SETTINGS = 10000 };
 /* HBase 2.6 reports this default, which the store leaves out. The order in which clients print all the others depends
  * on how many there are. */
 #define INDEX_ENCODING "INDEX_BLOCK_ENCODING"
-#define USUAL_INDEX_ENCODING "NONE"
+#define DEFAULT_INDEX_ENCODING "NONE"
 
 /* ---- Reading ---- */
 
@@ -30,7 +30,7 @@ RgFamily *rg_rpc_read_family(const Rpc__Family *family, GError **error) {
   if (self == NULL || !read_settings(self->attributes, family->attributes, family->n_attributes, error) ||
       !read_settings(self->configuration, family->configuration, family->n_configuration, error))
     return NULL;
-  if (g_strcmp0(rg_settings_get_text(self->attributes, INDEX_ENCODING), USUAL_INDEX_ENCODING) == 0)
+  if (g_strcmp0(rg_settings_get_text(self->attributes, INDEX_ENCODING), DEFAULT_INDEX_ENCODING) == 0)
     rg_settings_remove(self->attributes, rg_slice_of_text(INDEX_ENCODING));
   return g_steal_pointer(&self);
 }
@@ -90,7 +90,7 @@ static Rpc__Family *write_family(RgArena *arena, const RgFamily *family) {
   self->name = rg_rpc_copy(arena, rg_slice_of_text(family->name));
   g_autoptr(RgSettings) attributes = rg_settings_copy(family->attributes);
   if (rg_settings_get_text(attributes, INDEX_ENCODING) == NULL)
-    rg_settings_set_text(attributes, INDEX_ENCODING, USUAL_INDEX_ENCODING);
+    rg_settings_set_text(attributes, INDEX_ENCODING, DEFAULT_INDEX_ENCODING);
   self->attributes = write_settings(arena, attributes, &self->n_attributes);
   self->configuration = write_settings(arena, family->configuration, &self->n_configuration);
   return self;

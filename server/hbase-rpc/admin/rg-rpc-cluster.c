@@ -1,6 +1,6 @@
 /* The registry, and the cluster's status. Every role is played by this one server. */
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
-#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-meta.h"
 
 /* The release whose answers rowgate gives. Tools parse it to choose their calls. */
 #define HBASE_VERSION "2.6.1-rowgate-" RG_VERSION

@@ -1,5 +1,5 @@
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
-#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-region.h"
 
 enum { FULL_NAME = 1, HASHED_NAME = 2 };

@@ -13,7 +13,7 @@ static const char *const class_names[] = {
 
 G_DEFINE_QUARK(rg - rpc - error - quark, rg_rpc_error)
 
-gboolean rg_rpc_error_blame_region(GError **error) {
+gboolean rg_rpc_error_to_not_serving(GError **error) {
   if (g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
       g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED)) {
     (*error)->domain = RG_RPC_ERROR;

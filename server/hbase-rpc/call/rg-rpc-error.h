@@ -28,7 +28,7 @@ GQuark rg_rpc_error_quark(void);
 
 /* Turns the error for a missing or disabled table, if @error holds one, into what a region server would say.
  * The client then finds the cause in hbase:meta. Returns FALSE. */
-gboolean rg_rpc_error_blame_region(GError **error);
+gboolean rg_rpc_error_to_not_serving(GError **error);
 
 /* The forms of an error in a reply's header, and within the answer to a Multi. Both live in @arena. */
 Rpc__Failure *rg_rpc_error_to_failure(const GError *error, RgArena *arena);

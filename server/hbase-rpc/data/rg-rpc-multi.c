@@ -9,7 +9,7 @@ enum { MAX_ACTIONS = 200000, CELLS_TOGETHER = 50000, FULL_REPLY_BYTES = 8 * 1024
 /* One region's part of the call. */
 typedef struct {
   RgRpcCall *call;
-  gint64 *look_at_us;
+  gint64 *next_check_us;
   guint64 nonce_group;
   const Rpc__RegionActions *request;
   Rpc__RegionOutcomes *response;
@@ -62,7 +62,7 @@ static gboolean run_gets(Part *self, GError **error) {
     const Rpc__Action *action = self->request->actions[i];
     if (action->mutation != NULL)
       continue;
-    if (!rg_call_check_abandoned(self->call->net, self->look_at_us, error))
+    if (!rg_call_check_abandoned(self->call->net, self->next_check_us, error))
       return FALSE;
     GError *failure = NULL;
     Rpc__Result *result = run_get(self, action->get, &failure);
@@ -177,16 +177,16 @@ gboolean rg_rpc_multi(RgRpcCall *call, GError **error) {
   Rpc__MultiResponse *response = call->response;
   if (!check_size(request, error))
     return FALSE;
-  gint64 look_at_us = 0;
+  gint64 next_check_us = 0;
   response->n_regions = request->n_regions;
   response->regions = rg_arena_new(&call->arena, Rpc__RegionOutcomes *, request->n_regions);
   for (gsize i = 0; i < request->n_regions; i++) {
     response->regions[i] = rg_rpc_new(&call->arena, &rpc__region_outcomes__descriptor);
-    Part part = {call, &look_at_us, request->nonce_group, request->regions[i], .response = response->regions[i]};
+    Part part = {call, &next_check_us, request->nonce_group, request->regions[i], .response = response->regions[i]};
     const Rpc__Condition *condition = part.request->condition ? part.request->condition : request->condition;
-    gboolean goes_on = run_part(&part, condition, error);
+    gboolean continues = run_part(&part, condition, error);
     g_clear_error(&part.last_error);
-    if (!goes_on)
+    if (!continues)
       return FALSE;
     if (part.response->has_processed)
       RG_RPC_SET(response, processed, part.response->processed);

@@ -1,6 +1,6 @@
 #include "server/hbase-rpc/data/rg-rpc-region.h"
 
-#include "server/hbase-rpc/data/rg-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-meta.h"
 
 enum { MAX_ID_DIGITS = 18 };
 
@@ -36,7 +36,7 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
     return refuse(text, error);
   call->net->table = self->table;
   if (!rg_store_find_region(call->store, self->table, start, &call->arena, &self->span, error))
-    return rg_rpc_error_blame_region(error);
+    return rg_rpc_error_to_not_serving(error);
   return (self->span.id == id && rg_slice_equal(self->span.start, start)) || refuse(text, error);
 }
 

@@ -1,6 +1,6 @@
 /* Get and Mutate: the calls on one row. */
-#include "server/hbase-rpc/data/rg-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-writer.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
@@ -22,16 +22,16 @@ static gboolean take_row(RgSink *sink, const RgRow *row, GError **error) {
 
 Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const Rpc__Get *message, GError **error) {
   RgGet get;
-  gboolean understood = rg_rpc_read_get(message, &call->arena, &get, error);
+  gboolean parsed = rg_rpc_read_get(message, &call->arena, &get, error);
   G_GNUC_UNUSED g_autoptr(RgFilter) filter = get.query.filter;
   call->net->row = get.row;
-  if (!understood || !rg_rpc_region_check_row(region, get.row, RG_RPC_ERROR_READ_OUTSIDE_REGION, error))
+  if (!parsed || !rg_rpc_region_check_row(region, get.row, RG_RPC_ERROR_READ_OUTSIDE_REGION, error))
     return NULL;
   ResultSink sink = {{take_row}, call, message->existence_only, NULL};
   if (region->is_meta ? rg_meta_get(call, &get, &sink.sink, error)
                       : rg_store_get(call->store, region->table, &get, 1, &sink.sink, error))
     return sink.result;
-  rg_rpc_error_blame_region(error);
+  rg_rpc_error_to_not_serving(error);
   return NULL;
 }
 

@@ -1,14 +1,14 @@
 /* Scan: one method opens, continues, renews and closes a scanner. A scanner covers the keys that its region had when
  * it was opened, even after a split or a merge; the client then goes on to the next region by itself.
  * A call that fails closes its scanner, and the client opens another after the last row that it has. */
-#include "server/hbase-rpc/data/rg-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/scanners/rg-scan-reply.h"
 #include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 enum {
-  USUAL_PAGE_BYTES = 2 * 1024 * 1024,
+  DEFAULT_PAGE_BYTES = 2 * 1024 * 1024,
   MAX_PAGE_BYTES = 8 * 1024 * 1024,
   PIECE_CELLS = 4096, /* so that a row need not fit in memory */
   /* Far sooner than HBase's, because a client's threads share a connection, whose calls take turns. */
@@ -136,26 +136,26 @@ static gboolean fill(Page *self, const Rpc__ScanRequest *request, guint max_resu
       .max_time_us = heartbeat_us(self->call, request),
   };
   if (!rg_scan_reply_fill_leased(&scanner->lease, self->call->net, &fetch, &self->sink, error))
-    return rg_rpc_error_blame_region(error);
+    return rg_rpc_error_to_not_serving(error);
   if (!fetch.finished && fetch.n_rows < fetch.max_rows && self->call->cell_bytes < scanner->page_bytes)
     mark_heartbeat(self, fetch.reached);
   return TRUE;
 }
 
-/* Sets @goes_on to whether the scanner is still needed. */
-static gboolean answer(RgRpcCall *call, Scanner *scanner, gboolean *goes_on, GError **error) {
+/* Sets @continues to whether the scanner is still needed. */
+static gboolean answer(RgRpcCall *call, Scanner *scanner, gboolean *continues, GError **error) {
   const Rpc__ScanRequest *request = call->request;
   Page page = {{take_row}, call, scanner, .response = call->response};
   guint max_results = request->has_max_rows ? request->max_rows : !request->close;
   if (request->rows_left > 0)
     max_results = MIN(max_results, request->rows_left);
-  *goes_on = FALSE;
+  *continues = FALSE;
   if (max_results > 0 && !request->renew && !fill(&page, request, max_results, error))
     return FALSE;
 
   page.response->more_results = request->rows_left == 0 || page.n_whole_rows < request->rows_left;
   RG_RPC_SET(page.response, more_in_region, scanner->lease.scanner != NULL || scanner->rest != NULL);
-  *goes_on = page.response->more_results && page.response->more_in_region && !request->close;
+  *continues = page.response->more_results && page.response->more_in_region && !request->close;
   return TRUE;
 }
 
@@ -166,13 +166,13 @@ static gboolean prepare(Scanner *self, RgRpcCall *call, const Rpc__ScanRequest *
   if (!rg_rpc_region_find(&region, call, request->region, error))
     return FALSE;
   RgScan scan;
-  gboolean understood = rg_rpc_read_scan(request->scan, &call->arena, &scan, error);
+  gboolean parsed = rg_rpc_read_scan(request->scan, &call->arena, &scan, error);
   g_autoptr(RgFilter) filter = scan.query.filter;
-  if (!understood)
+  if (!parsed)
     return FALSE;
   call->net->row = scan.start;
 
-  gsize asked = request->scan->max_result_size > 0 ? (gsize)request->scan->max_result_size : USUAL_PAGE_BYTES;
+  gsize asked = request->scan->max_result_size > 0 ? (gsize)request->scan->max_result_size : DEFAULT_PAGE_BYTES;
   self->page_bytes = MIN(asked, MIN(call->net->max_reply_bytes / 4, (gsize)MAX_PAGE_BYTES));
   self->may_cut_rows = request->handles_partials && !rg_filter_needs_whole_rows(filter);
   self->needs_cursor = request->scan->needs_cursor;
@@ -186,7 +186,7 @@ static gboolean prepare(Scanner *self, RgRpcCall *call, const Rpc__ScanRequest *
   return self->lease.scanner != NULL;
 }
 
-static gint32 lease_out(RgRpcCall *call, const Scanner *scanner) {
+static gint32 add_lease(RgRpcCall *call, const Scanner *scanner) {
   RgSlice table = call->net->table;
   gboolean is_meta = rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE));
   return rg_leases_add(call->cluster->leases, call->net, is_meta ? rg_slice(NULL, 0) : table,
@@ -198,13 +198,13 @@ static gboolean open_scanner(RgRpcCall *call, const Rpc__ScanRequest *request, G
   if (request->region == NULL || request->scan == NULL)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A Scan call needs either a scanner id, or a region and a scan");
   Scanner scanner = {0};
-  gboolean goes_on = FALSE;
-  gboolean answered = prepare(&scanner, call, request, error) && answer(call, &scanner, &goes_on, error);
-  if (goes_on && !rg_call_check_login(call->net, error))
-    answered = goes_on = FALSE;
-  gint32 id = goes_on ? lease_out(call, &scanner) : NO_LEASE;
+  gboolean continues = FALSE;
+  gboolean answered = prepare(&scanner, call, request, error) && answer(call, &scanner, &continues, error);
+  if (continues && !rg_call_check_login(call->net, error))
+    answered = continues = FALSE;
+  gint32 id = continues ? add_lease(call, &scanner) : NO_LEASE;
   ((Rpc__ScanResponse *)call->response)->scanner_id = public_id(call, id);
-  if (!goes_on) {
+  if (!continues) {
     g_clear_pointer(&scanner.lease.scanner, rg_scanner_free);
     g_clear_error(&scanner.lease.failure);
     clear(&scanner.lease);
@@ -230,10 +230,10 @@ static gboolean continue_scanner(RgRpcCall *call, const Rpc__ScanRequest *reques
            rg_fail(error, RG_ERROR_UNKNOWN_SCANNER,
                    "Unknown scanner %" G_GUINT64_FORMAT ": it has ended or expired, or the server has restarted",
                    request->scanner_id);
-  gboolean goes_on = FALSE;
+  gboolean continues = FALSE;
   gboolean answered =
-      check_sequence((Scanner *)lease, request, error) && answer(call, (Scanner *)lease, &goes_on, error);
-  if (!goes_on)
+      check_sequence((Scanner *)lease, request, error) && answer(call, (Scanner *)lease, &continues, error);
+  if (!continues)
     rg_leases_close(leases, call->store, &kind, id);
   rg_lease_release(lease);
   return answered;

@@ -85,7 +85,7 @@ void rg_rpc_writer_commit(RgRpcWriter *self) {
     write->result = g_steal_pointer(&mutation->result);
     write->error = refused ? g_error_copy(failure) : g_steal_pointer(&mutation->error);
     if (write->error != NULL)
-      rg_rpc_error_blame_region(&write->error);
+      rg_rpc_error_to_not_serving(&write->error);
     rg_nonces_end(self->call->cluster->nonces, write->nonce, write->applied,
                   write->wants_result ? write->result : NULL);
     mutation++;

@@ -5,7 +5,7 @@
 GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
   const Rpc__Namespaces *reply =
-      rg_master_ask(&master, "ListNamespaceDescriptors", NULL, &rpc__namespaces__descriptor, error);
+      rg_master_call(&master, "ListNamespaceDescriptors", NULL, &rpc__namespaces__descriptor, error);
   if (reply == NULL)
     return NULL;
   g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)rg_namespace_free);

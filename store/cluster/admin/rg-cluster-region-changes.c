@@ -49,7 +49,7 @@ static gboolean refuse_unknown(RgSlice region, GError **error) {
 
 /* A hash does not tell its table. */
 static char *search_tables(RgMaster *master, RgSlice hash, GError **error) {
-  const Rpc__TableNames *names = rg_master_ask(master, "GetTableNames", NULL, &rpc__table_names__descriptor, error);
+  const Rpc__TableNames *names = rg_master_call(master, "GetTableNames", NULL, &rpc__table_names__descriptor, error);
   if (names == NULL)
     return NULL;
   for (gsize i = 0; i < names->n_tables; i++) {
@@ -105,14 +105,14 @@ static Rpc__RegionName *write_name(RgArena *arena, const RgLocation *location, N
 /* ---- Splits and merges ---- */
 
 /* The master has no class of exception for these two, only words. */
-static gboolean says(const GError *failure, const char *words) {
+static gboolean message_contains(const GError *failure, const char *words) {
   return strstr(failure->message, words) != NULL;
 }
 
 static gboolean refuse_change(GError *failure, GError **error) {
-  gboolean is_young = says(failure, "NOT splittable") || says(failure, "not mergeable");
+  gboolean has_references = message_contains(failure, "NOT splittable") || message_contains(failure, "not mergeable");
   return rg_fail(error, failure->code, "%s%s", failure->message,
-                 is_young ? " (a region that came from a split or a merge must first be compacted)" : "");
+                 has_references ? " (a region that came from a split or a merge must first be compacted)" : "");
 }
 
 static gboolean split(Selection *self, const RgLocation *location, RgSlice key, GError **error) {
@@ -124,8 +124,8 @@ static gboolean split(Selection *self, const RgLocation *location, RgSlice key, 
   if (key.len > 0)
     RG_RPC_SET(&request, key, rg_slice_to_field(key));
   g_autoptr(GError) failure = NULL;
-  return rg_master_run(&self->master, "SplitRegion", &request, &failure) || says(failure, "bestSplitPoint = null") ||
-         refuse_change(failure, error);
+  return rg_master_run(&self->master, "SplitRegion", &request, &failure) ||
+         message_contains(failure, "bestSplitPoint = null") || refuse_change(failure, error);
 }
 
 static gboolean split_each(Selection *self, RgSlice key, GError **error) {
@@ -198,7 +198,7 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
   g_autoptr(GPtrArray) locations = g_ptr_array_ref(self->locations);
   RgSlice next = ((const RgLocation *)locations->pdata[self->first])->start;
   RgSlice stop = ((const RgLocation *)locations->pdata[self->end - 1])->end;
-  RgRetry retry = rg_retry_begin(self->master.cluster);
+  RgRetry retry = rg_retry_begin(&self->master.cluster->context);
   for (;;) {
     const RgLocation *location = locations->pdata[find_holder(locations, next)];
     g_autoptr(GError) failure = NULL;
@@ -206,7 +206,7 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
       if (location->end.len == 0 || (stop.len > 0 && rg_slice_compare(location->end, stop) >= 0))
         return TRUE;
       next = rg_arena_copy(&self->master.arena, location->end);
-      retry = rg_retry_begin(self->master.cluster);
+      retry = rg_retry_begin(&self->master.cluster->context);
       continue;
     }
     if (!g_error_matches(failure, RG_ERROR, RG_ERROR_BUSY) || !rg_retry_pause(&retry)) {
@@ -220,7 +220,7 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
 }
 
 /* A compaction takes only what has been flushed. All start before the wait for any, so that they run side by side. */
-static gboolean sweep(Selection *self, gboolean background, GError **error) {
+static gboolean major_compact(Selection *self, gboolean background, GError **error) {
   if (background)
     return visit_each(self, start_compaction, error);
   return visit_each(self, flush, error) && visit_each(self, start_compaction, error) &&
@@ -237,7 +237,7 @@ gboolean rg_cluster_change_regions(RgStore *store, const RgRegionChange *change,
   if (change->action == RG_REGION_FLUSH)
     return visit_each(&selection, flush, error);
   if (change->action == RG_REGION_MAJOR_COMPACT)
-    return sweep(&selection, change->background, error);
+    return major_compact(&selection, change->background, error);
   gboolean changed = change->action == RG_REGION_SPLIT ? split_each(&selection, change->key, error)
                                                        : merge(&selection, change->other, error);
   rg_cluster_forget_table(selection.master.cluster, selection.table);

@@ -1,10 +1,10 @@
 /* A table's regions from hbase:meta, with their sizes and counts from their servers. */
+#include "base/net/rg-address.h"
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
-#include "store/cluster/call/rg-dial.h"
 
 /* For all servers together. Clients also list regions only to find their way, and should not wait for a dead server. */
-enum { MEASURING_MS = 2000 };
+enum { LOAD_TIMEOUT_MS = 2000 };
 
 static RgRegionInfo *describe(const RgLocation *location, RgTableState state) {
   RgRegionInfo *info = g_new(RgRegionInfo, 1);
@@ -15,9 +15,8 @@ static RgRegionInfo *describe(const RgLocation *location, RgTableState state) {
       .id = location->id,
       .fault = state == RG_STATE_ENABLED && !location->open ? g_strdup("It is not open on any region server") : NULL,
   };
-  const char *port;
-  if (location->server != NULL && (info->host = rg_dial_split(location->server, &port)))
-    info->port = (guint16)g_ascii_strtoull(port, NULL, 10);
+  if (location->server != NULL)
+    info->host = rg_host_port_parse(location->server, 0, &info->port);
   return info;
 }
 
@@ -39,7 +38,7 @@ static void measure(RgMaster *master, const char *table, const GPtrArray *locati
   request.table = rg_rpc_write_table_name(&master->arena, table);
   RgClusterCall call = {.method = "GetRegionLoad", .request = &request, &rpc__region_loads__descriptor};
   g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
-  gint64 deadline_us = g_get_monotonic_time() + MEASURING_MS * G_TIME_SPAN_MILLISECOND;
+  gint64 deadline_us = g_get_monotonic_time() + LOAD_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
   for (guint i = 0; i < locations->len; i++) {
     const RgLocation *location = locations->pdata[i];
     if (!location->open || location->server == NULL || !g_hash_table_add(asked, (gpointer)location->server))

@@ -9,7 +9,7 @@ static char *text_of(ProtobufCBinaryData field) {
 GPtrArray *rg_cluster_list_snapshots(RgStore *store, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
   const Rpc__Snapshots *reply =
-      rg_master_ask(&master, "GetCompletedSnapshots", NULL, &rpc__snapshots__descriptor, error);
+      rg_master_call(&master, "GetCompletedSnapshots", NULL, &rpc__snapshots__descriptor, error);
   if (reply == NULL)
     return NULL;
   GPtrArray *infos = g_ptr_array_new_with_free_func((GDestroyNotify)rg_snapshot_info_free);
@@ -89,8 +89,8 @@ static gboolean check_destination(RgMaster *master, const char *table, gboolean 
          rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s must be disabled before it can be restored", table);
 }
 
-static gboolean bring_back(RgMaster *master, const char *name, const char *table, gboolean may_replace,
-                           GError **error) {
+static gboolean restore_or_clone(RgMaster *master, const char *name, const char *table, gboolean may_replace,
+                                 GError **error) {
   Rpc__SnapshotRequest request = RPC__SNAPSHOT_REQUEST__INIT;
   request.snapshot = write_snapshot(master, name, table);
   if (!check_destination(master, table, may_replace, error) ||
@@ -104,7 +104,8 @@ static gboolean bring_back(RgMaster *master, const char *name, const char *table
 static gboolean delete_snapshot(RgMaster *master, const char *name, const char *table, GError **error) {
   Rpc__SnapshotQuestion request = RPC__SNAPSHOT_QUESTION__INIT;
   request.snapshot = write_snapshot(master, name, table);
-  RgClusterCall call = {.method = "DeleteSnapshot", .request = &request, &rpc__empty__descriptor, .once = TRUE};
+  RgClusterCall call = {
+      .method = "DeleteSnapshot", .request = &request, &rpc__empty__descriptor, .not_idempotent = TRUE};
   return rg_cluster_call_master(master->cluster, &call, &master->arena, error) != NULL;
 }
 
@@ -119,5 +120,5 @@ gboolean rg_cluster_change_snapshot(RgStore *store, RgSnapshotAction action, con
   if (action == RG_SNAPSHOT_DELETE)
     return delete_snapshot(&master, snapshot, source, error);
   gboolean restores = action == RG_SNAPSHOT_RESTORE;
-  return bring_back(&master, snapshot, restores ? source : table, restores, error);
+  return restore_or_clone(&master, snapshot, restores ? source : table, restores, error);
 }

@@ -11,7 +11,8 @@ static GPtrArray *fetch_schemas(RgStore *store, const char *only, GError **error
   Rpc__SchemasRequest request = RPC__SCHEMAS_REQUEST__INIT;
   request.tables = &name;
   request.n_tables = only != NULL;
-  const Rpc__Schemas *reply = rg_master_ask(&master, "GetTableDescriptors", &request, &rpc__schemas__descriptor, error);
+  const Rpc__Schemas *reply =
+      rg_master_call(&master, "GetTableDescriptors", &request, &rpc__schemas__descriptor, error);
   if (reply == NULL)
     return NULL;
   g_autoptr(GPtrArray) schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
@@ -164,7 +165,7 @@ RgStoreStatus *rg_cluster_get_status(RgStore *store, GError **error) {
     return NULL;
   }
   RgStoreStatus *status = rg_store_status_new();
-  status->cluster_id = g_strdup(rg_cluster_id(cluster));
+  status->cluster_id = g_strdup(cluster->id);
   status->is_cluster = TRUE;
   return status;
 }

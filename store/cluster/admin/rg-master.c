@@ -1,11 +1,11 @@
 #include "store/cluster/admin/rg-master.h"
 
-enum { PATIENCE_MINUTES = 10 }; /* that of HBase's own client */
-enum { SETTLING_MS = 10000 };
+enum { TIMEOUT_MINUTES = 10 }; /* that of HBase's own client */
+enum { META_CONSISTENCY_TIMEOUT_MS = 10000 };
 enum { PROCEDURE_NOT_FOUND = 0, PROCEDURE_RUNNING = 1 };
 
-void *rg_master_ask(RgMaster *self, const char *method, const void *request,
-                    const ProtobufCMessageDescriptor *reply_type, GError **error) {
+void *rg_master_call(RgMaster *self, const char *method, const void *request,
+                     const ProtobufCMessageDescriptor *reply_type, GError **error) {
   static const Rpc__Empty nothing = RPC__EMPTY__INIT;
   RgClusterCall call = {.method = method, .request = request ? request : &nothing, .reply_type = reply_type};
   return rg_cluster_call_master(self->cluster, &call, &self->arena, error);
@@ -19,7 +19,7 @@ static void set_number(ProtobufCMessage *message, const char *name, guint64 valu
 
 void *rg_master_start(RgMaster *self, const char *method, void *request, const ProtobufCMessageDescriptor *reply_type,
                       GError **error) {
-  set_number(request, "nonce_group", rg_cluster_nonce_group(self->cluster));
+  set_number(request, "nonce_group", self->cluster->nonce_group);
   set_number(request, "nonce", rg_cluster_new_nonce(self->cluster));
   RgClusterCall call = {.method = method, .request = request, .reply_type = reply_type, .has_nonce = TRUE};
   return rg_cluster_call_master(self->cluster, &call, &self->arena, error);
@@ -32,21 +32,21 @@ gboolean rg_master_run(RgMaster *self, const char *method, void *request, GError
 
 /* ---- Waiting ---- */
 
-static gboolean lose_track(const char *what, const char *why, GError **error) {
+static gboolean fail_outcome_unknown(const char *what, const char *why, GError **error) {
   return rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN, "%s has started, but its outcome is unknown: %s", what, why);
 }
 
 gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const void *data, GError **error) {
   gint64 started_us = g_get_monotonic_time();
-  RgRetry retry = rg_retry_begin(self->cluster);
-  retry.deadline_us = started_us + PATIENCE_MINUTES * G_TIME_SPAN_MINUTE;
+  RgRetry retry = rg_retry_begin(&self->cluster->context);
+  retry.deadline_us = started_us + TIMEOUT_MINUTES * G_TIME_SPAN_MINUTE;
   do {
     g_auto(RgArena) arena = {0};
     g_autoptr(GError) failure = NULL;
     gboolean done = FALSE;
     if (!probe(self->cluster, data, &arena, &done, &failure)) {
       if (rg_error_can_retry(failure))
-        return lose_track(what, failure->message, error);
+        return fail_outcome_unknown(what, failure->message, error);
       g_propagate_error(error, g_steal_pointer(&failure));
       return FALSE;
     }
@@ -55,14 +55,15 @@ gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const
     /* Pauses of about an eighth of the time so far, rather than ones that double, see the end soon after it. */
     retry.n_pauses = g_bit_storage((gulong)((g_get_monotonic_time() - started_us) / (32 * G_TIME_SPAN_MILLISECOND)));
   } while (rg_retry_pause(&retry));
-  return lose_track(what, "it was still running in the cluster when the wait for it ended", error);
+  return fail_outcome_unknown(what, "it was still running in the cluster when the wait for it ended", error);
 }
 
 static gboolean report_late_failure(const Rpc__ProcedureFailure *failure, GError **error) {
   const Rpc__ProcedureFailure__Cause *cause = failure->cause;
   if (cause == NULL || cause->class_name == NULL)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The master gave the change up, and does not say why");
-  g_propagate_error(error, rg_cluster_error_new(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->text)));
+  g_propagate_error(error,
+                    rg_java_exception_to_error(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->text)));
   return FALSE;
 }
 
@@ -97,8 +98,8 @@ static gboolean cover_all_keys(const GPtrArray *locations) {
 }
 
 GPtrArray *rg_master_locate(RgMaster *self, const char *table, RgTableState *state, GError **error) {
-  RgRetry retry = rg_retry_begin(self->cluster);
-  retry.deadline_us = MIN(retry.deadline_us, g_get_monotonic_time() + SETTLING_MS * G_TIME_SPAN_MILLISECOND);
+  RgRetry retry = rg_retry_begin(&self->cluster->context);
+  rg_retry_shorten_deadline(&retry, META_CONSISTENCY_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND);
   for (;;) {
     if (!rg_cluster_table_state(self->cluster, table, state, error))
       return NULL;

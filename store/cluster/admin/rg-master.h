@@ -23,8 +23,8 @@ static inline void rg_master_clear(RgMaster *self) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgMaster, rg_master_clear)
 
 /* For a call that does no harm if it is repeated. @request may be NULL. Returns: (transfer none): the reply. */
-void *rg_master_ask(RgMaster *self, const char *method, const void *request,
-                    const ProtobufCMessageDescriptor *reply_type, GError **error);
+void *rg_master_call(RgMaster *self, const char *method, const void *request,
+                     const ProtobufCMessageDescriptor *reply_type, GError **error);
 
 /* For a call that starts a change. Fills in the fields `nonce_group` and `nonce`, which @request must have.
  * Returns: as above. */

@@ -1,1 +1,1 @@
-rg_add_library(rg_cluster_call PUBLIC rg_hbase_wire)
+rg_add_library(rg_cluster_call PUBLIC rg_hbase_wire rg_base_net)

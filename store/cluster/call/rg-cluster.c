@@ -1,31 +1,24 @@
-#include "store/cluster/call/rg-cluster-private.h"
+#include "store/cluster/call/rg-cluster.h"
 
-#include "store/cluster/call/rg-dial.h"
-#include "store/cluster/call/rg-meta-table.h"
-
-enum { MAX_NODES = 100000, GREETING_PATIENCE_US = 30 * G_USEC_PER_SEC, ZOOKEEPER_PATIENCE_US = 12 * G_USEC_PER_SEC };
+enum { BOOTSTRAP_TIMEOUT_US = 30 * G_USEC_PER_SEC, ZOOKEEPER_TIMEOUT_US = 12 * G_USEC_PER_SEC };
 
 RgCluster *rg_cluster_new(const char *address, gint64 timeout_us, guint max_callers, GError **error) {
   RgSeeds seeds;
   if (!rg_seeds_parse(&seeds, address, error))
     return NULL;
   RgCluster *self = g_new0(RgCluster, 1);
-  self->seeds = seeds;
-  self->timeout_us = timeout_us;
-  self->max_callers = max_callers;
   self->nonce_group = (guint64)g_random_int() << 32 | g_random_int() | 1;
-  self->nowhere = rg_node_new(self, NULL);
-  self->locator = rg_locator_new();
-  self->closing_us = G_MAXINT64;
-  self->nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_node_free);
+  self->context = (RgCallContext){timeout_us, max_callers, .closing_us = G_MAXINT64};
+  rg_node_table_init(&self->nodes, &self->context);
+  self->registry = (RgRegistry){seeds, .nodes = &self->nodes};
+  self->locator = (RgLocator){&self->registry, &self->nodes, rg_location_cache_new()};
   return self;
 }
 
 void rg_cluster_free(RgCluster *self) {
-  rg_locator_free(self->locator);
-  g_hash_table_unref(self->nodes);
-  rg_node_free(self->nowhere);
-  rg_seeds_clear(&self->seeds);
+  rg_location_cache_free(self->locator.cache);
+  rg_node_table_clear(&self->nodes);
+  rg_seeds_clear(&self->registry.seeds);
   g_free(self->id);
   g_free(self);
 }
@@ -33,14 +26,14 @@ void rg_cluster_free(RgCluster *self) {
 /* Only a cluster that answers, and is not ready yet, is waited for. A ZooKeeper that lacks the id more likely has it
  * under another path. */
 static char *read_id(RgCluster *self, GError **error) {
-  RgRetry retry = rg_retry_begin(self);
-  rg_retry_hurry(&retry, self->seeds.zookeeper_path ? ZOOKEEPER_PATIENCE_US : GREETING_PATIENCE_US);
+  RgRetry retry = rg_retry_begin(&self->context);
+  rg_retry_shorten_deadline(&retry, self->registry.seeds.zookeeper_path ? ZOOKEEPER_TIMEOUT_US : BOOTSTRAP_TIMEOUT_US);
   for (;;) {
     GError *failure = NULL;
-    char *id = rg_registry_cluster_id(&retry, &failure);
+    char *id = rg_registry_cluster_id(&self->registry, &retry, &failure);
     if (id != NULL)
       return id;
-    if (rg_setback_is(failure, RG_SETBACK_UNREACHABLE)) {
+    if (rg_retryable_is(failure, RG_RETRYABLE_UNREACHABLE)) {
       failure->domain = RG_ERROR;
       failure->code = RG_ERROR_IO;
     }
@@ -50,73 +43,51 @@ static char *read_id(RgCluster *self, GError **error) {
 }
 
 /* ZooKeeper answers anybody, so it takes a call to a region server to learn that the cluster requires Kerberos. */
-gboolean rg_cluster_greet(RgCluster *self, GError **error) {
+gboolean rg_cluster_bootstrap(RgCluster *self, GError **error) {
   self->id = read_id(self, error);
   if (self->id == NULL)
     return FALSE;
-  RgRetry retry = rg_retry_begin(self);
-  rg_retry_hurry(&retry, GREETING_PATIENCE_US);
+  RgRetry retry = rg_retry_begin(&self->context);
+  rg_retry_shorten_deadline(&retry, BOOTSTRAP_TIMEOUT_US);
   RgTableState state;
-  if (rg_meta_table_state(&retry, RG_META_TABLE, &state, error))
+  if (rg_locator_table_state(&self->locator, &retry, RG_META_TABLE, &state, error))
     return TRUE;
-  g_prefix_error(error, "Cannot reach " RG_META_TABLE " in the cluster at %s. ", self->seeds.text);
+  g_prefix_error(error, "Cannot reach " RG_META_TABLE " in the cluster at %s. ", self->registry.seeds.text);
   return FALSE;
 }
 
-const char *rg_cluster_id(const RgCluster *self) {
-  return self->id;
+/* ---- hbase:meta ---- */
+
+GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error) {
+  RgRetry retry = rg_retry_begin(&self->context);
+  return rg_locator_list(&self->locator, &retry, table, error);
 }
 
-guint64 rg_cluster_nonce_group(const RgCluster *self) {
-  return self->nonce_group;
+gboolean rg_cluster_table_state(RgCluster *self, const char *table, RgTableState *state, GError **error) {
+  RgRetry retry = rg_retry_begin(&self->context);
+  return rg_locator_table_state(&self->locator, &retry, table, state, error);
 }
 
-guint64 rg_cluster_new_nonce(RgCluster *self) {
-  return ++self->n_nonces;
-}
-
-/* ---- Nodes ---- */
-
-RgNode *rg_cluster_node(RgCluster *self, RgSlice address, GError **error) {
-  g_autofree char *text = rg_slice_show(address);
-  const char *port;
-  g_autofree char *host = rg_dial_split(text, &port);
-  if (host == NULL) {
-    g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster names a server '%s', which is not HOST:PORT", text);
-    return NULL;
-  }
-  RG_HOLD(&self->lock);
-  RgNode *node = g_hash_table_lookup(self->nodes, text);
-  if (node == NULL && g_hash_table_size(self->nodes) >= MAX_NODES) {
-    g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster has named more than %d servers", MAX_NODES);
-  } else if (node == NULL) {
-    node = rg_node_new(self, text);
-    g_hash_table_insert(self->nodes, node->address, node);
-  }
-  return node;
-}
-
-GList *rg_cluster_list_nodes(RgCluster *self) {
-  RG_HOLD(&self->lock);
-  return g_hash_table_get_values(self->nodes);
+void rg_cluster_forget_table(RgCluster *self, const char *table) {
+  rg_location_cache_forget(self->locator.cache, table);
 }
 
 /* ---- Calls ---- */
 
 static RgRetry retry_for(RgCluster *self, const RgClusterCall *call) {
-  RgRetry retry = rg_retry_begin(self);
+  RgRetry retry = rg_retry_begin(&self->context);
   if (call->timeout_ms > 0)
     retry.deadline_us = g_get_monotonic_time() + (gint64)call->timeout_ms * 1000;
   return retry;
 }
 
-static void *attempt(RgNode *node, RgNodeService service, const RgClusterCall *call, RgRetry *retry, RgArena *arena,
-                     GError **error) {
-  g_auto(RgTrip) trip = {0};
+static void *call_node(RgClusterNode *node, RgRpcService service, const RgClusterCall *call, RgRetry *retry,
+                       RgArena *arena, GError **error) {
+  g_auto(RgAttempt) attempt = {0};
   GError *failure = NULL;
-  void *reply = rg_trip_make(&trip, node, service, call, 0, retry, arena, &failure);
-  if (reply == NULL && call->once && rg_setback_is(failure, RG_SETBACK_NO_REPLY)) {
-    g_propagate_error(error, rg_setback_to_unknown_outcome(failure));
+  void *reply = rg_attempt_run(&attempt, node, service, call, 0, retry, arena, &failure);
+  if (reply == NULL && call->not_idempotent && rg_retryable_is(failure, RG_RETRYABLE_NO_REPLY)) {
+    g_propagate_error(error, rg_retryable_to_unknown_outcome(failure));
     g_error_free(failure);
   } else if (reply == NULL) {
     g_propagate_error(error, failure);
@@ -130,16 +101,16 @@ void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena
   gboolean may_have_started = FALSE;
   while (last == NULL) {
     GError *failure = NULL;
-    RgNode *master = self->master;
+    RgClusterNode *master = self->master;
     if (master == NULL)
-      self->master = master = rg_registry_master(&retry, &failure);
-    void *reply = master ? attempt(master, RG_NODE_MASTER_SERVICE, call, &retry, arena, &failure) : NULL;
+      self->master = master = rg_registry_master(&self->registry, &retry, &failure);
+    void *reply = master ? call_node(master, RG_MASTER_SERVICE, call, &retry, arena, &failure) : NULL;
     if (reply != NULL)
       return reply;
-    may_have_started |= call->has_nonce && rg_setback_is(failure, RG_SETBACK_NO_REPLY);
-    if (rg_setback_is(failure, RG_SETBACK_FAILED))
+    may_have_started |= call->has_nonce && rg_retryable_is(failure, RG_RETRYABLE_NO_REPLY);
+    if (rg_retryable_is(failure, RG_RETRYABLE_FAILED))
       retry.n_failures = RG_RETRY_MAX_FAILURES; /* the master has considered the request: that is its answer */
-    else if (failure->domain == RG_SETBACK || failure->code == RG_ERROR_OUTCOME_UNKNOWN)
+    else if (failure->domain == RG_RETRYABLE || failure->code == RG_ERROR_OUTCOME_UNKNOWN)
       self->master = NULL;
     rg_retry_after(&retry, failure, &last);
   }
@@ -156,12 +127,13 @@ void *rg_cluster_call_server(RgCluster *self, const char *server, const RgCluste
                              GError **error) {
   RgRetry retry = retry_for(self, call);
   GError *failure = NULL;
-  RgNode *node = server ? rg_cluster_node(self, rg_slice_of_text(server), &failure) : self->nowhere;
-  void *reply = node ? attempt(node, RG_NODE_ADMIN_SERVICE, call, &retry, arena, &failure) : NULL;
+  RgClusterNode *node =
+      server ? rg_node_table_get(&self->nodes, rg_slice_of_text(server), &failure) : self->nodes.unassigned;
+  void *reply = node ? call_node(node, RG_ADMIN_SERVICE, call, &retry, arena, &failure) : NULL;
   if (reply != NULL)
     return reply;
-  if (failure->domain == RG_SETBACK) {
-    failure->code = failure->code == RG_SETBACK_FAILED ? RG_ERROR_IO : RG_ERROR_BUSY;
+  if (failure->domain == RG_RETRYABLE) {
+    failure->code = failure->code == RG_RETRYABLE_FAILED ? RG_ERROR_IO : RG_ERROR_BUSY;
     failure->domain = RG_ERROR;
   }
   g_propagate_error(error, failure);

@@ -5,56 +5,36 @@
  * Table names are canonical. Threads: any. Every call may block, at most for the cluster's timeout. */
 #pragma once
 
-#include "store/hbase-wire/rg-rpc-message.h"
+#include "store/cluster/call/rg-locator.h"
 #include "store/rg-backend.h"
 
 G_BEGIN_DECLS
 
-#define RG_META_TABLE "hbase:meta"
+typedef struct {
+  RgStore base;
+  char *id;            /* read when the cluster is opened */
+  guint64 nonce_group; /* with a nonce, it lets the cluster detect a repeated request. Never 0. */
+  _Atomic guint64 n_nonces;
+  _Atomic(RgClusterNode *) master; /* nullable: the last one known */
 
-typedef struct RgCluster RgCluster;
-typedef struct RgNode RgNode; /* a master or a region server */
+  RgCallContext context;
+  RgNodeTable nodes;
+  RgRegistry registry;
+  RgLocator locator;
+} RgCluster;
 
 static inline RgCluster *rg_cluster_of(RgStore *store) {
   return (RgCluster *)store;
 }
 
-/* Returns: (transfer none): the id that the cluster gave when it was opened. */
-const char *rg_cluster_id(const RgCluster *self);
+/* Contacts no server yet. Returns: (transfer full): a cluster whose store has no methods. */
+RgCluster *rg_cluster_new(const char *address, gint64 timeout_us, guint max_callers, GError **error);
+void rg_cluster_free(RgCluster *self);
 
-/* Returns: (transfer full): the error for an exception that a reply carries, as told above. */
-GError *rg_cluster_error_new(RgSlice class_name, RgSlice text);
-
-/* ---- Waiting ---- */
-
-/* The attempts of one call, with ever longer pauses between them. */
-typedef struct {
-  RgCluster *cluster;
-  gint64 deadline_us; /* monotonic; a caller may move it */
-  gint64 outage_us;   /* when the call found that nothing in the cluster answers; 0 if something does */
-  guint n_pauses;
-  guint n_failures; /* of a kind that waiting seldom mends */
-  RgNode *node;     /* nullable: the one that the call is waiting for */
-} RgRetry;
-
-RgRetry rg_retry_begin(RgCluster *cluster);
-
-/* Sleeps before the next attempt: 2 ms at first, and at most a second. Returns FALSE, without sleeping, if the
- * deadline, or the closing of the cluster, leaves no time for one. */
-gboolean rg_retry_pause(RgRetry *self);
+/* Reads the cluster's id, and checks that hbase:meta can be read. */
+gboolean rg_cluster_bootstrap(RgCluster *self, GError **error);
 
 /* ---- Calls ---- */
-
-typedef struct {
-  const char *method;
-  const void *request;
-  const ProtobufCMessageDescriptor *reply_type;
-  gboolean once;      /* fail with RG_ERROR_OUTCOME_UNKNOWN, rather than send it again, if its reply is lost */
-  gboolean has_nonce; /* send it again, but fail with that error if no reply follows a lost one */
-  guint timeout_ms;   /* 0: the cluster's */
-  const RgRow *rows;  /* whose cells follow the request, as a block */
-  guint n_rows;
-} RgClusterCall;
 
 /* Calls MasterService on the active master, and follows a change of master.
  * Returns: (transfer none): the reply, which lives in @arena. */
@@ -65,42 +45,15 @@ void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena
 void *rg_cluster_call_server(RgCluster *self, const char *server, const RgClusterCall *call, RgArena *arena,
                              GError **error);
 
-/* The group, and a fresh nonce, for a request that the cluster must carry out only once. Neither is 0. */
-guint64 rg_cluster_nonce_group(const RgCluster *self);
-guint64 rg_cluster_new_nonce(RgCluster *self);
+static inline guint64 rg_cluster_new_nonce(RgCluster *self) {
+  return ++self->n_nonces;
+}
 
 /* ---- hbase:meta ---- */
-
-/* A region and its server. Share it freely. */
-typedef struct {
-  RgSlice name; /* in full */
-  RgSlice start;
-  RgSlice end;
-  gint64 id;
-  const char *server; /* `HOST:PORT`; NULL if it has none */
-  RgNode *node;
-  gboolean open; /* as far as hbase:meta knows */
-
-  /* The cache's own, under its lock: */
-  gboolean is_doubted;
-  gboolean is_being_checked;
-} RgLocation;
-
-static inline RgLocation *rg_location_ref(RgLocation *self) {
-  return (RgLocation *)g_atomic_rc_box_acquire(self);
-}
-
-static inline void rg_location_unref(RgLocation *self) {
-  g_atomic_rc_box_release(self);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLocation, rg_location_unref)
 
 /* Reads hbase:meta afresh. Returns: (transfer full): an RgLocation for each region of @table, in key order, without
  * replicas and split parents; none if there is no such table. */
 GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error);
-
-/* With HBase's numbers. */
-typedef enum { RG_STATE_ENABLED, RG_STATE_DISABLED, RG_STATE_DISABLING, RG_STATE_ENABLING } RgTableState;
 
 /* Reads hbase:meta afresh. Fails with RG_ERROR_TABLE_NOT_FOUND. */
 gboolean rg_cluster_table_state(RgCluster *self, const char *table, RgTableState *state, GError **error);

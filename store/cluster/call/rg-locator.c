@@ -1,134 +1,242 @@
+/* A table has a row under its name for its state, and one under the name of each region: `table,start key,id.hash.`.
+ * Rows are ordered by those three parts in turn. Each page is a scan of its own, so that a retry has no state. */
 #include "store/cluster/call/rg-locator.h"
 
-#include "store/cluster/call/rg-cluster-private.h"
-#include "store/cluster/call/rg-meta-table.h"
+#include "store/cluster/call/rg-results.h"
 
-/* A cache that has grown this large is emptied, and so forgets the tables that others have deleted. */
-enum { MAX_CACHE_BYTES = 32 * 1024 * 1024, OVERHEAD_BYTES = 128 };
+#define HIGHEST_ID "99999999999999"
 
-struct RgLocator {
-  RgLock lock;
-  GHashTable *tables; /* for each name, a GPtrArray of RgLocation: in key order, and without overlaps */
-  gsize added_bytes;
-};
+enum { LIST_PAGE_ROWS = 1000, MAX_REGION_ROWS = 1000000, MAX_STATE_ARENA_BYTES = 64 * 1024 };
+
+static RgSlice copy_to(guint8 **space, RgSlice bytes) {
+  RgSlice copy = rg_slice(*space, bytes.len);
+  if (bytes.len > 0)
+    *space = mempcpy(*space, bytes.data, bytes.len);
+  return copy;
+}
+
+static RgLocation *copy_location(RgLocation from) {
+  RgLocation *self = g_atomic_rc_box_alloc(sizeof *self + from.name.len + from.start.len + from.end.len);
+  guint8 *space = (guint8 *)(self + 1);
+  *self = from;
+  self->name = copy_to(&space, from.name);
+  self->start = copy_to(&space, from.start);
+  self->end = copy_to(&space, from.end);
+  self->server = from.node->address;
+  return self;
+}
 
 static GPtrArray *new_locations(void) {
   return g_ptr_array_new_with_free_func((GDestroyNotify)rg_location_unref);
 }
 
-RgLocator *rg_locator_new(void) {
-  RgLocator *self = g_new0(RgLocator, 1);
-  self->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-  return self;
+static RgLocation *load_meta_location(gconstpointer locator, RgRetry *retry, const char *table G_GNUC_UNUSED,
+                                      RgSlice row G_GNUC_UNUSED, RgLocateMode mode G_GNUC_UNUSED, GError **error) {
+  RgClusterNode *node = rg_registry_meta_server(((const RgLocator *)locator)->registry, retry, error);
+  return node ? copy_location((RgLocation){rg_slice_of_text(RG_META_REGION), .id = 1, .node = node, .open = TRUE})
+              : NULL;
 }
 
-void rg_locator_free(RgLocator *self) {
-  g_hash_table_unref(self->tables);
-  g_free(self);
-}
-
-/* ---- The cache ---- */
-
-/* How many of @locations start before @row or, with RG_LOCATE_AT, at it. */
-static guint count_before(const GPtrArray *locations, RgSlice row, RgLocateMode mode) {
-  guint low = 0, high = locations->len;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    int order = rg_slice_compare(((const RgLocation *)locations->pdata[middle])->start, row);
-    if (mode == RG_LOCATE_AT ? order <= 0 : order < 0 || row.len == 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-/* Sets @must_check if the location is in doubt, and this caller is the one to look it up again. */
-static RgLocation *recall(RgLocator *self, const char *table, RgSlice row, RgLocateMode mode, gboolean *must_check) {
-  RG_HOLD(&self->lock);
-  const GPtrArray *locations = g_hash_table_lookup(self->tables, table);
-  guint count = locations ? count_before(locations, row, mode) : 0;
-  RgLocation *location = count > 0 ? locations->pdata[count - 1] : NULL;
-  if (location == NULL || !rg_location_holds(location, row, mode))
-    return NULL;
-  *must_check = location->is_doubted && !location->is_being_checked;
-  location->is_being_checked |= *must_check;
-  return rg_location_ref(location);
-}
-
-static void end_check(RgLocator *self, RgLocation *location) {
-  RG_HOLD(&self->lock);
-  location->is_being_checked = FALSE;
-}
-
-static void remember(RgLocator *self, const char *table, RgLocation *location) {
-  RG_HOLD(&self->lock);
-  location->is_doubted = !location->open;
-  self->added_bytes += OVERHEAD_BYTES + location->name.len + location->start.len + location->end.len;
-  if (self->added_bytes > MAX_CACHE_BYTES) {
-    g_hash_table_remove_all(self->tables);
-    self->added_bytes = 0;
-  }
-  GPtrArray *locations = g_hash_table_lookup(self->tables, table);
-  if (locations == NULL)
-    g_hash_table_insert(self->tables, g_strdup(table), locations = new_locations());
-  guint first = count_before(locations, location->start, RG_LOCATE_AT);
-  if (first > 0 && rg_location_holds(locations->pdata[first - 1], location->start, RG_LOCATE_AT))
-    first--;
-  guint end = count_before(locations, location->end, RG_LOCATE_BELOW);
-  if (end > first)
-    g_ptr_array_remove_range(locations, first, end - first);
-  g_ptr_array_insert(locations, (gint)first, rg_location_ref(location));
-}
-
-/* Drops the cached locations that the newly read ones contradict. */
-static void refresh(RgLocator *self, const char *table, const GPtrArray *current) {
-  RG_HOLD(&self->lock);
-  GPtrArray *locations = g_hash_table_lookup(self->tables, table);
-  for (guint i = locations ? locations->len : 0; i-- > 0;) {
-    const RgLocation *cached = locations->pdata[i];
-    guint count = count_before(current, cached->start, RG_LOCATE_AT);
-    const RgLocation *now = count > 0 ? current->pdata[count - 1] : NULL;
-    if (now == NULL || !now->open || now->node != cached->node || !rg_slice_equal(now->name, cached->name))
-      g_ptr_array_remove_index(locations, i);
+/* Sends @call, whose request points to @region, until there is a reply. */
+static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionName *region,
+                       RgAttempt *attempt, RgArena *arena, GError **error) {
+  for (;;) {
+    g_autoptr(RgLocation) meta = rg_locator_find(self, retry, RG_META_TABLE, rg_slice("", 0), RG_LOCATE_AT, error);
+    if (meta == NULL)
+      return NULL;
+    *region = rg_location_name(meta);
+    GError *failure = NULL;
+    void *reply = rg_attempt_run(attempt, meta->node, RG_CLIENT_SERVICE, call, rg_retry_read_timeout_us(retry), retry,
+                                 arena, &failure);
+    if (reply != NULL)
+      return reply;
+    rg_attempt_clear(attempt);
+    rg_location_cache_invalidate(self->cache, RG_META_TABLE, meta, failure);
+    if (!rg_retry_after(retry, failure, error))
+      return NULL;
   }
 }
 
-/* A server that is away takes its other regions of the table with it. Only the first news of a location counts: each
- * task of a batch brings the same, and a table may have many regions to go through. */
-void rg_locator_note(RgCluster *cluster, const char *table, RgLocation *location, const GError *failure) {
-  gboolean is_away = rg_setback_is(failure, RG_SETBACK_UNREACHABLE) || rg_setback_is(failure, RG_SETBACK_NO_REPLY);
-  if (!is_away && !rg_setback_is(failure, RG_SETBACK_MOVED) && !rg_setback_is(failure, RG_SETBACK_FAILED))
-    return;
-  RG_HOLD(&cluster->locator->lock);
-  GPtrArray *locations = is_away && !location->is_doubted ? g_hash_table_lookup(cluster->locator->tables, table) : NULL;
-  location->is_doubted = TRUE;
-  for (guint i = 0; locations != NULL && i < locations->len; i++) {
-    RgLocation *cached = locations->pdata[i];
-    cached->is_doubted |= cached->node == location->node;
+static RgSlice value_of(const RgRow *row, const char *qualifier) {
+  for (guint i = 0; i < row->n_cells; i++) {
+    if (rg_slice_equal(row->cells[i].qualifier, rg_slice_of_text(qualifier)))
+      return row->cells[i].value;
   }
+  return rg_slice(NULL, 0);
 }
 
-void rg_cluster_forget_table(RgCluster *self, const char *table) {
-  RG_HOLD(&self->locator->lock);
-  g_hash_table_remove(self->locator->tables, table);
+static gboolean fail_unreadable(const RgAttempt *attempt, GError **error) {
+  return rg_fail(error, RG_ERROR_IO, "%s sent a row of " RG_META_TABLE " that cannot be read", attempt->node->address);
 }
 
-/* ---- Looking up ---- */
-
-static RgLocation *look_up_meta(RgRetry *retry, GError **error) {
-  RgNode *node = rg_registry_meta_server(retry, error);
-  return node ? rg_meta_table_location(node) : NULL;
+static Rpc__Columns **one_family(RgArena *arena, const char *family) {
+  Rpc__Columns **columns = rg_arena_new(arena, Rpc__Columns *, 1);
+  columns[0] = rg_rpc_new(arena, &rpc__columns__descriptor);
+  columns[0]->family = rg_slice_to_field(rg_slice_of_text(family));
+  return columns;
 }
+
+/* ---- Regions ---- */
+
+typedef struct {
+  const RgLocator *locator;
+  RgRetry *retry;
+  GString *from; /* exclusive */
+  GString *to;   /* exclusive too: no row has such a key */
+  gboolean reversed;
+  guint page_rows;
+  GPtrArray *locations;
+  guint n_rows;
+  gboolean finished;
+} MetaScan;
+
+/* Passes over the parent of a split, which stays for a while, and a row that has lost its description. */
+static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow *row, RgArena *arena, GError **error) {
+  RgSlice info = value_of(row, "regioninfo"), server = value_of(row, "server"), state = value_of(row, "state");
+  if (info.len == 0)
+    return TRUE;
+  const Rpc__Region *region = rg_rpc_unpack_marked(&rpc__region__descriptor, info, arena);
+  if (region == NULL)
+    return fail_unreadable(attempt, error);
+  if (region->split)
+    return TRUE;
+  RgNodeTable *nodes = self->locator->nodes;
+  RgClusterNode *node = server.len > 0 ? rg_node_table_get(nodes, server, error) : nodes->unassigned;
+  if (node == NULL)
+    return FALSE;
+  RgLocation location = {row->key, rg_slice_of_field(region->start), rg_slice_of_field(region->end), (gint64)region->id,
+                         .node = node};
+  location.open = server.len > 0 && (state.len == 0 || rg_slice_equal(state, rg_slice_of_text("OPEN")));
+  g_ptr_array_add(self->locations, copy_location(location));
+  return TRUE;
+}
+
+static gboolean read_page(MetaScan *self, GError **error) {
+  g_auto(RgArena) arena = {0};
+  Rpc__Scan scan = RPC__SCAN__INIT;
+  scan.n_columns = 1;
+  scan.columns = one_family(&arena, "info");
+  RG_RPC_SET(&scan, start, rg_slice_to_field(rg_slice_of_string(self->from)));
+  RG_RPC_SET(&scan, start_inclusive, FALSE);
+  RG_RPC_SET(&scan, stop, rg_slice_to_field(rg_slice_of_string(self->to)));
+  RG_RPC_SET(&scan, reversed, self->reversed);
+  Rpc__RegionName region;
+  Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
+  request.region = &region;
+  request.scan = &scan;
+  RG_RPC_SET(&request, max_rows, self->page_rows);
+  RG_RPC_SET(&request, close, TRUE);
+
+  g_auto(RgAttempt) attempt = {0};
+  RgClusterCall call = {.method = "Scan", .request = &request, .reply_type = &rpc__scan_response__descriptor};
+  const Rpc__ScanResponse *reply = call_meta(self->locator, self->retry, &call, &region, &attempt, &arena, error);
+  if (reply == NULL)
+    return FALSE;
+  guint count = rg_results_count_scanned(reply);
+  self->n_rows += count;
+  self->finished = count == 0 || (reply->has_more_in_region && !reply->more_in_region);
+  g_auto(RgRowSpace) space = {0};
+  for (guint i = 0; i < count; i++) {
+    RgRow row;
+    if (!rg_results_take_scanned(&attempt, reply, i, &space, &row, NULL) || row.n_cells == 0)
+      return fail_unreadable(&attempt, error);
+    if (!add_region(self, &attempt, &row, &arena, error))
+      return FALSE;
+    rg_string_assign(self->from, row.key);
+  }
+  return self->n_rows <= MAX_REGION_ROWS ||
+         rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A table can have at most %d regions", MAX_REGION_ROWS);
+}
+
+/* Returns: (transfer full): a key that lies before all regions of @table or, with @after, behind them. */
+static GString *edge_of(const char *table, gboolean after) {
+  return g_string_append(g_string_new(table), after ? " ,," : ",,");
+}
+
+static gboolean list_regions(const RgLocator *self, RgRetry *retry, const char *table, GPtrArray *locations,
+                             GError **error) {
+  g_autoptr(GString) from = g_string_append_c(edge_of(table, FALSE), '0');
+  g_autoptr(GString) to = edge_of(table, TRUE);
+  MetaScan scan = {self, retry, from, to, .page_rows = LIST_PAGE_ROWS, .locations = locations};
+  while (!scan.finished) {
+    if (!read_page(&scan, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* A key is no longer than any other row. Cutting @row short does no harm, as no region's start key is that long. */
+static GString *key_to_search(const char *table, RgSlice row, RgLocateMode mode) {
+  if (mode == RG_LOCATE_BELOW && row.len == 0)
+    return edge_of(table, TRUE);
+  gsize room = RG_MAX_ROW_KEY_BYTES - strlen(table) - strlen(",," HIGHEST_ID);
+  GString *key = g_string_append_c(g_string_new(table), ',');
+  rg_string_append(key, rg_slice(row.data, MIN(row.len, room)));
+  return g_string_append(key, mode == RG_LOCATE_BELOW && row.len <= room ? ",0" : "," HIGHEST_ID);
+}
+
+/* Adds the last region that starts at @row or, by @mode, below it, if there is one. It may end before @row. */
+static gboolean search_region(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
+                              GPtrArray *locations, GError **error) {
+  g_autoptr(GString) from = key_to_search(table, row, mode);
+  g_autoptr(GString) to = edge_of(table, FALSE);
+  MetaScan scan = {self, retry, from, to, .reversed = TRUE, .page_rows = 1, .locations = locations};
+  while (!scan.finished && locations->len == 0) {
+    if (!read_page(&scan, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* ---- States ---- */
+
+gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const char *table, RgTableState *state,
+                                GError **error) {
+  g_auto(RgArena) arena = {0};
+  Rpc__Get get = RPC__GET__INIT;
+  get.row = rg_slice_to_field(rg_slice_of_text(table));
+  get.n_columns = 1;
+  get.columns = one_family(&arena, "table");
+  Rpc__RegionName region;
+  Rpc__GetRequest request = RPC__GET_REQUEST__INIT;
+  request.region = &region;
+  request.get = &get;
+
+  g_auto(RgAttempt) attempt = {0};
+  RgClusterCall call = {.method = "Get", .request = &request, .reply_type = &rpc__get_response__descriptor};
+  const Rpc__GetResponse *reply = call_meta(self, retry, &call, &region, &attempt, &arena, error);
+  if (reply == NULL)
+    return FALSE;
+  *state = RG_STATE_ENABLED;
+  if (g_str_equal(table, RG_META_TABLE))
+    return TRUE;
+  g_auto(RgRowSpace) space = {0};
+  RgRow row;
+  if (!rg_results_take(&attempt, reply->result, &space, &row, NULL))
+    return fail_unreadable(&attempt, error);
+  RgSlice value = value_of(&row, "state");
+  if (!rg_slice_is_set(value))
+    return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "%s: there is no such table", table);
+  const Rpc__TableState *message =
+      rg_protobuf_unpack(&rpc__table_state__descriptor, value, "a state", &arena, MAX_STATE_ARENA_BYTES, NULL);
+  if (message == NULL || message->state < RG_STATE_ENABLED || message->state > RG_STATE_ENABLING)
+    return fail_unreadable(&attempt, error);
+  *state = (RgTableState)message->state;
+  return TRUE;
+}
+
+/* ---- Locating ---- */
 
 /* A region that is not open may still be serving, or be about to: its server is asked, unless the table is disabled. */
-static RgLocation *look_up(RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode, GError **error) {
+static RgLocation *load_location(gconstpointer locator, RgRetry *retry, const char *table, RgSlice row,
+                                 RgLocateMode mode, GError **error) {
+  const RgLocator *self = locator;
   g_autoptr(GPtrArray) found = new_locations();
-  if (!rg_meta_table_search(retry, table, row, mode, found, error))
+  if (!search_region(self, retry, table, row, mode, found, error))
     return NULL;
   RgLocation *location = found->len > 0 && rg_location_holds(found->pdata[0], row, mode) ? found->pdata[0] : NULL;
   RgTableState state = RG_STATE_ENABLED;
-  if ((location == NULL || !location->open) && !rg_meta_table_state(retry, table, &state, error))
+  if ((location == NULL || !location->open) && !rg_locator_table_state(self, retry, table, &state, error))
     return NULL;
   if (state == RG_STATE_DISABLED || state == RG_STATE_DISABLING) {
     g_set_error(error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED, "%s is disabled.", table);
@@ -136,58 +244,31 @@ static RgLocation *look_up(RgRetry *retry, const char *table, RgSlice row, RgLoc
   }
   if (location != NULL)
     return rg_location_ref(location);
-  retry->node = retry->cluster->nowhere;
+  retry->node = self->nodes->unassigned;
   g_autofree char *shown = rg_slice_show(row);
-  if (rg_node_admit(retry->node, error))
-    g_set_error(error, RG_SETBACK, RG_SETBACK_MOVED, "Table %s has no region for the row '%s'", table, shown);
+  if (rg_cluster_node_admit(retry->node, error))
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_MOVED, "Table %s has no region for the row '%s'", table, shown);
   return NULL;
 }
 
-static RgLocation *try_to_find(RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode, GError **error) {
-  RgLocator *self = retry->cluster->locator;
-  gboolean must_check = FALSE;
-  g_autoptr(RgLocation) cached = recall(self, table, row, mode, &must_check);
-  if (cached != NULL && !must_check)
-    return g_steal_pointer(&cached);
-  RgLocation *location =
-      g_str_equal(table, RG_META_TABLE) ? look_up_meta(retry, error) : look_up(retry, table, row, mode, error);
-  if (location != NULL)
-    remember(self, table, location);
-  else if (g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
-           g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED))
-    rg_cluster_forget_table(retry->cluster, table);
-  if (cached != NULL)
-    end_check(self, cached);
-  return location;
+RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
+                            GError **error) {
+  RgLocationLoader *load = g_str_equal(table, RG_META_TABLE) ? load_meta_location : load_location;
+  return rg_location_cache_find(self->cache, load, self, retry, table, row, mode, error);
 }
 
-RgLocation *rg_locator_find(RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode, GError **error) {
-  for (;;) {
-    GError *failure = NULL;
-    RgLocation *location = try_to_find(retry, table, row, mode, &failure);
-    if (location != NULL || !rg_retry_after(retry, failure, error))
-      return location;
-  }
-}
-
-GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error) {
-  RgRetry retry = rg_retry_begin(self);
+GPtrArray *rg_locator_list(const RgLocator *self, RgRetry *retry, const char *table, GError **error) {
   g_autoptr(GPtrArray) locations = new_locations();
   if (!g_str_equal(table, RG_META_TABLE)) {
-    if (!rg_meta_table_list(&retry, table, locations, error))
+    if (!list_regions(self, retry, table, locations, error))
       return NULL;
-    refresh(self->locator, table, locations);
+    rg_location_cache_refresh(self->cache, table, locations);
     return g_steal_pointer(&locations);
   }
-  rg_cluster_forget_table(self, table);
-  RgLocation *meta = rg_locator_find(&retry, table, rg_slice("", 0), RG_LOCATE_AT, error);
+  rg_location_cache_forget(self->cache, table);
+  RgLocation *meta = rg_locator_find(self, retry, table, rg_slice("", 0), RG_LOCATE_AT, error);
   if (meta == NULL)
     return NULL;
   g_ptr_array_add(locations, meta);
   return g_steal_pointer(&locations);
-}
-
-gboolean rg_cluster_table_state(RgCluster *self, const char *table, RgTableState *state, GError **error) {
-  RgRetry retry = rg_retry_begin(self);
-  return rg_meta_table_state(&retry, table, state, error);
 }

@@ -1,47 +1,30 @@
-/* rg-locator.h: which region holds a row, and which server has that region: from hbase:meta, through a cache.
- *
- * A stale location cannot give a wrong answer. A region's name stands for one range of one table for ever, and a server
- * refuses a name that it does not serve.
- *
- * A location that is in doubt stays in the cache. One caller looks it up again, while the others go on using it: so
- * the callers of a dead server wait for that server, and do not crowd the server of hbase:meta. Threads: any. */
+/* rg-locator.h: finds the region of a row, and its server, by reading hbase:meta.
+ * Each function retries within its RgRetry, and fails with an RG_ERROR. Threads: any. */
 #pragma once
 
-#include "store/cluster/call/rg-retry.h"
+#include "store/cluster/call/rg-location-cache.h"
+#include "store/cluster/call/rg-registry.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 G_BEGIN_DECLS
 
-typedef struct RgLocator RgLocator;
+/* It borrows all three. */
+typedef struct {
+  RgRegistry *registry; /* locates hbase:meta itself */
+  RgNodeTable *nodes;
+  RgLocationCache *cache;
+} RgLocator;
 
-RgLocator *rg_locator_new(void);
-void rg_locator_free(RgLocator *self);
+/* With HBase's numbers. */
+typedef enum { RG_STATE_ENABLED, RG_STATE_DISABLED, RG_STATE_DISABLING, RG_STATE_ENABLING } RgTableState;
 
-typedef enum {
-  RG_LOCATE_AT,
-  RG_LOCATE_BELOW, /* the region of the keys just below the row; for an empty row, the last region */
-} RgLocateMode;
+/* Uses the cache. Fails also for a table that is missing or disabled. Returns: (transfer full) */
+RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
+                            GError **error);
 
-static inline gboolean rg_location_holds(const RgLocation *self, RgSlice row, RgLocateMode mode) {
-  if (mode == RG_LOCATE_BELOW && row.len == 0)
-    return self->end.len == 0;
-  int least = mode == RG_LOCATE_BELOW ? 1 : 0;
-  return rg_slice_compare(row, self->start) >= least &&
-         (self->end.len == 0 || rg_slice_compare(row, self->end) < least);
-}
-
-/* Waits out setbacks within @retry. Fails with an RG_ERROR, also for a table that is missing or disabled.
- * Returns: (transfer full) */
-RgLocation *rg_locator_find(RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode, GError **error);
-
-/* Notes what the @failure of a call to @location puts in doubt. */
-void rg_locator_note(RgCluster *cluster, const char *table, RgLocation *location, const GError *failure);
-
-/* The region as requests name it. */
-static inline Rpc__RegionName rg_location_name(const RgLocation *self) {
-  Rpc__RegionName name = RPC__REGION_NAME__INIT;
-  name.form = 1;
-  name.value = rg_slice_to_field(self->name);
-  return name;
-}
+/* As rg_cluster_list_locations() and rg_cluster_table_state(). */
+GPtrArray *rg_locator_list(const RgLocator *self, RgRetry *retry, const char *table, GError **error);
+gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const char *table, RgTableState *state,
+                                GError **error);
 
 G_END_DECLS

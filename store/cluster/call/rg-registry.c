@@ -1,17 +1,18 @@
 #include "store/cluster/call/rg-registry.h"
 
-#include "store/cluster/call/rg-cluster-private.h"
-#include "store/cluster/call/rg-dial.h"
+#include "base/net/rg-address.h"
 #include "store/cluster/call/rg-znode.h"
+#include "store/hbase-wire/rg-meta-view.h"
+#include "store/hbase-wire/rg-zookeeper-codec.h"
 
 #define ZOOKEEPER_SCHEME "zk://"
-#define USUAL_ZOOKEEPER_PATH "/hbase"
+#define DEFAULT_ZOOKEEPER_PATH "/hbase"
 
 enum {
   MAX_SEEDS = 100,
   MAX_PATH_BYTES = 1024,
   MAX_OTHER_NODES = 8,
-  SEED_PATIENCE_US = 10 * G_USEC_PER_SEC,
+  SEED_TIMEOUT_US = 10 * G_USEC_PER_SEC,
 };
 
 /* ---- Seeds ---- */
@@ -22,8 +23,7 @@ static const char *fault_in(const RgSeeds *self) {
   if (g_strv_length(self->addresses) > MAX_SEEDS)
     return "it names more than 100 servers";
   for (char **address = self->addresses; *address != NULL; address++) {
-    const char *port;
-    g_autofree char *host = rg_dial_split(g_strstrip(*address), &port);
+    g_autofree char *host = rg_host_port_parse(g_strstrip(*address), 0, NULL);
     if (host == NULL)
       return "each server needs a host, and a port from 1 to 65535";
   }
@@ -36,7 +36,7 @@ gboolean rg_seeds_parse(RgSeeds *self, const char *text, GError **error) {
   *self = (RgSeeds){.text = g_strdup(text)};
   if (is_zookeeper) {
     char *path = strchrnul(list, '/');
-    self->zookeeper_path = g_canonicalize_filename(*path != '\0' ? path : USUAL_ZOOKEEPER_PATH, "/");
+    self->zookeeper_path = g_canonicalize_filename(*path != '\0' ? path : DEFAULT_ZOOKEEPER_PATH, "/");
     *path = '\0';
   }
   self->addresses = g_strsplit(list, ",", MAX_SEEDS + 1);
@@ -67,56 +67,52 @@ typedef struct {
   const ProtobufCMessageDescriptor *znode_type;
   /* Returns: (transfer full): the answer in a message of either type, or NULL if it has none yet. */
   char *(*read)(const void *message);
-} Question;
+} Query;
 
-static char *ask_seed(const Question *question, const char *address, RgRetry *retry, GError **error) {
-  const char *path = retry->cluster->seeds.zookeeper_path;
-  RgNode *node = rg_cluster_node(retry->cluster, rg_slice_of_text(address), error);
+static char *ask_seed(RgRegistry *self, const Query *question, const char *address, RgRetry *retry, GError **error) {
+  const char *path = self->seeds.zookeeper_path;
+  RgClusterNode *node = rg_node_table_get(self->nodes, rg_slice_of_text(address), error);
   if (node == NULL)
     return NULL;
-  RgRetry brief = *retry;
-  rg_retry_hurry(&brief, SEED_PATIENCE_US);
+  RgRetry seed_retry = *retry;
+  rg_retry_shorten_deadline(&seed_retry, SEED_TIMEOUT_US);
   retry->node = node;
   g_auto(RgArena) arena = {0};
-  g_auto(RgTrip) trip = {0};
+  g_auto(RgAttempt) attempt = {0};
   const void *message;
   if (path != NULL) {
     g_autofree char *znode = g_build_path("/", path, question->znode, NULL);
-    message = rg_znode_read(node, znode, question->znode_type, &brief, &arena, error);
+    message = rg_znode_read(node, znode, question->znode_type, &seed_retry, &arena, error);
   } else {
     RgClusterCall call = {question->method, rg_rpc_new(&arena, &rpc__empty__descriptor), question->reply_type,
-                          .once = FALSE};
-    message = rg_trip_make(&trip, node, RG_NODE_REGISTRY_SERVICE, &call, 0, &brief, &arena, error);
+                          .not_idempotent = FALSE};
+    message = rg_attempt_run(&attempt, node, RG_REGISTRY_SERVICE, &call, 0, &seed_retry, &arena, error);
   }
   char *answer = message ? question->read(message) : NULL;
   if (message != NULL && answer == NULL)
-    g_set_error(error, RG_SETBACK, RG_SETBACK_MOVED, "%s knows no %s now", address, question->what);
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_MOVED, "%s knows no %s now", address, question->what);
   return answer;
 }
 
 /* Other servers stand in for dead seeds. */
-static GPtrArray *list_addresses(RgCluster *cluster) {
-  const RgSeeds *seeds = &cluster->seeds;
+static GPtrArray *list_addresses(RgRegistry *self) {
+  const RgSeeds *seeds = &self->seeds;
   GPtrArray *addresses = g_ptr_array_new();
   for (char **address = seeds->addresses; *address != NULL; address++)
     g_ptr_array_add(addresses, *address);
-  g_autoptr(GList) nodes = seeds->zookeeper_path ? NULL : rg_cluster_list_nodes(cluster);
+  g_autoptr(GList) nodes = seeds->zookeeper_path ? NULL : rg_node_table_list(self->nodes);
   guint most = addresses->len + MAX_OTHER_NODES;
   for (const GList *item = nodes; item != NULL && addresses->len < most; item = item->next) {
-    char *address = ((RgNode *)item->data)->address;
+    char *address = ((RgClusterNode *)item->data)->address;
     if (!g_strv_contains((const char *const *)seeds->addresses, address))
       g_ptr_array_add(addresses, address);
   }
   return addresses;
 }
 
-static gboolean is_silence(const GError *error) {
-  return rg_setback_is(error, RG_SETBACK_UNREACHABLE) || rg_setback_is(error, RG_SETBACK_NO_REPLY);
-}
-
-static void explain_silence(const RgSeeds *seeds, const GError *cause, GError **error) {
-  gboolean took_connection = cause->code == RG_SETBACK_NO_REPLY || g_str_has_prefix(cause->message, "Lost");
-  g_set_error(error, RG_SETBACK, RG_SETBACK_UNREACHABLE, "Cannot reach the HBase cluster at %s. %s%s", seeds->text,
+static void explain_unreachable(const RgSeeds *seeds, const GError *cause, GError **error) {
+  gboolean took_connection = cause->code != RG_RETRYABLE_UNREACHABLE;
+  g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_UNREACHABLE, "Cannot reach the HBase cluster at %s. %s%s", seeds->text,
               cause->message,
               took_connection && seeds->zookeeper_path == NULL
                   ? ". Name the RPC port of a master (usually 16000) or a region server (16020); before HBase 2.3, "
@@ -124,37 +120,37 @@ static void explain_silence(const RgSeeds *seeds, const GError *cause, GError **
                   : "");
 }
 
-static char *ask(const Question *question, RgRetry *retry, GError **error) {
-  g_autoptr(GPtrArray) addresses = list_addresses(retry->cluster);
-  g_autoptr(GError) telling = NULL; /* the first failure, unless a later one is more than silence */
-  for (guint i = 0, first = retry->cluster->first_seed; i < addresses->len; i++) {
-    if (telling != NULL && rg_retry_left_us(retry, 0) < RG_RETRY_LEAST_US)
+static char *ask(RgRegistry *self, const Query *question, RgRetry *retry, GError **error) {
+  g_autoptr(GPtrArray) addresses = list_addresses(self);
+  g_autoptr(GError) best_failure = NULL; /* the first failure, unless a later one is more than silence */
+  for (guint i = 0, first = self->first_seed; i < addresses->len; i++) {
+    if (best_failure != NULL && rg_retry_left_us(retry, 0) < RG_RETRY_MIN_SEND_US)
       break;
     g_autoptr(GError) failure = NULL;
     guint index = (first + i) % addresses->len;
-    char *answer = ask_seed(question, addresses->pdata[index], retry, &failure);
+    char *answer = ask_seed(self, question, addresses->pdata[index], retry, &failure);
     if (answer != NULL) {
-      retry->cluster->first_seed = index;
-      retry->cluster->silent_at_us = 0;
+      self->first_seed = index;
+      retry->context->silent_at_us = 0;
       return answer;
     }
-    if (telling == NULL || (is_silence(telling) && !is_silence(failure))) {
-      g_clear_error(&telling);
-      telling = g_steal_pointer(&failure);
+    if (best_failure == NULL || (rg_retryable_is_server_down(best_failure) && !rg_retryable_is_server_down(failure))) {
+      g_clear_error(&best_failure);
+      best_failure = g_steal_pointer(&failure);
     }
   }
-  retry->cluster->silent_at_us = is_silence(telling) ? g_get_monotonic_time() : 0;
-  if (is_silence(telling)) {
-    explain_silence(&retry->cluster->seeds, telling, error);
+  retry->context->silent_at_us = rg_retryable_is_server_down(best_failure) ? g_get_monotonic_time() : 0;
+  if (rg_retryable_is_server_down(best_failure)) {
+    explain_unreachable(&self->seeds, best_failure, error);
   } else {
-    g_propagate_error(error, g_steal_pointer(&telling));
+    g_propagate_error(error, g_steal_pointer(&best_failure));
   }
   return NULL;
 }
 
-static RgNode *ask_for_node(const Question *question, RgRetry *retry, GError **error) {
-  g_autofree char *address = ask(question, retry, error);
-  return address ? rg_cluster_node(retry->cluster, rg_slice_of_text(address), error) : NULL;
+static RgClusterNode *ask_for_node(RgRegistry *self, const Query *question, RgRetry *retry, GError **error) {
+  g_autofree char *address = ask(self, question, retry, error);
+  return address ? rg_node_table_get(self->nodes, rg_slice_of_text(address), error) : NULL;
 }
 
 /* ---- The questions ---- */
@@ -183,21 +179,20 @@ static char *read_meta_server(const void *message) {
   return NULL;
 }
 
-char *rg_registry_cluster_id(RgRetry *retry, GError **error) {
-  static const Question question = {"cluster id", "GetClusterId",         &rpc__text__descriptor,
-                                    "hbaseid",    &rpc__text__descriptor, read_id};
-  return ask(&question, retry, error);
+char *rg_registry_cluster_id(RgRegistry *self, RgRetry *retry, GError **error) {
+  static const Query question = {"cluster id",        "GetClusterId",         &rpc__text__descriptor,
+                                 RG_ZNODE_CLUSTER_ID, &rpc__text__descriptor, read_id};
+  return ask(self, &question, retry, error);
 }
 
-RgNode *rg_registry_master(RgRetry *retry, GError **error) {
-  static const Question question = {"active master", "GetActiveMaster",        &rpc__server__descriptor,
-                                    "master",        &rpc__server__descriptor, read_master};
-  return ask_for_node(&question, retry, error);
+RgClusterNode *rg_registry_master(RgRegistry *self, RgRetry *retry, GError **error) {
+  static const Query question = {"active master", "GetActiveMaster",        &rpc__server__descriptor,
+                                 RG_ZNODE_MASTER, &rpc__server__descriptor, read_master};
+  return ask_for_node(self, &question, retry, error);
 }
 
-RgNode *rg_registry_meta_server(RgRetry *retry, GError **error) {
-  static const Question question = {"server of " RG_META_TABLE,      "GetMetaRegionLocations",
-                                    &rpc__meta_replicas__descriptor, "meta-region-server",
-                                    &rpc__server__descriptor,        read_meta_server};
-  return ask_for_node(&question, retry, error);
+RgClusterNode *rg_registry_meta_server(RgRegistry *self, RgRetry *retry, GError **error) {
+  static const Query question = {"server of " RG_META_TABLE, "GetMetaRegionLocations", &rpc__meta_replicas__descriptor,
+                                 RG_ZNODE_META_SERVER,       &rpc__server__descriptor, read_meta_server};
+  return ask_for_node(self, &question, retry, error);
 }

@@ -1,9 +1,9 @@
 /* rg-registry.h: the way into a cluster: its id, its active master and the server of hbase:meta, as its servers or
- * ZooKeeper tell them. Each question goes to one seed after another, once. It fails with RG_SETBACK_UNREACHABLE if none
- * of them answers, and then leaves retries only a few seconds more. Threads: any. */
+ * ZooKeeper tell them. Each question goes to one seed after another, once. It fails with RG_RETRYABLE_UNREACHABLE if
+ * none of them answers, and then leaves retries only a few seconds more. Threads: any. */
 #pragma once
 
-#include "store/cluster/call/rg-trip.h"
+#include "store/cluster/call/rg-attempt.h"
 
 G_BEGIN_DECLS
 
@@ -17,11 +17,17 @@ typedef struct {
 gboolean rg_seeds_parse(RgSeeds *self, const char *text, GError **error);
 void rg_seeds_clear(RgSeeds *self);
 
+typedef struct {
+  RgSeeds seeds;
+  RgNodeTable *nodes;     /* borrowed */
+  atomic_uint first_seed; /* the index of the one that answered last */
+} RgRegistry;
+
 /* Returns: (transfer full) */
-char *rg_registry_cluster_id(RgRetry *retry, GError **error);
+char *rg_registry_cluster_id(RgRegistry *self, RgRetry *retry, GError **error);
 
 /* Each returns (transfer none) a node. */
-RgNode *rg_registry_master(RgRetry *retry, GError **error);
-RgNode *rg_registry_meta_server(RgRetry *retry, GError **error);
+RgClusterNode *rg_registry_master(RgRegistry *self, RgRetry *retry, GError **error);
+RgClusterNode *rg_registry_meta_server(RgRegistry *self, RgRetry *retry, GError **error);
 
 G_END_DECLS

@@ -9,13 +9,13 @@ void rg_row_space_clear(RgRowSpace *self) {
   self->room = 0;
 }
 
-static gboolean check_cell(const RgTrip *trip, RgRow *row, RgSlice key, const RgCell *cell, GError **error) {
+static gboolean check_cell(const RgAttempt *attempt, RgRow *row, RgSlice key, const RgCell *cell, GError **error) {
   if (!rg_slice_is_set(row->key))
     row->key = key;
   if (key.len == 0 || key.len > RG_MAX_ROW_KEY_BYTES || !rg_slice_equal(key, row->key))
-    return rg_trip_fail_malformed(trip, "a cell has no row, or not that of its result", error);
+    return rg_attempt_fail_malformed(attempt, "a cell has no row, or not that of its result", error);
   return cell->type == RG_CELL_PUT || rg_cell_is_stored_marker(cell->type) ||
-         rg_trip_fail_malformed(trip, "a cell has an unknown type", error);
+         rg_attempt_fail_malformed(attempt, "a cell has an unknown type", error);
 }
 
 static RgCell cell_of(const Rpc__Cell *message) {
@@ -23,10 +23,10 @@ static RgCell cell_of(const Rpc__Cell *message) {
                   rg_slice_of_field(message->value), (gint64)message->timestamp, .type = (RgCellType)message->type};
 }
 
-static gboolean take_row(RgTrip *trip, guint32 n_in_block, const Rpc__Result *result, RgRowSpace *space, RgRow *row,
-                         GError **error) {
-  if (n_in_block > trip->block.len / LEAST_CELL_BYTES)
-    return rg_trip_fail_malformed(trip, "it counts more cells than it has", error);
+static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Result *result, RgRowSpace *space,
+                         RgRow *row, GError **error) {
+  if (n_in_block > attempt->block.len / LEAST_CELL_BYTES)
+    return rg_attempt_fail_malformed(attempt, "it counts more cells than it has", error);
   guint n_cells = n_in_block + (result ? (guint)result->n_cells : 0);
   if (n_cells > space->room) {
     space->room = MAX(n_cells, LEAST_ROOM);
@@ -38,24 +38,24 @@ static gboolean take_row(RgTrip *trip, guint32 n_in_block, const Rpc__Result *re
     if (i >= n_in_block) {
       key = rg_slice_of_field(result->cells[i - n_in_block]->row);
       space->cells[i] = cell_of(result->cells[i - n_in_block]);
-    } else if (!rg_cell_block_take(&trip->block, &key, &space->cells[i], NULL)) {
-      return rg_trip_fail_malformed(trip, "a cell is cut short", error);
+    } else if (!rg_cell_block_take(&attempt->block, &key, &space->cells[i], NULL)) {
+      return rg_attempt_fail_malformed(attempt, "a cell is cut short", error);
     }
-    if (!check_cell(trip, row, key, &space->cells[i], error))
+    if (!check_cell(attempt, row, key, &space->cells[i], error))
       return FALSE;
   }
   return TRUE;
 }
 
-gboolean rg_results_take(RgTrip *trip, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error) {
-  return take_row(trip, result ? (guint32)result->cells_in_block : 0, result, space, row, error);
+gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error) {
+  return take_row(attempt, result ? (guint32)result->cells_in_block : 0, result, space, row, error);
 }
 
-gboolean rg_results_take_scanned(RgTrip *trip, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
+gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
                                  RgRow *row, GError **error) {
   if (reply->n_cells_per_result == 0)
-    return rg_results_take(trip, reply->results[index], space, row, error);
-  if (!take_row(trip, reply->cells_per_result[index], NULL, space, row, error))
+    return rg_results_take(attempt, reply->results[index], space, row, error);
+  if (!take_row(attempt, reply->cells_per_result[index], NULL, space, row, error))
     return FALSE;
   row->partial = index < reply->n_partial_flags && reply->partial_flags[index];
   return TRUE;

@@ -2,7 +2,7 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "store/cluster/call/rg-trip.h"
+#include "store/cluster/call/rg-attempt.h"
 #include "store/hbase-wire/client.pb-c.h"
 
 G_BEGIN_DECLS
@@ -16,10 +16,11 @@ typedef struct {
 void rg_row_space_clear(RgRowSpace *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgRowSpace, rg_row_space_clear)
 
-/* Each takes the row's cells off the front of the trip's block, and fails with a setback if they are not there.
+/* Each takes the row's cells off the front of the attempt's block, and fails with a retryable error if they are not
+ * there.
  * @row borrows from the reply and from @space. Without cells, its key is unset. */
-gboolean rg_results_take(RgTrip *trip, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error);
-gboolean rg_results_take_scanned(RgTrip *trip, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
+gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error);
+gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
                                  RgRow *row, GError **error);
 
 static inline guint rg_results_count_scanned(const Rpc__ScanResponse *reply) {

@@ -1,18 +1,18 @@
+#include "store/cluster/data/rg-batch-executor.h"
 #include "store/cluster/data/rg-cluster-data.h"
-#include "store/cluster/data/rg-errand.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {
-  g_auto(RgErrand) errand = {0};
-  if (!rg_errand_init(&errand, store, table, n_gets, error))
+  g_auto(RgBatchExecutor) executor = {0};
+  if (!rg_batch_executor_init(&executor, store, table, n_gets, error))
     return FALSE;
   for (guint i = 0; i < n_gets; i++)
-    errand.tasks[errand.n_tasks++] = (RgTask){gets[i].row, .get = rg_rpc_write_get(&errand.arena, &gets[i])};
-  if (!rg_errand_run(&errand, error))
+    executor.tasks[executor.n_tasks++] = (RgTask){gets[i].row, .get = rg_rpc_write_get(&executor.arena, &gets[i])};
+  if (!rg_batch_executor_run(&executor, error))
     return FALSE;
 
   for (guint i = 0; i < n_gets; i++) {
-    RgTask *task = &errand.tasks[i];
+    RgTask *task = &executor.tasks[i];
     if (task->error != NULL) {
       g_propagate_error(error, g_steal_pointer(&task->error));
       return FALSE;

@@ -1,10 +1,9 @@
 /* A server cuts rows wherever a reply is full. The scanner joins the pieces, and cuts them anew if the scan has a batch
  * size. Cells are copied only if their row, or their batch, may go on in the next piece. */
-#include "store/cluster/call/rg-line.h"
+#include "store/cluster/call/rg-rpc-connection.h"
 #include "store/cluster/data/rg-cluster-data.h"
-#include "store/cluster/data/rg-feed.h"
+#include "store/cluster/data/rg-scan-stream.h"
 #include "store/filter/rg-filter.h"
-#include "store/hbase-wire/rg-cell-block.h"
 #include "store/rg-row-limit.h"
 
 typedef struct {
@@ -13,15 +12,15 @@ typedef struct {
   RgArena arena;
   RgScan scan;
   RgRowLimit limit;
-  RgFeed *feed; /* NULL once the scan has ended */
+  RgScanStream *stream; /* NULL once the scan has ended */
   GError *failure;
 
-  RgRow piece;  /* what is left of the feed's last one */
+  RgRow piece;  /* what is left of the stream's last one */
   GArray *held; /* of RgCell: the start of the next row or batch */
   RgSlice held_key;
   RgArena held_bytes;
-  RgRow *last_given;     /* nullable: the last cell given, if more of its row is to follow */
-  gboolean is_repeating; /* the feed has started that row again */
+  RgRow *last_delivered; /* nullable: the last cell given, if more of its row is to follow */
+  gboolean is_repeating; /* the stream has started that row again */
 } Scanner;
 
 /* One fetch. */
@@ -29,21 +28,18 @@ typedef struct {
   Scanner *scanner;
   RgFetch *fetch;
   RgSink *sink;
-  RgDemand demand;
-  gsize bytes;
   gboolean over;
 } Pass;
 
-static gboolean give(Pass *self, const RgRow *row, GError **error) {
+static gboolean deliver(Pass *self, const RgRow *row, GError **error) {
   Scanner *scanner = self->scanner;
-  RgFetch *fetch = self->fetch;
-  g_clear_pointer(&scanner->last_given, g_free);
+  g_clear_pointer(&scanner->last_delivered, g_free);
   scanner->is_repeating = FALSE;
   if (row->partial)
-    scanner->last_given = rg_row_copy(&(RgRow){row->key, &row->cells[row->n_cells - 1], 1, TRUE});
+    scanner->last_delivered = rg_row_copy(&(RgRow){row->key, &row->cells[row->n_cells - 1], 1, TRUE});
   rg_row_limit_count(&scanner->limit, row);
-  self->bytes += fetch->max_bytes > 0 ? rg_cell_block_size(row) : 0;
-  self->over = ++fetch->n_rows == fetch->max_rows || (fetch->max_bytes > 0 && self->bytes >= fetch->max_bytes);
+  rg_fetch_count_row(self->fetch, row);
+  self->over = rg_fetch_is_full(self->fetch);
   return self->sink->take_row(self->sink, row, error);
 }
 
@@ -54,12 +50,12 @@ static void drop_held(Scanner *self) {
   rg_arena_clear(&self->held_bytes);
 }
 
-static gboolean give_held(Pass *self, gboolean partial, GError **error) {
+static gboolean deliver_held(Pass *self, gboolean partial, GError **error) {
   Scanner *scanner = self->scanner;
   RgRow row = {scanner->held_key, (const RgCell *)scanner->held->data, scanner->held->len, partial};
-  gboolean given = row.n_cells == 0 || give(self, &row, error);
+  gboolean delivered = row.n_cells == 0 || deliver(self, &row, error);
   drop_held(scanner);
-  return given;
+  return delivered;
 }
 
 static gboolean hold(Scanner *self, const RgRow *row, GError **error) {
@@ -89,11 +85,11 @@ static RgRow cut(RgRow *piece, guint count) {
   return front;
 }
 
-static void skip_given_cells(Scanner *self) {
+static void skip_delivered_cells(Scanner *self) {
   RgRow *piece = &self->piece;
-  if (!self->is_repeating || !rg_slice_equal(piece->key, self->last_given->key))
+  if (!self->is_repeating || !rg_slice_equal(piece->key, self->last_delivered->key))
     return;
-  const RgCell *last = self->last_given->cells;
+  const RgCell *last = self->last_delivered->cells;
   while (piece->n_cells > 0) {
     int order = rg_slice_compare(piece->cells->family, last->family);
     if ((order ? order : rg_cell_compare(piece->cells, last)) > 0)
@@ -108,12 +104,12 @@ static gboolean use_piece(Pass *self, GError **error) {
   RgRow *piece = &scanner->piece;
   guint n_held = scanner->held->len, room = (scanner->scan.batch ? scanner->scan.batch : G_MAXUINT) - n_held;
   if (n_held > 0 && (room == 0 || !rg_slice_equal(piece->key, scanner->held_key)))
-    return give_held(self, rg_slice_equal(piece->key, scanner->held_key), error);
+    return deliver_held(self, rg_slice_equal(piece->key, scanner->held_key), error);
   RgRow front = cut(piece, MIN(room, piece->n_cells));
-  gboolean is_settled = front.partial || !piece->partial;
-  if (n_held == 0 && is_settled)
-    return give(self, &front, error);
-  return hold(scanner, &front, error) && (!is_settled || give_held(self, front.partial, error));
+  gboolean is_complete = front.partial || !piece->partial;
+  if (n_held == 0 && is_complete)
+    return deliver(self, &front, error);
+  return hold(scanner, &front, error) && (!is_complete || deliver_held(self, front.partial, error));
 }
 
 /* Fails with @error if the scanner has kept its place, and else with its own failure. */
@@ -122,26 +118,25 @@ static gboolean advance(Pass *self, GError **error) {
   if (scanner->piece.n_cells > 0)
     return use_piece(self, &scanner->failure);
   RgFetch *fetch = self->fetch;
-  self->demand.n_rows = fetch->max_rows > 0 ? fetch->max_rows - fetch->n_rows : 0;
   RgRow piece;
-  switch (rg_feed_next(scanner->feed, &self->demand, &piece, fetch->n_rows > 0 ? &scanner->failure : error)) {
-    case RG_FEED_PIECE:
+  switch (rg_scan_stream_next(scanner->stream, fetch, &piece, fetch->n_rows > 0 ? &scanner->failure : error)) {
+    case RG_STREAM_PIECE:
       scanner->piece = piece;
-      skip_given_cells(scanner);
+      skip_delivered_cells(scanner);
       return TRUE;
-    case RG_FEED_ROW_RESTART:
+    case RG_STREAM_ROW_RESTART:
       drop_held(scanner);
-      scanner->is_repeating = scanner->last_given != NULL;
+      scanner->is_repeating = scanner->last_delivered != NULL;
       return TRUE;
-    case RG_FEED_REGION_END:
-      if (!give_held(self, FALSE, &scanner->failure))
+    case RG_STREAM_REGION_END:
+      if (!deliver_held(self, FALSE, &scanner->failure))
         return FALSE;
       rg_row_limit_end_page(&scanner->limit);
       return TRUE;
-    case RG_FEED_END:
-      g_clear_pointer(&scanner->feed, rg_feed_free);
+    case RG_STREAM_END:
+      g_clear_pointer(&scanner->stream, rg_scan_stream_free);
       return TRUE;
-    case RG_FEED_NOT_YET:
+    case RG_STREAM_NOT_YET:
       self->over = TRUE;
       return TRUE;
     default:
@@ -156,22 +151,21 @@ static gboolean fetch_rows(RgScanner *base, RgFetch *fetch, RgSink *sink, GError
   if (self->scan.batch > 0 && rg_filter_needs_whole_rows(self->scan.query.filter))
     return rg_fail(error, RG_ERROR_INCOMPATIBLE_FILTER,
                    "Cannot set batch on a scan using a filter that needs whole rows: leave out one or the other");
-  Pass pass = {self, fetch, sink, .demand.stay_in_region = fetch->stay_in_region};
-  pass.demand.until_us = fetch->max_time_us > 0 ? g_get_monotonic_time() + fetch->max_time_us : 0;
+  Pass pass = {self, fetch, sink, FALSE};
   gboolean fetched = self->failure == NULL;
-  if (self->feed != NULL)
-    rg_feed_resume(self->feed);
-  while (fetched && self->feed != NULL && !self->limit.reached && !pass.over)
+  if (self->stream != NULL)
+    rg_scan_stream_resume(self->stream);
+  while (fetched && self->stream != NULL && !self->limit.reached && !pass.over)
     fetched = advance(&pass, error);
 
   if (self->failure != NULL || self->limit.reached)
-    g_clear_pointer(&self->feed, rg_feed_free);
+    g_clear_pointer(&self->stream, rg_scan_stream_free);
   if (self->failure != NULL)
     g_propagate_error(error, g_error_copy(self->failure));
-  fetch->finished = fetched && self->feed == NULL;
-  if (self->feed != NULL) {
-    rg_feed_suspend(self->feed);
-    fetch->reached = rg_feed_position(self->feed);
+  fetch->finished = fetched && self->stream == NULL;
+  if (self->stream != NULL) {
+    rg_scan_stream_suspend(self->stream);
+    fetch->reached = rg_scan_stream_position(self->stream);
   }
   return fetched;
 }
@@ -179,16 +173,16 @@ static gboolean fetch_rows(RgScanner *base, RgFetch *fetch, RgSink *sink, GError
 static gsize held_bytes(const RgScanner *base) {
   const Scanner *self = (const Scanner *)base;
   return sizeof *self + self->arena.bytes_taken + self->held_bytes.bytes_taken + self->held->len * sizeof(RgCell) +
-         rg_filter_held_bytes(self->scan.query.filter) + (self->feed ? rg_feed_held_bytes(self->feed) : 0);
+         rg_filter_held_bytes(self->scan.query.filter) + (self->stream ? rg_scan_stream_held_bytes(self->stream) : 0);
 }
 
 static void scanner_free(RgScanner *base) {
   Scanner *self = (Scanner *)base;
-  g_clear_pointer(&self->feed, rg_feed_free);
+  g_clear_pointer(&self->stream, rg_scan_stream_free);
   g_clear_error(&self->failure);
   g_array_unref(self->held);
   rg_arena_clear(&self->held_bytes);
-  g_free(self->last_given);
+  g_free(self->last_delivered);
   rg_filter_unref(self->scan.query.filter);
   rg_arena_clear(&self->arena);
   g_free(self->table);
@@ -207,6 +201,6 @@ RgScanner *rg_cluster_scan(RgStore *store, RgSlice table, const RgScan *scan, GE
   rg_filter_ref(scan->query.filter);
   self->limit = rg_row_limit_of(&self->scan);
   self->held = g_array_new(FALSE, FALSE, sizeof(RgCell));
-  self->feed = rg_feed_new(rg_cluster_of(store), name, &self->scan);
+  self->stream = rg_scan_stream_new(rg_cluster_of(store), name, &self->scan);
   return &self->base;
 }

@@ -2,14 +2,14 @@
  * HBase gives all parts of an atomic change one time, so puts that are to follow deletes need a second task. */
 #include <stdlib.h>
 
+#include "store/cluster/data/rg-batch-executor.h"
+#include "store/cluster/data/rg-batch-request.h"
 #include "store/cluster/data/rg-cluster-data.h"
-#include "store/cluster/data/rg-errand.h"
-#include "store/cluster/data/rg-shipment.h"
 #include "store/hbase-wire/rg-rpc-mutation.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
-  RgErrand errand;
+  RgBatchExecutor executor;
   RgBatch *batch;
   guint *last_tasks; /* of each mutation */
 } Writer;
@@ -43,7 +43,7 @@ static const RgCell *as_puts(RgArena *arena, const RgCell *cells, guint n_cells)
 }
 
 static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_cells) {
-  RgArena *arena = &self->errand.arena;
+  RgArena *arena = &self->executor.arena;
   Rpc__Mutation *part = &task->parts[task->n_parts];
   RgRow *row = &task->cells[task->n_parts++];
   *part = (Rpc__Mutation)RPC__MUTATION__INIT;
@@ -65,7 +65,7 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
     part->attributes = rg_rpc_one_attribute(arena, "_ttl", rg_slice(ttl, sizeof cells->ttl_ms));
   }
   if (rg_rpc_mutation_computes(part)) {
-    RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->errand.retry.cluster));
+    RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor.cluster));
     row->cells = as_puts(arena, cells, n_cells);
   }
 }
@@ -73,20 +73,20 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
 /* ---- Tasks ---- */
 
 /* A delete of the newest version would take one more each time. */
-static gboolean counts_twice(const RgCell *cell) {
+static gboolean is_not_idempotent(const RgCell *cell) {
   return cell->type == RG_CELL_INCREMENT || cell->type == RG_CELL_APPEND ||
          (cell->type == RG_CELL_DELETE_VERSION && cell->timestamp == RG_NOW);
 }
 
 static RgTask *add_task(Writer *self, const RgMutation *mutation, const RgCell *cells, guint n_cells) {
-  RgArena *arena = &self->errand.arena;
-  RgTask *task = &self->errand.tasks[self->errand.n_tasks++];
-  *task = (RgTask){.row = mutation->row, .once = mutation->condition != NULL};
+  RgArena *arena = &self->executor.arena;
+  RgTask *task = &self->executor.tasks[self->executor.n_tasks++];
+  *task = (RgTask){.row = mutation->row, .not_idempotent = mutation->condition != NULL};
   if (mutation->condition != NULL)
     task->condition = rg_rpc_write_condition(arena, mutation->row, mutation->condition);
   guint n_parts = 1;
   for (guint i = 0; i < n_cells; i++) {
-    task->once |= counts_twice(&cells[i]);
+    task->not_idempotent |= is_not_idempotent(&cells[i]);
     n_parts += i > 0 && !can_share_part(&cells[i - 1], &cells[i]);
   }
   task->parts = rg_arena_new(arena, Rpc__Mutation, n_parts);
@@ -126,7 +126,7 @@ static void add_tasks(Writer *self, const RgMutation *mutation) {
   const RgCell *cells = rg_batch_cells_of(self->batch, mutation);
   GError *failure = NULL;
   if (!check_families(cells, mutation->n_cells, &failure)) {
-    self->errand.tasks[self->errand.n_tasks++] = (RgTask){mutation->row, .state = RG_TASK_DONE, .error = failure};
+    self->executor.tasks[self->executor.n_tasks++] = (RgTask){mutation->row, .state = RG_TASK_DONE, .error = failure};
     return;
   }
   guint n_markers = count_leading_markers(mutation, cells);
@@ -134,7 +134,7 @@ static void add_tasks(Writer *self, const RgMutation *mutation) {
     add_task(self, mutation, cells, mutation->n_cells);
     return;
   }
-  RgCell *sorted = rg_arena_new(&self->errand.arena, RgCell, mutation->n_cells), *markers = sorted;
+  RgCell *sorted = rg_arena_new(&self->executor.arena, RgCell, mutation->n_cells), *markers = sorted;
   RgCell *others = sorted + n_markers;
   for (guint i = 0; i < mutation->n_cells; i++)
     *(rg_cell_is_marker(&cells[i]) ? markers++ : others++) = cells[i];
@@ -159,12 +159,12 @@ static gboolean deletes(const RgTask *task) {
   return FALSE;
 }
 
-static void chain_rows(RgErrand *errand) {
-  RgTask **tasks = rg_arena_new(&errand->arena, RgTask *, errand->n_tasks);
+static void chain_rows(RgBatchExecutor *executor) {
+  RgTask **tasks = rg_arena_new(&executor->arena, RgTask *, executor->n_tasks);
   guint count = 0;
-  for (guint i = 0; i < errand->n_tasks; i++) {
-    if (errand->tasks[i].state == RG_TASK_WAITING)
-      tasks[count++] = &errand->tasks[i];
+  for (guint i = 0; i < executor->n_tasks; i++) {
+    if (executor->tasks[i].state == RG_TASK_WAITING)
+      tasks[count++] = &executor->tasks[i];
   }
   qsort(tasks, count, sizeof *tasks, compare_rows);
   for (guint i = 1; i < count; i++) {
@@ -172,9 +172,9 @@ static void chain_rows(RgErrand *errand) {
     if (!rg_slice_equal(task->row, after->row))
       continue;
     task->after = after;
-    task->may_accompany =
-        !rg_shipment_is_for_one(task) && !rg_shipment_is_for_one(after) && task->parts->type == after->parts->type;
-    task->needs_new_time = !task->may_accompany && deletes(after);
+    task->may_share_request =
+        !rg_task_is_unbatchable(task) && !rg_task_is_unbatchable(after) && task->parts->type == after->parts->type;
+    task->needs_new_time = !task->may_share_request && deletes(after);
   }
 }
 
@@ -189,10 +189,10 @@ static gboolean take_result(RgMutation *mutation, const RgTask *task, GError **e
   }
   if (!computes)
     return TRUE;
-  gboolean is_sound = task->result.n_cells > 0;
+  gboolean is_valid = task->result.n_cells > 0;
   for (guint i = 0; only_counts && i < task->result.n_cells; i++)
-    is_sound &= task->result.cells[i].value.len == sizeof(gint64);
-  if (!is_sound)
+    is_valid &= task->result.cells[i].value.len == sizeof(gint64);
+  if (!is_valid)
     return rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN,
                    "The outcome is unknown: the cluster took the change, but did not return the new value");
   mutation->result = rg_row_copy(&task->result);
@@ -209,7 +209,7 @@ static gboolean report(Writer *self, GError **error) {
   const GError *first_failure = NULL;
   for (guint i = 0; i < self->batch->n_mutations; i++) {
     RgMutation *mutation = &self->batch->mutations[i];
-    RgTask *task = &self->errand.tasks[self->last_tasks[i]];
+    RgTask *task = &self->executor.tasks[self->last_tasks[i]];
     mutation->error = g_steal_pointer(&task->error);
     mutation->applied = mutation->error == NULL && (task->condition == NULL || task->condition_held) &&
                         take_result(mutation, task, &mutation->error);
@@ -226,21 +226,21 @@ static gboolean write_all(Writer *self, RgStore *store, RgSlice table, GError **
   guint max_tasks = batch->n_mutations;
   for (guint i = 0; i < batch->n_mutations; i++)
     max_tasks += batch->mutations[i].puts_follow_deletes ? 1 : 0;
-  if (!rg_errand_init(&self->errand, store, table, max_tasks, error))
+  if (!rg_batch_executor_init(&self->executor, store, table, max_tasks, error))
     return FALSE;
-  self->last_tasks = rg_arena_new(&self->errand.arena, guint, batch->n_mutations);
+  self->last_tasks = rg_arena_new(&self->executor.arena, guint, batch->n_mutations);
   for (guint i = 0; i < batch->n_mutations; i++) {
     add_tasks(self, &batch->mutations[i]);
-    self->last_tasks[i] = self->errand.n_tasks - 1;
+    self->last_tasks[i] = self->executor.n_tasks - 1;
   }
-  if (self->errand.n_tasks > 1)
-    chain_rows(&self->errand);
-  return rg_errand_run(&self->errand, error) && report(self, error);
+  if (self->executor.n_tasks > 1)
+    chain_rows(&self->executor);
+  return rg_batch_executor_run(&self->executor, error) && report(self, error);
 }
 
 gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error) {
   Writer self = {.batch = batch};
   gboolean written = write_all(&self, store, table, error);
-  rg_errand_clear(&self.errand);
+  rg_batch_executor_clear(&self.executor);
   return written;
 }

@@ -1,14 +1,12 @@
 /* A table has a row under its name for its state, then a row for each region. The scanner reads a table's regions all
  * at once, so they tile its keys even if they split or merge between two fetches. */
-#include "server/hbase-rpc/data/rg-meta.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 #include "store/filter/rg-filter-run.h"
 #include "store/filter/rg-filter.h"
-#include "store/hbase-wire/rg-cell-block.h"
-#include "store/hbase-wire/rg-rpc-schema.h"
 #include "store/rg-backend.h"
 
-enum { MAX_CELLS = 6, REGION_INFO_BYTES = 256 };
+enum { REGION_INFO_BYTES = 256 };
 
 typedef struct {
   RgScanner base;
@@ -16,70 +14,32 @@ typedef struct {
   RgArena arena;
   RgScan scan;
   RgFilterRun *filter; /* nullable */
-  const Rpc__ServerName *server;
+  RgMetaFormat format;
 
   GPtrArray *tables; /* the names of those still to come, the next one last */
   RgSchema *table;
   GPtrArray *regions;
-  gboolean is_made_up;
+  gboolean is_placeholder;
   guint rows_left; /* of that table */
   gsize held_bytes;
 } Scanner;
 
-typedef struct {
-  RgSlice key;
-  RgCell cells[MAX_CELLS];
-  guint n_cells;
-  gint64 timestamp;
-  RgArena arena;
-} Row;
-
 /* ---- Rows ---- */
 
-static void add_cell(Row *row, const char *column, RgSlice value) {
+void rg_meta_row_add(RgMetaRow *row, const char *column, RgSlice value) {
   RgColumn name = rg_column_parse(rg_slice_of_text(column));
   row->cells[row->n_cells++] =
       (RgCell){name.family, name.qualifier, rg_arena_copy(&row->arena, value), row->timestamp, .type = RG_CELL_PUT};
 }
 
-static void add_number(Row *row, const char *column, gint64 number) {
-  guint8 bytes[sizeof number];
-  rg_counter_encode(number, bytes);
-  add_cell(row, column, rg_slice(bytes, sizeof bytes));
-}
-
-static void describe_state(const Scanner *self, Row *row) {
-  Rpc__TableState state = RPC__TABLE_STATE__INIT;
-  state.state = !self->table->enabled;
-  g_autoptr(GBytes) bytes = rg_protobuf_pack(&state);
-  row->timestamp = (gint64)self->server->start_code;
-  add_cell(row, "table:state", rg_slice_of_bytes(bytes));
-}
-
-static void describe_region(const Scanner *self, const RgRegionInfo *region, Row *row) {
-  const Rpc__ServerName *server = self->server;
-  g_autoptr(GBytes) message = rg_protobuf_pack(rg_rpc_write_region(&row->arena, self->table->name, region));
-  g_autoptr(GString) info = g_string_new("PBUF");
-  rg_string_append(info, rg_slice_of_bytes(message));
-  g_autofree char *address = g_strdup_printf("%s:%u", server->host, server->port);
-  g_autofree char *name = g_strdup_printf("%s,%u,%" G_GUINT64_FORMAT, server->host, server->port, server->start_code);
-
-  row->timestamp = region->id;
-  add_cell(row, "info:regioninfo", rg_slice_of_string(info));
-  add_number(row, "info:seqnumDuringOpen", region->id); /* of two cached locations, a client keeps the higher */
-  add_cell(row, "info:server", rg_slice_of_text(address));
-  add_number(row, "info:serverstartcode", (gint64)server->start_code);
-  add_cell(row, "info:sn", rg_slice_of_text(name));
-  add_cell(row, "info:state", rg_slice_of_text(self->table->enabled ? "OPEN" : "CLOSED"));
-}
-
 /* ---- Selecting ---- */
 
 /* The comparison leaves a table's own row equal to "table,,", which clients give as a bound. */
-static gboolean is_within(RgSlice key, RgSlice bound, gboolean inclusive, gboolean bound_is_upper) {
+static gboolean is_within(const Scanner *self, RgSlice key, RgSlice bound, gboolean inclusive,
+                          gboolean bound_is_upper) {
   if (bound.len == 0)
     return TRUE;
-  int order = rg_region_name_compare(key, bound);
+  int order = self->format.is_for_rpc ? rg_region_name_compare(key, bound) : rg_slice_compare(key, bound);
   if (order == 0)
     order = (key.len > bound.len) - (key.len < bound.len);
   return order == 0 ? inclusive : (order < 0) == bound_is_upper;
@@ -93,7 +53,7 @@ static gboolean is_asked_for(const RgQuery *query, const RgCell *cell) {
   return named && cell->timestamp >= query->time.min && cell->timestamp < query->time.max;
 }
 
-static void select_cells(Scanner *self, Row *row) {
+static void select_cells(Scanner *self, RgMetaRow *row) {
   RgFilterRun *filter = self->filter;
   guint n_offered = row->n_cells;
   row->n_cells = 0;
@@ -115,23 +75,22 @@ static void select_cells(Scanner *self, Row *row) {
 }
 
 /* Leaves @row without cells if the next row is not wanted. */
-static void read_next_row(Scanner *self, Row *row) {
+static void read_next_row(Scanner *self, RgMetaRow *row) {
   const RgScan *scan = &self->scan;
   guint left = --self->rows_left;
   guint index = scan->reversed ? left : self->regions->len - left;
   const RgRegionInfo *region = index > 0 ? self->regions->pdata[index - 1] : NULL;
-  if (self->is_made_up) /* it has no state, so a look-up ends with its first page */
+  if (self->is_placeholder) /* it has no state, so a look-up ends with its first page */
     self->rows_left = 0;
   row->key = region ? rg_slice_of_bytes(region->name) : rg_slice_of_text(self->table->name);
   row->n_cells = 0;
-  if (!is_within(row->key, scan->start, scan->start_inclusive, scan->reversed) ||
-      !is_within(row->key, scan->stop, scan->stop_inclusive, !scan->reversed))
+  if ((region == NULL && !self->format.is_for_rpc) ||
+      !is_within(self, row->key, scan->start, scan->start_inclusive, scan->reversed) ||
+      !is_within(self, row->key, scan->stop, scan->stop_inclusive, !scan->reversed))
     return;
   rg_arena_reset(&row->arena);
-  if (region != NULL)
-    describe_region(self, region, row);
-  else
-    describe_state(self, row);
+  row->timestamp = region ? region->id : 0;
+  self->format.describe(self->format.data, self->table, region, row);
   select_cells(self, row);
 }
 
@@ -143,7 +102,7 @@ static RgSlice table_of(RgSlice key) {
 }
 
 static int compare_names(gconstpointer a, gconstpointer b, gpointer reversed) {
-  int order = strcmp(*(char *const *)a, *(char *const *)b);
+  int order = rg_order_texts(a, b);
   return reversed ? order : -order;
 }
 
@@ -152,7 +111,7 @@ static gboolean choose_tables(Scanner *self, GError **error) {
   RgSlice high = table_of(self->scan.reversed ? self->scan.start : self->scan.stop);
   /* Clients end one table's rows at its name and a space. */
   RgSlice last = rg_slice(high.data, high.len - (high.len > 0 && high.data[high.len - 1] == ' '));
-  if (low.len > 0 && rg_slice_equal(low, last)) {
+  if (self->format.is_for_rpc && low.len > 0 && rg_slice_equal(low, last)) {
     g_ptr_array_add(self->tables, g_strndup((const char *)low.data, low.len));
     return TRUE;
   }
@@ -169,7 +128,7 @@ static gboolean choose_tables(Scanner *self, GError **error) {
 
 /* Java's client tries a failed look-up of a region again for minutes, whatever the error. So a table that it may not
  * read, or that may not exist, is given one made-up region: the call to that is refused, and the refusal is final. */
-static void make_up_table(Scanner *self, const char *name) {
+static void use_placeholder(Scanner *self, const char *name) {
   g_clear_pointer(&self->table, rg_schema_free);
   self->table = rg_schema_new(rg_slice_of_text(name), NULL);
   self->table->enabled = TRUE;
@@ -190,9 +149,10 @@ static gboolean enter_next_table(Scanner *self, GError **error) {
   g_autoptr(GError) failure = NULL;
   self->table = rg_store_describe_table(self->store, rg_slice_of_text(name), &failure);
   self->regions = self->table ? rg_store_list_regions(self->store, rg_slice_of_text(name), &failure) : NULL;
-  self->is_made_up = self->scan.reversed && g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED);
-  if (self->is_made_up)
-    make_up_table(self, name);
+  self->is_placeholder =
+      self->format.is_for_rpc && self->scan.reversed && g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED);
+  if (self->is_placeholder)
+    use_placeholder(self, name);
   if (self->regions == NULL) {
     if (rg_error_is_argument(failure) || g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
       return TRUE;
@@ -208,11 +168,8 @@ static gboolean enter_next_table(Scanner *self, GError **error) {
 
 /* ---- The scanner ---- */
 
-static gboolean deliver_rows(Scanner *self, Row *row, RgFetch *fetch, RgSink *sink, GError **error) {
-  gsize bytes = 0;
-  while (!(fetch->finished = self->rows_left == 0 && self->tables->len == 0) &&
-         (fetch->max_rows == 0 || fetch->n_rows < fetch->max_rows) &&
-         (fetch->max_bytes == 0 || bytes < fetch->max_bytes)) {
+static gboolean deliver_rows(Scanner *self, RgMetaRow *row, RgFetch *fetch, RgSink *sink, GError **error) {
+  while (!(fetch->finished = self->rows_left == 0 && self->tables->len == 0) && !rg_fetch_is_full(fetch)) {
     if (self->rows_left == 0) {
       if (!enter_next_table(self, error))
         return FALSE;
@@ -223,17 +180,18 @@ static gboolean deliver_rows(Scanner *self, Row *row, RgFetch *fetch, RgSink *si
       g_propagate_error(error, g_error_copy(rg_filter_run_error(self->filter)));
       return FALSE;
     }
+    if (row->n_cells == 0)
+      continue;
     RgRow found = {row->key, row->cells, row->n_cells, FALSE};
-    if (found.n_cells > 0 && !sink->take_row(sink, &found, error))
+    if (!sink->take_row(sink, &found, error))
       return FALSE;
-    fetch->n_rows += found.n_cells > 0;
-    bytes += rg_cell_block_size(&found);
+    rg_fetch_count_row(fetch, &found);
   }
   return TRUE;
 }
 
 static gboolean fetch_rows(RgScanner *base, RgFetch *fetch, RgSink *sink, GError **error) {
-  Row row = {0};
+  RgMetaRow row = {0};
   gboolean fetched = deliver_rows((Scanner *)base, &row, fetch, sink, error);
   rg_arena_clear(&row.arena);
   return fetched;
@@ -252,44 +210,23 @@ static void scanner_free(RgScanner *base) {
   g_clear_pointer(&self->table, rg_schema_free);
   g_clear_pointer(&self->regions, g_ptr_array_unref);
   g_ptr_array_unref(self->tables);
+  if (self->format.free_data != NULL)
+    self->format.free_data((gpointer)self->format.data);
   rg_arena_clear(&self->arena);
   g_free(self);
 }
 
-RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error) {
+RgScanner *rg_meta_view_scan(RgStore *store, const RgScan *scan, RgMetaFormat format, GError **error) {
   static const RgScannerMethods methods = {fetch_rows, held_bytes, scanner_free};
   Scanner *self = g_new0(Scanner, 1);
   g_autoptr(RgScanner) scanner = &self->base;
   self->base.methods = &methods;
-  self->store = call->store;
+  self->store = store;
   self->scan = rg_scan_copy(scan, &self->arena);
   self->scan.reversed = scan->reversed != FALSE;
   if (scan->query.filter != NULL)
     self->filter = rg_filter_run_new(rg_filter_ref(scan->query.filter), self->scan.reversed, FALSE);
-  self->server = rg_rpc_cluster_server(call->cluster, call->net, &self->arena);
+  self->format = format;
   self->tables = g_ptr_array_new_with_free_func(g_free);
   return choose_tables(self, error) ? g_steal_pointer(&scanner) : NULL;
-}
-
-gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **error) {
-  RgScan scan = rg_scan_default();
-  rg_scan_set_bounds(&scan, get->row, get->row);
-  scan.query = get->query;
-  g_autoptr(RgScanner) scanner = rg_row_key_check(get->row, error) ? rg_meta_scan(call, &scan, error) : NULL;
-  RgFetch fetch = {.max_rows = 1};
-  return scanner != NULL && rg_scanner_fetch(scanner, &fetch, sink, error) &&
-         (fetch.n_rows > 0 || sink->take_row(sink, &(RgRow){.key = get->row}, error));
-}
-
-RgSchema *rg_meta_describe(void) {
-  RgSchema *schema = rg_schema_new(rg_slice_of_text(RG_META_TABLE), NULL);
-  rg_schema_add_family(schema, rg_family_new(rg_slice_of_text("info"), NULL), NULL);
-  rg_schema_add_family(schema, rg_family_new(rg_slice_of_text("table"), NULL), NULL);
-  rg_settings_set_flag(schema->attributes, "IS_META", TRUE);
-  schema->enabled = TRUE;
-  return schema;
-}
-
-Rpc__Region *rg_meta_region(RgArena *arena) {
-  return rg_rpc_write_region(arena, RG_META_TABLE, &(RgRegionInfo){.id = 1});
 }

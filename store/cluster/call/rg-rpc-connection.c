@@ -1,4 +1,4 @@
-#include "store/cluster/call/rg-line.h"
+#include "store/cluster/call/rg-rpc-connection.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/rg-varint.h"
-#include "store/cluster/call/rg-dial.h"
+#include "store/cluster/call/rg-cluster-socket.h"
 #include "store/hbase-wire/rg-rpc-frame.h"
 
 #define REFUSAL_ID G_MAXUINT32 /* of the reply that tells why the server is about to hang up */
@@ -19,10 +19,10 @@ enum {
   ID_WITHIN_BYTES = 16, /* of a frame's start: the header's length, then its first field */
   ID_TAG = 0x08,
   MAX_REFUSAL_ARENA_BYTES = 1024 * 1024,
-  BLOCKED_SEND_GLANCE_US = 20 * 1000,
+  BLOCKED_SEND_POLL_US = 20 * 1000,
   MAX_OUTBOX_BYTES = 64 * 1024,
   MAX_OUTBOX_ROUNDS = 4,
-  BEGUN_SEND_PATIENCE_US = 5 * G_USEC_PER_SEC,
+  PARTIAL_SEND_TIMEOUT_US = 5 * G_USEC_PER_SEC,
 };
 
 /* The frame that is being received. */
@@ -33,17 +33,17 @@ typedef struct {
   gsize received;
 } Frame;
 
-struct RgLine {
+struct RgRpcConnection {
   atomic_uint references;
   int fd;
   const char *address;
   _Atomic(GError *) fault; /* set once, under @lock */
 
   RgLock lock;
-  GQueue tickets;
+  GQueue pending_calls;
   gint64 silent_since_us; /* 0 if the server has spoken since the last request */
   gboolean has_sender;
-  RgCond sender_left;
+  RgCond sender_done;
   GString *outbox; /* nullable: small requests that the sender is to take along */
   gboolean is_outbox_open;
   gboolean has_reader;
@@ -55,20 +55,20 @@ struct RgLine {
   guint8 buffer[BUFFER_BYTES];
 };
 
-RgLine *rg_line_new(int fd, const char *address) {
-  RgLine *self = g_new0(RgLine, 1);
+RgRpcConnection *rg_rpc_connection_new(int fd, const char *address) {
+  RgRpcConnection *self = g_new0(RgRpcConnection, 1);
   self->references = 1;
   self->fd = fd;
   self->address = address;
   return self;
 }
 
-RgLine *rg_line_ref(RgLine *self) {
+RgRpcConnection *rg_rpc_connection_ref(RgRpcConnection *self) {
   self->references++;
   return self;
 }
 
-void rg_line_unref(RgLine *self) {
+void rg_rpc_connection_unref(RgRpcConnection *self) {
   if (--self->references > 0)
     return;
   close(self->fd);
@@ -78,44 +78,44 @@ void rg_line_unref(RgLine *self) {
   g_free(self);
 }
 
-const GError *rg_line_fault(RgLine *self) {
+const GError *rg_rpc_connection_error(RgRpcConnection *self) {
   return self->fault;
 }
 
 /* ---- Sleeping. A condition would wake its waiter only to make it wait for the lock. ---- */
 
 /* Call it with the lock held. Returns what to pass to wake() once the lock is free. */
-static atomic_int *rouse(RgTicket *ticket) {
-  return atomic_exchange(&ticket->is_asleep, FALSE) ? &ticket->is_asleep : NULL;
+static atomic_int *mark_awake(RgPendingCall *pending) {
+  return atomic_exchange(&pending->is_asleep, FALSE) ? &pending->is_asleep : NULL;
 }
 
-/* The ticket may be gone by now, which at worst wakes another sleeper for nothing. */
+/* The pending call may be gone by now, which at worst wakes another sleeper for nothing. */
 static void wake(atomic_int *futex) {
   if (futex != NULL)
     syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 /* Call it with the lock held. */
-static void sleep_until(RgLine *self, RgTicket *ticket, gint64 until_us) {
+static void sleep_until(RgRpcConnection *self, RgPendingCall *pending, gint64 until_us) {
   const struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
-  ticket->is_asleep = TRUE;
+  pending->is_asleep = TRUE;
   rg_unlock(&self->lock);
-  syscall(SYS_futex, &ticket->is_asleep, FUTEX_WAIT_BITSET_PRIVATE, TRUE, &until, NULL, FUTEX_BITSET_MATCH_ANY);
+  syscall(SYS_futex, &pending->is_asleep, FUTEX_WAIT_BITSET_PRIVATE, TRUE, &until, NULL, FUTEX_BITSET_MATCH_ANY);
   rg_lock(&self->lock);
-  ticket->is_asleep = FALSE;
+  pending->is_asleep = FALSE;
 }
 
-/* ---- Settling tickets ---- */
+/* ---- Settling pending calls ---- */
 
 /* Is called, and returns, like rouse(). */
-static atomic_int *settle(RgLine *self, RgTicket *ticket) {
-  g_queue_unlink(&self->tickets, &ticket->place);
-  ticket->is_settled = TRUE;
-  return rouse(ticket);
+static atomic_int *complete(RgRpcConnection *self, RgPendingCall *pending) {
+  g_queue_unlink(&self->pending_calls, &pending->link);
+  pending->is_complete = TRUE;
+  return mark_awake(pending);
 }
 
 /* Takes @fault. */
-static void break_with(RgLine *self, GError *fault) {
+static void break_with(RgRpcConnection *self, GError *fault) {
   RG_HOLD(&self->lock);
   if (self->fault != NULL) {
     g_error_free(fault);
@@ -123,26 +123,28 @@ static void break_with(RgLine *self, GError *fault) {
   }
   self->fault = fault;
   shutdown(self->fd, SHUT_RDWR);
-  while (self->tickets.head != NULL)
-    wake(settle(self, self->tickets.head->data));
+  while (self->pending_calls.head != NULL)
+    wake(complete(self, self->pending_calls.head->data));
 }
 
-static void lose(RgLine *self, const char *cause) {
-  break_with(self, g_error_new(RG_SETBACK, RG_SETBACK_NO_REPLY, "Lost the connection to %s: %s", self->address, cause));
+static void break_as_lost(RgRpcConnection *self, const char *cause) {
+  break_with(self,
+             g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "Lost the connection to %s: %s", self->address, cause));
 }
 
 /* A secure server answers a greeting without SASL with "Authentication is required". */
-static GError *read_refusal(const RgLine *self, RgSlice frame) {
+static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
   g_auto(RgArena) arena = {0};
   const Rpc__ResponseHeader *header =
       rg_rpc_frame_take(&frame, &rpc__response_header__descriptor, "a refusal", &arena, MAX_REFUSAL_ARENA_BYTES, NULL);
   if (header == NULL || header->failure == NULL)
-    return g_error_new(RG_SETBACK, RG_SETBACK_NO_REPLY, "%s refused the connection, and gave no reason", self->address);
+    return g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "%s refused the connection, and gave no reason",
+                       self->address);
   const Rpc__Failure *failure = header->failure;
-  GError *error = rg_cluster_error_new(rg_slice_of_text(failure->class_name), rg_slice_of_text(failure->text));
+  GError *error = rg_java_exception_to_error(rg_slice_of_text(failure->class_name), rg_slice_of_text(failure->text));
   if (self->has_had_reply) { /* then it may also have carried out the calls that are still unanswered */
-    error->domain = RG_SETBACK;
-    error->code = RG_SETBACK_NO_REPLY;
+    error->domain = RG_RETRYABLE;
+    error->code = RG_RETRYABLE_NO_REPLY;
   }
   g_autofree char *words = g_ascii_strdown(error->message, -1);
   gboolean wants_login = strstr(words, "authentication") || strstr(words, "kerberos") || strstr(words, "sasl");
@@ -153,26 +155,26 @@ static GError *read_refusal(const RgLine *self, RgSlice frame) {
 }
 
 /* Takes the frame's bytes if its call is still waiting. Returns like rouse(). */
-static atomic_int *hand_over(RgLine *self, Frame *frame) {
+static atomic_int *complete_with_frame(RgRpcConnection *self, Frame *frame) {
   RG_HOLD(&self->lock);
   self->silent_since_us = 0;
-  for (GList *place = self->tickets.head; place != NULL; place = place->next) {
-    RgTicket *ticket = place->data;
-    if (ticket->id == frame->id) {
-      ticket->frame = g_steal_pointer(&frame->bytes);
-      ticket->size = frame->size;
-      return settle(self, ticket);
+  for (GList *link = self->pending_calls.head; link != NULL; link = link->next) {
+    RgPendingCall *pending = link->data;
+    if (pending->id == frame->id) {
+      pending->frame = g_steal_pointer(&frame->bytes);
+      pending->size = frame->size;
+      return complete(self, pending);
     }
   }
   return NULL;
 }
 
-static void deliver(RgLine *self) {
+static void deliver(RgRpcConnection *self) {
   Frame *frame = &self->frame;
   if (frame->id == REFUSAL_ID)
     break_with(self, read_refusal(self, rg_slice(frame->bytes, frame->bytes ? frame->size : 0)));
   else
-    wake(hand_over(self, frame));
+    wake(complete_with_frame(self, frame));
   self->has_had_reply = TRUE;
   g_free(frame->bytes);
   *frame = (Frame){0};
@@ -180,8 +182,8 @@ static void deliver(RgLine *self) {
 
 /* ---- Reading ---- */
 
-/* Returns FALSE if @input is too short to tell, or the line has broken over it. */
-static gboolean begin_frame(RgLine *self, RgSlice *input) {
+/* Returns FALSE if @input is too short to tell, or the connection has broken over it. */
+static gboolean begin_frame(RgRpcConnection *self, RgSlice *input) {
   if (input->len < LENGTH_BYTES)
     return FALSE;
   gsize size = rg_rpc_load_u32(input->data);
@@ -191,7 +193,7 @@ static gboolean begin_frame(RgLine *self, RgSlice *input) {
   guint64 header_size, tag, id;
   if (!rg_varint_take(&start, &header_size) || !rg_varint_take(&start, &tag) || tag != ID_TAG ||
       !rg_varint_take(&start, &id)) {
-    lose(self, "its answer is not in HBase's RPC protocol");
+    break_as_lost(self, "its answer is not in HBase's RPC protocol");
     return FALSE;
   }
   self->frame = (Frame){(guint32)id, size <= RG_MAX_CLUSTER_REPLY_BYTES ? g_try_malloc(size) : NULL, size, 0};
@@ -199,13 +201,13 @@ static gboolean begin_frame(RgLine *self, RgSlice *input) {
   return TRUE;
 }
 
-static void advance_frame(RgLine *self, gsize count) {
+static void advance_frame(RgRpcConnection *self, gsize count) {
   self->frame.received += count;
   if (self->frame.received == self->frame.size)
     deliver(self);
 }
 
-static void empty_buffer(RgLine *self) {
+static void empty_buffer(RgRpcConnection *self) {
   RgSlice input = rg_slice(self->buffer, self->n_buffered);
   while (input.len > 0 && (self->frame.size > 0 || begin_frame(self, &input))) {
     gsize count = MIN(input.len, self->frame.size - self->frame.received);
@@ -219,9 +221,9 @@ static void empty_buffer(RgLine *self) {
 }
 
 /* One recv. The rest of a long frame goes straight to its place. Returns whether anything came. */
-static gboolean receive(RgLine *self, gint64 patience_us) {
-  gboolean may_block = patience_us >= RG_RETRY_GLANCE_US;
-  if (!may_block && patience_us > 0 && rg_dial_poll(self->fd, POLLIN, patience_us) == 0)
+static gboolean receive(RgRpcConnection *self, gint64 timeout_us) {
+  gboolean may_block = timeout_us >= RG_RETRY_POLL_INTERVAL_US;
+  if (!may_block && timeout_us > 0 && rg_cluster_socket_poll(self->fd, POLLIN, timeout_us) == 0)
     return FALSE;
   Frame *frame = &self->frame;
   gboolean in_place = frame->bytes != NULL;
@@ -229,7 +231,7 @@ static gboolean receive(RgLine *self, gint64 patience_us) {
       recv(self->fd, in_place ? frame->bytes + frame->received : self->buffer + self->n_buffered,
            in_place ? frame->size - frame->received : BUFFER_BYTES - self->n_buffered, may_block ? 0 : MSG_DONTWAIT);
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
-    lose(self, count == 0 ? "the server closed it" : g_strerror(errno));
+    break_as_lost(self, count == 0 ? "the server closed it" : g_strerror(errno));
   if (count <= 0)
     return FALSE;
   if (in_place) {
@@ -242,81 +244,82 @@ static gboolean receive(RgLine *self, gint64 patience_us) {
 }
 
 /* Call these two with the lock held. */
-static gboolean read_for_all(RgLine *self, gint64 patience_us) {
+static gboolean read_as_leader(RgRpcConnection *self, gint64 timeout_us) {
   self->has_reader = TRUE;
   rg_unlock(&self->lock);
-  gboolean received = receive(self, patience_us);
+  gboolean received = receive(self, timeout_us);
   rg_lock(&self->lock);
   self->has_reader = FALSE;
   return received;
 }
 
-static void unlock_and_call_next_reader(RgLine *self) {
-  atomic_int *heir = NULL;
-  for (GList *place = self->has_reader ? NULL : self->tickets.head; place != NULL && heir == NULL; place = place->next)
-    heir = rouse(place->data);
+static void unlock_and_wake_next_reader(RgRpcConnection *self) {
+  atomic_int *next_reader = NULL;
+  for (GList *link = self->has_reader ? NULL : self->pending_calls.head; link != NULL && next_reader == NULL;
+       link = link->next)
+    next_reader = mark_awake(link->data);
   rg_unlock(&self->lock);
-  wake(heir);
+  wake(next_reader);
 }
 
-void rg_line_probe(RgLine *self) {
+void rg_rpc_connection_probe(RgRpcConnection *self) {
   enum { MAX_READS = 64 };
   rg_lock(&self->lock);
-  for (guint i = 0; i < MAX_READS && !self->has_reader && self->fault == NULL && read_for_all(self, 0); i++)
+  for (guint i = 0; i < MAX_READS && !self->has_reader && self->fault == NULL && read_as_leader(self, 0); i++)
     continue;
-  unlock_and_call_next_reader(self);
+  unlock_and_wake_next_reader(self);
 }
 
-gboolean rg_line_wait(RgLine *self, RgTicket *ticket, gint64 patience_us) {
-  gint64 until_us = g_get_monotonic_time() + CLAMP(patience_us, 0, RG_RETRY_GLANCE_US);
+gboolean rg_rpc_connection_wait(RgRpcConnection *self, RgPendingCall *pending, gint64 timeout_us) {
+  gint64 until_us = g_get_monotonic_time() + CLAMP(timeout_us, 0, RG_RETRY_POLL_INTERVAL_US);
   rg_lock(&self->lock);
-  while (!ticket->is_settled) {
+  while (!pending->is_complete) {
     if (self->has_reader)
-      sleep_until(self, ticket, until_us);
+      sleep_until(self, pending, until_us);
     else
-      read_for_all(self, patience_us);
+      read_as_leader(self, timeout_us);
     if (g_get_monotonic_time() >= until_us)
       break;
   }
-  gboolean is_settled = ticket->is_settled;
-  unlock_and_call_next_reader(self);
-  return is_settled;
+  gboolean is_complete = pending->is_complete;
+  unlock_and_wake_next_reader(self);
+  return is_complete;
 }
 
-void rg_line_withdraw(RgLine *self, RgTicket *ticket) {
+void rg_rpc_connection_cancel(RgRpcConnection *self, RgPendingCall *pending) {
   RG_HOLD(&self->lock);
-  if (!ticket->is_settled && ticket->place.data != NULL)
-    settle(self, ticket);
+  if (!pending->is_complete && pending->link.data != NULL)
+    complete(self, pending);
 }
 
-void rg_line_break_if_silent(RgLine *self, gint64 silence_us) {
+void rg_rpc_connection_break_if_silent(RgRpcConnection *self, gint64 silence_us) {
   rg_lock(&self->lock);
   gboolean is_silent = self->silent_since_us != 0 && g_get_monotonic_time() - self->silent_since_us >= silence_us;
   rg_unlock(&self->lock);
   if (is_silent)
-    lose(self, "the server has stopped answering");
+    break_as_lost(self, "the server has stopped answering");
 }
 
 /* ---- Sending ---- */
 
-typedef enum { REFUSED, LEFT_IN_OUTBOX, SENDER } Turn;
+typedef enum { REFUSED, LEFT_IN_OUTBOX, SENDER } SendRole;
 
-static gboolean fits_outbox(const RgLine *self, RgSlice bytes) {
+static gboolean fits_outbox(const RgRpcConnection *self, RgSlice bytes) {
   return self->is_outbox_open && bytes.len + (self->outbox ? self->outbox->len : 0) <= MAX_OUTBOX_BYTES;
 }
 
 /* A caller that wants no reply is in a hurry, and sends nothing for others. */
-static Turn take_turn(RgLine *self, RgTicket *ticket, RgSlice bytes, const RgRetry *retry) {
+static SendRole begin_send(RgRpcConnection *self, RgPendingCall *pending, RgSlice bytes, const RgRetry *retry) {
   RG_HOLD(&self->lock);
   while (self->has_sender && self->fault == NULL && !fits_outbox(self, bytes)) {
-    if (!rg_retry_wait(retry, &self->sender_left, &self->lock))
+    if (!rg_retry_wait(retry, &self->sender_done, &self->lock))
       return REFUSED;
   }
   if (self->fault != NULL)
     return REFUSED;
-  if (ticket != NULL) {
-    ticket->place.data = ticket;
-    g_queue_push_tail_link(&self->tickets, &ticket->place);
+  if (pending != NULL) {
+    pending->link.data = pending;
+    g_queue_push_tail_link(&self->pending_calls, &pending->link);
     self->silent_since_us = self->silent_since_us ? self->silent_since_us : g_get_monotonic_time();
   }
   if (self->has_sender) {
@@ -325,33 +328,33 @@ static Turn take_turn(RgLine *self, RgTicket *ticket, RgSlice bytes, const RgRet
     return LEFT_IN_OUTBOX;
   }
   self->has_sender = TRUE;
-  self->is_outbox_open = ticket != NULL;
+  self->is_outbox_open = pending != NULL;
   return SENDER;
 }
 
 static void extend_for_sending(RgRetry *retry) {
-  retry->deadline_us = MAX(retry->deadline_us, g_get_monotonic_time() + BEGUN_SEND_PATIENCE_US);
+  retry->deadline_us = MAX(retry->deadline_us, g_get_monotonic_time() + PARTIAL_SEND_TIMEOUT_US);
 }
 
 /* A sender that is kept waiting also reads: the server may take no more until its replies are taken, and one that has
  * hung up may have said why. */
-static gboolean send_all(RgLine *self, RgSlice bytes, RgRetry retry) {
+static gboolean send_all(RgRpcConnection *self, RgSlice bytes, RgRetry retry) {
   gboolean has_begun = FALSE;
   while (self->fault == NULL) {
     ssize_t count = send(self->fd, bytes.data, bytes.len, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count == (ssize_t)bytes.len)
       return TRUE;
     int failure = count < 0 && errno != EAGAIN && errno != EINTR ? errno : 0;
-    if (count > 0) { /* giving up now would break the line for all */
+    if (count > 0) { /* giving up now would break the connection for all */
       bytes = rg_slice(bytes.data + count, bytes.len - (gsize)count);
       has_begun = TRUE;
       extend_for_sending(&retry);
     }
-    rg_line_probe(self);
+    rg_rpc_connection_probe(self);
     if (failure == 0 && rg_retry_left_us(&retry, 0) > 0)
-      rg_dial_poll(self->fd, POLLOUT, BLOCKED_SEND_GLANCE_US);
+      rg_cluster_socket_poll(self->fd, POLLOUT, BLOCKED_SEND_POLL_US);
     else if (failure != 0 || has_begun)
-      lose(self, failure != 0 ? g_strerror(failure) : "the server has stopped reading");
+      break_as_lost(self, failure != 0 ? g_strerror(failure) : "the server has stopped reading");
     else
       break;
   }
@@ -360,7 +363,7 @@ static gboolean send_all(RgLine *self, RgSlice bytes, RgRetry retry) {
 
 /* Sends what others have left meanwhile, so that they need not wait for their turn. That may take the sender a
  * little past its own deadline, but not to theirs. */
-static void end_turn(RgLine *self, RgRetry retry) {
+static void end_send(RgRpcConnection *self, RgRetry retry) {
   RG_HOLD(&self->lock);
   for (guint round = 1; self->outbox != NULL; round++) {
     g_autoptr(GString) requests = g_steal_pointer(&self->outbox);
@@ -368,25 +371,26 @@ static void end_turn(RgLine *self, RgRetry retry) {
     rg_unlock(&self->lock);
     extend_for_sending(&retry);
     if (!send_all(self, rg_slice_of_string(requests), retry))
-      lose(self, "the server has stopped reading");
+      break_as_lost(self, "the server has stopped reading");
     rg_lock(&self->lock);
   }
   self->has_sender = self->is_outbox_open = FALSE;
-  rg_cond_broadcast(&self->sender_left);
+  rg_cond_broadcast(&self->sender_done);
 }
 
-gboolean rg_line_send(RgLine *self, RgTicket *ticket, RgSlice bytes, const RgRetry *retry, GError **error) {
-  Turn turn = take_turn(self, ticket, bytes, retry);
-  gboolean sent = turn == SENDER ? send_all(self, bytes, *retry) : turn == LEFT_IN_OUTBOX;
-  if (turn == SENDER)
-    end_turn(self, *retry);
+gboolean rg_rpc_connection_send(RgRpcConnection *self, RgPendingCall *pending, RgSlice bytes, const RgRetry *retry,
+                                GError **error) {
+  SendRole role = begin_send(self, pending, bytes, retry);
+  gboolean sent = role == SENDER ? send_all(self, bytes, *retry) : role == LEFT_IN_OUTBOX;
+  if (role == SENDER)
+    end_send(self, *retry);
   if (sent)
     return TRUE;
   const GError *fault = self->fault;
   if (fault == NULL)
-    return rg_setback(error, RG_SETBACK_UNREACHABLE, "%s has stopped reading requests", self->address);
-  if (fault->domain == RG_SETBACK)
-    return rg_setback(error, RG_SETBACK_UNREACHABLE, "%s", fault->message);
+    return rg_retryable_fail(error, RG_RETRYABLE_UNREACHABLE, "%s has stopped reading requests", self->address);
+  if (fault->domain == RG_RETRYABLE)
+    return rg_retryable_fail(error, RG_RETRYABLE_DISCONNECTED, "%s", fault->message);
   g_propagate_error(error, g_error_copy(fault));
   return FALSE;
 }

@@ -1,14 +1,11 @@
-/* rg-meta.h: hbase:meta, the table in which clients look up regions. It is a view of the store's catalog.
+/* rg-rpc-meta.h: hbase:meta, the table in which clients look up regions. It is a view of the store's catalog.
  * Its rows are in the order of rg_region_name_compare(), not of their bytes. Threads: as any scanner. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 G_BEGIN_DECLS
-
-#define RG_META_TABLE "hbase:meta"
-#define RG_META_REGION "hbase:meta,,1"
-#define RG_META_REGION_HASH "1588230740"
 
 /* Like rg_store_scan(). It obeys the scan's bounds, columns, time range and filter. Returns: (transfer full) */
 RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error);

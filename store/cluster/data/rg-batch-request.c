@@ -1,14 +1,14 @@
-#include "store/cluster/data/rg-shipment.h"
+#include "store/cluster/data/rg-batch-request.h"
 
-static void settle_rest(const RgShipment *self, guint first, guint count, const GError *failure) {
+static void fail_unanswered(const RgBatchRequest *self, guint first, guint count, const GError *failure) {
   for (guint i = first; i < first + count; i++) {
-    if (self->tasks[i]->state == RG_TASK_UNDER_WAY)
-      rg_errand_settle(self->errand, self->tasks[i], failure);
+    if (self->tasks[i]->state == RG_TASK_IN_FLIGHT)
+      rg_batch_executor_end_attempt(self->executor, self->tasks[i], failure);
   }
 }
 
 /* How many tasks, from @first on, are for one region. */
-static guint count_in_region(const RgShipment *self, guint first) {
+static guint count_in_region(const RgBatchRequest *self, guint first) {
   guint count = 1;
   while (first + count < self->n_tasks && self->tasks[first + count]->location == self->tasks[first]->location)
     count++;
@@ -35,7 +35,7 @@ static RgClusterCall write_mutate(const RgTask *task, guint64 nonce_group, RgAre
   request->region = write_region(arena, task);
   request->mutation = task->parts;
   request->condition = task->condition;
-  if (task->once)
+  if (task->not_idempotent)
     RG_RPC_SET(request, nonce_group, nonce_group);
   return (RgClusterCall){"Mutate", request, &rpc__mutate_response__descriptor, .rows = task->cells, .n_rows = 1};
 }
@@ -73,7 +73,7 @@ static RgClusterCall write_atomic(const RgTask *task, guint64 nonce_group, RgAre
                          .n_rows = task->n_parts};
 }
 
-static RgClusterCall write_batch(const RgShipment *self, RgArena *arena) {
+static RgClusterCall write_batch(const RgBatchRequest *self, RgArena *arena) {
   Rpc__MultiRequest *request = new_multi(self->n_tasks, arena);
   RgRow *rows = rg_arena_new(arena, RgRow, self->n_tasks);
   Rpc__RegionActions *region = NULL;
@@ -89,9 +89,9 @@ static RgClusterCall write_batch(const RgShipment *self, RgArena *arena) {
   return (RgClusterCall){"Multi", request, &rpc__multi_response__descriptor, .rows = rows, .n_rows = n_rows};
 }
 
-static RgClusterCall write_call(const RgShipment *self, RgArena *arena) {
+static RgClusterCall write_call(const RgBatchRequest *self, RgArena *arena) {
   const RgTask *task = self->tasks[0];
-  guint64 nonce_group = rg_cluster_nonce_group(self->errand->retry.cluster);
+  guint64 nonce_group = self->executor->cluster->nonce_group;
   if (self->n_tasks > 1)
     return write_batch(self, arena);
   if (task->get != NULL)
@@ -100,52 +100,52 @@ static RgClusterCall write_call(const RgShipment *self, RgArena *arena) {
 }
 
 /* A write is given all the time there is: sent again while the server still holds it, it could undo a later one. */
-void rg_shipment_send(RgShipment *self) {
+void rg_batch_request_send(RgBatchRequest *self) {
   const RgTask *task = self->tasks[0];
-  RgRetry *retry = &self->errand->retry;
+  RgRetry *retry = &self->executor->retry;
   g_auto(RgArena) arena = {0};
   RgClusterCall call = write_call(self, &arena);
-  call.once = task->once;
+  call.not_idempotent = task->not_idempotent;
   g_autoptr(GError) failure = NULL;
-  if (!rg_trip_send(&self->trip, task->location->node, RG_NODE_CLIENT_SERVICE, &call,
-                    task->get ? rg_retry_read_patience_us(retry) : 0, retry, &failure))
-    settle_rest(self, 0, self->n_tasks, failure);
+  if (!rg_attempt_send(&self->attempt, task->location->node, RG_CLIENT_SERVICE, &call,
+                       task->get ? rg_retry_read_timeout_us(retry) : 0, retry, &failure))
+    fail_unanswered(self, 0, self->n_tasks, failure);
 }
 
 /* ---- Replies ---- */
 
-static gboolean take_result(RgShipment *self, RgTask *task, const Rpc__Result *result, GError **error) {
-  RgErrand *errand = self->errand;
+static gboolean take_result(RgBatchRequest *self, RgTask *task, const Rpc__Result *result, GError **error) {
+  RgBatchExecutor *executor = self->executor;
   RgRow row;
-  if (!rg_results_take(&self->trip, result, &errand->space, &row, error))
+  if (!rg_results_take(&self->attempt, result, &executor->space, &row, error))
     return FALSE;
   if (row.n_cells == 0)
     return TRUE;
   if (!rg_slice_equal(row.key, task->row))
-    return rg_trip_fail_malformed(&self->trip, "it has another row than was asked for", error);
+    return rg_attempt_fail_malformed(&self->attempt, "it has another row than was asked for", error);
   task->result = row;
   task->result.cells =
-      memcpy(rg_arena_new(&errand->arena, RgCell, row.n_cells), row.cells, row.n_cells * sizeof(RgCell));
+      memcpy(rg_arena_new(&executor->arena, RgCell, row.n_cells), row.cells, row.n_cells * sizeof(RgCell));
   return TRUE;
 }
 
-static gboolean read_single(RgShipment *self, const Rpc__Result *result, gboolean condition_held, GError **error) {
+static gboolean read_single(RgBatchRequest *self, const Rpc__Result *result, gboolean condition_held, GError **error) {
   RgTask *task = self->tasks[0];
   if (!take_result(self, task, result, error))
     return FALSE;
   task->condition_held = condition_held;
-  rg_errand_settle(self->errand, task, NULL);
+  rg_batch_executor_end_attempt(self->executor, task, NULL);
   return TRUE;
 }
 
 static gboolean fail_with(const Rpc__Pair *failure, GError **error) {
-  g_propagate_error(error, rg_setback_of_pair(failure));
+  g_propagate_error(error, rg_retryable_of_pair(failure));
   return FALSE;
 }
 
-static gboolean read_atomic(RgShipment *self, const Rpc__MultiResponse *reply, GError **error) {
+static gboolean read_atomic(RgBatchRequest *self, const Rpc__MultiResponse *reply, GError **error) {
   if (reply->n_regions != 1)
-    return rg_trip_fail_malformed(&self->trip, "it is not for one region", error);
+    return rg_attempt_fail_malformed(&self->attempt, "it is not for one region", error);
   const Rpc__RegionOutcomes *region = reply->regions[0];
   if (region->failure != NULL)
     return fail_with(region->failure, error);
@@ -158,18 +158,18 @@ static gboolean read_atomic(RgShipment *self, const Rpc__MultiResponse *reply, G
   return read_single(self, NULL, reply->has_processed ? reply->processed : region->processed, error);
 }
 
-static gboolean read_outcome(RgShipment *self, const Rpc__Outcome *outcome, GError **error) {
+static gboolean read_outcome(RgBatchRequest *self, const Rpc__Outcome *outcome, GError **error) {
   RgTask *task = outcome->index < self->n_tasks ? self->tasks[outcome->index] : NULL;
-  if (task == NULL || task->state != RG_TASK_UNDER_WAY)
-    return rg_trip_fail_malformed(&self->trip, "it answers an action twice, or one that was not sent", error);
-  g_autoptr(GError) failure = outcome->failure ? rg_setback_of_pair(outcome->failure) : NULL;
+  if (task == NULL || task->state != RG_TASK_IN_FLIGHT)
+    return rg_attempt_fail_malformed(&self->attempt, "it answers an action twice, or one that was not sent", error);
+  g_autoptr(GError) failure = outcome->failure ? rg_retryable_of_pair(outcome->failure) : NULL;
   if (!take_result(self, task, outcome->result, error))
     return FALSE;
-  rg_errand_settle(self->errand, task, failure);
+  rg_batch_executor_end_attempt(self->executor, task, failure);
   return TRUE;
 }
 
-static gboolean read_batch(RgShipment *self, const Rpc__MultiResponse *reply, GError **error) {
+static gboolean read_batch(RgBatchRequest *self, const Rpc__MultiResponse *reply, GError **error) {
   for (guint i = 0, first = 0, count; i < reply->n_regions && first < self->n_tasks; i++, first += count) {
     const Rpc__RegionOutcomes *region = reply->regions[i];
     count = count_in_region(self, first);
@@ -177,23 +177,23 @@ static gboolean read_batch(RgShipment *self, const Rpc__MultiResponse *reply, GE
       if (!read_outcome(self, region->outcomes[j], error))
         return FALSE;
     }
-    g_autoptr(GError) failure = region->failure ? rg_setback_of_pair(region->failure) : NULL;
+    g_autoptr(GError) failure = region->failure ? rg_retryable_of_pair(region->failure) : NULL;
     if (failure != NULL)
-      settle_rest(self, first, count, failure);
+      fail_unanswered(self, first, count, failure);
   }
   for (guint i = 0; i < self->n_tasks; i++) {
-    if (self->tasks[i]->state == RG_TASK_UNDER_WAY)
-      return rg_trip_fail_malformed(&self->trip, "it leaves an action unanswered", error);
+    if (self->tasks[i]->state == RG_TASK_IN_FLIGHT)
+      return rg_attempt_fail_malformed(&self->attempt, "it leaves an action unanswered", error);
   }
   return TRUE;
 }
 
-static gboolean read_reply(RgShipment *self, GError **error) {
-  RgErrand *errand = self->errand;
-  const void *reply = rg_trip_finish(&self->trip, &errand->retry, &errand->arena, error);
+static gboolean read_reply(RgBatchRequest *self, GError **error) {
+  RgBatchExecutor *executor = self->executor;
+  const void *reply = rg_attempt_finish(&self->attempt, &executor->retry, &executor->arena, error);
   if (reply == NULL)
     return FALSE;
-  if (errand->held_bytes + self->trip.ticket.size > RG_MAX_CLUSTER_REPLY_BYTES)
+  if (executor->held_bytes + self->attempt.pending.size > RG_MAX_CLUSTER_REPLY_BYTES)
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE, "The rows of one batch can have at most %d MiB: ask for fewer",
                    RG_MAX_CLUSTER_REPLY_BYTES >> 20);
   if (self->n_tasks > 1)
@@ -206,18 +206,18 @@ static gboolean read_reply(RgShipment *self, GError **error) {
   return read_single(self, mutated->result, mutated->processed, error);
 }
 
-void rg_shipment_receive(RgShipment *self) {
-  if (self->trip.line == NULL)
+void rg_batch_request_receive(RgBatchRequest *self) {
+  if (self->attempt.connection == NULL)
     return;
   g_autoptr(GError) failure = NULL;
   if (!read_reply(self, &failure))
-    settle_rest(self, 0, self->n_tasks, failure);
+    fail_unanswered(self, 0, self->n_tasks, failure);
   gboolean is_borrowed_from = FALSE;
   for (guint i = 0; i < self->n_tasks; i++)
     is_borrowed_from |= self->tasks[i]->result.n_cells > 0;
   if (is_borrowed_from) {
-    self->errand->held_bytes += self->trip.ticket.size;
-    self->errand->frames = g_slist_prepend(self->errand->frames, g_steal_pointer(&self->trip.ticket.frame));
+    self->executor->held_bytes += self->attempt.pending.size;
+    self->executor->frames = g_slist_prepend(self->executor->frames, g_steal_pointer(&self->attempt.pending.frame));
   }
-  rg_trip_clear(&self->trip);
+  rg_attempt_clear(&self->attempt);
 }

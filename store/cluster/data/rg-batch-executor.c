@@ -1,28 +1,29 @@
-#include "store/cluster/data/rg-errand.h"
+#include "store/cluster/data/rg-batch-executor.h"
 
 #include <stdlib.h>
 
-#include "store/cluster/data/rg-shipment.h"
+#include "store/cluster/data/rg-batch-request.h"
 #include "store/hbase-wire/rg-cell-block.h"
 
 enum {
   MAX_ROUND_TASKS = 4096, /* HBase warns of a request with more than 5,000 */
   MAX_ROUND_BYTES = 8 * 1024 * 1024,
-  MAX_ROUND_LONERS = 32,
+  MAX_ROUND_UNBATCHABLE = 32,
   CLOCK_TICK_US = 1000,
 };
 
-gboolean rg_errand_init(RgErrand *self, RgStore *store, RgSlice table, guint max_tasks, GError **error) {
+gboolean rg_batch_executor_init(RgBatchExecutor *self, RgStore *store, RgSlice table, guint max_tasks, GError **error) {
   self->table = rg_table_name_parse(table, error);
-  self->retry = rg_retry_begin(rg_cluster_of(store));
+  self->cluster = rg_cluster_of(store);
+  self->retry = rg_retry_begin(&self->cluster->context);
   self->tasks = rg_arena_new(&self->arena, RgTask, max_tasks);
   return self->table != NULL;
 }
 
-void rg_errand_clear(RgErrand *self) {
+void rg_batch_executor_clear(RgBatchExecutor *self) {
   for (guint i = 0; i < self->n_tasks; i++)
     g_clear_error(&self->tasks[i].error);
-  g_clear_error(&self->setback);
+  g_clear_error(&self->retryable);
   g_slist_free_full(self->frames, g_free);
   rg_row_space_clear(&self->space);
   rg_arena_clear(&self->arena);
@@ -37,25 +38,26 @@ static void finish(RgTask *task, GError *error) {
   task->error = error;
 }
 
-void rg_errand_settle(RgErrand *self, RgTask *task, const GError *failure) {
-  if (task->once && g_error_matches(failure, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE)) { /* its reply was not read */
-    finish(task, rg_setback_to_unknown_outcome(failure));
+void rg_batch_executor_end_attempt(RgBatchExecutor *self, RgTask *task, const GError *failure) {
+  if (task->not_idempotent &&
+      g_error_matches(failure, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE)) { /* its reply was not read */
+    finish(task, rg_retryable_to_unknown_outcome(failure));
     return;
   }
-  if (failure == NULL || failure->domain != RG_SETBACK) {
+  if (failure == NULL || failure->domain != RG_RETRYABLE) {
     finish(task, failure ? g_error_copy(failure) : NULL);
     return;
   }
-  rg_locator_note(self->retry.cluster, self->table, task->location, failure);
-  if (task->once && rg_setback_is_in_doubt(failure)) {
-    finish(task, rg_setback_to_unknown_outcome(failure));
-  } else if (failure->code == RG_SETBACK_FAILED && ++task->n_failures >= RG_RETRY_MAX_FAILURES) {
+  rg_location_cache_invalidate(self->cluster->locator.cache, self->table, task->location, failure);
+  if (task->not_idempotent && rg_retryable_may_have_run(failure)) {
+    finish(task, rg_retryable_to_unknown_outcome(failure));
+  } else if (failure->code == RG_RETRYABLE_FAILED && ++task->n_failures >= RG_RETRY_MAX_FAILURES) {
     finish(task, g_error_new_literal(RG_ERROR, RG_ERROR_IO, failure->message));
   } else {
     task->state = RG_TASK_WAITING;
-    g_clear_error(&self->setback);
-    self->setback = g_error_copy(failure);
-    self->setback_node = task->location->node;
+    g_clear_error(&self->retryable);
+    self->retryable = g_error_copy(failure);
+    self->retryable_node = task->location->node;
   }
 }
 
@@ -64,7 +66,7 @@ void rg_errand_settle(RgErrand *self, RgTask *task, const GError *failure) {
 typedef struct {
   RgTask **tasks;
   guint n_tasks;
-  guint n_loners;
+  guint n_unbatchable;
   gsize bytes;
   gboolean needs_new_time;
 } Round;
@@ -73,21 +75,21 @@ static gboolean is_ready(const RgTask *task) {
   if (task->state != RG_TASK_WAITING)
     return FALSE;
   return task->after == NULL || task->after->state == RG_TASK_DONE ||
-         (task->after->state == RG_TASK_UNDER_WAY && task->may_accompany);
+         (task->after->state == RG_TASK_IN_FLIGHT && task->may_share_request);
 }
 
-static RgLocation *locate(RgErrand *self, const Round *round, const RgTask *task, GError **error) {
-  if (task->after != NULL && task->after->state == RG_TASK_UNDER_WAY)
+static RgLocation *locate(RgBatchExecutor *self, const Round *round, const RgTask *task, GError **error) {
+  if (task->after != NULL && task->after->state == RG_TASK_IN_FLIGHT)
     return rg_location_ref(task->after->location);
   RgLocation *last = round->n_tasks > 0 ? round->tasks[round->n_tasks - 1]->location : NULL;
   if (last != NULL && rg_location_holds(last, task->row, RG_LOCATE_AT))
     return rg_location_ref(last);
-  return rg_locator_find(&self->retry, self->table, task->row, RG_LOCATE_AT, error);
+  return rg_locator_find(&self->cluster->locator, &self->retry, self->table, task->row, RG_LOCATE_AT, error);
 }
 
-static gboolean choose_tasks(RgErrand *self, Round *round, RgTask *first, guint count, GError **error) {
+static gboolean choose_tasks(RgBatchExecutor *self, Round *round, RgTask *first, guint count, GError **error) {
   for (RgTask *task = first;
-       task < first + count && round->bytes < MAX_ROUND_BYTES && round->n_loners < MAX_ROUND_LONERS; task++) {
+       task < first + count && round->bytes < MAX_ROUND_BYTES && round->n_unbatchable < MAX_ROUND_UNBATCHABLE; task++) {
     if (!is_ready(task))
       continue;
     if (task->needs_success && task->after->error != NULL) {
@@ -97,9 +99,9 @@ static gboolean choose_tasks(RgErrand *self, Round *round, RgTask *first, guint 
     task->location = locate(self, round, task, error);
     if (task->location == NULL)
       return FALSE;
-    task->state = RG_TASK_UNDER_WAY;
+    task->state = RG_TASK_IN_FLIGHT;
     round->tasks[round->n_tasks++] = task;
-    round->n_loners += rg_shipment_is_for_one(task);
+    round->n_unbatchable += rg_task_is_unbatchable(task);
     round->needs_new_time |= task->needs_new_time;
     for (guint i = 0; i < task->n_parts; i++)
       round->bytes += rg_cell_block_size(&task->cells[i]);
@@ -111,10 +113,10 @@ static int compare_addresses(const void *a, const void *b) {
   return ((guintptr)a > (guintptr)b) - ((guintptr)a < (guintptr)b);
 }
 
-/* By shipment, then by region, and then in the caller's order. */
+/* By request, then by region, and then in the caller's order. */
 static int compare_tasks(const void *a, const void *b) {
   const RgTask *left = *(RgTask *const *)a, *right = *(RgTask *const *)b;
-  int order = rg_shipment_is_for_one(left) - rg_shipment_is_for_one(right);
+  int order = rg_task_is_unbatchable(left) - rg_task_is_unbatchable(right);
   order = order ? order : compare_addresses(left->location->node, right->location->node);
   order = order ? order : compare_addresses(left->location, right->location);
   return order ? order : compare_addresses(left, right);
@@ -122,30 +124,30 @@ static int compare_tasks(const void *a, const void *b) {
 
 static guint count_together(RgTask *const *tasks, guint n_tasks) {
   guint count = 1;
-  while (count < n_tasks && !rg_shipment_is_for_one(tasks[count]) &&
+  while (count < n_tasks && !rg_task_is_unbatchable(tasks[count]) &&
          tasks[count]->location->node == tasks[0]->location->node)
     count++;
   return count;
 }
 
-static void ship(RgErrand *self, Round *round) {
+static void send_round(RgBatchExecutor *self, Round *round) {
   if (round->needs_new_time)
     g_usleep(CLOCK_TICK_US);
   if (round->n_tasks > 1)
     qsort(round->tasks, round->n_tasks, sizeof *round->tasks, compare_tasks);
-  guint n_shipments = 0;
+  guint n_requests = 0;
   for (guint i = 0; i < round->n_tasks; i += count_together(round->tasks + i, round->n_tasks - i))
-    n_shipments++;
-  RgShipment lone;
-  g_autofree RgShipment *several = n_shipments > 1 ? g_new(RgShipment, n_shipments) : NULL;
-  RgShipment *shipments = several ? several : &lone;
-  for (guint i = 0, n_sent = 0; i < n_shipments; n_sent += shipments[i++].n_tasks) {
+    n_requests++;
+  RgBatchRequest single;
+  g_autofree RgBatchRequest *several = n_requests > 1 ? g_new(RgBatchRequest, n_requests) : NULL;
+  RgBatchRequest *requests = several ? several : &single;
+  for (guint i = 0, n_sent = 0; i < n_requests; n_sent += requests[i++].n_tasks) {
     RgTask **tasks = round->tasks + n_sent;
-    shipments[i] = (RgShipment){self, tasks, .n_tasks = count_together(tasks, round->n_tasks - n_sent)};
-    rg_shipment_send(&shipments[i]);
+    requests[i] = (RgBatchRequest){self, tasks, .n_tasks = count_together(tasks, round->n_tasks - n_sent)};
+    rg_batch_request_send(&requests[i]);
   }
-  for (guint i = 0; i < n_shipments; i++)
-    rg_shipment_receive(&shipments[i]);
+  for (guint i = 0; i < n_requests; i++)
+    rg_batch_request_receive(&requests[i]);
 }
 
 /* A task that has overtaken the one before it on its row is done again. Returns whether any is done for good. */
@@ -154,7 +156,7 @@ static gboolean end_round(const Round *round) {
   for (guint i = 0; i < round->n_tasks; i++) {
     RgTask *task = round->tasks[i];
     g_clear_pointer(&task->location, rg_location_unref);
-    if (task->state == RG_TASK_UNDER_WAY || (task->after != NULL && task->after->state != RG_TASK_DONE)) {
+    if (task->state == RG_TASK_IN_FLIGHT || (task->after != NULL && task->after->state != RG_TASK_DONE)) {
       task->state = RG_TASK_WAITING;
       g_clear_error(&task->error);
     }
@@ -163,24 +165,24 @@ static gboolean end_round(const Round *round) {
   return has_advanced;
 }
 
-static gboolean run_round(RgErrand *self, RgTask **room, guint first, gboolean *has_advanced, GError **error) {
+static gboolean run_round(RgBatchExecutor *self, RgTask **room, guint first, gboolean *has_advanced, GError **error) {
   Round round = {.tasks = room};
   gboolean chosen = choose_tasks(self, &round, self->tasks + first, MIN(self->n_tasks - first, MAX_ROUND_TASKS), error);
   if (chosen)
-    ship(self, &round);
+    send_round(self, &round);
   gboolean advanced = end_round(&round);
   *has_advanced |= advanced;
-  if (!chosen || self->setback == NULL)
+  if (!chosen || self->retryable == NULL)
     return chosen;
-  self->retry.node = self->setback_node;
+  self->retry.node = self->retryable_node;
   self->retry.n_failures = 0; /* each task counts its own */
   self->retry.n_pauses = advanced ? 0 : self->retry.n_pauses;
-  return rg_retry_after(&self->retry, g_steal_pointer(&self->setback), error);
+  return rg_retry_after(&self->retry, g_steal_pointer(&self->retryable), error);
 }
 
 /* ---- All rounds ---- */
 
-gboolean rg_errand_run(RgErrand *self, GError **error) {
+gboolean rg_batch_executor_run(RgBatchExecutor *self, GError **error) {
   RgTask **room = rg_arena_new(&self->arena, RgTask *, MIN(self->n_tasks, MAX_ROUND_TASKS));
   g_autoptr(GError) failure = NULL;
   gboolean has_advanced = FALSE;

@@ -1,6 +1,5 @@
-#include "store/cluster/data/rg-feed.h"
+#include "store/cluster/data/rg-scan-stream.h"
 
-#include "store/cluster/call/rg-locator.h"
 #include "store/cluster/call/rg-results.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
@@ -10,16 +9,17 @@ enum { PAGE_BYTES = 512 * 1024, LEAST_PAGE_ROWS = 8, PAGE_GROWTH = 8 };
 
 /* Each page renews the deadline. So a scan that loses its scanner again and again, after heartbeats or within one row,
  * needs another limit. */
-enum { MAX_FALSE_STARTS = 10 };
+enum { MAX_RESTARTS = 10 };
 
 typedef struct {
-  RgTrip trip;
+  RgAttempt attempt;
   RgArena arena;
   const Rpc__ScanResponse *reply; /* NULL until it has come */
   guint n_taken;
 } Page;
 
-struct RgFeed {
+struct RgScanStream {
+  const RgLocator *locator;
   const char *table;
   const RgScan *scan;
   RgArena arena;
@@ -31,11 +31,11 @@ struct RgFeed {
   gboolean in_row; /* the last piece may not have ended its row */
   gboolean finished;
   guint64 n_whole_rows; /* received, and perhaps not yet taken */
-  guint64 n_given;
-  guint first_demand;
+  guint64 n_delivered;
+  guint first_fetch_rows;
   gboolean is_long;
   guint page_rows;
-  guint n_false_starts; /* scanners that answered, and were lost before the position had moved */
+  guint n_restarts; /* scanners that answered, and were lost before the position had moved */
   RgRetry retry;
   gint64 suspended_us;
 
@@ -50,8 +50,9 @@ struct RgFeed {
   Page *next;
 };
 
-RgFeed *rg_feed_new(RgCluster *cluster, const char *table, const RgScan *scan) {
-  RgFeed *self = g_new0(RgFeed, 1);
+RgScanStream *rg_scan_stream_new(RgCluster *cluster, const char *table, const RgScan *scan) {
+  RgScanStream *self = g_new0(RgScanStream, 1);
+  self->locator = &cluster->locator;
   self->table = table;
   self->scan = scan;
   self->message = rg_rpc_write_scan(&self->arena, scan);
@@ -61,20 +62,20 @@ RgFeed *rg_feed_new(RgCluster *cluster, const char *table, const RgScan *scan) {
   self->position = g_string_new(NULL);
   rg_string_assign(self->position, scan->start);
   self->position_inclusive = scan->start_inclusive || scan->start.len == 0;
-  self->retry = rg_retry_begin(cluster);
+  self->retry = rg_retry_begin(&cluster->context);
   self->current = &self->pages[0];
   self->next = &self->pages[1];
-  rg_feed_suspend(self);
+  rg_scan_stream_suspend(self);
   return self;
 }
 
 static void clear_page(Page *page) {
-  rg_trip_clear(&page->trip);
+  rg_attempt_clear(&page->attempt);
   rg_arena_clear(&page->arena);
   *page = (Page){0};
 }
 
-static void leave_scanner(RgFeed *self) {
+static void close_scanner(RgScanStream *self) {
   clear_page(self->current);
   clear_page(self->next);
   if (self->is_open) {
@@ -82,54 +83,55 @@ static void leave_scanner(RgFeed *self) {
     RG_RPC_SET(&request, scanner_id, self->id);
     RG_RPC_SET(&request, max_rows, 0);
     RG_RPC_SET(&request, close, TRUE);
-    rg_trip_send_and_forget(self->location->node, &(RgClusterCall){.method = "Scan", .request = &request});
+    rg_attempt_send_one_way(self->location->node, &(RgClusterCall){.method = "Scan", .request = &request});
   }
   g_clear_pointer(&self->location, rg_location_unref);
   self->is_open = self->has_had_rows = FALSE;
 }
 
-void rg_feed_free(RgFeed *self) {
-  leave_scanner(self);
+void rg_scan_stream_free(RgScanStream *self) {
+  close_scanner(self);
   g_string_free(self->position, TRUE);
   rg_row_space_clear(&self->space);
   rg_arena_clear(&self->arena);
   g_free(self);
 }
 
-void rg_feed_suspend(RgFeed *self) {
+void rg_scan_stream_suspend(RgScanStream *self) {
   self->suspended_us = g_get_monotonic_time();
 }
 
-void rg_feed_resume(RgFeed *self) {
+void rg_scan_stream_resume(RgScanStream *self) {
   gint64 away_us = g_get_monotonic_time() - self->suspended_us;
   self->retry.deadline_us += away_us;
-  self->next->trip.deadline_us += away_us;
+  self->next->attempt.deadline_us += away_us;
 }
 
-RgSlice rg_feed_position(const RgFeed *self) {
+RgSlice rg_scan_stream_position(const RgScanStream *self) {
   return rg_slice_of_string(self->position);
 }
 
-gsize rg_feed_held_bytes(const RgFeed *self) {
-  gsize held = self->current->reply ? self->current->trip.ticket.size + self->current->arena.bytes_taken : 0;
-  gsize due = self->next->trip.line != NULL ? PAGE_BYTES : 0;
+gsize rg_scan_stream_held_bytes(const RgScanStream *self) {
+  gsize held = self->current->reply ? self->current->attempt.pending.size + self->current->arena.bytes_taken : 0;
+  gsize due = self->next->attempt.connection != NULL ? PAGE_BYTES : 0;
   return sizeof *self + self->arena.bytes_taken + self->space.room * sizeof(RgCell) + held + due;
 }
 
 /* ---- Asking for pages ---- */
 
 /* Never too few: the scanner above makes the exact cut. With a batch size, HBase's count is not the true one. */
-static guint rows_left(const RgFeed *self) {
+static guint rows_left(const RgScanStream *self) {
   if (self->scan->limit == 0 || self->scan->batch > 0)
     return 0;
   return (guint)MIN(self->scan->limit - MIN(self->n_whole_rows, self->scan->limit - 1), G_MAXINT32);
 }
 
 /* One row more than is wanted shows whether the scan ends there. */
-static gboolean send_request(RgFeed *self, Rpc__ScanRequest *request, const RgDemand *demand, GError **error) {
-  guint64 wanted = demand->n_rows > 0 ? (guint64)demand->n_rows + 1 : G_MAXINT32;
-  self->first_demand = self->page_rows == 0 ? demand->n_rows : self->first_demand;
-  self->is_long |= self->n_given > 0 && self->n_given >= self->first_demand;
+static gboolean send_request(RgScanStream *self, Rpc__ScanRequest *request, const RgFetch *fetch, GError **error) {
+  guint n_rows = fetch->max_rows > 0 ? rg_fetch_rows_left(fetch) : 0;
+  guint64 wanted = n_rows > 0 ? (guint64)n_rows + 1 : G_MAXINT32;
+  self->first_fetch_rows = self->page_rows == 0 ? n_rows : self->first_fetch_rows;
+  self->is_long |= self->n_delivered > 0 && self->n_delivered >= self->first_fetch_rows;
   guint64 grown = self->is_long ? (guint64)self->page_rows * PAGE_GROWTH : LEAST_PAGE_ROWS;
   self->page_rows = (guint)MIN(MAX(wanted, grown), G_MAXINT32);
   guint left = rows_left(self);
@@ -139,14 +141,15 @@ static gboolean send_request(RgFeed *self, Rpc__ScanRequest *request, const RgDe
   RG_RPC_SET(request, handles_partials, TRUE);
   RG_RPC_SET(request, handles_heartbeats, TRUE);
   RgClusterCall call = {.method = "Scan", .request = request, .reply_type = &rpc__scan_response__descriptor};
-  return rg_trip_send(&self->next->trip, self->location->node, RG_NODE_CLIENT_SERVICE, &call,
-                      rg_retry_read_patience_us(&self->retry), &self->retry, error);
+  return rg_attempt_send(&self->next->attempt, self->location->node, RG_CLIENT_SERVICE, &call,
+                         rg_retry_read_timeout_us(&self->retry), &self->retry, error);
 }
 
-static gboolean open_scanner(RgFeed *self, const RgDemand *demand, GError **error) {
-  RgSlice position = rg_feed_position(self);
+static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **error) {
+  RgSlice position = rg_scan_stream_position(self);
   gboolean below = self->scan->reversed && (position.len == 0 || !self->position_inclusive);
-  self->location = rg_locator_find(&self->retry, self->table, position, below ? RG_LOCATE_BELOW : RG_LOCATE_AT, error);
+  self->location = rg_locator_find(self->locator, &self->retry, self->table, position,
+                                   below ? RG_LOCATE_BELOW : RG_LOCATE_AT, error);
   if (self->location == NULL)
     return FALSE;
   RG_RPC_SET(self->message, start, rg_slice_to_field(position));
@@ -156,14 +159,14 @@ static gboolean open_scanner(RgFeed *self, const RgDemand *demand, GError **erro
   request.region = &region;
   request.scan = self->message;
   self->sequence = 0;
-  return send_request(self, &request, demand, error);
+  return send_request(self, &request, fetch, error);
 }
 
-static gboolean continue_scanner(RgFeed *self, const RgDemand *demand, GError **error) {
+static gboolean continue_scanner(RgScanStream *self, const RgFetch *fetch, GError **error) {
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
   RG_RPC_SET(&request, scanner_id, self->id);
   RG_RPC_SET(&request, sequence, self->sequence);
-  if (!send_request(self, &request, demand, error))
+  if (!send_request(self, &request, fetch, error))
     return FALSE;
   self->sequence++;
   return TRUE;
@@ -171,7 +174,7 @@ static gboolean continue_scanner(RgFeed *self, const RgDemand *demand, GError **
 
 /* ---- Receiving them ---- */
 
-static void count_whole_rows(RgFeed *self, const Rpc__ScanResponse *reply) {
+static void count_whole_rows(RgScanStream *self, const Rpc__ScanResponse *reply) {
   for (gsize i = 0; i < reply->n_partial_flags; i++)
     self->n_whole_rows += !reply->partial_flags[i];
   for (gsize i = 0; i < reply->n_results; i++)
@@ -180,9 +183,9 @@ static void count_whole_rows(RgFeed *self, const Rpc__ScanResponse *reply) {
 
 /* A filter that is done ends the whole scan if the region had no row for it. A server says the same when the last page
  * merely ended with the filter's last row, which must make no difference. */
-static gboolean receive_page(RgFeed *self, const RgDemand *demand, GError **error) {
+static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **error) {
   Page *page = self->next;
-  const Rpc__ScanResponse *reply = page->reply = rg_trip_finish(&page->trip, &self->retry, &page->arena, error);
+  const Rpc__ScanResponse *reply = page->reply = rg_attempt_finish(&page->attempt, &self->retry, &page->arena, error);
   if (reply == NULL)
     return FALSE;
   self->next = self->current;
@@ -194,25 +197,25 @@ static gboolean receive_page(RgFeed *self, const RgDemand *demand, GError **erro
   self->finished = !reply->more_results && !self->has_had_rows;
   count_whole_rows(self, reply);
   if (self->is_open && self->is_long)
-    continue_scanner(self, demand, NULL); /* if this fails, it is tried again when the page is needed */
+    continue_scanner(self, fetch, NULL); /* if this fails, it is tried again when the page is needed */
   return TRUE;
 }
 
-static gboolean take_piece(RgFeed *self, RgRow *piece, GError **error) {
+static gboolean take_piece(RgScanStream *self, RgRow *piece, GError **error) {
   Page *page = self->current;
-  if (!rg_results_take_scanned(&page->trip, page->reply, page->n_taken++, &self->space, piece, error))
+  if (!rg_results_take_scanned(&page->attempt, page->reply, page->n_taken++, &self->space, piece, error))
     return FALSE;
   if (piece->n_cells == 0)
-    return rg_trip_fail_malformed(&page->trip, "it has a row without cells", error);
-  self->n_given += !piece->partial || self->scan->batch > 0;
-  if (self->n_false_starts > 0 && !rg_slice_equal(piece->key, rg_feed_position(self)))
-    self->n_false_starts = 0;
+    return rg_attempt_fail_malformed(&page->attempt, "it has a row without cells", error);
+  self->n_delivered += !piece->partial || self->scan->batch > 0;
+  if (self->n_restarts > 0 && !rg_slice_equal(piece->key, rg_scan_stream_position(self)))
+    self->n_restarts = 0;
   rg_string_assign(self->position, piece->key);
   self->position_inclusive = self->in_row = piece->partial;
   return TRUE;
 }
 
-static void leave_region(RgFeed *self) {
+static void leave_region(RgScanStream *self) {
   const RgScan *scan = self->scan;
   RgSlice edge = scan->reversed ? self->location->start : self->location->end;
   int order = rg_slice_compare(edge, scan->stop);
@@ -221,76 +224,75 @@ static void leave_region(RgFeed *self) {
   rg_string_assign(self->position, edge);
   self->position_inclusive = !scan->reversed;
   self->in_row = FALSE;
-  self->n_false_starts = 0;
-  leave_scanner(self);
+  self->n_restarts = 0;
+  close_scanner(self);
 }
 
 /* ---- Stepping ---- */
 
 /* Returns FALSE if it has only moved on, or has failed. */
-static gboolean step(RgFeed *self, const RgDemand *demand, RgRow *piece, RgFeedEvent *event, GError **error) {
+static gboolean step(RgScanStream *self, const RgFetch *fetch, RgRow *piece, RgScanStreamEvent *event, GError **error) {
   Page *page = self->current;
   if (page->reply != NULL && page->n_taken < rg_results_count_scanned(page->reply)) {
-    *event = RG_FEED_PIECE;
+    *event = RG_STREAM_PIECE;
     return take_piece(self, piece, error);
   }
   if (page->reply != NULL) {
-    self->retry = rg_retry_begin(self->retry.cluster);
+    self->retry = rg_retry_begin(self->retry.context);
     clear_page(page);
     if (!self->is_open) {
       leave_region(self);
-      *event = RG_FEED_REGION_END;
+      *event = RG_STREAM_REGION_END;
       return TRUE;
     }
   }
   if (self->location == NULL && (self->finished || self->in_row)) {
-    *event = self->finished ? RG_FEED_END : RG_FEED_ROW_RESTART;
+    *event = self->finished ? RG_STREAM_END : RG_STREAM_ROW_RESTART;
     self->in_row = FALSE;
     return TRUE;
   }
 
-  *event = RG_FEED_NOT_YET;
-  if ((self->location == NULL && demand->stay_in_region) ||
-      (demand->until_us != 0 && g_get_monotonic_time() >= demand->until_us))
+  *event = RG_STREAM_NOT_YET;
+  if ((self->location == NULL && fetch->stay_in_region) || rg_fetch_is_overdue(fetch))
     return TRUE;
-  gboolean is_asked_for = self->next->trip.line != NULL ? rg_node_admit(self->location->node, error)
-                          : self->location != NULL      ? continue_scanner(self, demand, error)
-                                                        : open_scanner(self, demand, error);
+  gboolean is_asked_for = self->next->attempt.connection != NULL ? rg_cluster_node_admit(self->location->node, error)
+                          : self->location != NULL               ? continue_scanner(self, fetch, error)
+                                                                 : open_scanner(self, fetch, error);
   if (!is_asked_for)
     return FALSE;
-  if (!rg_trip_wait(&self->next->trip, &self->retry, demand->until_us))
+  if (!rg_attempt_wait(&self->next->attempt, &self->retry, fetch->deadline_us))
     return TRUE;
-  receive_page(self, demand, error);
+  receive_page(self, fetch, error);
   return FALSE;
 }
 
 /* Takes @failure. Returns whether to go on with another scanner. */
-static gboolean recover(RgFeed *self, GError *failure, GError **error) {
+static gboolean recover(RgScanStream *self, GError *failure, GError **error) {
   if (self->location != NULL) {
-    rg_locator_note(self->retry.cluster, self->table, self->location, failure);
+    rg_location_cache_invalidate(self->locator->cache, self->table, self->location, failure);
     self->retry.node = self->location->node;
   }
-  self->n_false_starts += self->is_open ? 1 : 0;
-  self->is_open &= !rg_setback_is(failure, RG_SETBACK_SCANNER_LOST);
+  self->n_restarts += self->is_open ? 1 : 0;
+  self->is_open &= !rg_retryable_is(failure, RG_RETRYABLE_SCANNER_LOST);
   self->n_whole_rows = 0;
-  leave_scanner(self);
-  if (self->n_false_starts < MAX_FALSE_STARTS || failure->domain != RG_SETBACK)
+  close_scanner(self);
+  if (self->n_restarts < MAX_RESTARTS || failure->domain != RG_RETRYABLE)
     return rg_retry_after(&self->retry, failure, error);
   g_autoptr(GError) last = failure;
-  return rg_fail(error, RG_ERROR_IO, "The scan lost its scanner %d times without getting further: %s", MAX_FALSE_STARTS,
+  return rg_fail(error, RG_ERROR_IO, "The scan lost its scanner %d times without getting further: %s", MAX_RESTARTS,
                  last->message);
 }
 
-RgFeedEvent rg_feed_next(RgFeed *self, const RgDemand *demand, RgRow *piece, GError **error) {
+RgScanStreamEvent rg_scan_stream_next(RgScanStream *self, const RgFetch *fetch, RgRow *piece, GError **error) {
   for (;;) {
-    RgFeedEvent event;
+    RgScanStreamEvent event;
     GError *failure = NULL;
-    if (step(self, demand, piece, &event, &failure))
+    if (step(self, fetch, piece, &event, &failure))
       return event;
     if (failure != NULL && !recover(self, failure, error)) {
-      self->retry = rg_retry_begin(self->retry.cluster);
-      self->n_false_starts = 0;
-      return RG_FEED_FAILED;
+      self->retry = rg_retry_begin(self->retry.context);
+      self->n_restarts = 0;
+      return RG_STREAM_FAILED;
     }
   }
 }

@@ -1,0 +1,56 @@
+/* rg-attempt.h: one request to one server, and its reply. Sending and waiting are apart, so that a caller can have
+ * several in flight. Failures are retryable errors or RG_ERRORs. Threads: an attempt serves one at a time. */
+#pragma once
+
+#include "store/cluster/call/rg-cluster-node.h"
+#include "store/rg-cell.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  const char *method;
+  const void *request;
+  const ProtobufCMessageDescriptor *reply_type;
+  gboolean not_idempotent; /* fail with RG_ERROR_OUTCOME_UNKNOWN, rather than send it again, if its reply is lost */
+  gboolean has_nonce;      /* send it again, but fail with that error if no reply follows a lost one */
+  guint timeout_ms;        /* 0: the cluster's */
+  const RgRow *rows;       /* whose cells follow the request, as a block */
+  guint n_rows;
+} RgClusterCall;
+
+/* A zeroed attempt is ready for use. Do not move it between sending and clearing. */
+typedef struct {
+  RgClusterNode *node;
+  RgRpcConnection *connection; /* set while a reply is due, or held */
+  RgPendingCall pending;
+  const ProtobufCMessageDescriptor *reply_type;
+  gint64 deadline_us; /* a caller may move it */
+
+  RgSlice block; /* the cells of the reply, until the attempt is cleared */
+} RgAttempt;
+
+/* The reply is due within @timeout_us or, if that is 0, by the deadline. After a failure the server has no request. */
+gboolean rg_attempt_send(RgAttempt *self, RgClusterNode *node, RgRpcService service, const RgClusterCall *call,
+                         gint64 timeout_us, RgRetry *retry, GError **error);
+
+/* Returns TRUE once rg_attempt_finish() would not wait, or FALSE at @until_us if that is not 0. */
+gboolean rg_attempt_wait(RgAttempt *self, RgRetry *retry, gint64 until_us);
+
+/* Waits for the reply. Returns: (transfer none): its message, which lives in @arena. */
+void *rg_attempt_finish(RgAttempt *self, RgRetry *retry, RgArena *arena, GError **error);
+
+/* Sends, and finishes. */
+void *rg_attempt_run(RgAttempt *self, RgClusterNode *node, RgRpcService service, const RgClusterCall *call,
+                     gint64 timeout_us, RgRetry *retry, RgArena *arena, GError **error);
+
+/* Sends a request to ClientService whose reply is of no interest, if the connection to @node is open. */
+void rg_attempt_send_one_way(RgClusterNode *node, const RgClusterCall *call);
+
+/* Gives up on a reply that is still due, or frees it. */
+void rg_attempt_clear(RgAttempt *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgAttempt, rg_attempt_clear)
+
+/* Sets RG_RETRYABLE_FAILED for a reply that makes no sense. Returns FALSE. */
+gboolean rg_attempt_fail_malformed(const RgAttempt *self, const char *fault, GError **error);
+
+G_END_DECLS

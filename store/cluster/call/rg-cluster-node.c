@@ -1,0 +1,189 @@
+#include "store/cluster/call/rg-cluster-node.h"
+
+#include "base/net/rg-address.h"
+#include "store/cluster/call/rg-cluster-socket.h"
+
+/* The version of HBase's client whose protocol we speak. A server decides by it which forms of reply it may use. */
+#define CLIENT_VERSION "2.6.1"
+
+enum { MAX_NODES = 100000 };
+enum { QUEUE_TIMEOUT_US = G_USEC_PER_SEC, QUEUE_POLL_US = 10 * 1000, RECONNECT_DELAY_DIVISOR = 5 };
+
+static RgClusterNode *node_new(RgCallContext *context, const char *address) {
+  RgClusterNode *self = g_new0(RgClusterNode, 1);
+  self->context = context;
+  self->address = g_strdup(address);
+  return self;
+}
+
+static void node_free(RgClusterNode *self) {
+  for (guint i = 0; i < RG_N_SERVICES; i++)
+    g_clear_pointer(&self->connections[i], rg_rpc_connection_unref);
+  g_clear_error(&self->connect_failure);
+  g_free(self->address);
+  g_free(self);
+}
+
+void rg_node_table_init(RgNodeTable *self, RgCallContext *context) {
+  self->unassigned = node_new(context, NULL);
+  self->by_address = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)node_free);
+}
+
+void rg_node_table_clear(RgNodeTable *self) {
+  g_hash_table_unref(self->by_address);
+  node_free(self->unassigned);
+}
+
+RgClusterNode *rg_node_table_get(RgNodeTable *self, RgSlice address, GError **error) {
+  g_autofree char *text = rg_slice_show(address);
+  RG_HOLD(&self->lock);
+  RgClusterNode *node = g_hash_table_lookup(self->by_address, text);
+  if (node != NULL)
+    return node;
+  g_autofree char *host = rg_host_port_parse(text, 0, NULL);
+  if (host == NULL) {
+    g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster names a server '%s', which is not HOST:PORT", text);
+  } else if (g_hash_table_size(self->by_address) >= MAX_NODES) {
+    g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster has named more than %d servers", MAX_NODES);
+  } else {
+    node = node_new(self->unassigned->context, text);
+    g_hash_table_insert(self->by_address, node->address, node);
+  }
+  return node;
+}
+
+GList *rg_node_table_list(RgNodeTable *self) {
+  RG_HOLD(&self->lock);
+  return g_hash_table_get_values(self->by_address);
+}
+
+/* ---- Connections ---- */
+
+static GString *write_preamble(RgRpcService service) {
+  static const char *const names[] = {"ClientService", "AdminService", "MasterService", "ClientMetaService"};
+  Rpc__Text user = RPC__TEXT__INIT;
+  user.text = (char *)g_get_user_name();
+  Rpc__ClientVersion version = RPC__CLIENT_VERSION__INIT;
+  version.version = CLIENT_VERSION;
+  g_autoptr(GBytes) user_bytes = rg_protobuf_pack(&user);
+  g_autoptr(GBytes) version_bytes = rg_protobuf_pack(&version);
+
+  Rpc__ConnectionHeader header = RPC__CONNECTION_HEADER__INIT;
+  RG_RPC_SET(&header, user, rg_slice_to_field(rg_slice_of_bytes(user_bytes)));
+  RG_RPC_SET(&header, service, rg_slice_to_field(rg_slice_of_text(names[service])));
+  RG_RPC_SET(&header, codec, rg_slice_to_field(rg_slice_of_text(RG_HBASE_PACKAGE "codec.KeyValueCodec")));
+  RG_RPC_SET(&header, client_version, rg_slice_to_field(rg_slice_of_bytes(version_bytes)));
+  g_autoptr(GBytes) header_bytes = rg_protobuf_pack(&header);
+
+  guint8 preamble[] = {'H', 'B', 'a', 's', 0, 0x50 /* simple authentication */, 0, 0, 0, 0};
+  rg_rpc_store_u32(preamble + sizeof preamble - sizeof(guint32), (guint32)g_bytes_get_size(header_bytes));
+  GString *opening = g_string_new_len((const char *)preamble, sizeof preamble);
+  rg_string_append(opening, rg_slice_of_bytes(header_bytes));
+  return opening;
+}
+
+static RgRpcConnection *open_connection(const RgClusterNode *self, RgRpcService service, const RgRetry *retry,
+                                        GError **error) {
+  int fd = rg_cluster_socket_open(self->address, retry, error);
+  if (fd < 0)
+    return NULL;
+  RgRpcConnection *connection = rg_rpc_connection_new(fd, self->address);
+  g_autoptr(GString) opening = write_preamble(service);
+  if (!rg_rpc_connection_send(connection, NULL, rg_slice_of_string(opening), retry, error))
+    g_clear_pointer(&connection, rg_rpc_connection_unref);
+  return connection;
+}
+
+/* Call it with the lock held. */
+static RgRpcConnection *ref_healthy_connection(RgClusterNode *self, RgRpcService service) {
+  RgRpcConnection **connection = &self->connections[service];
+  if (*connection != NULL && rg_rpc_connection_error(*connection) != NULL)
+    g_clear_pointer(connection, rg_rpc_connection_unref);
+  return *connection ? rg_rpc_connection_ref(*connection) : NULL;
+}
+
+RgRpcConnection *rg_cluster_node_get_connection(RgClusterNode *self, RgRpcService service) {
+  RG_HOLD(&self->lock);
+  return ref_healthy_connection(self, service);
+}
+
+/* Call it with the lock held. A failure that was slow to come stands for a while, so that the requests of a batch do
+ * not each wait for their own. */
+static void connect_for_all(RgClusterNode *self, RgRpcService service, const RgRetry *retry) {
+  gint64 started_us = g_get_monotonic_time();
+  if (started_us < self->next_connect_us)
+    return;
+  self->is_connecting = TRUE;
+  rg_unlock(&self->lock);
+  GError *failure = NULL;
+  RgRpcConnection *connection = open_connection(self, service, retry, &failure);
+  gint64 ended_us = g_get_monotonic_time();
+  rg_lock(&self->lock);
+  self->is_connecting = FALSE;
+  g_clear_error(&self->connect_failure);
+  self->connect_failure = failure;
+  self->next_connect_us = failure ? ended_us + (ended_us - started_us) / RECONNECT_DELAY_DIVISOR : 0;
+  self->connections[service] = connection;
+  rg_cond_broadcast(&self->connect_done);
+}
+
+/* One caller dials, and those who come meanwhile share its luck. */
+RgRpcConnection *rg_cluster_node_connect(RgClusterNode *self, RgRpcService service, const RgRetry *retry,
+                                         GError **error) {
+  if (self->address == NULL) {
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_MOVED, "The region is not assigned to a server");
+    return NULL;
+  }
+  RG_HOLD(&self->lock);
+  RgRpcConnection *connection;
+  while ((connection = ref_healthy_connection(self, service)) == NULL) {
+    if (!self->is_connecting) {
+      connect_for_all(self, service, retry);
+    } else if (!rg_retry_wait(retry, &self->connect_done, &self->lock)) {
+      g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_UNREACHABLE, "Cannot connect to %s in time", self->address);
+      return NULL;
+    }
+    if (!self->is_connecting && self->connect_failure != NULL) {
+      g_propagate_error(error, g_error_copy(self->connect_failure));
+      return NULL;
+    }
+  }
+  return connection;
+}
+
+/* ---- Waiting callers ---- */
+
+RgClusterNode *rg_cluster_node_enter(RgClusterNode *self) {
+  if (self != NULL) {
+    self->n_waiting++;
+    self->context->n_waiting++;
+  }
+  return self;
+}
+
+void rg_cluster_node_leave(RgClusterNode **self) {
+  if (*self != NULL) {
+    (*self)->n_waiting--;
+    (*self)->context->n_waiting--;
+  }
+}
+
+static gboolean has_room(const RgClusterNode *self, guint weight) {
+  return weight * self->n_waiting + self->context->n_waiting < self->context->max_callers;
+}
+
+/* A server that is only busy soon has room again, so a caller queues for a moment. Once that has been in vain, callers
+ * are turned away at once, until the crowd has thinned. */
+gboolean rg_cluster_node_admit(RgClusterNode *self, GError **error) {
+  if (G_UNLIKELY(self->is_overloaded) && has_room(self, 3))
+    self->is_overloaded = FALSE;
+  for (gint64 queued_us = 0; !has_room(self, 1); queued_us += QUEUE_POLL_US) {
+    if (self->is_overloaded || queued_us >= QUEUE_TIMEOUT_US) {
+      self->is_overloaded = TRUE;
+      return rg_fail(error, RG_ERROR_BUSY, "%u calls are already waiting for %s, so this one was not sent",
+                     self->n_waiting, self->address ? self->address : "regions that have no server");
+    }
+    g_usleep(QUEUE_POLL_US);
+  }
+  return TRUE;
+}

@@ -1,0 +1,69 @@
+/* rg-cluster-node.h: a master or a region server: its connections, and how many callers may wait for it.
+ *
+ * Callers are the gateway's workers, of which there are only so many. A node may have as many waiting for it as are
+ * left for all others: so one that is slow or dead takes half of them at most, and a second half of the rest.
+ * Threads: any. A node lives as long as its cluster. */
+#pragma once
+
+#include "store/cluster/call/rg-rpc-connection.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  RG_CLIENT_SERVICE,
+  RG_ADMIN_SERVICE,
+  RG_MASTER_SERVICE,
+  RG_REGISTRY_SERVICE,
+  RG_N_SERVICES,
+} RgRpcService;
+
+struct RgClusterNode {
+  RgCallContext *context;
+  char *address; /* NULL for the node that stands for the server of regions without one */
+  atomic_uint n_waiting;
+  atomic_bool is_overloaded;
+
+  RgLock lock; /* guards the rest */
+  RgRpcConnection *connections[RG_N_SERVICES];
+  gboolean is_connecting;
+  RgCond connect_done;
+  GError *connect_failure; /* of the last try, for those who waited for it or come soon after */
+  gint64 next_connect_us;
+};
+
+/* Owns every node that the cluster has named. */
+typedef struct {
+  RgClusterNode *unassigned; /* stands for the server of regions that have none */
+  RgLock lock;
+  GHashTable *by_address;
+} RgNodeTable;
+
+/* @self must be zeroed. Borrows @context. */
+void rg_node_table_init(RgNodeTable *self, RgCallContext *context);
+void rg_node_table_clear(RgNodeTable *self);
+
+/* Validates @address, which comes from the cluster. Returns: (transfer none): its node, added if it is new. */
+RgClusterNode *rg_node_table_get(RgNodeTable *self, RgSlice address, GError **error);
+
+/* Returns: (transfer container) */
+GList *rg_node_table_list(RgNodeTable *self);
+
+/* Connects if need be. Returns: (transfer full) */
+RgRpcConnection *rg_cluster_node_connect(RgClusterNode *self, RgRpcService service, const RgRetry *retry,
+                                         GError **error);
+
+/* Returns: (transfer full) (nullable): the connection, if it is open. */
+RgRpcConnection *rg_cluster_node_get_connection(RgClusterNode *self, RgRpcService service);
+
+/* Whether one more caller may wait for the node. Fails with RG_ERROR_BUSY. */
+gboolean rg_cluster_node_admit(RgClusterNode *self, GError **error);
+
+RgClusterNode *rg_cluster_node_enter(RgClusterNode *self);
+void rg_cluster_node_leave(RgClusterNode **self);
+
+/* Counts the caller as waiting for the nullable @node, to the end of the block. */
+#define RG_WAIT_FOR(node)                                                                                    \
+  G_GNUC_UNUSED __attribute__((cleanup(rg_cluster_node_leave))) RgClusterNode *G_PASTE(awaited_, __LINE__) = \
+      rg_cluster_node_enter(node)
+
+G_END_DECLS

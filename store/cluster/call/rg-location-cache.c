@@ -1,0 +1,132 @@
+#include "store/cluster/call/rg-location-cache.h"
+
+#include "base/rg-search.h"
+
+/* A cache that has grown this large is emptied, and so forgets the tables that others have deleted. */
+enum { MAX_CACHE_BYTES = 32 * 1024 * 1024, OVERHEAD_BYTES = 128 };
+
+struct RgLocationCache {
+  RgLock lock;
+  GHashTable *tables; /* for each name, a GPtrArray of RgLocation: in key order, and without overlaps */
+  gsize added_bytes;
+};
+
+RgLocationCache *rg_location_cache_new(void) {
+  RgLocationCache *self = g_new0(RgLocationCache, 1);
+  self->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+  return self;
+}
+
+void rg_location_cache_free(RgLocationCache *self) {
+  g_hash_table_unref(self->tables);
+  g_free(self);
+}
+
+/* How many of @locations start before @row or, with RG_LOCATE_AT, at it. */
+static guint count_before(const GPtrArray *locations, RgSlice row, RgLocateMode mode) {
+  if (mode == RG_LOCATE_BELOW && row.len == 0)
+    return locations->len;
+  int limit = mode == RG_LOCATE_AT ? 1 : 0;
+  return RG_LOWER_BOUND(i, locations->len,
+                        rg_slice_compare(((const RgLocation *)locations->pdata[i])->start, row) < limit);
+}
+
+/* Sets @must_reload if the location is in doubt, and this caller is the one to look it up again. */
+static RgLocation *lookup(RgLocationCache *self, const char *table, RgSlice row, RgLocateMode mode,
+                          gboolean *must_reload) {
+  RG_HOLD(&self->lock);
+  const GPtrArray *locations = g_hash_table_lookup(self->tables, table);
+  guint count = locations ? count_before(locations, row, mode) : 0;
+  RgLocation *location = count > 0 ? locations->pdata[count - 1] : NULL;
+  if (location == NULL || !rg_location_holds(location, row, mode))
+    return NULL;
+  *must_reload = location->is_stale && !location->is_reloading;
+  location->is_reloading |= *must_reload;
+  return rg_location_ref(location);
+}
+
+static void end_reload(RgLocationCache *self, RgLocation *location) {
+  RG_HOLD(&self->lock);
+  location->is_reloading = FALSE;
+}
+
+static void insert(RgLocationCache *self, const char *table, RgLocation *location) {
+  RG_HOLD(&self->lock);
+  location->is_stale = !location->open;
+  self->added_bytes += OVERHEAD_BYTES + location->name.len + location->start.len + location->end.len;
+  if (self->added_bytes > MAX_CACHE_BYTES) {
+    g_hash_table_remove_all(self->tables);
+    self->added_bytes = 0;
+  }
+  GPtrArray *locations = g_hash_table_lookup(self->tables, table);
+  if (locations == NULL)
+    g_hash_table_insert(self->tables, g_strdup(table),
+                        locations = g_ptr_array_new_with_free_func((GDestroyNotify)rg_location_unref));
+  guint first = count_before(locations, location->start, RG_LOCATE_AT);
+  if (first > 0 && rg_location_holds(locations->pdata[first - 1], location->start, RG_LOCATE_AT))
+    first--;
+  guint end = count_before(locations, location->end, RG_LOCATE_BELOW);
+  if (end > first)
+    g_ptr_array_remove_range(locations, first, end - first);
+  g_ptr_array_insert(locations, (gint)first, rg_location_ref(location));
+}
+
+void rg_location_cache_refresh(RgLocationCache *self, const char *table, const GPtrArray *current) {
+  RG_HOLD(&self->lock);
+  GPtrArray *locations = g_hash_table_lookup(self->tables, table);
+  for (guint i = locations ? locations->len : 0; i-- > 0;) {
+    const RgLocation *cached = locations->pdata[i];
+    guint count = count_before(current, cached->start, RG_LOCATE_AT);
+    const RgLocation *now = count > 0 ? current->pdata[count - 1] : NULL;
+    if (now == NULL || !now->open || now->node != cached->node || !rg_slice_equal(now->name, cached->name))
+      g_ptr_array_remove_index(locations, i);
+  }
+}
+
+/* A server that is away takes its other regions of the table with it. Only the first news of a location counts: each
+ * task of a batch brings the same, and a table may have many regions to go through. */
+void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLocation *location,
+                                  const GError *failure) {
+  gboolean is_down = rg_retryable_is_server_down(failure);
+  if (!is_down && !rg_retryable_is(failure, RG_RETRYABLE_MOVED) && !rg_retryable_is(failure, RG_RETRYABLE_FAILED))
+    return;
+  RG_HOLD(&self->lock);
+  GPtrArray *locations = is_down && !location->is_stale ? g_hash_table_lookup(self->tables, table) : NULL;
+  location->is_stale = TRUE;
+  for (guint i = 0; locations != NULL && i < locations->len; i++) {
+    RgLocation *cached = locations->pdata[i];
+    cached->is_stale |= cached->node == location->node;
+  }
+}
+
+void rg_location_cache_forget(RgLocationCache *self, const char *table) {
+  RG_HOLD(&self->lock);
+  g_hash_table_remove(self->tables, table);
+}
+
+static RgLocation *try_to_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
+                               const char *table, RgSlice row, RgLocateMode mode, GError **error) {
+  gboolean must_reload = FALSE;
+  g_autoptr(RgLocation) cached = lookup(self, table, row, mode, &must_reload);
+  if (cached != NULL && !must_reload)
+    return g_steal_pointer(&cached);
+  RgLocation *location = load(data, retry, table, row, mode, error);
+  if (location != NULL)
+    insert(self, table, location);
+  else if (g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
+           g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED))
+    rg_location_cache_forget(self, table);
+  if (cached != NULL)
+    end_reload(self, cached);
+  return location;
+}
+
+RgLocation *rg_location_cache_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
+                                   const char *table, RgSlice row, RgLocateMode mode, GError **error) {
+  for (;;) {
+    GError *failure = NULL;
+    RgLocation *location = try_to_find(self, load, data, retry, table, row, mode, &failure);
+    if (location != NULL || !rg_retry_after(retry, failure, error))
+      return location;
+  }
+}

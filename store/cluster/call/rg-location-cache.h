@@ -1,0 +1,83 @@
+/* rg-location-cache.h: the cached locations of regions.
+ *
+ * A stale location cannot give a wrong answer: a region's name stands for one key range of one table for ever, and a
+ * server refuses a name that it does not serve.
+ *
+ * A location that may be stale stays in the cache. One caller reloads it while the others keep using it, so the callers
+ * of a dead server wait for that server and do not overload the one that holds hbase:meta.
+ * Threads: any. The cache's lock is never held during a load. */
+#pragma once
+
+#include "store/cluster/call/rg-retry.h"
+
+G_BEGIN_DECLS
+
+/* A region and its server. Share it freely. */
+typedef struct {
+  RgSlice name; /* in full */
+  RgSlice start;
+  RgSlice end;
+  gint64 id;
+  const char *server; /* `HOST:PORT`; NULL if it has none */
+  RgClusterNode *node;
+  gboolean open; /* as far as hbase:meta knows */
+
+  /* The cache's own, under its lock: */
+  gboolean is_stale;
+  gboolean is_reloading;
+} RgLocation;
+
+static inline RgLocation *rg_location_ref(RgLocation *self) {
+  return (RgLocation *)g_atomic_rc_box_acquire(self);
+}
+
+static inline void rg_location_unref(RgLocation *self) {
+  g_atomic_rc_box_release(self);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLocation, rg_location_unref)
+
+typedef enum {
+  RG_LOCATE_AT,
+  RG_LOCATE_BELOW, /* the region of the keys just below the row; for an empty row, the last region */
+} RgLocateMode;
+
+static inline gboolean rg_location_holds(const RgLocation *self, RgSlice row, RgLocateMode mode) {
+  if (mode == RG_LOCATE_BELOW && row.len == 0)
+    return self->end.len == 0;
+  int least = mode == RG_LOCATE_BELOW ? 1 : 0;
+  return rg_slice_compare(row, self->start) >= least &&
+         (self->end.len == 0 || rg_slice_compare(row, self->end) < least);
+}
+
+/* The region as requests name it. */
+static inline Rpc__RegionName rg_location_name(const RgLocation *self) {
+  Rpc__RegionName name = RPC__REGION_NAME__INIT;
+  name.form = 1;
+  name.value = rg_slice_to_field(self->name);
+  return name;
+}
+
+typedef struct RgLocationCache RgLocationCache;
+
+/* Returns: (transfer full) */
+RgLocationCache *rg_location_cache_new(void);
+void rg_location_cache_free(RgLocationCache *self);
+
+/* Looks a location up in the cluster. Returns: (transfer full) */
+typedef RgLocation *RgLocationLoader(gconstpointer data, RgRetry *retry, const char *table, RgSlice row,
+                                     RgLocateMode mode, GError **error);
+
+/* Calls @load on a miss, and retries it within @retry. Fails with an RG_ERROR. Returns: (transfer full) */
+RgLocation *rg_location_cache_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
+                                   const char *table, RgSlice row, RgLocateMode mode, GError **error);
+
+/* Marks the locations that may be stale, given the @failure of a call to @location. */
+void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLocation *location,
+                                  const GError *failure);
+
+/* Drops the locations that contradict @current, which lists all regions of @table in key order. */
+void rg_location_cache_refresh(RgLocationCache *self, const char *table, const GPtrArray *current);
+
+void rg_location_cache_forget(RgLocationCache *self, const char *table);
+
+G_END_DECLS
