@@ -3,8 +3,20 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* GIO resolves names on pool threads, which outlive the call and inherit our signal mask. They must block every signal,
+ * or one of them could receive a SIGTERM that the server means to wait for, and so end the process. */
+static GSocketAddress *next_address(GSocketAddressEnumerator *addresses, GError **error) {
+  sigset_t all, previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &previous);
+  GSocketAddress *address = g_socket_address_enumerator_next(addresses, NULL, error);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  return address;
+}
 
 /* Returns 0, or an errno value. */
 static int connect_to(GSocketAddress *address, int fd, RgConnectWait *wait, gconstpointer data) {
@@ -26,7 +38,7 @@ int rg_connect(gpointer target, RgConnectWait *wait, gconstpointer data, GError 
   g_autoptr(GError) unresolved = NULL;
   int failure = EADDRNOTAVAIL;
   for (;;) {
-    g_autoptr(GSocketAddress) address = g_socket_address_enumerator_next(addresses, NULL, &unresolved);
+    g_autoptr(GSocketAddress) address = next_address(addresses, &unresolved);
     if (address == NULL)
       break;
     int fd = socket((int)g_socket_address_get_family(address), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
