@@ -54,7 +54,7 @@ static gboolean load_certificate(RgTlsContext *self, const char *path, GError **
   return check_dates(SSL_CTX_get0_certificate(self), path, error);
 }
 
-/* Left alone, OpenSSL would ask at the terminal, where a server has nobody. */
+/* By default OpenSSL would prompt on the terminal, which a server does not have. */
 static int refuse_passphrase(G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED int size, G_GNUC_UNUSED int for_writing,
                              void *was_asked) {
   if (was_asked != NULL)
@@ -95,7 +95,7 @@ static RgTlsContext *new_context(const SSL_METHOD *method, const RgTlsFiles *fil
     return NULL;
   }
   SSL_CTX_set_min_proto_version(self, MAX(SSL_CTX_get_min_proto_version(self), TLS1_2_VERSION));
-  /* Each message states its length, so a cut is noticed even if the other end closes without TLS's farewell. */
+  /* Every message states its length, so truncation is detected even if the peer closes without close_notify. */
   SSL_CTX_set_options(self, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
   SSL_CTX_set_mode(self,
                    SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);

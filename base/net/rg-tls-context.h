@@ -1,6 +1,6 @@
-/* rg-tls-context.h: the certificates and settings that one end of TLS connections starts them with.
- * Nothing initialises OpenSSL until a context is made. Only TLS 1.2 and later are spoken, and sessions are not resumed.
- * Threads: any; a context never changes. */
+/* rg-tls-context.h: the certificates and settings for one end of TLS connections. OpenSSL is not initialised until a
+ * context is made. Only TLS 1.2 and later are allowed, and sessions are not resumed.
+ * Threads: any; a context is immutable. */
 #pragma once
 
 #include <glib.h>
@@ -15,7 +15,7 @@ typedef struct ssl_ctx_st RgTlsContext;
 typedef struct {
   char *cert; /* this end's certificate, and then its chain; nullable for a client */
   char *key;
-  char *ca; /* those who vouch for the other end. NULL: for a client the system's, for a server nobody */
+  char *ca; /* the CAs that verify the peer. NULL: the system's for a client, none for a server */
 } RgTlsFiles;
 
 /* These return (transfer full) a context, or NULL and an error that names the file and its fault. */
@@ -29,7 +29,7 @@ char *rg_tls_context_show_expiry(RgTlsContext *self);
 void rg_tls_context_unref(RgTlsContext *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTlsContext, rg_tls_context_unref)
 
-/* Returns: (transfer none): OpenSSL's first complaint on this thread. It forgets the others. */
+/* Returns: (transfer none): the first error in OpenSSL's queue for this thread. Clears the queue. */
 const char *rg_tls_take_reason(void);
 
 G_END_DECLS

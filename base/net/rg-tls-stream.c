@@ -16,7 +16,7 @@ struct RgTlsStream {
   int socket_error;
   gsize bytes_moved;
 
-  gboolean has_ended; /* the other end has no more to say */
+  gboolean has_ended; /* the peer has closed its side */
   int failure;        /* as for errno; it is final */
   int reason_code;
   const char *reason;
@@ -105,7 +105,7 @@ void rg_tls_stream_free(RgTlsStream *self) {
   g_free(self);
 }
 
-/* Notes why a call of OpenSSL's has got nowhere. */
+/* Records why an OpenSSL call made no progress. */
 static void record_stop(RgTlsStream *self, int result) {
   int kind = SSL_get_error(self->ssl, result);
   if (kind == SSL_ERROR_ZERO_RETURN) {
@@ -153,7 +153,7 @@ gboolean rg_tls_stream_finish(RgTlsStream *self) {
 gssize rg_tls_stream_receive(RgTlsStream *self, void *data, gsize room, int flags) {
   ERR_clear_error();
   self->receive_flags = flags;
-  self->socket_is_drained = FALSE; /* more may have come since, and its event has been spent */
+  self->socket_is_drained = FALSE; /* more may have arrived, and its epoll event been consumed */
   gsize total = 0;
   while (total < room && self->failure == 0 && !self->has_ended) {
     gsize count = 0;

@@ -1,6 +1,6 @@
-/* rg-tls-stream.h: TLS on one socket, with the manners of recv() and send().
- * No call blocks unless it says so. A result of -1 sets errno: EAGAIN to try again when the socket is ready, EPROTO if
- * TLS itself has failed, or the socket's error.
+/* rg-tls-stream.h: TLS on one socket, with the conventions of recv() and send().
+ * No call blocks unless it says so. A result of -1 sets errno: EAGAIN to try again when the socket is ready, EPROTO
+ * if TLS itself has failed, or the socket's error.
  * Threads: one at a time. */
 #pragma once
 
@@ -13,7 +13,7 @@ enum { RG_TLS_FIRST_BYTE = 0x16 }; /* of a handshake. No request of another prot
 typedef struct RgTlsStream RgTlsStream;
 
 /* @fd stays the caller's. A client checks that the server's certificate is for @host, a name or a numeric address.
- * These return (transfer full) a stream that has yet to shake hands. */
+ * These return (transfer full) a stream whose handshake has not begun. */
 RgTlsStream *rg_tls_stream_new_for_server(RgTlsContext *context, int fd);
 RgTlsStream *rg_tls_stream_new_for_client(RgTlsContext *context, int fd, const char *host);
 
@@ -26,13 +26,13 @@ gssize rg_tls_stream_receive(RgTlsStream *self, void *data, gsize room, int flag
 /* After EAGAIN, offer the same bytes again; they may have moved. */
 gssize rg_tls_stream_send(RgTlsStream *self, const void *data, gsize size);
 
-/* Tells the other end that nothing more will come. Returns FALSE if that must be tried again. */
+/* Sends close_notify. Returns FALSE if that must be tried again. */
 gboolean rg_tls_stream_finish(RgTlsStream *self);
 
 /* Whether EAGAIN meant that the socket is full. Even receiving may have to send. */
 gboolean rg_tls_stream_waits_to_send(const RgTlsStream *self);
 
-/* Whether receiving again may yield something, be it only the end, although the socket has nothing new. */
+/* Whether another receive may return data, the end or an error, although the socket is not readable. */
 gboolean rg_tls_stream_has_more(const RgTlsStream *self);
 
 /* Whether it holds received bytes, such as a part of a record. */
@@ -48,9 +48,9 @@ typedef enum {
   RG_TLS_FAULT_OTHER,
   RG_TLS_FAULT_NOT_TLS,       /* the other end speaks something else */
   RG_TLS_FAULT_WRONG_NAME,    /* its certificate is for another host */
-  RG_TLS_FAULT_UNKNOWN_CA,    /* nobody that we trust vouches for it */
+  RG_TLS_FAULT_UNKNOWN_CA,    /* no trusted CA has signed it */
   RG_TLS_FAULT_UNTRUSTED,     /* it is bad in another way, as when it has expired */
-  RG_TLS_FAULT_WE_ARE_REFUSED /* the other end dislikes our certificate, or misses it */
+  RG_TLS_FAULT_WE_ARE_REFUSED /* the peer rejects our certificate, or requires one */
 } RgTlsFault;
 
 /* After EPROTO. @reason: (out) (transfer none): OpenSSL's words. */

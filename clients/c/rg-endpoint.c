@@ -13,7 +13,7 @@ enum { MAX_PASSWORD_BYTES = 1024 };
 
 /* ---- The flags ---- */
 
-/* Returns: (transfer none): @name as this side spells it. */
+/* Returns: (transfer none): the flag @name with this side's prefix. */
 static const char *flag(RgEndpoint *self, const char *name) {
   if (self->side == NULL)
     return name;
@@ -27,7 +27,7 @@ static const char *password_variable(const RgEndpoint *self) {
                                            : "ROWGATE_TO_PASSWORD";
 }
 
-/* A value is read as a file name, which GLib leaves as the bytes that it is. */
+/* Values are parsed as file names, so that GLib does not convert their encoding. */
 static void add_flag(RgEndpoint *self, GOptionContext *context, const char *name, const char *value, gpointer place,
                      const char *help) {
   const GOptionEntry entries[] = {
@@ -160,7 +160,7 @@ gboolean rg_endpoint_read_credentials(RgEndpoint *self, GError **error) {
   return self->credentials.user == NULL || read_password(self, error);
 }
 
-/* The layers below advise by the flags' plain names. */
+/* Error messages from lower layers name --tls and --user. This adds the side's prefix to them. */
 static void respell_flags(const RgEndpoint *self, GError *error) {
   g_autoptr(GRegex) names = g_regex_new("--(tls|user)", G_REGEX_RAW, 0, NULL);
   g_autofree char *spelling = g_strdup_printf("--%s-\\1", self->side);

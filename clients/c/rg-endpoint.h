@@ -1,7 +1,5 @@
-/* rg-endpoint.h: a server as a command line names it: the flags that all commands share, and the store they lead to.
- *
- *   rg_endpoint_add_flags(&endpoint, context);  ...parse...  rg_endpoint_check();  rg_endpoint_open();
- *
+/* rg-endpoint.h: the connection flags that all client commands share, and opening the store that they name. Call
+ * rg_endpoint_add_flags(), parse the command line, and then call rg_endpoint_check() and rg_endpoint_open().
  * Threads: the main one. */
 #pragma once
 
@@ -11,7 +9,7 @@ G_BEGIN_DECLS
 
 /* Set the first two, and zero the rest. */
 typedef struct {
-  const char *side;        /* NULL; or "from" or "to", which stands for --server and goes before the other flags */
+  const char *side;        /* NULL; or "from" or "to", which replaces --server and prefixes the others */
   gboolean is_thrift_only; /* the command has no --cluster */
 
   char *server;

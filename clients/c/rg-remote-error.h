@@ -1,5 +1,5 @@
-/* rg-remote-error.h: finds the RgErrorCode and a plain sentence in the message of a gateway's exception.
- * Threads: any. */
+/* rg-remote-error.h: converts the exception of a Thrift gateway to an RG_ERROR. HBase's Thrift exceptions carry only
+ * a message, so the code must be inferred from its text. Threads: any. */
 #pragma once
 
 #include "base/rg-error.h"

@@ -1,5 +1,5 @@
-/* rg-route.h: where a Thrift server is, and how to be let in.
- * Threads: any; a route never changes. */
+/* rg-route.h: the address of a Thrift server, and the credentials for it.
+ * Threads: any; a route is immutable. */
 #pragma once
 
 #include "base/net/rg-tls-context.h"

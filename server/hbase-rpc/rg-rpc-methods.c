@@ -21,7 +21,7 @@ typedef struct {
 #define TYPES(request, response) &rpc__##request##__descriptor, &rpc__##response##__descriptor
 #define CALL(name, handler, request, response, variant) \
   { name, rg_rpc_##handler, TYPES(request, response), variant, 0, FALSE }
-/* A stranger may call these, by which a client finds its way: it would retry them for minutes instead of failing. */
+/* These need no login. A client bootstraps with them, and would retry a refusal for minutes instead of failing. */
 #define PUBLIC(name, handler, request, response, variant) \
   { name, rg_rpc_##handler, TYPES(request, response), variant, 0, TRUE }
 /* These answer with the id of a procedure. */
@@ -148,7 +148,7 @@ gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GErr
   call->variant = method->variant;
   call->response = rg_rpc_new(&call->arena, method->response);
 
-  /* Others must see what the parsed request holds. */
+  /* Charge a large parsed request to the memory budget while it runs. */
   gsize held_bytes = call->arena.bytes_taken > RG_BUFFER_FREE_BYTES ? call->arena.bytes_taken : 0;
   if (held_bytes > 0)
     rg_budget_take(call->net->budget, held_bytes);

@@ -35,7 +35,7 @@ gpointer rg_rpc_session_new(const RgRpcCluster *cluster) {
   return self;
 }
 
-/* The next functions give RG_STEP_CLOSE with @error set for a connection that cannot go on. */
+/* On a fatal error, the functions below set @error and return RG_STEP_CLOSE. */
 
 static RgStep fail_connection(GError **error, RgRpcErrorCode code, const char *reason) {
   g_set_error_literal(error, RG_RPC_ERROR, code, reason);
@@ -48,7 +48,7 @@ static void run(RgRpcCall *call, guint32 call_id, RgSlice method, RgSlice reques
   rg_call_end(call->net, !rg_rpc_call_reply(call, call_id, failure));
 }
 
-/* ---- The greeting ---- */
+/* ---- The preamble and the connection header ---- */
 
 static RgStep read_connection_header(Session *self, RgRpcCall *call, RgSlice bytes, GError **error) {
   const Rpc__ConnectionHeader *header =
@@ -97,7 +97,7 @@ static const Rpc__RequestHeader *read_header(RgRpcCall *call, RgSlice *frame) {
   return rg_protobuf_unpack(&rpc__request_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
 }
 
-/* Waits only for the header, so that the error can reach the call that caused it. */
+/* Refuses an oversized frame. It waits only for the frame's header, whose call id the error needs. */
 static RgStep refuse_large(RgRpcCall *call, RgSlice frame, guint32 size, GError **error) {
   RgSlice rest = frame;
   guint64 header_size;

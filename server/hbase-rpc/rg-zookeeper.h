@@ -1,6 +1,6 @@
 /* rg-zookeeper.h: as much of ZooKeeper as HBase's clients need to find their servers. It keeps no state: its few nodes
  * cannot be written, and never change, so no watch ever fires. The functions are those of an RgProtocol.
- * Threads: a session serves one at a time. */
+ * Threads: one at a time for each session. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"

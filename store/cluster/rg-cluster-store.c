@@ -6,7 +6,8 @@
 
 enum { DEFAULT_TIMEOUT_MS = 60 * 1000, DEFAULT_MAX_CALLERS = 512 };
 
-/* From the cache. Listing a table's regions refreshes it, so a caller is never told less than it has seen. */
+/* Answers from the location cache. Listing a table's regions refreshes that, so the answer is never older than a
+ * list that the caller has seen. */
 static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
                             GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);

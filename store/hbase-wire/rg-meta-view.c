@@ -1,5 +1,5 @@
-/* A table has a row under its name for its state, then a row for each region. The scanner reads a table's regions all
- * at once, so they tile its keys even if they split or merge between two fetches. */
+/* A table has a row for its state, keyed by its name, and then a row for each region. The scanner lists all regions
+ * of a table at once, so they cover its keys exactly even if they split or merge between two fetches. */
 #include "store/hbase-wire/rg-meta-view.h"
 
 #include "store/filter/rg-filter-run.h"
@@ -34,7 +34,8 @@ void rg_meta_row_add(RgMetaRow *row, const char *column, RgSlice value) {
 
 /* ---- Selecting ---- */
 
-/* The comparison leaves a table's own row equal to "table,,", which clients give as a bound. */
+/* rg_region_name_compare() takes a table's state row as equal to "table,,", which clients use as a bound. The length
+ * breaks that tie. */
 static gboolean is_within(const Scanner *self, RgSlice key, RgSlice bound, gboolean inclusive,
                           gboolean bound_is_upper) {
   if (bound.len == 0)
@@ -80,7 +81,7 @@ static void read_next_row(Scanner *self, RgMetaRow *row) {
   guint left = --self->rows_left;
   guint index = scan->reversed ? left : self->regions->len - left;
   const RgRegionInfo *region = index > 0 ? self->regions->pdata[index - 1] : NULL;
-  if (self->is_placeholder) /* it has no state, so a look-up ends with its first page */
+  if (self->is_placeholder) /* omit the state row, so that the lookup ends with its first page */
     self->rows_left = 0;
   row->key = region ? rg_slice_of_bytes(region->name) : rg_slice_of_text(self->table->name);
   row->n_cells = 0;
@@ -126,8 +127,8 @@ static gboolean choose_tables(Scanner *self, GError **error) {
   return schemas != NULL;
 }
 
-/* Java's client tries a failed look-up of a region again for minutes, whatever the error. So a table that it may not
- * read, or that may not exist, is given one made-up region: the call to that is refused, and the refusal is final. */
+/* HBase's client retries a failed region lookup for minutes, whatever the error. So a table that it may not read, or
+ * that may not exist, gets one placeholder region. The call to that region is then refused, and is not retried. */
 static void use_placeholder(Scanner *self, const char *name) {
   g_clear_pointer(&self->table, rg_schema_free);
   self->table = rg_schema_new(rg_slice_of_text(name), NULL);

@@ -1,5 +1,5 @@
-/* rg-rpc-message.h: protobuf messages that are built in an arena, and the big-endian numbers around them.
- * A message borrows the bytes of its fields. Threads: an arena serves one at a time. */
+/* rg-rpc-message.h: helpers to build protobuf messages in an arena, and to read and write the big-endian numbers
+ * that frame them. A message borrows the bytes of its fields. Threads: one at a time for each arena. */
 #pragma once
 
 #include "base/rg-protobuf.h"

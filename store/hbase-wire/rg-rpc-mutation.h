@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 /* The types of a Mutation. */
 enum { RG_RPC_APPEND, RG_RPC_INCREMENT, RG_RPC_PUT, RG_RPC_DELETE };
 
-/* The durability that asks for the disk. */
+/* The Durability that asks for an fsync of the WAL. */
 enum { RG_RPC_FSYNC_WAL = 4 };
 
 /* Adds the cells of @message to the last mutation of @batch, which borrows their bytes, and gives that mutation its

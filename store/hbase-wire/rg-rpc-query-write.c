@@ -58,7 +58,7 @@ static ProtobufCBinaryData write_filter(RgArena *arena, const RgFilter *filter) 
    (message)->store_offset = (query)->store_offset, (message)->n_attributes = (query)->raw ? 1 : 0,                  \
    (message)->attributes = (query)->raw ? rg_rpc_one_attribute(arena, "_raw_", rg_slice("\xFF", 1)) : NULL)
 
-/* A limit on cells would hide the later ones from a filter. */
+/* An existence check asks for one cell, unless it has a filter, from which that limit would hide the later cells. */
 Rpc__Get *rg_rpc_write_get(RgArena *arena, const RgGet *get) {
   Rpc__Get *self = rg_rpc_new(arena, &rpc__get__descriptor);
   self->row = rg_slice_to_field(get->row);

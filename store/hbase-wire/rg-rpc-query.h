@@ -1,6 +1,6 @@
 /* rg-rpc-query.h: Get, Scan and Condition, to and from the store's structs.
  * Structs that are read borrow the message's bytes, and keep their lists in the arena. Each holds a reference to its
- * filter, also after a failure: release it with rg_filter_unref(). Threads: an arena serves one at a time. */
+ * filter, also after a failure: release it with rg_filter_unref(). Threads: one at a time for each arena. */
 #pragma once
 
 #include "store/filter/rg-filter.h"

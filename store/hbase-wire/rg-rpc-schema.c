@@ -2,7 +2,7 @@
 
 #include "store/rg-name.h"
 
-/* Settings are kept sorted, so without a limit their number would cost time by its square. */
+/* Settings are inserted into a sorted array, which takes quadratic time. */
 enum { MAX_SETTINGS = 10000 };
 
 /* HBase 2.6 reports this default, which the store leaves out. The order in which clients print all the others depends

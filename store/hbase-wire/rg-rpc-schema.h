@@ -1,5 +1,5 @@
 /* rg-rpc-schema.h: names, schemas and regions, to and from their protobuf form.
- * What is written is copied into the arena, and lives as long. Threads: an arena serves one at a time. */
+ * What is written is copied into the arena, and lives as long. Threads: one at a time for each arena. */
 #pragma once
 
 #include "store/hbase-wire/master.pb-c.h"

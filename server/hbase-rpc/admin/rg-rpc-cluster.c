@@ -1,4 +1,4 @@
-/* The registry, and the cluster's status. Every role is played by this one server. */
+/* The connection registry, and the cluster's status. This one server is the master and the only region server. */
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
 #include "server/hbase-rpc/data/rg-rpc-meta.h"
 

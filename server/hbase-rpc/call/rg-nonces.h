@@ -1,6 +1,7 @@
-/* rg-nonces.h: the calls that have been carried out, so that one that a client sends again takes effect once.
+/* rg-nonces.h: records the nonces of completed calls, so that a call that a client retries takes effect only once.
  *
- * A nonce is kept for half an hour. When memory runs short, the oldest results go first, then the oldest nonces.
+ * A nonce is kept for half an hour. When memory runs short, the oldest results are evicted first, then the oldest
+ * nonces.
  * Threads: any. */
 #pragma once
 
@@ -12,7 +13,7 @@ G_BEGIN_DECLS
 typedef struct {
   guint64 group;
   guint64 number;
-  gconstpointer sender; /* only compared: one principal's nonce never meets another's, or fetches its result */
+  gconstpointer sender; /* only compared; it keeps the nonces and results of different users apart */
 } RgNonce;
 
 typedef struct RgNonces RgNonces;

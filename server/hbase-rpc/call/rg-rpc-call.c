@@ -30,7 +30,8 @@ gboolean rg_rpc_call_add_cells(RgRpcCall *self, const RgRow *row, GError **error
   return TRUE;
 }
 
-/* For a client that names no codec. Room in the output stands for the copies, which the budget does not see. */
+/* For a client that names no codec. The copies in the arena are not charged to the memory budget, so as much output
+ * is reserved instead. */
 static gboolean embed_cells(RgRpcCall *self, Rpc__Result *result, const RgRow *row, GError **error) {
   self->cell_bytes += rg_cell_block_size(row);
   if (!rg_call_reserve(self->net, self->cell_bytes, error))

@@ -1,5 +1,5 @@
-/* rg-rpc-call.h: what a method of HBase's RPC is given. It reads the request, fills in the response, and adds cells.
- * Threads: the one that runs the call. */
+/* rg-rpc-call.h: the context of one call of HBase's RPC. A handler reads the request, fills in the response, and
+ * adds cells to the reply. Threads: the one that runs the call. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-nonces.h"
@@ -18,7 +18,7 @@ typedef struct {
   gint64 started_ms;
 } RgRpcCluster;
 
-/* Returns: (transfer none): the server that the client of @net is to dial, in @arena. */
+/* Returns: (transfer none): the server that the client of @net should connect to, in @arena. */
 Rpc__ServerName *rg_rpc_cluster_server(const RgRpcCluster *self, const RgCall *net, RgArena *arena);
 
 /* Returns: (transfer none): the id of @store, in @arena. */

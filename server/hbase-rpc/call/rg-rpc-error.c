@@ -22,7 +22,7 @@ gboolean rg_rpc_error_to_not_serving(GError **error) {
   return FALSE;
 }
 
-/* The client can only make an IOException that is in its own jar. */
+/* The client can instantiate only a subclass of IOException that is in its own jar. */
 static const char *class_of(const GError *error) {
   if (error->domain == RG_RPC_ERROR)
     return class_names[error->code];

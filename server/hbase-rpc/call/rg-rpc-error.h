@@ -1,5 +1,5 @@
-/* rg-rpc-error.h: errors as HBase's client wants them. It makes an exception of the class that we name, and decides
- * by that class whether to look for the region again, to resend, or to give up. Threads: any. */
+/* rg-rpc-error.h: converts errors to exceptions for HBase's client. The client instantiates the class that we name,
+ * and decides by it whether to locate the region again, to retry, or to give up. Threads: any. */
 #pragma once
 
 #include "store/hbase-wire/rg-rpc-message.h"
@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 #define RG_RPC_ERROR (rg_rpc_error_quark())
 
-/* What only this protocol can get wrong. */
+/* The errors that exist only in this protocol. */
 typedef enum {
   RG_RPC_ERROR_BAD_CONNECTION,
   RG_RPC_ERROR_WRONG_VERSION,

@@ -1,5 +1,5 @@
-/* rg-rpc-meta.h: hbase:meta, the table in which clients look up regions. It is a view of the store's catalog.
- * Its rows are in the order of rg_region_name_compare(), not of their bytes. Threads: as any scanner. */
+/* rg-rpc-meta.h: hbase:meta with the columns that HBase's client needs to locate regions. Its rows are in the order
+ * of rg_region_name_compare(), not of their bytes. Threads: as any scanner. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"

@@ -6,7 +6,7 @@
 
 enum { MAX_ACTIONS = 200000, CELLS_TOGETHER = 50000, FULL_REPLY_BYTES = 8 * 1024 * 1024 };
 
-/* One region's part of the call. */
+/* The actions for one region. */
 typedef struct {
   RgRpcCall *call;
   gint64 *next_check_us;
@@ -14,7 +14,7 @@ typedef struct {
   const Rpc__RegionActions *request;
   Rpc__RegionOutcomes *response;
   RgRpcRegion region;
-  GError *last_error; /* a run of actions that fail alike shares one text */
+  GError *last_error; /* consecutive actions with the same error share one message */
   Rpc__Pair *last_failure;
 } Part;
 
@@ -43,7 +43,7 @@ static void skip_cells(Part *self) {
 
 /* ---- Independent actions. As in HBase, the gets go first. ---- */
 
-/* The client sends what is refused here again, at once. */
+/* The client immediately resends the actions that are refused here. */
 static gboolean check_room(const RgRpcCall *call, GError **error) {
   return call->cell_bytes < MIN(call->net->max_reply_bytes / 4, (gsize)FULL_REPLY_BYTES) ||
          rg_rpc_fail(error, RG_RPC_ERROR_BATCH_FULL, "The reply is full: ask again for the rest");

@@ -1,7 +1,7 @@
-/* rg-rpc-region.h: the region that a data call names.
+/* rg-rpc-region.h: validates the region that a data call names.
  *
- * The store finds rows by their keys alone, so a split just after this check does no harm. The check is for the
- * client: it cuts scans at the boundaries that it has cached, and must learn when they are stale.
+ * The store finds rows by key alone, so a split just after this check is harmless. The check is for the client,
+ * which divides scans at the region boundaries that it has cached, and must learn when those are stale.
  * Threads: the one that runs the call. */
 #pragma once
 

@@ -11,7 +11,7 @@ enum {
   DEFAULT_PAGE_BYTES = 2 * 1024 * 1024,
   MAX_PAGE_BYTES = 8 * 1024 * 1024,
   PIECE_CELLS = 4096, /* so that a row need not fit in memory */
-  /* Far sooner than HBase's, because a client's threads share a connection, whose calls take turns. */
+  /* Far shorter than HBase's, because a client's threads share a connection, whose calls run one at a time. */
   HEARTBEAT_MS = 200,
   NO_LEASE = -1,
 };
@@ -90,7 +90,7 @@ static gboolean add_piece(Page *self, const RgRow *piece, GError **error) {
   return rg_rpc_call_add_cells(self->call, piece, error);
 }
 
-/* Up to and with the cell that fills the page. */
+/* Counts the cells up to and including the one that fills the page. */
 static guint count_fitting_cells(const Page *self, const RgRow *row) {
   guint count = 0;
   for (gsize bytes = self->call->cell_bytes; count < row->n_cells && bytes < self->scanner->page_bytes; count++)
@@ -193,7 +193,8 @@ static gint32 add_lease(RgRpcCall *call, const Scanner *scanner) {
                        g_memdup2(scanner, sizeof *scanner));
 }
 
-/* A scan that ends with its first page never takes a lease. A stranger's must end so: it can only be a look-up. */
+/* A scan that ends with its first page takes no lease. An unauthenticated client may run only such a scan, which is
+ * enough for a region lookup. */
 static gboolean open_scanner(RgRpcCall *call, const Rpc__ScanRequest *request, GError **error) {
   if (request->region == NULL || request->scan == NULL)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A Scan call needs either a scanner id, or a region and a scan");

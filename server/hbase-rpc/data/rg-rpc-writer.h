@@ -1,5 +1,5 @@
-/* rg-rpc-writer.h: the writes of one call to one region, as one batch of the store, each at most once for its nonce.
- * Add all of them, commit, then ask what became of each. Threads: the one that runs the call. */
+/* rg-rpc-writer.h: applies one call's writes to one region as one batch of the store, skipping those whose nonce has
+ * been seen. Add all writes, commit, and then read each outcome. Threads: the one that runs the call. */
 #pragma once
 
 #include "server/hbase-rpc/data/rg-rpc-region.h"

@@ -1,6 +1,6 @@
-/* rg-cluster-admin.h: the cluster store's tables, namespaces, regions and snapshots. Each function is its namesake
- * in RgStoreMethods. A change returns when the master has finished it, and is made once however often it is sent.
- * Threads: any. */
+/* rg-cluster-admin.h: the cluster store's tables, namespaces, regions and snapshots. Each function implements the
+ * RgStoreMethods entry of its name. A change returns when the master has finished it, and carries a nonce, so that a
+ * retry does not repeat it. Threads: any. */
 #pragma once
 
 #include "store/rg-backend.h"

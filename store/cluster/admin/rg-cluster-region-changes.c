@@ -47,7 +47,7 @@ static gboolean refuse_unknown(RgSlice region, GError **error) {
   return rg_fail(error, RG_ERROR_UNKNOWN_REGION, "There is no region '%s'; it may have been split or merged", shown);
 }
 
-/* A hash does not tell its table. */
+/* An encoded region name (the hash) does not contain its table, so every table is searched. */
 static char *search_tables(RgMaster *master, RgSlice hash, GError **error) {
   const Rpc__TableNames *names = rg_master_call(master, "GetTableNames", NULL, &rpc__table_names__descriptor, error);
   if (names == NULL)
@@ -104,7 +104,7 @@ static Rpc__RegionName *write_name(RgArena *arena, const RgLocation *location, N
 
 /* ---- Splits and merges ---- */
 
-/* The master has no class of exception for these two, only words. */
+/* The master has no exception class for a region that cannot be split or merged, so its message is all there is. */
 static gboolean message_contains(const GError *failure, const char *words) {
   return strstr(failure->message, words) != NULL;
 }
@@ -193,7 +193,7 @@ static gboolean try_visit(RgMaster *master, const RgLocation *location, Visit *v
   return rg_fail(error, RG_ERROR_BUSY, "The region %s is not open on any region server", shown);
 }
 
-/* Goes by keys, not by names, as regions may move, split and merge meanwhile. */
+/* Iterates by key rather than by region name, as regions may move, split and merge meanwhile. */
 static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
   g_autoptr(GPtrArray) locations = g_ptr_array_ref(self->locations);
   RgSlice next = ((const RgLocation *)locations->pdata[self->first])->start;
@@ -219,7 +219,8 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
   }
 }
 
-/* A compaction takes only what has been flushed. All start before the wait for any, so that they run side by side. */
+/* A compaction covers only flushed data. All compactions are started before any is awaited, so that they run in
+ * parallel. */
 static gboolean major_compact(Selection *self, gboolean background, GError **error) {
   if (background)
     return visit_each(self, start_compaction, error);

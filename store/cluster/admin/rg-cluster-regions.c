@@ -3,7 +3,7 @@
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
 
-/* For all servers together. Clients also list regions only to find their way, and should not wait for a dead server. */
+/* The total for all servers. Clients also list regions just to route requests, and must not wait for a dead server. */
 enum { LOAD_TIMEOUT_MS = 2000 };
 
 static RgRegionInfo *describe(const RgLocation *location, RgTableState state) {

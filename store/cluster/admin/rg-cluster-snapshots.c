@@ -100,7 +100,7 @@ static gboolean restore_or_clone(RgMaster *master, const char *name, const char 
   return TRUE;
 }
 
-/* This request has no nonce. */
+/* This request has no nonce, so it must not be resent. */
 static gboolean delete_snapshot(RgMaster *master, const char *name, const char *table, GError **error) {
   Rpc__SnapshotQuestion request = RPC__SNAPSHOT_QUESTION__INIT;
   request.snapshot = write_snapshot(master, name, table);

@@ -52,7 +52,7 @@ gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const
     }
     if (done)
       return TRUE;
-    /* Pauses of about an eighth of the time so far, rather than ones that double, see the end soon after it. */
+    /* Poll at about an eighth of the elapsed time, rather than doubling the pause, to notice the end soon. */
     retry.n_pauses = g_bit_storage((gulong)((g_get_monotonic_time() - started_us) / (32 * G_TIME_SPAN_MILLISECOND)));
   } while (rg_retry_pause(&retry));
   return fail_outcome_unknown(what, "it was still running in the cluster when the wait for it ended", error);

@@ -1,5 +1,5 @@
-/* rg-master.h: one administrative job's calls to the master, and its waits for what goes on in the cluster.
- * Threads: an RgMaster serves one. */
+/* rg-master.h: the calls that one administrative operation makes to the master, and polling for the procedures that
+ * they start. Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"
@@ -22,7 +22,7 @@ static inline void rg_master_clear(RgMaster *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgMaster, rg_master_clear)
 
-/* For a call that does no harm if it is repeated. @request may be NULL. Returns: (transfer none): the reply. */
+/* For an idempotent call. @request may be NULL. Returns: (transfer none): the reply. */
 void *rg_master_call(RgMaster *self, const char *method, const void *request,
                      const ProtobufCMessageDescriptor *reply_type, GError **error);
 
@@ -47,7 +47,8 @@ gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const
  * Returns: (transfer full): an RgLocation for each, in key order. */
 GPtrArray *rg_master_locate(RgMaster *self, const char *table, RgTableState *state, GError **error);
 
-/* The master's refusals often hold only the name of @table. This gives those a sentence, and is FALSE. */
+/* The master's errors often hold only the name of @table. This replaces such a message with a sentence. Returns
+ * FALSE. */
 gboolean rg_master_explain(const char *table, GError **error);
 
 G_END_DECLS

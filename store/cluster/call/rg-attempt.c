@@ -54,7 +54,8 @@ gboolean rg_attempt_send(RgAttempt *self, RgClusterNode *node, RgRpcService serv
     rg_attempt_clear(self);
     return rg_retryable_fail(error, RG_RETRYABLE_BUSY, "No time was left to send the call to %s", node->address);
   }
-  /* Sent down a connection that died while it was idle, the call would have an unknown outcome for no good reason. */
+  /* Detect a connection that died while idle before sending on it. Otherwise the call would fail with an unknown
+   * outcome although the server never saw it. */
   if (call->not_idempotent)
     rg_rpc_connection_probe(self->connection);
   gint64 now_us = g_get_monotonic_time();
@@ -77,7 +78,8 @@ void rg_attempt_send_one_way(RgClusterNode *node, const RgClusterCall *call) {
 
 /* ---- The reply ---- */
 
-/* A reply that has come is taken even after the deadline, which the other attempts of a batch may have used up. */
+/* A reply that has arrived is accepted even after the deadline, which waiting for the other attempts of a batch may
+ * have used up. */
 gboolean rg_attempt_wait(RgAttempt *self, RgRetry *retry, gint64 until_us) {
   RG_WAIT_FOR(self->node);
   gint64 end_us = until_us != 0 ? MIN(until_us, self->deadline_us) : self->deadline_us;

@@ -1,5 +1,6 @@
-/* rg-attempt.h: one request to one server, and its reply. Sending and waiting are apart, so that a caller can have
- * several in flight. Failures are retryable errors or RG_ERRORs. Threads: an attempt serves one at a time. */
+/* rg-attempt.h: one attempt at an RPC: a request to one server, and its reply. Sending and waiting are separate
+ * steps, so that a caller can have several attempts in flight. A failure is an RG_RETRYABLE or an RG_ERROR.
+ * Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster-node.h"
@@ -11,10 +12,10 @@ typedef struct {
   const char *method;
   const void *request;
   const ProtobufCMessageDescriptor *reply_type;
-  gboolean not_idempotent; /* fail with RG_ERROR_OUTCOME_UNKNOWN, rather than send it again, if its reply is lost */
-  gboolean has_nonce;      /* send it again, but fail with that error if no reply follows a lost one */
+  gboolean not_idempotent; /* if the reply is lost, fail with RG_ERROR_OUTCOME_UNKNOWN and do not resend */
+  gboolean has_nonce;      /* resend, but fail with that error if no later attempt gets a reply */
   guint timeout_ms;        /* 0: the cluster's */
-  const RgRow *rows;       /* whose cells follow the request, as a block */
+  const RgRow *rows;       /* their cells follow the request, as a cell block */
   guint n_rows;
 } RgClusterCall;
 
@@ -29,7 +30,8 @@ typedef struct {
   RgSlice block; /* the cells of the reply, until the attempt is cleared */
 } RgAttempt;
 
-/* The reply is due within @timeout_us or, if that is 0, by the deadline. After a failure the server has no request. */
+/* Sends @call. The reply is due within @timeout_us or, if that is 0, by the deadline of @retry. After a failure the
+ * server has not received a complete request. */
 gboolean rg_attempt_send(RgAttempt *self, RgClusterNode *node, RgRpcService service, const RgClusterCall *call,
                          gint64 timeout_us, RgRetry *retry, GError **error);
 
@@ -39,14 +41,14 @@ gboolean rg_attempt_wait(RgAttempt *self, RgRetry *retry, gint64 until_us);
 /* Waits for the reply. Returns: (transfer none): its message, which lives in @arena. */
 void *rg_attempt_finish(RgAttempt *self, RgRetry *retry, RgArena *arena, GError **error);
 
-/* Sends, and finishes. */
+/* rg_attempt_send(), then rg_attempt_finish(). */
 void *rg_attempt_run(RgAttempt *self, RgClusterNode *node, RgRpcService service, const RgClusterCall *call,
                      gint64 timeout_us, RgRetry *retry, RgArena *arena, GError **error);
 
 /* Sends a request to ClientService whose reply is of no interest, if the connection to @node is open. */
 void rg_attempt_send_one_way(RgClusterNode *node, const RgClusterCall *call);
 
-/* Gives up on a reply that is still due, or frees it. */
+/* Cancels the call if its reply is still due, and frees the reply otherwise. */
 void rg_attempt_clear(RgAttempt *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgAttempt, rg_attempt_clear)
 

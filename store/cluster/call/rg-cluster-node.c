@@ -107,8 +107,8 @@ RgRpcConnection *rg_cluster_node_get_connection(RgClusterNode *self, RgRpcServic
   return ref_healthy_connection(self, service);
 }
 
-/* Call it with the lock held. A failure that was slow to come stands for a while, so that the requests of a batch do
- * not each wait for their own. */
+/* Call it with the lock held. A failure is cached for a fifth of the time that it took, so that the requests of a
+ * batch do not each wait for a connect timeout. */
 static void connect_for_all(RgClusterNode *self, RgRpcService service, const RgRetry *retry) {
   gint64 started_us = g_get_monotonic_time();
   if (started_us < self->next_connect_us)
@@ -127,7 +127,7 @@ static void connect_for_all(RgClusterNode *self, RgRpcService service, const RgR
   rg_cond_broadcast(&self->connect_done);
 }
 
-/* One caller dials, and those who come meanwhile share its luck. */
+/* One thread connects; the others wait and get the same result. */
 RgRpcConnection *rg_cluster_node_connect(RgClusterNode *self, RgRpcService service, const RgRetry *retry,
                                          GError **error) {
   if (self->address == NULL) {
@@ -172,8 +172,8 @@ static gboolean has_room(const RgClusterNode *self, guint weight) {
   return weight * self->n_waiting + self->context->n_waiting < self->context->max_callers;
 }
 
-/* A server that is only busy soon has room again, so a caller queues for a moment. Once that has been in vain, callers
- * are turned away at once, until the crowd has thinned. */
+/* A server that is merely busy soon has room again, so callers queue briefly. After one queue timeout, calls fail
+ * fast until the number of waiters drops. */
 gboolean rg_cluster_node_admit(RgClusterNode *self, GError **error) {
   if (G_UNLIKELY(self->is_overloaded) && has_room(self, 3))
     self->is_overloaded = FALSE;

@@ -1,8 +1,9 @@
-/* rg-cluster-node.h: a master or a region server: its connections, and how many callers may wait for it.
+/* rg-cluster-node.h: a master or a region server: the connections to it, and admission control for its callers.
  *
- * Callers are the gateway's workers, of which there are only so many. A node may have as many waiting for it as are
- * left for all others: so one that is slow or dead takes half of them at most, and a second half of the rest.
- * Threads: any. A node lives as long as its cluster. */
+ * Callers are the gateway's worker threads, whose number is fixed. A node admits a caller only while fewer are
+ * waiting for it than remain free. So one slow or dead server ties up at most half of the workers, and a second at
+ * most half of the rest.
+ * Threads: any. A node lives as long as its RgNodeTable. Its lock is never held with another. */
 #pragma once
 
 #include "store/cluster/call/rg-rpc-connection.h"
@@ -27,7 +28,7 @@ struct RgClusterNode {
   RgRpcConnection *connections[RG_N_SERVICES];
   gboolean is_connecting;
   RgCond connect_done;
-  GError *connect_failure; /* of the last try, for those who waited for it or come soon after */
+  GError *connect_failure; /* of the last try; returned until @next_connect_us */
   gint64 next_connect_us;
 };
 
@@ -55,7 +56,7 @@ RgRpcConnection *rg_cluster_node_connect(RgClusterNode *self, RgRpcService servi
 /* Returns: (transfer full) (nullable): the connection, if it is open. */
 RgRpcConnection *rg_cluster_node_get_connection(RgClusterNode *self, RgRpcService service);
 
-/* Whether one more caller may wait for the node. Fails with RG_ERROR_BUSY. */
+/* Admits one more waiting caller, after queueing for up to a second. Fails with RG_ERROR_BUSY. */
 gboolean rg_cluster_node_admit(RgClusterNode *self, GError **error);
 
 RgClusterNode *rg_cluster_node_enter(RgClusterNode *self);

@@ -23,8 +23,8 @@ void rg_cluster_free(RgCluster *self) {
   g_free(self);
 }
 
-/* Only a cluster that answers, and is not ready yet, is waited for. A ZooKeeper that lacks the id more likely has it
- * under another path. */
+/* Retries only if the cluster answers but is not ready. ZooKeeper gets a shorter timeout: if it lacks the id, the
+ * path is more likely wrong than early. */
 static char *read_id(RgCluster *self, GError **error) {
   RgRetry retry = rg_retry_begin(&self->context);
   rg_retry_shorten_deadline(&retry, self->registry.seeds.zookeeper_path ? ZOOKEEPER_TIMEOUT_US : BOOTSTRAP_TIMEOUT_US);
@@ -42,7 +42,7 @@ static char *read_id(RgCluster *self, GError **error) {
   }
 }
 
-/* ZooKeeper answers anybody, so it takes a call to a region server to learn that the cluster requires Kerberos. */
+/* ZooKeeper needs no login, so only a call to a region server reveals that the cluster requires Kerberos. */
 gboolean rg_cluster_bootstrap(RgCluster *self, GError **error) {
   self->id = read_id(self, error);
   if (self->id == NULL)
@@ -109,7 +109,7 @@ void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena
       return reply;
     may_have_started |= call->has_nonce && rg_retryable_is(failure, RG_RETRYABLE_NO_REPLY);
     if (rg_retryable_is(failure, RG_RETRYABLE_FAILED))
-      retry.n_failures = RG_RETRY_MAX_FAILURES; /* the master has considered the request: that is its answer */
+      retry.n_failures = RG_RETRY_MAX_FAILURES; /* the master's own failure is final */
     else if (failure->domain == RG_RETRYABLE || failure->code == RG_ERROR_OUTCOME_UNKNOWN)
       self->master = NULL;
     rg_retry_after(&retry, failure, &last);

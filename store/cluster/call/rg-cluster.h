@@ -1,8 +1,8 @@
-/* rg-cluster.h: a cluster's servers, where its regions are, and calls that outlast a change of either.
+/* rg-cluster.h: the client of one HBase cluster. It owns the parts below, each of which knows only the later ones:
+ * locator, registry, attempt, node, connection, retry.
  *
- * An exception from the cluster becomes the RG_ERROR of its class, with the first line of its text as the message.
- * A class without a code of its own becomes RG_ERROR_DO_NOT_RETRY or RG_ERROR_IO, and its full name starts the message.
- * Table names are canonical. Threads: any. Every call may block, at most for the cluster's timeout. */
+ * An exception from the cluster becomes an RG_ERROR, as rg-java-exception.h describes. Table names are canonical.
+ * Threads: any. Every call may block, at most for the cluster's timeout. */
 #pragma once
 
 #include "store/cluster/call/rg-locator.h"

@@ -2,7 +2,7 @@
 
 #include "base/rg-search.h"
 
-/* A cache that has grown this large is emptied, and so forgets the tables that others have deleted. */
+/* The cache is emptied at this size, which also evicts the tables that other clients have deleted. */
 enum { MAX_CACHE_BYTES = 32 * 1024 * 1024, OVERHEAD_BYTES = 128 };
 
 struct RgLocationCache {
@@ -31,7 +31,7 @@ static guint count_before(const GPtrArray *locations, RgSlice row, RgLocateMode 
                         rg_slice_compare(((const RgLocation *)locations->pdata[i])->start, row) < limit);
 }
 
-/* Sets @must_reload if the location is in doubt, and this caller is the one to look it up again. */
+/* Sets @must_reload if the location is marked stale and no other caller is reloading it. */
 static RgLocation *lookup(RgLocationCache *self, const char *table, RgSlice row, RgLocateMode mode,
                           gboolean *must_reload) {
   RG_HOLD(&self->lock);
@@ -83,8 +83,8 @@ void rg_location_cache_refresh(RgLocationCache *self, const char *table, const G
   }
 }
 
-/* A server that is away takes its other regions of the table with it. Only the first news of a location counts: each
- * task of a batch brings the same, and a table may have many regions to go through. */
+/* If the server is down, all of the table's regions on it are marked. That is done only on a location's first
+ * failure, since every task of a batch reports the same one, and a table may have many regions. */
 void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLocation *location,
                                   const GError *failure) {
   gboolean is_down = rg_retryable_is_server_down(failure);

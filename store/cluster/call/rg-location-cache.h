@@ -22,7 +22,7 @@ typedef struct {
   RgClusterNode *node;
   gboolean open; /* as far as hbase:meta knows */
 
-  /* The cache's own, under its lock: */
+  /* Private to the cache, and guarded by its lock: */
   gboolean is_stale;
   gboolean is_reloading;
 } RgLocation;

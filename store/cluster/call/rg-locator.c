@@ -1,5 +1,6 @@
-/* A table has a row under its name for its state, and one under the name of each region: `table,start key,id.hash.`.
- * Rows are ordered by those three parts in turn. Each page is a scan of its own, so that a retry has no state. */
+/* hbase:meta has a row for each table's state, keyed by the table's name, and a row for each region, keyed
+ * `table,start key,id.hash.`. Rows are ordered by those three parts in turn. Each page is read by a new scan, so a
+ * retry needs no state on the server. */
 #include "store/cluster/call/rg-locator.h"
 
 #include "store/cluster/call/rg-results.h"
@@ -90,7 +91,7 @@ typedef struct {
   gboolean finished;
 } MetaScan;
 
-/* Passes over the parent of a split, which stays for a while, and a row that has lost its description. */
+/* Skips the parent of a split, which stays in hbase:meta for a while, and any row without `regioninfo`. */
 static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow *row, RgArena *arena, GError **error) {
   RgSlice info = value_of(row, "regioninfo"), server = value_of(row, "server"), state = value_of(row, "state");
   if (info.len == 0)
@@ -165,7 +166,8 @@ static gboolean list_regions(const RgLocator *self, RgRetry *retry, const char *
   return TRUE;
 }
 
-/* A key is no longer than any other row. Cutting @row short does no harm, as no region's start key is that long. */
+/* The search key must obey the limit on row keys. Truncating @row is harmless, as no region's start key is that
+ * long. */
 static GString *key_to_search(const char *table, RgSlice row, RgLocateMode mode) {
   if (mode == RG_LOCATE_BELOW && row.len == 0)
     return edge_of(table, TRUE);

@@ -69,7 +69,7 @@ typedef struct {
   char *(*read)(const void *message);
 } Query;
 
-static char *ask_seed(RgRegistry *self, const Query *question, const char *address, RgRetry *retry, GError **error) {
+static char *ask_seed(RgRegistry *self, const Query *query, const char *address, RgRetry *retry, GError **error) {
   const char *path = self->seeds.zookeeper_path;
   RgClusterNode *node = rg_node_table_get(self->nodes, rg_slice_of_text(address), error);
   if (node == NULL)
@@ -81,20 +81,20 @@ static char *ask_seed(RgRegistry *self, const Query *question, const char *addre
   g_auto(RgAttempt) attempt = {0};
   const void *message;
   if (path != NULL) {
-    g_autofree char *znode = g_build_path("/", path, question->znode, NULL);
-    message = rg_znode_read(node, znode, question->znode_type, &seed_retry, &arena, error);
+    g_autofree char *znode = g_build_path("/", path, query->znode, NULL);
+    message = rg_znode_read(node, znode, query->znode_type, &seed_retry, &arena, error);
   } else {
-    RgClusterCall call = {question->method, rg_rpc_new(&arena, &rpc__empty__descriptor), question->reply_type,
+    RgClusterCall call = {query->method, rg_rpc_new(&arena, &rpc__empty__descriptor), query->reply_type,
                           .not_idempotent = FALSE};
     message = rg_attempt_run(&attempt, node, RG_REGISTRY_SERVICE, &call, 0, &seed_retry, &arena, error);
   }
-  char *answer = message ? question->read(message) : NULL;
+  char *answer = message ? query->read(message) : NULL;
   if (message != NULL && answer == NULL)
-    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_MOVED, "%s knows no %s now", address, question->what);
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_MOVED, "%s knows no %s now", address, query->what);
   return answer;
 }
 
-/* Other servers stand in for dead seeds. */
+/* The seeds, and then a few other known servers, in case all seeds are dead. */
 static GPtrArray *list_addresses(RgRegistry *self) {
   const RgSeeds *seeds = &self->seeds;
   GPtrArray *addresses = g_ptr_array_new();
@@ -120,15 +120,15 @@ static void explain_unreachable(const RgSeeds *seeds, const GError *cause, GErro
                   : "");
 }
 
-static char *ask(RgRegistry *self, const Query *question, RgRetry *retry, GError **error) {
+static char *ask(RgRegistry *self, const Query *query, RgRetry *retry, GError **error) {
   g_autoptr(GPtrArray) addresses = list_addresses(self);
-  g_autoptr(GError) best_failure = NULL; /* the first failure, unless a later one is more than silence */
+  g_autoptr(GError) best_failure = NULL; /* the first, unless a later one came from a live server */
   for (guint i = 0, first = self->first_seed; i < addresses->len; i++) {
     if (best_failure != NULL && rg_retry_left_us(retry, 0) < RG_RETRY_MIN_SEND_US)
       break;
     g_autoptr(GError) failure = NULL;
     guint index = (first + i) % addresses->len;
-    char *answer = ask_seed(self, question, addresses->pdata[index], retry, &failure);
+    char *answer = ask_seed(self, query, addresses->pdata[index], retry, &failure);
     if (answer != NULL) {
       self->first_seed = index;
       retry->context->silent_at_us = 0;
@@ -148,12 +148,12 @@ static char *ask(RgRegistry *self, const Query *question, RgRetry *retry, GError
   return NULL;
 }
 
-static RgClusterNode *ask_for_node(RgRegistry *self, const Query *question, RgRetry *retry, GError **error) {
-  g_autofree char *address = ask(self, question, retry, error);
+static RgClusterNode *ask_for_node(RgRegistry *self, const Query *query, RgRetry *retry, GError **error) {
+  g_autofree char *address = ask(self, query, retry, error);
   return address ? rg_node_table_get(self->nodes, rg_slice_of_text(address), error) : NULL;
 }
 
-/* ---- The questions ---- */
+/* ---- The queries ---- */
 
 static char *address_of(const Rpc__ServerName *name) {
   return name ? g_strdup_printf("%s:%u", name->host, name->port) : NULL;
@@ -180,19 +180,19 @@ static char *read_meta_server(const void *message) {
 }
 
 char *rg_registry_cluster_id(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query question = {"cluster id",        "GetClusterId",         &rpc__text__descriptor,
-                                 RG_ZNODE_CLUSTER_ID, &rpc__text__descriptor, read_id};
-  return ask(self, &question, retry, error);
+  static const Query query = {"cluster id",        "GetClusterId",         &rpc__text__descriptor,
+                              RG_ZNODE_CLUSTER_ID, &rpc__text__descriptor, read_id};
+  return ask(self, &query, retry, error);
 }
 
 RgClusterNode *rg_registry_master(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query question = {"active master", "GetActiveMaster",        &rpc__server__descriptor,
-                                 RG_ZNODE_MASTER, &rpc__server__descriptor, read_master};
-  return ask_for_node(self, &question, retry, error);
+  static const Query query = {"active master", "GetActiveMaster",        &rpc__server__descriptor,
+                              RG_ZNODE_MASTER, &rpc__server__descriptor, read_master};
+  return ask_for_node(self, &query, retry, error);
 }
 
 RgClusterNode *rg_registry_meta_server(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query question = {"server of " RG_META_TABLE, "GetMetaRegionLocations", &rpc__meta_replicas__descriptor,
-                                 RG_ZNODE_META_SERVER,       &rpc__server__descriptor, read_meta_server};
-  return ask_for_node(self, &question, retry, error);
+  static const Query query = {"server of " RG_META_TABLE, "GetMetaRegionLocations", &rpc__meta_replicas__descriptor,
+                              RG_ZNODE_META_SERVER,       &rpc__server__descriptor, read_meta_server};
+  return ask_for_node(self, &query, retry, error);
 }

@@ -1,6 +1,8 @@
-/* rg-registry.h: the way into a cluster: its id, its active master and the server of hbase:meta, as its servers or
- * ZooKeeper tell them. Each question goes to one seed after another, once. It fails with RG_RETRYABLE_UNREACHABLE if
- * none of them answers, and then leaves retries only a few seconds more. Threads: any. */
+/* rg-registry.h: HBase's connection registry: finds the cluster's id, its active master and the server of
+ * hbase:meta, by asking the seeds (the addresses that the user gave), which are HBase servers or ZooKeeper.
+ *
+ * A query tries each seed once. If none answers, it fails with RG_RETRYABLE_UNREACHABLE and records an outage, after
+ * which calls retry for only a few seconds more. Threads: any. */
 #pragma once
 
 #include "store/cluster/call/rg-attempt.h"

@@ -1,5 +1,5 @@
-/* rg-results.h: the rows in a reply. Their cells are either in its messages or, in the same order, in its cell block.
- * Threads: one at a time. */
+/* rg-results.h: decodes the rows of a reply. Their cells are either inside its protobuf messages or, in the same
+ * order, in the cell block that follows them. Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-attempt.h"

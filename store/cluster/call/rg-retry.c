@@ -35,7 +35,7 @@ gboolean rg_retry_wait(const RgRetry *self, RgCond *cond, RgLock *lock) {
   return left_us > 0;
 }
 
-/* Pauses vary, so that the calls that one crash has stopped do not all return at once. */
+/* The backoff has jitter, so that the calls that one crash has failed do not all retry at the same moment. */
 gboolean rg_retry_pause(RgRetry *self) {
   gint32 longest_us = MIN(FIRST_PAUSE_US << MIN(self->n_pauses, MAX_DOUBLINGS), LONGEST_PAUSE_US);
   gint32 pause_us = g_random_int_range(longest_us / 2, longest_us);
@@ -47,7 +47,8 @@ gboolean rg_retry_pause(RgRetry *self) {
   return TRUE;
 }
 
-/* The deadline stays as it is, for a call needs all its time once the cluster answers again. */
+/* Whether no seed has answered for OUTAGE_TIMEOUT_US. The deadline is not shortened, because the call needs all of
+ * its time if the cluster comes back. */
 static gboolean is_outage_long(RgRetry *self) {
   gint64 now_us = g_get_monotonic_time(), silent_at_us = self->context->silent_at_us;
   if (silent_at_us == 0 || now_us - silent_at_us >= OUTAGE_TIMEOUT_US)

@@ -1,5 +1,5 @@
-/* rg-retry.h: when a call tries again, and when it gives up. RgRetry itself is in rg-cluster.h.
- * Threads: a retry serves one at a time. */
+/* rg-retry.h: the retry policy of calls to a cluster: deadlines, backoff, and when to give up.
+ * Threads: any for an RgCallContext, one at a time for an RgRetry. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,13 +9,13 @@
 
 G_BEGIN_DECLS
 
-/* No wait is longer than this without a look at the time left, which closing the cluster cuts short. */
+/* Every wait rechecks its deadline this often, because shutting the cluster down can bring the deadline forward. */
 enum { RG_RETRY_POLL_INTERVAL_US = 500 * 1000 };
 
-/* Nothing is sent with less time left: it would be carried out, and its reply not waited for. */
+/* No request is sent with less time left: the server would execute it, but the caller would not wait for the reply. */
 enum { RG_RETRY_MIN_SEND_US = 50 * 1000 };
 
-/* Of RG_RETRYABLE_FAILED, which waiting seldom mends. */
+/* The limit for RG_RETRYABLE_FAILED, which is seldom transient. */
 enum { RG_RETRY_MAX_FAILURES = 3 };
 
 typedef struct RgClusterNode RgClusterNode;
@@ -46,20 +46,20 @@ RgRetry rg_retry_begin(RgCallContext *context);
  * the deadline or the cluster's shutdown leaves no time for another attempt. */
 gboolean rg_retry_pause(RgRetry *self);
 
-/* Until the deadline, or until @until_us if that is sooner and not 0. */
+/* The time left until the deadline, or until @until_us if that is sooner and not 0. */
 gint64 rg_retry_left_us(const RgRetry *self, gint64 until_us);
 
-/* How long a read waits for one reply, before it asks whether its region has moved to a server that does answer. */
+/* The timeout for one attempt at a read. After it, the read checks whether its region has moved to another server. */
 gint64 rg_retry_read_timeout_us(const RgRetry *self);
 
 /* Brings the deadline to within @timeout_us. */
 void rg_retry_shorten_deadline(RgRetry *self, gint64 timeout_us);
 
-/* Waits for @cond, for a glance at most. Returns FALSE, without waiting, if no time is left. */
+/* Waits for @cond, for at most one poll interval. Returns FALSE, without waiting, if no time is left. */
 gboolean rg_retry_wait(const RgRetry *self, RgCond *cond, RgLock *lock);
 
-/* Takes @failure. Pauses and returns TRUE if it is a retryable error and another attempt is due; else sets an RG_ERROR.
- */
+/* Takes @failure. If it is retryable and another attempt is allowed, backs off and returns TRUE. Otherwise sets an
+ * RG_ERROR. */
 gboolean rg_retry_after(RgRetry *self, GError *failure, GError **error);
 
 G_END_DECLS

@@ -2,8 +2,8 @@
 
 enum { FINAL = -1 };
 
-/* HBase raises the first three kinds before it changes anything. The final ones are listed because a Multi's failures
- * come without the flag that says so. */
+/* HBase raises the BUSY, MOVED and SCANNER_LOST exceptions before it changes anything. The FINAL ones are listed
+ * because the failures inside a Multi's reply have no do-not-retry flag. */
 static const struct {
   const char *name;
   int kind;

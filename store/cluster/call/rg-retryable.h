@@ -1,5 +1,5 @@
-/* rg-retryable.h: failures of one attempt, after which another may succeed. They never leave the back end.
- * Threads: any. */
+/* rg-retryable.h: the error domain for failed attempts that may be retried. These errors never leave the cluster
+ * store: rg_retry_after() either retries or turns them into an RG_ERROR. Threads: any. */
 #pragma once
 
 #include "base/rg-java-exception.h"
@@ -15,11 +15,11 @@ typedef enum {
   RG_RETRYABLE_MOVED,        /* the region, or the master, is elsewhere or not ready */
   RG_RETRYABLE_UNREACHABLE,  /* no connection could be made, or the server does not read */
   RG_RETRYABLE_DISCONNECTED, /* the connection broke before the request was sent */
-  RG_RETRYABLE_SCANNER_LOST, /* open another */
+  RG_RETRYABLE_SCANNER_LOST, /* open a new scanner */
 
   /* It may have been: */
   RG_RETRYABLE_NO_REPLY,
-  RG_RETRYABLE_FAILED, /* with an exception that tells neither what became of it nor whether to try again */
+  RG_RETRYABLE_FAILED, /* an exception that says neither whether it ran nor whether to retry */
 } RgRetryableCode;
 
 GQuark rg_retryable_quark(void);

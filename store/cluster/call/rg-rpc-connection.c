@@ -1,3 +1,10 @@
+/* Invariants:
+ * - At most one thread reads the socket (@has_reader) and at most one writes it (@has_sender), both without the
+ *   lock.
+ * - A call is in @pending_calls from before its request is sent until it is complete: answered, cancelled, or failed
+ *   by a broken connection.
+ * - A reader that leaves wakes one sleeping caller to take over.
+ * - A request is sent whole, or the connection is broken: half a frame would corrupt every later call. */
 #include "store/cluster/call/rg-rpc-connection.h"
 
 #include <errno.h>
@@ -11,7 +18,7 @@
 #include "store/cluster/call/rg-cluster-socket.h"
 #include "store/hbase-wire/rg-rpc-frame.h"
 
-#define REFUSAL_ID G_MAXUINT32 /* of the reply that tells why the server is about to hang up */
+#define REFUSAL_ID G_MAXUINT32 /* the call id of the reply that says why the server is closing */
 
 enum {
   BUFFER_BYTES = 16 * 1024,
@@ -44,11 +51,11 @@ struct RgRpcConnection {
   gint64 silent_since_us; /* 0 if the server has spoken since the last request */
   gboolean has_sender;
   RgCond sender_done;
-  GString *outbox; /* nullable: small requests that the sender is to take along */
+  GString *outbox; /* nullable: small requests queued for the current sender */
   gboolean is_outbox_open;
   gboolean has_reader;
 
-  /* The reader's: */
+  /* Only the current reader touches these: */
   gboolean has_had_reply;
   Frame frame;
   gsize n_buffered;
@@ -82,14 +89,14 @@ const GError *rg_rpc_connection_error(RgRpcConnection *self) {
   return self->fault;
 }
 
-/* ---- Sleeping. A condition would wake its waiter only to make it wait for the lock. ---- */
+/* ---- Sleeping, on a futex: a condition variable would wake a caller only to make it wait for the lock ---- */
 
 /* Call it with the lock held. Returns what to pass to wake() once the lock is free. */
 static atomic_int *mark_awake(RgPendingCall *pending) {
   return atomic_exchange(&pending->is_asleep, FALSE) ? &pending->is_asleep : NULL;
 }
 
-/* The pending call may be gone by now, which at worst wakes another sleeper for nothing. */
+/* The pending call may have been freed by now. At worst, that causes a spurious wake-up of another thread. */
 static void wake(atomic_int *futex) {
   if (futex != NULL)
     syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
@@ -105,9 +112,9 @@ static void sleep_until(RgRpcConnection *self, RgPendingCall *pending, gint64 un
   pending->is_asleep = FALSE;
 }
 
-/* ---- Settling pending calls ---- */
+/* ---- Completing calls ---- */
 
-/* Is called, and returns, like rouse(). */
+/* Call it with the lock held. Returns as mark_awake() does. */
 static atomic_int *complete(RgRpcConnection *self, RgPendingCall *pending) {
   g_queue_unlink(&self->pending_calls, &pending->link);
   pending->is_complete = TRUE;
@@ -132,7 +139,7 @@ static void break_as_lost(RgRpcConnection *self, const char *cause) {
              g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "Lost the connection to %s: %s", self->address, cause));
 }
 
-/* A secure server answers a greeting without SASL with "Authentication is required". */
+/* A secure server answers a preamble that does not ask for SASL with "Authentication is required". */
 static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
   g_auto(RgArena) arena = {0};
   const Rpc__ResponseHeader *header =
@@ -154,7 +161,7 @@ static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
   return error;
 }
 
-/* Takes the frame's bytes if its call is still waiting. Returns like rouse(). */
+/* Moves the frame's bytes to its call, if that is still waiting. Returns as mark_awake() does. */
 static atomic_int *complete_with_frame(RgRpcConnection *self, Frame *frame) {
   RG_HOLD(&self->lock);
   self->silent_since_us = 0;
@@ -220,7 +227,7 @@ static void empty_buffer(RgRpcConnection *self) {
   self->n_buffered = input.len;
 }
 
-/* One recv. The rest of a long frame goes straight to its place. Returns whether anything came. */
+/* Calls recv() once, directly into the frame's buffer if a long frame has begun. Returns whether any bytes arrived. */
 static gboolean receive(RgRpcConnection *self, gint64 timeout_us) {
   gboolean may_block = timeout_us >= RG_RETRY_POLL_INTERVAL_US;
   if (!may_block && timeout_us > 0 && rg_cluster_socket_poll(self->fd, POLLIN, timeout_us) == 0)
@@ -308,7 +315,8 @@ static gboolean fits_outbox(const RgRpcConnection *self, RgSlice bytes) {
   return self->is_outbox_open && bytes.len + (self->outbox ? self->outbox->len : 0) <= MAX_OUTBOX_BYTES;
 }
 
-/* A caller that wants no reply is in a hurry, and sends nothing for others. */
+/* Decides whether this caller sends, or queues its request for the current sender. A sender that expects no reply
+ * has a short deadline, so it keeps the outbox closed. */
 static SendRole begin_send(RgRpcConnection *self, RgPendingCall *pending, RgSlice bytes, const RgRetry *retry) {
   RG_HOLD(&self->lock);
   while (self->has_sender && self->fault == NULL && !fits_outbox(self, bytes)) {
@@ -336,8 +344,8 @@ static void extend_for_sending(RgRetry *retry) {
   retry->deadline_us = MAX(retry->deadline_us, g_get_monotonic_time() + PARTIAL_SEND_TIMEOUT_US);
 }
 
-/* A sender that is kept waiting also reads: the server may take no more until its replies are taken, and one that has
- * hung up may have said why. */
+/* A blocked sender also reads. The server may accept no more requests until its replies are read, and a server that
+ * has closed the connection may have sent the reason. */
 static gboolean send_all(RgRpcConnection *self, RgSlice bytes, RgRetry retry) {
   gboolean has_begun = FALSE;
   while (self->fault == NULL) {
@@ -361,8 +369,8 @@ static gboolean send_all(RgRpcConnection *self, RgSlice bytes, RgRetry retry) {
   return FALSE;
 }
 
-/* Sends what others have left meanwhile, so that they need not wait for their turn. That may take the sender a
- * little past its own deadline, but not to theirs. */
+/* Sends the requests that others have queued meanwhile. The rounds are limited, so that this takes the sender only a
+ * little past its own deadline. */
 static void end_send(RgRpcConnection *self, RgRetry retry) {
   RG_HOLD(&self->lock);
   for (guint round = 1; self->outbox != NULL; round++) {

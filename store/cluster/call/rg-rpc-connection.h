@@ -1,9 +1,11 @@
-/* rg-rpc-connection.h: one connection to one service of a server, which many calls share. Replies come in any order.
+/* rg-rpc-connection.h: a connection to one service of a server, multiplexed between many calls. Replies arrive in
+ * any order, and are matched to calls by id.
  *
- * A connection has no thread. One of the callers that wait reads the socket for all, and hands that job on when its own
- * reply has come. So a lone call costs one send and one recv, and wakes nobody. Likewise, a caller that is sending
- * takes along the small requests that come meanwhile.
- * Threads: share a connection freely. A pending call serves one at a time. */
+ * A connection has no thread of its own (leader/follower). One waiting caller reads the socket on behalf of all, and
+ * wakes a successor when its own reply has arrived. A call without competition therefore costs one send and one
+ * recv, and no context switch. Likewise, the caller that is sending also sends the small requests that others queue
+ * meanwhile.
+ * Threads: any for a connection, one at a time for a pending call. */
 #pragma once
 
 #include <stdatomic.h>
@@ -17,7 +19,7 @@ enum { RG_MAX_CLUSTER_REPLY_BYTES = 256 * 1024 * 1024 };
 
 typedef struct RgRpcConnection RgRpcConnection;
 
-/* A call's claim on its reply. Zero it, give it an id, and do not move it while it is on a connection. */
+/* A call that awaits its reply. Zero it and set its id. It must not move while it is registered with a connection. */
 typedef struct {
   guint32 id;
 
@@ -35,20 +37,21 @@ RgRpcConnection *rg_rpc_connection_new(int fd, const char *address);
 RgRpcConnection *rg_rpc_connection_ref(RgRpcConnection *self);
 void rg_rpc_connection_unref(RgRpcConnection *self);
 
-/* Returns: (transfer none) (nullable): why the connection is broken, which it then stays. */
+/* Returns: (transfer none) (nullable): the error that broke the connection. A broken connection never recovers. */
 const GError *rg_rpc_connection_error(RgRpcConnection *self);
 
-/* Reads what has already come, which shows whether the server has hung up since the last call. */
+/* Reads whatever has arrived, without blocking. This detects a connection that the server has closed. */
 void rg_rpc_connection_probe(RgRpcConnection *self);
 
-/* After a failure the server has no complete request. @pending is NULL if no reply is due. */
+/* Registers @pending, which is NULL if no reply is expected, and sends @bytes. After a failure the server has not
+ * received a complete request. */
 gboolean rg_rpc_connection_send(RgRpcConnection *self, RgPendingCall *pending, RgSlice bytes, const RgRetry *retry,
                                 GError **error);
 
-/* Returns whether the pending call is settled, after at most @timeout_us or RG_RETRY_POLL_INTERVAL_US. */
+/* Waits for at most @timeout_us or RG_RETRY_POLL_INTERVAL_US. Returns whether @pending is complete. */
 gboolean rg_rpc_connection_wait(RgRpcConnection *self, RgPendingCall *pending, gint64 timeout_us);
 
-/* Gives up on the pending call's reply, if that is still to come. */
+/* Unregisters @pending if it is not complete. Its reply will be discarded. */
 void rg_rpc_connection_cancel(RgRpcConnection *self, RgPendingCall *pending);
 
 /* Breaks the connection if the server has owed a reply for @silence_us, and sent nothing in that time. */

@@ -1,3 +1,6 @@
+/* Invariants:
+ * - The tasks of one row take effect in the caller's order: each waits for its @after, or shares a request with it.
+ * - A task that is not idempotent is never resent once it may have run. */
 #include "store/cluster/data/rg-batch-executor.h"
 
 #include <stdlib.h>
@@ -150,7 +153,8 @@ static void send_round(RgBatchExecutor *self, Round *round) {
     rg_batch_request_receive(&requests[i]);
 }
 
-/* A task that has overtaken the one before it on its row is done again. Returns whether any is done for good. */
+/* A task that finished before its predecessor on the same row is run again. Returns whether any task is finally
+ * done. */
 static gboolean end_round(const Round *round) {
   gboolean has_advanced = FALSE;
   for (guint i = 0; i < round->n_tasks; i++) {

@@ -1,6 +1,6 @@
-/* rg-batch-executor.h: the gets or the writes of one call, carried out in rounds. A round sends each server its share,
- * and only then waits for the replies. What meets a retryable error goes into the next round. Threads: an executor
- * serves one. */
+/* rg-batch-executor.h: executes the gets or the writes of one call, in rounds. A round sends every server its tasks,
+ * and only then waits for the replies. A task that fails with a retryable error goes into the next round.
+ * Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"
@@ -19,12 +19,12 @@ struct RgTask {
   RgRow *cells; /* of each part */
   guint n_parts;
   Rpc__Condition *condition; /* nullable */
-  gboolean not_idempotent;   /* doing it twice would differ from doing it once */
+  gboolean not_idempotent;   /* it must not be resent once it may have run */
 
   RgTask *after;              /* nullable: the task before it on the same row */
-  gboolean may_share_request; /* @after in one request, which keeps their order */
-  gboolean needs_success;     /* of @after, or else fails with it */
-  gboolean needs_new_time;    /* on the server's clock, so that the markers of @after do not hide it */
+  gboolean may_share_request; /* it may go in one request with @after, which keeps their order */
+  gboolean needs_success;     /* if @after fails, it fails with the same error */
+  gboolean needs_new_time;    /* it needs a later timestamp than the delete markers of @after */
 
   /* Set by the executor: */
   RgTaskState state;
@@ -44,17 +44,18 @@ typedef struct {
   RgTask *tasks;
   guint n_tasks;
 
-  GSList *frames; /* that results borrow from */
+  GSList *frames; /* the reply frames that results point into */
   gsize held_bytes;
   RgRowSpace space;
   GError *retryable; /* the last one of this round */
   RgClusterNode *retryable_node;
 } RgBatchExecutor;
 
-/* Makes room for @max_tasks, which the caller fills in and counts. @self must be zeroed. Fails for an illegal name. */
+/* Allocates @max_tasks, which the caller fills in and counts. @self must be zeroed. Fails for an illegal table name. */
 gboolean rg_batch_executor_init(RgBatchExecutor *self, RgStore *store, RgSlice table, guint max_tasks, GError **error);
 
-/* Fails, with no task done, if the table is missing or disabled. Otherwise all are done, with an error or without. */
+/* Fails, with no task done, if the table is missing or disabled. Otherwise every task ends as done, and has its own
+ * error if it failed. */
 gboolean rg_batch_executor_run(RgBatchExecutor *self, GError **error);
 
 void rg_batch_executor_clear(RgBatchExecutor *self);

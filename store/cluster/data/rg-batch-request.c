@@ -60,7 +60,7 @@ static Rpc__MultiRequest *new_multi(guint max_regions, RgArena *arena) {
   return request;
 }
 
-/* The condition stands where every release of HBase looks for it. */
+/* The condition goes on the request rather than on the region, because every release of HBase reads it there. */
 static RgClusterCall write_atomic(const RgTask *task, guint64 nonce_group, RgArena *arena) {
   Rpc__MultiRequest *request = new_multi(1, arena);
   request->condition = task->condition;
@@ -99,7 +99,8 @@ static RgClusterCall write_call(const RgBatchRequest *self, RgArena *arena) {
   return task->n_parts == 1 ? write_mutate(task, nonce_group, arena) : write_atomic(task, nonce_group, arena);
 }
 
-/* A write is given all the time there is: sent again while the server still holds it, it could undo a later one. */
+/* A write waits until the call's deadline. If it were resent while the server still held the first copy, that copy
+ * could later overwrite a newer write. */
 void rg_batch_request_send(RgBatchRequest *self) {
   const RgTask *task = self->tasks[0];
   RgRetry *retry = &self->executor->retry;

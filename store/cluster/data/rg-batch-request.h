@@ -1,5 +1,5 @@
-/* rg-batch-request.h: tasks that go to one server in one request: a Get, a Mutate or a Multi. Threads: the executor's.
- */
+/* rg-batch-request.h: the tasks of a round that go to one server in one Get, Mutate or Multi request.
+ * Threads: that of the executor. */
 #pragma once
 
 #include "store/cluster/data/rg-batch-executor.h"
@@ -13,13 +13,13 @@ typedef struct {
   RgAttempt attempt;
 } RgBatchRequest;
 
-/* Whether @task needs a request of its own. A server reports one failure for a region's whole share of a batch, though
- * it may have applied some of it; and before HBase 2.4 a batch could hold no condition. */
+/* Whether @task needs a request of its own. A server reports one failure for all of a region's actions in a Multi,
+ * although it may have applied some; and before HBase 2.4 a batch could not hold a condition. */
 static inline gboolean rg_task_is_unbatchable(const RgTask *task) {
   return task->not_idempotent || task->n_parts > 1;
 }
 
-/* Between them, these two settle every task. */
+/* Call both, in this order. Together they end the attempt of every task. */
 void rg_batch_request_send(RgBatchRequest *self);
 void rg_batch_request_receive(RgBatchRequest *self);
 

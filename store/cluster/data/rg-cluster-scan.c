@@ -1,5 +1,6 @@
-/* A server cuts rows wherever a reply is full. The scanner joins the pieces, and cuts them anew if the scan has a batch
- * size. Cells are copied only if their row, or their batch, may go on in the next piece. */
+/* The RgScanner of a cluster. A server cuts a row wherever its reply is full. This scanner joins those pieces, and
+ * cuts them again if the scan has a batch size. Cells are copied only if their row or batch may continue in the next
+ * piece. */
 #include "store/cluster/call/rg-rpc-connection.h"
 #include "store/cluster/data/rg-cluster-data.h"
 #include "store/cluster/data/rg-scan-stream.h"
@@ -19,7 +20,7 @@ typedef struct {
   GArray *held; /* of RgCell: the start of the next row or batch */
   RgSlice held_key;
   RgArena held_bytes;
-  RgRow *last_delivered; /* nullable: the last cell given, if more of its row is to follow */
+  RgRow *last_delivered; /* nullable: the last cell delivered, if its row continues */
   gboolean is_repeating; /* the stream has started that row again */
 } Scanner;
 
@@ -98,7 +99,7 @@ static void skip_delivered_cells(Scanner *self) {
   }
 }
 
-/* Gives one row or batch at most. A full batch waits until it is known whether another follows. */
+/* Delivers at most one row or batch. A full batch is held until it is known whether more of its row follows. */
 static gboolean use_piece(Pass *self, GError **error) {
   Scanner *scanner = self->scanner;
   RgRow *piece = &scanner->piece;
@@ -112,7 +113,7 @@ static gboolean use_piece(Pass *self, GError **error) {
   return hold(scanner, &front, error) && (!is_complete || deliver_held(self, front.partial, error));
 }
 
-/* Fails with @error if the scanner has kept its place, and else with its own failure. */
+/* Sets @error if the fetch can be repeated from the same position. Otherwise sets the scanner's permanent failure. */
 static gboolean advance(Pass *self, GError **error) {
   Scanner *scanner = self->scanner;
   if (scanner->piece.n_cells > 0)

@@ -1,5 +1,6 @@
-/* A mutation becomes a task, in which each run of like cells is one Put, Delete, Increment or Append.
- * HBase gives all parts of an atomic change one time, so puts that are to follow deletes need a second task. */
+/* Writes to a cluster. A mutation becomes a task, in which each run of cells of one kind is a part: one Put, Delete,
+ * Increment or Append. HBase gives all parts of an atomic change the same timestamp, so puts that must follow
+ * deletes need a second task. */
 #include <stdlib.h>
 
 #include "store/cluster/data/rg-batch-executor.h"
@@ -72,7 +73,7 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
 
 /* ---- Tasks ---- */
 
-/* A delete of the newest version would take one more each time. */
+/* A delete of the newest version counts, because each repeat would delete another version. */
 static gboolean is_not_idempotent(const RgCell *cell) {
   return cell->type == RG_CELL_INCREMENT || cell->type == RG_CELL_APPEND ||
          (cell->type == RG_CELL_DELETE_VERSION && cell->timestamp == RG_NOW);
@@ -180,7 +181,7 @@ static void chain_rows(RgBatchExecutor *executor) {
 
 /* ---- Outcomes ---- */
 
-/* Front ends read a counter from the result without a look at its size. */
+/* Checks the size of counters here, because front ends read them unchecked. */
 static gboolean take_result(RgMutation *mutation, const RgTask *task, GError **error) {
   gboolean computes = FALSE, only_counts = TRUE;
   for (guint i = 0; i < task->n_parts; i++) {
@@ -203,8 +204,8 @@ static gboolean is_unknown(const GError *error) {
   return g_error_matches(error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN);
 }
 
-/* A mutation's last task has failed if its first has. An unknown outcome goes before any other failure, which could
- * invite the caller to send the batch again. */
+/* Only a mutation's last task is examined: it fails whenever the first does. An unknown outcome is reported in
+ * preference to other failures, which could lead the caller to resend the batch. */
 static gboolean report(Writer *self, GError **error) {
   const GError *first_failure = NULL;
   for (guint i = 0; i < self->batch->n_mutations; i++) {

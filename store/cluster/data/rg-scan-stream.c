@@ -3,12 +3,12 @@
 #include "store/cluster/call/rg-results.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
-/* At first the server is asked only for what the caller wants, so that a short scan costs it little. Once the caller
- * wants more than that, pages grow, and the next is asked for as soon as one has come. */
+/* The first request asks only for the rows that the caller wants, so that a short scan is cheap for the server. Once
+ * the caller wants more, pages grow, and the next page is prefetched as soon as one arrives. */
 enum { PAGE_BYTES = 512 * 1024, LEAST_PAGE_ROWS = 8, PAGE_GROWTH = 8 };
 
-/* Each page renews the deadline. So a scan that loses its scanner again and again, after heartbeats or within one row,
- * needs another limit. */
+/* Each page renews the deadline. So a scan that keeps losing its scanner, after heartbeats or within one row, needs
+ * a separate limit. */
 enum { MAX_RESTARTS = 10 };
 
 typedef struct {
@@ -119,7 +119,8 @@ gsize rg_scan_stream_held_bytes(const RgScanStream *self) {
 
 /* ---- Asking for pages ---- */
 
-/* Never too few: the scanner above makes the exact cut. With a batch size, HBase's count is not the true one. */
+/* The row limit to send, or 0 for none. It may be too high, since rg-cluster-scan.c applies the exact limit. With a
+ * batch size none is sent, because HBase then counts rows inexactly. */
 static guint rows_left(const RgScanStream *self) {
   if (self->scan->limit == 0 || self->scan->batch > 0)
     return 0;
@@ -181,8 +182,8 @@ static void count_whole_rows(RgScanStream *self, const Rpc__ScanResponse *reply)
     self->n_whole_rows += !reply->results[i]->partial;
 }
 
-/* A filter that is done ends the whole scan if the region had no row for it. A server says the same when the last page
- * merely ended with the filter's last row, which must make no difference. */
+/* `more_results` false (a filter is done) ends the whole scan only if the region returned no row. A server also
+ * sends it when a page happens to end at the filter's last row, and page boundaries must not change the result. */
 static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **error) {
   Page *page = self->next;
   const Rpc__ScanResponse *reply = page->reply = rg_attempt_finish(&page->attempt, &self->retry, &page->arena, error);
@@ -230,7 +231,7 @@ static void leave_region(RgScanStream *self) {
 
 /* ---- Stepping ---- */
 
-/* Returns FALSE if it has only moved on, or has failed. */
+/* Returns TRUE if it has set @event. FALSE without @error means that it should be called again. */
 static gboolean step(RgScanStream *self, const RgFetch *fetch, RgRow *piece, RgScanStreamEvent *event, GError **error) {
   Page *page = self->current;
   if (page->reply != NULL && page->n_taken < rg_results_count_scanned(page->reply)) {

@@ -1,7 +1,8 @@
-/* rg-scan-stream.h: what a scan receives, region after region: whole rows, and pieces where the server has cut one.
+/* rg-scan-stream.h: the results of a scan as they come from the servers, region after region: whole rows, and pieces
+ * (partial results) where a server has cut a row.
  *
- * A server's scanner covers one region, and a reply that is lost cannot be asked for again. So after any retryable
- * error the stream opens a new scanner behind the last whole row. Threads: one at a time. */
+ * A server's scanner covers one region, and cannot repeat a lost reply. So after any retryable error the stream
+ * opens a new scanner after the last whole row. Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"
@@ -15,7 +16,7 @@ RgScanStream *rg_scan_stream_new(RgCluster *cluster, const char *table, const Rg
 void rg_scan_stream_free(RgScanStream *self);
 
 typedef enum {
-  RG_STREAM_PIECE,       /* with cells. Its flag says only that more of its row may follow. */
+  RG_STREAM_PIECE,       /* it has cells; `partial` means that more of its row may follow */
   RG_STREAM_ROW_RESTART, /* the row of the last piece comes again from its start, if it is still there */
   RG_STREAM_REGION_END,
   RG_STREAM_END,
@@ -23,10 +24,11 @@ typedef enum {
   RG_STREAM_FAILED, /* the stream keeps its place */
 } RgScanStreamEvent;
 
-/* @piece is valid until the next call. */
+/* @fetch says how many rows to ask for, how long to wait, and whether another region may be opened. @piece is valid
+ * until the next call. */
 RgScanStreamEvent rg_scan_stream_next(RgScanStream *self, const RgFetch *fetch, RgRow *piece, GError **error);
 
-/* Tell the stream when its caller leaves and returns: the time between counts towards no deadline. */
+/* Call these at the end and the start of a fetch. The time between fetches counts towards no deadline. */
 void rg_scan_stream_suspend(RgScanStream *self);
 void rg_scan_stream_resume(RgScanStream *self);
 
