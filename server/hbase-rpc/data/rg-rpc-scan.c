@@ -4,8 +4,8 @@
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/scanners/rg-scan-reply.h"
-#include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-query.h"
+#include "store/rg-row-buffer.h"
 
 enum {
   DEFAULT_PAGE_BYTES = 2 * 1024 * 1024,
@@ -23,7 +23,7 @@ typedef struct {
   gboolean may_cut_rows;
   gboolean joins_pieces; /* the store cuts rows, though the client has set no batch size */
   gboolean needs_cursor;
-  RgRow *rest; /* nullable: of a row that did not fit in the last page */
+  RgRowBuffer rest; /* the cells of a row that did not fit in the last page */
 } Scanner;
 
 /* The rows of one reply. */
@@ -38,12 +38,11 @@ typedef struct {
 } Page;
 
 static gsize held_bytes(const RgLease *lease) {
-  const RgRow *rest = ((const Scanner *)lease)->rest;
-  return rest ? rest->n_cells * sizeof(RgCell) + rg_cell_block_size(rest) : 0;
+  return ((const Scanner *)lease)->rest.held_bytes;
 }
 
 static void clear(RgLease *lease) {
-  g_free(((Scanner *)lease)->rest);
+  rg_row_buffer_clear(&((Scanner *)lease)->rest);
 }
 
 static const RgLeaseKind kind = {held_bytes, clear};
@@ -104,7 +103,7 @@ static gboolean take_row(RgSink *sink, const RgRow *row, GError **error) {
   guint count = self->scanner->may_cut_rows ? count_fitting_cells(self, row) : row->n_cells;
   if (count == row->n_cells)
     return add_piece(self, row, error);
-  self->scanner->rest = rg_row_copy(&(RgRow){row->key, row->cells + count, row->n_cells - count, row->partial});
+  rg_row_buffer_add(&self->scanner->rest, &(RgRow){row->key, row->cells + count, row->n_cells - count, row->partial});
   return add_piece(self, &(RgRow){row->key, row->cells, count, TRUE}, error);
 }
 
@@ -124,9 +123,13 @@ static void mark_heartbeat(Page *self, RgSlice reached) {
 
 static gboolean fill(Page *self, const Rpc__ScanRequest *request, guint max_results, GError **error) {
   Scanner *scanner = self->scanner;
-  g_autofree RgRow *rest = g_steal_pointer(&scanner->rest);
-  if (rest != NULL && scanner->lease.failure == NULL && !take_row(&self->sink, rest, error))
-    return FALSE;
+  if (!rg_row_buffer_is_empty(&scanner->rest) && scanner->lease.failure == NULL) {
+    RgRow rest = rg_row_buffer_peek(&scanner->rest, G_MAXUINT);
+    RgRow piece = rg_row_buffer_peek(&scanner->rest, count_fitting_cells(self, &rest));
+    if (!add_piece(self, &piece, error))
+      return FALSE;
+    rg_row_buffer_consume(&scanner->rest, piece.n_cells);
+  }
   if (self->n_results == max_results || self->call->cell_bytes >= scanner->page_bytes)
     return TRUE;
 
@@ -154,7 +157,7 @@ static gboolean answer(RgRpcCall *call, Scanner *scanner, gboolean *continues, G
     return FALSE;
 
   page.response->more_results = request->rows_left == 0 || page.n_whole_rows < request->rows_left;
-  RG_RPC_SET(page.response, more_in_region, scanner->lease.scanner != NULL || scanner->rest != NULL);
+  RG_RPC_SET(page.response, more_in_region, scanner->lease.scanner != NULL || !rg_row_buffer_is_empty(&scanner->rest));
   *continues = page.response->more_results && page.response->more_in_region && !request->close;
   return TRUE;
 }
