@@ -53,6 +53,23 @@ static inline gboolean rg_slice_has_prefix(RgSlice self, RgSlice prefix) {
   return self.len >= prefix.len && rg_slice_equal(rg_slice(self.data, prefix.len), prefix);
 }
 
+/* Returns @self without the ASCII white space at both ends. */
+static inline RgSlice rg_slice_trim(RgSlice self) {
+  while (self.len > 0 && g_ascii_isspace(self.data[0]))
+    self = rg_slice(self.data + 1, self.len - 1);
+  while (self.len > 0 && g_ascii_isspace(self.data[self.len - 1]))
+    self.len--;
+  return self;
+}
+
+/* The 64-bit FNV-1a hash. It is fast on short keys, but does not resist deliberate collisions. */
+static inline guint64 rg_slice_fnv1a(RgSlice self) {
+  guint64 hash = 0xCBF29CE484222325;
+  for (gsize i = 0; i < self.len; i++)
+    hash = (hash ^ self.data[i]) * 0x100000001B3;
+  return hash;
+}
+
 /* Returns: (transfer full): a copy. */
 static inline GBytes *rg_slice_to_bytes(RgSlice self) {
   return g_bytes_new(self.data, self.len);

@@ -177,7 +177,7 @@ gboolean rg_cell_writer_add(RgCellWriter *self, RgCall *call, const RgRow *row, 
   return TRUE;
 }
 
-void rg_cell_writer_end_piece(RgCellWriter *self) {
+void rg_cell_writer_end_chunk(RgCellWriter *self) {
   self->has_frame = FALSE;
 }
 

@@ -6,9 +6,9 @@
 
 /* Set @format, and perhaps @framed; zero the rest. */
 typedef struct {
-  RgFormat format; /* JSON, XML or protobuf */
-  gboolean framed; /* for protobuf: a series of CellSets, each after its length in two bytes */
-  guint64 n_rows;  /* not counted while framed */
+  RgBodyFormat format; /* JSON, XML or protobuf */
+  gboolean framed;     /* for protobuf: a series of CellSets, each after its length in two bytes */
+  guint64 n_rows;      /* not counted while framed */
   gboolean has_frame;
   gsize frame_start;
 } RgCellWriter;
@@ -17,7 +17,7 @@ typedef struct {
 gboolean rg_cell_writer_add(RgCellWriter *self, RgCall *call, const RgRow *row, GError **error);
 
 /* Call it before the buffer is sent, if more rows will follow in another. */
-void rg_cell_writer_end_piece(RgCellWriter *self);
+void rg_cell_writer_end_chunk(RgCellWriter *self);
 
 void rg_cell_writer_finish(RgCellWriter *self, RgCall *call);
 

@@ -1,26 +1,26 @@
 /* Documents from JSON. */
 #include "server/rest/rg-document.h"
 
-enum { FEED_BYTES = 256 };
+enum { READ_BYTES = 256 };
 
 typedef struct {
   RgExchange *exchange;
   const char *what;
   RgSlice text;
   gsize at;
-  gsize n_parts; /* about; base64 holds none of the marks that are counted */
+  gsize n_values; /* about; base64 holds none of the marks that are counted */
 } Reader;
 
-static size_t feed(void *buffer, size_t room, void *data) {
+static size_t read_input(void *buffer, size_t room, void *data) {
   Reader *self = data;
   const guint8 *bytes = self->text.data + self->at;
-  gsize len = MIN(room, FEED_BYTES);
+  gsize len = MIN(room, READ_BYTES);
   len = MIN(len, self->text.len - self->at);
   for (gsize i = 0; i < len; i++)
-    self->n_parts += (bytes[i] == ',') + (bytes[i] == '[') + (bytes[i] == '{');
+    self->n_values += (bytes[i] == ',') + (bytes[i] == '[') + (bytes[i] == '{');
   memcpy(buffer, bytes, len);
   self->at += len;
-  return rg_document_check_parts(self->exchange, self->n_parts) ? len : (size_t)-1;
+  return rg_document_check_size(self->exchange, self->n_values) ? len : (size_t)-1;
 }
 
 static void fail(Reader *self, const char *problem) {
@@ -31,8 +31,8 @@ static void fail(Reader *self, const char *problem) {
 static json_t *parse_value(Reader *self, size_t flags) {
   gsize start = self->at;
   json_error_t problem;
-  self->n_parts = 0;
-  json_t *value = json_load_callback(feed, self, flags | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+  self->n_values = 0;
+  json_t *value = json_load_callback(read_input, self, flags | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
   self->at = start + (gsize)problem.position;
   if (value == NULL)
     fail(self, problem.text);

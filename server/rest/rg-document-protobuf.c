@@ -22,13 +22,13 @@ static gboolean holds_attributes(const Field *field) {
 typedef struct {
   RgExchange *exchange;
   RgItemSink *items; /* nullable */
-  gsize n_parts;
+  gsize n_values;
 } Reader;
 
 static json_t *read_message(Reader *self, const ProtobufCMessage *message);
 
 static json_t *read_value(Reader *self, const Field *field, const void *member) {
-  self->n_parts++;
+  self->n_values++;
   switch (field->type) {
     case PROTOBUF_C_TYPE_MESSAGE:
       return read_message(self, *(const ProtobufCMessage *const *)member);
@@ -51,7 +51,7 @@ static void add_item(Reader *self, const Field *field, json_t *item, json_t *lis
   }
   self->items->take(self->items, item);
   json_decref(item);
-  self->n_parts = 0;
+  self->n_values = 0;
 }
 
 static void read_list(Reader *self, const ProtobufCMessage *message, const Field *field, json_t *object) {
@@ -63,7 +63,7 @@ static void read_list(Reader *self, const ProtobufCMessage *message, const Field
     json_object_set_new_nocheck(object, field->name, list);
   }
   for (gsize i = 0;
-       i < n_items && rg_exchange_ok(self->exchange) && rg_document_check_parts(self->exchange, ++self->n_parts); i++) {
+       i < n_items && rg_exchange_ok(self->exchange) && rg_document_check_size(self->exchange, ++self->n_values); i++) {
     if (!holds_pairs(field)) {
       add_item(self, field, read_value(self, field, items + i * item_size(field)), list);
       continue;

@@ -14,8 +14,8 @@ typedef struct {
   json_t *root;
   json_t *open[MAX_DEPTH];
   guint depth;
-  gsize n_parts;
-  gsize n_parts_before_item;
+  gsize n_values;
+  gsize n_values_before_item;
   json_t *last_opened;
   GString *text; /* since that was opened; only an element without children keeps it */
 } Reader;
@@ -71,9 +71,9 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix G_GN
                      int n_attributes, int n_defaulted G_GNUC_UNUSED, const xmlChar **attributes) {
   Reader *self = data;
   if (self->depth == 1)
-    self->n_parts_before_item = self->n_parts;
-  self->n_parts += 2 + n_attributes + n_namespaces;
-  if (!rg_document_check_parts(self->exchange, self->n_parts) || self->depth == MAX_DEPTH ||
+    self->n_values_before_item = self->n_values;
+  self->n_values += 2 + n_attributes + n_namespaces;
+  if (!rg_document_check_size(self->exchange, self->n_values) || self->depth == MAX_DEPTH ||
       n_attributes > MAX_ATTRIBUTES || n_namespaces > MAX_DEPTH) {
     stop(self, "passes a limit: 16 levels, or 1000 attributes or 16 namespaces on an element");
     return;
@@ -93,11 +93,11 @@ static void on_text(void *data, const xmlChar *text, int len) {
   rg_string_append(((Reader *)data)->text, rg_slice(text, (gsize)len));
 }
 
-static void hand_over(Reader *self, json_t *item) {
+static void emit_item(Reader *self, json_t *item) {
   self->items->take(self->items, item);
   json_object_del(self->root, self->items->field);
   self->last_opened = NULL;
-  self->n_parts = self->n_parts_before_item;
+  self->n_values = self->n_values_before_item;
   if (!rg_exchange_ok(self->exchange))
     xmlStopParser(self->parser);
 }
@@ -109,7 +109,7 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix G_GNUC
   if (self->text->len > 0 && self->last_opened == element)
     json_object_set_new_nocheck(element, "$", rg_slice_to_json(rg_slice_of_string(self->text)));
   if (self->depth == 1 && self->items != NULL && g_str_equal((const char *)name, self->items->field))
-    hand_over(self, element);
+    emit_item(self, element);
 }
 
 /* libxml2 takes quadratic time over the attributes of one tag before it reports them. */

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-enum { BYTES_PER_PART = 256, MANY_PARTS = 50000 };
+enum { BYTES_PER_VALUE = 256, LARGE_TREE_VALUES = 50000 };
 
-gboolean rg_document_check_parts(RgExchange *exchange, gsize n_parts) {
-  gsize max_parts = rg_budget_limit_bytes(exchange->call->budget) / BYTES_PER_PART;
-  exchange->built_large_tree |= n_parts > MANY_PARTS;
-  return n_parts <= max_parts ||
+gboolean rg_document_check_size(RgExchange *exchange, gsize n_values) {
+  gsize max_values = rg_budget_limit_bytes(exchange->call->budget) / BYTES_PER_VALUE;
+  exchange->built_large_tree |= n_values > LARGE_TREE_VALUES;
+  return n_values <= max_values ||
          rg_exchange_fail(exchange, 413,
-                          "The body, or one row of it, has more than the %zu values that --memory allows", max_parts);
+                          "The body, or one row of it, has more than the %zu values that --memory allows", max_values);
 }
 
 json_t *rg_document_read(RgExchange *exchange, const RgDocumentType *type, RgItemSink *items) {
@@ -170,7 +170,7 @@ static GBytes *to_json(const json_t *document) {
 }
 
 void rg_document_send(RgExchange *exchange, const RgDocumentType *type, json_t *document) {
-  RgFormat format = exchange->reply_format;
+  RgBodyFormat format = exchange->reply_format;
   g_autoptr(GBytes) body = format == RG_JSON  ? to_json(document)
                            : format == RG_XML ? rg_document_to_xml(document, type->xml_root)
                                               : rg_document_to_protobuf(document, type->message);

@@ -35,8 +35,8 @@ json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *roo
 json_t *rg_document_from_protobuf(RgExchange *exchange, RgSlice bytes, const ProtobufCMessageDescriptor *type,
                                   RgItemSink *items);
 
-/* Fails with 413 if a tree of @n_parts values would pass the server's memory for requests. */
-gboolean rg_document_check_parts(RgExchange *exchange, gsize n_parts);
+/* Fails with 413 if a tree of @n_values values would pass the server's memory for requests. */
+gboolean rg_document_check_size(RgExchange *exchange, gsize n_values);
 
 /* A list may be an array, one bare item, null or absent. */
 gsize rg_document_count(const json_t *list);

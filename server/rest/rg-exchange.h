@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 enum { RG_MAX_PATH_SEGMENTS = 4 };
 
 /* A set of them is a string, in order of preference. */
-typedef enum { RG_JSON = 'j', RG_XML = 'x', RG_PROTOBUF = 'p', RG_RAW = 'r', RG_TEXT = 't' } RgFormat;
+typedef enum { RG_JSON = 'j', RG_XML = 'x', RG_PROTOBUF = 'p', RG_RAW = 'r', RG_TEXT = 't' } RgBodyFormat;
 #define RG_CELL_FORMATS "jxp"
 #define RG_METADATA_FORMATS "tjxp"
 
@@ -35,8 +35,8 @@ typedef struct {
   RgHttpReply *reply;
   RgSlice path[RG_MAX_PATH_SEGMENTS]; /* still percent-encoded; empty if absent */
   RgSlice table;
-  RgFormat body_format;
-  RgFormat reply_format;
+  RgBodyFormat body_format;
+  RgBodyFormat reply_format;
   gboolean base64_keys;
   gboolean holds_large_body_lock;
   gboolean built_large_tree;

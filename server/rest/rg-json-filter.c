@@ -236,7 +236,7 @@ RgFilter *rg_json_filter_parse(RgExchange *exchange, RgSlice text) {
   g_autoptr(json_t) object = rg_document_from_json(exchange, text, "The filter of a scanner", NULL);
   if (object == NULL)
     return NULL;
-  RgFormat body_format = exchange->body_format;
+  RgBodyFormat body_format = exchange->body_format;
   exchange->body_format = RG_JSON;
   RgFilter *filter = read_filter(&(Reader){.exchange = exchange}, object);
   exchange->body_format = body_format;

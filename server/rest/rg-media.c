@@ -4,7 +4,7 @@
 typedef struct {
   const char *name;
   const char *content_type;
-  RgFormat format;
+  RgBodyFormat format;
 } Media;
 
 /* The usual name of a format comes first. */
@@ -18,19 +18,11 @@ static const Media all_media[] = {
     {"text/plain", "text/plain; charset=utf-8", RG_TEXT},
 };
 
-static RgSlice trim(RgSlice text) {
-  while (text.len > 0 && g_ascii_isspace(text.data[0]))
-    text = rg_slice(text.data + 1, text.len - 1);
-  while (text.len > 0 && g_ascii_isspace(text.data[text.len - 1]))
-    text.len--;
-  return text;
-}
-
 /* The q among @parameters, in thousandths. */
 static int read_quality(RgSlice parameters) {
   while (parameters.len > 0) {
     RgSlice value = rg_slice_cut(&parameters, ';');
-    if (!rg_http_text_is(trim(rg_slice_cut(&value, '=')), "q"))
+    if (!rg_http_text_is(rg_slice_trim(rg_slice_cut(&value, '=')), "q"))
       continue;
     char digits[8] = "";
     for (gsize i = 0; i < MIN(value.len, sizeof digits - 1); i++)
@@ -42,7 +34,7 @@ static int read_quality(RgSlice parameters) {
 }
 
 /* 3 if @range names the type, 2 if its main type, 1 if all types, else 0. */
-static int closeness(RgSlice range, const char *type) {
+static int specificity(RgSlice range, const char *type) {
   if (rg_http_text_is(range, type))
     return 3;
   RgSlice main_type = rg_slice_cut(&range, '/');
@@ -54,16 +46,16 @@ static int closeness(RgSlice range, const char *type) {
 }
 
 /* How much @accept wants @type, or 0. The closest range gives the quality; closeness, then order, break ties. */
-static int liking(RgSlice accept, const char *type) {
-  int best_closeness = 0;
+static int accept_score(RgSlice accept, const char *type) {
+  int best_specificity = 0;
   int score = 0;
   for (int position = 0; accept.len > 0; position = MIN(position + 1, 99)) {
     RgSlice parameters = rg_slice_cut(&accept, ',');
-    int range_closeness = closeness(trim(rg_slice_cut(&parameters, ';')), type);
-    if (range_closeness > best_closeness) {
+    int range_specificity = specificity(rg_slice_trim(rg_slice_cut(&parameters, ';')), type);
+    if (range_specificity > best_specificity) {
       int quality = read_quality(parameters);
-      best_closeness = range_closeness;
-      score = quality > 0 ? quality * 1000 + range_closeness * 100 - position : 0;
+      best_specificity = range_specificity;
+      score = quality > 0 ? quality * 1000 + range_specificity * 100 - position : 0;
     }
   }
   return score;
@@ -73,7 +65,7 @@ static gboolean refuse_media(RgExchange *self, guint status, const char *header,
   g_autoptr(GString) names = g_string_new(NULL);
   for (const char *format = formats; *format != '\0'; format++) {
     const Media *media = all_media;
-    while (media->format != (RgFormat)*format)
+    while (media->format != (RgBodyFormat)*format)
       media++;
     g_string_append_printf(names, "%s%s", format == formats ? "" : format[1] ? ", " : " or ", media->name);
   }
@@ -86,7 +78,7 @@ gboolean rg_exchange_choose_reply(RgExchange *self, const char *formats) {
   int best_score = 0;
   for (const char *format = formats; *format != '\0'; format++) {
     for (const Media *media = all_media; media < all_media + G_N_ELEMENTS(all_media); media++) {
-      int score = media->format != (RgFormat)*format ? 0 : accept.len > 0 ? liking(accept, media->name) : 1;
+      int score = media->format != (RgBodyFormat)*format ? 0 : accept.len > 0 ? accept_score(accept, media->name) : 1;
       if (score > best_score) {
         best_score = score;
         self->reply_format = media->format;
@@ -99,7 +91,7 @@ gboolean rg_exchange_choose_reply(RgExchange *self, const char *formats) {
 
 gboolean rg_exchange_check_body(RgExchange *self, const char *formats) {
   RgSlice content_type = rg_http_request_header(self->request, "Content-Type");
-  RgSlice name = trim(rg_slice_cut(&content_type, ';'));
+  RgSlice name = rg_slice_trim(rg_slice_cut(&content_type, ';'));
   for (const Media *media = all_media; media < all_media + G_N_ELEMENTS(all_media); media++) {
     if (rg_http_text_is(name, media->name) && strchr(formats, (int)media->format) != NULL) {
       self->body_format = media->format;
@@ -112,7 +104,7 @@ gboolean rg_exchange_check_body(RgExchange *self, const char *formats) {
 gboolean rg_exchange_accepts_gzip(const RgExchange *self) {
   for (RgSlice codings = rg_http_request_header(self->request, "Accept-Encoding"); codings.len > 0;) {
     RgSlice parameters = rg_slice_cut(&codings, ',');
-    if (rg_http_text_is(trim(rg_slice_cut(&parameters, ';')), "gzip"))
+    if (rg_http_text_is(rg_slice_trim(rg_slice_cut(&parameters, ';')), "gzip"))
       return read_quality(parameters) > 0;
   }
   return FALSE;

@@ -5,11 +5,11 @@
 #include "store/rg-row-buffer.h"
 
 enum {
-  PIECE_BYTES = 256 * 1024,
+  CHUNK_BYTES = 256 * 1024,
   FETCH_BYTES = 128 * 1024,
   FETCH_TIME_US = 100 * 1000,
   /* So long, a reply that has cells waits for more before it starts to stream. Until then a failure has a status. */
-  PATIENCE_US = 2500 * 1000,
+  STREAM_AFTER_US = 2500 * 1000,
 };
 
 typedef struct {
@@ -74,33 +74,33 @@ typedef struct {
   const RgStore *opener;
   gint32 id;
   RgCellWriter writer;
-  RgPageSize room;
+  RgPageSize remaining;
   gboolean is_sent;
   gboolean has_cells;
 } Page;
 
 static gboolean page_is_complete(const Page *self, const Cursor *cursor) {
-  return self->room.max_cells == 0 || self->room.max_rows == 0 || cursor_has_ended(cursor);
+  return self->remaining.max_cells == 0 || self->remaining.max_rows == 0 || cursor_has_ended(cursor);
 }
 
 /* Writes the rows of one fetch, as far as the page has room. */
 static gboolean page_advance(Page *self, Cursor *cursor, RgCall *call, GError **error) {
-  if (!cursor_refill(cursor, call, MIN(self->room.max_cells, self->room.max_rows), error))
+  if (!cursor_refill(cursor, call, MIN(self->remaining.max_cells, self->remaining.max_rows), error))
     return FALSE;
   while (!rg_row_buffer_is_empty(&cursor->rows) && !page_is_complete(self, cursor)) {
-    RgRow row = rg_row_buffer_peek(&cursor->rows, self->room.max_cells);
+    RgRow row = rg_row_buffer_peek(&cursor->rows, self->remaining.max_cells);
     if (!rg_cell_writer_add(&self->writer, call, &row, error))
       return FALSE;
     rg_row_buffer_consume(&cursor->rows, row.n_cells);
-    self->room.max_cells -= row.n_cells;
-    self->room.max_rows--;
+    self->remaining.max_cells -= row.n_cells;
+    self->remaining.max_rows--;
     self->has_cells = TRUE;
   }
   return TRUE;
 }
 
-static gboolean page_end_piece(Page *self, const Cursor *cursor, RgCall *call) {
-  rg_cell_writer_end_piece(&self->writer);
+static gboolean page_end_chunk(Page *self, const Cursor *cursor, RgCall *call) {
+  rg_cell_writer_end_chunk(&self->writer);
   if (page_is_complete(self, cursor))
     rg_cell_writer_finish(&self->writer, call);
   return page_is_complete(self, cursor);
@@ -113,7 +113,7 @@ static gboolean page_next(RgHttpStream *stream, RgCall *call, gboolean *finished
   if (cursor == NULL)
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "The scanner was closed, or has expired");
   gboolean advanced = page_advance(self, cursor, call, error);
-  *finished = advanced && page_end_piece(self, cursor, call);
+  *finished = advanced && page_end_chunk(self, cursor, call);
   self->is_sent = *finished;
   if (cursor != self->own_cursor)
     rg_lease_release(&cursor->lease);
@@ -131,22 +131,22 @@ static void page_free(RgHttpStream *stream) {
 
 static Page *page_new(const RgExchange *exchange, RgPageSize size) {
   Page *self = g_new(Page, 1);
-  *self = (Page){.stream = {page_next, page_free}, .writer = {.format = exchange->reply_format}, .room = size};
+  *self = (Page){.stream = {page_next, page_free}, .writer = {.format = exchange->reply_format}, .remaining = size};
   return self;
 }
 
 /* Writes the first piece, and takes @self. Returns: whether the page has any cell. */
 static gboolean page_send(Page *self, Cursor *cursor, RgExchange *exchange) {
   RgCall *call = exchange->call;
-  gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US, look_at_us = 0;
+  gint64 deadline_us = g_get_monotonic_time() + STREAM_AFTER_US, next_check_us = 0;
   while (page_advance(self, cursor, call, &exchange->error) && !page_is_complete(self, cursor)) {
-    if (!rg_call_check_abandoned(call, &look_at_us, &exchange->error) ||
-        call->out->len - exchange->reply->body_start >= PIECE_BYTES ||
+    if (!rg_call_check_abandoned(call, &next_check_us, &exchange->error) ||
+        call->out->len - exchange->reply->body_start >= CHUNK_BYTES ||
         (self->has_cells && g_get_monotonic_time() > deadline_us))
       break;
   }
   gboolean has_cells = self->has_cells;
-  self->is_sent = rg_exchange_ok(exchange) && page_end_piece(self, cursor, call);
+  self->is_sent = rg_exchange_ok(exchange) && page_end_chunk(self, cursor, call);
   if (self->is_sent || !rg_exchange_ok(exchange))
     page_free(&self->stream);
   else
@@ -193,12 +193,12 @@ static void add_base64_header(RgExchange *exchange, const char *name, RgSlice by
 
 /* Returns: whether there was a cell. */
 static gboolean send_next_value(RgExchange *exchange, Cursor *cursor) {
-  gint64 look_at_us = 0;
+  gint64 next_check_us = 0;
   do {
     if (!cursor_refill(cursor, exchange->call, 1, &exchange->error) || cursor_has_ended(cursor))
       return FALSE;
   } while (rg_row_buffer_is_empty(&cursor->rows) &&
-           rg_call_check_abandoned(exchange->call, &look_at_us, &exchange->error));
+           rg_call_check_abandoned(exchange->call, &next_check_us, &exchange->error));
   if (!rg_exchange_ok(exchange))
     return FALSE;
   RgRow row = rg_row_buffer_peek(&cursor->rows, 1);

@@ -8,7 +8,7 @@
 /* ---- GET /table/prefix* ---- */
 
 /* Narrows the bounds of @scan to the keys that start with @prefix. */
-static void keep_to_prefix(RgExchange *self, RgSlice prefix, RgScan *scan) {
+static void restrict_to_prefix(RgExchange *self, RgSlice prefix, RgScan *scan) {
   RgSlice *low = scan->reversed ? &scan->stop : &scan->start;
   RgSlice *high = scan->reversed ? &scan->start : &scan->stop;
   if (rg_slice_compare(*low, prefix) < 0) {
@@ -58,7 +58,7 @@ void rg_route_scan(RgExchange *self) {
   scan.batch = (guint)MAX(batch, 0);
   rg_scan_set_bounds(&scan, rg_exchange_key(self, rg_exchange_parameter(self, "startrow")),
                      rg_exchange_key(self, rg_exchange_parameter(self, "endrow")));
-  keep_to_prefix(self, rg_exchange_key(self, rg_slice(self->path[1].data, self->path[1].len - 1)), &scan);
+  restrict_to_prefix(self, rg_exchange_key(self, rg_slice(self->path[1].data, self->path[1].len - 1)), &scan);
   if (!rg_exchange_choose_reply(self, RG_CELL_FORMATS))
     return;
 

@@ -14,7 +14,7 @@ static gboolean change_table(RgExchange *self, RgTableChange change) {
 }
 
 /* Takes back a failure with @code. */
-static gboolean forgive(RgExchange *self, RgErrorCode code) {
+static gboolean clear_error_if(RgExchange *self, RgErrorCode code) {
   if (!g_error_matches(self->error, RG_ERROR, (gint)code))
     return FALSE;
   g_clear_error(&self->error);
@@ -26,7 +26,8 @@ void rg_route_table_exists(RgExchange *self) {
 }
 
 void rg_route_delete_table(RgExchange *self) {
-  if (change_table(self, (RgTableChange){.action = RG_TABLE_DISABLE}) || forgive(self, RG_ERROR_TABLE_NOT_ENABLED))
+  if (change_table(self, (RgTableChange){.action = RG_TABLE_DISABLE}) ||
+      clear_error_if(self, RG_ERROR_TABLE_NOT_ENABLED))
     change_table(self, (RgTableChange){.action = RG_TABLE_DELETE});
 }
 
@@ -145,7 +146,7 @@ void rg_route_put_schema(RgExchange *self) {
   }
   if (old != NULL)
     change_table(self, (RgTableChange){.action = RG_TABLE_REPLACE_SCHEMA, .schema = schema});
-  else if (forgive(self, RG_ERROR_TABLE_NOT_FOUND))
+  else if (clear_error_if(self, RG_ERROR_TABLE_NOT_FOUND))
     rg_store_create_table(self->call->store, schema, NULL, 0, &self->error);
   if (rg_exchange_ok(self))
     rg_exchange_created(self, "");

@@ -12,7 +12,7 @@ static void check_row(const RgRow *row) {
 
 static void read_all(RgSlice bytes, const RgReadOptions *options) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(RgReader) reader = rg_reader_open(rg_input_new(bytes), options, &error);
+  g_autoptr(RgReader) reader = rg_reader_open(rg_input_file_new(bytes), options, &error);
   g_assert_true((reader == NULL) == (error != NULL));
   for (RgReadResult result = RG_READ_ROW; reader != NULL && result != RG_READ_END && result != RG_READ_FAILED;) {
     RgRow row;

@@ -1,15 +1,14 @@
 /* A backup is built in DEST/unfinished-backup/, and moved up when it is whole, its FORMAT file last. Until then DEST is
  * neither empty nor a data folder, so `rowgate serve` refuses it. */
-#include "clients/cli/transfer/rg-backup-main.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clients/cli/transfer/rg-command.h"
 #include "clients/cli/transfer/rg-copy.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 #include "store/leveldb/rg-local-store.h"
 
 #define UNFINISHED "unfinished-backup"
@@ -20,7 +19,7 @@ enum { STORE_MEMORY_BYTES = 128 * 1024 * 1024 };
 static RgEndpoint endpoint = {.is_thrift_only = TRUE};
 static int jobs = RG_DEFAULT_JOBS;
 
-static const RgUsage usage = {
+static const RgTransferUsage usage = {
     "DEST",
     "Copies all tables of a running rowgate into the new or empty folder DEST on this machine.\n"
     "`rowgate serve --data DEST` opens it.",
@@ -37,16 +36,16 @@ static gboolean fail_on(const char *verb, const char *path, GError **error) {
   return rg_fail(error, RG_ERROR_IO, "cannot %s %s: %s", verb, path, g_strerror(errno));
 }
 
-static gboolean make_folder(const char *dest, const char *work, GError **error) {
-  g_autoptr(GDir) folder = g_dir_open(dest, 0, NULL);
-  for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-    if (g_file_test(work, G_FILE_TEST_EXISTS))
+static gboolean make_work_dir(const char *dest, const char *work_dir, GError **error) {
+  g_autoptr(GDir) dir = g_dir_open(dest, 0, NULL);
+  for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
+    if (g_file_test(work_dir, G_FILE_TEST_EXISTS))
       return rg_fail(error, RG_ERROR_IO,
                      "%s holds a backup that is unfinished or still running: remove it, or name another folder", dest);
     if (!g_str_equal(name, "lost+found"))
       return rg_fail(error, RG_ERROR_IO, "%s is not empty, and a backup overwrites nothing: name a new folder", dest);
   }
-  return g_mkdir_with_parents(work, 0777) == 0 || fail_on("make the folder", dest, error);
+  return g_mkdir_with_parents(work_dir, 0777) == 0 || fail_on("make the folder", dest, error);
 }
 
 static gboolean sync_disk(const char *path, GError **error) {
@@ -62,20 +61,20 @@ static gboolean move_up(const char *dest, const char *name, GError **error) {
   return rename(from, to) == 0 || fail_on("move", from, error);
 }
 
-static gboolean publish(const char *dest, const char *work, GError **error) {
-  g_autoptr(GDir) folder = g_dir_open(work, 0, error);
-  if (folder == NULL)
+static gboolean publish(const char *dest, const char *work_dir, GError **error) {
+  g_autoptr(GDir) dir = g_dir_open(work_dir, 0, error);
+  if (dir == NULL)
     return FALSE;
-  for (const char *name = g_dir_read_name(folder); name != NULL; name = g_dir_read_name(folder)) {
+  for (const char *name = g_dir_read_name(dir); name != NULL; name = g_dir_read_name(dir)) {
     if (!g_str_equal(name, FORMAT_FILE) && !move_up(dest, name, error))
       return FALSE;
   }
   return sync_disk(dest, error) && move_up(dest, FORMAT_FILE, error) &&
-         (rmdir(work) == 0 || fail_on("remove", work, error)) && sync_disk(dest, error);
+         (rmdir(work_dir) == 0 || fail_on("remove", work_dir, error)) && sync_disk(dest, error);
 }
 
-static gboolean fill(RgStore *from, const char *work, GError **error) {
-  g_autoptr(RgStore) to = rg_local_store_open(work, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
+static gboolean copy_all_tables(RgStore *from, const char *work_dir, GError **error) {
+  g_autoptr(RgStore) to = rg_local_store_open(work_dir, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
   RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .markers = TRUE};
   g_autoptr(GPtrArray) schemas = to ? rg_store_list_tables(from, error) : NULL;
   if (schemas == NULL || !rg_copy_namespaces(&copy, NULL, error))
@@ -96,8 +95,8 @@ static gboolean may_read_everything(RgStore *from) {
 
 int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
-  if (!rg_command_parse(&usage, entries, argv, &error) || !rg_command_check_jobs(jobs, &error))
-    return rg_command_fail_usage(error);
+  if (!rg_transfer_parse_args(&usage, entries, argv, &error) || !rg_transfer_check_jobs(jobs, &error))
+    return rg_transfer_fail_usage(error);
   const char *dest = argv[1], *address = rg_endpoint_address(&endpoint);
   g_autoptr(RgStore) from = rg_endpoint_open(&endpoint, &error);
   if (from != NULL && !rg_store_supports(from, RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS))
@@ -105,9 +104,10 @@ int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
                 address);
   if (from != NULL && error == NULL && *dest == '\0')
     g_set_error(&error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "DEST is an empty name");
-  g_autofree char *work = g_build_filename(dest, UNFINISHED, NULL);
-  if (error != NULL || !make_folder(dest, work, &error) || !fill(from, work, &error) || !publish(dest, work, &error))
-    return rg_command_fail(error);
+  g_autofree char *work_dir = g_build_filename(dest, UNFINISHED, NULL);
+  if (error != NULL || !make_work_dir(dest, work_dir, &error) || !copy_all_tables(from, work_dir, &error) ||
+      !publish(dest, work_dir, &error))
+    return rg_transfer_fail(error);
   const char *extent = may_read_everything(from)
                            ? "is complete"
                            : "holds only the tables that this client may read, as it lacks the right 'read' on '*'";

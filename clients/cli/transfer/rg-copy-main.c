@@ -1,16 +1,15 @@
-#include "clients/cli/transfer/rg-copy-main.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clients/cli/transfer/rg-command.h"
 #include "clients/cli/transfer/rg-copy.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 
 static RgEndpoint source = {.side = "from"}, destination = {.side = "to"};
 static gboolean verify, verify_only;
 static int jobs = RG_DEFAULT_JOBS;
 
-static const RgUsage usage = {
+static const RgTransferUsage usage = {
     "[TABLE...]",
     "Copies tables, by default all, with their namespaces, schemas, splits and versions.\n"
     "Each side is rowgate, HBase's Thrift 2 gateway or an HBase cluster. It is safe to run again.",
@@ -26,7 +25,7 @@ static const GOptionEntry entries[] = {
 };
 
 static gboolean read_options(char **argv, GError **error) {
-  if (!rg_command_parse(&usage, entries, argv, error) || !rg_command_check_jobs(jobs, error))
+  if (!rg_transfer_parse_args(&usage, entries, argv, error) || !rg_transfer_check_jobs(jobs, error))
     return FALSE;
   return !g_str_equal(rg_endpoint_address(&source), rg_endpoint_address(&destination)) ||
          rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--from and --to are the same server");
@@ -45,10 +44,10 @@ static GPtrArray *describe_tables(RgStore *store, char **names, GError **error) 
   return g_steal_pointer(&schemas);
 }
 
-static gboolean move_table(const RgCopy *copy, const RgSchema *schema) {
+static gboolean process_table(const RgCopy *copy, const RgSchema *schema) {
   if (!schema->enabled && !rg_store_supports(copy->from, RG_STORE_DISABLED_TABLES)) {
-    rg_command_say("%s: it is disabled, and HBase cannot read a disabled table. Enable it, and run this again",
-                   schema->name);
+    rg_transfer_warn("%s: it is disabled, and HBase cannot read a disabled table. Enable it, and run this again",
+                     schema->name);
     return FALSE;
   }
   if (!verify_only && !rg_copy_run_step(copy, schema, rg_copy_table, "copied"))
@@ -59,25 +58,25 @@ static gboolean move_table(const RgCopy *copy, const RgSchema *schema) {
 int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   if (!read_options(argv, &error))
-    return rg_command_fail_usage(error);
+    return rg_transfer_fail_usage(error);
   g_autoptr(RgStore) from = rg_endpoint_open(&source, &error);
   g_autoptr(RgStore) to = from ? rg_endpoint_open(&destination, &error) : NULL;
   g_autoptr(GPtrArray) schemas = to ? describe_tables(from, argv + 1, &error) : NULL;
   if (schemas == NULL)
-    return rg_command_fail(error);
+    return rg_transfer_fail(error);
   RgCopy copy = {
       .from = from,
       .to = to,
       .jobs = (guint)jobs,
       .compare_ttls = rg_store_supports(from, RG_STORE_CELL_TTLS) && rg_store_supports(to, RG_STORE_CELL_TTLS)};
   if (!verify_only && !rg_copy_namespaces(&copy, argv[1] ? schemas : NULL, &error))
-    return rg_command_fail(error);
+    return rg_transfer_fail(error);
 
   guint n_failed = 0;
   for (guint i = 0; i < schemas->len; i++)
-    n_failed += !move_table(&copy, schemas->pdata[i]);
+    n_failed += !process_table(&copy, schemas->pdata[i]);
   if (n_failed > 0)
-    rg_command_say("%u of %u tables failed. It is safe to run this again", n_failed, schemas->len);
+    rg_transfer_warn("%u of %u tables failed. It is safe to run this again", n_failed, schemas->len);
   else
     printf("%u table%s %s.\n", schemas->len, schemas->len == 1 ? "" : "s", verify_only ? "verified" : "copied");
   return n_failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;

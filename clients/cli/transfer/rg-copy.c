@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-#include "clients/cli/transfer/rg-command.h"
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-loader.h"
 #include "clients/cli/transfer/rg-ranges.h"
 #include "clients/cli/transfer/rg-target.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
 
 enum { CELLS_PER_UPDATE = 10000 };
 
@@ -16,7 +16,7 @@ typedef struct {
   RgProgress *progress;
 } Job;
 
-static gboolean holds_any(const RgNamespace *space, const GPtrArray *schemas) {
+static gboolean contains_any_table(const RgNamespace *space, const GPtrArray *schemas) {
   for (guint i = 0; i < schemas->len; i++) {
     if (rg_slice_equal(rg_table_name_namespace(((RgSchema *)schemas->pdata[i])->name), rg_slice_of_text(space->name)))
       return TRUE;
@@ -37,7 +37,8 @@ static gboolean copy_namespace(RgStore *to, const RgNamespace *space, GError **e
 gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError **error) {
   g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(self->from, error);
   for (guint i = 0; spaces != NULL && i < spaces->len; i++) {
-    if ((schemas == NULL || holds_any(spaces->pdata[i], schemas)) && !copy_namespace(self->to, spaces->pdata[i], error))
+    if ((schemas == NULL || contains_any_table(spaces->pdata[i], schemas)) &&
+        !copy_namespace(self->to, spaces->pdata[i], error))
       return FALSE;
   }
   return spaces != NULL;
@@ -101,7 +102,7 @@ static gboolean reuse_table(RgTarget *target, const RgSchema *source, GError **e
     return rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED, "it is disabled at the destination");
   if (rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE) && !target->read_only)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "it is READONLY at the destination");
-  return check_families(source, target->schema, error) && rg_target_unlock(target, error);
+  return check_families(source, target->schema, error) && rg_target_make_writable(target, error);
 }
 
 gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error) {
@@ -132,7 +133,7 @@ static gboolean advance(Side *side, GError **error) {
   return rg_cursor_next(side->cursor, &side->row, error);
 }
 
-static int compare_places(const Side *a, const Side *b) {
+static int compare_positions(const Side *a, const Side *b) {
   if (a->row == NULL || b->row == NULL)
     return a->row == NULL ? 1 : -1;
   const RgCell *first = &a->row->cells[a->index], *second = &b->row->cells[b->index];
@@ -151,7 +152,7 @@ static gboolean report_cell(const Side *side, const char *difference, GError **e
 }
 
 static gboolean compare_cells(const RgCopy *self, const Side *source, const Side *destination, GError **error) {
-  int order = compare_places(source, destination);
+  int order = compare_positions(source, destination);
   if (order != 0)
     return order < 0 ? report_cell(source, "is missing at the destination", error)
                      : report_cell(destination, "is only at the destination", error);
@@ -203,7 +204,7 @@ gboolean rg_copy_run_step(const RgCopy *self, const RgSchema *schema,
   if (ok)
     printf("%s: %s %s\n", schema->name, done, totals);
   else
-    rg_command_say("%s: %s", schema->name, error->message);
+    rg_transfer_warn("%s: %s", schema->name, error->message);
   fflush(stdout);
   return ok;
 }

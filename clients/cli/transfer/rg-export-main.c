@@ -1,11 +1,10 @@
-#include "clients/cli/transfer/rg-export-main.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clients/cli/transfer/formats/rg-text.h"
-#include "clients/cli/transfer/rg-command.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/rg-export.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 #include "store/filter/rg-filter.h"
 
 static RgExportOptions options;
@@ -13,7 +12,7 @@ static RgArena arena;
 static RgEndpoint endpoint;
 static char *format, *start, *stop, *prefix, *columns, *min_time, *max_time, *versions, *filter;
 
-static const RgUsage usage = {
+static const RgTransferUsage usage = {
     "TABLE", "Writes a table to standard output. In keys and columns, \\xNN stands for any byte.", 1, 1, {&endpoint}};
 
 static const GOptionEntry entries[] = {
@@ -68,8 +67,7 @@ static void read_columns(RgQuery *query) {
 }
 
 static gboolean read_versions(RgQuery *query, GError **error) {
-  gint64 count =
-      versions == NULL && (options.format == RG_FORMAT_CSV || options.format == RG_FORMAT_TSV) ? 1 : G_MAXINT32;
+  gint64 count = versions == NULL && rg_format_is_delimited(options.format) ? 1 : G_MAXINT32;
   if (versions != NULL && !g_str_equal(versions, "all") &&
       !g_ascii_string_to_signed(versions, 10, 1, G_MAXINT32, &count, NULL))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--versions is a positive number or `all`, not '%s'", versions);
@@ -80,7 +78,7 @@ static gboolean read_versions(RgQuery *query, GError **error) {
 static gboolean read_options(char **argv, GError **error) {
   options.scan = rg_scan_default();
   RgQuery *query = &options.scan.query;
-  if (!rg_command_parse(&usage, entries, argv, error) ||
+  if (!rg_transfer_parse_args(&usage, entries, argv, error) ||
       !rg_format_parse(format ? format : "jsonl", &options.format, error) || !read_bounds(&options.scan, error) ||
       !read_versions(query, error) ||
       (min_time && !rg_text_parse_time(rg_slice_of_text(min_time), &query->time.min, error)) ||
@@ -100,13 +98,13 @@ static gboolean read_options(char **argv, GError **error) {
 int rg_export_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   if (!read_options(argv, &error))
-    return rg_command_fail_usage(error);
+    return rg_transfer_fail_usage(error);
   g_autoptr(RgStore) store = rg_endpoint_open(&endpoint, &error);
   RgProgress progress;
   rg_progress_start(&progress, options.table);
   progress.visible &= !isatty(STDOUT_FILENO);
   if (store == NULL || !rg_export(store, &options, stdout, &progress, &error))
-    return rg_command_fail(error);
+    return rg_transfer_fail(error);
   g_autofree char *totals = rg_progress_finish(&progress);
   fprintf(stderr, "%s: exported %s\n", options.table, totals);
   return EXIT_SUCCESS;

@@ -3,17 +3,12 @@
 #include <errno.h>
 
 #include "clients/cli/transfer/formats/rg-writer.h"
-#include "clients/cli/transfer/rg-command.h"
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-target.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
 #include "store/filter/rg-filter.h"
-#include "store/rg-order.h"
 
 enum { OUTPUT_BYTES = 256 * 1024 };
-
-static gboolean is_delimited(RgFormat format) {
-  return format == RG_FORMAT_CSV || format == RG_FORMAT_TSV;
-}
 
 static gboolean add_column(GPtrArray *columns, GHashTable *known, RgSlice name, GError **error) {
   g_autoptr(GBytes) borrowed = g_bytes_new_static(name.data, name.len);
@@ -76,7 +71,7 @@ static RgWriter *open_writer(RgStore *store, const RgExportOptions *options, GSt
     return NULL;
   if (options->format == RG_FORMAT_HBASE)
     return rg_sequence_writer_new(out);
-  if (is_delimited(options->format)) {
+  if (rg_format_is_delimited(options->format)) {
     RgCsvStyle style = {options->format == RG_FORMAT_TSV ? '\t' : ',', options->raw,
                         options->scan.query.max_versions > 1};
     return find_columns(store, options, columns, error) ? rg_csv_writer_new(out, columns, style) : NULL;
@@ -120,15 +115,15 @@ gboolean rg_export(RgStore *store, const RgExportOptions *options, FILE *file, R
   if (writer == NULL)
     return FALSE;
   RgScan scan = options->scan;
-  if (scan.query.filter == NULL && !is_delimited(options->format)) /* some filters need whole rows */
+  if (scan.query.filter == NULL && !rg_format_is_delimited(options->format)) /* some filters need whole rows */
     scan.batch = RG_CELLS_PER_PIECE;
   g_autoptr(RgCursor) cursor = rg_cursor_open(store, options->table, &scan, error);
   if (cursor == NULL || !write_rows(cursor, writer, file, progress, error))
     return FALSE;
   if (writer->escaped_values > 0)
-    rg_command_say("%" G_GUINT64_FORMAT
-                   " fields are not text, and show their bytes as \\xNN. --raw writes them as they are; JSON Lines "
-                   "loses nothing",
-                   writer->escaped_values);
+    rg_transfer_warn("%" G_GUINT64_FORMAT
+                     " fields are not text, and show their bytes as \\xNN. --raw writes them as they are; JSON Lines "
+                     "loses nothing",
+                     writer->escaped_values);
   return TRUE;
 }

@@ -16,7 +16,7 @@ enum { RG_MAX_EXPORTED_COLUMNS = 16384 };
 typedef struct {
   const char *table;
   RgScan scan;
-  RgFormat format;
+  RgFileFormat format;
   gboolean raw; /* for CSV and TSV */
 } RgExportOptions;
 

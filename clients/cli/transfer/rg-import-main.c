@@ -1,22 +1,22 @@
-#include "clients/cli/transfer/rg-import-main.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clients/cli/transfer/rg-command.h"
 #include "clients/cli/transfer/rg-import.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 
 static RgImportOptions options;
 static RgEndpoint endpoint;
 static char *format, *separator, *spaces;
 static int jobs = RG_DEFAULT_JOBS, skip_lines;
 
-static const RgUsage usage = {"TABLE FILE...",
-                              "Loads CSV, TSV, or what `rowgate export` or HBase's Export job wrote, into a table.\n"
-                              "A FILE may be gzipped; - is standard input.",
-                              2,
-                              G_MAXINT,
-                              {&endpoint}};
+static const RgTransferUsage usage = {
+    "TABLE FILE...",
+    "Loads CSV, TSV, or what `rowgate export` or HBase's Export job wrote, into a table.\n"
+    "A FILE may be gzipped; - is standard input.",
+    2,
+    G_MAXINT,
+    {&endpoint}};
 
 static const GOptionEntry entries[] = {
     {"create", 0, 0, G_OPTION_ARG_NONE, &options.create, "Make the table if it does not exist", NULL},
@@ -57,7 +57,7 @@ static gboolean read_separator(GError **error) {
 }
 
 static gboolean read_options(char **argv, GError **error) {
-  if (!rg_command_parse(&usage, entries, argv, error) || !rg_command_check_jobs(jobs, error) ||
+  if (!rg_transfer_parse_args(&usage, entries, argv, error) || !rg_transfer_check_jobs(jobs, error) ||
       !rg_format_parse(format, &options.read.format, error) || !read_separator(error))
     return FALSE;
   if (skip_lines < 0)
@@ -76,10 +76,10 @@ static gboolean read_options(char **argv, GError **error) {
 int rg_import_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   if (!read_options(argv, &error))
-    return rg_command_fail_usage(error);
+    return rg_transfer_fail_usage(error);
   g_autoptr(RgStore) store = rg_endpoint_open(&endpoint, &error);
   if (store == NULL)
-    return rg_command_fail(error);
+    return rg_transfer_fail(error);
 
   RgProgress progress;
   rg_progress_start(&progress, options.table);
@@ -88,5 +88,5 @@ int rg_import_main(G_GNUC_UNUSED int argc, char **argv) {
   if (complete || progress.totals.cells > 0)
     printf("%s: %s %s\n", options.table, options.dry_run ? "would store" : "stored", totals);
   fflush(stdout);
-  return complete ? EXIT_SUCCESS : rg_command_fail(error);
+  return complete ? EXIT_SUCCESS : rg_transfer_fail(error);
 }

@@ -5,13 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clients/cli/transfer/rg-command.h"
-#include "clients/cli/transfer/rg-key-survey.h"
 #include "clients/cli/transfer/rg-loader.h"
+#include "clients/cli/transfer/rg-split-sampler.h"
 #include "clients/cli/transfer/rg-target.h"
-#include "store/rg-order.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
 
-enum { MAX_SHOWN_PROBLEMS = 20, ROWS_PER_UPDATE = 1024 };
+enum { MAX_SHOWN_PROBLEMS = 20, ROWS_PER_UPDATE = 1024, MAX_TRACKED_KEYS = 512 * 1024 };
 
 typedef struct {
   const RgImportOptions *options;
@@ -24,8 +23,8 @@ typedef struct {
 
   RgTotals unwritten; /* of a dry run */
   GString *last_key;
-  RgKeySet keys;
-  guint64 n_repeats, n_bad_lines, n_notes;
+  GHashTable *key_hashes; /* a set of 64-bit hashes, stored as pointers */
+  guint64 n_duplicates, n_bad_lines, n_warnings;
   FILE *rejects;
   const char *rejects_epilogue;
 } Import;
@@ -36,19 +35,19 @@ static void import_clear(Import *self) {
   g_clear_pointer(&self->splits, g_ptr_array_unref);
   g_ptr_array_unref(self->paths);
   g_string_free(self->last_key, TRUE);
-  rg_key_set_clear(&self->keys);
+  g_hash_table_unref(self->key_hashes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
 static gboolean add_path(GPtrArray *paths, const char *path, GError **error) {
-  g_autoptr(GDir) folder = g_str_equal(path, "-") ? NULL : g_dir_open(path, 0, NULL);
-  if (folder == NULL) {
+  g_autoptr(GDir) dir = g_str_equal(path, "-") ? NULL : g_dir_open(path, 0, NULL);
+  if (dir == NULL) {
     g_ptr_array_add(paths, g_strdup(path));
     return g_str_equal(path, "-") || access(path, R_OK) == 0 ||
            rg_fail(error, RG_ERROR_IO, "%s: cannot open it: %s", path, g_strerror(errno));
   }
   GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
-  for (const char *name = g_dir_read_name(folder); name != NULL; name = g_dir_read_name(folder)) {
+  for (const char *name = g_dir_read_name(dir); name != NULL; name = g_dir_read_name(dir)) {
     if (g_str_has_prefix(name, "part-"))
       g_ptr_array_add(parts, g_build_filename(path, name, NULL));
   }
@@ -109,34 +108,36 @@ static gboolean take_bad_line(Import *self, const RgReader *reader, const GError
                    "lists them",
                    self->file_name, problem->message);
   if (++self->n_bad_lines <= MAX_SHOWN_PROBLEMS)
-    rg_command_say("%s: %s", self->file_name, problem->message);
+    rg_transfer_warn("%s: %s", self->file_name, problem->message);
   return self->rejects == NULL || keep_bad_line(self, reader, error);
 }
 
-static void show_notes(Import *self, RgReader *reader) {
-  for (guint i = 0; i < reader->notes->len; i++) {
-    if (++self->n_notes <= MAX_SHOWN_PROBLEMS)
-      rg_command_say("%s: %s", self->file_name, (const char *)reader->notes->pdata[i]);
+static void show_warnings(Import *self, RgReader *reader) {
+  for (guint i = 0; i < reader->warnings->len; i++) {
+    if (++self->n_warnings <= MAX_SHOWN_PROBLEMS)
+      rg_transfer_warn("%s: %s", self->file_name, (const char *)reader->warnings->pdata[i]);
   }
-  g_ptr_array_set_size(reader->notes, 0);
+  g_ptr_array_set_size(reader->warnings, 0);
 }
 
-static gboolean is_delimited(const RgReader *reader) {
-  return reader->format == RG_FORMAT_CSV || reader->format == RG_FORMAT_TSV;
+/* Detects duplicates only among the first MAX_TRACKED_KEYS keys, which bounds the memory. */
+static gboolean is_duplicate_key(Import *self, RgSlice key) {
+  return g_hash_table_size(self->key_hashes) < MAX_TRACKED_KEYS &&
+         !g_hash_table_add(self->key_hashes, GSIZE_TO_POINTER(rg_slice_fnv1a(key)));
 }
 
 static gboolean take_row(Import *self, const RgReader *reader, const RgRow *row, GError **error) {
-  if (!is_delimited(reader) && !rg_target_admit(self->target, row, error)) {
+  if (!rg_format_is_delimited(reader->format) && !rg_target_prepare_row(self->target, row, error)) {
     g_prefix_error(error, "%s: ", self->file_name);
     return FALSE;
   }
-  if (is_delimited(reader) && row->cells[0].timestamp == RG_NOW && !rg_key_set_add(&self->keys, row->key) &&
-      self->n_repeats++ == 0) {
+  if (rg_format_is_delimited(reader->format) && row->cells[0].timestamp == RG_NOW && is_duplicate_key(self, row->key) &&
+      self->n_duplicates++ == 0) {
     g_autofree char *key = rg_slice_show(row->key);
-    rg_command_say("%s: line %" G_GUINT64_FORMAT
-                   " repeats the row key '%s', and others may too. Their values replace the earlier ones; --key "
-                   "chooses another key",
-                   self->file_name, reader->position, key);
+    rg_transfer_warn("%s: line %" G_GUINT64_FORMAT
+                     " repeats the row key '%s', and others may too. Their values replace the earlier ones; --key "
+                     "chooses another key",
+                     self->file_name, reader->position, key);
   }
   if (self->loader != NULL)
     return rg_loader_add(self->loader, row, error);
@@ -144,9 +145,9 @@ static gboolean take_row(Import *self, const RgReader *reader, const RgRow *row,
   return TRUE;
 }
 
-static void update_progress(Import *self, const RgInput *input) {
-  if (self->progress->visible && rg_input_size(input) > 0) {
-    double share = (double)rg_input_position(input) / (double)rg_input_size(input);
+static void update_progress(Import *self, const RgInputFile *input) {
+  if (self->progress->visible && rg_input_file_size(input) > 0) {
+    double share = (double)rg_input_file_position(input) / (double)rg_input_file_size(input);
     rg_progress_set_fraction(self->progress, (self->file_index + share) / self->paths->len);
   }
   if (self->loader == NULL)
@@ -158,8 +159,8 @@ static gboolean read_rows(Import *self, RgReader *reader, GError **error) {
     RgRow row;
     g_autoptr(GError) problem = NULL;
     RgReadResult result = rg_reader_next(reader, &row, &problem);
-    if (reader->notes->len > 0)
-      show_notes(self, reader);
+    if (reader->warnings->len > 0)
+      show_warnings(self, reader);
     if (count % ROWS_PER_UPDATE == 0)
       update_progress(self, reader->input);
     if (result == RG_READ_END)
@@ -177,15 +178,15 @@ static gboolean create_table(Import *self, const RgReader *reader, GError **erro
     self->splits = reader->format == RG_FORMAT_JSONL ? g_ptr_array_ref(reader->splits)
                                                      : rg_sample_splits(self->paths, &self->options->read);
   self->target->splits = self->splits;
-  self->target->grows = reader->format == RG_FORMAT_HBASE;
-  return self->target->grows || rg_target_create(self->target, reader->schema, self->splits, error);
+  self->target->infers_schema = reader->format == RG_FORMAT_HBASE;
+  return self->target->infers_schema || rg_target_create(self->target, reader->schema, self->splits, error);
 }
 
 static gboolean import_file(Import *self, const char *path, GError **error) {
   self->file_name = g_str_equal(path, "-") ? "standard input" : path;
   RgReadOptions options = self->options->read;
   options.table = self->target->schema;
-  RgInput *input = rg_input_open(path, error);
+  RgInputFile *input = rg_input_file_open(path, error);
   g_autoptr(RgReader) reader = input ? rg_reader_open(input, &options, error) : NULL;
   if (reader == NULL) {
     g_prefix_error(error, "%s: ", self->file_name);
@@ -217,12 +218,12 @@ static gboolean check_outcome(const Import *self, GError **error) {
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%" G_GUINT64_FORMAT " bad line%s not stored%s%s",
                    self->n_bad_lines, self->n_bad_lines == 1 ? " is" : "s are", rejects ? ", but kept in " : "",
                    rejects ? rejects : "");
-  if (self->target->surplus_versions > 0)
+  if (self->target->dropped_versions > 0)
     return rg_fail(error, RG_ERROR_CONSTRAINT,
                    "%" G_GUINT64_FORMAT
                    " older versions are not stored, as the families of table %s keep fewer. Raise their VERSIONS and "
                    "import again",
-                   self->target->surplus_versions, self->target->name);
+                   self->target->dropped_versions, self->target->name);
   if (self->target->schema == NULL)
     return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "table %s was not made: the file has no rows to take families from",
                    self->target->name);
@@ -233,6 +234,7 @@ gboolean rg_import(RgStore *store, const RgImportOptions *options, RgProgress *p
   g_auto(Import) self = {.options = options,
                          .progress = progress,
                          .paths = g_ptr_array_new_with_free_func(g_free),
+                         .key_hashes = g_hash_table_new(NULL, NULL),
                          .last_key = g_string_new(NULL)};
   for (char **path = options->paths; *path != NULL; path++) {
     if (!add_path(self.paths, *path, error))

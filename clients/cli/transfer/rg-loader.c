@@ -2,90 +2,90 @@
 
 enum {
   BATCH_BYTES = 512 * 1024,
-  MAX_BYTES_UNDER_WAY = 12 * 1024 * 1024, /* so that large cells do not fill every lane at once */
-  FIRST_PAUSE_US = 10 * 1000,
-  LONGEST_PAUSE_US = 30 * G_USEC_PER_SEC,
+  MAX_BYTES_IN_FLIGHT = 12 * 1024 * 1024, /* so that large cells do not fill every lane at once */
+  MIN_BACKOFF_US = 10 * 1000,
+  MAX_BACKOFF_US = 30 * G_USEC_PER_SEC,
 };
 
 typedef struct {
   RgBatch batch;
   gsize size;
   RgTotals totals;
-} Load;
+} PendingBatch;
 
 typedef struct {
   RgLoader *loader;
   pthread_t thread;
   RgCond work;
-  Load filling; /* the caller's */
-  Load sending; /* the thread's while @busy */
+  PendingBatch filling; /* the caller's */
+  PendingBatch sending; /* the thread's while @busy */
   gboolean busy;
-} Lane;
+} Worker;
 
 struct RgLoader {
   RgStore *store;
   const char *table;
   RgProgress *progress;
   GString *last_key;
-  Lane *lanes;
-  guint n_lanes;
+  Worker *workers;
+  guint n_workers;
 
   RgLock lock; /* for the rest, and each lane's @busy */
   RgCond done;
-  gsize bytes_under_way;
+  gsize bytes_in_flight;
   gboolean stopping;
   GError *failure;
 };
 
 /* Only a write that the store has refused as too busy is tried again: no other is known not to have happened. */
-static gboolean write_patiently(RgLoader *self, RgBatch *batch, GError **error) {
-  for (gulong pause_us = FIRST_PAUSE_US;; pause_us *= 2) {
+static gboolean write_with_backoff(RgLoader *self, RgBatch *batch, GError **error) {
+  for (gulong backoff_us = MIN_BACKOFF_US;; backoff_us *= 2) {
     if (rg_store_write(self->store, rg_slice_of_text(self->table), batch, error))
       return TRUE;
-    if (!g_error_matches(*error, RG_ERROR, RG_ERROR_BUSY) || pause_us > LONGEST_PAUSE_US)
+    if (!g_error_matches(*error, RG_ERROR, RG_ERROR_BUSY) || backoff_us > MAX_BACKOFF_US)
       return FALSE;
     g_clear_error(error);
-    g_usleep(pause_us);
+    g_usleep(backoff_us);
   }
 }
 
-static gboolean await_work(Lane *lane) {
-  RG_HOLD(&lane->loader->lock);
-  while (!lane->busy && !lane->loader->stopping)
-    rg_cond_wait(&lane->work, &lane->loader->lock);
-  return lane->busy;
+static gboolean await_work(Worker *worker) {
+  RG_HOLD(&worker->loader->lock);
+  while (!worker->busy && !worker->loader->stopping)
+    rg_cond_wait(&worker->work, &worker->loader->lock);
+  return worker->busy;
 }
 
-static void *run_lane(void *data) {
-  Lane *lane = data;
-  RgLoader *self = lane->loader;
-  while (await_work(lane)) {
+static void *run_worker(void *data) {
+  Worker *worker = data;
+  RgLoader *self = worker->loader;
+  while (await_work(worker)) {
     g_autoptr(GError) failure = NULL;
-    if (write_patiently(self, &lane->sending.batch, &failure))
-      rg_progress_add(self->progress, &lane->sending.totals);
-    rg_batch_reset(&lane->sending.batch);
+    if (write_with_backoff(self, &worker->sending.batch, &failure))
+      rg_progress_add(self->progress, &worker->sending.totals);
+    rg_batch_reset(&worker->sending.batch);
 
     RG_HOLD(&self->lock);
     if (self->failure == NULL)
       self->failure = g_steal_pointer(&failure);
-    self->bytes_under_way -= lane->sending.size;
-    lane->busy = FALSE;
+    self->bytes_in_flight -= worker->sending.size;
+    worker->busy = FALSE;
     rg_cond_broadcast(&self->done);
   }
   return NULL;
 }
 
-RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_lanes, RgProgress *progress) {
+RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_workers, RgProgress *progress) {
   RgLoader *self = g_new(RgLoader, 1);
   *self = (RgLoader){.store = store,
                      .table = table,
                      .progress = progress,
                      .last_key = g_string_new(NULL),
-                     .lanes = g_new0(Lane, n_lanes),
-                     .n_lanes = n_lanes};
-  for (Lane *lane = self->lanes; lane < self->lanes + n_lanes; lane++) {
-    lane->loader = self;
-    if (pthread_create(&lane->thread, NULL, run_lane, lane) != 0)
+                     .workers = g_new0(Worker, n_workers),
+                     .n_workers = n_workers};
+  for (Worker *worker = self->workers; worker < self->workers + n_workers; worker++) {
+    worker->loader = self;
+    if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0)
       g_error("Cannot start a thread");
   }
   return self;
@@ -98,18 +98,19 @@ static gboolean check_failure(const RgLoader *self, GError **error) {
   return self->failure == NULL;
 }
 
-static gboolean hand_over(RgLoader *self, Lane *lane, GError **error) {
+static gboolean submit(RgLoader *self, Worker *worker, GError **error) {
   RG_HOLD(&self->lock);
-  while (lane->busy || (self->bytes_under_way > 0 && self->bytes_under_way + lane->filling.size > MAX_BYTES_UNDER_WAY))
+  while (worker->busy ||
+         (self->bytes_in_flight > 0 && self->bytes_in_flight + worker->filling.size > MAX_BYTES_IN_FLIGHT))
     rg_cond_wait(&self->done, &self->lock);
   if (!check_failure(self, error))
     return FALSE;
-  Load emptied = {.batch = lane->sending.batch};
-  lane->sending = lane->filling;
-  lane->filling = emptied;
-  self->bytes_under_way += lane->sending.size;
-  lane->busy = TRUE;
-  rg_cond_broadcast(&lane->work);
+  PendingBatch emptied = {.batch = worker->sending.batch};
+  worker->sending = worker->filling;
+  worker->filling = emptied;
+  self->bytes_in_flight += worker->sending.size;
+  worker->busy = TRUE;
+  rg_cond_broadcast(&worker->work);
   return TRUE;
 }
 
@@ -126,43 +127,40 @@ static gboolean share_mutation(const RgCell *a, const RgCell *b) {
   return a->type == b->type && a->has_ttl == b->has_ttl && a->ttl_ms == b->ttl_ms;
 }
 
-static Lane *lane_of(RgLoader *self, RgSlice key) {
-  guint hash = 0;
-  for (gsize i = 0; self->n_lanes > 1 && i < key.len; i++)
-    hash = (hash ^ key.data[i]) * 16777619;
-  return &self->lanes[(hash >> 8) % self->n_lanes];
+static Worker *worker_for_key(RgLoader *self, RgSlice key) {
+  return &self->workers[self->n_workers > 1 ? (rg_slice_fnv1a(key) >> 8) % self->n_workers : 0];
 }
 
 gboolean rg_loader_add(RgLoader *self, const RgRow *row, GError **error) {
-  Lane *lane = lane_of(self, row->key);
-  Load *load = &lane->filling;
+  Worker *worker = worker_for_key(self, row->key);
+  PendingBatch *pending = &worker->filling;
   for (guint i = 0; i < row->n_cells; i++) {
     RgCell cell = row->cells[i];
-    if (load->size >= 2 * (gsize)BATCH_BYTES && !hand_over(self, lane, error)) /* a very wide row goes in pieces */
+    if (pending->size >= 2 * (gsize)BATCH_BYTES && !submit(self, worker, error)) /* a very wide row goes in pieces */
       return FALSE;
-    if (i == 0 || load->size == 0 || !share_mutation(&cell, &row->cells[i - 1])) {
-      rg_batch_add_row(&load->batch, rg_arena_copy(&load->batch.arena, row->key));
-      load->size += row->key.len;
+    if (i == 0 || pending->size == 0 || !share_mutation(&cell, &row->cells[i - 1])) {
+      rg_batch_add_row(&pending->batch, rg_arena_copy(&pending->batch.arena, row->key));
+      pending->size += row->key.len;
     }
     gsize size = cell.family.len + cell.qualifier.len + cell.value.len;
-    guint8 *at = rg_arena_alloc(&load->batch.arena, size);
+    guint8 *at = rg_arena_alloc(&pending->batch.arena, size);
     cell.family = put_bytes(&at, cell.family);
     cell.qualifier = put_bytes(&at, cell.qualifier);
     cell.value = put_bytes(&at, cell.value);
-    rg_batch_add_cell(&load->batch, &cell);
-    load->size += size + sizeof cell;
+    rg_batch_add_cell(&pending->batch, &cell);
+    pending->size += size + sizeof cell;
   }
-  rg_totals_count(&load->totals, row, self->last_key);
-  return load->size < BATCH_BYTES || hand_over(self, lane, error);
+  rg_totals_count(&pending->totals, row, self->last_key);
+  return pending->size < BATCH_BYTES || submit(self, worker, error);
 }
 
 gboolean rg_loader_flush(RgLoader *self, GError **error) {
-  for (Lane *lane = self->lanes; lane < self->lanes + self->n_lanes; lane++) {
-    if (lane->filling.size > 0 && !hand_over(self, lane, error))
+  for (Worker *worker = self->workers; worker < self->workers + self->n_workers; worker++) {
+    if (worker->filling.size > 0 && !submit(self, worker, error))
       return FALSE;
   }
   RG_HOLD(&self->lock);
-  while (self->bytes_under_way > 0)
+  while (self->bytes_in_flight > 0)
     rg_cond_wait(&self->done, &self->lock);
   return check_failure(self, error);
 }
@@ -171,13 +169,13 @@ void rg_loader_free(RgLoader *self) {
   rg_lock(&self->lock);
   self->stopping = TRUE;
   rg_unlock(&self->lock);
-  for (Lane *lane = self->lanes; lane < self->lanes + self->n_lanes; lane++) {
-    rg_cond_broadcast(&lane->work);
-    pthread_join(lane->thread, NULL);
-    rg_batch_clear(&lane->filling.batch);
-    rg_batch_clear(&lane->sending.batch);
+  for (Worker *worker = self->workers; worker < self->workers + self->n_workers; worker++) {
+    rg_cond_broadcast(&worker->work);
+    pthread_join(worker->thread, NULL);
+    rg_batch_clear(&worker->filling.batch);
+    rg_batch_clear(&worker->sending.batch);
   }
-  g_free(self->lanes);
+  g_free(self->workers);
   g_string_free(self->last_key, TRUE);
   g_clear_error(&self->failure);
   g_free(self);

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 typedef struct RgLoader RgLoader;
 
 /* Borrows all. @progress is told of what the store has acknowledged. Returns: (transfer full) */
-RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_lanes, RgProgress *progress);
+RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_workers, RgProgress *progress);
 
 /* Copies @row. Fails once any write has failed. */
 gboolean rg_loader_add(RgLoader *self, const RgRow *row, GError **error);

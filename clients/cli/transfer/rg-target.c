@@ -38,7 +38,7 @@ GPtrArray *rg_list_splits(RgStore *store, const char *table, GError **error) {
   return splits;
 }
 
-static gboolean take_read_only(RgSchema *schema) {
+static gboolean remove_read_only(RgSchema *schema) {
   return rg_settings_get_flag(schema->attributes, "READONLY", FALSE) &&
          rg_settings_remove(schema->attributes, rg_slice_of_text("READONLY"));
 }
@@ -48,7 +48,7 @@ gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray
   g_free(schema->name);
   schema->name = g_strdup(self->name);
   schema->enabled = TRUE;
-  self->read_only = take_read_only(schema);
+  self->read_only = remove_read_only(schema);
 
   guint n_keys = splits ? MIN(splits->len, RG_MAX_SPLIT_KEYS) : 0;
   g_autofree RgSlice *keys = g_new(RgSlice, n_keys);
@@ -70,8 +70,8 @@ static gboolean change(RgTarget *self, RgTableAction action, GError **error) {
                                                 &(RgTableChange){.action = action, .schema = self->schema}, error);
 }
 
-gboolean rg_target_unlock(RgTarget *self, GError **error) {
-  return (!take_read_only(self->schema) || change(self, RG_TABLE_REPLACE_SCHEMA, error)) &&
+gboolean rg_target_make_writable(RgTarget *self, GError **error) {
+  return (!remove_read_only(self->schema) || change(self, RG_TABLE_REPLACE_SCHEMA, error)) &&
          (self->schema->enabled || change(self, RG_TABLE_ENABLE, error));
 }
 
@@ -83,7 +83,7 @@ gboolean rg_target_finish(RgTarget *self, GError **error) {
 }
 
 static gboolean add_family(RgTarget *self, RgSlice name, GError **error) {
-  if (!self->grows) {
+  if (!self->infers_schema) {
     g_autofree char *shown = rg_slice_show(name);
     return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "table %s has no family '%s'", self->name, shown);
   }
@@ -94,7 +94,7 @@ static gboolean add_family(RgTarget *self, RgSlice name, GError **error) {
   return first ? rg_target_create(self, first, self->splits, error) : change(self, RG_TABLE_REPLACE_SCHEMA, error);
 }
 
-static gboolean enter_family(RgTarget *self, RgSlice name, GError **error) {
+static gboolean select_family(RgTarget *self, RgSlice name, GError **error) {
   if (self->last_family != NULL && rg_slice_equal(name, rg_slice_of_text(self->last_family->name)))
     return TRUE;
   if ((self->schema == NULL || !rg_schema_find_family(self->schema, name)) && !add_family(self, name, error))
@@ -106,8 +106,8 @@ static gboolean enter_family(RgTarget *self, RgSlice name, GError **error) {
 
 /* Past ten it goes by powers of ten, as each change of a schema may take HBase seconds. */
 static gboolean keep_one_more_version(RgTarget *self, GError **error) {
-  if (!self->grows) {
-    self->surplus_versions++;
+  if (!self->infers_schema) {
+    self->dropped_versions++;
     return TRUE;
   }
   gint64 kept = self->last_family_versions;
@@ -116,7 +116,7 @@ static gboolean keep_one_more_version(RgTarget *self, GError **error) {
   return change(self, RG_TABLE_REPLACE_SCHEMA, error);
 }
 
-static void name_cell(RgSlice key, const RgCell *cell, GString *name) {
+static void encode_column_key(RgSlice key, const RgCell *cell, GString *name) {
   rg_string_assign(name, rg_slice(&key.len, sizeof key.len));
   rg_string_append(name, key);
   rg_string_append(name, cell->family);
@@ -126,20 +126,20 @@ static void name_cell(RgSlice key, const RgCell *cell, GString *name) {
 /* The versions of a column may be spread over the pieces of a row. */
 static gboolean continues_last_column(RgTarget *self, const RgRow *row) {
   g_autoptr(GString) name = g_string_new(NULL);
-  name_cell(row->key, &row->cells[0], name);
+  encode_column_key(row->key, &row->cells[0], name);
   gboolean same = g_string_equal(name, self->last_cell);
-  name_cell(row->key, &row->cells[row->n_cells - 1], self->last_cell);
+  encode_column_key(row->key, &row->cells[row->n_cells - 1], self->last_cell);
   return same;
 }
 
-gboolean rg_target_admit(RgTarget *self, const RgRow *row, GError **error) {
+gboolean rg_target_prepare_row(RgTarget *self, const RgRow *row, GError **error) {
   for (guint i = 0; i < row->n_cells; i++) {
     const RgCell *cell = &row->cells[i];
     gboolean same_column =
         i == 0 ? continues_last_column(self, row)
                : rg_slice_equal(cell->qualifier, cell[-1].qualifier) && rg_slice_equal(cell->family, cell[-1].family);
     self->last_versions = (same_column ? self->last_versions : 0) + (cell->type == RG_CELL_PUT);
-    if (!enter_family(self, cell->family, error) ||
+    if (!select_family(self, cell->family, error) ||
         (cell->type == RG_CELL_PUT && self->last_versions > self->last_family_versions &&
          !keep_one_more_version(self, error)))
       return FALSE;

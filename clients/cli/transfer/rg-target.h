@@ -11,10 +11,10 @@ typedef struct {
   char *name;
   RgSchema *schema;        /* NULL while the table does not exist */
   gboolean dry_run;        /* change only @schema, not the store */
-  gboolean grows;          /* make the table, add families and raise VERSIONS as rows need it */
+  gboolean infers_schema;  /* make the table, add families and raise VERSIONS as rows need it */
   gboolean read_only;      /* READONLY is to be set once the rows are in */
-  const GPtrArray *splits; /* nullable, borrowed: for the table that @grows makes */
-  guint64 surplus_versions;
+  const GPtrArray *splits; /* nullable, borrowed: for the table that @infers_schema makes */
+  guint64 dropped_versions;
 
   const RgFamily *last_family;
   gint64 last_family_versions;
@@ -29,10 +29,10 @@ RgTarget *rg_target_open(RgStore *store, const char *table, GError **error);
 gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray *splits, GError **error);
 
 /* Lets a table that is disabled or READONLY take rows. */
-gboolean rg_target_unlock(RgTarget *self, GError **error);
+gboolean rg_target_make_writable(RgTarget *self, GError **error);
 
 /* Fails if the table lacks a family of @row. Counts the versions that it will not keep. */
-gboolean rg_target_admit(RgTarget *self, const RgRow *row, GError **error);
+gboolean rg_target_prepare_row(RgTarget *self, const RgRow *row, GError **error);
 
 /* Call it when all rows are stored. */
 gboolean rg_target_finish(RgTarget *self, GError **error);

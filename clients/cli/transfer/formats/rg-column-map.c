@@ -2,7 +2,7 @@
 
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-key-template.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "store/rg-query.h"
 
 typedef enum { ROLE_TEXT, ROLE_INTEGER, ROLE_KEY, ROLE_TIMESTAMP, ROLE_TTL, ROLE_IGNORED, ROLE_UNNAMED } Role;
@@ -102,8 +102,8 @@ static const char *family_for_bare_names(const RgReadOptions *options) {
   return families->len == 1 ? ((const RgFamily *)families->pdata[0])->name : NULL;
 }
 
-static gboolean place_column(Field *field, const char *name, const RgReadOptions *options, RgSchema *schema,
-                             GError **error) {
+static gboolean resolve_column(Field *field, const char *name, const RgReadOptions *options, RgSchema *schema,
+                               GError **error) {
   field->column = rg_column_parse(rg_slice_of_text(name));
   if (!rg_slice_is_set(field->column.qualifier))
     field->column = (RgColumn){rg_slice_of_text(family_for_bare_names(options)), rg_slice_of_text(name)};
@@ -123,7 +123,7 @@ static gboolean place_column(Field *field, const char *name, const RgReadOptions
   return added != NULL && rg_schema_add_family(schema, added, error);
 }
 
-static gboolean place_columns(RgColumnMap *self, RgSchema *schema, GError **error) {
+static gboolean resolve_columns(RgColumnMap *self, RgSchema *schema, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < self->n_fields; i++) {
     Field *field = &self->fields[i];
@@ -132,7 +132,7 @@ static gboolean place_columns(RgColumnMap *self, RgSchema *schema, GError **erro
     self->n_needed = i + 1;
     gboolean stored = field->role <= ROLE_INTEGER;
     g_autofree char *shown = rg_text_show(rg_slice_of_text(self->names[i]));
-    if (stored && !place_column(field, self->names[i], self->options, schema, error)) {
+    if (stored && !resolve_column(field, self->names[i], self->options, schema, error)) {
       g_prefix_error(error, "column '%s': ", shown);
       return FALSE;
     }
@@ -161,7 +161,7 @@ RgColumnMap *rg_column_map_new(char **names, const RgReadOptions *options, RgSch
                         .cells = g_new(RgCell, count)};
   for (guint i = 0; i < count; i++)
     self->fields[i].role = role_of(names[i], options->columns == NULL);
-  if (!choose_key(self, error) || !mark_integers(self, error) || !place_columns(self, schema, error))
+  if (!choose_key(self, error) || !mark_integers(self, error) || !resolve_columns(self, schema, error))
     return NULL;
   return g_steal_pointer(&self);
 }
@@ -213,7 +213,7 @@ static gboolean take_field(RgColumnMap *self, Field *field, RgSlice text, RgRow 
              (rg_text_parse_integer(text, &shared->ttl_ms, error) &&
               (shared->ttl_ms > 0 || rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it must be positive")));
     case ROLE_UNNAMED:
-      return rg_text_trim(text).len == 0 ||
+      return rg_slice_trim(text).len == 0 ||
              rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                      "it has a value, but no name in the header. Name the columns with --header --columns, or pass "
                      "over lines above the header with --skip");

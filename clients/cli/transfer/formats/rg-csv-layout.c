@@ -1,7 +1,7 @@
 #include "clients/cli/transfer/formats/rg-csv-layout.h"
 
 #include "base/rg-error.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "store/rg-query.h"
 
 enum { MAX_SAMPLE_RECORDS = 100, MAX_TITLES = 20, MIN_YEAR_DIGITS = 4 };
@@ -19,7 +19,7 @@ static void sample_clear(Sample *self) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
 
 static void sample_read(Sample *self, RgSlice text, RgCsvDialect dialect, guint64 line) {
-  g_autoptr(RgInput) input = rg_input_new(text);
+  g_autoptr(RgInputFile) input = rg_input_file_new(text);
   g_autoptr(RgCsvRecords) records = rg_csv_records_new(input, dialect, line);
   while (self->n_records < MAX_SAMPLE_RECORDS) {
     RgCsvRecord record;
@@ -53,7 +53,7 @@ static guint score(const Sample *sample, char **columns) {
 static gboolean find_separator(RgCsvDialect *dialect, RgSlice text, char **columns, GError **error) {
   RgCsvDialect tried = {.quotes = dialect->quotes, .trim = TRUE};
   guint best = 0;
-  char rival = '\0';
+  char tied_separator = '\0';
   for (const char *separator = "\t,;|"; *separator != '\0'; separator++) {
     tried.separator = *separator;
     g_auto(Sample) sample = {0};
@@ -62,9 +62,9 @@ static gboolean find_separator(RgCsvDialect *dialect, RgSlice text, char **colum
     if (points > best) {
       best = points;
       dialect->separator = *separator;
-      rival = '\0';
+      tied_separator = '\0';
     } else if (points == best && dialect->separator != '\t') { /* nobody types a tab into every line by chance */
-      rival = *separator;
+      tied_separator = *separator;
     }
   }
   if (best == 0 && dialect->quotes && memchr(text.data, '"', text.len))
@@ -75,16 +75,17 @@ static gboolean find_separator(RgCsvDialect *dialect, RgSlice text, char **colum
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                    "no comma, tab, semicolon or bar divides its lines, and a row needs a key and a value. Name the "
                    "separator with --separator");
-  if (rival != '\0')
+  if (tied_separator != '\0')
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
-                   "both '%c' and '%c' could be the separator: say which with --separator", dialect->separator, rival);
+                   "both '%c' and '%c' could be the separator: say which with --separator", dialect->separator,
+                   tied_separator);
   return TRUE;
 }
 
 static guint count_filled(const RgCsvRecord *record) {
   guint filled = 0;
   for (guint i = 0; i < record->width; i++)
-    filled += rg_text_trim(record->fields[i]).len > 0;
+    filled += rg_slice_trim(record->fields[i]).len > 0;
   return filled;
 }
 
@@ -110,7 +111,7 @@ static gboolean same_name(RgSlice a, RgSlice b) {
 static gboolean repeats_names(const RgCsvRecord *record, char **columns) {
   guint named = 0, repeated = 0;
   for (guint i = 0; i < record->n_fields && columns[i] != NULL; i++) {
-    RgSlice name = rg_slice_of_text(columns[i]), field = rg_text_trim(record->fields[i]);
+    RgSlice name = rg_slice_of_text(columns[i]), field = rg_slice_trim(record->fields[i]);
     named += name.len > 0 && !g_str_has_prefix(columns[i], "HBASE_");
     repeated += same_name(field, name) || same_name(field, rg_column_parse(name).qualifier);
   }
@@ -127,7 +128,7 @@ static RgSlice find_value(const RgCsvRecord *header, const RgCsvRecord *next) {
   gboolean next_is_header_too =
       next != NULL && next->width > 0 && header->width > 0 && rg_slice_equal(header->fields[0], next->fields[0]);
   for (guint i = 0; i < header->width; i++) {
-    RgSlice name = rg_text_trim(header->fields[i]);
+    RgSlice name = rg_slice_trim(header->fields[i]);
     gboolean recurs = next && !next_is_header_too && i < next->width && rg_slice_equal(name, next->fields[i]);
     if ((rg_text_is_number(name) && (i == 0 || !is_year(name))) ||
         (name.len > 1 && recurs && !memchr(name.data, ':', name.len)))
@@ -180,7 +181,7 @@ static gboolean check_spaces(const RgCsvLayout *self, const Sample *sample, GErr
 gboolean rg_csv_layout_find(RgCsvLayout *self, RgSlice text, guint64 line, char **columns, const RgReadOptions *options,
                             GError **error) {
   *self = (RgCsvLayout){.dialect = {options->separator, !options->no_quotes, options->spaces == RG_SPACES_TRIM}};
-  gboolean needs_none = rg_text_trim(text).len == 0 || (columns != NULL && g_strv_length(columns) == 1);
+  gboolean needs_none = rg_slice_trim(text).len == 0 || (columns != NULL && g_strv_length(columns) == 1);
   if (self->dialect.separator == '\0' && (options->format == RG_FORMAT_TSV || needs_none))
     self->dialect.separator = '\t';
   if (self->dialect.separator == '\0' && !find_separator(&self->dialect, text, columns, error))

@@ -2,7 +2,7 @@
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-column-map.h"
 #include "clients/cli/transfer/formats/rg-csv-layout.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 
 enum { SAMPLE_BYTES = 256 * 1024, MIN_SAMPLE_LINES = 30, MAX_SAMPLE_BYTES = 4 * 1024 * 1024 };
 
@@ -24,18 +24,18 @@ static RgReadResult next_record(CsvReader *self, RgCsvRecord *record, GError **e
   return result;
 }
 
-static void note_passed_line(CsvReader *self, const char *reason) {
-  g_autofree char *shown = rg_text_show(rg_text_trim(self->reader.text));
-  g_ptr_array_add(self->reader.notes, g_strdup_printf("line %" G_GUINT64_FORMAT " %s, and is not stored: %s",
-                                                      self->reader.position, reason, shown));
+static void warn_skipped_line(CsvReader *self, const char *reason) {
+  g_autofree char *shown = rg_text_show(rg_slice_trim(self->reader.text));
+  g_ptr_array_add(self->reader.warnings, g_strdup_printf("line %" G_GUINT64_FORMAT " %s, and is not stored: %s",
+                                                         self->reader.position, reason, shown));
 }
 
 /* A spreadsheet's sum cannot be told from a row with that key, so it is stored, but not in silence. */
-static void note_sum(CsvReader *self, RgSlice key) {
+static void warn_if_total(CsvReader *self, RgSlice key) {
   static const char *const labels[] = {"Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Sum"};
   for (gsize i = 0; key.len > 0 && g_ascii_isupper(key.data[0]) && i < G_N_ELEMENTS(labels); i++) {
     if (rg_slice_equal(key, rg_slice_of_text(labels[i])))
-      g_ptr_array_add(self->reader.notes,
+      g_ptr_array_add(self->reader.warnings,
                       g_strdup_printf("line %" G_GUINT64_FORMAT " looks like a sum, and is stored as the row '%s'",
                                       self->reader.position, labels[i]));
   }
@@ -44,31 +44,31 @@ static void note_sum(CsvReader *self, RgSlice key) {
 static RgReadResult map_record(CsvReader *self, const RgCsvRecord *record, RgRow *row, GError **error) {
   if (!rg_column_map_apply(self->map, record, row, error))
     return RG_READ_BAD;
-  note_sum(self, row->key);
+  warn_if_total(self, row->key);
   return RG_READ_ROW;
 }
 
 static RgReadResult next(RgReader *reader, RgRow *row, GError **error) {
   CsvReader *self = (CsvReader *)reader;
-  for (gboolean noted = FALSE;; noted = TRUE) {
+  for (gboolean warned = FALSE;; warned = TRUE) {
     RgCsvRecord record;
     RgReadResult result = next_record(self, &record, error);
     if (result != RG_READ_ROW)
       return result;
     /* Files that were joined end to end have several headers. */
     if (self->header->len == 0 ||
-        !rg_slice_equal(rg_text_trim(rg_slice_skip_bom(record.text)), rg_slice_of_string(self->header)))
+        !rg_slice_equal(rg_slice_trim(rg_slice_skip_bom(record.text)), rg_slice_of_string(self->header)))
       return map_record(self, &record, row, error);
-    if (!noted)
-      note_passed_line(self, "repeats the header");
+    if (!warned)
+      warn_skipped_line(self, "repeats the header");
   }
 }
 
-static gboolean resume(RgReader *reader) {
-  RgLine rest;
-  if (!rg_input_peek_line(reader->input, 0, &rest, NULL))
+static gboolean resync(RgReader *reader) {
+  RgTextLine rest;
+  if (!rg_input_file_peek_line(reader->input, 0, &rest, NULL))
     return FALSE;
-  rg_input_skip(reader->input, rest.size);
+  rg_input_file_skip(reader->input, rest.size);
   return TRUE;
 }
 
@@ -81,15 +81,15 @@ static void clear(RgReader *reader) {
 
 RgReader *rg_csv_reader_new(void) {
   CsvReader *self = g_new(CsvReader, 1);
-  *self = (CsvReader){.reader = {.next = next, .resume = resume, .clear = clear}, .header = g_string_new(NULL)};
+  *self = (CsvReader){.reader = {.next = next, .resync = resync, .clear = clear}, .header = g_string_new(NULL)};
   return &self->reader;
 }
 
 /* Passes the lines of --skip, and the `sep=;` that Excel understands. Counts them in @line. */
 static gboolean skip_preamble(CsvReader *self, guint64 *line, GError **error) {
   for (;; ++*line) {
-    RgLine first;
-    if (!rg_input_peek_line(self->reader.input, 0, &first, error))
+    RgTextLine first;
+    if (!rg_input_file_peek_line(self->reader.input, 0, &first, error))
       return FALSE;
     const char *text = (const char *)first.text.data;
     gboolean names_separator = first.text.len == strlen("sep=;") && g_ascii_strncasecmp(text, "sep=", 4) == 0;
@@ -97,32 +97,32 @@ static gboolean skip_preamble(CsvReader *self, guint64 *line, GError **error) {
       self->options.separator = text[4];
     if (first.size == 0 || (!names_separator && *line > self->options.skip_lines))
       return TRUE;
-    rg_input_skip(self->reader.input, first.size);
+    rg_input_file_skip(self->reader.input, first.size);
   }
 }
 
-static gboolean peek_sample(RgInput *input, RgSlice *sample, GError **error) {
+static gboolean peek_sample(RgInputFile *input, RgSlice *sample, GError **error) {
   gsize size = 0;
   for (guint lines = 0; size < (lines < MIN_SAMPLE_LINES ? MAX_SAMPLE_BYTES : SAMPLE_BYTES); lines++) {
-    RgLine line;
-    if (!rg_input_peek_line(input, size, &line, error))
+    RgTextLine line;
+    if (!rg_input_file_peek_line(input, size, &line, error))
       return FALSE;
     if (line.size == 0)
       break;
     size += line.size;
   }
-  if (!rg_input_peek(input, size, sample, error))
+  if (!rg_input_file_peek(input, size, sample, error))
     return FALSE;
   sample->len = size;
   return TRUE;
 }
 
 /* Nothing tells a header from a first row of plain words, so say what was assumed. */
-static void note_default_key(CsvReader *self, char **names) {
+static void warn_default_key(CsvReader *self, char **names) {
   if (self->options.columns || self->options.key || g_strv_contains((const char *const *)names, RG_ROW_KEY_COLUMN))
     return;
   g_autofree char *shown = rg_text_show(rg_slice_of_text(names[0]));
-  g_ptr_array_add(self->reader.notes,
+  g_ptr_array_add(self->reader.warnings,
                   g_strdup_printf("line %" G_GUINT64_FORMAT " is the header, and its first column, '%s', the row key. "
                                   "--key chooses another; --columns is for a file without a header",
                                   self->reader.position, shown));
@@ -138,18 +138,18 @@ static char **read_header(CsvReader *self, guint n_titles, GError **error) {
     if (result != RG_READ_ROW)
       return NULL;
     if (i < n_titles)
-      note_passed_line(self, "is taken for a title");
+      warn_skipped_line(self, "is taken for a title");
   }
   if (self->options.columns != NULL && !self->options.header)
-    note_passed_line(self, "is taken for a header");
-  rg_string_assign(self->header, rg_text_trim(rg_slice_skip_bom(record.text)));
+    warn_skipped_line(self, "is taken for a header");
+  rg_string_assign(self->header, rg_slice_trim(rg_slice_skip_bom(record.text)));
   rg_string_assign(self->reader.prologue, record.text);
   char **names = g_new0(char *, record.n_fields + 1);
   for (guint i = 0; i < record.n_fields; i++) {
-    RgSlice name = rg_text_trim(rg_slice_skip_bom(record.fields[i]));
+    RgSlice name = rg_slice_trim(rg_slice_skip_bom(record.fields[i]));
     names[i] = g_strndup((const char *)name.data, name.len);
   }
-  note_default_key(self, names);
+  warn_default_key(self, names);
   return names;
 }
 

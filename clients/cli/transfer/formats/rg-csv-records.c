@@ -4,20 +4,20 @@
 
 #include "base/rg-arena.h"
 #include "base/rg-error.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 
 #define QUOTE_ADVICE "If quotes in this file are ordinary characters, say --no-quotes"
 
 enum { FIELD_GROWTH_BYTES = 64 * 1024, DOS_END_OF_FILE = 0x1A };
 
 struct RgCsvRecords {
-  RgInput *input;
+  RgInputFile *input;
   RgCsvDialect dialect;
   guint64 next_line;
   struct csv_parser parser;
   gboolean record_ended;
   RgSlice *fields;
-  guint n_fields, room;
+  guint n_fields, capacity;
   RgArena arena;
 };
 
@@ -29,7 +29,7 @@ static int is_space(unsigned char byte) {
   return byte == ' ';
 }
 
-RgCsvRecords *rg_csv_records_new(RgInput *input, RgCsvDialect dialect, guint64 line) {
+RgCsvRecords *rg_csv_records_new(RgInputFile *input, RgCsvDialect dialect, guint64 line) {
   RgCsvRecords *self = g_new(RgCsvRecords, 1);
   *self = (RgCsvRecords){.input = input, .dialect = dialect, .next_line = line};
   csv_init(&self->parser, CSV_STRICT);
@@ -50,9 +50,9 @@ void rg_csv_records_free(RgCsvRecords *self) {
 static void add_field(RgCsvRecords *self, RgSlice field) {
   if (self->n_fields > RG_MAX_CSV_FIELDS)
     return;
-  if (self->n_fields == self->room) {
-    self->room = MAX(16, self->room * 2);
-    self->fields = g_renew(RgSlice, self->fields, self->room);
+  if (self->n_fields == self->capacity) {
+    self->capacity = MAX(16, self->capacity * 2);
+    self->fields = g_renew(RgSlice, self->fields, self->capacity);
   }
   self->fields[self->n_fields++] = field;
 }
@@ -71,7 +71,7 @@ static void split_plain_line(RgCsvRecords *self, RgSlice line) {
   for (const guint8 *at = line.data, *limit = at + line.len;;) {
     const guint8 *end = memchr(at, self->dialect.separator, (gsize)(limit - at));
     RgSlice field = rg_slice(at, (gsize)((end ? end : limit) - at));
-    add_field(self, self->dialect.trim ? rg_text_trim(field) : field);
+    add_field(self, self->dialect.trim ? rg_slice_trim(field) : field);
     if (end == NULL)
       return;
     at = end + 1;
@@ -97,7 +97,7 @@ static RgReadResult refuse_quote(RgCsvRecords *self, const char *problem, GError
 }
 
 /* Adds to @size the lines that the record takes, of which @line is the first. */
-static RgReadResult split_quoted_lines(RgCsvRecords *self, RgLine line, gsize *size, GError **error) {
+static RgReadResult split_quoted_lines(RgCsvRecords *self, RgTextLine line, gsize *size, GError **error) {
   rg_arena_reset(&self->arena);
   self->record_ended = FALSE;
   while (line.size > 0) {
@@ -108,7 +108,7 @@ static RgReadResult split_quoted_lines(RgCsvRecords *self, RgLine line, gsize *s
       return refuse_quote(self, "starts with a quote, but does not end at the next one", error);
     if (self->record_ended)
       return RG_READ_ROW;
-    if (!rg_input_peek_line(self->input, *size, &line, error))
+    if (!rg_input_file_peek_line(self->input, *size, &line, error))
       return RG_READ_FAILED;
   }
   return refuse_quote(self, "starts with a quote that is never closed", error);
@@ -117,8 +117,8 @@ static RgReadResult split_quoted_lines(RgCsvRecords *self, RgLine line, gsize *s
 static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError **error) {
   *record = (RgCsvRecord){.line = self->next_line};
   self->n_fields = 0;
-  RgLine line;
-  if (!rg_input_peek_line(self->input, 0, &line, error))
+  RgTextLine line;
+  if (!rg_input_file_peek_line(self->input, 0, &line, error))
     return RG_READ_FAILED;
   if (line.size == 0 || (line.size == 1 && line.text.data[0] == DOS_END_OF_FILE))
     return RG_READ_END;
@@ -132,10 +132,10 @@ static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError 
     size = line.size;
     self->next_line++;
   }
-  if (result == RG_READ_FAILED || !rg_input_peek(self->input, 0, &record->text, NULL))
+  if (result == RG_READ_FAILED || !rg_input_file_peek(self->input, 0, &record->text, NULL))
     return RG_READ_FAILED;
   record->text.len = size;
-  rg_input_skip(self->input, size);
+  rg_input_file_skip(self->input, size);
   if (result == RG_READ_ROW && self->n_fields > RG_MAX_CSV_FIELDS) {
     g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "it has more than %d fields", RG_MAX_CSV_FIELDS);
     return RG_READ_BAD;
@@ -145,7 +145,7 @@ static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError 
 
 static gboolean is_blank(const RgCsvRecords *self) {
   for (guint i = 0; i < self->n_fields; i++) {
-    if (rg_text_trim(self->fields[i]).len > 0)
+    if (rg_slice_trim(self->fields[i]).len > 0)
       return FALSE;
   }
   return TRUE;

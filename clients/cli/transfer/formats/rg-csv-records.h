@@ -25,7 +25,7 @@ typedef struct {
 typedef struct RgCsvRecords RgCsvRecords;
 
 /* Borrows @input, whose next line has the number @line. Returns: (transfer full) */
-RgCsvRecords *rg_csv_records_new(RgInput *input, RgCsvDialect dialect, guint64 line);
+RgCsvRecords *rg_csv_records_new(RgInputFile *input, RgCsvDialect dialect, guint64 line);
 
 /* Passes over blank records. @record is valid until the next call; after an error, only its line and text are set. */
 RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError **error);

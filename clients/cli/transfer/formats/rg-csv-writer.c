@@ -3,13 +3,13 @@
 
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-column-map.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 typedef struct {
   RgWriter writer;
   RgCsvStyle style;
-  GHashTable *places; /* from an RgSlice in @names to the RgSlice in @values at the same index */
+  GHashTable *value_by_name; /* from an RgSlice in @names to the RgSlice in @values at the same index */
   RgSlice *names, *values;
   guint n_columns;
   GPtrArray *cells;
@@ -17,11 +17,7 @@ typedef struct {
 } CsvWriter;
 
 static guint hash_slice(const void *slice) {
-  const RgSlice *bytes = slice;
-  guint hash = 0;
-  for (gsize i = 0; i < bytes->len; i++)
-    hash = hash * 31 + bytes->data[i];
-  return hash;
+  return (guint)rg_slice_fnv1a(*(const RgSlice *)slice);
 }
 
 static gboolean equal_slices(const void *a, const void *b) {
@@ -29,7 +25,7 @@ static gboolean equal_slices(const void *a, const void *b) {
 }
 
 static gboolean is_formula(RgSlice text) {
-  RgSlice trimmed = rg_text_trim(text);
+  RgSlice trimmed = rg_slice_trim(text);
   if (text.len > 0 && (text.data[0] == '\t' || text.data[0] == '\r'))
     return TRUE;
   return trimmed.len > 0 && strchr("=+-@", trimmed.data[0]) != NULL && !rg_text_is_number(trimmed);
@@ -45,7 +41,7 @@ static gboolean needs_quotes(RgSlice text) {
   return text.len > 0 && (text.data[0] == ' ' || text.data[text.len - 1] == ' ');
 }
 
-static RgSlice make_harmless(CsvWriter *self, RgSlice text) {
+static RgSlice escape_for_spreadsheet(CsvWriter *self, RgSlice text) {
   gboolean printable = rg_text_is_printable(text), formula = text.len > 0 && text.data[0] != 0 && is_formula(text);
   if (printable && !formula)
     return text;
@@ -61,7 +57,7 @@ static RgSlice make_harmless(CsvWriter *self, RgSlice text) {
 static void add_field(CsvWriter *self, RgSlice text) {
   GString *out = self->writer.out;
   if (!self->style.raw)
-    text = make_harmless(self, text);
+    text = escape_for_spreadsheet(self, text);
   if (!needs_quotes(text)) {
     rg_string_append(out, text);
     return;
@@ -99,7 +95,7 @@ static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
   RgCell **cells = (RgCell **)self->cells->pdata;
   for (guint i = 0; i < row->n_cells; i++) {
     RgSlice name = rg_cell_column_name(cells[i], self->scratch);
-    RgSlice *value = g_hash_table_lookup(self->places, &name);
+    RgSlice *value = g_hash_table_lookup(self->value_by_name, &name);
     if (value == NULL) {
       g_autofree char *shown = rg_text_show(name);
       return rg_fail(error, RG_ERROR_IO,
@@ -118,7 +114,7 @@ static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
 
 static void clear(RgWriter *writer) {
   CsvWriter *self = (CsvWriter *)writer;
-  g_hash_table_unref(self->places);
+  g_hash_table_unref(self->value_by_name);
   g_free(self->names);
   g_free(self->values);
   g_ptr_array_unref(self->cells);
@@ -129,7 +125,7 @@ RgWriter *rg_csv_writer_new(GString *out, const GPtrArray *columns, RgCsvStyle s
   CsvWriter *self = g_new(CsvWriter, 1);
   *self = (CsvWriter){.writer = {.add_row = add_row, .clear = clear, .out = out},
                       .style = style,
-                      .places = g_hash_table_new(hash_slice, equal_slices),
+                      .value_by_name = g_hash_table_new(hash_slice, equal_slices),
                       .names = g_new(RgSlice, columns->len),
                       .values = g_new0(RgSlice, columns->len),
                       .n_columns = columns->len,
@@ -137,7 +133,7 @@ RgWriter *rg_csv_writer_new(GString *out, const GPtrArray *columns, RgCsvStyle s
                       .scratch = g_string_new(NULL)};
   for (guint i = 0; i < columns->len; i++) {
     self->names[i] = rg_slice_of_bytes(columns->pdata[i]);
-    g_hash_table_insert(self->places, &self->names[i], &self->values[i]);
+    g_hash_table_insert(self->value_by_name, &self->names[i], &self->values[i]);
   }
   add_line(self, rg_slice_of_text(RG_ROW_KEY_COLUMN), RG_TIMESTAMP_COLUMN, self->names);
   return &self->writer;

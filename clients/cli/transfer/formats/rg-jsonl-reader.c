@@ -4,7 +4,7 @@
 #include "base/rg-base64.h"
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 #define refuse(error, ...) rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, __VA_ARGS__)
@@ -22,15 +22,15 @@ static RgReadResult next_line(JsonlReader *self, GError **error) {
   RgReader *reader = &self->reader;
   json_decref(g_steal_pointer(&self->line));
   rg_arena_reset(&self->arena);
-  RgLine line;
+  RgTextLine line;
   do {
     reader->position++;
-    if (!rg_input_peek_line(reader->input, 0, &line, error))
+    if (!rg_input_file_peek_line(reader->input, 0, &line, error))
       return RG_READ_FAILED;
     if (line.size == 0)
       return RG_READ_END;
-    rg_input_skip(reader->input, line.size);
-  } while (rg_text_trim(line.text).len == 0);
+    rg_input_file_skip(reader->input, line.size);
+  } while (rg_slice_trim(line.text).len == 0);
 
   reader->text = rg_slice(line.text.data, line.size);
   if (!rg_text_check_utf8(line.text, error))

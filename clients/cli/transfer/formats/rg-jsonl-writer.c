@@ -1,5 +1,5 @@
 /* Writes our lossless JSON Lines, as docs/import-export.md describes it. It builds no tree, for speed. */
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 typedef struct {

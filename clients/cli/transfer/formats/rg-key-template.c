@@ -1,15 +1,15 @@
 #include "clients/cli/transfer/formats/rg-key-template.h"
 
 #include "base/rg-error.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "store/rg-query.h"
 
 enum { MAX_LISTED_NAMES = 20 };
 
-typedef gboolean (*Change)(GString *value, gint64 argument, GError **error);
+typedef gboolean (*Transform)(GString *value, gint64 argument, GError **error);
 
 typedef struct {
-  Change change;
+  Transform transform;
   gint64 argument;
 } Step;
 
@@ -96,20 +96,20 @@ static gboolean to_int64(GString *value, G_GNUC_UNUSED gint64 argument, GError *
 
 static const struct {
   const char *name;
-  Change change;
+  Transform transform;
   gint64 max_argument; /* 0: it takes none */
-} changes[] = {
+} transforms[] = {
     {"reverse", reverse, 0}, {"pad", pad, 1000},     {"salt", salt, 1000000},
     {"md5", md5, 32},        {"int64", to_int64, 0}, {"subtract-from", subtract_from, G_MAXINT64},
 };
 
 static gboolean parse_step(const char *text, Step *step, GError **error) {
   g_auto(GStrv) words = g_strsplit(text, ":", 2);
-  for (gsize i = 0; words[0] != NULL && i < G_N_ELEMENTS(changes); i++) {
-    if (!g_str_equal(words[0], changes[i].name))
+  for (gsize i = 0; words[0] != NULL && i < G_N_ELEMENTS(transforms); i++) {
+    if (!g_str_equal(words[0], transforms[i].name))
       continue;
-    gint64 most = changes[i].max_argument;
-    *step = (Step){changes[i].change, most};
+    gint64 most = transforms[i].max_argument;
+    *step = (Step){transforms[i].transform, most};
     if (most == 0)
       return words[1] == NULL || rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s takes no number", words[0]);
     if (words[1] &&
@@ -122,7 +122,7 @@ static gboolean parse_step(const char *text, Step *step, GError **error) {
 }
 
 gboolean rg_find_column(char **names, const char *name, guint *index, GError **error) {
-  guint near = 0;
+  guint n_inexact = 0;
   for (guint i = 0; names[i] != NULL; i++) {
     const char *colon = strchr(names[i], ':');
     if (g_str_equal(names[i], name)) {
@@ -131,10 +131,10 @@ gboolean rg_find_column(char **names, const char *name, guint *index, GError **e
     }
     if (g_ascii_strcasecmp(names[i], name) == 0 || (colon && g_str_equal(colon + 1, name))) {
       *index = i;
-      near++;
+      n_inexact++;
     }
   }
-  if (near == 1)
+  if (n_inexact == 1)
     return TRUE;
   g_autoptr(GString) list = g_string_new(NULL);
   for (guint i = 0; names[i] != NULL && i <= MAX_LISTED_NAMES; i++) {
@@ -142,7 +142,7 @@ gboolean rg_find_column(char **names, const char *name, guint *index, GError **e
     g_string_append_printf(list, "%s%s", i > 0 ? ", " : "", i < MAX_LISTED_NAMES ? shown : "...");
   }
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s column is called '%s'; the file has: %s",
-                 near > 0 ? "more than one" : "no", name, list->str);
+                 n_inexact > 0 ? "more than one" : "no", name, list->str);
 }
 
 static gboolean parse_field(Part *part, RgSlice text, char **names, GError **error) {
@@ -198,7 +198,7 @@ static gboolean append_field(RgKeyTemplate *self, const Part *part, RgSlice fiel
   rg_string_assign(self->value, field);
   for (guint i = 0; i < part->steps->len; i++) {
     const Step *step = &g_array_index(part->steps, Step, i);
-    if (!step->change(self->value, step->argument, error))
+    if (!step->transform(self->value, step->argument, error))
       return FALSE;
   }
   rg_string_append(self->key, rg_slice_of_string(self->value));

@@ -1,7 +1,7 @@
 #include "clients/cli/transfer/formats/rg-reader.h"
 
 #include "base/rg-error.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 
 enum { HEAD_BYTES = 4096 };
 
@@ -16,9 +16,9 @@ static const struct {
     [RG_FORMAT_HBASE] = {"hbase", rg_sequence_reader_new, rg_sequence_reader_start},
 };
 
-gboolean rg_format_parse(const char *name, RgFormat *format, GError **error) {
+gboolean rg_format_parse(const char *name, RgFileFormat *format, GError **error) {
   *format = RG_FORMAT_UNKNOWN;
-  for (RgFormat known = RG_FORMAT_JSONL; name != NULL && known <= RG_FORMAT_HBASE; known++) {
+  for (RgFileFormat known = RG_FORMAT_JSONL; name != NULL && known <= RG_FORMAT_HBASE; known++) {
     if (g_ascii_strcasecmp(name, formats[known].name) == 0)
       *format = known;
   }
@@ -59,9 +59,9 @@ static gboolean starts_as_json(RgSlice text) {
   return FALSE;
 }
 
-static gboolean recognise(RgInput *input, const RgReadOptions *options, RgFormat *format, GError **error) {
+static gboolean detect_format(RgInputFile *input, const RgReadOptions *options, RgFileFormat *format, GError **error) {
   RgSlice head;
-  if (!rg_input_peek(input, HEAD_BYTES, &head, error))
+  if (!rg_input_file_peek(input, HEAD_BYTES, &head, error))
     return FALSE;
   *format = options->format;
   if (*format == RG_FORMAT_UNKNOWN && head.len > 3 && memcmp(head.data, "SEQ", 3) == 0 && head.data[3] < '\t')
@@ -69,8 +69,8 @@ static gboolean recognise(RgInput *input, const RgReadOptions *options, RgFormat
   if (*format == RG_FORMAT_HBASE)
     return TRUE;
   gboolean binary = g_strcmp0(options->encoding, "binary") == 0;
-  if (!refuse_other_formats(head, error) || (!binary && !rg_input_decode(input, options->encoding, error)) ||
-      !rg_input_peek(input, HEAD_BYTES, &head, error))
+  if (!refuse_other_formats(head, error) || (!binary && !rg_input_file_decode(input, options->encoding, error)) ||
+      !rg_input_file_peek(input, HEAD_BYTES, &head, error))
     return FALSE;
   if (!binary && head.len > 1 && (head.data[0] == 0 || head.data[1] == 0))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
@@ -81,34 +81,34 @@ static gboolean recognise(RgInput *input, const RgReadOptions *options, RgFormat
   return TRUE;
 }
 
-static gboolean check_options(RgFormat format, const RgReadOptions *options, GError **error) {
+static gboolean check_options(RgFileFormat format, const RgReadOptions *options, GError **error) {
   gboolean maps_columns = options->columns || options->key || options->family || options->integer_columns;
-  if (!maps_columns || format == RG_FORMAT_CSV || format == RG_FORMAT_TSV)
+  if (!maps_columns || rg_format_is_delimited(format))
     return TRUE;
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                  "an export has its own keys and columns: --key, --family, --columns and --int64 are for CSV and TSV");
 }
 
-static void name_position(const RgReader *self, GError **error) {
+static void prefix_position(const RgReader *self, GError **error) {
   if (self->position > 0)
     g_prefix_error(error, "%s %" G_GUINT64_FORMAT ": ", self->format == RG_FORMAT_HBASE ? "record" : "line",
                    self->position);
 }
 
-RgReader *rg_reader_open(RgInput *input, const RgReadOptions *options, GError **error) {
-  g_autoptr(RgInput) owned = input;
-  RgFormat format;
-  if (!recognise(input, options, &format, error))
+RgReader *rg_reader_open(RgInputFile *input, const RgReadOptions *options, GError **error) {
+  g_autoptr(RgInputFile) owned = input;
+  RgFileFormat format;
+  if (!detect_format(input, options, &format, error))
     return NULL;
   g_autoptr(RgReader) self = formats[format].create();
   self->format = format;
   self->input = g_steal_pointer(&owned);
   self->schema = rg_schema_new(rg_slice_of_text("file"), NULL);
   self->splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-  self->notes = g_ptr_array_new_with_free_func(g_free);
+  self->warnings = g_ptr_array_new_with_free_func(g_free);
   self->prologue = g_string_new(NULL);
   if (!formats[format].start(self, options, error)) {
-    name_position(self, error);
+    prefix_position(self, error);
     return NULL;
   }
   return check_options(format, options, error) ? g_steal_pointer(&self) : NULL;
@@ -139,20 +139,20 @@ RgReadResult rg_reader_next(RgReader *self, RgRow *row, GError **error) {
   if (result == RG_READ_ROW && !check_row(row, error))
     result = RG_READ_BAD;
   if (result == RG_READ_BAD || result == RG_READ_FAILED)
-    name_position(self, error);
+    prefix_position(self, error);
   return result;
 }
 
-gboolean rg_reader_jump(RgReader *self, guint64 offset) {
-  return self->resume != NULL && rg_input_seek(self->input, offset) && self->resume(self);
+gboolean rg_reader_seek(RgReader *self, guint64 offset) {
+  return self->resync != NULL && rg_input_file_seek(self->input, offset) && self->resync(self);
 }
 
 void rg_reader_free(RgReader *self) {
   self->clear(self);
-  rg_input_free(self->input);
+  rg_input_file_free(self->input);
   rg_schema_free(self->schema);
   g_ptr_array_unref(self->splits);
-  g_ptr_array_unref(self->notes);
+  g_ptr_array_unref(self->warnings);
   g_string_free(self->prologue, TRUE);
   g_free(self);
 }

@@ -6,7 +6,7 @@
 #include "clients/cli/transfer/formats/export.pb-c.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/formats/rg-sequence-file.h"
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 
 #define damaged(error, what) rg_fail(error, RG_ERROR_DAMAGED, "the file is damaged: %s", what)
 
@@ -59,11 +59,11 @@ static gboolean take(SequenceReader *self, gint64 count, RgSlice *bytes, GError 
     return rg_fail(error, RG_ERROR_DAMAGED, "the file is damaged, or a record takes more than the limit of %d MiB",
                    MAX_RECORD_BYTES >> 20);
   RgSlice ahead;
-  if (!rg_input_peek(self->reader.input, (gsize)count, &ahead, error))
+  if (!rg_input_file_peek(self->reader.input, (gsize)count, &ahead, error))
     return FALSE;
   if (!cut(&ahead, count, bytes))
     return rg_fail(error, RG_ERROR_DAMAGED, "the file is cut off");
-  rg_input_skip(self->reader.input, bytes->len);
+  rg_input_file_skip(self->reader.input, bytes->len);
   return TRUE;
 }
 
@@ -78,12 +78,12 @@ static gboolean take_int32(SequenceReader *self, gint32 *number, GError **error)
 
 static gboolean take_vint(SequenceReader *self, gint64 *number, GError **error) {
   RgSlice ahead;
-  if (!rg_input_peek(self->reader.input, MAX_VINT_BYTES, &ahead, error))
+  if (!rg_input_file_peek(self->reader.input, MAX_VINT_BYTES, &ahead, error))
     return FALSE;
   RgSlice rest = ahead;
   if (!cut_vint(&rest, number))
     return rg_fail(error, RG_ERROR_DAMAGED, "the file is %s", ahead.len < MAX_VINT_BYTES ? "cut off" : "damaged");
-  rg_input_skip(self->reader.input, ahead.len - rest.len);
+  rg_input_file_skip(self->reader.input, ahead.len - rest.len);
   return TRUE;
 }
 
@@ -134,7 +134,7 @@ static gboolean take_value(SequenceReader *self, RgSlice *value, GError **error)
   while (self->n_records == 0) {
     RgSlice ahead;
     gint32 size;
-    if (!rg_input_peek(self->reader.input, 1, &ahead, error))
+    if (!rg_input_file_peek(self->reader.input, 1, &ahead, error))
       return FALSE;
     if (ahead.len == 0)
       return TRUE;
@@ -212,16 +212,16 @@ static RgReadResult next(RgReader *reader, RgRow *row, GError **error) {
   return RG_READ_ROW;
 }
 
-static gboolean resume(RgReader *reader) {
+static gboolean resync(RgReader *reader) {
   SequenceReader *self = (SequenceReader *)reader;
   self->n_records = 0;
   for (gsize reach = SYNC_SEARCH_BYTES / 16; reach <= SYNC_SEARCH_BYTES; reach *= 4) {
     RgSlice ahead;
-    if (!rg_input_peek(reader->input, reach, &ahead, NULL))
+    if (!rg_input_file_peek(reader->input, reach, &ahead, NULL))
       return FALSE;
     const guint8 *sync = memmem(ahead.data, ahead.len, self->sync, sizeof self->sync);
     if (sync != NULL && sync >= ahead.data + sizeof(gint32)) {
-      rg_input_skip(reader->input, (gsize)(sync - ahead.data) - sizeof(gint32));
+      rg_input_file_skip(reader->input, (gsize)(sync - ahead.data) - sizeof(gint32));
       return TRUE;
     }
   }
@@ -238,7 +238,7 @@ static void clear(RgReader *reader) {
 
 RgReader *rg_sequence_reader_new(void) {
   SequenceReader *self = g_new(SequenceReader, 1);
-  *self = (SequenceReader){.reader = {.next = next, .resume = resume, .clear = clear},
+  *self = (SequenceReader){.reader = {.next = next, .resync = resync, .clear = clear},
                            .inflated_sizes = g_string_new(NULL),
                            .inflated_values = g_string_new(NULL)};
   return &self->reader;

@@ -1,8 +1,7 @@
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 void rg_writer_free(RgWriter *self) {
-  if (self->clear != NULL)
-    self->clear(self);
+  self->clear(self);
   g_free(self);
 }
 

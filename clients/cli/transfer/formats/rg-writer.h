@@ -15,7 +15,7 @@ typedef struct RgWriter RgWriter;
 struct RgWriter {
   gboolean (*add_row)(RgWriter *self, const RgRow *row, GError **error);
   void (*finish)(RgWriter *self); /* nullable: marks the file as complete */
-  void (*clear)(RgWriter *self);  /* nullable */
+  void (*clear)(RgWriter *self);
   GString *out;
   guint64 escaped_values; /* binary values that the format could only show as text */
 };

@@ -1,4 +1,4 @@
-/* rg-text.h: reading text, numbers and times as people write them.
+/* rg-text-parse.h: reading text, numbers and times as people write them.
  * Threads: any. */
 #pragma once
 
@@ -14,8 +14,6 @@ gboolean rg_text_is_printable(RgSlice bytes);
 
 /* Fails, naming --encoding, unless rg_text_is_utf8(). */
 gboolean rg_text_check_utf8(RgSlice bytes, GError **error);
-
-RgSlice rg_text_trim(RgSlice text);
 
 /* Whether @text is a decimal number, with or without a sign, a fraction and an exponent. */
 gboolean rg_text_is_number(RgSlice text);

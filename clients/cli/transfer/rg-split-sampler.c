@@ -1,8 +1,6 @@
-#include "clients/cli/transfer/rg-key-survey.h"
+#include "clients/cli/transfer/rg-split-sampler.h"
 
 #include <sys/stat.h>
-
-#include "store/rg-order.h"
 
 enum {
   MIN_SPLIT_BYTES = 32 * 1024 * 1024,
@@ -11,7 +9,6 @@ enum {
   MAX_REGIONS = 256,
   SAMPLES_PER_REGION = 32,
   SAMPLE_ATTEMPTS = 10, /* a jump may land inside a field of many lines */
-  KEY_SET_BITS = 20,
 };
 
 /* Returns 0 for what is not a plain file: a pipe can be read only once. */
@@ -30,10 +27,10 @@ static void sample_key(RgReader *reader, GPtrArray *keys) {
 }
 
 static void sample_file(const char *path, guint64 stride, const RgReadOptions *options, GPtrArray *keys) {
-  RgInput *input = rg_input_open(path, NULL);
+  RgInputFile *input = rg_input_file_open(path, NULL);
   g_autoptr(RgReader) reader = input ? rg_reader_open(input, options, NULL) : NULL;
-  for (guint64 offset = stride / 2; reader != NULL && offset < rg_input_size(input); offset += stride) {
-    if (rg_reader_jump(reader, offset))
+  for (guint64 offset = stride / 2; reader != NULL && offset < rg_input_file_size(input); offset += stride) {
+    if (rg_reader_seek(reader, offset))
       sample_key(reader, keys);
   }
 }
@@ -59,28 +56,4 @@ GPtrArray *rg_sample_splits(const GPtrArray *paths, const RgReadOptions *options
       g_ptr_array_add(splits, g_bytes_ref(key));
   }
   return splits;
-}
-
-/* Open addressing over 64-bit FNV-1a hashes, never more than half full. Zero marks a free place. */
-gboolean rg_key_set_add(RgKeySet *self, RgSlice key) {
-  const guint size = 1U << KEY_SET_BITS;
-  if (self->n_keys >= size / 2)
-    return TRUE;
-  if (self->hashes == NULL)
-    self->hashes = g_new0(guint64, size);
-  guint64 hash = 0xCBF29CE484222325;
-  for (gsize i = 0; i < key.len; i++)
-    hash = (hash ^ key.data[i]) * 0x100000001B3;
-  hash = MAX(hash, 1);
-  guint place = (guint)(hash * 0x9E3779B97F4A7C15 >> (64 - KEY_SET_BITS));
-  while (self->hashes[place] != 0 && self->hashes[place] != hash)
-    place = (place + 1) % size;
-  gboolean is_new = self->hashes[place] == 0;
-  self->hashes[place] = hash;
-  self->n_keys += is_new;
-  return is_new;
-}
-
-void rg_key_set_clear(RgKeySet *self) {
-  g_clear_pointer(&self->hashes, g_free);
 }

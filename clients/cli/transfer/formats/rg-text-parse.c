@@ -1,4 +1,4 @@
-#include "clients/cli/transfer/formats/rg-text.h"
+#include "clients/cli/transfer/formats/rg-text-parse.h"
 
 #include "base/rg-error.h"
 
@@ -41,16 +41,8 @@ gboolean rg_text_check_utf8(RgSlice bytes, GError **error) {
                  (guint8)*bad, *bad ? "windows-1252" : "utf-16le");
 }
 
-RgSlice rg_text_trim(RgSlice text) {
-  while (text.len > 0 && g_ascii_isspace(text.data[0]))
-    text = rg_slice(text.data + 1, text.len - 1);
-  while (text.len > 0 && g_ascii_isspace(text.data[text.len - 1]))
-    text.len--;
-  return text;
-}
-
 /* Returns FALSE for what cannot be a number or a time. */
-static gboolean terminate(RgSlice text, char copy[MAX_NUMBER_BYTES]) {
+static gboolean copy_to_c_string(RgSlice text, char copy[MAX_NUMBER_BYTES]) {
   if (text.len == 0 || text.len >= MAX_NUMBER_BYTES || memchr(text.data, 0, text.len))
     return FALSE;
   memcpy(copy, text.data, text.len);
@@ -60,7 +52,7 @@ static gboolean terminate(RgSlice text, char copy[MAX_NUMBER_BYTES]) {
 
 gboolean rg_text_is_number(RgSlice text) {
   char copy[MAX_NUMBER_BYTES], *end = NULL;
-  if (!terminate(text, copy) || strspn(copy, "0123456789+-.eE") != text.len)
+  if (!copy_to_c_string(text, copy) || strspn(copy, "0123456789+-.eE") != text.len)
     return FALSE;
   g_ascii_strtod(copy, &end);
   return *end == '\0';
@@ -79,7 +71,8 @@ char *rg_text_show(RgSlice text) {
 
 gboolean rg_text_parse_integer(RgSlice text, gint64 *number, GError **error) {
   char copy[MAX_NUMBER_BYTES];
-  if (terminate(rg_text_trim(text), copy) && g_ascii_string_to_signed(copy, 10, G_MININT64, G_MAXINT64, number, NULL))
+  if (copy_to_c_string(rg_slice_trim(text), copy) &&
+      g_ascii_string_to_signed(copy, 10, G_MININT64, G_MAXINT64, number, NULL))
     return TRUE;
   g_autofree char *shown = rg_text_show(text);
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "'%s' is not a whole number of 64 bits", shown);
@@ -87,7 +80,7 @@ gboolean rg_text_parse_integer(RgSlice text, gint64 *number, GError **error) {
 
 static gboolean parse_date(RgSlice text, gint64 *time) {
   char copy[MAX_NUMBER_BYTES];
-  if (!terminate(rg_text_trim(text), copy))
+  if (!copy_to_c_string(rg_slice_trim(text), copy))
     return FALSE;
   if (strlen(copy) == strlen("2024-01-31"))
     g_strlcat(copy, "T00:00:00", sizeof copy);

@@ -1,10 +1,11 @@
-#include "clients/cli/transfer/rg-command.h"
+#include "clients/cli/transfer/rg-transfer-args.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-gboolean rg_command_parse(const RgUsage *usage, const GOptionEntry *entries, char **argv, GError **error) {
+gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry *entries, char **argv,
+                                GError **error) {
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
   for (gsize i = 0; i < G_N_ELEMENTS(usage->endpoints) && usage->endpoints[i] != NULL; i++)
@@ -29,12 +30,12 @@ gboolean rg_command_parse(const RgUsage *usage, const GOptionEntry *entries, cha
          (usage->endpoints[1] == NULL || rg_endpoint_check(usage->endpoints[1], error));
 }
 
-gboolean rg_command_check_jobs(int jobs, GError **error) {
+gboolean rg_transfer_check_jobs(int jobs, GError **error) {
   return (jobs >= 1 && jobs <= RG_MAX_JOBS) ||
          rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--jobs is from 1 to %d, not %d", RG_MAX_JOBS, jobs);
 }
 
-void rg_command_say(const char *format, ...) {
+void rg_transfer_warn(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *text = g_strdup_vprintf(format, arguments);
@@ -43,12 +44,12 @@ void rg_command_say(const char *format, ...) {
   fprintf(stderr, "%s%s: %s\n", erase_progress, g_get_prgname(), text);
 }
 
-int rg_command_fail(const GError *error) {
-  rg_command_say("%s", error->message);
+int rg_transfer_fail(const GError *error) {
+  rg_transfer_warn("%s", error->message);
   return EXIT_FAILURE;
 }
 
-int rg_command_fail_usage(const GError *error) {
-  rg_command_say("%s\n`%s --help` lists the options.", error->message, g_get_prgname());
+int rg_transfer_fail_usage(const GError *error) {
+  rg_transfer_warn("%s\n`%s --help` lists the options.", error->message, g_get_prgname());
   return RG_EXIT_USAGE;
 }

@@ -1,4 +1,4 @@
-#include "clients/cli/transfer/formats/rg-input.h"
+#include "clients/cli/transfer/formats/rg-input-file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,65 +12,65 @@ enum { CHUNK_BYTES = 256 * 1024, LINE_WINDOW_BYTES = 4096, MAX_CHARACTER_BYTES =
 
 /* A buffer that is filled from @file, or else by converting the bytes of @source. So a gzipped file in UTF-16 is a
  * chain of three inputs: the decoded text, the decompressed bytes, and the file. */
-struct RgInput {
+struct RgInputFile {
   GString *buffer;
   gsize start;     /* of the bytes in @buffer that have not been skipped */
   guint64 skipped; /* bytes, in total */
   gboolean ended;  /* @buffer holds all that is left */
   guint64 file_size;
 
-  FILE *file;      /* nullable */
-  RgInput *source; /* nullable */
+  FILE *file;          /* nullable */
+  RgInputFile *source; /* nullable */
   GConverter *converter;
   char *encoding; /* that @converter decodes; NULL if it decompresses */
 };
 
-RgInput *rg_input_new(RgSlice bytes) {
-  RgInput *self = g_new(RgInput, 1);
-  *self = (RgInput){.buffer = g_string_new(NULL), .ended = TRUE};
+RgInputFile *rg_input_file_new(RgSlice bytes) {
+  RgInputFile *self = g_new(RgInputFile, 1);
+  *self = (RgInputFile){.buffer = g_string_new(NULL), .ended = TRUE};
   rg_string_append(self->buffer, bytes);
   return self;
 }
 
 /* Makes all bytes that have not been skipped pass through @converter, which it takes. */
-static void add_converter(RgInput *self, GConverter *converter, const char *encoding) {
-  RgInput *source = g_memdup2(self, sizeof *self);
-  *self = (RgInput){.buffer = g_string_new(NULL),
-                    .file_size = source->file_size,
-                    .source = source,
-                    .converter = converter,
-                    .encoding = g_strdup(encoding)};
+static void add_converter(RgInputFile *self, GConverter *converter, const char *encoding) {
+  RgInputFile *source = g_memdup2(self, sizeof *self);
+  *self = (RgInputFile){.buffer = g_string_new(NULL),
+                        .file_size = source->file_size,
+                        .source = source,
+                        .converter = converter,
+                        .encoding = g_strdup(encoding)};
 }
 
-RgInput *rg_input_open(const char *path, GError **error) {
+RgInputFile *rg_input_file_open(const char *path, GError **error) {
   FILE *file = g_str_equal(path, "-") ? fdopen(dup(STDIN_FILENO), "rb") : fopen(path, "rbe");
   if (file == NULL) {
     g_set_error(error, RG_ERROR, RG_ERROR_IO, "cannot open it: %s", g_strerror(errno));
     return NULL;
   }
-  g_autoptr(RgInput) self = g_new(RgInput, 1);
-  *self = (RgInput){.buffer = g_string_new(NULL), .file = file};
+  g_autoptr(RgInputFile) self = g_new(RgInputFile, 1);
+  *self = (RgInputFile){.buffer = g_string_new(NULL), .file = file};
   struct stat status;
   if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
     self->file_size = (guint64)status.st_size;
   RgSlice magic;
-  if (!rg_input_peek(self, 2, &magic, error))
+  if (!rg_input_file_peek(self, 2, &magic, error))
     return NULL;
   if (rg_is_gzip(magic))
     add_converter(self, rg_gzip_decompressor_new(), NULL);
   return g_steal_pointer(&self);
 }
 
-void rg_input_free(RgInput *self) {
+void rg_input_file_free(RgInputFile *self) {
   g_clear_pointer(&self->file, fclose);
-  g_clear_pointer(&self->source, rg_input_free);
+  g_clear_pointer(&self->source, rg_input_file_free);
   g_clear_object(&self->converter);
   g_free(self->encoding);
   g_string_free(self->buffer, TRUE);
   g_free(self);
 }
 
-static gboolean read_chunk(RgInput *self, GError **error) {
+static gboolean read_chunk(RgInputFile *self, GError **error) {
   gsize old_len = self->buffer->len;
   g_string_set_size(self->buffer, old_len + CHUNK_BYTES);
   gsize count = fread(self->buffer->str + old_len, 1, CHUNK_BYTES, self->file);
@@ -79,15 +79,15 @@ static gboolean read_chunk(RgInput *self, GError **error) {
   return !ferror(self->file) || rg_fail(error, RG_ERROR_IO, "cannot read it: %s", g_strerror(errno));
 }
 
-static gboolean convert_chunk(RgInput *self, GError **error) {
+static gboolean convert_chunk(RgInputFile *self, GError **error) {
   RgSlice bytes;
-  if (!rg_input_peek(self->source, MAX_CHARACTER_BYTES, &bytes, error))
+  if (!rg_input_file_peek(self->source, MAX_CHARACTER_BYTES, &bytes, error))
     return FALSE;
   RgSlice rest = bytes;
   gsize old_len = self->buffer->len;
   GConverterFlags flags = self->source->ended ? G_CONVERTER_INPUT_AT_END : G_CONVERTER_NO_FLAGS;
   RgConvertResult result = rg_convert(self->converter, &rest, flags, self->buffer, old_len + CHUNK_BYTES);
-  rg_input_skip(self->source, bytes.len - rest.len);
+  rg_input_file_skip(self->source, bytes.len - rest.len);
   self->ended = result == RG_CONVERT_FINISHED;
 
   /* The bytes before a cut are delivered first. The next call then meets the cut again, and fails. */
@@ -101,8 +101,8 @@ static gboolean convert_chunk(RgInput *self, GError **error) {
                  self->source->skipped + 1, self->encoding);
 }
 
-gboolean rg_input_peek(RgInput *self, gsize least, RgSlice *bytes, GError **error) {
-  while (self->buffer->len - self->start < least && !self->ended) {
+gboolean rg_input_file_peek(RgInputFile *self, gsize min_bytes, RgSlice *bytes, GError **error) {
+  while (self->buffer->len - self->start < min_bytes && !self->ended) {
     g_string_erase(self->buffer, 0, (gssize)self->start);
     self->start = 0;
     if (!(self->source ? convert_chunk(self, error) : read_chunk(self, error)))
@@ -112,23 +112,23 @@ gboolean rg_input_peek(RgInput *self, gsize least, RgSlice *bytes, GError **erro
   return TRUE;
 }
 
-void rg_input_skip(RgInput *self, gsize count) {
+void rg_input_file_skip(RgInputFile *self, gsize count) {
   g_assert(count <= self->buffer->len - self->start);
   self->start += count;
   self->skipped += count;
 }
 
 static const guint8 *find_line_end(const guint8 *bytes, gsize len) {
-  const guint8 *feed = memchr(bytes, '\n', len);
-  const guint8 *carriage = memchr(bytes, '\r', feed ? (gsize)(feed - bytes) : len);
-  return carriage ? carriage : feed;
+  const guint8 *lf = memchr(bytes, '\n', len);
+  const guint8 *cr = memchr(bytes, '\r', lf ? (gsize)(lf - bytes) : len);
+  return cr ? cr : lf;
 }
 
 /* It looks a window at a time, or a file without LF would be searched to the end of the buffer for each line. */
-gboolean rg_input_peek_line(RgInput *self, gsize offset, RgLine *line, GError **error) {
+gboolean rg_input_file_peek_line(RgInputFile *self, gsize offset, RgTextLine *line, GError **error) {
   for (gsize at = offset; at <= RG_MAX_LINE_BYTES; at += LINE_WINDOW_BYTES) {
     RgSlice bytes;
-    if (!rg_input_peek(self, at + LINE_WINDOW_BYTES + 1, &bytes, error))
+    if (!rg_input_file_peek(self, at + LINE_WINDOW_BYTES + 1, &bytes, error))
       return FALSE;
     const guint8 *start = bytes.data + offset, *limit = bytes.data + bytes.len;
     const guint8 *end = find_line_end(bytes.data + at, MIN(LINE_WINDOW_BYTES, bytes.len - at));
@@ -162,9 +162,9 @@ static const char *encoding_of_bom(RgSlice text, const char *fallback) {
   return rg_slice_skip_bom(text).len < text.len ? NULL : fallback;
 }
 
-gboolean rg_input_decode(RgInput *self, const char *encoding, GError **error) {
+gboolean rg_input_file_decode(RgInputFile *self, const char *encoding, GError **error) {
   RgSlice text;
-  if (!rg_input_peek(self, MAX_BOM_BYTES, &text, error))
+  if (!rg_input_file_peek(self, MAX_BOM_BYTES, &text, error))
     return FALSE;
   encoding = encoding_of_bom(text, encoding);
   if (encoding != NULL) {
@@ -174,21 +174,21 @@ gboolean rg_input_decode(RgInput *self, const char *encoding, GError **error) {
                      encoding);
     add_converter(self, decoder, encoding);
   }
-  if (!rg_input_peek(self, MAX_BOM_BYTES, &text, error)) /* any byte order mark is in UTF-8 by now */
+  if (!rg_input_file_peek(self, MAX_BOM_BYTES, &text, error)) /* any byte order mark is in UTF-8 by now */
     return FALSE;
-  rg_input_skip(self, text.len - rg_slice_skip_bom(text).len);
+  rg_input_file_skip(self, text.len - rg_slice_skip_bom(text).len);
   return TRUE;
 }
 
-guint64 rg_input_size(const RgInput *self) {
+guint64 rg_input_file_size(const RgInputFile *self) {
   return self->file_size;
 }
 
-guint64 rg_input_position(const RgInput *self) {
-  return self->source ? rg_input_position(self->source) : self->skipped;
+guint64 rg_input_file_position(const RgInputFile *self) {
+  return self->source ? rg_input_file_position(self->source) : self->skipped;
 }
 
-gboolean rg_input_seek(RgInput *self, guint64 offset) {
+gboolean rg_input_file_seek(RgInputFile *self, guint64 offset) {
   if (self->file_size == 0 || self->source != NULL || fseeko(self->file, (off_t)offset, SEEK_SET) != 0)
     return FALSE;
   g_string_truncate(self->buffer, 0);

@@ -1,4 +1,4 @@
-/* rg-command.h: what import, export, copy and backup share on the command line.
+/* rg-transfer-args.h: what import, export, copy and backup share on the command line.
  * Threads: any. */
 #pragma once
 
@@ -17,19 +17,19 @@ typedef struct {
   const char *summary;
   int min_operands, max_operands;
   RgEndpoint *endpoints[2]; /* the second is nullable */
-} RgUsage;
+} RgTransferUsage;
 
 /* Takes the options out of @argv, checks those of the endpoints, and
  * leaves the operands from argv[1] on, followed by NULL. */
-gboolean rg_command_parse(const RgUsage *usage, const GOptionEntry *entries, char **argv, GError **error);
+gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry *entries, char **argv, GError **error);
 
-gboolean rg_command_check_jobs(int jobs, GError **error);
+gboolean rg_transfer_check_jobs(int jobs, GError **error);
 
 /* Prints a line on standard error, after the command's name. */
-void rg_command_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void rg_transfer_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Print @error, and return the exit status for it. */
-int rg_command_fail(const GError *error);
-int rg_command_fail_usage(const GError *error);
+int rg_transfer_fail(const GError *error);
+int rg_transfer_fail_usage(const GError *error);
 
 G_END_DECLS
