@@ -9,7 +9,7 @@ enum {
   USUAL_FRAME_BYTES = G_MAXINT16, /* Java clients read the length as a signed number */
 };
 
-/* What comes before each part, or after the last. */
+/* The fixed text that precedes each part of a CellSet, and the text that closes it. */
 typedef struct {
   const char *start, *key, *cells, *column, *timestamp, *value, *cell_end, *row_end, *separator, *end;
 } Markup;
@@ -78,7 +78,7 @@ static void append_text_row(const RgCellWriter *self, RgBuffer *out, const RgRow
   rg_buffer_append_text(out, markup->row_end);
 }
 
-/* ---- Protobuf. CellSets of one row each, laid end to end, read as one CellSet. ---- */
+/* ---- Protobuf. Each row is encoded as its own CellSet; concatenated, they parse as a single CellSet. ---- */
 
 static Rest__Cell *message_of(const RgCell *cell, RgArena *arena) {
   Rest__Cell *message = rg_arena_new(arena, Rest__Cell, 1);
@@ -105,7 +105,8 @@ static void append_protobuf_row(RgBuffer *out, const RgRow *row) {
   out->len += rest__cell_set__pack(&set, room);
 }
 
-/* The first cells of @row that fit a usual frame, but at least one. @size receives a bound on their size. */
+/* Returns as many leading cells of @row as fit in USUAL_FRAME_BYTES, but at least one. Sets @size to an upper bound
+ * on their encoded size. */
 static RgRow cut_for_frame(RgRow row, gsize *size) {
   enum { OVERHEAD_BYTES = 24 };
   guint n_cells = 0;

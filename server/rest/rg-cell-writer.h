@@ -1,5 +1,6 @@
-/* rg-cell-writer.h: writes a CellSet row by row, straight into a reply. All its text is base64 or digits, so nothing
- * needs escaping. Threads: one at a time. */
+/* rg-cell-writer.h: encodes a CellSet row by row, directly into the reply buffer. All its text is base64 or digits,
+ * so nothing needs escaping.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "server/rest/rg-exchange.h"
@@ -16,7 +17,7 @@ typedef struct {
 /* A row without cells is left out. */
 gboolean rg_cell_writer_add(RgCellWriter *self, RgCall *call, const RgRow *row, GError **error);
 
-/* Call it before the buffer is sent, if more rows will follow in another. */
+/* Call it before the buffer is sent as a chunk of a streamed reply, so that the next row starts a new frame. */
 void rg_cell_writer_end_chunk(RgCellWriter *self);
 
 void rg_cell_writer_finish(RgCellWriter *self, RgCall *call);

@@ -1,4 +1,5 @@
-/* Documents from JSON. */
+/* Parses JSON bodies with Jansson. The outer list of a CellSet is parsed here, so that rows are handled one at a
+ * time. */
 #include "server/rest/rg-document.h"
 
 enum { READ_BYTES = 256 };
@@ -8,7 +9,7 @@ typedef struct {
   const char *what;
   RgSlice text;
   gsize at;
-  gsize n_values; /* about; base64 holds none of the marks that are counted */
+  gsize n_values; /* estimated by counting commas and opening brackets, which base64 never contains */
 } Reader;
 
 static size_t read_input(void *buffer, size_t room, void *data) {

@@ -1,4 +1,4 @@
-/* Documents from and to protobuf, led by the descriptors of rest.proto. */
+/* Converts between documents and protobuf messages, driven by the descriptors generated from rest.proto. */
 #include "base/rg-protobuf.h"
 #include "server/rest/rest.pb-c.h"
 #include "server/rest/rg-document.h"
@@ -100,7 +100,7 @@ json_t *rg_document_from_protobuf(RgExchange *exchange, RgSlice bytes, const Pro
 
 static ProtobufCMessage *write_message(json_t *object, const ProtobufCMessageDescriptor *type, RgArena *arena);
 
-/* Settings are text also where their fields are numbers or flags. */
+/* Settings are stored as strings, even those whose protobuf field is a number. */
 static gint64 integer_of(const json_t *value) {
   return json_is_string(value) ? g_ascii_strtoll(json_string_value(value), NULL, 10) : json_integer_value(value);
 }

@@ -1,4 +1,4 @@
-/* Documents from and to XML. A DOCTYPE is refused, so there are no entities to expand and nothing to fetch. */
+/* Converts between documents and XML. A DOCTYPE is rejected, so no entity is ever expanded or fetched. */
 #include <libxml/parser.h>
 #include <libxml/tree.h>
 
@@ -17,7 +17,7 @@ typedef struct {
   gsize n_values;
   gsize n_values_before_item;
   json_t *last_opened;
-  GString *text; /* since that was opened; only an element without children keeps it */
+  GString *text; /* read since @last_opened began; kept only for an element without children */
 } Reader;
 
 static void stop(Reader *self, const char *problem) {
@@ -40,7 +40,7 @@ static void on_error(void *data, xmlError *problem) {
   xmlStopParser(self->parser);
 }
 
-/* While it leaves entities alone, libxml2 reports each & of an attribute as &#38;. */
+/* With entity substitution off, libxml2 reports each & in an attribute as &#38;. This undoes that. */
 static json_t *attribute_value(RgSlice text) {
   g_autoptr(GString) value = g_string_sized_new(text.len);
   while (rg_slice_is_set(text)) {
@@ -112,7 +112,8 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix G_GNUC
     emit_item(self, element);
 }
 
-/* libxml2 takes quadratic time over the attributes of one tag before it reports them. */
+/* libxml2 takes time quadratic in the number of attributes of a tag before it calls us, so estimate that number
+ * first. */
 static gboolean may_have_huge_tag(RgSlice text) {
   guint n_suspected = 0;
   guint8 last_mark = 0;
@@ -141,7 +142,7 @@ json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *roo
       .serror = (xmlStructuredErrorFunc)on_error,
   };
   self.parser->userData = &self;
-  /* HUGE admits the base64 of a 10 MiB value. */
+  /* XML_PARSE_HUGE is needed for the base64 text of a 10 MiB value. */
   xmlCtxtReadMemory(self.parser, (const char *)text.data, (int)text.len, NULL, "UTF-8",
                     XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
   if (self.root == NULL || !self.parser->wellFormed)
@@ -171,7 +172,7 @@ static void write_fields(xmlNode *element, json_t *object) {
   const char *name;
   json_t *value;
   json_object_foreach(object, name, value) {
-    /* A setting may have a name that XML cannot spell. */
+    /* Skip a setting whose name is not a valid XML attribute name. */
     if (json_is_null(value) || xmlValidateNCName(BAD_CAST name, 0) != 0 || g_str_equal(name, "xmlns"))
       continue;
     if (!json_is_array(value) && !json_is_object(value)) {

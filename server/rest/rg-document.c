@@ -13,7 +13,7 @@ gboolean rg_document_check_size(RgExchange *exchange, gsize n_values) {
 }
 
 json_t *rg_document_read(RgExchange *exchange, const RgDocumentType *type, RgItemSink *items) {
-  /* For no options, starbase sends an empty JSON string. */
+  /* The starbase client sends an empty JSON string when it has no options. */
   if (exchange->request->body.len == 0 || rg_slice_is(exchange->request->body, "\"\""))
     return json_object();
   if (!rg_exchange_check_body(exchange, RG_CELL_FORMATS))
@@ -118,7 +118,7 @@ void rg_document_read_settings(RgExchange *exchange, json_t *object, const char 
   }
 }
 
-/* Whether both JSON and XML can carry it. */
+/* Whether @text is UTF-8 with only characters that both JSON and XML allow. */
 static gboolean is_clean(RgSlice text) {
   if (text.len > 0 && !g_utf8_validate_len((const char *)text.data, text.len, NULL))
     return FALSE;

@@ -1,8 +1,10 @@
-/* rg-document.h: bodies in JSON, XML and protobuf, all held as trees of JSON values.
+/* rg-document.h: request and reply bodies. JSON, XML and protobuf are all represented as a document: a tree of JSON
+ * values.
  *
  * An XML element is an object: its attributes are fields, its children are arrays under their names, and its text is
- * the field "$". A protobuf message is an object whose fields are named in rest.proto. Byte strings are base64, except
- * in protobuf. Failures go to the exchange. Threads: the one that has the exchange. */
+ * the field "$". A protobuf message is an object with the field names of rest.proto. Byte strings are base64, except
+ * in protobuf. Errors are recorded in the exchange.
+ * Threads: only the thread that handles the exchange. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -18,8 +20,9 @@ typedef struct {
 
 /* ---- Reading ---- */
 
-/* A tree takes many times the size of its text, so the items of the root's list @field can be handed over one at a time
- * as they are parsed. The tree then lacks those, but may still hold others. Embed it first in a struct of your own. */
+/* A tree takes many times the memory of its text. So the parser can pass each item of the root's list @field to
+ * @take, and free it at once. Items that it could not pass this way remain in the tree, and the caller must read
+ * those too. Make this the first member of your own struct. */
 typedef struct RgItemSink RgItemSink;
 struct RgItemSink {
   const char *field;
@@ -35,7 +38,7 @@ json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *roo
 json_t *rg_document_from_protobuf(RgExchange *exchange, RgSlice bytes, const ProtobufCMessageDescriptor *type,
                                   RgItemSink *items);
 
-/* Fails with 413 if a tree of @n_values values would pass the server's memory for requests. */
+/* Fails with 413 if a tree of @n_values values would exceed the server's memory budget for requests. */
 gboolean rg_document_check_size(RgExchange *exchange, gsize n_values);
 
 /* A list may be an array, one bare item, null or absent. */
@@ -48,7 +51,7 @@ gboolean rg_document_check_object(RgExchange *exchange, json_t *value, const cha
 /* A string, number or boolean as text, or the text of an element. Unset for null or NULL. */
 RgSlice rg_document_text(RgExchange *exchange, json_t *value, const char *what);
 
-/* The same for a byte string, which outlasts @value. */
+/* The same for a byte string, decoded from base64. The result lives as long as the exchange. */
 RgSlice rg_document_bytes(RgExchange *exchange, json_t *value, const char *what);
 
 /* These read a field of @object. */
@@ -73,7 +76,7 @@ void rg_document_add_settings(const RgExchange *exchange, json_t *object, const 
 /* For plain text: appends `, KEY => 'value'` for each field of @object that is a string. */
 void rg_document_describe_fields(json_t *object, GString *text);
 
-/* Takes @document. */
+/* Encodes @document as the reply, and takes ownership of it. */
 void rg_document_send(RgExchange *exchange, const RgDocumentType *type, json_t *document);
 
 /* Returns: (transfer full) */

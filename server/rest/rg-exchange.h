@@ -1,8 +1,9 @@
 /* rg-exchange.h: one REST request and its reply.
  *
- * The first failure is kept in the exchange, and becomes the reply. A function that reads part of the request gives a
- * harmless value when it fails, so read all the parts, and ask rg_exchange_ok() before acting on them.
- * Slices from these functions last as long as the exchange. Threads: the one that handles the request. */
+ * The exchange records the first error, which becomes the reply. A function that parses part of the request returns
+ * a harmless default on error, so parse all parts first, and check rg_exchange_ok() before acting on them. Returned
+ * slices live as long as the exchange.
+ * Threads: only the thread that handles the request. RgRest is shared by all threads. */
 #pragma once
 
 #include <jansson.h>
@@ -14,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 enum { RG_MAX_PATH_SEGMENTS = 4 };
 
-/* A set of them is a string, in order of preference. */
+/* The values are letters, so that a list of formats can be written as a string, in order of preference. */
 typedef enum { RG_JSON = 'j', RG_XML = 'x', RG_PROTOBUF = 'p', RG_RAW = 'r', RG_TEXT = 't' } RgBodyFormat;
 #define RG_CELL_FORMATS "jxp"
 #define RG_METADATA_FORMATS "tjxp"
@@ -52,7 +53,8 @@ static inline gboolean rg_exchange_ok(const RgExchange *self) {
   return self->error == NULL;
 }
 
-/* These return FALSE. The second says 400 and: @what must be @wanted, not '@given'. */
+/* These record an error unless there is one, and return FALSE. The second uses status 400, and the message "@what
+ * must be @wanted, not '@given'". */
 gboolean rg_exchange_fail(RgExchange *self, guint status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 gboolean rg_exchange_refuse(RgExchange *self, const char *what, const char *wanted, RgSlice given);
 
@@ -77,7 +79,7 @@ static inline gboolean rg_exchange_method_is(const RgExchange *self, const char 
 
 /* ---- rg-media.c ---- */
 
-/* Sets the reply's format and Content-Type to the one of @formats that Accept likes best, or fails with 406. */
+/* Sets the reply's format and Content-Type to the one of @formats that Accept ranks highest, or fails with 406. */
 gboolean rg_exchange_choose_reply(RgExchange *self, const char *formats);
 
 /* Sets the body's format to the one of @formats that Content-Type names, or fails with 415. */
@@ -90,7 +92,7 @@ gboolean rg_exchange_accepts_gzip(const RgExchange *self);
 /* The body, inflated if it came compressed. */
 RgSlice rg_exchange_body(RgExchange *self);
 
-/* Compresses the reply so far, and what its stream will add. */
+/* Compresses the buffered reply, and any chunks that its stream produces later. */
 void rg_exchange_gzip_reply(RgExchange *self);
 
 /* ---- rg-url.c ---- */
@@ -105,7 +107,7 @@ static inline gboolean rg_slice_is(RgSlice self, const char *text) {
 /* Undoes percent-encoding, with + for a space. A % that starts no escape stands for itself. */
 RgSlice rg_exchange_unescape(RgExchange *self, RgSlice text);
 
-/* Reads either alphabet, with or without padding. */
+/* Decodes standard or URL-safe base64, with or without padding. */
 RgSlice rg_exchange_base64(RgExchange *self, RgSlice text, const char *what);
 
 gboolean rg_exchange_asks_for_base64_keys(RgExchange *self);
@@ -116,7 +118,8 @@ RgSlice rg_exchange_key(RgExchange *self, RgSlice text);
 gint64 rg_exchange_number(RgExchange *self, RgSlice text, const char *what, gint64 min, gint64 max);
 gboolean rg_exchange_flag(RgExchange *self, RgSlice text, const char *what);
 
-/* The still encoded value of the next parameter called @name in @query, which it advances; else the unset slice. */
+/* Returns the value, still percent-encoded, of the next parameter called @name, and advances @query past it. Returns
+ * the unset slice if there is none. */
 RgSlice rg_query_string_next(RgSlice *query, const char *name);
 
 /* The same for the first one in the request. */

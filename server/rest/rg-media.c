@@ -1,4 +1,4 @@
-/* Accept, Accept-Encoding and Content-Type. */
+/* Content negotiation: the Accept, Accept-Encoding and Content-Type headers. */
 #include "server/rest/rg-exchange.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ static const Media all_media[] = {
     {"text/plain", "text/plain; charset=utf-8", RG_TEXT},
 };
 
-/* The q among @parameters, in thousandths. */
+/* Returns the quality value (q=) in @parameters, in thousandths. */
 static int read_quality(RgSlice parameters) {
   while (parameters.len > 0) {
     RgSlice value = rg_slice_cut(&parameters, ';');
@@ -33,7 +33,8 @@ static int read_quality(RgSlice parameters) {
   return 1000;
 }
 
-/* 3 if @range names the type, 2 if its main type, 1 if all types, else 0. */
+/* Returns 3 if the media range is exactly @type, 2 for a wildcard subtype, 1 for a full wildcard, and 0 for no
+ * match. */
 static int specificity(RgSlice range, const char *type) {
   if (rg_http_text_is(range, type))
     return 3;
@@ -45,7 +46,8 @@ static int specificity(RgSlice range, const char *type) {
   return same_main_type && rg_slice_is(range, "*") ? 2 : 0;
 }
 
-/* How much @accept wants @type, or 0. The closest range gives the quality; closeness, then order, break ties. */
+/* Scores @type against an Accept header; 0 means not acceptable. The most specific matching range gives the quality.
+ * Ties are broken by specificity, and then by position in the header. */
 static int accept_score(RgSlice accept, const char *type) {
   int best_specificity = 0;
   int score = 0;

@@ -8,7 +8,8 @@ enum {
   CHUNK_BYTES = 256 * 1024,
   FETCH_BYTES = 128 * 1024,
   FETCH_TIME_US = 100 * 1000,
-  /* So long, a reply that has cells waits for more before it starts to stream. Until then a failure has a status. */
+  /* A reply that has cells is buffered for at most this long before streaming starts. Until then, an error can still
+   * be reported with an HTTP status. */
   STREAM_AFTER_US = 2500 * 1000,
 };
 
@@ -56,7 +57,7 @@ static gboolean cursor_has_ended(const Cursor *self) {
   return rg_row_buffer_is_empty(&self->rows) && self->lease.scanner == NULL && self->lease.failure == NULL;
 }
 
-/* Fetches for a short while, unless rows are waiting. */
+/* Fetches for up to FETCH_TIME_US, unless rows are still buffered. Reports a failure stored in the lease. */
 static gboolean cursor_refill(Cursor *self, RgCall *call, guint64 max_rows, GError **error) {
   if (self->lease.failure == NULL && (!rg_row_buffer_is_empty(&self->rows) || self->lease.scanner == NULL))
     return TRUE;
@@ -66,7 +67,8 @@ static gboolean cursor_refill(Cursor *self, RgCall *call, guint64 max_rows, GErr
 
 /* ---- Pages ---- */
 
-/* A page holds its cursor, or else takes the lease anew for each piece: a client may read slowly. */
+/* The page of a stateless scan owns its cursor. The page of a scanner takes the lease again for each chunk, so that
+ * a client that reads slowly does not keep the lease taken. */
 typedef struct {
   RgHttpStream stream;
   Cursor *own_cursor;
@@ -122,7 +124,7 @@ static gboolean page_next(RgHttpStream *stream, RgCall *call, gboolean *finished
 
 static void page_free(RgHttpStream *stream) {
   Page *self = (Page *)stream;
-  /* The client has missed cells, so its scanner must not go on as if it had them. */
+  /* The page was not sent in full. Close the scanner, or its next page would silently skip the lost cells. */
   if (self->own_cursor == NULL && self->has_cells && !self->is_sent)
     rg_leases_close(self->leases, self->opener, &cursor_kind, self->id);
   g_clear_pointer(&self->own_cursor, cursor_free);
@@ -135,7 +137,8 @@ static Page *page_new(const RgExchange *exchange, RgPageSize size) {
   return self;
 }
 
-/* Writes the first piece, and takes @self. Returns: whether the page has any cell. */
+/* Writes the first chunk, and leaves any others to the reply's stream. Takes ownership of @self. Returns: whether
+ * the page has any cell. */
 static gboolean page_send(Page *self, Cursor *cursor, RgExchange *exchange) {
   RgCall *call = exchange->call;
   gint64 deadline_us = g_get_monotonic_time() + STREAM_AFTER_US, next_check_us = 0;
@@ -224,7 +227,7 @@ void rg_pager_send_page(RgExchange *exchange, gint32 id, RgPageSize size) {
   if (cursor == NULL)
     return;
   gboolean has_cells;
-  if (rg_exchange_method_is(exchange, "HEAD")) /* its body would be lost */
+  if (rg_exchange_method_is(exchange, "HEAD")) /* consume nothing, as HEAD discards the body */
     has_cells = !cursor_has_ended(cursor);
   else if (exchange->reply_format == RG_RAW)
     has_cells = send_next_value(exchange, cursor);

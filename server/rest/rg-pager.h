@@ -1,5 +1,6 @@
-/* rg-pager.h: a scan that is answered in pages of cells. A page may end inside a row, and a long one is streamed.
- * Threads: the one that has the exchange. */
+/* rg-pager.h: sends the result of a scan in pages of cells. A page may end inside a row, and a long page is
+ * streamed.
+ * Threads: only the thread that handles the exchange. */
 #pragma once
 
 #include "server/rest/rg-exchange.h"

@@ -1,4 +1,4 @@
-/* Routing, and the reply to a failure. */
+/* Routes each REST request to its handler, and maps errors to HTTP statuses. */
 #include <glib-object.h>
 #include <libxml/parser.h>
 #include <malloc.h>
@@ -8,8 +8,8 @@
 #define READ "GET HEAD"
 #define WRITE "PUT POST"
 
-/* A word in a path matches only itself, unescaped: so %73chema names a row. The parts in braces match any segment
- * that is not empty, and {prefix} one that ends in a star. "..." matches whatever is left. */
+/* A literal segment is compared before percent-decoding, so %73chema names a row, not the schema. A pattern in
+ * braces matches any non-empty segment, except that {prefix} must end in a star. "..." matches the rest of the path. */
 typedef struct {
   const char *methods;
   const char *path[RG_MAX_PATH_SEGMENTS];
@@ -17,7 +17,7 @@ typedef struct {
   void (*handle)(RgExchange *self);
 } Route;
 
-/* The first path that matches decides, with the rows that share it. */
+/* The first matching path wins. Routes with the same path must be adjacent; the method selects among them. */
 static const Route routes[] = {
     {READ, {NULL}, "listTables", rg_route_list_tables},
     {READ, {"version"}, "version", rg_route_version},
@@ -162,7 +162,7 @@ static void clear_exchange(RgExchange *self) {
     g_string_free(self->inflated, TRUE);
   rg_arena_clear(&self->arena);
   g_clear_error(&self->error);
-  if (self->built_large_tree) /* else each thread's heap would keep its many small pieces */
+  if (self->built_large_tree) /* or each thread's malloc arena would retain the freed nodes */
     malloc_trim(0);
   if (self->holds_large_body_lock)
     rg_unlock(&self->rest->large_body_lock);

@@ -7,7 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* It answers every request, so ask it last. @leases must outlive it.
+/* The handler accepts every request, so it must be the last one tried. @leases must outlive it.
  * Returns: (transfer full) */
 RgHttpHandler *rg_rest_new(RgLeases *leases);
 void rg_rest_free(RgHttpHandler *handler);

@@ -76,7 +76,7 @@ static void add_tables(const RgExchange *self, const GPtrArray *tables, Load *lo
   }
 }
 
-/* The name of @object, then its numbers one a line, then its regions likewise. */
+/* Appends the name of @object, each of its numbers on a line, and then its regions in the same way. */
 static void describe_load(json_t *object, int indent, GString *text) {
   g_string_append_printf(text, "%*s%s\n", indent, "", json_string_value(json_object_get(object, "name")));
   const char *field;

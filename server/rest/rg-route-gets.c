@@ -33,7 +33,7 @@ static void answer(RgExchange *self, const RgGet *gets, guint n_gets) {
     rg_cell_writer_finish(&reply.writer, self->call);
 }
 
-/* What the path's last two parts and `v` ask for. */
+/* Builds the query from the path's columns and time range, and from the parameter `v` (versions). */
 static RgQuery read_query(RgExchange *self, RgFilter *filter) {
   RgQuery query = rg_query_default();
   rg_exchange_columns(self, self->path[2], &query);

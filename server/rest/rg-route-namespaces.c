@@ -1,4 +1,4 @@
-/* Namespaces, and the lists of names. */
+/* The namespace routes, and the lists of tables and namespaces. */
 #include "server/rest/rest.pb-c.h"
 #include "server/rest/rg-document.h"
 #include "server/rest/rg-routes.h"
@@ -7,7 +7,7 @@ static const RgDocumentType properties_type = {"NamespaceProperties", &rest__nam
 
 /* ---- Lists ---- */
 
-/* Takes @names. In JSON and XML each is an @item, which with @as_objects has the name as a field. */
+/* Takes ownership of @names. In JSON and XML each name is an @item: a string, or with @as_objects {"name": ...}. */
 static void send_names(RgExchange *self, json_t *names, const char *xml_root, const char *item, gboolean as_objects) {
   gboolean is_protobuf = self->reply_format == RG_PROTOBUF;
   for (gsize i = 0; i < json_array_size(names); i++) {
@@ -26,7 +26,7 @@ static void send_names(RgExchange *self, json_t *names, const char *xml_root, co
                      json_pack("{so}", is_protobuf ? "name" : item, names));
 }
 
-/* With a @space, lists its tables without it. */
+/* Lists all tables or, if @space is set, only its tables, without the namespace prefix. */
 static void list_tables(RgExchange *self, const RgNamespace *space) {
   if (!rg_exchange_choose_reply(self, RG_METADATA_FORMATS))
     return;

@@ -1,4 +1,4 @@
-/* Scans in one request, and scanners. */
+/* The routes for stateless scans and for scanners. */
 #include "server/rest/rest.pb-c.h"
 #include "server/rest/rg-document.h"
 #include "server/rest/rg-pager.h"
@@ -85,7 +85,7 @@ static void read_scanner(RgExchange *self, json_t *document, RgScan *scan) {
   query->columns = columns;
 }
 
-/* The store would notice only at the first fetch. */
+/* Rejects an unknown family when the scanner is opened. The store would report it only at the first fetch. */
 static gboolean check_families(RgExchange *self, const RgQuery *query) {
   g_autoptr(RgSchema) schema = rg_store_describe_table(self->call->store, self->table, &self->error);
   for (guint i = 0; i < query->n_columns && rg_exchange_ok(self); i++) {
@@ -117,7 +117,7 @@ void rg_route_open_scanner(RgExchange *self) {
     rg_exchange_created(self, suffix);
 }
 
-/* -1, which no scanner has, if the path holds no id. */
+/* Returns -1, which is never a scanner's id, if the path has no valid id. */
 static gint32 read_scanner_id(RgExchange *self) {
   guint64 id;
   return g_ascii_string_to_unsigned(rg_exchange_show(self, self->path[2]), 10, 0, G_MAXINT32, &id, NULL) ? (gint32)id

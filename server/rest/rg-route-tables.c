@@ -13,7 +13,7 @@ static gboolean change_table(RgExchange *self, RgTableChange change) {
   return rg_store_change_table(self->call->store, self->table, &change, &self->error);
 }
 
-/* Takes back a failure with @code. */
+/* Clears the exchange's error if it has @code. Returns whether it did. */
 static gboolean clear_error_if(RgExchange *self, RgErrorCode code) {
   if (!g_error_matches(self->error, RG_ERROR, (gint)code))
     return FALSE;
@@ -108,7 +108,7 @@ static RgSchema *read_schema(RgExchange *self) {
   return rg_exchange_ok(self) ? g_steal_pointer(&schema) : NULL;
 }
 
-/* Gives @schema what it leaves out of @old: the other attributes and families. */
+/* Adds to @schema the attributes and families of @old that it does not have. */
 static void merge_schema(RgSchema *schema, const RgSchema *old) {
   RgSettings *attributes = rg_settings_copy(old->attributes);
   for (guint i = 0; i < rg_settings_count(schema->attributes); i++)
@@ -119,7 +119,8 @@ static void merge_schema(RgSchema *schema, const RgSchema *old) {
     rg_schema_add_family(schema, rg_family_copy(old->families->pdata[i]), NULL);
 }
 
-/* Family by family where that will do: replacing the whole would drop a family that another client has just added. */
+/* Changes one family at a time, unless table attributes change too. Replacing the whole schema would drop a family
+ * that another client has added concurrently. */
 static void update_schema(RgExchange *self, const RgSchema *given, const RgSchema *old) {
   g_autoptr(RgSchema) merged = rg_schema_copy(given);
   merge_schema(merged, old);

@@ -33,7 +33,8 @@ static void require_qualifier(RgExchange *self, const RgCell *cell) {
 
 /* ---- CellSets ---- */
 
-/* The path gives what a cell leaves out. It is read only then, as libraries make one up for a batch. */
+/* A cell without a column takes it from the path. The path is parsed only in that case, because client libraries
+ * send a placeholder path with a batch. */
 static RgColumn column_from_path(RgExchange *self, RgQuery *path, gsize index) {
   if (path->columns == NULL)
     rg_exchange_columns(self, self->path[2], path);
@@ -108,7 +109,7 @@ static void put_cell_set(RgExchange *self) {
   write_batch(self, &batch);
 }
 
-/* ---- Operations on one row. Each turns the puts that were read into the mutation that it means. ---- */
+/* ---- ?check= operations. The body is parsed as puts, which each of these converts to its own mutation. ---- */
 
 static RgCondition *condition_of(RgExchange *self, const RgCell *cell) {
   require_qualifier(self, cell);

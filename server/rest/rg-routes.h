@@ -1,4 +1,5 @@
-/* rg-routes.h: the handler of each route. rg-rest.c says which path and method lead to which. */
+/* rg-routes.h: the handler of each route. The table in rg-rest.c maps paths and methods to them.
+ * Threads: only the thread that handles the exchange. */
 #pragma once
 
 #include "server/rest/rg-exchange.h"

@@ -1,4 +1,4 @@
-/* The parts of a path and a query string, and the scalars that bodies share with them. */
+/* Parses path segments and query parameters, and the numbers, flags and base64 that also occur in bodies. */
 #include <stdlib.h>
 
 #include "base/rg-base64.h"

@@ -1,5 +1,5 @@
-/* A backup is built in DEST/unfinished-backup/, and moved up when it is whole, its FORMAT file last. Until then DEST is
- * neither empty nor a data folder, so `rowgate serve` refuses it. */
+/* `rowgate backup`. The backup is built in DEST/unfinished-backup/. When it is complete, its files are moved up into
+ * DEST, the FORMAT file last. Until then DEST is neither empty nor a data directory, so `rowgate serve` refuses it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -86,7 +86,8 @@ static gboolean copy_all_tables(RgStore *from, const char *work_dir, GError **er
   return TRUE;
 }
 
-/* Lists leave out what a client may not read, without a word. Only a right on everything covers a made-up namespace. */
+/* The server silently omits from its lists the tables that a client may not read. To detect that, describe a table
+ * in a namespace that does not exist: only a client with read permission on everything is not denied access. */
 static gboolean may_read_everything(RgStore *from) {
   g_autoptr(GError) error = NULL;
   g_autoptr(RgSchema) found = rg_store_describe_table(from, rg_slice_of_text("rowgate_backup_probe:none"), &error);

@@ -24,7 +24,7 @@ static gboolean contains_any_table(const RgNamespace *space, const GPtrArray *sc
   return FALSE;
 }
 
-/* `default` exists everywhere, so its settings are taken over if it has none yet. */
+/* The `default` namespace always exists, so only its settings are copied, and only if the destination has none. */
 static gboolean copy_namespace(RgStore *to, const RgNamespace *space, GError **error) {
   if (!g_str_equal(space->name, RG_DEFAULT_NAMESPACE))
     return g_str_equal(space->name, RG_SYSTEM_NAMESPACE) || rg_ensure_namespace(to, space, error);
@@ -44,7 +44,7 @@ gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError
   return spaces != NULL;
 }
 
-/* It names the families, so that one added to the source meanwhile does not fail the copy. */
+/* The scan lists the families explicitly, so that a family added to the source during the copy does not fail it. */
 static gboolean run_job(const Job *job, RgRangeJob run, const RgSchema *schema, const GPtrArray *splits,
                         GError **error) {
   g_autofree RgColumn *families = g_new0(RgColumn, schema->families->len);
@@ -73,7 +73,7 @@ static gboolean copy_range(const RgScan *scan, const void *data, GError **error)
   return FALSE;
 }
 
-/* The settings that decide which cells a family keeps. */
+/* Fails if the destination lacks a family, or if its retention settings would drop cells that the source keeps. */
 static gboolean check_families(const RgSchema *source, const RgSchema *destination, GError **error) {
   static const char *const keys[] = {"VERSIONS", "MIN_VERSIONS", "TTL"};
   for (guint i = 0; i < source->families->len; i++) {
@@ -95,7 +95,9 @@ static gboolean check_families(const RgSchema *source, const RgSchema *destinati
   return TRUE;
 }
 
-/* A table that is locked as its source is may be an earlier copy; any other was locked on purpose. */
+/* A destination table that is disabled or READONLY like its source may be the result of an earlier copy, so it is
+ * made writable. If the source is not in that state, someone protected the destination on purpose, and the copy
+ * fails. */
 static gboolean reuse_table(RgTarget *target, const RgSchema *source, GError **error) {
   target->read_only = rg_settings_get_flag(source->attributes, "READONLY", FALSE);
   if (!target->schema->enabled && source->enabled)
@@ -119,7 +121,7 @@ gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *p
                                                   &(RgTableChange){.action = RG_TABLE_DISABLE}, error);
 }
 
-/* One side of a comparison. The two may cut a row into different pieces, so they go cell by cell. */
+/* One side of a comparison. The two stores may cut a row into different pieces, so they are compared cell by cell. */
 typedef struct {
   RgCursor *cursor;
   const RgRow *row; /* NULL at the end */

@@ -1,12 +1,12 @@
-/* rg-cursor.h: the rows of a scan, one at a time, in little memory.
- * Threads: one at a time. */
+/* rg-cursor.h: iterates over the rows of a scan, buffering one fetch at a time.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "store/rg-store.h"
 
 G_BEGIN_DECLS
 
-/* As the `batch` of a scan: it keeps a row of millions of cells from being held whole. */
+/* Use this as RgScan.batch, so that a row with millions of cells is never held in memory whole. */
 enum { RG_CELLS_PER_PIECE = 1000 };
 
 typedef struct RgCursor RgCursor;

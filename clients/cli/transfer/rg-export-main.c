@@ -52,7 +52,7 @@ static gboolean read_bounds(RgScan *scan, GError **error) {
   return TRUE;
 }
 
-/* Whole families go last: to HBase, [f, f:q] would mean only f:q. */
+/* Whole families are listed last, because HBase would read [f, f:q] as selecting only f:q. */
 static void read_columns(RgQuery *query) {
   g_auto(GStrv) names = g_strsplit(columns ? columns : "", ",", -1);
   RgColumn *list = rg_arena_new(&arena, RgColumn, g_strv_length(names));

@@ -46,7 +46,7 @@ static gboolean scan_for_columns(RgStore *store, const RgExportOptions *options,
   return FALSE;
 }
 
-/* The header comes first, so unless the query names every column, the table is read twice. */
+/* The CSV header must list every column. Unless the query names them all, an extra scan finds them first. */
 static gboolean find_columns(RgStore *store, const RgExportOptions *options, GPtrArray *columns, GError **error) {
   const RgQuery *query = &options->scan.query;
   gboolean all_named = query->n_columns > 0;

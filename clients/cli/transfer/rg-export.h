@@ -10,7 +10,7 @@
 
 G_BEGIN_DECLS
 
-/* Spreadsheets take no more, the row key's included. */
+/* The most columns that a spreadsheet can open, including the row key. */
 enum { RG_MAX_EXPORTED_COLUMNS = 16384 };
 
 typedef struct {

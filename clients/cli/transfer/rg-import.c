@@ -21,7 +21,7 @@ typedef struct {
   guint file_index;
   const char *file_name;
 
-  RgTotals unwritten; /* of a dry run */
+  RgTotals unwritten; /* what a dry run would have written */
   GString *last_key;
   GHashTable *key_hashes; /* a set of 64-bit hashes, stored as pointers */
   guint64 n_duplicates, n_bad_lines, n_warnings;
@@ -172,7 +172,7 @@ static gboolean read_rows(Import *self, RgReader *reader, GError **error) {
   }
 }
 
-/* A SequenceFile has no schema, so its table grows with its rows. */
+/* A SequenceFile has no schema, so its table is created and altered as rows arrive. */
 static gboolean create_table(Import *self, const RgReader *reader, GError **error) {
   if (self->splits == NULL)
     self->splits = reader->format == RG_FORMAT_JSONL ? g_ptr_array_ref(reader->splits)
@@ -248,7 +248,7 @@ gboolean rg_import(RgStore *store, const RgImportOptions *options, RgProgress *p
 
   if (options->dry_run)
     rg_progress_add(progress, &self.unwritten);
-  /* What was read before a bad line is stored all the same, and a failure to store it is the worse news. */
+  /* Rows read before a bad line are still stored. If storing them fails, that error takes precedence. */
   gboolean stored = self.loader == NULL || rg_loader_flush(self.loader, error);
   if (!close_rejects(&self, stored ? error : NULL) || !stored)
     return FALSE;

@@ -1,5 +1,5 @@
-/* rg-import.h: loads files into a table, and tells standard error about the lines that it does not store.
- * Threads: one at a time. */
+/* rg-import.h: loads files into a table, and reports rejected lines on standard error.
+ * Threads: one call at a time. It writes through an RgLoader, which has its own threads. */
 #pragma once
 
 #include "clients/cli/transfer/formats/rg-reader.h"
@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   const char *table;
-  char **paths; /* files, `-`, or folders that HBase's Export made */
+  char **paths; /* files, `-`, or output directories of HBase's Export job */
   RgReadOptions read;
   gboolean create;
   gboolean dry_run;
@@ -18,7 +18,7 @@ typedef struct {
   guint jobs;
 } RgImportOptions;
 
-/* Fails unless every row was stored. Even then @progress counts those that were. */
+/* Fails unless every row was stored. @progress counts the stored rows, also after a failure. */
 gboolean rg_import(RgStore *store, const RgImportOptions *options, RgProgress *progress, GError **error);
 
 G_END_DECLS

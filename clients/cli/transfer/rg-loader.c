@@ -2,7 +2,7 @@
 
 enum {
   BATCH_BYTES = 512 * 1024,
-  MAX_BYTES_IN_FLIGHT = 12 * 1024 * 1024, /* so that large cells do not fill every lane at once */
+  MAX_BYTES_IN_FLIGHT = 12 * 1024 * 1024, /* backpressure: bounds memory when cells are large */
   MIN_BACKOFF_US = 10 * 1000,
   MAX_BACKOFF_US = 30 * G_USEC_PER_SEC,
 };
@@ -17,8 +17,8 @@ typedef struct {
   RgLoader *loader;
   pthread_t thread;
   RgCond work;
-  PendingBatch filling; /* the caller's */
-  PendingBatch sending; /* the thread's while @busy */
+  PendingBatch filling; /* used only by the caller */
+  PendingBatch sending; /* used only by the worker thread while @busy */
   gboolean busy;
 } Worker;
 
@@ -30,14 +30,14 @@ struct RgLoader {
   Worker *workers;
   guint n_workers;
 
-  RgLock lock; /* for the rest, and each lane's @busy */
+  RgLock lock; /* guards the fields below, and each worker's @busy */
   RgCond done;
   gsize bytes_in_flight;
   gboolean stopping;
   GError *failure;
 };
 
-/* Only a write that the store has refused as too busy is tried again: no other is known not to have happened. */
+/* Retries only on RG_ERROR_BUSY. After any other error, the write may already have been applied. */
 static gboolean write_with_backoff(RgLoader *self, RgBatch *batch, GError **error) {
   for (gulong backoff_us = MIN_BACKOFF_US;; backoff_us *= 2) {
     if (rg_store_write(self->store, rg_slice_of_text(self->table), batch, error))
@@ -91,7 +91,7 @@ RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_workers, RgPr
   return self;
 }
 
-/* Call it with the lock. */
+/* The caller must hold the lock. */
 static gboolean check_failure(const RgLoader *self, GError **error) {
   if (self->failure != NULL)
     g_propagate_prefixed_error(error, g_error_copy(self->failure), "writing to table %s: ", self->table);
@@ -122,7 +122,7 @@ static RgSlice put_bytes(guint8 **at, RgSlice bytes) {
   return copy;
 }
 
-/* Thrift 2 batches only mutations whose cells have one type and one TTL. */
+/* Thrift 2 can batch a mutation only if all its cells have the same type and TTL. */
 static gboolean share_mutation(const RgCell *a, const RgCell *b) {
   return a->type == b->type && a->has_ttl == b->has_ttl && a->ttl_ms == b->ttl_ms;
 }
@@ -136,7 +136,7 @@ gboolean rg_loader_add(RgLoader *self, const RgRow *row, GError **error) {
   PendingBatch *pending = &worker->filling;
   for (guint i = 0; i < row->n_cells; i++) {
     RgCell cell = row->cells[i];
-    if (pending->size >= 2 * (gsize)BATCH_BYTES && !submit(self, worker, error)) /* a very wide row goes in pieces */
+    if (pending->size >= 2 * (gsize)BATCH_BYTES && !submit(self, worker, error)) /* split a very wide row */
       return FALSE;
     if (i == 0 || pending->size == 0 || !share_mutation(&cell, &row->cells[i - 1])) {
       rg_batch_add_row(&pending->batch, rg_arena_copy(&pending->batch.arena, row->key));

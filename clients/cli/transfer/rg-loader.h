@@ -1,5 +1,5 @@
-/* rg-loader.h: writes rows to a table in batches, on threads of its own, while the caller prepares the next ones.
- * A row's key picks its lane, and a lane has one batch under way at a time, so the changes to a row keep their order.
+/* rg-loader.h: writes rows to a table in batches, on worker threads, while the caller prepares the next rows. The
+ * hash of a row's key selects its worker, and each worker has one batch in flight, so writes to a row stay in order.
  * Threads: one caller at a time. */
 #pragma once
 
@@ -10,16 +10,16 @@ G_BEGIN_DECLS
 
 typedef struct RgLoader RgLoader;
 
-/* Borrows all. @progress is told of what the store has acknowledged. Returns: (transfer full) */
+/* Borrows its arguments. @progress counts the rows that the store has acknowledged. Returns: (transfer full) */
 RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_workers, RgProgress *progress);
 
 /* Copies @row. Fails once any write has failed. */
 gboolean rg_loader_add(RgLoader *self, const RgRow *row, GError **error);
 
-/* Returns when all that was added is stored. */
+/* Blocks until every added row is stored. */
 gboolean rg_loader_flush(RgLoader *self, GError **error);
 
-/* Waits for the batches under way, and drops the rest. */
+/* Waits for the batches in flight, and discards rows that were not yet submitted. */
 void rg_loader_free(RgLoader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLoader, rg_loader_free)
 

@@ -29,7 +29,7 @@ static char *describe(const RgProgress *self) {
                          (double)totals->bytes / 1e6, seconds, (double)totals->rows / seconds);
 }
 
-/* Wrapping is off meanwhile, as a line that wrapped could not be drawn over. */
+/* Turns off the terminal's line wrapping while it prints, because a wrapped line could not be overwritten. */
 static void draw(const RgProgress *self) {
   g_autofree char *figures = describe(self);
   g_autofree char *share = self->fraction > 0 ? g_strdup_printf("%.0f%%, ", MIN(self->fraction, 1) * 100) : NULL;

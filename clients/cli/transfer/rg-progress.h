@@ -1,5 +1,5 @@
-/* rg-progress.h: counts what has been moved, and shows it with its rate while standard error is a terminal.
- * Threads: any. */
+/* rg-progress.h: counts transferred rows, and shows a progress line if standard error is a terminal.
+ * Threads: any. The lock is internal, and no other lock is taken under it. */
 #pragma once
 
 #include "base/rg-lock.h"
@@ -11,7 +11,7 @@ typedef struct {
   guint64 rows, cells, bytes;
 } RgTotals;
 
-/* Counts a row or a piece of one. @last_key is the caller's memory of the row before. */
+/* Counts a row or a piece of one. @last_key holds the previous key between calls, so that a row counts once. */
 void rg_totals_count(RgTotals *self, const RgRow *row, GString *last_key);
 
 typedef struct {
@@ -28,11 +28,11 @@ typedef struct {
 /* Borrows @label. */
 void rg_progress_start(RgProgress *self, const char *label);
 
-/* Moves @more into the totals, and leaves it zero. */
+/* Adds @more to the totals, and resets it to zero. */
 void rg_progress_add(RgProgress *self, RgTotals *more);
 void rg_progress_set_fraction(RgProgress *self, double fraction);
 
-/* Takes the line off the terminal. Returns: (transfer full): as "2 rows, 6 cells, 0.1 MB in 0.1 s (20 rows/s)". */
+/* Erases the progress line. Returns: (transfer full): a summary like "2 rows, 6 cells, 0.1 MB in 0.1 s (20 rows/s)". */
 char *rg_progress_finish(RgProgress *self);
 
 G_END_DECLS

@@ -10,8 +10,8 @@ G_BEGIN_DECLS
 /* Called on several threads at once. */
 typedef gboolean (*RgRangeJob)(const RgScan *scan, const void *data, GError **error);
 
-/* Gives @job @scan with the bounds of each range between @splits, which are GBytes. After a failure it starts no more.
- */
+/* Calls @job once for each key range between @splits (GBytes), with @scan restricted to that range. Uses up to
+ * @n_threads threads, including the caller's. After the first failure, no further range is started. */
 gboolean rg_for_each_range(const GPtrArray *splits, const RgScan *scan, guint n_threads, RgRangeJob job,
                            const void *data, RgProgress *progress, GError **error);
 

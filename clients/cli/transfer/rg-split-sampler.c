@@ -8,10 +8,10 @@ enum {
   MIN_REGIONS = 8,
   MAX_REGIONS = 256,
   SAMPLES_PER_REGION = 32,
-  SAMPLE_ATTEMPTS = 10, /* a jump may land inside a field of many lines */
+  SAMPLE_ATTEMPTS = 10, /* a seek may land inside a quoted field that spans lines */
 };
 
-/* Returns 0 for what is not a plain file: a pipe can be read only once. */
+/* Returns 0 for anything but a regular file. A pipe can be read only once, so it must not be sampled. */
 static guint64 file_size(const char *path) {
   struct stat status;
   return !g_str_equal(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (guint64)status.st_size : 0;

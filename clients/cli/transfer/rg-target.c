@@ -104,7 +104,7 @@ static gboolean select_family(RgTarget *self, RgSlice name, GError **error) {
   return TRUE;
 }
 
-/* Past ten it goes by powers of ten, as each change of a schema may take HBase seconds. */
+/* VERSIONS grows by one up to 10, and tenfold after that, because each schema change can take seconds on HBase. */
 static gboolean keep_one_more_version(RgTarget *self, GError **error) {
   if (!self->infers_schema) {
     self->dropped_versions++;

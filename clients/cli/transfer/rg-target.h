@@ -1,5 +1,6 @@
-/* rg-target.h: the table that rows are brought into. It makes the table, and sees to it that the rows fit.
- * Threads: one at a time. */
+/* rg-target.h: the destination table of an import or a copy. Creates the table, and checks or alters its schema so
+ * that it can hold the incoming rows.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "store/rg-store.h"
@@ -11,9 +12,9 @@ typedef struct {
   char *name;
   RgSchema *schema;        /* NULL while the table does not exist */
   gboolean dry_run;        /* change only @schema, not the store */
-  gboolean infers_schema;  /* make the table, add families and raise VERSIONS as rows need it */
-  gboolean read_only;      /* READONLY is to be set once the rows are in */
-  const GPtrArray *splits; /* nullable, borrowed: for the table that @infers_schema makes */
+  gboolean infers_schema;  /* create the table, add families and raise VERSIONS as rows require */
+  gboolean read_only;      /* rg_target_finish() must set READONLY */
+  const GPtrArray *splits; /* nullable, borrowed: for a table created by @infers_schema */
   guint64 dropped_versions;
 
   const RgFamily *last_family;
@@ -25,13 +26,14 @@ typedef struct {
 /* Borrows @store. It is no error if the table does not exist. Returns: (transfer full) */
 RgTarget *rg_target_open(RgStore *store, const char *table, GError **error);
 
-/* Makes the table after @model, and its namespace if need be. @splits are GBytes. */
+/* Creates the table with the settings of @model, and its namespace if missing. @splits are GBytes. */
 gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray *splits, GError **error);
 
-/* Lets a table that is disabled or READONLY take rows. */
+/* Enables the table and clears its READONLY attribute, where necessary. */
 gboolean rg_target_make_writable(RgTarget *self, GError **error);
 
-/* Fails if the table lacks a family of @row. Counts the versions that it will not keep. */
+/* Call it before writing @row. With @infers_schema, it alters the table to fit the row. Otherwise it fails if a
+ * family is missing, and counts the versions beyond the family's limit in @dropped_versions. */
 gboolean rg_target_prepare_row(RgTarget *self, const RgRow *row, GError **error);
 
 /* Call it when all rows are stored. */
@@ -40,7 +42,7 @@ gboolean rg_target_finish(RgTarget *self, GError **error);
 void rg_target_free(RgTarget *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTarget, rg_target_free)
 
-/* Makes @space, unless there is a namespace of its name. */
+/* Creates @space, unless a namespace of that name exists. */
 gboolean rg_ensure_namespace(RgStore *store, const RgNamespace *space, GError **error);
 
 /* Returns: (transfer full): the keys between the regions of @table, as GBytes. */

@@ -15,7 +15,7 @@ gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry
   if (!g_option_context_parse(context, &argc, &argv, error))
     return FALSE;
   int count = 0;
-  gboolean dashes = FALSE; /* GLib leaves them in if an operand behind them starts with a dash */
+  gboolean dashes = FALSE; /* GLib leaves "--" in argv if an operand after it starts with a dash */
   for (int i = 1; i < argc; i++) {
     if (!dashes && g_str_equal(argv[i], "--"))
       dashes = TRUE;

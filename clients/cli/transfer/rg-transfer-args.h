@@ -1,5 +1,5 @@
-/* rg-transfer-args.h: what import, export, copy and backup share on the command line.
- * Threads: any. */
+/* rg-transfer-args.h: argument parsing and error messages shared by import, export, copy and backup.
+ * Threads: parse on the main thread; any thread may print. */
 #pragma once
 
 #include "clients/c/rg-endpoint.h"
@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 enum { RG_EXIT_USAGE = 2, RG_DEFAULT_JOBS = 4, RG_MAX_JOBS = 64 };
 
-/* Options' values are bytes: G_OPTION_ARG_STRING would convert them, and fail in the C locale. */
+/* Option values are taken as raw bytes. G_OPTION_ARG_STRING would convert them, which fails in the C locale. */
 #define RG_OPTION_TEXT G_OPTION_ARG_FILENAME
 #define RG_OPTION_TEXTS G_OPTION_ARG_FILENAME_ARRAY
 
@@ -19,13 +19,12 @@ typedef struct {
   RgEndpoint *endpoints[2]; /* the second is nullable */
 } RgTransferUsage;
 
-/* Takes the options out of @argv, checks those of the endpoints, and
- * leaves the operands from argv[1] on, followed by NULL. */
+/* Parses the options in @argv and validates the endpoints. Leaves the operands in argv[1] onwards, followed by NULL. */
 gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry *entries, char **argv, GError **error);
 
 gboolean rg_transfer_check_jobs(int jobs, GError **error);
 
-/* Prints a line on standard error, after the command's name. */
+/* Prints a line to standard error, prefixed with the command's name. */
 void rg_transfer_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Print @error, and return the exit status for it. */

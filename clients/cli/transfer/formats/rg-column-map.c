@@ -18,7 +18,7 @@ struct RgColumnMap {
   char **names;
   Field *fields;
   guint n_fields;
-  guint n_needed; /* up to the last that has a name */
+  guint n_needed; /* the number of fields up to and including the last named one */
   RgKeyTemplate *template;
   RgCell *cells;
   const Field *first_stored;
@@ -185,7 +185,7 @@ static void add_cell(RgColumnMap *self, RgRow *row, const Field *field, RgSlice 
       (RgCell){.family = field->column.family, .qualifier = field->column.qualifier, .value = value};
 }
 
-/* @shared collects what all the cells of the line have in common. */
+/* @shared receives the timestamp and TTL, which apply to all cells of the line. */
 static gboolean take_field(RgColumnMap *self, Field *field, RgSlice text, RgRow *row, RgCell *shared, GError **error) {
   gint64 number;
   switch (field->role) {

@@ -1,5 +1,5 @@
-/* rg-column-map.h: turns the fields of a line into a row key and cells.
- * Threads: one at a time. */
+/* rg-column-map.h: maps the fields of a CSV record to a row key and cells.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "clients/cli/transfer/formats/rg-csv-records.h"
@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 #define RG_TIMESTAMP_COLUMN "HBASE_TS_KEY"
 #define RG_TTL_COLUMN "HBASE_CELL_TTL"
 
-/* For bare names in a new table. */
+/* The family of column names that have none, when the table is new. */
 #define RG_DEFAULT_FAMILY "d"
 
 typedef struct RgColumnMap RgColumnMap;

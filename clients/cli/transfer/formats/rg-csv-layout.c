@@ -6,7 +6,7 @@
 
 enum { MAX_SAMPLE_RECORDS = 100, MAX_TITLES = 20, MIN_YEAR_DIGITS = 4 };
 
-/* The first records of the file, as one dialect reads them. */
+/* The first records of the file, parsed with one candidate dialect. */
 typedef struct {
   RgCsvRecord records[MAX_SAMPLE_RECORDS];
   guint n_records;
@@ -34,7 +34,7 @@ static void sample_read(Sample *self, RgSlice text, RgCsvDialect dialect, guint6
   }
 }
 
-/* How well a separator fits: by the records that it divides, then by those that it divides alike. */
+/* Scores a separator: first by the number of records that it splits, then by how many have the same field count. */
 static guint score(const Sample *sample, char **columns) {
   guint divided = 0, alike = 0, wanted = columns ? g_strv_length(columns) : 0;
   for (guint i = 0; i < sample->n_records; i++) {
@@ -63,7 +63,7 @@ static gboolean find_separator(RgCsvDialect *dialect, RgSlice text, char **colum
       best = points;
       dialect->separator = *separator;
       tied_separator = '\0';
-    } else if (points == best && dialect->separator != '\t') { /* nobody types a tab into every line by chance */
+    } else if (points == best && dialect->separator != '\t') { /* a tab wins ties: it is rarely part of a value */
       tied_separator = *separator;
     }
   }
@@ -89,7 +89,8 @@ static guint count_filled(const RgCsvRecord *record) {
   return filled;
 }
 
-/* A title is much narrower than the table: one field, or a label and its value. */
+/* Counts the title lines above the header. A title is much narrower than the table: one field, or a label and a
+ * value. */
 static guint count_titles(const Sample *sample) {
   for (guint i = 0; i < MIN(sample->n_records, MAX_TITLES); i++) {
     const RgCsvRecord *record = &sample->records[i];
@@ -166,7 +167,7 @@ static gboolean is_spaced(const RgCsvRecord *record) {
   return spaced > 0 && spaced * 2 + 1 >= record->width;
 }
 
-/* In "1, Ann, Oslo" the spaces are most likely layout, and yet values must stay as they are typed. */
+/* In "1, Ann, Oslo" the spaces are probably formatting, but trimming them could alter data, so the user must choose. */
 static gboolean check_spaces(const RgCsvLayout *self, const Sample *sample, GError **error) {
   const RgCsvRecord *first = &sample->records[self->n_titles];
   if (self->n_titles + 1 >= sample->n_records || first->width == 0 || !is_spaced(first) || !is_spaced(first + 1))

@@ -1,5 +1,5 @@
-/* rg-csv-layout.h: works out from the start of a delimited file how it is written, and where its table begins.
- * What it cannot tell for certain is an error that names the option that settles it.
+/* rg-csv-layout.h: detects the separator, title lines and header of a delimited file from its first lines. If the
+ * file is ambiguous, it fails with an error that names the option to use.
  * Threads: any. */
 #pragma once
 

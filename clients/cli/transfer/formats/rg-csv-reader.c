@@ -30,7 +30,7 @@ static void warn_skipped_line(CsvReader *self, const char *reason) {
                                                          self->reader.position, reason, shown));
 }
 
-/* A spreadsheet's sum cannot be told from a row with that key, so it is stored, but not in silence. */
+/* A spreadsheet's total line looks the same as a row with that key, so it is stored, with a warning. */
 static void warn_if_total(CsvReader *self, RgSlice key) {
   static const char *const labels[] = {"Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Sum"};
   for (gsize i = 0; key.len > 0 && g_ascii_isupper(key.data[0]) && i < G_N_ELEMENTS(labels); i++) {
@@ -55,7 +55,7 @@ static RgReadResult next(RgReader *reader, RgRow *row, GError **error) {
     RgReadResult result = next_record(self, &record, error);
     if (result != RG_READ_ROW)
       return result;
-    /* Files that were joined end to end have several headers. */
+    /* Concatenated files repeat the header, each perhaps with its own byte order mark. */
     if (self->header->len == 0 ||
         !rg_slice_equal(rg_slice_trim(rg_slice_skip_bom(record.text)), rg_slice_of_string(self->header)))
       return map_record(self, &record, row, error);
@@ -85,7 +85,7 @@ RgReader *rg_csv_reader_new(void) {
   return &self->reader;
 }
 
-/* Passes the lines of --skip, and the `sep=;` that Excel understands. Counts them in @line. */
+/* Skips the lines of --skip, and Excel's `sep=;` line. Advances the line number @line past them. */
 static gboolean skip_preamble(CsvReader *self, guint64 *line, GError **error) {
   for (;; ++*line) {
     RgTextLine first;
@@ -117,7 +117,7 @@ static gboolean peek_sample(RgInputFile *input, RgSlice *sample, GError **error)
   return TRUE;
 }
 
-/* Nothing tells a header from a first row of plain words, so say what was assumed. */
+/* A header cannot be distinguished from a first row of plain words, so tell the user what was assumed. */
 static void warn_default_key(CsvReader *self, char **names) {
   if (self->options.columns || self->options.key || g_strv_contains((const char *const *)names, RG_ROW_KEY_COLUMN))
     return;

@@ -46,7 +46,7 @@ void rg_csv_records_free(RgCsvRecords *self) {
   g_free(self);
 }
 
-/* It stops one past the limit, which is enough to refuse the record. */
+/* Keeps at most one field beyond the limit, which is enough for the caller to reject the record. */
 static void add_field(RgCsvRecords *self, RgSlice field) {
   if (self->n_fields > RG_MAX_CSV_FIELDS)
     return;
@@ -78,7 +78,7 @@ static void split_plain_line(RgCsvRecords *self, RgSlice line) {
   }
 }
 
-/* Strict, except that a quote inside an unquoted field (5" disk) is a character, as it is to spreadsheets. */
+/* Parses strictly, except that a quote inside an unquoted field (5" disk) is literal, as it is in spreadsheets. */
 static gboolean feed(RgCsvRecords *self, RgSlice bytes) {
   for (gsize at = 0;; at++) {
     at += csv_parse(&self->parser, bytes.data + at, bytes.len - at, on_field, on_record_end, self);
@@ -96,7 +96,7 @@ static RgReadResult refuse_quote(RgCsvRecords *self, const char *problem, GError
   return RG_READ_BAD;
 }
 
-/* Adds to @size the lines that the record takes, of which @line is the first. */
+/* Parses the record that starts at @line and may span several lines. Adds their length in bytes to @size. */
 static RgReadResult split_quoted_lines(RgCsvRecords *self, RgTextLine line, gsize *size, GError **error) {
   rg_arena_reset(&self->arena);
   self->record_ended = FALSE;

@@ -1,5 +1,6 @@
-/* rg-csv-records.h: cuts delimited text into records and fields. libcsv reads every record that has a quote.
- * Threads: one at a time. */
+/* rg-csv-records.h: splits delimited text into records and fields. Records that contain a quote are parsed by
+ * libcsv.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "clients/cli/transfer/formats/rg-reader.h"
@@ -11,13 +12,13 @@ enum { RG_MAX_CSV_FIELDS = 100000 };
 typedef struct {
   char separator;
   gboolean quotes;
-  gboolean trim; /* spaces round a field are no part of it */
+  gboolean trim; /* remove the spaces around each field */
 } RgCsvDialect;
 
 typedef struct {
   const RgSlice *fields;
   guint n_fields;
-  guint width;  /* without the empty fields at its end */
+  guint width;  /* @n_fields without the trailing empty fields */
   guint64 line; /* where it starts */
   RgSlice text; /* with its line ending */
 } RgCsvRecord;
@@ -27,7 +28,7 @@ typedef struct RgCsvRecords RgCsvRecords;
 /* Borrows @input, whose next line has the number @line. Returns: (transfer full) */
 RgCsvRecords *rg_csv_records_new(RgInputFile *input, RgCsvDialect dialect, guint64 line);
 
-/* Passes over blank records. @record is valid until the next call; after an error, only its line and text are set. */
+/* Skips blank records. @record is valid until the next call; after an error, only its line and text are set. */
 RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError **error);
 
 void rg_csv_records_free(RgCsvRecords *self);

@@ -31,7 +31,7 @@ static gboolean is_formula(RgSlice text) {
   return trimmed.len > 0 && strchr("=+-@", trimmed.data[0]) != NULL && !rg_text_is_number(trimmed);
 }
 
-/* Every usual separator gets quotes, as a spreadsheet in another locale would start a new cell at it. */
+/* Quote a field that contains any common separator: a spreadsheet in another locale would split the field there. */
 static gboolean needs_quotes(RgSlice text) {
   for (gsize i = 0; i < text.len; i++) {
     guint8 byte = text.data[i];
@@ -41,6 +41,7 @@ static gboolean needs_quotes(RgSlice text) {
   return text.len > 0 && (text.data[0] == ' ' || text.data[text.len - 1] == ' ');
 }
 
+/* Prefixes a formula with an apostrophe, so that it is not evaluated, and writes binary data as \xNN. */
 static RgSlice escape_for_spreadsheet(CsvWriter *self, RgSlice text) {
   gboolean printable = rg_text_is_printable(text), formula = text.len > 0 && text.data[0] != 0 && is_formula(text);
   if (printable && !formula)

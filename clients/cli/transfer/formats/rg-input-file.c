@@ -90,7 +90,7 @@ static gboolean convert_chunk(RgInputFile *self, GError **error) {
   rg_input_file_skip(self->source, bytes.len - rest.len);
   self->ended = result == RG_CONVERT_FINISHED;
 
-  /* The bytes before a cut are delivered first. The next call then meets the cut again, and fails. */
+  /* If the input is truncated, deliver the converted bytes first. The next call produces no output, and fails. */
   gboolean is_cut_off = result == RG_CONVERT_TRUNCATED && self->buffer->len == old_len;
   if (!is_cut_off && result != RG_CONVERT_INVALID)
     return TRUE;
@@ -124,7 +124,7 @@ static const guint8 *find_line_end(const guint8 *bytes, gsize len) {
   return cr ? cr : lf;
 }
 
-/* It looks a window at a time, or a file without LF would be searched to the end of the buffer for each line. */
+/* Searches one window at a time. Otherwise, with CR line endings, each line would scan the whole buffer for an LF. */
 gboolean rg_input_file_peek_line(RgInputFile *self, gsize offset, RgTextLine *line, GError **error) {
   for (gsize at = offset; at <= RG_MAX_LINE_BYTES; at += LINE_WINDOW_BYTES) {
     RgSlice bytes;

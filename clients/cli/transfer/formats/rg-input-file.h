@@ -1,12 +1,13 @@
-/* rg-input-file.h: the bytes of a file or of standard input, unzipped and, if asked, turned into UTF-8.
- * Threads: one at a time. */
+/* rg-input-file.h: buffered reading from a file or standard input. Gzip is decompressed automatically, and text can
+ * be decoded to UTF-8.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "base/rg-slice.h"
 
 G_BEGIN_DECLS
 
-/* Of a line, or of several that a quoted field joins. */
+/* The longest line, or group of lines that a quoted field spans. */
 enum { RG_MAX_LINE_BYTES = 32 * 1024 * 1024 };
 
 typedef struct RgInputFile RgInputFile;
@@ -20,10 +21,10 @@ RgInputFile *rg_input_file_new(RgSlice bytes);
 void rg_input_file_free(RgInputFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgInputFile, rg_input_file_free)
 
-/* Sets @bytes to what comes next: @min_bytes bytes or more, unless the input ends first. Valid until the next peek. */
+/* Sets @bytes to the unread input: at least @min_bytes, unless the input ends first. Valid until the next peek. */
 gboolean rg_input_file_peek(RgInputFile *self, gsize min_bytes, RgSlice *bytes, GError **error);
 
-/* Passes over bytes that were peeked. */
+/* Consumes @count bytes, which must have been peeked. */
 void rg_input_file_skip(RgInputFile *self, gsize count);
 
 typedef struct {
@@ -34,14 +35,15 @@ typedef struct {
 /* Peeks at the line that starts @offset peeked bytes ahead. It ends in LF, CRLF, CR, or with the input. */
 gboolean rg_input_file_peek_line(RgInputFile *self, gsize offset, RgTextLine *line, GError **error);
 
-/* From here on, reads text in the encoding that a byte order mark names, else in @encoding, else as it is. */
+/* Decodes the rest of the input to UTF-8, and strips its byte order mark. The encoding is that of the mark, or else
+ * @encoding. If there is neither, the bytes are left unchanged. */
 gboolean rg_input_file_decode(RgInputFile *self, const char *encoding, GError **error);
 
 /* The size of the file, or 0 for a pipe; and how much of it has been read. */
 guint64 rg_input_file_size(const RgInputFile *self);
 guint64 rg_input_file_position(const RgInputFile *self);
 
-/* Jumps to a byte of the file. Returns FALSE if it is a pipe, zipped, or being decoded. */
+/* Seeks to @offset in the file. Returns FALSE for a pipe, a compressed file, or text that is being decoded. */
 gboolean rg_input_file_seek(RgInputFile *self, guint64 offset);
 
 G_END_DECLS

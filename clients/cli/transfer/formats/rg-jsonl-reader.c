@@ -17,7 +17,7 @@ typedef struct {
   gboolean had_bad_line;
 } JsonlReader;
 
-/* Sets @line to the next that is not blank. */
+/* Parses the next line that is not blank into self->line. */
 static RgReadResult next_line(JsonlReader *self, GError **error) {
   RgReader *reader = &self->reader;
   json_decref(g_steal_pointer(&self->line));

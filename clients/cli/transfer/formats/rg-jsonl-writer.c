@@ -1,4 +1,5 @@
-/* Writes our lossless JSON Lines, as docs/import-export.md describes it. It builds no tree, for speed. */
+/* Writes the lossless JSON Lines format of docs/import-export.md. For speed, it appends text without building a
+ * tree. */
 #include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 

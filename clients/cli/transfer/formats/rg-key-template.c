@@ -13,7 +13,7 @@ typedef struct {
   gint64 argument;
 } Step;
 
-/* Fixed bytes, and then a field if it has a @name. */
+/* A literal, followed by a transformed field if @name is set. */
 typedef struct {
   GString *literal;
   char *name;

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 typedef struct RgKeyTemplate RgKeyTemplate;
 
-/* Finds @name among @names: as it is, else as a qualifier or in another case if only one fits. */
+/* Finds @name in @names. Without an exact match, it accepts a unique match by qualifier or ignoring case. */
 gboolean rg_find_column(char **names, const char *name, guint *index, GError **error);
 
 /* @names are those of the fields. Returns: (transfer full) */

@@ -44,7 +44,7 @@ static gboolean refuse_other_formats(RgSlice head, GError **error) {
   return TRUE;
 }
 
-/* A brace alone does not tell: a line of CSV may start with a GUID. */
+/* A leading brace is not enough to identify JSON, because a CSV line may start with a {GUID}. */
 static gboolean starts_as_json(RgSlice text) {
   const char *header = "\n{\"format\":\"rowgate\"";
   if (memmem(text.data, text.len, header, strlen(header)) != NULL)

@@ -1,5 +1,6 @@
-/* rg-reader.h: the rows of a file, whatever its format. Each format embeds RgReader first in a struct of its own.
- * Threads: one at a time. */
+/* rg-reader.h: reads rows from a file in any supported format. Each format's struct has RgReader as its first
+ * member.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "clients/cli/transfer/formats/rg-input-file.h"
@@ -19,7 +20,8 @@ gboolean rg_format_parse(const char *name, RgFileFormat *format, GError **error)
 
 typedef enum { RG_SPACES_UNKNOWN, RG_SPACES_KEEP, RG_SPACES_TRIM } RgSpaces;
 
-/* Zero means that the file decides. All is borrowed for the life of the reader. */
+/* A field left zero is detected from the file, or takes its default. The reader borrows all pointers for its
+ * lifetime. */
 typedef struct {
   RgFileFormat format;
   const char *encoding;  /* or "binary" */
@@ -43,7 +45,7 @@ typedef enum {
   RG_READ_ROW,
   RG_READ_END,
   RG_READ_BAD,    /* @error says what is wrong with this line; reading can go on */
-  RG_READ_FAILED, /* it cannot */
+  RG_READ_FAILED, /* @error is set, and reading cannot continue */
 } RgReadResult;
 
 typedef struct RgReader RgReader;
@@ -54,29 +56,29 @@ struct RgReader {
 
   RgFileFormat format;
   RgInputFile *input;
-  RgSchema *schema;    /* as much of the table as the start of the file tells; its name is arbitrary */
+  RgSchema *schema;    /* what the file's header says about the table; the name is a placeholder */
   GPtrArray *splits;   /* of GBytes */
-  GPtrArray *warnings; /* sentences about doubtful lines, for the caller to show and remove */
+  GPtrArray *warnings; /* messages about suspicious lines, for the caller to print and remove */
 
   guint64 position;  /* the number of the last line or record */
-  RgSlice text;      /* that line as it was written, until the next is read */
-  GString *prologue; /* what must stand before and after such lines to make a file of them */
+  RgSlice text;      /* that line's original text, valid until the next read */
+  GString *prologue; /* with @epilogue, what turns a list of rejected lines into a valid file */
   const char *epilogue;
 };
 
-/* Takes @input, recognises its format and reads its header. Returns: (transfer full) */
+/* Takes ownership of @input, detects its format and reads its header. Returns: (transfer full) */
 RgReader *rg_reader_open(RgInputFile *input, const RgReadOptions *options, GError **error);
 
 /* @row is valid until the next call, and within the store's limits. An error names its line or record. */
 RgReadResult rg_reader_next(RgReader *self, RgRow *row, GError **error);
 
-/* Goes to about @offset in the file, to sample it; positions are wrong from then on. Returns FALSE if it cannot. */
+/* Seeks to the first row after @offset, for sampling. Line numbers are wrong afterwards. Returns FALSE if it cannot. */
 gboolean rg_reader_seek(RgReader *self, guint64 offset);
 
 void rg_reader_free(RgReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgReader, rg_reader_free)
 
-/* The formats. A new reader has only its functions; it is started once the rest is filled in. */
+/* For rg_reader_open(), which calls _new() to get the methods, fills in the common fields, and then calls _start(). */
 RgReader *rg_csv_reader_new(void);
 gboolean rg_csv_reader_start(RgReader *reader, const RgReadOptions *options, GError **error);
 RgReader *rg_jsonl_reader_new(void);

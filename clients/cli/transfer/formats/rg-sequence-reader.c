@@ -37,7 +37,7 @@ static gboolean cut(RgSlice *rest, gint64 count, RgSlice *front) {
   return TRUE;
 }
 
-/* Only those that are not negative: a first byte of -113 - n announces n + 1 bytes. */
+/* Reads a Hadoop vint that is not negative. A first byte of -113 - n means that n + 1 bytes follow. */
 static gboolean cut_vint(RgSlice *rest, gint64 *number) {
   RgSlice first, digits;
   if (!cut(rest, 1, &first))
@@ -53,7 +53,7 @@ static gboolean cut_vint(RgSlice *rest, gint64 *number) {
   return TRUE;
 }
 
-/* @bytes are valid until the next take. */
+/* Consumes @count bytes of the file. @bytes are valid until the next read. */
 static gboolean take(SequenceReader *self, gint64 count, RgSlice *bytes, GError **error) {
   if (count < 0 || count > MAX_RECORD_BYTES)
     return rg_fail(error, RG_ERROR_DAMAGED, "the file is damaged, or a record takes more than the limit of %d MiB",
@@ -111,7 +111,7 @@ static gboolean inflate_bytes(SequenceReader *self, RgSlice *bytes, GString *out
   return result == RG_CONVERT_FINISHED || damaged(error, "its compressed data cannot be read");
 }
 
-/* The keys are passed over, here and in plain records: every cell names its row. */
+/* Keys are ignored, here and in plain records, because every cell contains its row key. */
 static gboolean take_block(SequenceReader *self, GError **error) {
   RgSlice key_sizes, keys;
   return take_vint(self, &self->n_records, error) && take_string(self, &key_sizes, error) &&

@@ -41,7 +41,7 @@ gboolean rg_text_check_utf8(RgSlice bytes, GError **error) {
                  (guint8)*bad, *bad ? "windows-1252" : "utf-16le");
 }
 
-/* Returns FALSE for what cannot be a number or a time. */
+/* Returns FALSE if @text is empty, too long, or contains a NUL, and so cannot be a number or a time. */
 static gboolean copy_to_c_string(RgSlice text, char copy[MAX_NUMBER_BYTES]) {
   if (text.len == 0 || text.len >= MAX_NUMBER_BYTES || memchr(text.data, 0, text.len))
     return FALSE;

@@ -1,4 +1,4 @@
-/* rg-text-parse.h: reading text, numbers and times as people write them.
+/* rg-text-parse.h: validates text, and parses the numbers and times in files and options.
  * Threads: any. */
 #pragma once
 

@@ -1,5 +1,5 @@
-/* rg-writer.h: turns rows into the bytes of a file. Each format embeds RgWriter first in a struct of its own.
- * Threads: one at a time. */
+/* rg-writer.h: encodes rows in an export format. Each format's struct has RgWriter as its first member.
+ * Threads: an object may be used by one thread at a time. */
 #pragma once
 
 #include "store/rg-query.h"
