@@ -5,14 +5,16 @@ import inspect
 import sys
 
 from bench import commands, endurance, latency, throughput
+from bench.alternate import alternate
 from bench.chart import chart
+from bench.compare import compare
 from bench.gateway import gateway
 from bench.java_client import java_client
-from bench.yardstick import compare
 
 SCENARIOS = [
     compare,
     chart,
+    alternate,
     latency.wide_row,
     latency.prefix_filter,
     latency.hot_row,
@@ -32,7 +34,7 @@ SCENARIOS = [
 
 
 def main():
-    """A scenario is a function, and its parameters are its flags."""
+    """A scenario is a function, and its parameters are its flags. One without a default is a positional argument."""
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     choices = parser.add_subparsers(metavar="SCENARIO", required=True)
     for scenario in SCENARIOS:
@@ -41,11 +43,13 @@ def main():
         )
         flags.set_defaults(scenario=scenario)
         for name, parameter in inspect.signature(scenario).parameters.items():
-            default = parameter.default
-            kind = (
-                {"action": "store_true"} if default is False else {"type": type(default), "help": f"default: {default}"}
-            )
-            flags.add_argument(f"--{name.replace('_', '-')}", default=default, **kind)
+            flag, default = f"--{name.replace('_', '-')}", parameter.default
+            if default is parameter.empty:
+                flags.add_argument(name, metavar=name.upper())
+            elif default is False:
+                flags.add_argument(flag, action="store_true")
+            else:
+                flags.add_argument(flag, default=default, type=type(default), help=f"default: {default}")
     options = vars(parser.parse_args())
     sys.stdout.reconfigure(line_buffering=True)
     options.pop("scenario")(**options)

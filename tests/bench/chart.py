@@ -4,7 +4,8 @@ import json
 import statistics
 from pathlib import Path
 
-from bench.yardstick import WORKLOADS, ratios
+from bench.compare import ratios
+from bench.workloads import WORKLOADS
 
 WIDTH, LEFT, LONGEST_BAR, TOP, ROW_HEIGHT = 760, 96, 440, 62, 26
 OURS, THEIRS, INK = "#2a6fbb", "#c3c8cf", "#24292f"
@@ -35,7 +36,7 @@ def draw(results):
         y, rate = TOP + number * ROW_HEIGHT, results["rowgate"]["workloads"][name]["rate"]
         yield text(LEFT - 8, y, name, 'text-anchor="end"')
         yield from (bar(LEFT, y, size * unit, colour) for size, colour in sorted([(factor, OURS), (1, THEIRS)])[::-1])
-        yield text(LEFT + max(factor, 1) * unit + 6, y, f"{factor:.1f}× ({rate:,.0f} {WORKLOADS[name][2]}/s)")
+        yield text(LEFT + max(factor, 1) * unit + 6, y, f"{factor:.1f}× ({rate:,.0f} {WORKLOADS[name].unit}/s)")
     yield "</svg>\n"
 
 

@@ -5,16 +5,16 @@ import random
 import statistics
 import time
 
-from bench import yardstick
 from bench.latency import create_table, put
 from bench.measure import TABLE, fresh_server, median_ms, ratio, run_watching_memory
+from bench.workloads import WORKLOADS, recreate_table, run_generator
 from harness.server import run
 
-LINE_BYTES = 24 + 10 * 101 + 1  # the yardstick's row: a key, and ten values of 100 bytes
+LINE_BYTES = 24 + 10 * 101 + 1  # the benchmark's row: a key, and ten values of 100 bytes
 
 
 def start_up(times=10):
-    """From starting on an empty folder to the first write in a new table, and the memory held then."""
+    """From starting on an empty directory to the first write in a new table, and the memory held then."""
     runs = []
     for _ in range(times):
         started = time.perf_counter()
@@ -39,20 +39,20 @@ def shell(times=20):
 
 
 def write_csv(path, rows):
-    chance = random.Random(1)
+    rng = random.Random(1)
     with path.open("w") as file:
         print("key", *(f"c{number:06}" for number in range(10)), sep=",", file=file)
         for row in range(rows):
-            print(hashlib.shake_128(b"%d" % row).hexdigest(12), chance.randbytes(500).hex(",", 50), sep=",", file=file)
+            print(hashlib.shake_128(b"%d" % row).hexdigest(12), rng.randbytes(500).hex(",", 50), sep=",", file=file)
 
 
 def import_csv(megabytes=1000):
-    """Import a CSV file, and one a tenth its size, against the yardstick's load of as many rows."""
+    """Import a CSV file, and one a tenth its size, against the `load` workload on as many rows."""
     for size in (megabytes / 10, megabytes):
         rows = int(size * 1e6 / LINE_BYTES) // 100 * 100
-        with fresh_server() as server, yardstick.load_program() as program:
-            yardstick.create_table(server.port)
-            load_rate = yardstick.run_load(program, server.port, "load", 4, rows, 3600)["rate"]
+        with fresh_server() as server:
+            recreate_table(server.port)
+            load_rate = run_generator(server.port, WORKLOADS["load"], rows, seconds=1)["rate"]
         with fresh_server() as server:
             path = server.data.with_name("rows.csv")
             write_csv(path, rows)
@@ -61,4 +61,4 @@ def import_csv(megabytes=1000):
             _, mib = run_watching_memory(["import", *flags, TABLE, path])
             seconds = time.perf_counter() - started
         print(f"{size:7g} MB in {seconds:.2f} s: {rows / seconds:,.0f} rows/s", end=", ")
-        print(f"{ratio(rows / seconds, load_rate)} the yardstick's load; import's memory {mib:.0f} MiB")
+        print(f"{ratio(rows / seconds, load_rate)} the load workload's rate; import's memory {mib:.0f} MiB")

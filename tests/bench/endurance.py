@@ -36,7 +36,7 @@ def queue(seconds=600.0, intervals=20):
 
 
 def split_pause(rows=500_000, region_size="32MiB"):
-    """Load a table that keeps splitting: the longest that a split kept writers out, and the longest write."""
+    """Load a table that keeps splitting: the longest that a split blocked writes, and the longest write."""
     with fresh_server("--region-max-size", region_size, "--region-min-size", "1MiB") as server:
         figures = run_workload(server, "load", rows=rows, connections=4)
         admin = server.client("Admin")

@@ -5,14 +5,14 @@ import os
 import subprocess
 from pathlib import Path
 
-from bench.measure import cpu_seconds, fresh_server, ratio, settle
-from bench.yardstick import HBASE_BASE_PORT, hbase
+from bench.compare import HBASE_BASE_PORT, hbase
+from bench.measure import cpu_seconds, fresh_server, ratio, wait_until_idle
 from harness.server import ROOT
 
 JAVA = ROOT / "clients/java"
 WORKLOADS = {"put": "batched put", "scan": "scan", "get": "get"}  # gets come last, when HBase's cache is full
 ZOOKEEPER_OFFSET = 4
-FIXED_COMPILER_THREADS = "-XX:-UseDynamicNumberOfCompilerThreads"  # those that came and went could not be counted
+FIXED_COMPILER_THREADS = "-XX:-UseDynamicNumberOfCompilerThreads"  # the CPU of an ended thread cannot be read
 
 
 def compiler_seconds(pid):
@@ -34,7 +34,7 @@ def measure(address, pid, rows, seconds, warm_up_s):
             before = cpu_seconds([pid]) - compiler_seconds(pid)
             print(workload, duration, file=client.stdin, flush=True)
             count, elapsed = map(float, client.stdout.readline().split())
-            settle([pid])
+            wait_until_idle([pid])
             return (cpu_seconds([pid]) - compiler_seconds(pid) - before) * 1e6 / count, count / elapsed
 
         for workload in WORKLOADS:

@@ -22,7 +22,7 @@ def create_table(client, splits=None):
 
 def wide_row(columns=100_000):
     """Write and read one column of a very wide row, and read a range of ten with a filter."""
-    names, chance = [f"c{number:08}" for number in range(columns)], random.Random(1)
+    names, rng = [f"c{number:08}" for number in range(columns)], random.Random(1)
     with fresh_server() as server:
         client = server.client(2)
         create_table(client)
@@ -30,14 +30,14 @@ def wide_row(columns=100_000):
             client.put(TABLE, put("wide", names[first : first + 1000]))
 
         def write():
-            client.put(TABLE, put("wide", [chance.choice(names)]))
+            client.put(TABLE, put("wide", [rng.choice(names)]))
 
         def read():
-            get = {"row": "wide", "columns": [{"family": "f", "qualifier": chance.choice(names)}]}
+            get = {"row": "wide", "columns": [{"family": "f", "qualifier": rng.choice(names)}]}
             assert len(client.get(TABLE, get)["columnValues"]) == 1
 
         def read_range():
-            first = chance.randrange(columns - 10)
+            first = rng.randrange(columns - 10)
             text = f"ColumnRangeFilter('{names[first]}', true, '{names[first + 10]}', false)"
             assert len(client.get(TABLE, {"row": "wide", "filterString": text})["columnValues"]) == 10
 

@@ -1,4 +1,4 @@
-"""What the scenarios measure with."""
+"""Helpers that the scenarios share: starting a server, and measuring time, CPU, memory and disk space."""
 
 import contextlib
 import json
@@ -13,15 +13,15 @@ from pathlib import Path
 from harness.server import ROWGATE, Server
 
 TABLE = "rowgate_bench"  # that of `rowgate bench`: family f, and keys that start with 16 hexadecimal digits
-QUIET_S = 0.5
+IDLE_WINDOW_S = 0.5
 
 
 @contextlib.contextmanager
 def fresh_server(*flags, **options):
-    """A server on an empty data folder under $TMPDIR, without the tests' debugging aids."""
+    """A server on an empty data directory under $TMPDIR, without the tests' debugging aids."""
     with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(f"{folder}/data", *flags, env={"G_SLICE": ""}, **options) as server,
+        tempfile.TemporaryDirectory() as directory,
+        Server(f"{directory}/data", *flags, env={"G_SLICE": ""}, **options) as server,
     ):
         yield server
 
@@ -31,12 +31,12 @@ def cpu_seconds(pids):
     return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
 
 
-def settle(pids, patience_s=120):
-    """Waits until background work has ended."""
-    deadline = time.monotonic() + patience_s
+def wait_until_idle(pids, timeout_s=120):
+    """Waits until the processes have finished their background work, such as compactions."""
+    deadline = time.monotonic() + timeout_s
     while time.monotonic() < deadline:
         before = cpu_seconds(pids)
-        time.sleep(QUIET_S)
+        time.sleep(IDLE_WINDOW_S)
         if cpu_seconds(pids) - before < 0.05:
             return
 
@@ -51,9 +51,9 @@ def median_ms(action, times):
     return statistics.median(elapsed_ms(action) for _ in range(times))
 
 
-def disk_mib(folder):
+def disk_mib(directory):
     total = 0
-    for parent, _, names in os.walk(folder):
+    for parent, _, names in os.walk(directory):
         for name in names:
             with contextlib.suppress(FileNotFoundError):  # the server removes files meanwhile
                 total += os.stat(f"{parent}/{name}").st_size
@@ -79,7 +79,7 @@ def run_workload(server, workload, *flags, **options):
     flags = [*flags, *(f"--{name}={value}" for name, value in options.items())]
     before = cpu_seconds([server.pid])
     output, mib = run_watching_memory(["bench", "--server", server.address, "--json", *flags, workload], server.pid)
-    settle([server.pid])
+    wait_until_idle([server.pid])
     figures = json.loads(output)["workloads"][0]
     return figures | {"mib": mib, "cpu_us": (cpu_seconds([server.pid]) - before) * 1e6 / figures["count"]}
 

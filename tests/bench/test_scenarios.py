@@ -6,8 +6,11 @@ from xml.etree import ElementTree
 import pytest
 
 from bench import commands, endurance, latency, throughput
+from bench.alternate import Run, alternate, report
 from bench.chart import chart
-from bench.yardstick import WORKLOADS
+from bench.compare import compare
+from bench.workloads import WORKLOADS
+from harness.server import ROWGATE
 
 pytestmark = pytest.mark.unsanitized
 
@@ -30,9 +33,52 @@ TINY = [
 
 @pytest.mark.parametrize(("scenario", "size", "lines"), TINY, ids=[entry[0].__name__ for entry in TINY])
 def test_scenario_prints_its_figures(capsys, monkeypatch, scenario, size, lines):
-    monkeypatch.setattr("bench.measure.QUIET_S", 0)
+    monkeypatch.setattr("bench.measure.IDLE_WINDOW_S", 0)
     scenario(**size)
     assert len(capsys.readouterr().out.splitlines()) == lines
+
+
+def test_compare_saves_the_figures_of_every_workload(tmp_path, monkeypatch):
+    monkeypatch.setattr("bench.measure.IDLE_WINDOW_S", 0)
+    compare(rows=200, seconds=0.01, no_hbase=True, save=tmp_path / "figures.json")
+    results = json.loads((tmp_path / "figures.json").read_text())
+    workloads = results["rowgate"]["workloads"]
+    assert list(results["floor"]) == ["1", "16"]
+    assert list(workloads) == list(WORKLOADS)
+    assert (workloads["load"]["units"], workloads["wide-put"]["units"]) == (200, 100_000)
+    assert workloads["get"].keys() == {"units", "rate", "p50_us", "p99_us", "cpu_us", "mib"}
+
+
+def test_alternate_starts_the_other_binary_once_a_round_and_only_as_a_server(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("bench.measure.IDLE_WINDOW_S", 0)
+    old = tmp_path / "old"
+    old.write_text(f'#!/bin/sh\necho "$1" >> "$0.log"\nexec "{ROWGATE}" "$@"\n')
+    old.chmod(0o755)
+    alternate(old, only="rescan,get", rounds=2, rows=100, seconds=0.01)
+    assert (tmp_path / "old.log").read_text().split() == ["serve", "serve"]
+    first_words = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert first_words == ["round", "round", "workload", "get", "rescan", "geometric", "ms"]
+
+
+def test_alternate_takes_the_ratio_within_each_round(capsys):
+    old = [Run(ms, {"get": rate, "put": 10}) for ms, rate in ((20, 100), (30, 200), (70, 400))]
+    new = [Run(ms, {"get": rate, "put": 20}) for ms, rate in ((21, 800), (22, 100), (23, 3600))]
+    report(["get", "put"], old, new)
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[1:]] == [
+        "get 200 800 calls/s 8.000 (0.500 to 9.000)",
+        "put 10 20 calls/s 2.000 (2.000 to 2.000)",
+        "geometric mean of the median ratios: 4.000",
+        "ms from start to first write: old 30.0 (20.0 to 70.0), new 22.0 (21.0 to 23.0)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"old_binary": __file__}, "not an executable"), ({"only": "gets"}, "--only takes"), ({"rounds": 0}, "--rounds")],
+)
+def test_alternate_refuses_bad_arguments(options, cause):
+    with pytest.raises(SystemExit, match=cause):
+        alternate(**{"old_binary": ROWGATE} | options)
 
 
 def test_chart_shows_each_ratio(tmp_path):

@@ -20,7 +20,7 @@ static const struct {
 
 typedef struct {
   RgEndpoint endpoint;
-  char *table, *api, *protocol, *transport;
+  char *table, *field_prefix, *api, *protocol, *transport;
   gint64 rows;
   int connections;
   double seconds;
@@ -31,6 +31,7 @@ typedef struct {
 static void options_clear(Options *self) {
   rg_endpoint_clear(&self->endpoint);
   g_free(self->table);
+  g_free(self->field_prefix);
   g_free(self->api);
   g_free(self->protocol);
   g_free(self->transport);
@@ -50,8 +51,9 @@ static gboolean parse_options(Options *self, int argc, char **argv, GError **err
       {"table", 0, 0, G_OPTION_ARG_FILENAME, &self->table, "The table to write to. Default: " DEFAULT_TABLE, "NAME"},
       {"rows", 0, 0, G_OPTION_ARG_INT64, &self->rows, "Rows of ten 100-byte cells. Default: 100000", "N"},
       {"connections", 0, 0, G_OPTION_ARG_INT, &self->connections, "Each makes one call at a time. Default: 16", "N"},
-      {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &self->seconds, "For each workload but load and scans. Default: 5", "S"},
+      {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &self->seconds, "For each timed workload. Default: 5", "S"},
       {"uniform", 0, 0, G_OPTION_ARG_NONE, &self->uniform, "Choose all rows equally often, not by Zipf's law", NULL},
+      {"field-prefix", 0, 0, G_OPTION_ARG_FILENAME, &self->field_prefix, "Of the qualifiers. Default: field", "TEXT"},
       {"api", 0, 0, G_OPTION_ARG_STRING, &self->api, "The Thrift API. Default: 1 if the server has it", "1|2"},
       {"protocol", 0, 0, G_OPTION_ARG_STRING, &self->protocol, "Default: binary", "binary|compact"},
       {"transport", 0, 0, G_OPTION_ARG_STRING, &self->transport, "Default: buffered", "buffered|framed"},
@@ -79,9 +81,17 @@ static gboolean check_choice(const char *flag, const char *value, const char *on
          rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s must be %s or %s", flag, one, other);
 }
 
-static gboolean check_range(const char *flag, double value, double least, int most, GError **error) {
-  return (value >= least && value <= most) ||
-         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s must be from %g to %d", flag, least, most);
+static gboolean check_range(const char *flag, double value, double min, int max, GError **error) {
+  return (value >= min && value <= max) ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s must be from %g to %d", flag, min, max);
+}
+
+/* The prefix goes into a filter string, so it must need no quoting. */
+static gboolean check_field_prefix(const char *prefix, GError **error) {
+  gsize len = prefix ? strspn(prefix, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") : 0;
+  return prefix == NULL || (prefix[len] == '\0' && len <= RG_BENCH_MAX_PREFIX_BYTES) ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                 "--field-prefix must be up to %d ASCII letters, digits or underscores", RG_BENCH_MAX_PREFIX_BYTES);
 }
 
 static gboolean check_options(const Options *self, GError **error) {
@@ -93,7 +103,7 @@ static gboolean check_options(const Options *self, GError **error) {
   return check_range("--rows", (double)self->rows, 1, MAX_ROWS, error) &&
          check_range("--connections", self->connections, 1, MAX_CONNECTIONS, error) &&
          check_range("--seconds", self->seconds, 0.01, MAX_SECONDS, error) &&
-         check_choice("--api", self->api, "1", "2", error) &&
+         check_field_prefix(self->field_prefix, error) && check_choice("--api", self->api, "1", "2", error) &&
          check_choice("--protocol", self->protocol, "binary", "compact", error) &&
          check_choice("--transport", self->transport, "buffered", "framed", error);
 }
@@ -109,6 +119,7 @@ static gboolean configure(RgBench *bench, Options *options, GError **error) {
   bench->pool.framed = g_strcmp0(options->transport, "framed") == 0 || endpoint->credentials.user != NULL;
   if (options->api != NULL)
     bench->api = g_str_equal(options->api, "1") ? &rg_bench_thrift1 : &rg_bench_thrift2;
+  rg_bench_init_rows(options->field_prefix ? options->field_prefix : "field");
   bench->n_rows = options->rows;
   bench->n_connections = options->connections;
   bench->seconds = options->seconds;
@@ -137,7 +148,7 @@ static void print_heading(const RgBench *bench) {
 }
 
 static void print_line(const RgWorkload *workload, const RgWorkloadResult *result) {
-  printf("%-12s %10.0f %4s/s", workload->name, (double)result->count / result->seconds, workload->unit);
+  printf("%-12s %9.0f %5s/s", workload->name, (double)result->count / result->seconds, workload->unit);
   for (gsize i = 0; i < G_N_ELEMENTS(percentiles); i++)
     printf(" %9.3f", percentile_ms(result, i));
   putchar('\n');

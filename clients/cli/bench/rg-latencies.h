@@ -1,4 +1,4 @@
-/* rg-latencies.h: percentiles of any number of durations, in fixed memory and to within 2%.
+/* rg-latencies.h: a histogram of latencies with logarithmic buckets. Its size is fixed, and percentiles are within 2%.
  * Threads: one at a time. */
 #pragma once
 
@@ -18,7 +18,7 @@ typedef struct {
 void rg_latencies_add(RgLatencies *self, guint64 ns);
 void rg_latencies_merge(RgLatencies *self, const RgLatencies *other);
 
-/* A duration that @percent of all did not pass; 0 if there are none. For 100 it is exact. */
+/* The latency at or below which @percent of the samples lie; 0 if there are none. For 100 it is exact. */
 guint64 rg_latencies_percentile_ns(const RgLatencies *self, double percent);
 
 G_END_DECLS

@@ -1,5 +1,5 @@
-/* rg-workload.h: the benchmark's workloads, each run on a thread for every connection.
- * Threads: a bench runs one workload at a time. */
+/* rg-workload.h: the benchmark's workloads. A run has one thread for each connection, and each makes one call at a
+ * time. Threads: an RgBench runs one workload at a time. */
 #pragma once
 
 #include "clients/cli/bench/rg-bench-api.h"
@@ -9,20 +9,20 @@ G_BEGIN_DECLS
 
 typedef struct RgWorker RgWorker;
 
-/* One timed operation. */
+/* The step whose latency is measured. */
 typedef gboolean (*RgOperation)(RgWorker *worker, GError **error);
 
 typedef struct {
   const char *name;
   const char *summary;
-  const char *unit;
-  gboolean timed; /* else it runs until its work is done */
+  const char *unit; /* the runner counts "ops"; the operations themselves count any other unit */
+  gboolean timed;   /* else it runs until its work is done */
   RgOperation usual;
   RgOperation other; /* nullable */
   guint other_percent;
 } RgWorkload;
 
-/* Ends with one that has no name. */
+/* Terminated by an entry with a NULL name. */
 extern const RgWorkload rg_workloads[];
 
 /* Returns: (transfer none) (nullable) */
