@@ -1,4 +1,4 @@
-"""The example programs of clients/python, clients/go and clients/java. Their commands run in CLIENTS."""
+"""The example programs in Python, Go, Java and C. Their commands run in CLIENTS."""
 
 import subprocess
 import sys
@@ -10,9 +10,10 @@ HEX_CELLS = {
     "python": [sys.executable, "python/hex_cells.py"],
     "go": ["go/bin/hexcells"],
     "java": ["java/run", "thrift", "HexCells"],
+    "c": ["c/example/target/hex_cells"],
 }
 
 
 def build_examples():
-    for language in HEX_CELLS:  # under a lock, as other test processes build them too
-        subprocess.run(["flock", CLIENTS, "make", "--silent", "-C", CLIENTS / language], check=True)
+    for directory in ("python", "go", "java", "c/example"):  # under a lock, as other test processes build them too
+        subprocess.run(["flock", CLIENTS, "make", "--silent", "-C", CLIENTS / directory], check=True)

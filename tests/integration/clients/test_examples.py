@@ -1,4 +1,4 @@
-"""The example programs of clients/python, clients/go and clients/java, against the real binary."""
+"""The example programs in Python, Go, Java and C, against the real binary."""
 
 import random
 import subprocess
@@ -59,6 +59,20 @@ def test_go_web_table(server):
         assert_refused(lines[5], "anchor")
 
 
+def test_c_phone_book(server):
+    ada, grace = "ada phone:home 555-0101", "grace phone:home 555-0102"
+    for _ in range(2):
+        lines = output("c/example/target/phone_book", server.address)
+        assert lines == [grace, "alan is not listed", "everyone:", ada, grace]
+
+
+def test_c_shows_the_message_of_a_declared_exception(server, table_name):
+    command = [*HEX_CELLS["c"], server.address, "put", table_name]
+    result = subprocess.run(command, cwd=CLIENTS, input="00,00,00", capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert "TableNotFoundException" in result.stderr
+
+
 def test_java_page_views(server):
     lines = output("java/run", "thrift", "PageViews", server.address)
     assert lines[:3] == ["you are visitor number 3", "2025-03-01/ 3", "2025-03-01/docs 1"]
@@ -89,7 +103,7 @@ def awkward_cells():
 
 
 @pytest.mark.parametrize("writer", HEX_CELLS)
-def test_bytes_written_in_one_language_are_read_in_the_other_two(server, table, writer):
+def test_bytes_written_in_one_language_are_read_in_the_others(server, table, writer):
     cells = awkward_cells()
     output(*HEX_CELLS[writer], server.address, "put", table, lines=reversed(cells))
     for reader in HEX_CELLS.keys() - {writer}:
