@@ -1,4 +1,4 @@
-/* The filter of a scanner: a JSON object, whatever the format of the body around it. */
+/* Parses the filter of a REST scanner. It is always a JSON object, even inside an XML or protobuf body. */
 #include "server/rest/rg-document.h"
 #include "server/rest/rg-routes.h"
 #include "store/filter/rg-filter.h"
@@ -55,20 +55,21 @@ static void read_comparator(RgExchange *self, json_t *object, RgComparator *comp
     comparator->operand = require_bytes(self, object, "value");
 }
 
-static void read_test(RgExchange *self, json_t *object, RgFilterSpec *spec) {
+static void read_comparison(RgExchange *self, json_t *object, RgFilterSpec *spec) {
   static const char *const ops[] = {"LESS",    "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL",
                                     "GREATER", "NO_OP",         NULL};
   spec->op = require_op(self, object, ops);
   read_comparator(self, require(self, object, "comparator"), &spec->comparator);
 }
 
-static void read_column_test(RgExchange *self, json_t *object, RgFilterSpec *spec) {
+static void read_column_comparison(RgExchange *self, json_t *object, RgFilterSpec *spec) {
   spec->column = (RgColumn){require_bytes(self, object, "family"), rg_document_bytes_at(self, object, "qualifier")};
   spec->filter_if_missing = rg_document_flag_at(self, object, "ifMissing", FALSE);
   spec->latest_version_only = rg_document_flag_at(self, object, "latestVersion", TRUE);
   spec->drop_column = rg_document_flag_at(self, object, "dropDependentColumn", FALSE);
-  if (spec->kind != RG_FILTER_DEPENDENT_COLUMN || rg_document_count(json_object_get(object, "comparator")) > 0)
-    read_test(self, object, spec);
+  if (rg_filter_kind_arguments(spec->kind) != RG_ARGS_REFERENCE_COLUMN ||
+      rg_document_count(json_object_get(object, "comparator")) > 0)
+    read_comparison(self, object, spec);
 }
 
 /* ---- Lists. Each reader fills one @item. ---- */
@@ -115,55 +116,52 @@ static float read_chance(RgExchange *self, json_t *object) {
 }
 
 static void read_fields(RgExchange *self, json_t *object, RgFilterSpec *spec) {
-  switch (spec->kind) {
-    case RG_FILTER_ROW:
-    case RG_FILTER_FAMILY:
-    case RG_FILTER_QUALIFIER:
-    case RG_FILTER_VALUE:
-      read_test(self, object, spec);
+  switch (rg_filter_kind_arguments(spec->kind)) {
+    case RG_ARGS_COMPARISON:
+      read_comparison(self, object, spec);
       break;
-    case RG_FILTER_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE:
-    case RG_FILTER_DEPENDENT_COLUMN:
-      read_column_test(self, object, spec);
+    case RG_ARGS_COLUMN_COMPARISON:
+    case RG_ARGS_ROW_CONDITION:
+    case RG_ARGS_REFERENCE_COLUMN:
+      read_column_comparison(self, object, spec);
       break;
-    case RG_FILTER_PREFIX:
-    case RG_FILTER_COLUMN_PREFIX:
-    case RG_FILTER_INCLUSIVE_STOP:
+    case RG_ARGS_ROW_KEY:
+    case RG_ARGS_QUALIFIER:
       spec->bytes = require_bytes(self, object, "value");
       break;
-    case RG_FILTER_PAGE:
+    case RG_ARGS_ROW_LIMIT:
       spec->limit = require_count(self, object, "value");
       break;
-    case RG_FILTER_COLUMN_COUNT_GET:
-    case RG_FILTER_COLUMN_PAGINATION:
+    case RG_ARGS_COLUMN_LIMIT:
+    case RG_ARGS_COLUMN_PAGE:
       spec->limit = require_count(self, object, "limit");
       spec->offset = rg_document_number_at(self, object, "offset", 0, G_MAXINT32, 0);
       break;
-    case RG_FILTER_COLUMN_RANGE:
+    case RG_ARGS_COLUMN_RANGE:
       spec->range = (RgFilterRange){rg_document_bytes_at(self, object, "minColumn"),
                                     rg_document_bytes_at(self, object, "maxColumn"),
                                     rg_document_flag_at(self, object, "minColumnInclusive", FALSE),
                                     rg_document_flag_at(self, object, "maxColumnInclusive", FALSE)};
       break;
-    case RG_FILTER_MULTIPLE_COLUMN_PREFIX:
-    case RG_FILTER_FIRST_MATCHING_QUALIFIERS:
+    case RG_ARGS_QUALIFIERS:
       spec->qualifiers = read_list(self, require(self, object, "prefixes"), sizeof(RgSlice), read_qualifier, spec);
       break;
-    case RG_FILTER_TIMESTAMPS:
+    case RG_ARGS_TIMESTAMPS:
       spec->timestamps = read_list(self, require(self, object, "timestamps"), sizeof(gint64), read_timestamp, spec);
       break;
-    case RG_FILTER_MULTI_ROW_RANGE:
+    case RG_ARGS_ROW_RANGES:
       spec->ranges = read_list(self, require(self, object, "ranges"), sizeof(RgFilterRange), read_row_range, spec);
       break;
-    case RG_FILTER_FUZZY_ROW:
+    case RG_ARGS_FUZZY_KEYS:
       spec->fuzzy_keys = read_list(self, require(self, object, "fuzzyKeys"), sizeof(RgFuzzyKey), read_fuzzy_key, spec);
       break;
-    case RG_FILTER_RANDOM_ROW:
+    case RG_ARGS_CHANCE:
       spec->chance = read_chance(self, object);
       break;
-    default:
+    case RG_ARGS_NONE:
+    case RG_ARGS_LENGTH_AS_VALUE:
+    case RG_ARGS_MEMBERS:
+    case RG_ARGS_ONE_MEMBER:
       break;
   }
 }

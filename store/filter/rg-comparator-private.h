@@ -1,4 +1,4 @@
-/* rg-comparator-private.h: the test `data op operand`, made ready for use.
+/* rg-comparator-private.h: the comparison `data op operand`, with its operand checked and any regex compiled.
  * Threads: share an RgComparison freely. An RgComparisonWork serves one thread at a time. */
 #pragma once
 
@@ -16,11 +16,11 @@ gboolean rg_comparison_init(RgComparison *self, RgCompareOp op, const RgComparat
                             GError **error);
 void rg_comparison_clear(RgComparison *self);
 
-/* Zeroed, it is ready for use. */
+/* Scratch memory for the comparisons of one run. Zero it before use. */
 typedef struct {
   RgRegexWork *regex;
   GString *scratch;
-  GError *error; /* why a test could not be made; it and all later regular expressions then count as not passed */
+  GError *error; /* why a regex could not be matched; that match and all later ones count as not passed */
 } RgComparisonWork;
 
 void rg_comparison_work_clear(RgComparisonWork *self);

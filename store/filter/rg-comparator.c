@@ -66,9 +66,9 @@ static gboolean has_bit_set(const RgComparator *self, RgSlice data) {
   return FALSE;
 }
 
-/* As in HBase, "yes" counts as equal and "no" as less. */
-static gboolean answer_passes(const RgComparison *self, gboolean yes) {
-  return rg_compare_op_holds(self->op, yes ? 0 : -1);
+/* For comparators that only match or not. As in HBase, a match counts as equal, and a mismatch as less. */
+static gboolean match_passes(const RgComparison *self, gboolean matched) {
+  return rg_compare_op_holds(self->op, matched ? 0 : -1);
 }
 
 static gboolean regex_passes(const RgComparison *self, RgSlice data, RgComparisonWork *work) {
@@ -81,7 +81,7 @@ static gboolean regex_passes(const RgComparison *self, RgSlice data, RgCompariso
   gboolean answered = rg_regex_match(self->regex, text, work->regex, &matched, &work->error);
   if (self->comparator.latin1)
     rg_scratch_trim(&work->scratch);
-  return answered && answer_passes(self, matched);
+  return answered && match_passes(self, matched);
 }
 
 static int compare_part(RgSlice data, gsize offset, RgSlice operand) {
@@ -109,12 +109,14 @@ gboolean rg_comparison_passes(const RgComparison *self, RgSlice data, RgComparis
     case RG_COMPARATOR_BIG_DECIMAL:
       return rg_decimal_is_valid(data) && rg_compare_op_holds(self->op, rg_decimal_compare(data, operand));
     case RG_COMPARATOR_BIT:
-      return answer_passes(self, has_bit_set(&self->comparator, data));
+      return match_passes(self, has_bit_set(&self->comparator, data));
     case RG_COMPARATOR_SUBSTRING:
-      return answer_passes(self, has_substring(data, operand, work));
+      return match_passes(self, has_substring(data, operand, work));
     case RG_COMPARATOR_REGEX:
       return regex_passes(self, data, work);
-    default:
-      return answer_passes(self, FALSE);
+    case RG_COMPARATOR_NULL: /* a stored value is never null */
+    case RG_COMPARATOR_NONE:
+      break;
   }
+  return match_passes(self, FALSE);
 }

@@ -1,36 +1,29 @@
-#include "store/filter/rg-filter.h"
+/* Finds the descriptor and the name of a filter or comparator kind, and the kind of a name. */
+#include <stdlib.h>
 
 #include "base/rg-suggest.h"
+#include "store/filter/rg-filter-private.h"
 
-static const char *const filter_names[RG_N_FILTER_KINDS + 1] = {
-    [RG_FILTER_AND] = "FilterList",
-    [RG_FILTER_OR] = "FilterList",
-    [RG_FILTER_SKIP] = "SkipFilter",
-    [RG_FILTER_WHILE] = "WhileMatchFilter",
-    [RG_FILTER_ROW] = "RowFilter",
-    [RG_FILTER_PREFIX] = "PrefixFilter",
-    [RG_FILTER_INCLUSIVE_STOP] = "InclusiveStopFilter",
-    [RG_FILTER_MULTI_ROW_RANGE] = "MultiRowRangeFilter",
-    [RG_FILTER_FUZZY_ROW] = "FuzzyRowFilter",
-    [RG_FILTER_RANDOM_ROW] = "RandomRowFilter",
-    [RG_FILTER_PAGE] = "PageFilter",
-    [RG_FILTER_FAMILY] = "FamilyFilter",
-    [RG_FILTER_QUALIFIER] = "QualifierFilter",
-    [RG_FILTER_VALUE] = "ValueFilter",
-    [RG_FILTER_COLUMN_VALUE] = "ColumnValueFilter",
-    [RG_FILTER_COLUMN_PREFIX] = "ColumnPrefixFilter",
-    [RG_FILTER_MULTIPLE_COLUMN_PREFIX] = "MultipleColumnPrefixFilter",
-    [RG_FILTER_COLUMN_RANGE] = "ColumnRangeFilter",
-    [RG_FILTER_TIMESTAMPS] = "TimestampsFilter",
-    [RG_FILTER_KEY_ONLY] = "KeyOnlyFilter",
-    [RG_FILTER_FIRST_KEY_ONLY] = "FirstKeyOnlyFilter",
-    [RG_FILTER_FIRST_MATCHING_QUALIFIERS] = "FirstKeyValueMatchingQualifiersFilter",
-    [RG_FILTER_COLUMN_PAGINATION] = "ColumnPaginationFilter",
-    [RG_FILTER_COLUMN_COUNT_GET] = "ColumnCountGetFilter",
-    [RG_FILTER_SINGLE_COLUMN_VALUE] = "SingleColumnValueFilter",
-    [RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE] = "SingleColumnValueExcludeFilter",
-    [RG_FILTER_DEPENDENT_COLUMN] = "DependentColumnFilter",
-};
+#define DECLARE(kind) extern const RgFilterDescriptor kind##_descriptor;
+#define ADDRESS(kind) &kind##_descriptor,
+RG_FILTER_KINDS(DECLARE)
+const RgFilterDescriptor *const rg_filter_descriptors[RG_N_FILTER_KINDS] = {RG_FILTER_KINDS(ADDRESS)};
+
+/* Both end in NULL, and are filled on first use. */
+static GOnce names_listed = G_ONCE_INIT;
+static const char *filter_names[RG_N_FILTER_KINDS + 1];
+static const char *text_names[RG_N_FILTER_KINDS + 1];
+
+static void *list_names(G_GNUC_UNUSED void *unused) {
+  gsize n_in_text = 0;
+  for (RgFilterKind kind = 0; kind < RG_N_FILTER_KINDS; kind++) {
+    filter_names[kind] = rg_filter_descriptors[kind]->name;
+    if (rg_filter_descriptors[kind]->syntax == RG_IN_TEXT)
+      text_names[n_in_text++] = filter_names[kind];
+  }
+  qsort(text_names, n_in_text, sizeof *text_names, rg_order_texts);
+  return NULL;
+}
 
 static const char *const comparator_names[RG_N_COMPARATOR_KINDS + 1] = {
     [RG_COMPARATOR_BINARY] = "BinaryComparator",
@@ -44,8 +37,17 @@ static const char *const comparator_names[RG_N_COMPARATOR_KINDS + 1] = {
     [RG_COMPARATOR_REGEX] = "RegexStringComparator",
 };
 
+const char *const *rg_filter_text_names(void) {
+  g_once(&names_listed, list_names, NULL);
+  return text_names;
+}
+
+RgFilterArguments rg_filter_kind_arguments(RgFilterKind kind) {
+  return rg_filter_descriptors[kind]->arguments;
+}
+
 const char *rg_filter_kind_name(RgFilterKind kind) {
-  return filter_names[kind];
+  return rg_filter_descriptors[kind]->name;
 }
 
 const char *rg_comparator_kind_name(RgComparatorKind kind) {
@@ -67,6 +69,7 @@ static int find_class(RgSlice name, const char *const *known, const char *what, 
 }
 
 gboolean rg_filter_kind_parse(RgSlice name, RgFilterKind *kind, GError **error) {
+  g_once(&names_listed, list_names, NULL);
   int index = find_class(name, filter_names, "filter", error);
   *kind = (RgFilterKind)MAX(index, 0);
   return index >= 0;

@@ -1,68 +1,46 @@
-/* rg-filter-run-private.h: the state of a run, one node for each filter of the tree. */
+/* rg-filter-run-private.h: the state of a run, with one node for each filter of the tree, and the operations on nodes
+ * that the filter kinds share. Threads: one at a time. */
 #pragma once
 
 #include "store/filter/rg-filter-private.h"
-#include "store/filter/rg-filter-run.h"
 
-/* A decision as bits, with the change to the value of a kept cell. Zero is a plain keep. */
-typedef guint RgOutcome;
-enum {
-  RG_REACH_COLUMN = 1,
-  RG_REACH_FAMILY = 2,
-  RG_REACH_BITS = 3,
-  RG_DROPPED = 4,
-  RG_VERDICT_BITS = 7,
-  RG_EMPTY_VALUE = 8,
-  RG_LENGTH_AS_VALUE = 16,
-  RG_CHANGE_BITS = 24,
-};
-
-typedef struct RgFilterNode RgFilterNode;
-typedef RgOutcome (*RgJudge)(RgFilterRun *run, RgFilterNode *node, const RgCell *cell);
-
-/* Nodes lie in one array, each followed by its members. */
+/* Nodes lie in one array in pre-order: each is followed by its members. */
 struct RgFilterNode {
   const RgFilter *filter;
-  RgJudge judge;
-  const RgColumn *tested_column; /* of a SingleColumnValueFilter */
+  RgEvaluateFunc evaluate;
+  const RgColumn *tested_column; /* of a SingleColumnValueFilter; see rg_filter_node_evaluate() */
   RgFilterNode *parent;
   RgFilterNode *end; /* past its last descendant, which is where its next sibling is */
 
   struct {
     guint32 count;   /* of the cells that it has seen */
-    guint8 rejected; /* by its key test, or as SKIP */
+    guint8 rejected; /* by its key test, or by a SkipFilter's member */
     guint8 found;    /* it has seen the column that it looks for */
-    guint8 passed;   /* and a version of it has passed */
-  } row;
+    guint8 passed;   /* a version of that column has passed the comparison */
+  } row;             /* zeroed for each row */
 
   gboolean finished;
-  gboolean ended; /* for a reason of its own, not through members */
+  gboolean ended; /* it finished by itself, not through its members */
   guint n_finished_members;
   gint64 n_rows;      /* that PageFilter has counted */
-  guint64 skipped_in; /* in an OR: the position whose rest it has already dropped */
-  GString *scratch;   /* DependentColumnFilter's timestamps; FuzzyRowFilter's target */
+  guint64 skipped_in; /* for a member of an OR: the number of the family or column whose rest it has skipped */
+  GString *scratch;   /* DependentColumnFilter's timestamps; FuzzyRowFilter's seek target */
 };
 
 #define RG_FOR_EACH_MEMBER(member, node) \
   for (RgFilterNode * (member) = (node) + 1; (member) < (node)->end; (member) = (member)->end)
 
-/* The current family and column, each as a number that no other has had. Cells are compared with the names only
- * while a member of an OR is muted there. */
+/* The current family and column, each identified by a number that is never reused. Their names are copied, and
+ * compared with each cell, only while some member of an OR is skipping the rest of one. */
 typedef struct {
   guint64 last_number;
   guint64 family_number;
   guint64 column_number;
-  gboolean follows_family;
-  gboolean follows_column;
+  gboolean tracks_family;
+  gboolean tracks_column;
   GString *family;
   GString *qualifier;
 } RgCellPosition;
-
-/* How far a filter lets a read jump, among rows or among qualifiers. */
-typedef struct {
-  RgRowHint hint;
-  RgSlice target;
-} RgSeekHint;
 
 struct RgFilterRun {
   gboolean reversed;
@@ -76,41 +54,58 @@ struct RgFilterRun {
   RgFilterNode nodes[];
 };
 
-/* Ends @node, or takes that back, and tells its ancestors. */
+/* Begins the definition of an RgEvaluateFunc. */
+#define RG_EVALUATE(name) \
+  static RgOutcome name(RgFilterRun *run G_GNUC_UNUSED, RgFilterNode *node, const RgCell *cell G_GNUC_UNUSED)
+
+/* Sets or clears @node's `ended`, and updates `finished` in it and its ancestors. */
 void rg_filter_node_set_ended(RgFilterNode *node, gboolean ended);
 
-/* Qualifiers of one length mostly differ in their last byte. */
+/* Ends @node if @condition is false. Returns @condition. */
+static inline gboolean rg_filter_node_end_unless(RgFilterNode *node, gboolean condition) {
+  if (!condition)
+    rg_filter_node_set_ended(node, TRUE);
+  return condition;
+}
+
+static inline gboolean rg_filter_node_test_key(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
+  if (node->filter->traits & RG_TRAIT_TESTS_KEYS)
+    node->row.rejected = !node->filter->descriptor->test_key(run, node, row);
+  return !node->row.rejected;
+}
+
+/* A quick test that rules out most other columns: qualifiers of one length mostly differ in their last byte. */
 static inline gboolean rg_cell_may_be_in(const RgCell *cell, const RgColumn *column) {
   gsize len = column->qualifier.len;
   return cell->qualifier.len == len && (len == 0 || cell->qualifier.data[len - 1] == column->qualifier.data[len - 1]);
 }
 
-static inline gboolean rg_cell_is_in(const RgCell *cell, const RgColumn *column) {
-  return rg_cell_may_be_in(cell, column) && rg_slice_equal(cell->qualifier, column->qualifier) &&
-         rg_slice_equal(cell->family, column->family);
-}
-
-/* An indirect call costs more than most verdicts, so the commonest is given without one: that of a
- * SingleColumnValueFilter on any other column. */
+/* An indirect call costs more than most evaluations, so the commonest case is decided without one: a
+ * SingleColumnValueFilter on any column but its own. */
 static inline RgOutcome rg_filter_node_evaluate(RgFilterRun *run, RgFilterNode *node, const RgCell *cell) {
   const RgColumn *column = node->tested_column;
   if (column != NULL && (node->row.passed || (!node->row.found && !rg_cell_may_be_in(cell, column))))
-    return 0;
-  return node->judge(run, node, cell);
+    return RG_INCLUDE;
+  return node->evaluate(run, node, cell);
 }
 
-/* ---- rg-filter-decision.c ---- */
+static inline guint rg_filter_node_edit(RgFilterNode *node, RgCell *cells, guint n_cells) {
+  return node->filter->traits & RG_TRAIT_EDITS ? node->filter->descriptor->edit(node, cells, n_cells) : n_cells;
+}
 
-RgJudge rg_judge_for(RgFilterKind kind);
-void rg_cell_position_start_family(RgCellPosition *self);
-void rg_cell_position_follow(RgCellPosition *self, const RgCell *cell);
+static inline gboolean rg_filter_node_test_row(RgFilterNode *node) {
+  const RgFilterDescriptor *descriptor = node->filter->descriptor;
+  return descriptor->test_row ? descriptor->test_row(node) : !node->row.rejected;
+}
 
-/* ---- rg-filter-seek.c ---- */
+/* ---- Seek hints ---- */
 
-gboolean rg_fuzzy_keys_match(const RgFilterSpec *spec, RgSlice row);
+#define RG_HINT_NONE ((RgSeekHint){.action = RG_ROW_HINT_NEXT})
+#define RG_HINT_STOP ((RgSeekHint){.action = RG_ROW_HINT_STOP})
+#define RG_HINT_SEEK(target) ((RgSeekHint){RG_ROW_HINT_SEEK, (target)})
 
 /* The first row from @row on, in the run's direction, that the key test of any run of @node could pass. */
 RgSeekHint rg_filter_node_row_hint(const RgFilterRun *run, RgFilterNode *node, RgSlice row);
 
-/* The first qualifier from @qualifier on that @node could keep or take note of, in the current family. */
+/* The first qualifier from @qualifier on, in the current family, that @node could include or that changes its state. */
 RgSeekHint rg_filter_node_column_hint(const RgFilterRun *run, RgFilterNode *node, RgSlice qualifier);

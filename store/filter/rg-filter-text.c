@@ -1,4 +1,4 @@
-/* The filter language:
+/* A recursive-descent parser for HBase's filter language:
  *
  *   expression = all {"OR" all}
  *   all        = term {"AND" term}
@@ -17,33 +17,6 @@ typedef struct {
   RgArena arena;
   GError **error;
 } Parser;
-
-static const char *const names[] = {
-    "ColumnCountGetFilter",
-    "ColumnPaginationFilter",
-    "ColumnPrefixFilter",
-    "ColumnRangeFilter",
-    "ColumnValueFilter",
-    "DependentColumnFilter",
-    "FamilyFilter",
-    "FirstKeyOnlyFilter",
-    "InclusiveStopFilter",
-    "KeyOnlyFilter",
-    "MultipleColumnPrefixFilter",
-    "PageFilter",
-    "PrefixFilter",
-    "QualifierFilter",
-    "RowFilter",
-    "SingleColumnValueExcludeFilter",
-    "SingleColumnValueFilter",
-    "TimestampsFilter",
-    "ValueFilter",
-    NULL,
-};
-
-const char *const *rg_filter_text_names(void) {
-  return names;
-}
 
 /* ---- Tokens ---- */
 
@@ -155,15 +128,8 @@ static gboolean read_string(Parser *self, RgSlice *string) {
 
 static gboolean read_number(Parser *self, gint64 *number) {
   RgSlice token = peek_unquoted(self);
-  gboolean has_minus = token.len > 0 && token.data[0] == '-';
-  gboolean valid = token.len > (gsize)has_minus;
-  *number = 0;
-  for (gsize i = has_minus; valid && i < token.len; i++) {
-    int digit = g_ascii_digit_value((char)token.data[i]);
-    valid = digit >= 0 && *number <= (G_MAXINT64 - digit) / 10;
-    *number = valid ? *number * 10 + digit : 0;
-  }
-  if (!valid || (has_minus && *number != 0))
+  g_autofree char *text = g_strndup((const char *)token.data, token.len);
+  if (*text == '+' || strlen(text) != token.len || !g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, number, NULL))
     return expected(self, "a number from 0 to 9223372036854775807");
   self->at += token.len;
   return TRUE;
@@ -214,7 +180,7 @@ static gboolean parse_comparator(RgSlice text, RgComparator *comparator) {
   return FALSE;
 }
 
-static gboolean read_test(Parser *self, RgFilterSpec *spec) {
+static gboolean read_comparison(Parser *self, RgFilterSpec *spec) {
   has_argument(self);
   gsize operator_at = self->at;
   if (!read_operator(self, &spec->op))
@@ -251,7 +217,7 @@ static gboolean read_range_end(Parser *self, RgSlice *end, gboolean *inclusive) 
 
 /* Reads strings or numbers up to the closing parenthesis. */
 static gboolean read_list(Parser *self, RgFilterSpec *spec) {
-  gboolean numbers = spec->kind == RG_FILTER_TIMESTAMPS;
+  gboolean numbers = rg_filter_kind_arguments(spec->kind) == RG_ARGS_TIMESTAMPS;
   g_autoptr(GString) items = g_string_new(NULL);
   for (; has_argument(self); spec->n_items++) {
     gint64 number;
@@ -269,40 +235,45 @@ static gboolean read_list(Parser *self, RgFilterSpec *spec) {
 }
 
 static gboolean read_arguments(Parser *self, RgFilterSpec *spec) {
-  switch (spec->kind) {
-    case RG_FILTER_PREFIX:
-    case RG_FILTER_INCLUSIVE_STOP:
-    case RG_FILTER_COLUMN_PREFIX:
+  switch (rg_filter_kind_arguments(spec->kind)) {
+    case RG_ARGS_ROW_KEY:
+    case RG_ARGS_QUALIFIER:
       return read_string(self, &spec->bytes);
-    case RG_FILTER_PAGE:
-    case RG_FILTER_COLUMN_COUNT_GET:
+    case RG_ARGS_ROW_LIMIT:
+    case RG_ARGS_COLUMN_LIMIT:
       return read_number(self, &spec->limit);
-    case RG_FILTER_COLUMN_PAGINATION:
+    case RG_ARGS_COLUMN_PAGE:
       return read_number(self, &spec->limit) && read_number(self, &spec->offset);
-    case RG_FILTER_MULTIPLE_COLUMN_PREFIX:
-    case RG_FILTER_TIMESTAMPS:
+    case RG_ARGS_QUALIFIERS:
+    case RG_ARGS_TIMESTAMPS:
       return read_list(self, spec);
-    case RG_FILTER_COLUMN_RANGE:
+    case RG_ARGS_COLUMN_RANGE:
       return read_range_end(self, &spec->range.start, &spec->range.start_inclusive) &&
              read_range_end(self, &spec->range.stop, &spec->range.stop_inclusive);
-    case RG_FILTER_KEY_ONLY:
+    case RG_ARGS_LENGTH_AS_VALUE:
       return !has_argument(self) || read_flag(self, &spec->length_as_value);
-    case RG_FILTER_FIRST_KEY_ONLY:
+    case RG_ARGS_NONE:
       return TRUE;
-    case RG_FILTER_COLUMN_VALUE:
-      return read_column(self, spec) && read_test(self, spec);
-    case RG_FILTER_SINGLE_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE:
+    case RG_ARGS_COLUMN_COMPARISON:
+      return read_column(self, spec) && read_comparison(self, spec);
+    case RG_ARGS_ROW_CONDITION:
       spec->latest_version_only = TRUE;
-      return read_column(self, spec) && read_test(self, spec) &&
+      return read_column(self, spec) && read_comparison(self, spec) &&
              (!has_argument(self) ||
               (read_flag(self, &spec->filter_if_missing) && read_flag(self, &spec->latest_version_only)));
-    case RG_FILTER_DEPENDENT_COLUMN:
+    case RG_ARGS_REFERENCE_COLUMN:
       return read_column(self, spec) && (!has_argument(self) || read_flag(self, &spec->drop_column)) &&
-             (!has_argument(self) || read_test(self, spec));
-    default:
-      return read_test(self, spec);
+             (!has_argument(self) || read_comparison(self, spec));
+    case RG_ARGS_COMPARISON:
+      return read_comparison(self, spec);
+    case RG_ARGS_MEMBERS:
+    case RG_ARGS_ONE_MEMBER:
+    case RG_ARGS_ROW_RANGES:
+    case RG_ARGS_FUZZY_KEYS:
+    case RG_ARGS_CHANCE:
+      break;
   }
+  return expected(self, "a filter whose arguments can be written as text");
 }
 
 /* ---- Expressions ---- */
@@ -312,7 +283,7 @@ static gboolean read_name(Parser *self, RgFilterKind *kind) {
   if (word.len == 0)
     return expected(self, "the name of a filter, SKIP, WHILE or (");
   gboolean is_class = rg_filter_kind_parse(word, kind, NULL);
-  if (is_class && g_strv_contains(names, rg_filter_kind_name(*kind))) {
+  if (is_class && rg_filter_descriptors[*kind]->syntax == RG_IN_TEXT) {
     self->at += word.len;
     return TRUE;
   }
@@ -323,7 +294,7 @@ static gboolean read_name(Parser *self, RgFilterKind *kind) {
   else
     g_set_error(self->error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT,
                 "Filter Name %s not supported; the nearest known name is %s", shown,
-                rg_nearest_name(word, names, NULL));
+                rg_nearest_name(word, rg_filter_text_names(), NULL));
   return fail_at(self, self->at);
 }
 

@@ -1,6 +1,5 @@
-/* From HBase's protobuf form to a tree. filter.proto has the layout. */
+/* Decodes HBase's protobuf Filter message into a filter tree. filter.proto has the layout. */
 #include "base/rg-protobuf.h"
-#include "store/filter/filter.pb-c.h"
 #include "store/filter/rg-filter-private.h"
 
 /* Each level of nesting copies the bytes below it. */
@@ -13,36 +12,7 @@ typedef struct {
   GError **error;
 } Reader;
 
-/* The message in the payload of each class. */
-static const ProtobufCMessageDescriptor *const filter_types[RG_N_FILTER_KINDS] = {
-    [RG_FILTER_AND] = &pb__list__descriptor,
-    [RG_FILTER_SKIP] = &pb__wrapper__descriptor,
-    [RG_FILTER_WHILE] = &pb__wrapper__descriptor,
-    [RG_FILTER_ROW] = &pb__tested__descriptor,
-    [RG_FILTER_PREFIX] = &pb__maybe_bytes__descriptor,
-    [RG_FILTER_INCLUSIVE_STOP] = &pb__maybe_bytes__descriptor,
-    [RG_FILTER_MULTI_ROW_RANGE] = &pb__ranges__descriptor,
-    [RG_FILTER_FUZZY_ROW] = &pb__fuzzy_keys__descriptor,
-    [RG_FILTER_RANDOM_ROW] = &pb__chance__descriptor,
-    [RG_FILTER_PAGE] = &pb__number__descriptor,
-    [RG_FILTER_FAMILY] = &pb__tested__descriptor,
-    [RG_FILTER_QUALIFIER] = &pb__tested__descriptor,
-    [RG_FILTER_VALUE] = &pb__tested__descriptor,
-    [RG_FILTER_COLUMN_VALUE] = &pb__column_value__descriptor,
-    [RG_FILTER_COLUMN_PREFIX] = &pb__bytes__descriptor,
-    [RG_FILTER_MULTIPLE_COLUMN_PREFIX] = &pb__qualifiers__descriptor,
-    [RG_FILTER_COLUMN_RANGE] = &pb__range__descriptor,
-    [RG_FILTER_TIMESTAMPS] = &pb__timestamps__descriptor,
-    [RG_FILTER_KEY_ONLY] = &pb__number__descriptor,
-    [RG_FILTER_FIRST_KEY_ONLY] = &pb__empty__descriptor,
-    [RG_FILTER_FIRST_MATCHING_QUALIFIERS] = &pb__qualifiers__descriptor,
-    [RG_FILTER_COLUMN_PAGINATION] = &pb__pagination__descriptor,
-    [RG_FILTER_COLUMN_COUNT_GET] = &pb__number__descriptor,
-    [RG_FILTER_SINGLE_COLUMN_VALUE] = &pb__column_value__descriptor,
-    [RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE] = &pb__column_value_exclude__descriptor,
-    [RG_FILTER_DEPENDENT_COLUMN] = &pb__dependent_column__descriptor,
-};
-
+/* The message in the payload of each comparator class. */
 static const ProtobufCMessageDescriptor *const comparator_types[RG_N_COMPARATOR_KINDS] = {
     [RG_COMPARATOR_BINARY] = &pb__operand__descriptor,
     [RG_COMPARATOR_BINARY_PREFIX] = &pb__operand__descriptor,
@@ -59,7 +29,7 @@ static void *unpack(Reader *self, const ProtobufCMessageDescriptor *type, RgSlic
   return rg_protobuf_unpack(type, bytes, what, &self->arena, MAX_UNPACKED_BYTES, self->error);
 }
 
-/* Room for one item of a spec's list per item of the message's, or NULL past the limit. */
+/* Allocates the list of @spec. Returns NULL if it would exceed the memory limit. */
 static void *take_list(Reader *self, RgFilterSpec *spec, gsize n_items, gsize item_size) {
   if (!rg_filter_check_held_bytes(self->held_bytes + n_items * item_size, self->error))
     return NULL;
@@ -109,11 +79,17 @@ static gboolean read_comparator(Reader *self, const Pb__Named *named, RgComparat
       comparator->operand = rg_slice_of_field(((const Pb__Component *)message)->operand);
       comparator->offset = ((const Pb__Component *)message)->offset;
       return TRUE;
-    default:
-      comparator->operand = rg_slice_of_field(((const Pb__Operand *)message)->operand->bytes);
-      comparator->bit_op = (RgBitOp)((const Pb__Operand *)message)->bit_op;
-      return TRUE;
+    case RG_COMPARATOR_NONE:
+    case RG_COMPARATOR_BINARY:
+    case RG_COMPARATOR_BINARY_PREFIX:
+    case RG_COMPARATOR_LONG:
+    case RG_COMPARATOR_BIG_DECIMAL:
+    case RG_COMPARATOR_BIT:
+      break;
   }
+  comparator->operand = rg_slice_of_field(((const Pb__Operand *)message)->operand->bytes);
+  comparator->bit_op = (RgBitOp)((const Pb__Operand *)message)->bit_op;
+  return TRUE;
 }
 
 static gboolean read_test(Reader *self, const Pb__Test *test, RgFilterSpec *spec) {
@@ -121,8 +97,11 @@ static gboolean read_test(Reader *self, const Pb__Test *test, RgFilterSpec *spec
   return test->comparator == NULL || read_comparator(self, test->comparator, &spec->comparator);
 }
 
-static gboolean read_column_value(Reader *self, const Pb__ColumnValue *message, RgFilterSpec *spec) {
-  if (spec->kind == RG_FILTER_COLUMN_VALUE && !(message->has_family && message->has_qualifier))
+static gboolean read_column_value(Reader *self, const void *outer, RgFilterSpec *spec) {
+  gboolean is_wrapped = rg_filter_descriptors[spec->kind]->message == &pb__column_value_exclude__descriptor;
+  const Pb__ColumnValue *message = is_wrapped ? ((const Pb__ColumnValueExclude *)outer)->column_value : outer;
+  if (rg_filter_kind_arguments(spec->kind) == RG_ARGS_COLUMN_COMPARISON &&
+      !(message->has_family && message->has_qualifier))
     return rg_fail(self->error, RG_ERROR_ILLEGAL_ARGUMENT, "ColumnValueFilter lacks its family or qualifier");
   spec->column = (RgColumn){rg_slice_of_field(message->family), rg_slice_of_field(message->qualifier)};
   spec->op = (RgCompareOp)message->op;
@@ -162,7 +141,7 @@ static gboolean read_qualifiers(Reader *self, const Pb__Qualifiers *message, RgF
   return qualifiers != NULL;
 }
 
-/* A mask with a 1 in it, and only then, is still as its author wrote it. */
+/* HBase's client rewrites a mask of 0s and 1s before sending it (see filter.proto). One with a 1 was not rewritten. */
 static RgSlice read_mask(ProtobufCBinaryData mask, gboolean mask_v2) {
   gboolean as_written = mask.len > 0 && memchr(mask.data, 1, mask.len) != NULL;
   for (gsize i = 0; i < mask.len && !as_written; i++)
@@ -180,74 +159,60 @@ static gboolean read_fuzzy_keys(Reader *self, const Pb__FuzzyKeys *message, RgFi
   return keys != NULL;
 }
 
-static void read_pagination(const Pb__Pagination *message, RgFilterSpec *spec) {
-  spec->limit = message->limit;
-  spec->offset = message->offset;
-  spec->bytes = read_optional(message->has_first_qualifier, message->first_qualifier);
-}
-
-/* Reads the kinds that cannot fail. */
-static void read_plain_fields(const void *message, RgFilterSpec *spec) {
-  switch (spec->kind) {
-    case RG_FILTER_PREFIX:
-    case RG_FILTER_INCLUSIVE_STOP:
+static gboolean read_fields(Reader *self, const void *message, RgFilterSpec *spec) {
+  switch (rg_filter_kind_arguments(spec->kind)) {
+    case RG_ARGS_ROW_KEY:
       spec->bytes = rg_slice_of_field(((const Pb__MaybeBytes *)message)->bytes);
       break;
-    case RG_FILTER_COLUMN_PREFIX:
+    case RG_ARGS_QUALIFIER:
       spec->bytes = rg_slice_of_field(((const Pb__Bytes *)message)->bytes);
       break;
-    case RG_FILTER_RANDOM_ROW:
+    case RG_ARGS_CHANCE:
       spec->chance = ((const Pb__Chance *)message)->chance;
       break;
-    case RG_FILTER_PAGE:
-    case RG_FILTER_COLUMN_COUNT_GET:
+    case RG_ARGS_ROW_LIMIT:
+    case RG_ARGS_COLUMN_LIMIT:
       spec->limit = ((const Pb__Number *)message)->number;
       break;
-    case RG_FILTER_KEY_ONLY:
+    case RG_ARGS_LENGTH_AS_VALUE:
       spec->length_as_value = ((const Pb__Number *)message)->number != 0;
       break;
-    case RG_FILTER_COLUMN_RANGE:
+    case RG_ARGS_COLUMN_RANGE:
       spec->range = read_range(message);
       break;
-    case RG_FILTER_TIMESTAMPS:
+    case RG_ARGS_TIMESTAMPS:
       spec->n_items = ((const Pb__Timestamps *)message)->n_timestamps;
       spec->timestamps = ((const Pb__Timestamps *)message)->timestamps;
       break;
-    case RG_FILTER_COLUMN_PAGINATION:
-      read_pagination(message, spec);
+    case RG_ARGS_COLUMN_PAGE: {
+      const Pb__Pagination *page = message;
+      spec->limit = page->limit;
+      spec->offset = page->offset;
+      spec->bytes = read_optional(page->has_first_qualifier, page->first_qualifier);
       break;
-    default:
-      break;
-  }
-}
-
-static gboolean read_fields(Reader *self, const void *message, RgFilterSpec *spec) {
-  switch (spec->kind) {
-    case RG_FILTER_ROW:
-    case RG_FILTER_FAMILY:
-    case RG_FILTER_QUALIFIER:
-    case RG_FILTER_VALUE:
+    }
+    case RG_ARGS_COMPARISON:
       return read_test(self, ((const Pb__Tested *)message)->test, spec);
-    case RG_FILTER_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE:
+    case RG_ARGS_COLUMN_COMPARISON:
+    case RG_ARGS_ROW_CONDITION:
       return read_column_value(self, message, spec);
-    case RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE:
-      return read_column_value(self, ((const Pb__ColumnValueExclude *)message)->column_value, spec);
-    case RG_FILTER_DEPENDENT_COLUMN:
+    case RG_ARGS_REFERENCE_COLUMN:
       return read_dependent_column(self, message, spec);
-    case RG_FILTER_MULTI_ROW_RANGE:
+    case RG_ARGS_ROW_RANGES:
       return read_ranges(self, message, spec);
-    case RG_FILTER_FUZZY_ROW:
+    case RG_ARGS_FUZZY_KEYS:
       return read_fuzzy_keys(self, message, spec);
-    case RG_FILTER_MULTIPLE_COLUMN_PREFIX:
-    case RG_FILTER_FIRST_MATCHING_QUALIFIERS:
+    case RG_ARGS_QUALIFIERS:
       return read_qualifiers(self, message, spec);
-    default:
-      read_plain_fields(message, spec);
-      return TRUE;
+    case RG_ARGS_NONE:
+    case RG_ARGS_MEMBERS:
+    case RG_ARGS_ONE_MEMBER:
+      break;
   }
+  return TRUE;
 }
 
+/* Not inlined: a spec is large, and the callers recurse. */
 G_GNUC_NO_INLINE static RgFilter *read_leaf(Reader *self, RgFilterKind kind, const void *message) {
   RgFilterSpec spec = {.kind = kind};
   RgFilter *filter = read_fields(self, message, &spec) ? rg_filter_new(&spec, self->error) : NULL;
@@ -282,14 +247,16 @@ static RgFilter *read_filter(Reader *self, const Pb__Named *named) {
       !rg_filter_check_held_bytes(self->held_bytes, self->error) ||
       !rg_filter_kind_parse(class_name(named), &kind, self->error))
     return NULL;
-  const void *message = unpack(self, filter_types[kind], rg_slice_of_field(named->payload), rg_filter_kind_name(kind));
+  const RgFilterDescriptor *descriptor = rg_filter_descriptors[kind];
+  const void *message = unpack(self, descriptor->message, rg_slice_of_field(named->payload), descriptor->name);
   if (message == NULL)
     return NULL;
   if (!rg_filter_kind_has_members(kind))
     return read_leaf(self, kind, message);
   self->depth++;
-  RgFilter *filter = kind == RG_FILTER_AND ? read_list(self, message)
-                                           : read_members(self, kind, &((const Pb__Wrapper *)message)->member, 1);
+  RgFilter *filter = descriptor->arguments == RG_ARGS_MEMBERS
+                         ? read_list(self, message)
+                         : read_members(self, kind, &((const Pb__Wrapper *)message)->member, 1);
   self->depth--;
   return filter;
 }

@@ -1,34 +1,9 @@
+/* Builds a filter from a spec: copies and checks its arguments, and derives its traits and key ranges. */
 #include <stdlib.h>
 
 #include "store/filter/rg-filter-private.h"
-#include "store/rg-order.h"
 
-enum {
-  NODE_OVERHEAD_BYTES = 600, /* the rest of its arena's first block, and its state in a run */
-  KEY_RANGE = RG_TRAIT_TESTS_KEYS | RG_TRAIT_BOUNDS_KEYS,
-  WATCHER = RG_TRAIT_WHOLE_ROWS | RG_TRAIT_WATCHES_CELLS,
-  COUNTER = RG_TRAIT_WATCHES_CELLS | RG_TRAIT_KEEPS_COLUMNS,
-};
-
-static const guint own_traits[RG_N_FILTER_KINDS] = {
-    [RG_FILTER_SKIP] = WATCHER,
-    [RG_FILTER_WHILE] = WATCHER | RG_TRAIT_ENDS_QUIETLY,
-    [RG_FILTER_ROW] = RG_TRAIT_TESTS_KEYS,
-    [RG_FILTER_PREFIX] = KEY_RANGE,
-    [RG_FILTER_INCLUSIVE_STOP] = KEY_RANGE | RG_TRAIT_ENDS_QUIETLY,
-    [RG_FILTER_MULTI_ROW_RANGE] = KEY_RANGE,
-    [RG_FILTER_FUZZY_ROW] = KEY_RANGE,
-    [RG_FILTER_RANDOM_ROW] = RG_TRAIT_TESTS_KEYS | RG_TRAIT_WHOLE_ROWS,
-    [RG_FILTER_PAGE] = RG_TRAIT_WHOLE_ROWS,
-    [RG_FILTER_COLUMN_VALUE] = RG_TRAIT_WATCHES_CELLS,
-    [RG_FILTER_FIRST_KEY_ONLY] = RG_TRAIT_WATCHES_CELLS,
-    [RG_FILTER_FIRST_MATCHING_QUALIFIERS] = RG_TRAIT_WATCHES_CELLS,
-    [RG_FILTER_COLUMN_PAGINATION] = COUNTER,
-    [RG_FILTER_COLUMN_COUNT_GET] = COUNTER | RG_TRAIT_ENDS_QUIETLY,
-    [RG_FILTER_SINGLE_COLUMN_VALUE] = WATCHER,
-    [RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE] = WATCHER | RG_TRAIT_EDITS,
-    [RG_FILTER_DEPENDENT_COLUMN] = WATCHER | RG_TRAIT_EDITS,
-};
+enum { NODE_OVERHEAD_BYTES = 600 }; /* the rest of its arena's first block, and its state in a run */
 
 int rg_filter_compare_timestamps(const void *a, const void *b) {
   gint64 left = *(const gint64 *)a;
@@ -67,7 +42,7 @@ static void *keep_list(RgFilter *self, const void *items, gsize item_size) {
 }
 
 static gboolean keep_members(RgFilter *self, const RgFilterSpec *given, GError **error) {
-  if (given->kind >= RG_FILTER_SKIP && given->n_items != 1)
+  if (self->descriptor->arguments == RG_ARGS_ONE_MEMBER && given->n_items != 1)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s needs one filter, not %u", rg_filter_kind_name(given->kind),
                    given->n_items);
   self->spec.members = keep_list(self, given->members, sizeof *given->members);
@@ -80,19 +55,12 @@ static gboolean keep_members(RgFilter *self, const RgFilterSpec *given, GError *
   return TRUE;
 }
 
-static gboolean keep_qualifiers(RgFilter *self, const RgFilterSpec *given, GError **error) {
+static void keep_qualifiers(RgFilter *self, const RgFilterSpec *given) {
   RgSlice *qualifiers = rg_arena_new(&self->arena, RgSlice, given->n_items);
   for (guint i = 0; i < given->n_items; i++)
     qualifiers[i] = keep(self, given->qualifiers[i]);
   qsort(qualifiers, given->n_items, sizeof *qualifiers, rg_order_slices);
   self->spec.qualifiers = qualifiers;
-  for (guint i = 1; given->kind == RG_FILTER_MULTIPLE_COLUMN_PREFIX && i < given->n_items; i++) {
-    if (rg_slice_equal(qualifiers[i - 1], qualifiers[i])) {
-      g_autofree char *shown = rg_slice_show(qualifiers[i]);
-      return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "MultipleColumnPrefixFilter has the prefix '%s' twice", shown);
-    }
-  }
-  return TRUE;
 }
 
 static gboolean keep_timestamps(RgFilter *self, const RgFilterSpec *given, GError **error) {
@@ -139,8 +107,8 @@ static gboolean keep_fuzzy_keys(RgFilter *self, const RgFilterSpec *given, GErro
   return TRUE;
 }
 
-static gboolean keep_test(RgFilter *self, GError **error) {
-  return rg_comparison_init(&self->test, self->spec.op, &self->spec.comparator, &self->arena, error);
+static gboolean keep_comparison(RgFilter *self, GError **error) {
+  return rg_comparison_init(&self->comparison, self->spec.op, &self->spec.comparator, &self->arena, error);
 }
 
 static gboolean check_count(const RgFilterSpec *spec, gint64 count, gint64 max, GError **error) {
@@ -151,41 +119,43 @@ static gboolean check_count(const RgFilterSpec *spec, gint64 count, gint64 max, 
   return TRUE;
 }
 
-/* Copies and checks what is special to the kind. */
-static gboolean keep_details(RgFilter *self, const RgFilterSpec *given, GError **error) {
-  if (rg_filter_kind_has_members(given->kind))
-    return keep_members(self, given, error);
-  switch (given->kind) {
-    case RG_FILTER_MULTIPLE_COLUMN_PREFIX:
-    case RG_FILTER_FIRST_MATCHING_QUALIFIERS:
-      return keep_qualifiers(self, given, error);
-    case RG_FILTER_TIMESTAMPS:
+static gboolean keep_arguments(RgFilter *self, const RgFilterSpec *given, GError **error) {
+  switch (self->descriptor->arguments) {
+    case RG_ARGS_MEMBERS:
+    case RG_ARGS_ONE_MEMBER:
+      return keep_members(self, given, error);
+    case RG_ARGS_QUALIFIERS:
+      keep_qualifiers(self, given);
+      break;
+    case RG_ARGS_TIMESTAMPS:
       return keep_timestamps(self, given, error);
-    case RG_FILTER_MULTI_ROW_RANGE:
+    case RG_ARGS_ROW_RANGES:
       return keep_ranges(self, given, error);
-    case RG_FILTER_FUZZY_ROW:
+    case RG_ARGS_FUZZY_KEYS:
       return keep_fuzzy_keys(self, given, error);
-    case RG_FILTER_PAGE:
+    case RG_ARGS_ROW_LIMIT:
       return check_count(given, given->limit, G_MAXINT64, error);
-    case RG_FILTER_COLUMN_PAGINATION:
+    case RG_ARGS_COLUMN_PAGE:
       self->spec.offset = rg_slice_is_set(given->bytes) ? 0 : given->offset;
       return check_count(given, given->limit, G_MAXINT32, error) &&
              check_count(given, self->spec.offset, G_MAXINT32, error);
-    case RG_FILTER_COLUMN_COUNT_GET:
+    case RG_ARGS_COLUMN_LIMIT:
       return check_count(given, given->limit, G_MAXINT32, error);
-    case RG_FILTER_DEPENDENT_COLUMN:
-      return given->comparator.kind == RG_COMPARATOR_NONE || keep_test(self, error);
-    case RG_FILTER_ROW:
-    case RG_FILTER_FAMILY:
-    case RG_FILTER_QUALIFIER:
-    case RG_FILTER_VALUE:
-    case RG_FILTER_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE:
-    case RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE:
-      return keep_test(self, error);
-    default:
-      return TRUE;
+    case RG_ARGS_REFERENCE_COLUMN:
+      return given->comparator.kind == RG_COMPARATOR_NONE || keep_comparison(self, error);
+    case RG_ARGS_COMPARISON:
+    case RG_ARGS_COLUMN_COMPARISON:
+    case RG_ARGS_ROW_CONDITION:
+      return keep_comparison(self, error);
+    case RG_ARGS_NONE:
+    case RG_ARGS_ROW_KEY:
+    case RG_ARGS_CHANCE:
+    case RG_ARGS_QUALIFIER:
+    case RG_ARGS_COLUMN_RANGE:
+    case RG_ARGS_LENGTH_AS_VALUE:
+      break; /* keep_spec() has copied them */
   }
+  return TRUE;
 }
 
 static void keep_spec(RgFilter *self, const RgFilterSpec *given) {
@@ -193,56 +163,39 @@ static void keep_spec(RgFilter *self, const RgFilterSpec *given) {
   memcpy(spec, given, offsetof(RgFilterSpec, members));
   spec->comparator.operand = keep(self, given->comparator.operand);
   spec->column = (RgColumn){keep(self, given->column.family), keep(self, given->column.qualifier)};
-  if (given->kind != RG_FILTER_COLUMN_PAGINATION || rg_slice_is_set(given->bytes))
+  if (self->descriptor->arguments != RG_ARGS_COLUMN_PAGE || rg_slice_is_set(given->bytes))
     spec->bytes = keep(self, given->bytes);
   spec->range.start = rg_arena_copy(&self->arena, given->range.start);
   spec->range.stop = rg_arena_copy(&self->arena, given->range.stop);
 }
 
-static guint traits_from_members(const RgFilterSpec *spec) {
-  const guint bounds = RG_TRAIT_BOUNDS_KEYS | RG_TRAIT_BOUNDS_QUALIFIERS;
-  guint any = 0;
-  for (guint i = 0; i < spec->n_items; i++)
-    any |= spec->members[i]->traits;
-  switch (spec->kind) {
-    case RG_FILTER_AND:
-      return any | (any & RG_TRAIT_ENDS_QUIETLY ? RG_TRAIT_HAS_QUIET_AND : 0);
-    case RG_FILTER_OR:
-      /* The row test of such an AND depends on whether it finished at this row or at an earlier one. And beside a
-       * keep-column decision, the reach of another member's drop decides which versions are kept. */
-      any |= any & RG_TRAIT_HAS_QUIET_AND ? RG_TRAIT_WATCHES_KEYS : 0;
-      return any & RG_TRAIT_KEEPS_COLUMNS ? any & ~RG_TRAIT_BOUNDS_QUALIFIERS : any;
-    case RG_FILTER_WHILE:
-      any |= any & RG_TRAIT_TESTS_KEYS ? RG_TRAIT_WATCHES_KEYS : 0;
-      return any & ~(RG_TRAIT_EDITS | RG_TRAIT_BOUNDS_QUALIFIERS);
-    default:
-      return any & ~(bounds | RG_TRAIT_EDITS | RG_TRAIT_TESTS_KEYS | RG_TRAIT_WATCHES_KEYS);
-  }
-}
-
-static guint find_traits(const RgFilter *self) {
-  const RgFilterSpec *spec = &self->spec;
-  guint traits = own_traits[spec->kind];
-  if (rg_filter_kind_has_members(spec->kind))
-    return traits | traits_from_members(spec);
-  if (self->has_spans || (spec->kind == RG_FILTER_COLUMN_PAGINATION && rg_slice_is_set(spec->bytes)))
-    traits |= traits & RG_TRAIT_TESTS_KEYS ? RG_TRAIT_BOUNDS_KEYS : RG_TRAIT_BOUNDS_QUALIFIERS;
+/* A filter with members takes its derived traits from them, in more_traits(). */
+static guint find_traits(const RgFilter *self, gboolean has_ranges) {
+  const RgFilterDescriptor *descriptor = self->descriptor;
+  guint traits = descriptor->state | descriptor->traits;
+  traits |= descriptor->more_traits ? descriptor->more_traits(&self->spec) : 0;
+  if (rg_filter_kind_has_members(self->spec.kind))
+    return traits;
+  traits |= (descriptor->test_key ? RG_TRAIT_TESTS_KEYS : 0) | (descriptor->edit ? RG_TRAIT_EDITS : 0);
+  if (has_ranges || descriptor->row_hint != NULL)
+    traits |= descriptor->test_key ? RG_TRAIT_ROW_HINTS : RG_TRAIT_COLUMN_HINTS;
   return traits;
 }
 
 RgFilter *rg_filter_new(const RgFilterSpec *spec, GError **error) {
   g_assert((guint)spec->kind < RG_N_FILTER_KINDS);
-  g_autoptr(RgFilter) self = g_new0(RgFilter, 1);
-  self->references = 1;
-  self->depth = 1;
-  self->n_nodes = 1;
+  const RgFilterDescriptor *descriptor = rg_filter_descriptors[spec->kind];
+  g_autoptr(RgFilter) self = g_new(RgFilter, 1);
+  *self = (RgFilter){descriptor, .depth = 1, .n_nodes = 1, .references = 1};
   keep_spec(self, spec);
-  if (!keep_details(self, spec, error) || !rg_filter_check_held_bytes(self->arena.bytes_taken, error))
+  if (!keep_arguments(self, spec, error) || (descriptor->check && !descriptor->check(&self->spec, error)) ||
+      !rg_filter_check_held_bytes(self->arena.bytes_taken, error))
     return NULL;
-  self->has_spans = rg_key_ranges_init(&self->spans, &self->spec, &self->arena);
-  self->traits = find_traits(self);
+  gboolean has_ranges =
+      descriptor->ranges && rg_key_ranges_init(&self->key_ranges, descriptor->ranges, &self->spec, &self->arena);
+  self->traits = find_traits(self, has_ranges);
   self->held_bytes += sizeof *self + NODE_OVERHEAD_BYTES + self->arena.bytes_taken;
-  self->held_bytes += self->test.regex ? rg_regex_held_bytes(self->test.regex) : 0;
+  self->held_bytes += self->comparison.regex ? rg_regex_held_bytes(self->comparison.regex) : 0;
   if (!rg_filter_check_depth(self->depth, error) || !rg_filter_check_held_bytes(self->held_bytes, error))
     return NULL;
   return g_steal_pointer(&self);
@@ -263,7 +216,7 @@ void rg_filter_unref(RgFilter *self) {
     return;
   for (guint i = 0; self->spec.members != NULL && i < self->spec.n_items; i++)
     rg_filter_unref(self->spec.members[i]);
-  rg_comparison_clear(&self->test);
+  rg_comparison_clear(&self->comparison);
   rg_arena_clear(&self->arena);
   g_free(self);
 }
@@ -274,6 +227,14 @@ const RgFilterSpec *rg_filter_spec(const RgFilter *self) {
 
 gboolean rg_filter_needs_whole_rows(const RgFilter *self) {
   return self != NULL && (self->traits & RG_TRAIT_WHOLE_ROWS) != 0;
+}
+
+gboolean rg_filter_is_stateful(const RgFilter *self) {
+  return (self->traits & RG_SCAN_STATE) != 0;
+}
+
+gboolean rg_filter_selects_row_ranges(const RgFilter *self) {
+  return (self->traits & RG_TRAIT_SELECTS_RANGES) != 0;
 }
 
 gsize rg_filter_held_bytes(const RgFilter *self) {

@@ -1,4 +1,4 @@
-/* rg-filter.h: a filter as a plain tree, made from parts, from text or from HBase's protobuf form.
+/* rg-filter.h: HBase's filters as an immutable tree, built from a spec, filter text or protobuf.
  * rg-filter-run.h applies one to rows. docs/filters.md says what each kind does.
  * Threads: a filter never changes, so share it freely. */
 #pragma once
@@ -16,37 +16,62 @@ enum {
   RG_MAX_DECIMAL_BYTES = 1024,
 };
 
-/* Each kind names the fields of RgFilterSpec that it reads. "test" stands for op and comparator. */
+/* Each kind has an RG_DEFINE_FILTER in rg-list-filters.c, rg-row-filters.c or rg-cell-filters.c. */
+#define RG_FILTER_KINDS(X)                 \
+  X(RG_FILTER_AND)                         \
+  X(RG_FILTER_OR)                          \
+  X(RG_FILTER_SKIP)                        \
+  X(RG_FILTER_WHILE)                       \
+  X(RG_FILTER_ROW)                         \
+  X(RG_FILTER_PREFIX)                      \
+  X(RG_FILTER_INCLUSIVE_STOP)              \
+  X(RG_FILTER_MULTI_ROW_RANGE)             \
+  X(RG_FILTER_FUZZY_ROW)                   \
+  X(RG_FILTER_RANDOM_ROW)                  \
+  X(RG_FILTER_PAGE)                        \
+  X(RG_FILTER_FAMILY)                      \
+  X(RG_FILTER_QUALIFIER)                   \
+  X(RG_FILTER_VALUE)                       \
+  X(RG_FILTER_COLUMN_VALUE)                \
+  X(RG_FILTER_COLUMN_PREFIX)               \
+  X(RG_FILTER_MULTIPLE_COLUMN_PREFIX)      \
+  X(RG_FILTER_COLUMN_RANGE)                \
+  X(RG_FILTER_TIMESTAMPS)                  \
+  X(RG_FILTER_KEY_ONLY)                    \
+  X(RG_FILTER_FIRST_KEY_ONLY)              \
+  X(RG_FILTER_FIRST_MATCHING_QUALIFIERS)   \
+  X(RG_FILTER_COLUMN_PAGINATION)           \
+  X(RG_FILTER_COLUMN_COUNT_GET)            \
+  X(RG_FILTER_SINGLE_COLUMN_VALUE)         \
+  X(RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE) \
+  X(RG_FILTER_DEPENDENT_COLUMN)
+
+#define RG_FILTER_ENUMERATOR(kind) kind,
+typedef enum { RG_FILTER_KINDS(RG_FILTER_ENUMERATOR) RG_N_FILTER_KINDS } RgFilterKind;
+
+/* The argument lists that filters take, each with the fields of RgFilterSpec that hold it. Parsers and encoders switch
+ * on this, not on the kind, and have no `default:`, so that the compiler finds a missing case. */
 typedef enum {
-  RG_FILTER_AND,                         /* members */
-  RG_FILTER_OR,                          /* members */
-  RG_FILTER_SKIP,                        /* members: exactly one */
-  RG_FILTER_WHILE,                       /* members: exactly one */
-  RG_FILTER_ROW,                         /* test */
-  RG_FILTER_PREFIX,                      /* bytes */
-  RG_FILTER_INCLUSIVE_STOP,              /* bytes */
-  RG_FILTER_MULTI_ROW_RANGE,             /* ranges; an empty end is unbounded */
-  RG_FILTER_FUZZY_ROW,                   /* fuzzy_keys */
-  RG_FILTER_RANDOM_ROW,                  /* chance */
-  RG_FILTER_PAGE,                        /* limit */
-  RG_FILTER_FAMILY,                      /* test */
-  RG_FILTER_QUALIFIER,                   /* test */
-  RG_FILTER_VALUE,                       /* test */
-  RG_FILTER_COLUMN_VALUE,                /* column, test */
-  RG_FILTER_COLUMN_PREFIX,               /* bytes */
-  RG_FILTER_MULTIPLE_COLUMN_PREFIX,      /* qualifiers */
-  RG_FILTER_COLUMN_RANGE,                /* range; only an unset end is unbounded */
-  RG_FILTER_TIMESTAMPS,                  /* timestamps */
-  RG_FILTER_KEY_ONLY,                    /* length_as_value */
-  RG_FILTER_FIRST_KEY_ONLY,              /* nothing */
-  RG_FILTER_FIRST_MATCHING_QUALIFIERS,   /* qualifiers */
-  RG_FILTER_COLUMN_PAGINATION,           /* limit, and offset or, if set, bytes: the first qualifier */
-  RG_FILTER_COLUMN_COUNT_GET,            /* limit */
-  RG_FILTER_SINGLE_COLUMN_VALUE,         /* column, test, filter_if_missing, latest_version_only */
-  RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE, /* the same */
-  RG_FILTER_DEPENDENT_COLUMN,            /* column, drop_column, and a test unless the comparator is NONE */
-  RG_N_FILTER_KINDS,
-} RgFilterKind;
+  RG_ARGS_NONE,
+  RG_ARGS_MEMBERS,           /* members */
+  RG_ARGS_ONE_MEMBER,        /* members */
+  RG_ARGS_COMPARISON,        /* op, comparator */
+  RG_ARGS_ROW_KEY,           /* bytes */
+  RG_ARGS_ROW_RANGES,        /* ranges; an empty end is unbounded */
+  RG_ARGS_FUZZY_KEYS,        /* fuzzy_keys */
+  RG_ARGS_CHANCE,            /* chance */
+  RG_ARGS_ROW_LIMIT,         /* limit */
+  RG_ARGS_QUALIFIER,         /* bytes */
+  RG_ARGS_QUALIFIERS,        /* qualifiers */
+  RG_ARGS_COLUMN_RANGE,      /* range; only an unset end is unbounded */
+  RG_ARGS_COLUMN_LIMIT,      /* limit */
+  RG_ARGS_COLUMN_PAGE,       /* limit, and offset or, if set, bytes: the first qualifier */
+  RG_ARGS_TIMESTAMPS,        /* timestamps */
+  RG_ARGS_LENGTH_AS_VALUE,   /* length_as_value */
+  RG_ARGS_COLUMN_COMPARISON, /* column, op, comparator */
+  RG_ARGS_ROW_CONDITION,     /* column, op, comparator, filter_if_missing, latest_version_only */
+  RG_ARGS_REFERENCE_COLUMN,  /* column, drop_column, and op and comparator unless that is RG_COMPARATOR_NONE */
+} RgFilterArguments;
 
 typedef enum {
   RG_COMPARATOR_NONE,
@@ -59,8 +84,10 @@ typedef enum {
   RG_COMPARATOR_NULL,             /* has no operand */
   RG_COMPARATOR_SUBSTRING,
   RG_COMPARATOR_REGEX, /* also reads regex_flags (Java's default is RG_REGEX_DOTALL) and latin1 */
-  RG_N_COMPARATOR_KINDS,
 } RgComparatorKind;
+
+/* Outside the enum, so that a switch can cover it without a `default:`. */
+#define RG_N_COMPARATOR_KINDS (RG_COMPARATOR_REGEX + 1)
 
 typedef enum { RG_BIT_AND = 1, RG_BIT_OR, RG_BIT_XOR } RgBitOp;
 
@@ -86,7 +113,7 @@ typedef struct {
   RgSlice mask;
 } RgFuzzyKey;
 
-/* One node of a tree. Zero it, then set the fields that its kind reads. */
+/* One node of a tree. Zero it, then set the fields for its kind's RgFilterArguments. */
 typedef struct {
   RgFilterKind kind;
   RgCompareOp op;
@@ -128,6 +155,13 @@ const RgFilterSpec *rg_filter_spec(const RgFilter *self);
 /* Whether it must see each row whole, so that a scan cannot cut rows into pieces. FALSE for NULL. */
 gboolean rg_filter_needs_whole_rows(const RgFilter *self);
 
+/* Whether one row can change its result for another, or end the scan, or its result is random. If not, any rows can
+ * be filtered by a separate run, in any order, with the same result. */
+gboolean rg_filter_is_stateful(const RgFilter *self);
+
+/* Whether it contains a filter that picks ranges of rows, and so relies on a scan following its seek hints. */
+gboolean rg_filter_selects_row_ranges(const RgFilter *self);
+
 /* About how much memory the tree and one run of it hold. 0 for NULL. */
 gsize rg_filter_held_bytes(const RgFilter *self);
 
@@ -145,8 +179,10 @@ GBytes *rg_filter_to_protobuf(const RgFilter *self);
 
 /* ---- For parsers ---- */
 
+RgFilterArguments rg_filter_kind_arguments(RgFilterKind kind);
+
 static inline gboolean rg_filter_kind_has_members(RgFilterKind kind) {
-  return kind <= RG_FILTER_WHILE;
+  return rg_filter_kind_arguments(kind) == RG_ARGS_MEMBERS || rg_filter_kind_arguments(kind) == RG_ARGS_ONE_MEMBER;
 }
 
 /* The members that a parser has read so far. */

@@ -1,5 +1,5 @@
-/* rg-key-ranges-private.h: the row keys or qualifiers that one filter can pass, as sorted ranges that do not touch.
- * Threads: any, once made. */
+/* rg-key-ranges-private.h: the row keys or qualifiers that one filter can pass, as sorted ranges that neither overlap
+ * nor adjoin. Seek hints are computed from them. Threads: any, once made. */
 #pragma once
 
 #include "base/rg-arena.h"
@@ -12,18 +12,26 @@ typedef struct {
 } RgKeyRange;
 
 typedef struct {
-  const RgKeyRange *spans;
-  guint n_spans;
+  const RgKeyRange *ranges;
+  guint n_ranges;
 } RgKeyRanges;
 
-/* The spans are exact for prefixes and ranges, and may hold too much for a test. They borrow from @spec and @arena.
- * Returns FALSE, leaving @self alone, if @spec puts no such bounds on keys or qualifiers. */
-gboolean rg_key_ranges_init(RgKeyRanges *self, const RgFilterSpec *spec, RgArena *arena);
+/* Appends to @ranges, in any order, the RgKeyRange that @spec can pass. They borrow from @spec and @arena.
+ * Returns FALSE if @spec sets no bounds. Those of a comparison may be too wide; the others are exact. */
+typedef gboolean (*RgKeyRangesFunc)(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
+gboolean rg_key_ranges_add_comparison(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
+gboolean rg_key_ranges_add_prefix(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
+gboolean rg_key_ranges_add_prefixes(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
+gboolean rg_key_ranges_add_column_range(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
+gboolean rg_key_ranges_add_row_ranges(GArray *ranges, const RgFilterSpec *spec, RgArena *arena);
 
-/* The index of the first span that stops after @key, or n_spans. */
+/* Sorts and merges what @collect adds. Returns FALSE, leaving @self alone, if @collect does. */
+gboolean rg_key_ranges_init(RgKeyRanges *self, RgKeyRangesFunc collect, const RgFilterSpec *spec, RgArena *arena);
+
+/* The index of the first range that stops after @key, or n_ranges. */
 guint rg_key_ranges_find(const RgKeyRanges *self, RgSlice key);
 
-/* Whether the span that rg_key_ranges_find() gave holds @key. */
+/* Whether the range that rg_key_ranges_find() gave holds @key. */
 static inline gboolean rg_key_ranges_hold(const RgKeyRanges *self, guint index, RgSlice key) {
-  return index < self->n_spans && rg_slice_compare(self->spans[index].start, key) <= 0;
+  return index < self->n_ranges && rg_slice_compare(self->ranges[index].start, key) <= 0;
 }

@@ -1,5 +1,7 @@
 #include "store/filter/rg-key-ranges-private.h"
 
+#include "base/rg-search.h"
+
 static const RgKeyRange everything = {{(const guint8 *)"", 0}, {NULL, 0}};
 
 static RgSlice successor(RgSlice key, RgArena *arena) {
@@ -10,19 +12,19 @@ static RgSlice successor(RgSlice key, RgArena *arena) {
   return rg_slice(bytes, key.len + 1);
 }
 
-static RgKeyRange span_of_prefix(RgSlice prefix, RgArena *arena) {
+static RgKeyRange range_of_prefix(RgSlice prefix, RgArena *arena) {
   g_autoptr(GString) end = g_string_new(NULL);
   rg_slice_prefix_end(prefix, end);
   return (RgKeyRange){prefix, end->len ? rg_arena_copy(arena, rg_slice_of_string(end)) : everything.stop};
 }
 
-static RgKeyRange span_of_range(RgFilterRange range, gboolean empty_is_unbounded, RgArena *arena) {
-  RgKeyRange span = everything;
-  if (empty_is_unbounded ? range.start.len > 0 : rg_slice_is_set(range.start))
-    span.start = range.start_inclusive ? range.start : successor(range.start, arena);
-  if (empty_is_unbounded ? range.stop.len > 0 : rg_slice_is_set(range.stop))
-    span.stop = range.stop_inclusive ? successor(range.stop, arena) : range.stop;
-  return span;
+static RgKeyRange half_open_range(RgFilterRange given, gboolean empty_is_unbounded, RgArena *arena) {
+  RgKeyRange range = everything;
+  if (empty_is_unbounded ? given.start.len > 0 : rg_slice_is_set(given.start))
+    range.start = given.start_inclusive ? given.start : successor(given.start, arena);
+  if (empty_is_unbounded ? given.stop.len > 0 : rg_slice_is_set(given.stop))
+    range.stop = given.stop_inclusive ? successor(given.stop, arena) : given.stop;
+  return range;
 }
 
 /* The plain characters that all matches of a pattern such as ^user-1.*x start with. */
@@ -39,79 +41,73 @@ static RgSlice literal_prefix(const RgComparator *regex) {
   return rg_slice(pattern.data + 1, end - 1 - last_may_repeat);
 }
 
-/* The span of the data that a comparator can find equal to its operand. */
-static gboolean find_equal_span(const RgFilterSpec *spec, RgArena *arena, RgKeyRange *equal) {
+/* The range of the data that a comparator can find equal to its operand. */
+static gboolean find_equal_range(const RgFilterSpec *spec, RgArena *arena, RgKeyRange *equal) {
   RgSlice operand = spec->comparator.operand;
   switch (spec->comparator.kind) {
     case RG_COMPARATOR_BINARY:
       *equal = (RgKeyRange){operand, successor(operand, arena)};
       return TRUE;
     case RG_COMPARATOR_BINARY_PREFIX:
-      *equal = span_of_prefix(operand, arena);
+      *equal = range_of_prefix(operand, arena);
       return TRUE;
     case RG_COMPARATOR_REGEX:
-      *equal = span_of_prefix(literal_prefix(&spec->comparator), arena);
+      *equal = range_of_prefix(literal_prefix(&spec->comparator), arena);
       return spec->op == RG_COMPARE_EQUAL && equal->start.len > 0;
-    default:
+    default: /* no bounds is always correct */
       return FALSE;
   }
 }
 
-static gboolean add_test(GArray *spans, const RgFilterSpec *spec, RgArena *arena) {
+gboolean rg_key_ranges_add_comparison(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
   RgKeyRange equal;
-  if (!find_equal_span(spec, arena, &equal))
+  if (!find_equal_range(spec, arena, &equal))
     return FALSE;
   RgKeyRange below = {everything.start, equal.start};
   RgKeyRange above = {equal.stop, everything.stop};
   if (rg_compare_op_holds(spec->op, -1))
-    g_array_append_val(spans, below);
+    g_array_append_val(ranges, below);
   if (rg_compare_op_holds(spec->op, 0))
-    g_array_append_val(spans, equal);
+    g_array_append_val(ranges, equal);
   if (rg_compare_op_holds(spec->op, 1) && rg_slice_is_set(above.start))
-    g_array_append_val(spans, above);
+    g_array_append_val(ranges, above);
   return TRUE;
 }
 
-static void add(GArray *spans, RgKeyRange span) {
-  g_array_append_val(spans, span);
+static gboolean add(GArray *ranges, RgKeyRange range) {
+  g_array_append_val(ranges, range);
+  return TRUE;
 }
 
-static gboolean collect(GArray *spans, const RgFilterSpec *spec, RgArena *arena) {
-  switch (spec->kind) {
-    case RG_FILTER_ROW:
-    case RG_FILTER_QUALIFIER:
-      return add_test(spans, spec, arena);
-    case RG_FILTER_PREFIX:
-    case RG_FILTER_COLUMN_PREFIX:
-      add(spans, span_of_prefix(spec->bytes, arena));
-      return TRUE;
-    case RG_FILTER_COLUMN_RANGE:
-      add(spans, span_of_range(spec->range, FALSE, arena));
-      return TRUE;
-    case RG_FILTER_MULTI_ROW_RANGE:
-      for (guint i = 0; i < spec->n_items; i++)
-        add(spans, span_of_range(spec->ranges[i], TRUE, arena));
-      return TRUE;
-    case RG_FILTER_MULTIPLE_COLUMN_PREFIX:
-      for (guint i = 0; i < spec->n_items; i++)
-        add(spans, span_of_prefix(spec->qualifiers[i], arena));
-      if (spec->n_items == 0)
-        add(spans, everything);
-      return TRUE;
-    default:
-      return FALSE;
-  }
+gboolean rg_key_ranges_add_prefix(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
+  return add(ranges, range_of_prefix(spec->bytes, arena));
 }
 
-static gboolean stops_after(const RgKeyRange *span, RgSlice key) {
-  return !rg_slice_is_set(span->stop) || rg_slice_compare(span->stop, key) > 0;
+gboolean rg_key_ranges_add_prefixes(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
+  for (guint i = 0; i < spec->n_items; i++)
+    add(ranges, range_of_prefix(spec->qualifiers[i], arena));
+  return spec->n_items > 0 || add(ranges, everything);
+}
+
+gboolean rg_key_ranges_add_column_range(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
+  return add(ranges, half_open_range(spec->range, FALSE, arena));
+}
+
+gboolean rg_key_ranges_add_row_ranges(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
+  for (guint i = 0; i < spec->n_items; i++)
+    add(ranges, half_open_range(spec->ranges[i], TRUE, arena));
+  return TRUE;
+}
+
+static gboolean stops_after(const RgKeyRange *range, RgSlice key) {
+  return !rg_slice_is_set(range->stop) || rg_slice_compare(range->stop, key) > 0;
 }
 
 static int compare_starts(const void *a, const void *b) {
   return rg_slice_compare(((const RgKeyRange *)a)->start, ((const RgKeyRange *)b)->start);
 }
 
-gboolean rg_key_ranges_init(RgKeyRanges *self, const RgFilterSpec *spec, RgArena *arena) {
+gboolean rg_key_ranges_init(RgKeyRanges *self, RgKeyRangesFunc collect, const RgFilterSpec *spec, RgArena *arena) {
   g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(RgKeyRange));
   if (!collect(all, spec, arena))
     return FALSE;
@@ -119,27 +115,19 @@ gboolean rg_key_ranges_init(RgKeyRanges *self, const RgFilterSpec *spec, RgArena
   RgKeyRange *merged = rg_arena_new(arena, RgKeyRange, all->len);
   guint n_merged = 0;
   for (guint i = 0; i < all->len; i++) {
-    const RgKeyRange *span = &g_array_index(all, RgKeyRange, i);
-    if (!stops_after(span, span->start))
+    const RgKeyRange *range = &g_array_index(all, RgKeyRange, i);
+    if (!stops_after(range, range->start))
       continue;
     RgKeyRange *last = n_merged > 0 ? &merged[n_merged - 1] : NULL;
-    if (last == NULL || (!stops_after(last, span->start) && !rg_slice_equal(last->stop, span->start)))
-      merged[n_merged++] = *span;
-    else if (rg_slice_is_set(last->stop) && stops_after(span, last->stop))
-      last->stop = span->stop;
+    if (last == NULL || (!stops_after(last, range->start) && !rg_slice_equal(last->stop, range->start)))
+      merged[n_merged++] = *range;
+    else if (rg_slice_is_set(last->stop) && stops_after(range, last->stop))
+      last->stop = range->stop;
   }
   *self = (RgKeyRanges){merged, n_merged};
   return TRUE;
 }
 
 guint rg_key_ranges_find(const RgKeyRanges *self, RgSlice key) {
-  guint low = 0;
-  for (guint high = self->n_spans; low < high;) {
-    guint middle = (low + high) / 2;
-    if (stops_after(&self->spans[middle], key))
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
+  return RG_LOWER_BOUND(i, self->n_ranges, !stops_after(&self->ranges[i], key));
 }

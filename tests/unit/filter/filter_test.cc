@@ -508,4 +508,37 @@ TEST(Seeks, NeverChangeAnAnswerAndNorDoesProtobuf) {
   EXPECT_GT(visits_saved, 100U * n_seeds);
 }
 
+TEST(FilterKinds, EachSurvivesItsWireForm) {
+  Filter member = Parse("KeyOnlyFilter()");
+  RgFilter *members[] = {member.get()};
+  for (int kind = 0; kind < RG_N_FILTER_KINDS; kind++) {
+    RgFilterSpec spec{};
+    spec.kind = static_cast<RgFilterKind>(kind);
+    SCOPED_TRACE(rg_filter_kind_name(spec.kind));
+    spec.comparator.kind = RG_COMPARATOR_BINARY;
+    spec.comparator.operand = spec.bytes = spec.column.family = rg_slice_of_text("x");
+    spec.limit = 3;
+    spec.members = members;
+    spec.n_items = rg_filter_kind_has_members(spec.kind);
+    std::string packed = Pack(Make(spec));
+    g_autoptr(GError) error = nullptr;
+    RgFilter *parsed = rg_filter_parse_protobuf(Slice(packed), &error);
+    Filter copy = Own(parsed, error);
+    EXPECT_EQ(rg_filter_spec(copy.get())->kind, spec.kind);
+    EXPECT_EQ(Pack(copy), packed);
+  }
+}
+
+TEST(FilterKinds, StateAcrossRowsShowsThroughListsAndWrappers) {
+  for (std::string text : {"PageFilter(1)", "PrefixFilter('a')", "InclusiveStopFilter('a')", "ColumnCountGetFilter(1)",
+                           "WHILE KeyOnlyFilter()"}) {
+    EXPECT_TRUE(rg_filter_is_stateful(Parse(text).get())) << text;
+    EXPECT_TRUE(rg_filter_is_stateful(Parse("KeyOnlyFilter() OR SKIP " + text).get())) << text;
+  }
+  Filter stateless = Parse("RowFilter(>, 'binary:a') AND FirstKeyOnlyFilter() OR SKIP ValueFilter(=, 'binary:a')");
+  EXPECT_FALSE(rg_filter_is_stateful(stateless.get()));
+  EXPECT_FALSE(rg_filter_selects_row_ranges(stateless.get()));
+  EXPECT_TRUE(rg_filter_selects_row_ranges(Combine(RG_FILTER_AND, {stateless, Fuzzy({"a?"})}).get()));
+}
+
 }  // namespace

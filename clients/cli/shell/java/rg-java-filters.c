@@ -4,35 +4,6 @@
 const RgClass rg_filter_class = {"a filter", (GDestroyNotify)rg_filter_unref};
 static const RgClass comparator_class = {"a comparator", g_free};
 
-/* Each constructor has a letter for each argument; read_argument() says what they mean. */
-static const char *const constructors[RG_N_FILTER_KINDS][4] = {
-    [RG_FILTER_SKIP] = {"F"},
-    [RG_FILTER_WHILE] = {"F"},
-    [RG_FILTER_ROW] = {"oc"},
-    [RG_FILTER_PREFIX] = {"b"},
-    [RG_FILTER_INCLUSIVE_STOP] = {"b"},
-    [RG_FILTER_MULTI_ROW_RANGE] = {"L"},
-    [RG_FILTER_FUZZY_ROW] = {"L"},
-    [RG_FILTER_RANDOM_ROW] = {"r"},
-    [RG_FILTER_PAGE] = {"n"},
-    [RG_FILTER_FAMILY] = {"oc"},
-    [RG_FILTER_QUALIFIER] = {"oc"},
-    [RG_FILTER_VALUE] = {"oc"},
-    [RG_FILTER_COLUMN_VALUE] = {"fqoc"},
-    [RG_FILTER_COLUMN_PREFIX] = {"b"},
-    [RG_FILTER_MULTIPLE_COLUMN_PREFIX] = {"L"},
-    [RG_FILTER_COLUMN_RANGE] = {"sSeE"},
-    [RG_FILTER_TIMESTAMPS] = {"L"},
-    [RG_FILTER_KEY_ONLY] = {"", "k"},
-    [RG_FILTER_FIRST_KEY_ONLY] = {""},
-    [RG_FILTER_FIRST_MATCHING_QUALIFIERS] = {"L"},
-    [RG_FILTER_COLUMN_PAGINATION] = {"nO"},
-    [RG_FILTER_COLUMN_COUNT_GET] = {"n"},
-    [RG_FILTER_SINGLE_COLUMN_VALUE] = {"fqoc", "fqocml"},
-    [RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE] = {"fqoc", "fqocml"},
-    [RG_FILTER_DEPENDENT_COLUMN] = {"fq", "fqd", "fqdoc"},
-};
-
 typedef struct {
   const RgInvocation *call;
   RgFilterSpec spec;
@@ -133,18 +104,19 @@ static gboolean read_list(Builder *self, const RgValue *list) {
   if (list->type != RG_VALUE_ARRAY)
     return refuse(self, list, "an array");
   RgFilterSpec *spec = &self->spec;
+  RgFilterArguments arguments = rg_filter_kind_arguments(spec->kind);
   spec->n_items = list->items->len;
   void *items = rg_arena_new(self->arena, RgFilterRange, spec->n_items + 1); /* the largest kind of item */
   gboolean succeeded = TRUE;
   for (guint i = 0; succeeded && i < spec->n_items; i++) {
     const RgValue *item = rg_value_at(list, i);
-    if (spec->kind == RG_FILTER_TIMESTAMPS) {
+    if (arguments == RG_ARGS_TIMESTAMPS) {
       spec->timestamps = items;
       succeeded = read_integer(self, item, (gint64 *)items + i);
-    } else if (spec->kind == RG_FILTER_MULTI_ROW_RANGE) {
+    } else if (arguments == RG_ARGS_ROW_RANGES) {
       spec->ranges = items;
       succeeded = read_row_range(self, item, (RgFilterRange *)items + i);
-    } else if (spec->kind == RG_FILTER_FUZZY_ROW) {
+    } else if (arguments == RG_ARGS_FUZZY_KEYS) {
       spec->fuzzy_keys = items;
       succeeded = read_fuzzy_key(self, item, (RgFuzzyKey *)items + i);
     } else {
@@ -211,16 +183,53 @@ static gboolean read_filter_list(Builder *self) {
   return TRUE;
 }
 
-static gboolean read_arguments(Builder *self) {
-  if (self->spec.kind == RG_FILTER_AND)
-    return read_filter_list(self);
-  const char *const *shape = constructors[self->spec.kind];
-  while (shape[1] && strlen(*shape) < self->call->n_args)
-    shape++;
-  gboolean succeeded = rg_invocation_check_count(self->call, (guint)strlen(*shape), (guint)strlen(*shape), self->error);
+/* Reads one argument for each of @letters; read_argument() says what they mean. */
+static gboolean read_each(Builder *self, const char *letters) {
+  gboolean succeeded =
+      rg_invocation_check_count(self->call, (guint)strlen(letters), (guint)strlen(letters), self->error);
   for (guint i = 0; succeeded && i < self->call->n_args; i++)
-    succeeded = read_argument(self, (*shape)[i], self->call->args[i]);
+    succeeded = read_argument(self, letters[i], self->call->args[i]);
   return succeeded;
+}
+
+static gboolean read_arguments(Builder *self) {
+  guint n_args = self->call->n_args;
+  switch (rg_filter_kind_arguments(self->spec.kind)) {
+    case RG_ARGS_MEMBERS:
+      return read_filter_list(self);
+    case RG_ARGS_NONE:
+      return read_each(self, "");
+    case RG_ARGS_ONE_MEMBER:
+      return read_each(self, "F");
+    case RG_ARGS_COMPARISON:
+      return read_each(self, "oc");
+    case RG_ARGS_ROW_KEY:
+    case RG_ARGS_QUALIFIER:
+      return read_each(self, "b");
+    case RG_ARGS_ROW_RANGES:
+    case RG_ARGS_FUZZY_KEYS:
+    case RG_ARGS_QUALIFIERS:
+    case RG_ARGS_TIMESTAMPS:
+      return read_each(self, "L");
+    case RG_ARGS_CHANCE:
+      return read_each(self, "r");
+    case RG_ARGS_ROW_LIMIT:
+    case RG_ARGS_COLUMN_LIMIT:
+      return read_each(self, "n");
+    case RG_ARGS_COLUMN_RANGE:
+      return read_each(self, "sSeE");
+    case RG_ARGS_COLUMN_PAGE:
+      return read_each(self, "nO");
+    case RG_ARGS_LENGTH_AS_VALUE:
+      return read_each(self, n_args == 0 ? "" : "k");
+    case RG_ARGS_COLUMN_COMPARISON:
+      return read_each(self, "fqoc");
+    case RG_ARGS_ROW_CONDITION:
+      return read_each(self, n_args <= 4 ? "fqoc" : "fqocml");
+    case RG_ARGS_REFERENCE_COLUMN:
+      return read_each(self, n_args <= 2 ? "fq" : n_args == 3 ? "fqd" : "fqdoc");
+  }
+  g_assert_not_reached();
 }
 
 static RgValue *wrap(const RgClass *of, const char *class_name, void *data) {
@@ -274,12 +283,12 @@ RgValue *rg_java_filter_invoke(const RgInvocation *call, GError **error) {
     return NULL;
   g_auto(RgArena) arena = {0};
   Builder self = {call, *rg_filter_spec(call->receiver->object.data), &arena, error};
-  RgFilterKind kind = self.spec.kind;
-  gboolean tests_column = kind == RG_FILTER_SINGLE_COLUMN_VALUE || kind == RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE;
-  char letter = tests_column && g_str_equal(call->name, "setFilterIfMissing")     ? 'm'
-                : tests_column && g_str_equal(call->name, "setLatestVersionOnly") ? 'l'
-                : kind <= RG_FILTER_OR && g_str_equal(call->name, "addFilter")    ? 'F'
-                                                                                  : '\0';
+  RgFilterArguments arguments = rg_filter_kind_arguments(self.spec.kind);
+  gboolean tests_column = arguments == RG_ARGS_ROW_CONDITION;
+  char letter = tests_column && g_str_equal(call->name, "setFilterIfMissing")          ? 'm'
+                : tests_column && g_str_equal(call->name, "setLatestVersionOnly")      ? 'l'
+                : arguments == RG_ARGS_MEMBERS && g_str_equal(call->name, "addFilter") ? 'F'
+                                                                                       : '\0';
   if (letter == '\0' || !rg_signature_check("v", call, error))
     return NULL;
   if (call->receiver->is_member)
