@@ -31,28 +31,7 @@ struct RgFilterPrefetcher {
 static _Atomic guint n_running;
 
 gboolean rg_filter_prefetcher_suits(const RgFilter *filter) {
-  const RgFilterSpec *spec = rg_filter_spec(filter);
-  switch (spec->kind) {
-    case RG_FILTER_AND:
-    case RG_FILTER_OR:
-    case RG_FILTER_SKIP:
-      for (guint i = 0; i < spec->n_items; i++) {
-        if (!rg_filter_prefetcher_suits(spec->members[i]))
-          return FALSE;
-      }
-      return TRUE;
-    case RG_FILTER_WHILE:
-    case RG_FILTER_PAGE:
-    case RG_FILTER_COLUMN_COUNT_GET:
-    case RG_FILTER_RANDOM_ROW:
-    case RG_FILTER_PREFIX:
-    case RG_FILTER_INCLUSIVE_STOP:
-    case RG_FILTER_MULTI_ROW_RANGE:
-    case RG_FILTER_FUZZY_ROW:
-      return FALSE;
-    default:
-      return TRUE;
-  }
+  return !rg_filter_is_stateful(filter) && !rg_filter_selects_row_ranges(filter);
 }
 
 RgFilterPrefetcher *rg_filter_prefetcher_new(RgRegion *region, const RgReadPlan *plan, gboolean reversed) {
