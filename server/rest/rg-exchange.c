@@ -22,13 +22,9 @@ const char *rg_exchange_show(RgExchange *self, RgSlice bytes) {
   return (const char *)rg_arena_copy(&self->arena, rg_slice(shown, strlen(shown) + 1)).data;
 }
 
-char *rg_exchange_location(const RgExchange *self) {
-  return rg_address_show(self->call->local);
-}
-
 char *rg_exchange_url(const RgExchange *self, const char *suffix) {
   RgSlice host = rg_http_request_header(self->request, "Host");
-  g_autofree char *location = rg_exchange_location(self);
+  g_autofree char *location = rg_address_show(self->call->local);
   gboolean behind_tls = rg_http_text_is(rg_http_request_header(self->request, "X-Forwarded-Proto"), "https");
   GString *url = g_string_new(behind_tls || self->call->peer->is_encrypted ? "https://" : "http://");
   rg_string_append(url, host.len > 0 ? host : rg_slice_of_text(location));

@@ -64,9 +64,6 @@ const char *rg_exchange_show(RgExchange *self, RgSlice bytes);
 /* Returns: (transfer full): the URL of the request without its query, followed by @suffix. */
 char *rg_exchange_url(const RgExchange *self, const char *suffix);
 
-/* Returns: (transfer full): "host:port" of this server. */
-char *rg_exchange_location(const RgExchange *self);
-
 /* Answers 201, with rg_exchange_url() as the Location. */
 void rg_exchange_created(RgExchange *self, const char *suffix);
 

@@ -117,7 +117,7 @@ void rg_route_cluster_status(RgExchange *self) {
     return;
   Load load = {json_array(), 0};
   add_tables(self, tables, &load);
-  g_autofree char *location = rg_exchange_location(self);
+  g_autofree char *location = rg_address_show(self->call->local);
   g_autoptr(json_t) node = json_pack("{ss}", "name", location);
   set_number(node, "startCode", (guint64)self->rest->started_ms);
   set_number(node, "requests", (guint64)load.requests);

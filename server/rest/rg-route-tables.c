@@ -156,7 +156,7 @@ void rg_route_put_schema(RgExchange *self) {
 /* ---- Regions ---- */
 
 static char *location_of(const RgExchange *self, const RgRegionInfo *region) {
-  return region->host ? g_strdup_printf("%s:%u", region->host, region->port) : rg_exchange_location(self);
+  return region->host ? g_strdup_printf("%s:%u", region->host, region->port) : rg_address_show(self->call->local);
 }
 
 static void describe_region(const RgExchange *self, const RgRegionInfo *region, GString *text) {

@@ -80,10 +80,11 @@ static RgWriter *open_writer(RgStore *store, const RgExportOptions *options, GSt
   return splits ? rg_jsonl_writer_new(out, schema, splits) : NULL;
 }
 
-static gboolean drain(GString *out, FILE *file, GError **error) {
+static gboolean flush_output(GString *out, FILE *file, RgProgress *progress, RgTotals *totals, GError **error) {
   if (fwrite(out->str, 1, out->len, file) != out->len || fflush(file) != 0)
     return rg_fail(error, RG_ERROR_IO, "cannot write the output: %s", g_strerror(errno));
   g_string_truncate(out, 0);
+  rg_progress_add(progress, totals);
   return TRUE;
 }
 
@@ -91,19 +92,15 @@ static gboolean write_rows(RgCursor *cursor, RgWriter *writer, FILE *file, RgPro
   RgTotals totals = {0};
   g_autoptr(GString) last_key = g_string_new(NULL);
   for (const RgRow *row; rg_cursor_next(cursor, &row, error);) {
-    if (row != NULL && !writer->add_row(writer, row, error))
+    if (row == NULL) {
+      if (writer->finish != NULL)
+        writer->finish(writer);
+      return flush_output(writer->out, file, progress, &totals, error);
+    }
+    rg_totals_count(&totals, row, last_key);
+    if (!writer->add_row(writer, row, error) ||
+        (writer->out->len >= OUTPUT_BYTES && !flush_output(writer->out, file, progress, &totals, error)))
       return FALSE;
-    if (row != NULL)
-      rg_totals_count(&totals, row, last_key);
-    else if (writer->finish != NULL)
-      writer->finish(writer);
-    if (row != NULL && writer->out->len < OUTPUT_BYTES)
-      continue;
-    if (!drain(writer->out, file, error))
-      return FALSE;
-    rg_progress_add(progress, &totals);
-    if (row == NULL)
-      return TRUE;
   }
   return FALSE;
 }

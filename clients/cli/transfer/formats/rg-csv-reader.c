@@ -79,12 +79,6 @@ static void clear(RgReader *reader) {
   g_string_free(self->header, TRUE);
 }
 
-RgReader *rg_csv_reader_new(void) {
-  CsvReader *self = g_new(CsvReader, 1);
-  *self = (CsvReader){.reader = {.next = next, .resync = resync, .clear = clear}, .header = g_string_new(NULL)};
-  return &self->reader;
-}
-
 /* Skips the lines of --skip, and Excel's `sep=;` line. Advances the line number @line past them. */
 static gboolean skip_preamble(CsvReader *self, guint64 *line, GError **error) {
   for (;; ++*line) {
@@ -153,8 +147,9 @@ static char **read_header(CsvReader *self, guint n_titles, GError **error) {
   return names;
 }
 
-gboolean rg_csv_reader_start(RgReader *reader, const RgReadOptions *options, GError **error) {
+static gboolean start(RgReader *reader, const RgReadOptions *options, GError **error) {
   CsvReader *self = (CsvReader *)reader;
+  self->header = g_string_new(NULL);
   self->options = *options;
   self->binary = g_strcmp0(options->encoding, "binary") == 0;
   if (options->columns != NULL && *options->columns == '\0')
@@ -177,3 +172,5 @@ gboolean rg_csv_reader_start(RgReader *reader, const RgReadOptions *options, GEr
   self->map = rg_column_map_new(columns ? columns : header, &self->options, reader->schema, error);
   return self->map != NULL;
 }
+
+const RgReaderMethods rg_csv_reader = {sizeof(CsvReader), start, next, resync, clear};

@@ -193,14 +193,9 @@ static void clear(RgReader *reader) {
   rg_arena_clear(&self->arena);
 }
 
-RgReader *rg_jsonl_reader_new(void) {
-  JsonlReader *self = g_new(JsonlReader, 1);
-  *self = (JsonlReader){.reader = {.next = next, .clear = clear, .epilogue = "{\"end\":true}\n"}};
-  return &self->reader;
-}
-
-gboolean rg_jsonl_reader_start(RgReader *reader, G_GNUC_UNUSED const RgReadOptions *options, GError **error) {
+static gboolean start(RgReader *reader, G_GNUC_UNUSED const RgReadOptions *options, GError **error) {
   JsonlReader *self = (JsonlReader *)reader;
+  reader->epilogue = "{\"end\":true}\n";
   RgReadResult result = next_line(self, error);
   if (result == RG_READ_END)
     return refuse(error, "it is empty, without even a header");
@@ -209,3 +204,5 @@ gboolean rg_jsonl_reader_start(RgReader *reader, G_GNUC_UNUSED const RgReadOptio
   rg_string_assign(reader->prologue, reader->text);
   return read_header(self, error);
 }
+
+const RgReaderMethods rg_jsonl_reader = {sizeof(JsonlReader), start, next, NULL, clear};

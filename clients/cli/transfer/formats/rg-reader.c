@@ -7,13 +7,12 @@ enum { HEAD_BYTES = 4096 };
 
 static const struct {
   const char *name;
-  RgReader *(*create)(void);
-  gboolean (*start)(RgReader *reader, const RgReadOptions *options, GError **error);
+  const RgReaderMethods *methods;
 } formats[] = {
-    [RG_FORMAT_JSONL] = {"jsonl", rg_jsonl_reader_new, rg_jsonl_reader_start},
-    [RG_FORMAT_CSV] = {"csv", rg_csv_reader_new, rg_csv_reader_start},
-    [RG_FORMAT_TSV] = {"tsv", rg_csv_reader_new, rg_csv_reader_start},
-    [RG_FORMAT_HBASE] = {"hbase", rg_sequence_reader_new, rg_sequence_reader_start},
+    [RG_FORMAT_JSONL] = {"jsonl", &rg_jsonl_reader},
+    [RG_FORMAT_CSV] = {"csv", &rg_csv_reader},
+    [RG_FORMAT_TSV] = {"tsv", &rg_csv_reader},
+    [RG_FORMAT_HBASE] = {"hbase", &rg_sequence_reader},
 };
 
 gboolean rg_format_parse(const char *name, RgFileFormat *format, GError **error) {
@@ -100,14 +99,15 @@ RgReader *rg_reader_open(RgInputFile *input, const RgReadOptions *options, GErro
   RgFileFormat format;
   if (!detect_format(input, options, &format, error))
     return NULL;
-  g_autoptr(RgReader) self = formats[format].create();
+  g_autoptr(RgReader) self = g_malloc0(formats[format].methods->size);
+  self->methods = formats[format].methods;
   self->format = format;
   self->input = g_steal_pointer(&owned);
   self->schema = rg_schema_new(rg_slice_of_text("file"), NULL);
   self->splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   self->warnings = g_ptr_array_new_with_free_func(g_free);
   self->prologue = g_string_new(NULL);
-  if (!formats[format].start(self, options, error)) {
+  if (!self->methods->start(self, options, error)) {
     prefix_position(self, error);
     return NULL;
   }
@@ -135,7 +135,7 @@ static gboolean check_row(const RgRow *row, GError **error) {
 
 RgReadResult rg_reader_next(RgReader *self, RgRow *row, GError **error) {
   *row = (RgRow){0};
-  RgReadResult result = self->next(self, row, error);
+  RgReadResult result = self->methods->next(self, row, error);
   if (result == RG_READ_ROW && !check_row(row, error))
     result = RG_READ_BAD;
   if (result == RG_READ_BAD || result == RG_READ_FAILED)
@@ -144,11 +144,11 @@ RgReadResult rg_reader_next(RgReader *self, RgRow *row, GError **error) {
 }
 
 gboolean rg_reader_seek(RgReader *self, guint64 offset) {
-  return self->resync != NULL && rg_input_file_seek(self->input, offset) && self->resync(self);
+  return self->methods->resync != NULL && rg_input_file_seek(self->input, offset) && self->methods->resync(self);
 }
 
 void rg_reader_free(RgReader *self) {
-  self->clear(self);
+  self->methods->clear(self);
   rg_input_file_free(self->input);
   rg_schema_free(self->schema);
   g_ptr_array_unref(self->splits);

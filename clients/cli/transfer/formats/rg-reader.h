@@ -49,11 +49,21 @@ typedef enum {
 } RgReadResult;
 
 typedef struct RgReader RgReader;
-struct RgReader {
+
+/* What each format implements. rg_reader_open() allocates @size zeroed bytes, sets the common fields, and calls @start
+ * to read the header. @clear is called even if @start failed. */
+typedef struct {
+  gsize size;
+  gboolean (*start)(RgReader *self, const RgReadOptions *options, GError **error);
   RgReadResult (*next)(RgReader *self, RgRow *row, GError **error);
   gboolean (*resync)(RgReader *self); /* nullable: finds the next row after a seek */
   void (*clear)(RgReader *self);
+} RgReaderMethods;
 
+extern const RgReaderMethods rg_csv_reader, rg_jsonl_reader, rg_sequence_reader;
+
+struct RgReader {
+  const RgReaderMethods *methods;
   RgFileFormat format;
   RgInputFile *input;
   RgSchema *schema;    /* what the file's header says about the table; the name is a placeholder */
@@ -77,13 +87,5 @@ gboolean rg_reader_seek(RgReader *self, guint64 offset);
 
 void rg_reader_free(RgReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgReader, rg_reader_free)
-
-/* For rg_reader_open(), which calls _new() to get the methods, fills in the common fields, and then calls _start(). */
-RgReader *rg_csv_reader_new(void);
-gboolean rg_csv_reader_start(RgReader *reader, const RgReadOptions *options, GError **error);
-RgReader *rg_jsonl_reader_new(void);
-gboolean rg_jsonl_reader_start(RgReader *reader, const RgReadOptions *options, GError **error);
-RgReader *rg_sequence_reader_new(void);
-gboolean rg_sequence_reader_start(RgReader *reader, const RgReadOptions *options, GError **error);
 
 G_END_DECLS

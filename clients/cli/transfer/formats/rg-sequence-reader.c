@@ -236,14 +236,6 @@ static void clear(RgReader *reader) {
   g_string_free(self->inflated_values, TRUE);
 }
 
-RgReader *rg_sequence_reader_new(void) {
-  SequenceReader *self = g_new(SequenceReader, 1);
-  *self = (SequenceReader){.reader = {.next = next, .resync = resync, .clear = clear},
-                           .inflated_sizes = g_string_new(NULL),
-                           .inflated_values = g_string_new(NULL)};
-  return &self->reader;
-}
-
 static gboolean take_class(SequenceReader *self, const char *expected, GError **error) {
   RgSlice name;
   if (!take_string(self, &name, error))
@@ -268,8 +260,10 @@ static gboolean take_codec(SequenceReader *self, GError **error) {
                  codec);
 }
 
-gboolean rg_sequence_reader_start(RgReader *reader, G_GNUC_UNUSED const RgReadOptions *options, GError **error) {
+static gboolean start(RgReader *reader, G_GNUC_UNUSED const RgReadOptions *options, GError **error) {
   SequenceReader *self = (SequenceReader *)reader;
+  self->inflated_sizes = g_string_new(NULL);
+  self->inflated_values = g_string_new(NULL);
   RgSlice bytes, magic = rg_slice_of_text(RG_SEQUENCE_MAGIC);
   if (!take(self, (gint64)magic.len, &bytes, error))
     return FALSE;
@@ -292,3 +286,5 @@ gboolean rg_sequence_reader_start(RgReader *reader, G_GNUC_UNUSED const RgReadOp
   memcpy(self->sync, bytes.data, bytes.len);
   return TRUE;
 }
+
+const RgReaderMethods rg_sequence_reader = {sizeof(SequenceReader), start, next, resync, clear};
