@@ -2,28 +2,20 @@
 
 #include "base/rg-clock.h"
 #include "server/hbase-rpc/rg-rpc-session.h"
-#include "server/hbase-rpc/rg-zookeeper.h"
 
 typedef struct {
   RgProtocol protocol;
-  RgMatch (*recognise)(RgSlice first);
-  gpointer (*new_session)(const RgRpcCluster *cluster);
   const RgRpcCluster *cluster;
-} ProtocolAdapter;
+} Protocol;
 
 struct RgRpcServer {
   RgRpcCluster cluster;
-  ProtocolAdapter rpc;
-  ProtocolAdapter zookeeper;
+  Protocol rpc;
+  Protocol zookeeper;
 };
 
-static RgMatch recognise(RgProtocol *protocol, RgSlice first) {
-  return ((ProtocolAdapter *)protocol)->recognise(first);
-}
-
 static gpointer open_session(RgProtocol *protocol, RgSlice first G_GNUC_UNUSED) {
-  const ProtocolAdapter *adapter = (ProtocolAdapter *)protocol;
-  return adapter->new_session(adapter->cluster);
+  return g_memdup2(&(RgRpcSession){.cluster = ((Protocol *)protocol)->cluster}, sizeof(RgRpcSession));
 }
 
 RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
@@ -35,10 +27,12 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
       .advertised_port = options->advertised_port,
       .started_ms = rg_clock_now_ms(),
   };
-  RgProtocol rpc = {.recognise = recognise, .open = open_session, .serve = rg_rpc_session_serve, .close = g_free};
-  RgProtocol zookeeper = {.recognise = recognise, .open = open_session, .serve = rg_zookeeper_serve, .close = g_free};
-  self->rpc = (ProtocolAdapter){rpc, rg_rpc_session_recognise, rg_rpc_session_new, &self->cluster};
-  self->zookeeper = (ProtocolAdapter){zookeeper, rg_zookeeper_recognise, rg_zookeeper_session_new, &self->cluster};
+  RgProtocol rpc = {
+      .recognise = rg_rpc_session_recognise, .open = open_session, .serve = rg_rpc_session_serve, .close = g_free};
+  RgProtocol zookeeper = {
+      .recognise = rg_zookeeper_recognise, .open = open_session, .serve = rg_zookeeper_serve, .close = g_free};
+  self->rpc = (Protocol){rpc, &self->cluster};
+  self->zookeeper = (Protocol){zookeeper, &self->cluster};
   return self;
 }
 

@@ -13,26 +13,14 @@
 enum { PREAMBLE_BYTES = 6, VERSION_AT = 4, AUTHENTICATION_AT = 5, SIMPLE_AUTHENTICATION = 0x50 };
 enum { MAX_HEADER_BYTES = 64 * 1024, MAX_PARSED_HEADER_BYTES = 1024 * 1024 };
 
-typedef struct {
-  const RgRpcCluster *cluster;
-  gboolean has_header;
-  gboolean replies_in_blocks;
-} Session;
-
 static RgMatch match_prefix(RgSlice first, const char *prefix) {
   if (rg_slice_has_prefix(first, rg_slice_of_text(prefix)))
     return RG_MATCH_YES;
   return rg_slice_has_prefix(rg_slice_of_text(prefix), first) ? RG_MATCH_NEED_MORE : RG_MATCH_NO;
 }
 
-RgMatch rg_rpc_session_recognise(RgSlice first) {
+RgMatch rg_rpc_session_recognise(RgProtocol *protocol G_GNUC_UNUSED, RgSlice first) {
   return match_prefix(first, first.data[0] == MAGIC[0] ? MAGIC : REGISTRY_PREAMBLE);
-}
-
-gpointer rg_rpc_session_new(const RgRpcCluster *cluster) {
-  Session *self = g_new0(Session, 1);
-  self->cluster = cluster;
-  return self;
 }
 
 /* On a fatal error, the functions below set @error and return RG_STEP_CLOSE. */
@@ -50,7 +38,7 @@ static void run(RgRpcCall *call, guint32 call_id, RgSlice method, RgSlice reques
 
 /* ---- The preamble and the connection header ---- */
 
-static RgStep read_connection_header(Session *self, RgRpcCall *call, RgSlice bytes, GError **error) {
+static RgStep read_connection_header(RgRpcSession *self, RgRpcCall *call, RgSlice bytes, GError **error) {
   const Rpc__ConnectionHeader *header =
       rg_protobuf_unpack(&rpc__connection_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
   if (header == NULL)
@@ -64,11 +52,11 @@ static RgStep read_connection_header(Session *self, RgRpcCall *call, RgSlice byt
                            "Only KeyValueCodec is supported for cell blocks: unset hbase.client.rpc.codec");
   /* A client that does not give its version may not look for the cells of a Get in a block. */
   self->replies_in_blocks = header->codec.len > 0 && header->has_client_version;
-  self->has_header = TRUE;
+  self->is_established = TRUE;
   return RG_STEP_ANSWERED;
 }
 
-static RgStep read_preamble(Session *self, RgRpcCall *call, RgSlice *input, GError **error) {
+static RgStep read_preamble(RgRpcSession *self, RgRpcCall *call, RgSlice *input, GError **error) {
   RgSlice preamble, header;
   if (!rg_rpc_take(input, PREAMBLE_BYTES, &preamble))
     return RG_STEP_NEED_INPUT;
@@ -136,12 +124,12 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
 }
 
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
-  Session *self = session;
+  RgRpcSession *self = session;
   RgRpcCall call = {self->cluster, net, net->store, .replies_in_blocks = self->replies_in_blocks,
                     .reply_start = net->out->len};
   RgSlice rest = rg_slice(input->data, input->len);
   g_autoptr(GError) fatal = NULL;
-  RgStep step = self->has_header ? serve_call(&call, &rest, &fatal) : read_preamble(self, &call, &rest, &fatal);
+  RgStep step = self->is_established ? serve_call(&call, &rest, &fatal) : read_preamble(self, &call, &rest, &fatal);
   if (fatal != NULL)
     rg_rpc_call_reply(&call, CONNECTION_CALL_ID, fatal);
   if (step == RG_STEP_ANSWERED)

@@ -1,5 +1,5 @@
-/* rg-rpc-session.h: one connection that speaks HBase's RPC. The functions are those of an RgProtocol.
- * Threads: one at a time. */
+/* rg-rpc-session.h: a connection that speaks HBase's RPC or ZooKeeper's protocol.
+ * The functions are the methods of the two RgProtocols. Threads: one at a time for each session. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"
@@ -7,11 +7,16 @@
 
 G_BEGIN_DECLS
 
-RgMatch rg_rpc_session_recognise(RgSlice first);
+typedef struct {
+  const RgRpcCluster *cluster;
+  gboolean is_established; /* the connection header, or ZooKeeper's connect request, has been read */
+  gboolean replies_in_blocks;
+} RgRpcSession;
 
-/* Borrows @cluster. Returns: (transfer full): free it with g_free(). */
-gpointer rg_rpc_session_new(const RgRpcCluster *cluster);
-
+RgMatch rg_rpc_session_recognise(RgProtocol *protocol, RgSlice first);
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input);
+
+RgMatch rg_zookeeper_recognise(RgProtocol *protocol, RgSlice first);
+RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input);
 
 G_END_DECLS

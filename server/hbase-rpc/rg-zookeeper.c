@@ -1,5 +1,6 @@
-#include "server/hbase-rpc/rg-zookeeper.h"
-
+/* As much of a ZooKeeper server as HBase's clients need to find their servers. It keeps no state: its few znodes are
+ * read-only and never change, so no watch ever fires. */
+#include "server/hbase-rpc/rg-rpc-session.h"
 #include "store/hbase-wire/rg-zookeeper-codec.h"
 
 enum { MIN_CONNECT_BYTES = 28, MAX_CONNECT_BYTES = 45, MAX_FRAME_BYTES = 64 * 1024 };
@@ -10,24 +11,13 @@ enum { STAT_BYTES_BEFORE_SIZES = 52, REGION_OPEN = 3 };
 typedef enum { CLUSTER_ID, MASTER, META_SERVER, PARENT, ROOT, ABSENT } Node;
 static const char *const names[] = {RG_ZNODE_CLUSTER_ID, RG_ZNODE_MASTER, RG_ZNODE_META_SERVER, "hbase"};
 
-typedef struct {
-  const RgRpcCluster *cluster;
-  gboolean connected;
-} Session;
-
-RgMatch rg_zookeeper_recognise(RgSlice first) {
+RgMatch rg_zookeeper_recognise(RgProtocol *protocol G_GNUC_UNUSED, RgSlice first) {
   enum { SIZE_AT = 3, KNOWN_BYTES = 8 };
   for (gsize i = 0; i < MIN(first.len, KNOWN_BYTES); i++) {
     if (i == SIZE_AT ? first.data[i] < MIN_CONNECT_BYTES || first.data[i] > MAX_CONNECT_BYTES : first.data[i] != 0)
       return RG_MATCH_NO;
   }
   return first.len < KNOWN_BYTES ? RG_MATCH_NEED_MORE : RG_MATCH_YES;
-}
-
-gpointer rg_zookeeper_session_new(const RgRpcCluster *cluster) {
-  Session *self = g_new0(Session, 1);
-  self->cluster = cluster;
-  return self;
 }
 
 /* ---- Nodes ---- */
@@ -47,7 +37,7 @@ static Node node_at(RgSlice path) {
   return rg_slice_has_prefix(name, rg_slice_of_text(names[PARENT])) ? PARENT : ABSENT;
 }
 
-static gboolean read_node(const Session *self, RgCall *net, Node node, GString *data) {
+static gboolean read_node(const RgRpcSession *self, RgCall *net, Node node, GString *data) {
   if (node >= PARENT)
     return TRUE;
   g_auto(RgArena) arena = {0};
@@ -63,7 +53,7 @@ static gboolean read_node(const Session *self, RgCall *net, Node node, GString *
   return TRUE;
 }
 
-static RgZkStatus answer_read(const Session *self, RgCall *net, RgZkOperation operation, RgSlice arguments,
+static RgZkStatus answer_read(const RgRpcSession *self, RgCall *net, RgZkOperation operation, RgSlice arguments,
                               GString *out) {
   RgSlice path;
   if (!rg_rpc_take_sized(&arguments, &path))
@@ -99,7 +89,7 @@ static void answer_connect(GString *out, RgSlice frame) {
   rg_zk_put_session(out, MAX((gint32)rg_rpc_load_u32(frame.data + TIMEOUT_AT), MIN_TIMEOUT_MS), SESSION_ID);
 }
 
-static RgZkStatus answer_operation(const Session *self, RgCall *net, RgZkOperation operation, RgSlice arguments,
+static RgZkStatus answer_operation(const RgRpcSession *self, RgCall *net, RgZkOperation operation, RgSlice arguments,
                                    GString *out) {
   switch (operation) {
     case RG_ZK_EXISTS:
@@ -118,7 +108,7 @@ static RgZkStatus answer_operation(const Session *self, RgCall *net, RgZkOperati
 }
 
 /* Returns whether the session goes on. */
-static gboolean answer_request(const Session *self, RgCall *net, RgSlice frame, GString *out) {
+static gboolean answer_request(const RgRpcSession *self, RgCall *net, RgSlice frame, GString *out) {
   RgSlice head;
   if (!rg_rpc_take(&frame, 2 * sizeof(gint32), &head))
     return FALSE;
@@ -131,11 +121,11 @@ static gboolean answer_request(const Session *self, RgCall *net, RgSlice frame, 
 }
 
 RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input) {
-  Session *self = session;
+  RgRpcSession *self = session;
   RgSlice rest = rg_slice(input->data, input->len), frame;
   if (rest.len >= sizeof(guint32)) {
     guint32 size = rg_rpc_load_u32(rest.data);
-    if (size > MAX_FRAME_BYTES || size < (self->connected ? 2 * sizeof(gint32) : MIN_CONNECT_BYTES))
+    if (size > MAX_FRAME_BYTES || size < (self->is_established ? 2 * sizeof(gint32) : MIN_CONNECT_BYTES))
       return RG_STEP_CLOSE;
   }
   if (!rg_rpc_take_sized(&rest, &frame))
@@ -144,11 +134,11 @@ RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input) {
 
   g_autoptr(GString) reply = g_string_new(NULL), framed = g_string_new(NULL);
   gboolean continues = TRUE;
-  if (self->connected)
+  if (self->is_established)
     continues = answer_request(self, net, frame, reply);
   else
     answer_connect(reply, frame);
-  self->connected = TRUE;
+  self->is_established = TRUE;
   rg_zk_put_buffer(framed, rg_slice_of_string(reply));
   rg_buffer_append(net->out, framed->str, framed->len);
   return continues ? RG_STEP_ANSWERED : RG_STEP_CLOSE;

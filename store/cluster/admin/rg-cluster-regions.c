@@ -1,5 +1,4 @@
 /* A table's regions from hbase:meta, with their sizes and counts from their servers. */
-#include "base/net/rg-address.h"
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
 
@@ -13,10 +12,10 @@ static RgRegionInfo *describe(const RgLocation *location, RgTableState state) {
       .start = rg_slice_to_bytes(location->start),
       .end = rg_slice_to_bytes(location->end),
       .id = location->id,
+      .host = g_strdup(location->node->host),
+      .port = location->node->port,
       .fault = state == RG_STATE_ENABLED && !location->open ? g_strdup("It is not open on any region server") : NULL,
   };
-  if (location->server != NULL)
-    info->host = rg_host_port_parse(location->server, 0, &info->port);
   return info;
 }
 

@@ -1,12 +1,19 @@
 #include "store/cluster/call/rg-cluster-node.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+
 #include "base/net/rg-address.h"
-#include "store/cluster/call/rg-cluster-socket.h"
+#include "base/net/rg-connect.h"
 
 /* The version of HBase's client whose protocol we speak. A server decides by it which forms of reply it may use. */
 #define CLIENT_VERSION "2.6.1"
 
-enum { MAX_NODES = 100000 };
+enum { MAX_NODES = 100000, CONNECT_TIMEOUT_US = 5 * G_USEC_PER_SEC };
+enum { PROBE_AFTER_S = 15, PROBE_EVERY_S = 5, MAX_PROBES = 3 }; /* keepalive notices a dead machine in 30 s */
 enum { QUEUE_TIMEOUT_US = G_USEC_PER_SEC, QUEUE_POLL_US = 10 * 1000, RECONNECT_DELAY_DIVISOR = 5 };
 
 static RgClusterNode *node_new(RgCallContext *context, const char *address) {
@@ -20,6 +27,7 @@ static void node_free(RgClusterNode *self) {
   for (guint i = 0; i < RG_N_SERVICES; i++)
     g_clear_pointer(&self->connections[i], rg_rpc_connection_unref);
   g_clear_error(&self->connect_failure);
+  g_free(self->host);
   g_free(self->address);
   g_free(self);
 }
@@ -40,13 +48,16 @@ RgClusterNode *rg_node_table_get(RgNodeTable *self, RgSlice address, GError **er
   RgClusterNode *node = g_hash_table_lookup(self->by_address, text);
   if (node != NULL)
     return node;
-  g_autofree char *host = rg_host_port_parse(text, 0, NULL);
+  guint16 port;
+  g_autofree char *host = rg_host_port_parse(text, 0, &port);
   if (host == NULL) {
     g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster names a server '%s', which is not HOST:PORT", text);
   } else if (g_hash_table_size(self->by_address) >= MAX_NODES) {
     g_set_error(error, RG_ERROR, RG_ERROR_IO, "The cluster has named more than %d servers", MAX_NODES);
   } else {
     node = node_new(self->unassigned->context, text);
+    node->host = g_steal_pointer(&host);
+    node->port = port;
     g_hash_table_insert(self->by_address, node->address, node);
   }
   return node;
@@ -58,6 +69,42 @@ GList *rg_node_table_list(RgNodeTable *self) {
 }
 
 /* ---- Connections ---- */
+
+static void set_option(int fd, int level, int name, int value) {
+  setsockopt(fd, level, name, &value, sizeof value);
+}
+
+static void configure(int fd) {
+  const struct timeval poll_interval = {.tv_usec = RG_RETRY_POLL_INTERVAL_US};
+  setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &poll_interval, sizeof poll_interval);
+  set_option(fd, SOL_SOCKET, SO_KEEPALIVE, TRUE);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_AFTER_S);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_EVERY_S);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, MAX_PROBES);
+  fcntl(fd, F_SETFL, 0);
+}
+
+static int wait_for_connect(int fd, gconstpointer retry) {
+  gint64 until_us = g_get_monotonic_time() + CONNECT_TIMEOUT_US;
+  while (rg_retry_poll(fd, POLLOUT, rg_retry_left_us(retry, until_us)) == 0) {
+    if (rg_retry_left_us(retry, until_us) <= 0)
+      return ETIMEDOUT;
+  }
+  return 0;
+}
+
+int rg_cluster_node_open_socket(const RgClusterNode *self, const RgRetry *retry, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GSocketConnectable) target = g_network_address_new(self->host, self->port);
+  int fd = rg_connect(target, wait_for_connect, retry, &failure);
+  if (fd >= 0)
+    configure(fd);
+  else
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_UNREACHABLE, "Cannot %s %s: %s",
+                failure->domain == G_RESOLVER_ERROR ? "find the host of" : "connect to", self->address,
+                failure->message);
+  return fd;
+}
 
 static GString *write_preamble(RgRpcService service) {
   static const char *const names[] = {"ClientService", "AdminService", "MasterService", "ClientMetaService"};
@@ -84,7 +131,7 @@ static GString *write_preamble(RgRpcService service) {
 
 static RgRpcConnection *open_connection(const RgClusterNode *self, RgRpcService service, const RgRetry *retry,
                                         GError **error) {
-  int fd = rg_cluster_socket_open(self->address, retry, error);
+  int fd = rg_cluster_node_open_socket(self, retry, error);
   if (fd < 0)
     return NULL;
   RgRpcConnection *connection = rg_rpc_connection_new(fd, self->address);

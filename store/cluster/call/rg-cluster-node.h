@@ -21,6 +21,8 @@ typedef enum {
 struct RgClusterNode {
   RgCallContext *context;
   char *address; /* NULL for the node that stands for the server of regions without one */
+  char *host;
+  guint16 port;
   atomic_uint n_waiting;
   atomic_bool is_overloaded;
 
@@ -48,6 +50,10 @@ RgClusterNode *rg_node_table_get(RgNodeTable *self, RgSlice address, GError **er
 
 /* Returns: (transfer container) */
 GList *rg_node_table_list(RgNodeTable *self);
+
+/* Returns: a blocking socket with keepalive, which the caller closes, and whose reads time out after one poll interval;
+ * or -1 with RG_RETRYABLE_UNREACHABLE. */
+int rg_cluster_node_open_socket(const RgClusterNode *self, const RgRetry *retry, GError **error);
 
 /* Connects if need be. Returns: (transfer full) */
 RgRpcConnection *rg_cluster_node_connect(RgClusterNode *self, RgRpcService service, const RgRetry *retry,

@@ -1,5 +1,7 @@
 #include "store/cluster/call/rg-retry.h"
 
+#include <poll.h>
+
 #include "store/cluster/call/rg-cluster-node.h"
 
 enum {
@@ -33,6 +35,12 @@ gboolean rg_retry_wait(const RgRetry *self, RgCond *cond, RgLock *lock) {
   if (left_us > 0)
     rg_cond_wait_until(cond, lock, g_get_monotonic_time() + MIN(left_us, RG_RETRY_POLL_INTERVAL_US));
   return left_us > 0;
+}
+
+int rg_retry_poll(int fd, short events, gint64 timeout_us) {
+  struct pollfd watched = {.fd = fd, .events = events};
+  int timeout_ms = (int)((CLAMP(timeout_us, 0, RG_RETRY_POLL_INTERVAL_US) + 999) / 1000);
+  return poll(&watched, 1, timeout_ms) > 0 ? watched.revents : 0;
 }
 
 /* The backoff has jitter, so that the calls that one crash has failed do not all retry at the same moment. */

@@ -25,7 +25,7 @@ typedef struct {
   gint64 timeout_us;
   guint max_callers;
   _Atomic gint64 closing_us;   /* when every call must have ended */
-  _Atomic gint64 silent_at_us; /* when no seed answered a registry query; 0 if one has answered since */
+  _Atomic gint64 silent_at_us; /* when no seed answered a registry query; 0 if one has since */
   atomic_uint n_calls;         /* the source of call ids */
   atomic_uint n_waiting;       /* callers that are waiting for any node */
 } RgCallContext;
@@ -57,6 +57,9 @@ void rg_retry_shorten_deadline(RgRetry *self, gint64 timeout_us);
 
 /* Waits for @cond, for at most one poll interval. Returns FALSE, without waiting, if no time is left. */
 gboolean rg_retry_wait(const RgRetry *self, RgCond *cond, RgLock *lock);
+
+/* Polls @fd for at most @timeout_us or one poll interval. Returns the events that occurred. */
+int rg_retry_poll(int fd, short events, gint64 timeout_us);
 
 /* Takes @failure. If it is retryable and another attempt is allowed, backs off and returns TRUE. Otherwise sets an
  * RG_ERROR. */

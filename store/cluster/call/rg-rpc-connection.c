@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "base/rg-varint.h"
-#include "store/cluster/call/rg-cluster-socket.h"
 #include "store/hbase-wire/rg-rpc-frame.h"
 
 #define REFUSAL_ID G_MAXUINT32 /* the call id of the reply that says why the server is closing */
@@ -230,7 +229,7 @@ static void empty_buffer(RgRpcConnection *self) {
 /* Calls recv() once, directly into the frame's buffer if a long frame has begun. Returns whether any bytes arrived. */
 static gboolean receive(RgRpcConnection *self, gint64 timeout_us) {
   gboolean may_block = timeout_us >= RG_RETRY_POLL_INTERVAL_US;
-  if (!may_block && timeout_us > 0 && rg_cluster_socket_poll(self->fd, POLLIN, timeout_us) == 0)
+  if (!may_block && timeout_us > 0 && rg_retry_poll(self->fd, POLLIN, timeout_us) == 0)
     return FALSE;
   Frame *frame = &self->frame;
   gboolean in_place = frame->bytes != NULL;
@@ -360,7 +359,7 @@ static gboolean send_all(RgRpcConnection *self, RgSlice bytes, RgRetry retry) {
     }
     rg_rpc_connection_probe(self);
     if (failure == 0 && rg_retry_left_us(&retry, 0) > 0)
-      rg_cluster_socket_poll(self->fd, POLLOUT, BLOCKED_SEND_POLL_US);
+      rg_retry_poll(self->fd, POLLOUT, BLOCKED_SEND_POLL_US);
     else if (failure != 0 || has_begun)
       break_as_lost(self, failure != 0 ? g_strerror(failure) : "the server has stopped reading");
     else

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "store/cluster/call/rg-cluster-socket.h"
 #include "store/hbase-wire/rg-zookeeper-codec.h"
 
 enum { SESSION_MS = 10000, MAX_FRAME_BYTES = 1024 * 1024 };
@@ -94,7 +93,7 @@ void *rg_znode_read(RgClusterNode *server, const char *path, const ProtobufCMess
   if (!rg_cluster_node_admit(server, error))
     return NULL;
   RG_WAIT_FOR(server);
-  Session self = {rg_cluster_socket_open(server->address, retry, error), server->address, retry, arena};
+  Session self = {rg_cluster_node_open_socket(server, retry, error), server->address, retry, arena};
   if (self.fd < 0)
     return NULL;
   RgSlice reply;
