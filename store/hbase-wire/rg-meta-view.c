@@ -119,8 +119,9 @@ static gboolean choose_tables(Scanner *self, GError **error) {
   g_autoptr(GPtrArray) schemas = rg_store_list_tables(self->store, error);
   for (guint i = 0; schemas != NULL && i < schemas->len; i++) {
     const char *name = ((const RgSchema *)schemas->pdata[i])->name;
-    if (rg_slice_compare(rg_slice_of_text(name), low) >= 0 &&
-        (high.len == 0 || rg_slice_compare(rg_slice_of_text(name), high) <= 0))
+    gboolean is_in_range = rg_slice_compare(rg_slice_of_text(name), low) >= 0 &&
+                           (high.len == 0 || rg_slice_compare(rg_slice_of_text(name), high) <= 0);
+    if (is_in_range || !self->format.is_for_rpc) /* bounds that compare as bytes need not name a table */
       g_ptr_array_add(self->tables, g_strdup(name));
   }
   g_ptr_array_sort_with_data(self->tables, compare_names, GINT_TO_POINTER(self->scan.reversed));

@@ -138,6 +138,8 @@ def test_split_and_merge_by_the_names_that_listings_print(shell, table, t):
     assert shell.result(t + "locate_region t, 'x'")["start"] == "x"
     meta = cells(shell.result(f"scan 'hbase:meta', ROWPREFIXFILTER => '{table},', COLUMNS => 'info:state'"))
     assert [(row.split(",")[1], state) for row, _, state in meta] == [("", "OPEN"), ("x", "OPEN")]
+    between = f"STARTROW => '{table} ', STOPROW => '{table}-', COLUMNS => 'info:state'"
+    assert cells(shell.result(f"scan 'hbase:meta', {between}")) == meta
 
 
 def test_what_describe_prints_can_be_pasted_into_create(shell, table_name):
