@@ -56,9 +56,7 @@ static void read_comparator(RgExchange *self, json_t *object, RgComparator *comp
 }
 
 static void read_comparison(RgExchange *self, json_t *object, RgFilterSpec *spec) {
-  static const char *const ops[] = {"LESS",    "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL",
-                                    "GREATER", "NO_OP",         NULL};
-  spec->op = require_op(self, object, ops);
+  spec->op = require_op(self, object, rg_compare_op_names);
   read_comparator(self, require(self, object, "comparator"), &spec->comparator);
 }
 

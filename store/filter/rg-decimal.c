@@ -46,7 +46,7 @@ static void multiply(Decimal *self, guint32 factor) {
     self->limbs[self->n_limbs++] = (guint32)carry;
 }
 
-/* Brings @coarse, which is not zero, to the scale of @fine, but stops once it is plainly the greater. */
+/* Brings @coarse, which is not zero, to the scale of @fine, but stops once it has more limbs, and so is the greater. */
 static int compare_magnitudes(Decimal *coarse, const Decimal *fine) {
   static const guint32 powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
   while (coarse->scale < fine->scale && coarse->n_limbs <= fine->n_limbs) {

@@ -37,6 +37,9 @@ static const char *const comparator_names[RG_N_COMPARATOR_KINDS + 1] = {
     [RG_COMPARATOR_REGEX] = "RegexStringComparator",
 };
 
+const char *const rg_compare_op_names[] = {"LESS",    "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL",
+                                           "GREATER", "NO_OP",         NULL};
+
 const char *const *rg_filter_text_names(void) {
   g_once(&names_listed, list_names, NULL);
   return text_names;

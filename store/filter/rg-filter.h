@@ -202,6 +202,9 @@ gboolean rg_filter_check_held_bytes(gsize held_bytes, GError **error);
 const char *rg_filter_kind_name(RgFilterKind kind);
 const char *rg_comparator_kind_name(RgComparatorKind kind);
 
+/* The name of each RgCompareOp in Java, and then NULL. */
+extern const char *const rg_compare_op_names[];
+
 /* These fail with RG_ERROR_ILLEGAL_ARGUMENT, naming the nearest known name. "FilterList" gives RG_FILTER_AND. */
 gboolean rg_filter_kind_parse(RgSlice name, RgFilterKind *kind, GError **error);
 gboolean rg_comparator_kind_parse(RgSlice name, RgComparatorKind *kind, GError **error);

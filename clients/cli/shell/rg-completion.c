@@ -2,16 +2,15 @@
 
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/rg-functions.h"
-#include "store/rg-order.h"
 
 #define WORD_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
-/* What a line that is still being typed says about its last word. */
+/* The context of the word being completed, found by scanning the line before it. */
 typedef struct {
   const RgCommand *command; /* nullable */
   GString *table;
   guint n_commas; /* since the command */
-  char quote;     /* the open one, or 0 */
+  char quote;     /* the quote that is still open, or 0 */
   const char *word;
   const char *opening; /* what a name must start with here: nothing, or the quote that is still missing */
   GPtrArray *found;

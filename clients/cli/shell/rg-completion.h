@@ -1,4 +1,4 @@
-/* rg-completion.h: what the word before the cursor may become: a command, an option, a table, a family...
+/* rg-completion.h: tab completion of commands, options, and the names of tables, families and the like.
  * Threads: that of the shell. */
 #pragma once
 

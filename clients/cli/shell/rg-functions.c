@@ -88,7 +88,7 @@ static RgValue *run_exit(const RgInvocation *call, GError **error) {
   return rg_raise(error, RG_SCRIPT_EXIT, "exit");
 }
 
-/* The classes that the shell has need no import, and one that it lacks fails where it is used. */
+/* A no-op: supported classes need no import, and an unsupported one fails where it is used. */
 static RgValue *run_import(G_GNUC_UNUSED const RgInvocation *call, G_GNUC_UNUSED GError **error) {
   return rg_value_new_nil();
 }

@@ -1,4 +1,4 @@
-/* rg-functions.h: the functions of Ruby itself that the shell has: puts, sprintf, sleep, exit and the like.
+/* rg-functions.h: Ruby's global functions that the shell supports: puts, sprintf, sleep, exit and the like.
  * Their host is an RgSession. Threads: that of the session. */
 #pragma once
 

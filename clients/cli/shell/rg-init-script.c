@@ -18,11 +18,11 @@ static void run_until_signalled(RgShell *shell, RgLineSource *input) {
   struct sigaction action = {.sa_handler = interrupt}, on_int, on_term;
   sigaction(SIGINT, &action, &on_int);
   sigaction(SIGTERM, &action, &on_term);
-  sigset_t endings, blocked;
-  sigemptyset(&endings);
-  sigaddset(&endings, SIGINT);
-  sigaddset(&endings, SIGTERM);
-  pthread_sigmask(SIG_UNBLOCK, &endings, &blocked);
+  sigset_t stop_signals, blocked;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_UNBLOCK, &stop_signals, &blocked);
 
   rg_shell_run(shell, input);
 

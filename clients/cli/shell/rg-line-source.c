@@ -4,8 +4,6 @@
 
 #include "clients/cli/shell/language/rg-lexer.h"
 
-#define BYTE_ORDER_MARK "\uFEFF"
-
 typedef struct {
   RgLineSource input;
   FILE *file;
@@ -56,12 +54,11 @@ RgLineEvent rg_line_source_read(RgLineSource *self, const char *prompt, RgSlice 
       return event;
     drop_ending(self->line, '\n');
     drop_ending(self->line, '\r');
-    if (self->n_lines == 0 && g_str_has_prefix(self->line->str, BYTE_ORDER_MARK))
-      g_string_erase(self->line, 0, strlen(BYTE_ORDER_MARK));
   }
   self->repeats = FALSE;
-  self->n_lines++;
   *line = rg_slice_of_string(self->line);
+  if (self->n_lines++ == 0)
+    *line = rg_slice_skip_bom(*line);
   return RG_LINE_READ;
 }
 

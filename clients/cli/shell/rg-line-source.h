@@ -11,16 +11,16 @@ G_BEGIN_DECLS
 typedef enum {
   RG_LINE_READ,
   RG_LINE_NONE_LEFT, /* may come with an error */
-  RG_LINE_CANCELLED, /* the person gave up the statement that they were typing */
+  RG_LINE_CANCELLED, /* the user pressed Ctrl-C to discard the statement being typed */
 } RgLineEvent;
 
 typedef enum {
   RG_SOURCE_SCRIPT, /* only the commands print */
   RG_SOURCE_PIPED,  /* prompts, lines and values are printed too, as if typed */
-  RG_SOURCE_TYPED,  /* it shows the prompt itself */
+  RG_SOURCE_TYPED,  /* a terminal, whose line editor prints the prompt */
 } RgLineSourceKind;
 
-/* Embed it first in a struct of your own, zeroed but for the first four fields. */
+/* The first member of each implementation, which sets the first four fields and zeroes the rest. */
 typedef struct RgLineSource RgLineSource;
 struct RgLineSource {
   RgLineSourceKind kind;

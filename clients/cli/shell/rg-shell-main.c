@@ -30,7 +30,7 @@ static void flags_clear(Flags *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
-/* Options are read as file names, which GLib leaves as the bytes that they are. */
+/* Options are declared as file names, so that GLib does not convert their bytes from the locale. */
 static gboolean parse_flags(Flags *self, int argc, char **argv, GError **error) {
   const GOptionEntry entries[] = {
       {"data", 0, 0, G_OPTION_ARG_FILENAME, &self->data, "Open a data folder that no server holds", "DIR"},
@@ -67,7 +67,7 @@ static void interrupt(G_GNUC_UNUSED int signal_number) {
   errno = saved;
 }
 
-/* With a person at the keyboard, Ctrl-C stops the command. Otherwise it ends the program, as it ends any. */
+/* In an interactive session, Ctrl-C stops only the running command. Elsewhere it ends the process. */
 static gboolean run_typed(RgShell *shell, RgLineSource *terminal, const Flags *flags, RgStore *store) {
   running_shell = shell;
   running_store = store;
@@ -96,19 +96,19 @@ static void run_commands(RgShell *shell, char **commands) {
 }
 
 static int run(const Flags *flags, RgStore *store, FILE *script) {
-  gboolean is_typed = isatty(STDIN_FILENO), is_seen = isatty(STDOUT_FILENO);
+  gboolean is_typed = isatty(STDIN_FILENO), is_terminal_output = isatty(STDOUT_FILENO);
   const char *address = flags->data ? NULL : rg_endpoint_address(&flags->endpoint);
   RgShellOptions options = {
-      .style = flags->json ? RG_OUTPUT_JSON
-               : is_seen   ? RG_OUTPUT_TERMINAL
-                           : RG_OUTPUT_PIPE,
+      .style = flags->json          ? RG_OUTPUT_JSON
+               : is_terminal_output ? RG_OUTPUT_TERMINAL
+                                    : RG_OUTPUT_PIPE,
       .stops_on_error = flags->stops_on_error,
       .server = address && !g_str_has_prefix(address, RG_UNIX_PREFIX) ? address : "localhost:0",
       .user = flags->endpoint.credentials.user,
       .arguments = script ? (const char *const *)flags->words + 1 : NULL,
   };
   g_autoptr(RgShell) shell = rg_shell_new(store, &options);
-  g_autoptr(RgLineSource) input = is_typed ? rg_terminal_new(shell, store, is_seen ? stdout : stderr)
+  g_autoptr(RgLineSource) input = is_typed ? rg_terminal_new(shell, store, is_terminal_output ? stdout : stderr)
                                            : rg_line_source_new_for_file(stdin, NULL, RG_SOURCE_PIPED);
   rg_shell_set_answers(shell, input);
   if (script && !run_script(shell, script, flags->words[0]))

@@ -58,7 +58,7 @@ static gboolean may_go_on(RgHost *host, GError **error) {
 
 /* ---- Questions ---- */
 
-/* A line of a script that is no answer is left to be run. */
+/* If the next line of a script is not yes or no, it is put back, to be run as a statement. */
 static RgAnswer read_answer(RgLineSource *input) {
   RgSlice line;
   if (rg_line_source_read(input, "", &line, NULL) != RG_LINE_READ)
@@ -81,7 +81,7 @@ static RgAnswer ask(RgSession *session, const char *question) {
                                                                                    : answer;
 }
 
-/* ---- Life ---- */
+/* ---- Creating and freeing ---- */
 
 RgShell *rg_shell_new(RgStore *store, const RgShellOptions *options) {
   RgShell *self = g_new0(RgShell, 1);
@@ -132,9 +132,9 @@ const char *rg_shell_table_of(const RgShell *self, const char *variable) {
   return value && rg_value_is_a(value, &rg_table_class) ? value->object.data : NULL;
 }
 
-/* ---- Faults ---- */
+/* ---- Errors ---- */
 
-/* Returns: (transfer full): the faulty line with a caret below the place, or nothing if the line is too long. */
+/* Returns: (transfer full): @line with a caret below the end of @before, or "" if the line is too long. */
 static char *point_at(RgSlice before, RgSlice line) {
   GString *text = g_string_new(NULL);
   if (line.len > 0 && line.len <= MAX_QUOTED_LINE_BYTES) {
@@ -188,7 +188,7 @@ static void print_value(RgShell *self, const RgValue *value) {
   rg_output_line(&self->session.output, "=> %s", text->str);
 }
 
-/* Runs what the lexer holds. Returns whether the shell goes on. */
+/* Runs the statements buffered in the lexer. Returns whether the shell should continue. */
 static gboolean run_statements(RgShell *self) {
   g_autoptr(GError) fault = NULL;
   RgScriptPosition place = {0};

@@ -5,7 +5,7 @@
  *   rg_shell_run(shell, script);
  *   return rg_shell_exit_status(shell);
  *
- * It touches no signal, and never ends the process. Threads: one, for all its life; but see rg_shell_interrupt(). */
+ * It installs no signal handler and never exits. Threads: only its creator, except for rg_shell_interrupt(). */
 #pragma once
 
 #include "clients/cli/shell/commands/rg-output.h"
@@ -16,7 +16,7 @@ G_BEGIN_DECLS
 
 typedef struct RgShell RgShell;
 
-/* Zero picks the default everywhere. */
+/* A zero field selects its default. */
 typedef struct {
   FILE *results; /* default: standard output */
   FILE *notes;   /* default: standard error */
@@ -35,8 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgShell, rg_shell_free)
 /* Borrows @input, from which to read the answer to a question if the script itself has none. */
 void rg_shell_set_answers(RgShell *self, RgLineSource *input);
 
-/* Runs each statement as soon as it is whole. Variables stay for the next input.
- * Returns FALSE if the shell must stop: after `exit`, or after an error that it does not go on from. */
+/* Runs each statement as soon as it is complete. Variables are kept for the next input.
+ * Returns FALSE if the shell must stop: after `exit`, or after a fatal error. */
 gboolean rg_shell_run(RgShell *self, RgLineSource *input);
 
 int rg_shell_exit_status(const RgShell *self);

@@ -53,8 +53,8 @@ static void list_candidates(const Terminal *self, const GPtrArray *candidates) {
   fprintf(self->screen, "%s\n", text->str);
 }
 
-/* Of sorted strings, the first and the last have the least in common. */
-static char *common_start(const GPtrArray *candidates) {
+/* @candidates are sorted, so their common prefix is that of the first and the last. */
+static char *common_prefix(const GPtrArray *candidates) {
   const char *first = candidates->pdata[0], *last = candidates->pdata[candidates->len - 1], *end = NULL;
   gsize length = 0;
   while (first[length] != '\0' && first[length] == last[length])
@@ -79,7 +79,7 @@ static unsigned char complete(EditLine *editor, G_GNUC_UNUSED wint_t key) {
   g_autoptr(GPtrArray) candidates = rg_complete(self->shell, self->store, line, &word);
   if (candidates->len == 0)
     return CC_REFRESH_BEEP;
-  g_autofree char *common = common_start(candidates);
+  g_autofree char *common = common_prefix(candidates);
   if (strlen(common) > strlen(word))
     return el_insertstr(editor, common + strlen(word)) == 0 ? CC_REFRESH : CC_ERROR;
   list_candidates(self, candidates);
@@ -97,8 +97,8 @@ static History *load_history(const Terminal *self) {
   return lines;
 }
 
-/* Other shells may have written meanwhile, so the line is added to the file as it is now. */
-static void remember(Terminal *self, const char *line) {
+/* Reloads the history file before adding to it, since other shells may have written to it. */
+static void add_to_history(Terminal *self, const char *line) {
   g_autofree char *entry = g_strchomp(g_strdup(line));
   if (*entry == '\0' || *self->prompt == '\0')
     return;
@@ -147,7 +147,7 @@ static RgLineEvent read_typed(RgLineSource *input, const char *prompt, GString *
     return was_interrupted ? RG_LINE_CANCELLED : RG_LINE_NONE_LEFT;
   }
   g_string_append(line, typed);
-  remember(self, typed);
+  add_to_history(self, typed);
   return RG_LINE_READ;
 }
 

@@ -77,7 +77,7 @@ static void add_ascii_ranges(Union *set, const char *ranges, gboolean negated) {
     add_exact_range(set, gap_start, LAST_CHARACTER);
 }
 
-/* The complement holds the Kelvin sign and the long s, which must not let k and s in where case is ignored. */
+/* Matched case-sensitively: the complement contains the Kelvin sign and the long s, which fold to k and s. */
 static void add_caseless_complement(Union *set, const char *ranges) {
   g_auto(Union) complement = union_new();
   add_ascii_ranges(&complement, ranges, TRUE);

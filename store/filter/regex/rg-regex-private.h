@@ -1,12 +1,12 @@
 /* rg-regex-private.h: rewrites a Java pattern for PCRE2.
  *
  * The result is compiled with UTF, UCP and DOTALL whatever Java's flags are: their effects are spelled out in it.
- * It has a callout after each repeat and group, so that no backtracking goes on unwatched. */
+ * It has a callout after each repeat and group, so that all backtracking counts against the time budget. */
 #pragma once
 
 #include "store/filter/regex/rg-regex.h"
 
-/* What the reader gives besides plain characters. */
+/* What reading a pattern can return besides plain characters. */
 enum {
   RG_PATTERN_END = 0x200000,
   RG_PATTERN_SET,               /* an escape that stands for many characters */

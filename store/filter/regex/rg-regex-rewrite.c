@@ -79,7 +79,7 @@ static void copy_group_name(RgPattern *self) {
     rg_pattern_fail(self, "a group's name must be letters and digits between < and >");
 }
 
-/* PCRE2 is left to ignore case only where Java does so beyond ASCII. */
+/* PCRE2's (?i) covers all of Unicode, so it is used only with UNICODE_CASE. ASCII-only folding is spelled out. */
 static void set_flags(RgPattern *self, guint32 flags) {
   const guint32 both = RG_REGEX_CASE_INSENSITIVE | RG_REGEX_UNICODE_CASE;
   if (((self->flags & both) == both) != ((flags & both) == both))
@@ -120,7 +120,7 @@ static void rewrite_group_body(RgPattern *self, guint32 flags) {
   self->flags = outer_flags;
 }
 
-/* After the (. Returns FALSE if it was no group, but only flags for the rest of the enclosing one. */
+/* Call after the (. Returns FALSE for inline flags such as (?i), which apply to the rest of the enclosing group. */
 static gboolean rewrite_group(RgPattern *self) {
   gsize start = self->out->len;
   guint32 flags = self->flags;

@@ -1,5 +1,5 @@
 /* PCRE2's own match limit starts afresh at each position of the text, and does not count the steps of a simple
- * repeat, so it bounds nothing on a long value. Callouts watch the clock instead. */
+ * repeat, so it bounds nothing on a long value. Callouts enforce a time budget instead. */
 #include "store/filter/regex/rg-regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -11,14 +11,14 @@
 #include "store/filter/regex/rg-unicode.h"
 
 #define NS_PER_MS G_GINT64_CONSTANT(1000000)
-#define FULL_ALLOWANCE_NS (RG_MAX_REGEX_WORK_MS * NS_PER_MS)
-/* A longer gap between two looks at the clock means that the process was paused. */
+#define FULL_BUDGET_NS (RG_MAX_REGEX_WORK_MS * NS_PER_MS)
+/* A longer gap between two checks of the clock means that the process was paused. */
 #define MAX_CHARGE_NS (250 * NS_PER_MS)
 
 enum {
-  TOP_UP_NS_PER_MATCH = 20000,
-  TOP_UP_NS_PER_BYTE = 100,
-  STEPS_BETWEEN_LOOKS = 256 * 1024,
+  REFILL_NS_PER_MATCH = 20000,
+  REFILL_NS_PER_BYTE = 100,
+  STEPS_BETWEEN_CHECKS = 256 * 1024,
   MAX_STACK_BYTES = 64 * 1024 * 1024,
 };
 
@@ -32,9 +32,9 @@ struct RgRegexWork {
   pcre2_match_data *match;
   pcre2_match_context *context;
   GString *scratch;
-  gint64 allowance_ns;
-  gint64 last_look_ns;
-  gsize steps; /* at most this many since the last look */
+  gint64 budget_ns;
+  gint64 last_check_ns;
+  gsize steps; /* an upper bound on the steps since the last check of the clock */
 };
 
 static gboolean fail_with_reason(int pcre2_error, GError **error) {
@@ -92,19 +92,19 @@ static gint64 coarse_now_ns(void) {
   return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
 }
 
-/* Returns whether any allowance is left. */
+/* Takes the time since the last check from the budget. Returns whether any is left. */
 static gboolean charge(RgRegexWork *self) {
   gint64 now_ns = coarse_now_ns();
-  self->allowance_ns -= MIN(now_ns - self->last_look_ns, MAX_CHARGE_NS);
-  self->last_look_ns = now_ns;
+  self->budget_ns -= MIN(now_ns - self->last_check_ns, MAX_CHARGE_NS);
+  self->last_check_ns = now_ns;
   self->steps = 0;
-  return self->allowance_ns > 0;
+  return self->budget_ns > 0;
 }
 
 static int on_callout(pcre2_callout_block *block, void *data) {
   RgRegexWork *self = data;
   self->steps += block->subject_length + 64;
-  return self->steps < STEPS_BETWEEN_LOOKS || charge(self) ? 0 : PCRE2_ERROR_CALLOUT;
+  return self->steps < STEPS_BETWEEN_CHECKS || charge(self) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 RgRegexWork *rg_regex_work_new(void) {
@@ -117,7 +117,7 @@ RgRegexWork *rg_regex_work_new(void) {
   pcre2_set_match_limit(self->context, G_MAXUINT32);
   pcre2_set_heap_limit(self->context, MAX_STACK_BYTES / 1024);
   self->scratch = g_string_new(NULL);
-  self->allowance_ns = FULL_ALLOWANCE_NS;
+  self->budget_ns = FULL_BUDGET_NS;
   return self;
 }
 
@@ -147,10 +147,10 @@ static int run(const RgRegex *self, RgSlice text, RgRegexWork *work) {
 }
 
 gboolean rg_regex_match(const RgRegex *self, RgSlice text, RgRegexWork *work, gboolean *matched, GError **error) {
-  gint64 top_up_ns = TOP_UP_NS_PER_MATCH + (gint64)text.len * TOP_UP_NS_PER_BYTE;
-  work->allowance_ns = MIN(work->allowance_ns + top_up_ns, FULL_ALLOWANCE_NS);
+  gint64 refill_ns = REFILL_NS_PER_MATCH + (gint64)text.len * REFILL_NS_PER_BYTE;
+  work->budget_ns = MIN(work->budget_ns + refill_ns, FULL_BUDGET_NS);
   text = rg_utf8_repair(text, work->scratch);
-  work->last_look_ns = coarse_now_ns();
+  work->last_check_ns = coarse_now_ns();
   int result = run(self, text, work);
   rg_scratch_trim(&work->scratch);
 

@@ -35,15 +35,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegex, rg_regex_free)
 
 gsize rg_regex_held_bytes(const RgRegex *self);
 
-/* Scratch memory and a time allowance, for all the matches of one request. The allowance holds RG_MAX_REGEX_WORK_MS.
- * Each match first tops it up by far more than an ordinary pattern needs, then draws the time that it takes. */
+/* Scratch memory and a time budget for all the matches of one request. The budget is a token bucket of
+ * RG_MAX_REGEX_WORK_MS: each match adds far more than an ordinary pattern needs, then is charged the time it takes. */
 typedef struct RgRegexWork RgRegexWork;
 
 RgRegexWork *rg_regex_work_new(void);
 void rg_regex_work_free(RgRegexWork *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegexWork, rg_regex_work_free)
 
-/* Sets @matched, or fails with RG_ERROR_DO_NOT_RETRY once the allowance is spent. */
+/* Sets @matched, or fails with RG_ERROR_DO_NOT_RETRY once the budget is spent. */
 gboolean rg_regex_match(const RgRegex *self, RgSlice text, RgRegexWork *work, gboolean *matched, GError **error);
 
 G_END_DECLS

@@ -1,4 +1,5 @@
-/* Commands for what one server lacks. Runbooks wrap their real work in the harmless ones, so those succeed. */
+/* Commands for cluster features that a single server lacks. Operators' scripts often call the harmless ones, such as
+ * balance_switch, around their real work, so those succeed. */
 #include "clients/cli/shell/commands/rg-shell-command.h"
 
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error) {
@@ -19,7 +20,7 @@ static RgValue *run_balancer(const RgInvocation *call, GError **error) {
   return rg_value_new_boolean(FALSE);
 }
 
-/* Every region is on the one server already. A flush tells whether it exists and works. */
+/* Every region is on the one server already. The flush only checks that the region exists and is healthy. */
 static RgValue *run_assign(const RgInvocation *call, GError **error) {
   RgRegionChange change = {.action = RG_REGION_FLUSH, .region = rg_argument(call, 0)};
   return rg_nil_if(rg_check_is_one_server(call, error) && rg_store_change_regions(rg_store_of(call), &change, error));

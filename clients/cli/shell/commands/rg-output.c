@@ -13,7 +13,7 @@ guint rg_output_width(const RgOutput *self) {
   return ioctl(fileno(self->results), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : DEFAULT_WIDTH;
 }
 
-/* Escapes what cannot be read, and treats the bytes of @specials apart: with @escape, or else as they are. */
+/* Escapes unprintable characters. The bytes in @specials are escaped if @escape is set, and otherwise copied. */
 static void append_readable(RgSlice text, const char *specials, gboolean escape, GString *out) {
   for (gsize i = 0; i < text.len;) {
     RgSlice character = rg_text_character_at(text, i);

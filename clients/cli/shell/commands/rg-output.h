@@ -1,5 +1,5 @@
-/* rg-output.h: where a shell's results go, and in which style. Commands give both text and values; the style picks.
- * Threads: one at a time. */
+/* rg-output.h: prints a shell's results. Commands supply each result both as text and as a value, and the output
+ * style decides which is printed. Threads: one at a time. */
 #pragma once
 
 #include <stdio.h>
@@ -20,15 +20,15 @@ typedef struct {
   FILE *notes;
   RgOutputStyle style;
 
-  gint64 started_us; /* the running command */
+  gint64 started_us; /* when the running command began */
   gboolean has_result;
   gboolean has_items;
 } RgOutput;
 
-/* Of the terminal, in columns. */
+/* The terminal's width in columns. */
 guint rg_output_width(const RgOutput *self);
 
-/* Appends users' bytes with escapes, as the style has them. */
+/* Appends user data, escaped as the style requires. */
 void rg_output_append_bytes(const RgOutput *self, RgSlice bytes, GString *out);
 
 /* Returns: (transfer full): the same as a string. */
@@ -46,10 +46,10 @@ void rg_output_count(RgOutput *self, guint64 n_rows);
 /* What the script itself prints. */
 void rg_output_print(RgOutput *self, RgSlice text);
 
-/* A line for the person, apart from the results. */
+/* A diagnostic line, written to the `notes` stream. */
 void rg_output_note(RgOutput *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* A line that HBase prints among its results, but that JSON must not hide. */
+/* A line that HBase prints among its results. In the JSON style it becomes a note, so that it is not lost. */
 void rg_output_warn(RgOutput *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* ---- Values, which only JSON prints. A command gives one result or any number of items. ---- */

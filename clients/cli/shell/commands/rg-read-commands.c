@@ -1,3 +1,4 @@
+/* The commands that read: get, scan, count and get_counter. */
 #include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-row-printer.h"

@@ -5,7 +5,7 @@
 
 enum { REGION_HASH_DIGITS = 32 };
 
-/* HBase's gateway does not tell a region's id, without which its name would be wrong: there the names are empty. */
+/* HBase's Thrift gateway does not report region ids. A name without its id would be wrong, so it is left empty. */
 static GPtrArray *list_regions(const RgInvocation *call, GError **error) {
   GPtrArray *regions = rg_store_list_regions(rg_store_of(call), rg_argument(call, 0), error);
   for (guint i = 0; regions && i < regions->len; i++) {

@@ -69,7 +69,7 @@ static char *format_size(guint64 bytes) {
   return g_strdup_printf("%.1f %s", size, units[unit]);
 }
 
-/* Where HBase's data lies is unknown. Its gateway, whose regions have no ids, tells no sizes or requests either. */
+/* On HBase, locality is unknown. Through its Thrift gateway (region id 0), so are sizes and request counts. */
 static char *cell_text(const Table *self, const RgRegionInfo *region, Column column) {
   const RgOutput *output = &self->session->output;
   if (!rg_store_supports(self->session->store, RG_STORE_REGION_SIZES) &&

@@ -4,7 +4,7 @@
 
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
-/* As Java's LocalDateTime prints: without a fraction of zero, and then without seconds of zero. */
+/* Formats as Java's LocalDateTime does: zero milliseconds are omitted, and then so are zero seconds. */
 static void append_timestamp(gint64 timestamp, GString *out) {
   time_t seconds = timestamp / 1000;
   int millis = (int)(timestamp % 1000);

@@ -66,7 +66,7 @@ static const RgSchemaSetting *find_setting(const RgSchemaSetting *known, RgSlice
 
 /* ---- Reading ---- */
 
-/* Reads '1 DAY 2 HOURS' or '10GB'. It ends at a bracket, so that what `describe` prints can be pasted back. */
+/* Reads '1 DAY 2 HOURS' or '10GB'. It stops at a parenthesis, so that what `describe` prints can be pasted back. */
 static gboolean parse_amount(const char *text, const Unit *units, gint64 *total) {
   *total = 0;
   do {

@@ -24,7 +24,7 @@ void rg_selection_free(RgSelection *self) {
   g_free(self);
 }
 
-/* What follows a qualifier's last colon is part of it, unless it names a converter. */
+/* The text after the last colon is a converter if it names one, and otherwise part of the qualifier. */
 static void add_column(RgSelection *self, RgSlice text) {
   RgColumn column = rg_column_parse(text);
   RgSlice *qualifier = &column.qualifier;
@@ -150,7 +150,7 @@ gboolean rg_selection_read_options(RgSelection *self, const RgValue *options, GE
          read_formatter(self, rg_option(options, "FORMATTER"), error) && read_range(self, options, error);
 }
 
-/* Beside another filter, FirstKeyOnlyFilter would hide the cells that it tests. */
+/* Leaves a user's filter alone: FirstKeyOnlyFilter would hide the cells that it tests. */
 void rg_selection_keep_keys_only(RgSelection *self) {
   if (self->scan.query.filter == NULL)
     self->scan.query.filter = rg_filter_parse_text(rg_slice_of_text("FirstKeyOnlyFilter() AND KeyOnlyFilter()"), NULL);

@@ -1,4 +1,4 @@
-/* rg-selection.h: what a get, a scan or a count asks for, and how it wants its cells shown.
+/* rg-selection.h: the query of a get, scan or count command, and how its cells are formatted.
  * It borrows from the values that it reads. Threads: that of the session. */
 #pragma once
 
@@ -34,7 +34,7 @@ void rg_selection_keep_keys_only(RgSelection *self);
 /* Returns: (transfer none) (nullable): the converter for the value of @cell. */
 const RgConverter *rg_selection_converter(const RgSelection *self, const RgCell *cell);
 
-/* Embed it first in a struct of your own. */
+/* The first member of each implementation. */
 typedef struct RgScanSink RgScanSink;
 struct RgScanSink {
   RgSink sink;

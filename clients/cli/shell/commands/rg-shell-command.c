@@ -112,7 +112,7 @@ static char *describe_failure(const RgCommand *self, const RgInvocation *call, c
 static void report(const RgCommand *self, const RgInvocation *call, GError **failure) {
   RgSession *session = rg_session_of(call);
   GError *stop = NULL;
-  if (!call->host->may_go_on(call->host, &stop)) { /* the true cause of a call that was cut off */
+  if (!call->host->may_go_on(call->host, &stop)) { /* an interrupt is the real cause of the failure */
     g_error_free(*failure);
     *failure = stop;
   }

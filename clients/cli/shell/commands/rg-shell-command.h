@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 
 typedef enum { RG_ANSWER_NONE, RG_ANSWER_NO, RG_ANSWER_YES } RgAnswer;
 
-/* What commands work with. It is the host of their calls, and borrows all that it points to. */
+/* The context that commands run in, reached through their call's host. It borrows all that it points to. */
 typedef struct RgSession RgSession;
 struct RgSession {
   RgHost host;
@@ -19,10 +19,10 @@ struct RgSession {
   RgOutput output;
   const char *server;      /* its name in listings */
   const char *user;        /* nullable: who has logged in with a password */
-  gboolean stops_on_error; /* so failures are notes, not results */
+  gboolean stops_on_error; /* if so, errors are printed as notes, not among the results */
   RgAnswer (*ask)(RgSession *self, const char *question);
 
-  gboolean has_reported; /* a command has printed the error that is now on its way up */
+  gboolean has_reported; /* the error being propagated has already been printed */
   int exit_status;
 };
 
@@ -39,7 +39,7 @@ typedef struct {
   const char *signature;
   RgValue *(*run)(const RgInvocation *call, GError **error);
   RgCommandFlags flags;
-  const char *help; /* a summary, then an example on each further line; NULL for another name of the row above */
+  const char *help; /* a summary, then an example on each further line; NULL for an alias of the row above */
 } RgCommand;
 
 typedef struct {
@@ -57,7 +57,7 @@ extern const RgCommandGroup rg_command_groups[];
 const RgCommand *rg_command_find(const char *name);
 void rg_command_list_names(GPtrArray *names);
 
-/* The letter of the signature for this argument, else v. */
+/* The signature's letter for the argument at @index, or 'v' if it has none. */
 char rg_command_letter(const RgCommand *self, guint index);
 
 /* Runs the command, and prints its time and any failure. The receiver, if any, is the first argument.
@@ -91,7 +91,7 @@ static inline const char *rg_argument_text(const RgInvocation *call, guint index
   return (const char *)rg_argument(call, index).data;
 }
 
-/* One column: a family by itself stands for its empty qualifier. */
+/* Parses `family:qualifier`. A family alone means the empty qualifier. */
 static inline RgColumn rg_argument_column(const RgInvocation *call, guint index) {
   RgColumn column = rg_column_parse(rg_argument(call, index));
   if (!rg_slice_is_set(column.qualifier))
@@ -102,7 +102,7 @@ static inline RgColumn rg_argument_column(const RgInvocation *call, guint index)
 /* Refuses, on an HBase cluster, a command whose answer holds only for a single rowgate. */
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error);
 
-/* For a command without a value. */
+/* The result of a command that has no value: nil, or NULL if it failed. */
 static inline RgValue *rg_nil_if(gboolean succeeded) {
   return succeeded ? rg_value_new_nil() : NULL;
 }

@@ -11,7 +11,7 @@ enum { MAX_FILE_BYTES = 16 * 1024 * 1024 };
 
 const char *const rg_split_options[] = {"SPLITS", "SPLITS_FILE", "NUMREGIONS", "SPLITALGO", NULL};
 
-/* Here alone '\x80' is one byte, even in single quotes. */
+/* Unlike other strings, a split key has its \xNN escapes decoded even if it was in single quotes. */
 static void add_escaped_key(RgSlice text, RgArena *arena, GArray *keys) {
   g_autoptr(GString) bytes = g_string_new(NULL);
   rg_slice_append_unescaped(text, bytes);
@@ -54,7 +54,7 @@ static gboolean read_file(const RgValue *path, RgArena *arena, GArray *keys, GEr
   if (!load_file(path->string->str, contents, &size, error))
     return FALSE;
   contents[size] = '\0';
-  const char *line = contents + (g_str_has_prefix(contents, "\uFEFF") ? strlen("\uFEFF") : 0);
+  const char *line = (const char *)rg_slice_skip_bom(rg_slice(contents, size)).data;
   while (*(line += strspn(line, "\r\n")) != '\0') {
     RgSlice text = rg_slice(line, strcspn(line, "\r\n"));
     add_escaped_key(text, arena, keys);

@@ -1,3 +1,4 @@
+/* The commands that create, change, list and describe tables. */
 #include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
@@ -8,7 +9,7 @@ static RgSchema *describe_argument(const RgInvocation *call, GError **error) {
   return rg_store_describe_table(rg_store_of(call), rg_argument(call, 0), error);
 }
 
-/* Returns: (transfer container): the arguments after the table, with the items of arrays in their place. */
+/* Returns: (transfer container): the arguments after the table, with arrays flattened. */
 static GPtrArray *list_changes(const RgInvocation *call) {
   GPtrArray *changes = g_ptr_array_new();
   for (guint i = 1; i < call->n_args; i++) {
@@ -140,7 +141,7 @@ static RgValue *run_alter(const RgInvocation *call, GError **error) {
   return run_alter_status(call, error);
 }
 
-/* ---- States ---- */
+/* ---- Enabling, disabling and dropping ---- */
 
 /* To enable or disable a table twice is no error. */
 static gboolean act_on(RgStore *store, RgSlice table, RgTableAction action, GError **error) {
@@ -241,7 +242,7 @@ static RgValue *run_truncate(const RgInvocation *call, GError **error) {
   return rg_nil_if(act_on(rg_store_of(call), rg_argument(call, 0), action, error));
 }
 
-/* ---- Looking ---- */
+/* ---- Listing and describing ---- */
 
 static RgValue *run_list(const RgInvocation *call, GError **error) {
   RgValue *names = select_tables(call, error);

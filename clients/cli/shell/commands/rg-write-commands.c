@@ -1,3 +1,4 @@
+/* The commands that write: put, incr, append, delete and deleteall. */
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-selection.h"
 
@@ -35,7 +36,7 @@ static gboolean write_cell(const RgInvocation *call, const RgCell *cell, RgBatch
 }
 
 /* The new value of the cell that an increment or an append changed. */
-static gboolean read_outcome(const RgBatch *batch, RgSlice *value, GError **error) {
+static gboolean read_new_value(const RgBatch *batch, RgSlice *value, GError **error) {
   const RgRow *row = batch->mutations[0].result;
   if (row == NULL || row->n_cells == 0)
     return rg_fail(error, RG_ERROR_IO, "The server did not send the new value");
@@ -60,10 +61,10 @@ static RgValue *run_incr(const RgInvocation *call, GError **error) {
     return NULL;
   rg_counter_encode(amount, encoded);
   cell.value = rg_slice(encoded, sizeof encoded);
-  RgSlice outcome;
-  if (!write_cell(call, &cell, &batch, error) || !read_outcome(&batch, &outcome, error))
+  RgSlice new_value;
+  if (!write_cell(call, &cell, &batch, error) || !read_new_value(&batch, &new_value, error))
     return NULL;
-  g_autoptr(RgValue) counter = rg_converter_apply(rg_converter_find(rg_slice_of_text("toLong")), outcome, error);
+  g_autoptr(RgValue) counter = rg_converter_apply(rg_converter_find(rg_slice_of_text("toLong")), new_value, error);
   if (counter == NULL)
     return NULL;
   rg_output_line(rg_output_of(call), "COUNTER VALUE = %" G_GINT64_FORMAT, counter->integer);
@@ -75,12 +76,12 @@ static RgValue *run_append(const RgInvocation *call, GError **error) {
   g_auto(RgBatch) batch = {0};
   RgCell cell = cell_of(call, RG_CELL_APPEND);
   cell.value = rg_argument(call, 3);
-  RgSlice outcome;
+  RgSlice new_value;
   if (!read_tail(call, 4, NULL, 0, NULL, &cell, error) || !write_cell(call, &cell, &batch, error) ||
-      !read_outcome(&batch, &outcome, error))
+      !read_new_value(&batch, &new_value, error))
     return NULL;
-  g_autofree char *shown = rg_output_show(rg_output_of(call), outcome);
-  g_autoptr(RgValue) result = rg_value_new_string(outcome);
+  g_autofree char *shown = rg_output_show(rg_output_of(call), new_value);
+  g_autoptr(RgValue) result = rg_value_new_string(new_value);
   rg_output_line(rg_output_of(call), "CURRENT VALUE = %s", shown);
   rg_output_result(rg_output_of(call), result);
   return rg_value_new_nil();

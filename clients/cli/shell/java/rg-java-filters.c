@@ -43,9 +43,7 @@ static int find_name(const RgValue *value, const char *const *names) {
 }
 
 static gboolean read_op(Builder *self, const RgValue *value) {
-  static const char *const names[] = {"LESS",    "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL",
-                                      "GREATER", "NO_OP",         NULL};
-  int op = find_name(value, names);
+  int op = find_name(value, rg_compare_op_names);
   self->spec.op = (RgCompareOp)MAX(op, 0);
   return op >= 0 || refuse(self, value, "an operator such as CompareOperator::EQUAL");
 }
@@ -173,9 +171,9 @@ static gboolean read_argument(Builder *self, char letter, RgValue *value) {
 static gboolean read_filter_list(Builder *self) {
   RgValue *const *args = self->call->args;
   guint n_args = self->call->n_args;
-  int joint = n_args ? find_name(args[0], (const char *const[]){"MUST_PASS_ALL", "MUST_PASS_ONE", NULL}) : -1;
-  self->spec.kind = joint == 1 ? RG_FILTER_OR : RG_FILTER_AND;
-  for (guint i = joint >= 0; i < n_args; i++) {
+  int list_op = n_args ? find_name(args[0], (const char *const[]){"MUST_PASS_ALL", "MUST_PASS_ONE", NULL}) : -1;
+  self->spec.kind = list_op == 1 ? RG_FILTER_OR : RG_FILTER_AND;
+  for (guint i = list_op >= 0; i < n_args; i++) {
     gboolean is_list = args[i]->type == RG_VALUE_ARRAY;
     if (!add_members(self, is_list ? (RgValue **)args[i]->items->pdata : &args[i], is_list ? args[i]->items->len : 1))
       return FALSE;

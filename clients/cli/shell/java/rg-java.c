@@ -12,7 +12,7 @@ static const char *const packages[] = {"org", "java", "com", NULL};
 static const char *const classes[] = {"Arrays", "Bytes",      "CompareFilter", "CompareOp", "CompareOperator",
                                       "Digest", "HConstants", "Integer",       "Java",      "Long",
                                       "Pair",   "RowRange",   "System",        "Time",      NULL};
-/* The members of these are their own names as strings. */
+/* A constant of these enums evaluates to its name, as a string. */
 static const char *const enums[] = {"BitwiseOp", "CompareOp", "CompareOperator", "Operator", NULL};
 
 void rg_java_list_names(GPtrArray *names) {
@@ -39,7 +39,7 @@ static RgValue *bytes_to_bytes(const RgInvocation *call, GError **error) {
   if (!rg_value_is_number(value))
     return rg_invocation_check_type(call, 0, RG_VALUE_STRING, error) ? rg_value_ref(value) : NULL;
   guint8 bytes[sizeof value->integer];
-  rg_counter_encode(value->integer, bytes); /* of a float, the union gives its bits */
+  rg_counter_encode(value->integer, bytes); /* for a float, this reads its bits through the union */
   return rg_value_new_string(rg_slice(bytes, sizeof bytes));
 }
 

@@ -1,5 +1,5 @@
-/* rg-evaluator.h: runs syntax trees. It knows Ruby's values and methods; all else comes from its host.
- * Threads: one, for all its life. */
+/* rg-evaluator.h: runs syntax trees. Ruby's values and methods are built in; the host supplies the rest.
+ * Threads: only the one that created it. */
 #pragma once
 
 #include "clients/cli/shell/language/rg-parser.h"

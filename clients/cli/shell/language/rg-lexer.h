@@ -1,6 +1,6 @@
-/* rg-lexer.h: cuts lines into tokens, and tells when they make up whole statements.
+/* rg-lexer.h: splits lines into tokens, and reports when they form complete statements.
  *
- * It reads on after a fault, to the statement's end, so that no line of a faulty `if` runs by itself.
+ * After an error it reads to the end of the statement, so that no line of a broken `if` runs by itself.
  * Threads: one at a time. */
 #pragma once
 

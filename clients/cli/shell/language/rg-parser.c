@@ -1,5 +1,5 @@
-/* Recursive descent. After the first fault the parser sees only the end of the input, so every loop ends, and no
- * function has to check its callees. */
+/* A recursive-descent parser. After the first error the parser sees only the end of the input, so every loop ends, and
+ * no function has to check its callees. */
 #include "clients/cli/shell/language/rg-parser.h"
 
 #include "clients/cli/shell/language/rg-number.h"

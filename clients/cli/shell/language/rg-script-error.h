@@ -1,4 +1,4 @@
-/* rg-script-error.h: why a statement did not run to its end, and where in the script that was.
+/* rg-script-error.h: the errors that stop a statement, and their positions in the script.
  * Threads: any. */
 #pragma once
 

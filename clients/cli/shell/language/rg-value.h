@@ -1,4 +1,4 @@
-/* rg-value.h: the values of a script. They are counted references; only arrays and hashes change once made.
+/* rg-value.h: the values of a script. They are reference-counted; only arrays and hashes are mutable.
  * A collection is always deeper than its members, so none can hold itself.
  * Threads: a value stays with the thread that made it. */
 #pragma once
