@@ -48,7 +48,7 @@ struct RgAccess {
 };
 
 /* Returns: (transfer none): who a client is without a password. Both @address and @certified_name are nullable. */
-RgPrincipal *rg_access_identify(RgAccess *self, const RgAddressRange *address, const char *certified_name);
+RgPrincipal *rg_access_identify(RgAccess *self, const char *address, const char *certified_name);
 
 RgAccount rg_access_find_account(RgAccess *self, const char *title);
 

@@ -8,7 +8,7 @@
 enum { MAX_HASHINGS = 4 };
 
 typedef struct {
-  RgAddressRange range;
+  GInetAddressMask *range;
   RgPrincipal *principal;
 } Range;
 
@@ -53,29 +53,34 @@ static void load_users(RgAccess *self, const RgUsersFile *file) {
 }
 
 /* In the ranges' order, the last that holds @inner is the narrowest. */
-static RgPrincipal *find_narrowest(const RgAccess *self, const RgAddressRange *inner) {
+static RgPrincipal *find_narrowest(const RgAccess *self, GInetAddressMask *inner) {
   for (guint i = self->ranges->len; i-- > 0;) {
     const Range *range = &g_array_index(self->ranges, Range, i);
-    if (rg_address_range_contains(&range->range, inner))
+    if (rg_address_range_contains(range->range, inner))
       return range->principal;
   }
   return NULL;
 }
 
-static int compare_ranges(gconstpointer a, gconstpointer b) {
-  return memcmp(&(*(RgUserEntry *const *)a)->range, &(*(RgUserEntry *const *)b)->range, sizeof(RgAddressRange));
+static int compare_widest_first(gconstpointer left, gconstpointer right) {
+  GInetAddressMask *a = (*(RgUserEntry *const *)left)->range, *b = (*(RgUserEntry *const *)right)->range;
+  return (a ? (int)g_inet_address_mask_get_length(a) : 0) - (b ? (int)g_inet_address_mask_get_length(b) : 0);
+}
+
+static void clear_range(gpointer range) {
+  g_clear_object(&((Range *)range)->range);
 }
 
 static void load_ranges(RgAccess *self, const RgUsersFile *file) {
   g_array_set_size(self->ranges, 0);
-  g_ptr_array_sort(file->entries, compare_ranges);
+  g_ptr_array_sort(file->entries, compare_widest_first);
   for (guint i = 0; i < file->entries->len; i++) {
     RgUserEntry *entry = file->entries->pdata[i];
     if (!entry->is_range)
       continue;
-    Range range = {entry->range, ensure_principal(self, entry->title)};
+    Range range = {g_steal_pointer(&entry->range), ensure_principal(self, entry->title)};
     rg_principal_set_permissions(range.principal, g_steal_pointer(&entry->permissions),
-                                 find_narrowest(self, &entry->range));
+                                 find_narrowest(self, range.range));
     g_array_append_val(self->ranges, range);
   }
 }
@@ -127,6 +132,7 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
   self->principals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   self->accounts = g_hash_table_new(g_str_hash, g_str_equal);
   self->ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+  g_array_set_clear_func(self->ranges, clear_range);
   if (self->users_path == NULL) {
     allow_anonymous(self);
     return g_steal_pointer(&self);
@@ -162,14 +168,15 @@ RgAccount rg_access_find_account(RgAccess *self, const char *title) {
   return account ? *account : (RgAccount){0};
 }
 
-RgPrincipal *rg_access_identify(RgAccess *self, const RgAddressRange *address, const char *certified_name) {
+RgPrincipal *rg_access_identify(RgAccess *self, const char *address, const char *certified_name) {
   if (self->anonymous != NULL)
     return self->anonymous;
   g_autofree char *title = certified_name ? rg_user_title(certified_name) : NULL;
   RgPrincipal *found = title ? rg_access_find_account(self, title).principal : NULL;
+  g_autoptr(GInetAddressMask) range = NULL;
   RG_HOLD(&self->lock);
-  if (found == NULL && address != NULL)
-    found = find_narrowest(self, address);
+  if (found == NULL && rg_address_range_parse(address ? address : RG_SOCKET_RANGE, &range, NULL))
+    found = find_narrowest(self, range);
   return found ? found : self->unauthenticated[certified_name ? RG_AUTH_UNKNOWN_CERTIFICATE : RG_AUTH_NO_LOGIN];
 }
 

@@ -22,8 +22,6 @@ typedef struct {
 struct RgLogin {
   RgAccess *access;
   RgPeerIdentity identity;
-  RgAddressRange address;
-  gboolean has_address;
   RgPrincipal *rejected; /* nullable, owned */
 
   guint n_reloads;          /* that the next three reflect */
@@ -39,8 +37,7 @@ static RgPrincipal *unauthenticated(const RgLogin *self, RgAuthFailure why) {
 
 static void apply_reload(RgLogin *self) {
   self->n_reloads = self->access->n_reloads;
-  self->by_identity =
-      rg_access_identify(self->access, self->has_address ? &self->address : NULL, self->identity.certified_name);
+  self->by_identity = rg_access_identify(self->access, self->identity.address, self->identity.certified_name);
   RgPrincipal *user = self->verified.principal;
   if (user == NULL)
     return;
@@ -56,8 +53,6 @@ RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity) {
   RgLogin *self = g_new0(RgLogin, 1);
   self->access = access;
   self->identity = identity;
-  self->has_address =
-      rg_address_range_parse(&self->address, identity.address ? identity.address : RG_SOCKET_RANGE, NULL);
   self->rejected = identity.refusal ? rg_principal_new(&access->realm, "stranger", identity.refusal) : NULL;
   apply_reload(self);
   return self;
@@ -105,8 +100,10 @@ static gboolean same_digest(const RgDigest *a, const RgDigest *b) {
 }
 
 static RgThrottleKeys throttle_keys_of(const RgLogin *self, RgSlice name) {
-  RgAddressRange network = rg_address_range_widen(&self->address, SOURCE_BITS);
-  RgSlice source = rg_slice(&network, sizeof network);
+  g_autoptr(GInetAddress) address =
+      self->identity.address ? g_inet_address_new_from_string(self->identity.address) : NULL;
+  g_autofree char *network = address ? rg_address_range_show_network(address, SOURCE_BITS) : NULL;
+  RgSlice source = rg_slice_of_text(network ? network : RG_SOCKET_RANGE);
   RgDigest alone = rg_access_digest(self->access, rg_slice("", 0), source);
   RgDigest with_name = rg_access_digest(self->access, source, name);
   RgThrottleKeys keys;

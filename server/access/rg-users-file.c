@@ -44,10 +44,10 @@ RgUserEntry *rg_user_entry_new_user(const char *name, GError **error) {
 }
 
 RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
-  RgAddressRange parsed;
-  if (!rg_address_range_parse(&parsed, range, error))
+  GInetAddressMask *parsed;
+  if (!rg_address_range_parse(range, &parsed, error))
     return NULL;
-  g_autofree char *shown = rg_address_range_show(&parsed);
+  g_autofree char *shown = rg_address_range_show(parsed);
   RgUserEntry *self = entry_new(g_strconcat(RANGE, shown, NULL));
   self->is_range = TRUE;
   self->range = parsed;
@@ -56,6 +56,7 @@ RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
 
 void rg_user_entry_free(RgUserEntry *self) {
   g_free(self->title);
+  g_clear_object(&self->range);
   g_free(self->password_hash);
   g_clear_pointer(&self->permissions, rg_permissions_free);
   g_free(self);

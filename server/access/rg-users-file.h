@@ -23,8 +23,8 @@ enum { RG_MAX_USERS_FILE_BYTES = 4 * 1024 * 1024, RG_MAX_USER_NAME_BYTES = 128 }
 typedef struct {
   char *title; /* canonical: "user ada" or "range 10.0.0.0/8" */
   gboolean is_range;
-  RgAddressRange range;
-  char *password_hash; /* nullable */
+  GInetAddressMask *range; /* as in rg-address-range.h */
+  char *password_hash;     /* nullable */
   RgPermissions *permissions;
 
   /* Its heading and its last key, as indexes of lines. */

@@ -14,7 +14,7 @@
 struct RgFrontEnds {
   RgLeases *leases;
   RgThriftServer *thrift;
-  RgStatus *status;
+  RgHttpHandler *status;
   RgHttpHandler *rest;
   RgProtocol *http;
   RgRpcServer *rpc;
@@ -36,13 +36,13 @@ RgFrontEnds *rg_front_ends_new(RgServer *server, RgAccess *access, const RgServe
       .max_held_bytes = options->store.memory_bytes / 4,
   });
   self->thrift = rg_thrift_server_new(self->leases, services);
-  self->status = rg_status_new(server, self->leases, options->cluster != NULL);
+  self->status = rg_status_new(server, self->leases);
   self->rest = rg_rest_new(self->leases);
   RgRpcOptions rpc = {options->advertised_host, options->advertised_port, options->store.memory_bytes / 16};
   self->rpc = rg_rpc_server_new(self->leases, &rpc);
 
   self->http = rg_http_protocol_new((RgHttpGuard){options->allowed_hosts, options->allowed_origins});
-  rg_http_protocol_add_handler(self->http, rg_status_http_handler(self->status));
+  rg_http_protocol_add_handler(self->http, self->status);
   rg_http_protocol_add_handler(self->http, rg_thrift_server_http_handler(self->thrift));
   rg_http_protocol_add_handler(self->http, self->rest);
 
@@ -64,7 +64,7 @@ void rg_front_ends_free(RgFrontEnds *self) {
   rg_http_protocol_free(self->http);
   rg_rpc_server_free(self->rpc);
   rg_rest_free(self->rest);
-  rg_status_free(self->status);
+  g_free(self->status);
   rg_thrift_server_free(self->thrift);
   rg_leases_free(self->leases);
   g_free(self);

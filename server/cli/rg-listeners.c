@@ -1,5 +1,7 @@
 #include "server/cli/rg-listeners.h"
 
+#include "base/net/rg-address.h"
+
 #define LOOPBACK_V4 "127.0.0.1"
 #define LOOPBACK_V6 "::1"
 #define EVERY_V4_ADDRESS "0.0.0.0"
@@ -21,10 +23,6 @@ struct RgListeners {
 };
 
 /* ---- Addresses ---- */
-
-static gboolean is_loopback(const char *host) {
-  return g_str_has_prefix(host, "127.") || g_str_equal(host, LOOPBACK_V6);
-}
 
 static gboolean covers(const char *wide, const char *narrow) {
   return g_str_equal(wide, narrow) || g_str_equal(wide, EVERY_ADDRESS) ||
@@ -58,7 +56,7 @@ static gboolean read_host(GArray *hosts, const char *text, const RgServeOptions 
                    "%s takes a numeric IPv4 or IPv6 address without a port, such as 10.0.0.5, 0.0.0.0 or ::1, "
                    "not '%s'",
                    options->bind_origin, shown);
-  if (options->auth_file == NULL && !options->anonymous && !is_loopback(host.address.host))
+  if (options->auth_file == NULL && !options->anonymous && !rg_host_is_loopback(host.address.host))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                    "%s %s lets other machines in. Add --auth FILE to say who may do what, or --anonymous to let "
                    "anyone who can connect do everything",
@@ -174,7 +172,7 @@ static void log_port(const RgListeners *self, RgPort port) {
 
 static gboolean is_exposed(const RgListeners *self) {
   for (guint i = 0; i < self->hosts->len; i++) {
-    if (!is_loopback(g_array_index(self->hosts, Host, i).address.host))
+    if (!rg_host_is_loopback(g_array_index(self->hosts, Host, i).address.host))
       return TRUE;
   }
   return FALSE;

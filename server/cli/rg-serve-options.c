@@ -1,5 +1,6 @@
 #include "server/cli/rg-serve-options.h"
 
+#include "base/net/rg-address.h"
 #include "base/rg-quantity.h"
 #include "server/cli/settings/rg-config.h"
 #include "store/cluster/rg-cluster-store.h"
@@ -126,14 +127,9 @@ static READER(read_thrift2_port) {
 /* It sets two members, so its field is the whole. */
 static READER(read_advertised) {
   RgServeOptions *self = field;
-  const char *colon = strrchr(text, ':');
-  guint64 port;
-  if (colon == NULL || colon == text || strpbrk(text, ", /") != NULL ||
-      !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &port, NULL))
-    return refuse(setting, text, "a host and a port, such as db.example.com:2181", error);
-  self->advertised_host = g_strndup(text, (gsize)(colon - text));
-  self->advertised_port = (guint16)port;
-  return TRUE;
+  self->advertised_host = rg_host_port_split(text, 0, &self->advertised_port);
+  return self->advertised_host != NULL ||
+         refuse(setting, text, "a host and a port, such as db.example.com:2181", error);
 }
 
 /* ---- The settings ---- */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/rg-error.h"
+#include "base/rg-password-input.h"
 #include "server/access/rg-password.h"
 #include "server/access/rg-users-file.h"
 
@@ -48,34 +49,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 /* ---- The password ---- */
 
-static void forget(char *password) {
-  explicit_bzero(password, strlen(password));
-}
-
 static char *hash_typed_password(GError **error) {
-  char *typed = getpass("Password: ");
-  g_autofree char *first = g_strdup(typed ? typed : "");
-  typed = getpass("The same again: ");
-  char *hash = NULL;
-  if (g_strcmp0(first, typed) == 0)
-    hash = rg_password_hash(rg_slice_of_text(first), error);
-  else
-    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "The two passwords differ");
-  forget(first);
+  GString *first = rg_password_ask("Password: "), *second = rg_password_ask("The same again: ");
+  gboolean match = g_string_equal(first, second) || refuse(error, "The two passwords differ");
+  char *hash = match ? rg_password_hash(rg_slice_of_string(first), error) : NULL;
+  rg_password_free(first);
+  rg_password_free(second);
   return hash;
 }
 
 static char *hash_piped_password(GError **error) {
-  char line[RG_MAX_PASSWORD_BYTES + 2]; /* room for a carriage return, and to see that it is too long */
-  gsize len = 0;
-  for (int byte; len < sizeof line && (byte = getchar()) != EOF && byte != '\n';)
-    line[len++] = (char)byte;
-  len -= len > 0 && line[len - 1] == '\r';
-  char *hash = len > 0 ? rg_password_hash(rg_slice(line, len), error) : NULL;
-  if (len == 0)
-    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT,
-                "Standard input holds no password. For a user who has only a certificate, say --no-password");
-  explicit_bzero(line, sizeof line);
+  GString *line = rg_password_read_line(STDIN_FILENO, RG_MAX_PASSWORD_BYTES);
+  gboolean is_given =
+      (line != NULL && line->len > 0) ||
+      refuse(error, "Standard input holds no password. For a user who has only a certificate, say --no-password");
+  char *hash = is_given ? rg_password_hash(rg_slice_of_string(line), error) : NULL;
+  g_clear_pointer(&line, rg_password_free);
   return hash;
 }
 

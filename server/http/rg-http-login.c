@@ -1,5 +1,7 @@
 #include "server/http/rg-http-login.h"
 
+#include "base/rg-base64.h"
+
 enum { MAX_ENCODED_BYTES = 2048 };
 
 /* Returns what follows the scheme, or the unset slice if that is not Basic. */
@@ -12,28 +14,19 @@ static RgSlice basic_token(RgSlice header) {
   return rg_slice(space, end - space);
 }
 
-/* GLib's decoder passes over whatever is not base64. */
-static gboolean is_base64(RgSlice text) {
-  for (gsize i = 0; i < text.len; i++) {
-    char c = (char)text.data[i];
-    if (!g_ascii_isalnum(c) && c != '+' && c != '/' && !(c == '=' && i + 2 >= text.len))
-      return FALSE;
-  }
-  return text.len % 4 == 0;
-}
-
 static gboolean try_token(RgCall *call, RgSlice token) {
-  guint8 plain[MAX_ENCODED_BYTES];
-  gsize len = 0;
-  if (token.len > 0 && token.len <= sizeof plain && is_base64(token))
-    len = g_base64_decode_step((const char *)token.data, token.len, plain, &(gint){0}, &(guint){0});
-  const guint8 *colon = len > 0 ? memchr(plain, ':', len) : NULL;
+  g_auto(RgArena) arena = {0};
+  RgSlice plain =
+      token.len <= MAX_ENCODED_BYTES ? rg_base64_decode(token, RG_BASE64_STRICT, &arena) : rg_slice(NULL, 0);
+  const guint8 *colon = plain.len > 0 ? memchr(plain.data, ':', plain.len) : NULL;
   gboolean is_decided = TRUE;
   if (colon != NULL)
-    is_decided = rg_call_log_in(call, rg_slice(plain, colon - plain), rg_slice(colon + 1, plain + len - colon - 1));
+    is_decided = rg_call_log_in(call, rg_slice(plain.data, colon - plain.data),
+                                rg_slice(colon + 1, plain.data + plain.len - colon - 1));
   else
     rg_login_fail_malformed(call->login);
-  explicit_bzero(plain, len);
+  if (plain.len > 0)
+    explicit_bzero((guint8 *)plain.data, plain.len);
   return is_decided;
 }
 

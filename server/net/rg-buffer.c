@@ -25,20 +25,13 @@ static guint8 *allocate(gsize capacity) {
   return check_mapping(mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), capacity);
 }
 
-/* ThreadSanitizer does not follow mremap(), and would blame the next user of the old addresses. */
-static gboolean can_remap(void) {
-#ifdef __SANITIZE_THREAD__
-  return FALSE;
-#else
-  return TRUE;
-#endif
-}
-
 static guint8 *reallocate(const RgBuffer *self, gsize capacity) {
   if (!is_mapped(self->capacity) && !is_mapped(capacity))
     return g_realloc(self->data, capacity);
-  if (is_mapped(self->capacity) && is_mapped(capacity) && can_remap())
+#ifndef __SANITIZE_THREAD__ /* it does not follow mremap(), and would report a race on the old addresses */
+  if (is_mapped(self->capacity) && is_mapped(capacity))
     return check_mapping(mremap(self->data, self->capacity, capacity, MREMAP_MAYMOVE), capacity);
+#endif
   guint8 *data = allocate(capacity);
   if (self->len > 0)
     memcpy(data, self->data, self->len);

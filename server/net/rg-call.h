@@ -17,7 +17,7 @@ typedef struct {
   RgLogin *login;         /* NULL if the server allows everybody everything */
   RgPrincipal *principal; /* set with it */
   RgBuffer *out;          /* append the reply; earlier replies may still be in it */
-  guint listener_tag;
+  guint listener_tag;     /* of the listener that accepted the connection */
   const RgAddress *local; /* where the client reached us */
   RgPeer *peer;
   RgBudget *budget;

@@ -45,16 +45,19 @@ int rg_channel_negotiate(RgChannel *self, RgPeer *peer) {
   return self->tls != NULL ? handshake(self, peer) : 0;
 }
 
-gssize rg_channel_receive_tls(RgChannel *self, void *data, gsize room, int flags) {
-  gssize received = rg_tls_stream_receive(self->tls, data, room, flags);
-  self->bytes_moved += rg_tls_stream_take_bytes_moved(self->tls);
-  return received;
+static gssize count_bytes(RgChannel *self, gssize result) {
+  self->bytes_moved += self->tls ? rg_tls_stream_take_bytes_moved(self->tls) : (gsize)MAX(result, 0);
+  return result;
 }
 
-gssize rg_channel_send_tls(RgChannel *self, const void *data, gsize size) {
-  gssize sent = rg_tls_stream_send(self->tls, data, size);
-  self->bytes_moved += rg_tls_stream_take_bytes_moved(self->tls);
-  return sent;
+gssize rg_channel_receive(RgChannel *self, void *data, gsize room, int flags) {
+  return count_bytes(
+      self, self->tls ? rg_tls_stream_receive(self->tls, data, room, flags) : recv(self->fd, data, room, flags));
+}
+
+gssize rg_channel_send(RgChannel *self, const void *data, gsize size) {
+  return count_bytes(self, self->tls ? rg_tls_stream_send(self->tls, data, size)
+                                     : send(self->fd, data, size, MSG_DONTWAIT | MSG_NOSIGNAL));
 }
 
 void rg_channel_charge(RgChannel *self, RgBudget *budget) {

@@ -33,24 +33,8 @@ static inline void rg_channel_acknowledge(const RgChannel *self) {
   setsockopt(self->fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
 }
 
-gssize rg_channel_receive_tls(RgChannel *self, void *data, gsize room, int flags);
-gssize rg_channel_send_tls(RgChannel *self, const void *data, gsize size);
-
-static inline gssize rg_channel_receive(RgChannel *self, void *data, gsize room, int flags) {
-  if (self->tls != NULL)
-    return rg_channel_receive_tls(self, data, room, flags);
-  gssize received = recv(self->fd, data, room, flags);
-  self->bytes_moved += (gsize)MAX(received, 0);
-  return received;
-}
-
-static inline gssize rg_channel_send(RgChannel *self, const void *data, gsize size) {
-  if (self->tls != NULL)
-    return rg_channel_send_tls(self, data, size);
-  gssize sent = send(self->fd, data, size, MSG_DONTWAIT | MSG_NOSIGNAL);
-  self->bytes_moved += (gsize)MAX(sent, 0);
-  return sent;
-}
+gssize rg_channel_receive(RgChannel *self, void *data, gsize room, int flags);
+gssize rg_channel_send(RgChannel *self, const void *data, gsize size);
 
 /* These are as for a TLS stream. Plain text holds nothing back. */
 

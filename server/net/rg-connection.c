@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+/* RgConnection.ownership. NOTIFIED means that an event has arrived which the owner may not have seen. */
 enum { UNOWNED, OWNED, OWNED_AND_NOTIFIED };
 
 enum {
@@ -180,7 +181,7 @@ static Outcome wait_for(RgConnection *self, RgWait what) {
   return MUST_WAIT;
 }
 
-/* ---- Buffers ---- */
+/* ---- Buffers. A connection borrows the worker's for a turn, and keeps only unfinished input and output. ---- */
 
 static void swap(RgBuffer *a, RgBuffer *b) {
   RgBuffer was_a = *a;

@@ -11,9 +11,9 @@ G_BEGIN_DECLS
 typedef struct {
   int fd;
   RgAddress address; /* for a Unix socket, the one to tell clients that ask where a region is */
-  guint tag;
-  char *path;  /* of a Unix socket; NULL for a port */
-  ino_t inode; /* of its file, once that is made */
+  guint tag;         /* opaque here; front ends see it in each call */
+  char *path;        /* of a Unix socket; NULL for a port */
+  ino_t inode;       /* of its file, once that is made */
 } RgListener;
 
 /* Reads the numeric address @text into @address's host, in its usual spelling. */

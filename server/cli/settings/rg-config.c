@@ -27,9 +27,9 @@ void rg_setting_clear(RgSetting *self) {
   g_clear_pointer(&self->origin, g_free);
 }
 
-gboolean rg_setting_offer(RgSetting *self, RgSettingSource source, const char *origin, const char *text) {
+void rg_setting_offer(RgSetting *self, RgSettingSource source, const char *origin, const char *text) {
   if (self->source > source)
-    return FALSE;
+    return;
   gboolean is_list = self->traits & RG_SETTING_LIST;
   g_auto(GStrv) items = g_strsplit_set(text, SEPARATORS, -1);
   g_autoptr(GStrvBuilder) values = g_strv_builder_new();
@@ -43,7 +43,6 @@ gboolean rg_setting_offer(RgSetting *self, RgSettingSource source, const char *o
   self->source = source;
   self->origin = g_strdup(origin);
   self->values = g_strv_builder_end(values);
-  return TRUE;
 }
 
 /* GLib has left each use of the flag in the values. Unless they are a list, the last one counts. */

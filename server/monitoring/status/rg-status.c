@@ -3,16 +3,15 @@
 #include "server/monitoring/status/rg-prometheus.h"
 #include "server/monitoring/status/rg-status-page.h"
 
-struct RgStatus {
+typedef struct {
   RgHttpHandler handler;
   RgServer *server;
   RgLeases *leases;
   gint64 started_ms;
-  gboolean serves_cluster;
-};
+} Status;
 
 typedef struct {
-  RgStatus *status;
+  Status *status;
   RgCall *call;
   const RgHttpRequest *request;
   RgHttpReply *reply;
@@ -26,7 +25,8 @@ static gboolean take_snapshot(const Exchange *exchange, RgStore *store, RgStatus
 /* A cluster has metrics of its own, and a gateway's are wanted most when the cluster does not answer. */
 static gboolean show_metrics(const Exchange *exchange, GError **error) {
   g_auto(RgStatusSnapshot) snapshot = {0};
-  if (!take_snapshot(exchange, exchange->status->serves_cluster ? NULL : exchange->call->store, &snapshot, error))
+  RgStore *store = exchange->call->store;
+  if (!take_snapshot(exchange, rg_store_supports(store, RG_STORE_LOCAL_DATA) ? store : NULL, &snapshot, error))
     return FALSE;
   rg_prometheus_write(&snapshot, exchange->call->out);
   return TRUE;
@@ -144,21 +144,13 @@ static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest
   reply->content_type = route->content_type;
   rg_http_reply_add_header(reply, "Cache-Control", "no-store");
   g_autoptr(GError) error = NULL;
-  if (!check_login(route, call, &error) || !route->show(&(Exchange){(RgStatus *)handler, call, request, reply}, &error))
+  if (!check_login(route, call, &error) || !route->show(&(Exchange){(Status *)handler, call, request, reply}, &error))
     rg_http_reply_text(reply, call, status_of(error), "%s", error->message);
   return TRUE;
 }
 
-RgStatus *rg_status_new(RgServer *server, RgLeases *leases, gboolean serves_cluster) {
-  RgStatus *self = g_new(RgStatus, 1);
-  *self = (RgStatus){{handle}, server, leases, g_get_real_time() / 1000, serves_cluster};
-  return self;
-}
-
-RgHttpHandler *rg_status_http_handler(RgStatus *self) {
+RgHttpHandler *rg_status_new(RgServer *server, RgLeases *leases) {
+  Status *self = g_new(Status, 1);
+  *self = (Status){{handle}, server, leases, g_get_real_time() / 1000};
   return &self->handler;
-}
-
-void rg_status_free(RgStatus *self) {
-  g_free(self);
 }

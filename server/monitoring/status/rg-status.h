@@ -8,14 +8,7 @@
 
 G_BEGIN_DECLS
 
-typedef struct RgStatus RgStatus;
-
-/* Borrows @server and @leases. Returns: (transfer full) */
-RgStatus *rg_status_new(RgServer *server, RgLeases *leases, gboolean serves_cluster);
-
-/* Returns: (transfer none) */
-RgHttpHandler *rg_status_http_handler(RgStatus *self);
-
-void rg_status_free(RgStatus *self);
+/* Borrows @server and @leases. Returns: (transfer full): the handler; free it with g_free(). */
+RgHttpHandler *rg_status_new(RgServer *server, RgLeases *leases);
 
 G_END_DECLS
