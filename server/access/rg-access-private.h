@@ -1,4 +1,5 @@
-/* rg-access-private.h: what a login asks of the server's RgAccess. */
+/* rg-access-private.h: the internals of RgAccess, shared with rg-login.c.
+ * Threads: any. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,7 +10,7 @@
 #include "server/access/rg-principal-private.h"
 #include "server/access/rg-throttle.h"
 
-/* Why a client is a stranger. */
+/* Why a client is unauthenticated. */
 typedef enum {
   RG_AUTH_NO_LOGIN,
   RG_AUTH_UNKNOWN_CERTIFICATE,
@@ -24,7 +25,7 @@ typedef struct {
   guint8 bytes[32];
 } RgDigest;
 
-/* A copy of what a login needs to know of a user. Zeroed, it is no user. */
+/* A copy of a user's credentials. A zeroed one means that there is no such user. */
 typedef struct {
   RgPrincipal *principal;
   char password_hash[160]; /* empty if there is none */
@@ -42,18 +43,19 @@ struct RgAccess {
   _Atomic gint64 next_warning_us;
 
   RgLock lock;            /* guards the rest */
-  GHashTable *principals; /* by title: all that the file has ever had */
-  GHashTable *accounts;   /* by title: the users that it has now */
-  GArray *ranges;         /* those that it has now, in order */
+  GHashTable *principals; /* by title: every entry ever loaded, since connections may still use it */
+  GHashTable *accounts;   /* by title: the file's current users */
+  GArray *ranges;         /* the file's current ranges, widest first */
 };
 
-/* Returns: (transfer none): who a client is without a password. Both @address and @certified_name are nullable. */
+/* Returns: (transfer none): the principal of a client that gives no password. @address is NULL on the Unix socket, and
+ * @certified_name is nullable. */
 RgPrincipal *rg_access_identify(RgAccess *self, const char *address, const char *certified_name);
 
 RgAccount rg_access_find_account(RgAccess *self, const char *title);
 
-/* Notes @account's @last_verified, unless its password has changed meanwhile. */
+/* Caches @account's @last_verified, so that the next login skips the slow hash, unless the password has changed. */
 void rg_access_remember(RgAccess *self, const RgAccount *account);
 
-/* A digest of the two parts under a key that only this process knows. */
+/* An HMAC of the two parts, under a random key that only this process knows. */
 RgDigest rg_access_digest(const RgAccess *self, RgSlice first, RgSlice second);

@@ -23,7 +23,7 @@ static const char *const refusals[] = {
     [RG_AUTH_THROTTLED] = "Too many wrong passwords have been tried: log in again later",
 };
 
-/* ---- Loading. All of it happens under the lock. ---- */
+/* ---- Loading ---- */
 
 static RgPrincipal *ensure_principal(RgAccess *self, const char *title) {
   RgPrincipal *principal = g_hash_table_lookup(self->principals, title);
@@ -52,7 +52,7 @@ static void load_users(RgAccess *self, const RgUsersFile *file) {
   }
 }
 
-/* In the ranges' order, the last that holds @inner is the narrowest. */
+/* The ranges are sorted widest first, so the last that contains @inner is the narrowest. Call it under the lock. */
 static RgPrincipal *find_narrowest(const RgAccess *self, GInetAddressMask *inner) {
   for (guint i = self->ranges->len; i-- > 0;) {
     const Range *range = &g_array_index(self->ranges, Range, i);

@@ -1,5 +1,5 @@
-/* The store as one principal may use it: which right each of its calls needs. A refusal comes before the real store is
- * asked, so it does not tell whether a table exists. */
+/* An RgStore that checks one principal's permissions, and then forwards to the real store. The check comes first, so a
+ * refusal does not reveal whether a table exists. */
 #include "server/access/rg-principal-private.h"
 
 static RgPrincipal *principal_of(RgStore *self) {
@@ -26,7 +26,7 @@ static gboolean may_administer_something(RgStore *self, GError **error) {
   return rg_principal_check_within(principal_of(self), RG_INTENT_MODIFY, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, error);
 }
 
-/* Passes on the nullable @list, without the items that are hidden. */
+/* Removes from the nullable @list the items that the principal may not see, and returns it. */
 static GPtrArray *filter_visible(RgStore *self, GPtrArray *list,
                                  gboolean (*is_visible)(RgStore *self, gconstpointer item)) {
   for (guint i = list ? list->len : 0; i-- > 0;) {
@@ -43,7 +43,7 @@ static gboolean get(RgStore *self, RgSlice table, const RgGet *gets, guint n_get
          real(self)->methods->get(real(self), table, gets, n_gets, sink, error);
 }
 
-/* On a cluster, the rows of the system's tables are its catalog and its own rights. */
+/* On a cluster, the system tables hold the catalog and the ACLs, so writing to them needs admin. */
 static gboolean write_rows(RgStore *self, RgSlice table, RgBatch *batch, GError **error) {
   RgScope scope = rg_scope_of_table(table);
   RgPermission permission =
@@ -153,7 +153,7 @@ static gboolean find_region(RgStore *self, RgSlice table, RgSlice row, RgArena *
          rg_store_find_region(real(self), table, row, arena, span, error);
 }
 
-/* An empty name is among any regions. */
+/* An empty name means that no region was given, and always matches. */
 static gboolean is_among(const GPtrArray *regions, RgSlice wanted) {
   for (guint i = 0; i < regions->len && wanted.len > 0; i++) {
     RgSlice name = rg_slice_of_bytes(((const RgRegionInfo *)regions->pdata[i])->name);
@@ -168,7 +168,8 @@ static gboolean holds_named_regions(RgStore *self, RgSlice table, const RgRegion
   return regions != NULL && is_among(regions, change->region) && is_among(regions, change->other);
 }
 
-/* What a region's name says of its table is the client's word, and a hash says nothing: so they are looked up. */
+/* The table in a region name comes from the client and cannot be trusted, and an encoded name has none. So the regions
+ * are looked for in the tables that the principal administers. */
 static gboolean may_change_named_regions(RgStore *self, const RgRegionChange *change, GError **error) {
   g_autoptr(GPtrArray) tables = may_administer_something(self, error) ? list_tables(self, error) : NULL;
   if (tables == NULL)
@@ -207,7 +208,7 @@ static GPtrArray *list_snapshots(RgStore *self, GError **error) {
              : NULL;
 }
 
-/* Seeing a snapshot, which takes the right to read its table, is enough to clone it. */
+/* Read permission on a snapshot's table is enough to see the snapshot, and to clone it. */
 static gboolean may_use_snapshot(RgStore *self, RgSnapshotAction action, const char *name, GError **error) {
   if (action == RG_SNAPSHOT_TAKE || may_administer(self, RG_GLOBAL_SCOPE, NULL))
     return TRUE;
@@ -238,8 +239,9 @@ static gboolean event_is_visible(RgStore *self, gconstpointer event) {
   return may_read(self, scope_of(((const RgRegionEvent *)event)->table), NULL);
 }
 
-/* Strangers learn the cluster's id, without which a Java client never comes to hear its refusal, and whether there is a
- * fault, for a load balancer. A fault's text may name any table, or a cluster's servers. */
+/* An unauthenticated client gets only the cluster id, which a Java client needs before it can be told of its refusal,
+ * and whether there is a fault, for load balancers. The fault's text may name any table or server, so it needs global
+ * read permission. */
 static RgStoreStatus *get_status(RgStore *self, GError **error) {
   static const char vague[] = "a user who may read everything is told why";
   if (may_read(self, RG_GLOBAL_SCOPE, NULL))
@@ -261,7 +263,7 @@ static RgStoreStatus *get_status(RgStore *self, GError **error) {
   return status;
 }
 
-/* The principal owns itself. */
+/* The store is part of its principal, and is freed with that. */
 static void keep(G_GNUC_UNUSED RgStore *self) {}
 
 static guint capabilities(RgStore *self) {

@@ -9,7 +9,7 @@ enum {
   SOURCE_BITS = 64, /* one IPv6 client has a whole network of addresses */
 };
 
-/* A password that is waiting for its verdict. */
+/* A password attempt that is still undecided. */
 typedef struct {
   RgDigest digest;
   gint64 deadline_us; /* 0 if there is none */
@@ -24,10 +24,10 @@ struct RgLogin {
   RgPeerIdentity identity;
   RgPrincipal *rejected; /* nullable, owned */
 
-  guint n_reloads;          /* that the next three reflect */
+  guint n_reloads;          /* the version of the users file that the next three reflect */
   RgPrincipal *by_identity; /* without a password */
   RgPrincipal *by_password; /* NULL if none is given */
-  RgAccount verified;       /* by this connection's last password */
+  RgAccount verified;       /* the account of this connection's last correct password */
   Attempt attempt;
 };
 
@@ -142,14 +142,15 @@ static gint64 accept_attempt(RgLogin *self, RgAccount *account) {
   return conclude(self, account->principal);
 }
 
-/* It looks again meanwhile, as another connection of a pool may have proved the same password. */
+/* Retries early, because another connection of the client's pool may verify the same password meanwhile. */
 static gint64 retry_later(RgLogin *self, gint64 until_us, gint64 now_us) {
   if (until_us >= self->attempt.deadline_us)
     return conclude(self, unauthenticated(self, RG_AUTH_THROTTLED));
   return MIN(until_us, now_us + THROTTLED_RETRY_US);
 }
 
-/* One whose turn will not come is still kept waiting, or its client would at once spend another guess. */
+/* If the refusal is due after the deadline, the client still waits until the deadline, or it would try again at
+ * once. */
 static gint64 refuse_attempt(RgLogin *self, gint64 now_us) {
   gboolean has_turn = self->attempt.refuse_at_us < self->attempt.deadline_us;
   gint64 due_us = has_turn ? self->attempt.refuse_at_us : self->attempt.deadline_us;
@@ -196,7 +197,7 @@ gint64 rg_login_try_password(RgLogin *self, RgSlice name, RgSlice password) {
     return 0;
   rg_login_principal(self); /* forgets what a reload has revoked */
   RgDigest digest = rg_access_digest(self->access, name, password);
-  /* A client that repeats what it has proved is not guessing, so others' guesses never delay it. */
+  /* A password that this connection has already verified is not throttled, so others' attempts cannot delay it. */
   if (same_digest(&digest, &self->verified.last_verified))
     return conclude(self, self->verified.principal);
 

@@ -1,5 +1,5 @@
-/* rg-login.h: who one connection's client is: by its password, else by its certificate, else by its address.
- * A password that fails makes the client a stranger, whatever its certificate or its address would have allowed.
+/* rg-login.h: authenticates one connection: by password, else by client certificate, else by address. After a wrong
+ * password the client is unauthenticated, whatever its certificate or address would have allowed.
  * Threads: one at a time. */
 #pragma once
 
@@ -11,12 +11,12 @@ G_BEGIN_DECLS
 typedef struct {
   const char *address;        /* numeric; NULL on the Unix socket */
   const char *certified_name; /* nullable */
-  const char *refusal;        /* nullable: why it is served nothing, whoever it is, as under --require-tls */
+  const char *refusal;        /* nullable: why every call is refused, as under --require-tls */
 } RgPeerIdentity;
 
 typedef struct RgLogin RgLogin;
 
-/* Borrows the visitor's strings. Returns: (transfer full) */
+/* Borrows the strings of @identity. Returns: (transfer full) */
 RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity);
 void rg_login_free(RgLogin *self);
 
@@ -27,7 +27,7 @@ RgPrincipal *rg_login_principal(RgLogin *self);
  * nothing has been decided: call again with the same arguments at the monotonic time returned. */
 gint64 rg_login_try_password(RgLogin *self, RgSlice name, RgSlice password);
 
-/* For HTTP, where each request stands alone: this one has no password, or has one that cannot be read. */
+/* For HTTP, which authenticates each request: this one has no credentials, or has malformed ones. */
 void rg_login_drop_password(RgLogin *self);
 void rg_login_fail_malformed(RgLogin *self);
 
@@ -35,7 +35,7 @@ typedef enum {
   RG_LOGIN_ACCEPTED,
   RG_LOGIN_NEEDS_PASSWORD,
   RG_LOGIN_THROTTLED,
-  RG_LOGIN_REJECTED, /* by the visitor's refusal, so it must not be asked for a password */
+  RG_LOGIN_REJECTED, /* by the identity's @refusal, so it must not be asked for a password */
 } RgLoginState;
 
 RgLoginState rg_login_state(RgLogin *self);

@@ -15,10 +15,10 @@ char *rg_password_hash(RgSlice password, GError **error);
 /* Whether @text has the form of what rg_password_hash() returns. */
 gboolean rg_password_is_hash(const char *text);
 
-/* With a NULL @hash it takes as long to say no. */
+/* A NULL @hash, for an unknown user, fails after the same time as a wrong password. */
 gboolean rg_password_verify(RgSlice password, const char *hash);
 
-/* Takes the same time wherever the two differ. */
+/* Compares in constant time. */
 gboolean rg_secrets_equal(const void *a, const void *b, gsize size);
 
 G_END_DECLS

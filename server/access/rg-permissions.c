@@ -61,7 +61,7 @@ static gboolean parse_scope(const char *text, RgScope *scope, GError **error) {
   return rg_namespace_name_check(scope->space, error);
 }
 
-/* ---- Rights ---- */
+/* ---- Permissions ---- */
 
 static void clear_grant(gpointer grant) {
   g_free(((Grant *)grant)->text);

@@ -1,4 +1,5 @@
-/* rg-permissions.h: what somebody may do, and where.
+/* rg-permissions.h: read, write and admin permissions, granted on a table, a namespace or everything. Users see them
+ * called "rights".
  * Threads: any number may read while none writes. */
 #pragma once
 
@@ -6,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Each includes those before it. So a write that reveals data, as an increment or a condition does, reveals it only to
- * somebody who could have read it. */
+/* Each implies those before it. So a write that reveals data, such as an increment or a check-and-put, reveals it only
+ * to a client that could have read it. */
 typedef enum { RG_PERMISSION_READ, RG_PERMISSION_WRITE, RG_PERMISSION_ADMIN, RG_N_PERMISSIONS } RgPermission;
 
 /* Returns: (transfer none): "read", "write" or "admin". */
@@ -21,7 +22,7 @@ typedef struct {
 
 #define RG_GLOBAL_SCOPE ((RgScope){{NULL, 0}, {NULL, 0}})
 
-/* Takes any spelling of the name, and even an illegal one. */
+/* Accepts a name with or without its namespace, and even an illegal one. */
 RgScope rg_scope_of_table(RgSlice table);
 RgScope rg_scope_of_namespace(const char *name);
 
@@ -34,7 +35,7 @@ RgPermissions *rg_permissions_new(void);
 void rg_permissions_free(RgPermissions *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgPermissions, rg_permissions_free)
 
-/* Gives @permission on each scope of @list, where semicolons, commas or spaces part them. */
+/* Grants @permission on each scope in @list, which is separated by semicolons, commas or spaces. */
 gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error);
 
 gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope);

@@ -1,4 +1,5 @@
-/* rg-principal-private.h: the inside of a principal. */
+/* rg-principal-private.h: the internals of RgPrincipal.
+ * Threads: any. */
 #pragma once
 
 #include "base/rg-lock.h"
@@ -9,23 +10,23 @@
 typedef struct {
   RgStore *store; /* unguarded */
   gboolean read_only;
-  RgLock snapshot_lock; /* so that a snapshot's name means the same table in the check and in the change */
+  RgLock snapshot_lock; /* keeps a snapshot from being replaced between its permission check and its use */
 } RgRealm;
 
 struct RgPrincipal {
   RgStore guarded;
   RgRealm *realm;
   char *title;
-  const char *refusal; /* a stranger's: why every call fails */
+  const char *refusal; /* nullable: why every call fails, for an unauthenticated client */
 
   RgLock lock;                /* guards the rest */
   RgPermissions *permissions; /* nullable */
-  RgPrincipal *enclosing;     /* nullable: a range also has the rights of the ranges around it */
+  RgPrincipal *enclosing;     /* nullable: the next wider range, whose permissions this one inherits */
 };
 
 extern const RgStoreMethods rg_guarded_store_methods;
 
-/* Returns: (transfer full): a principal without rights. Borrows the nullable @refusal. */
+/* Returns: (transfer full): a principal without permissions. Borrows the nullable @refusal. */
 RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *refusal);
 void rg_principal_free(RgPrincipal *self);
 

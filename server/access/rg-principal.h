@@ -1,5 +1,5 @@
-/* rg-principal.h: somebody who makes calls: a user, an address range, or a stranger who is refused.
- * rg_principal_check() is the one place where rights are decided.
+/* rg-principal.h: the identity under which calls run: a user, an address range, or an unauthenticated client.
+ * rg_principal_check() is the one place where permissions are decided.
  * Threads: any. A principal lasts as long as the server, and a reload changes it in place. */
 #pragma once
 
@@ -10,11 +10,11 @@ G_BEGIN_DECLS
 
 typedef struct RgPrincipal RgPrincipal;
 
-/* Returns: (transfer none): the store as @self may use it. It checks every call and every fetch, and leaves out of
- * lists what @self may not read. Its address stands for @self, as the owner of a scanner or a nonce. */
+/* Returns: (transfer none): a store that checks @self's permissions on every call and fetch, and omits from lists what
+ * @self may not read. Its address also identifies @self, as the owner of a scanner or a nonce. */
 RgStore *rg_principal_store(RgPrincipal *self);
 
-/* These fail with RG_ERROR_ACCESS_DENIED, and say why. The first passes all but strangers, whatever their rights. */
+/* The checks fail with RG_ERROR_ACCESS_DENIED and the reason. This one fails only for an unauthenticated client. */
 gboolean rg_principal_check_login(RgPrincipal *self, GError **error);
 
 typedef enum { RG_INTENT_READ, RG_INTENT_MODIFY } RgIntent;

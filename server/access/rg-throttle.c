@@ -19,7 +19,7 @@ enum {
 typedef struct {
   guint64 key;
   guint64 n_wrong;
-  gint64 next_us;         /* a pair's: when all its guesses are paid for. A source's: its next turn to hash */
+  gint64 next_us;         /* for a pair, when its bucket is full again; for a source, when it may next hash */
   gint64 next_refusal_us; /* only a pair's */
 } Record;
 
@@ -27,7 +27,7 @@ struct RgThrottle {
   RgLock lock;
   guint free_hashings;
   gint64 suspects_wait_until_us;
-  /* A record that is not counted on for a whole generation is forgotten. */
+  /* Two generations of records. One that is not updated for a whole generation is dropped. */
   GHashTable *young;
   GHashTable *old;
   gint64 young_since_us;

@@ -1,10 +1,12 @@
-/* rg-throttle.h: how soon a password may be tried, hashed and refused. It only tells the time: nobody sleeps here.
+/* rg-throttle.h: rate limits for password attempts. It only computes times, and never sleeps.
  *
- * Guesses at one name from one source delay only that pair. Its refusals come ever more slowly, which holds back a
- * client with a stale password and lets one with the right password by. But a guesser need not wait for a refusal, so
- * the pair also has an allowance of guesses, and each counts as wrong from its start until it is found right.
- * A source that tries many names also queues for the hashing, so that it cannot keep other sources from it.
- * Keys are digests that clients cannot choose; times are monotonic.
+ * - Each pair of a source address and a user name has exponential backoff on its refusals. That slows a client with a
+ *   stale password, without delaying one that has the correct password.
+ * - An attacker need not wait for refusals, so each pair also has a token bucket of attempts. An attempt counts as
+ *   wrong from its start until it is verified.
+ * - A source that tries many names is also rate-limited for hashing, so that it cannot starve other sources.
+ *
+ * Keys are keyed digests, which clients cannot choose. Times are monotonic.
  * Threads: any. */
 #pragma once
 
@@ -24,18 +26,19 @@ typedef struct RgThrottle RgThrottle;
 RgThrottle *rg_throttle_new(guint max_hashings);
 void rg_throttle_free(RgThrottle *self);
 
-/* Returns FALSE while the allowance is used up. That holds for a guess that @is_verified too, or else a quick answer
- * would give it away. Any other is then counted, and @hash_at_us is its turn to be hashed. */
+/* Returns FALSE while the pair's bucket is empty, even if the password @is_verified from the cache, since a quick
+ * answer would reveal that it is correct. Otherwise counts an unverified attempt, and sets @hash_at_us to the earliest
+ * time for hashing it. */
 gboolean rg_throttle_begin_attempt(RgThrottle *self, RgThrottleKeys keys, gboolean is_verified, gint64 now_us,
                                    gint64 *hash_at_us);
 
-/* Takes back a guess that was counted. Earlier wrong ones still count. */
+/* Uncounts an attempt that proved correct. Earlier wrong ones still count. */
 void rg_throttle_refund(RgThrottle *self, RgThrottleKeys keys);
 
-/* Returns when a guess that has proved wrong may be told so. */
+/* Returns the time at which a wrong attempt may be answered. */
 gint64 rg_throttle_queue_refusal(RgThrottle *self, RgThrottleKeys keys, gint64 now_us);
 
-/* Returns FALSE if the most hashings are running, or if a guesser that has often been wrong must let others by. */
+/* Returns FALSE if @max_hashings are running, or if these keys have failed often and others are waiting. */
 gboolean rg_throttle_begin_hashing(RgThrottle *self, RgThrottleKeys keys, gint64 now_us);
 void rg_throttle_end_hashing(RgThrottle *self);
 

@@ -68,7 +68,7 @@ typedef struct {
   RgUsersFile *file;
   guint line;
   RgUserEntry *entry; /* the latest */
-  guint keys_seen;    /* in it: a bit for each right, and the next for the password */
+  guint keys_seen;    /* in that entry: a bit for each permission, then one for the password */
 } Reader;
 
 static gboolean read_heading(Reader *self, const char *heading, GError **error) {

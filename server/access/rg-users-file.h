@@ -32,7 +32,7 @@ typedef struct {
   guint last_line;
 } RgUserEntry;
 
-/* Both return (transfer full): an entry without a password or rights. */
+/* Both return (transfer full): an entry without a password or permissions. */
 RgUserEntry *rg_user_entry_new_user(const char *name, GError **error);
 RgUserEntry *rg_user_entry_new_range(const char *range, GError **error);
 
@@ -55,8 +55,8 @@ RgUsersFile *rg_users_file_parse(const char *path, RgSlice text, GError **error)
 void rg_users_file_free(RgUsersFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgUsersFile, rg_users_file_free)
 
-/* Returns: (transfer full): the file's text with @replacement where its entry @old stood. Without @old that is at the
- * end; without @replacement the entry is just gone. Every comment stays. */
+/* Returns: (transfer full): the file's text with the entry @old replaced by @replacement. A NULL @old appends, and a
+ * NULL @replacement deletes. Comments are kept. */
 GString *rg_users_file_rewrite(const RgUsersFile *self, const RgUserEntry *old, const RgUserEntry *replacement);
 
 G_END_DECLS

@@ -7,11 +7,11 @@
 
 typedef struct RgFrontEnds RgFrontEnds;
 
-/* Plugs them into @server, which has not started. Borrows @options and the nullable @access.
+/* Adds the protocols to @server, which has not started. Borrows @options and the nullable @access.
  * Returns: (transfer full) */
 RgFrontEnds *rg_front_ends_new(RgServer *server, RgAccess *access, const RgServeOptions *options);
 
-/* Call it about once a second. */
+/* Expires scanners and nonces. Call it about once a second. */
 void rg_front_ends_expire(RgFrontEnds *self);
 
 /* Call it when the server has stopped, but before it and the store are freed. */

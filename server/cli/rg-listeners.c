@@ -12,7 +12,7 @@ enum { MEMORY_PER_TLS_CONNECTION = 64 * 1024 };
 
 typedef struct {
   RgAddress address;    /* without a port */
-  gboolean is_optional; /* IPv6's half of `localhost`, which a machine may lack */
+  gboolean is_optional; /* ::1 as part of `localhost`, since a machine may lack IPv6 */
 } Host;
 
 struct RgListeners {
@@ -29,7 +29,7 @@ static gboolean covers(const char *wide, const char *narrow) {
          (g_str_equal(wide, EVERY_V4_ADDRESS) && strchr(narrow, ':') == NULL);
 }
 
-/* The system lets no two listeners overlap, so only the wider of two such addresses is kept. */
+/* Overlapping addresses cannot both be bound, so only the wider one is kept. */
 static void add_host(GArray *hosts, Host host) {
   for (guint i = hosts->len; i-- > 0;) {
     const char *other = g_array_index(hosts, Host, i).address.host;
@@ -91,7 +91,7 @@ static RgAddress nearest_address(const RgListeners *self) {
   return address;
 }
 
-/* ---- Taking them ---- */
+/* ---- Binding ---- */
 
 static gboolean bind_port(RgListeners *self, RgPort *port, GError **error) {
   for (guint i = 0; i < self->hosts->len; i++) {

@@ -1,4 +1,4 @@
-/* rg-listeners.h: where clients reach `rowgate serve`: its addresses, its Unix socket and its certificates.
+/* rg-listeners.h: sets up the ports, the Unix socket and the TLS certificates of `rowgate serve` from its options.
  * Threads: the main one. */
 #pragma once
 
@@ -9,17 +9,17 @@ G_BEGIN_DECLS
 
 typedef struct RgListeners RgListeners;
 
-/* Checks --bind, which needs no system call: a failure is one of usage. */
+/* Validates --bind without binding anything, so that a bad value is reported as a usage error. */
 gboolean rg_listeners_check(const RgServeOptions *options, GError **error);
 
-/* Reads the certificates and takes the ports, but lets nobody in. A port 0 in @options becomes the real number.
- * Returns: (transfer full): the doors, which borrow @options. */
+/* Loads the certificates and binds the ports, but does not listen yet. A port 0 in @options becomes the real number.
+ * Returns: (transfer full): the listeners, which borrow @options. */
 RgListeners *rg_listeners_new(RgServeOptions *options, GError **error);
 
-/* Before the start of @server, which must stop before the doors are freed. */
+/* Hands the sockets to @server before it starts. The server must stop before @self is freed. */
 void rg_listeners_attach(RgListeners *self, RgServer *server);
 
-/* Logs each door, and then that the server is ready. */
+/* Logs each address, and then that the server is ready. */
 void rg_listeners_log_ready(const RgListeners *self);
 
 /* Reads the certificates again, if there are any, and logs how that went. */

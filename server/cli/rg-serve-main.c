@@ -17,11 +17,11 @@
 
 enum {
   EXIT_USAGE = 2,
-  MIN_WORKERS = 2, /* one may be staying with a busy connection */
-  /* Writers share a sync only if they wait for it together, and a sync is too short for the watchdog to notice. */
+  MIN_WORKERS = 2, /* one may be in a blocking read on a busy connection */
+  /* Group commit needs many writers waiting at once, and a sync is too short for the watchdog to add workers. */
   WORKERS_FOR_SYNC = 16,
-  WORKERS_FOR_CLUSTER = 32,       /* likewise: they mostly wait, but each time only briefly */
-  CLUSTER_STOP_TIMEOUT_MS = 3000, /* less than the server's, so that clients are still told why */
+  WORKERS_FOR_CLUSTER = 32,       /* likewise: workers mostly wait, but too briefly for the watchdog */
+  CLUSTER_STOP_TIMEOUT_MS = 3000, /* below the server's timeout, so that clients still get the error */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -34,13 +34,15 @@ static void raise_descriptor_limit(void) {
   setrlimit(RLIMIT_NOFILE, &descriptors);
 }
 
-/* Left alone, glibc learns from one large block to keep such blocks, in every thread's arena. */
+/* By default, freeing one large block raises glibc's mmap threshold, and every thread's arena then keeps such
+ * blocks. */
 static void return_large_blocks_at_once(void) {
   mallopt(M_MMAP_THRESHOLD, RG_BUFFER_LARGE_BYTES);
   mallopt(M_TRIM_THRESHOLD, RG_BUFFER_LARGE_BYTES);
 }
 
-/* Comes before any thread starts, so that only serve_until_signalled() receives the signals that it returns. */
+/* Blocks the signals that it returns. Call it before any thread starts, so that only serve_until_signalled() gets
+ * them. */
 static sigset_t take_over_signals(void) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN); /* the write fails instead, as on a full disk */
@@ -115,7 +117,7 @@ static void serve_until_signalled(RgServer *server, RgFrontEnds *front_ends, RgL
   rg_systemd_notify("STOPPING=1");
 }
 
-/* A cluster that is starting is waited for. There is nothing to lose yet, so Ctrl-C may end that wait. */
+/* Waits for a cluster that is still starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
 static RgStore *open_cluster(const char *address, GError **error) {
   mallopt(M_ARENA_MAX, (int)g_get_num_processors()); /* or each of the many workers would keep a heap of its own */
   g_message("Asking the cluster for its servers");
@@ -149,12 +151,12 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   g_autoptr(FILE) script = options->init_script ? fopen(options->init_script, "rbe") : NULL;
   if (options->init_script && script == NULL)
     return rg_fail(error, RG_ERROR_IO, "Cannot read the --init script %s: %s", options->init_script, g_strerror(errno));
-  /* A server that refuses nobody anything has no checks on its calls at all. */
+  /* Without these options, calls skip access control entirely. */
   gboolean is_guarded = options->auth_file != NULL || options->read_only || options->require_tls;
   g_autoptr(RgAccess) access = is_guarded ? rg_access_new(options->auth_file, options->read_only, error) : NULL;
   if (is_guarded && access == NULL)
     return FALSE;
-  /* A port in use is found before the folder is touched; but no port opens until the store has. */
+  /* Bind before touching the data directory, so that a busy port fails early; listen only once the store is open. */
   g_autoptr(RgListeners) listeners = rg_listeners_new(options, error);
   if (listeners == NULL)
     return FALSE;

@@ -124,7 +124,7 @@ static READER(read_thrift2_port) {
   return add_port(setting, text, RG_API_THRIFT2, field, error);
 }
 
-/* It sets two members, so its field is the whole. */
+/* It sets two members, so @field is the whole RgServeOptions. */
 static READER(read_advertised) {
   RgServeOptions *self = field;
   self->advertised_host = rg_host_port_split(text, 0, &self->advertised_port);
@@ -191,10 +191,10 @@ typedef struct {
   const char *one, *other;
 } Pair;
 
-/* Where the data is, is one choice: the stronger source makes it. */
+/* These choose where the data is. If two come from different sources, the source with higher precedence wins. */
 static const Pair alternatives[] = {{"data", "temporary"}, {"data", "cluster"}, {"temporary", "cluster"}};
 
-/* These are refused from any sources, so that no login or promise is dropped without a word. */
+/* These are refused whatever their sources, so that a security or durability setting is never silently ignored. */
 static const Pair conflicts[] = {
     {"auth", "anonymous"}, {"cluster", "sync"}, {"cluster", "region-max-size"}, {"cluster", "region-min-size"}};
 
@@ -245,7 +245,7 @@ static gboolean check_combinations(const RgServeOptions *self, RgSetting *settin
   return TRUE;
 }
 
-/* ---- The whole ---- */
+/* ---- Parsing ---- */
 
 static gboolean gather(RgSetting *settings, int argc, char **argv, GError **error) {
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);

@@ -27,11 +27,11 @@ typedef struct {
   char *bind_origin; /* for messages: the flag, variable or line that gave them */
   char *socket_path;
 
-  char *auth_file; /* never together with the next */
+  char *auth_file; /* excludes @anonymous */
   gboolean anonymous;
   gboolean read_only;
 
-  char *tls_cert; /* the next is set if this is; the two after that, only if this is */
+  char *tls_cert; /* set together with @tls_key; @tls_client_ca and @require_tls need it */
   char *tls_key;
   char *tls_client_ca;
   gboolean require_tls;

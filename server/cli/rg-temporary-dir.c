@@ -1,4 +1,4 @@
-/* A store locks its folder before it writes FORMAT there. So a folder that has FORMAT and no lock is abandoned, while
+/* A store locks its directory before it writes FORMAT there. So a directory with FORMAT and no lock is abandoned, while
  * one without FORMAT may belong to a server that is just starting. */
 #include "server/cli/rg-temporary-dir.h"
 

@@ -1,4 +1,4 @@
-/* rg-temporary-dir.h: the data folder of `--temporary`, under $TMPDIR.
+/* rg-temporary-dir.h: the data directory of `--temporary`, under $TMPDIR.
  * Threads: one. */
 #pragma once
 
@@ -10,11 +10,11 @@ typedef struct {
   char *path;
 } RgTemporaryDir;
 
-/* Makes an empty folder that only this user can enter, and deletes those that the user's killed servers left.
+/* Creates an empty, private directory, and deletes any that this user's killed servers left behind.
  * Returns: (transfer full) */
 RgTemporaryDir *rg_temporary_dir_new(GError **error);
 
-/* Deletes the folder and all that it holds. Close its store first. */
+/* Deletes the directory and its contents. Close its store first. */
 void rg_temporary_dir_free(RgTemporaryDir *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTemporaryDir, rg_temporary_dir_free)
 

@@ -107,13 +107,13 @@ static gboolean replace_file(const char *path, int directory_fd, const GString *
   return replaced;
 }
 
-/* Returns: (transfer full): the new text of @file, in which @old is the request's entry, if it has that. */
+/* Returns: (transfer full): the new text of @file. @old is its existing entry for the request, or NULL. */
 typedef GString *Edit(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error);
 
 static gboolean edit_locked(Request *self, const char *path, int directory_fd, Edit *edit, GError **error) {
   struct stat info;
   int cause = lstat(path, &info) == 0 ? 0 : errno;
-  if (cause == 0 && !S_ISREG(info.st_mode)) /* a device, a pipe or a link to nowhere would be replaced */
+  if (cause == 0 && !S_ISREG(info.st_mode)) /* rename() would replace a device, a pipe or a dangling link */
     return refuse(error, "The users file %s is not a regular file, or a link to one", path);
   gboolean is_new = cause == ENOENT;
   g_autoptr(RgUsersFile) file =
@@ -134,7 +134,8 @@ static gboolean edit_locked(Request *self, const char *path, int directory_fd, E
   return TRUE;
 }
 
-/* Commands take turns by a lock on the folder, as the file itself is replaced. A symbolic link stays one. */
+/* Concurrent commands are serialised by locking the directory, since the file itself is replaced. A symbolic link is
+ * followed, not replaced. */
 static gboolean edit_file(Request *self, Edit *edit, GError **error) {
   g_autofree char *target = realpath(self->path, NULL);
   const char *path = target ? target : self->path;
@@ -219,7 +220,7 @@ static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **err
   g_option_context_set_summary(context, SUMMARY);
   g_option_context_add_main_entries(context, flags, NULL);
   if (!g_option_context_parse(context, argc, argv, error)) {
-    (*error)->message[strcspn((*error)->message, "=")] = '\0'; /* somebody will try --password=... */
+    (*error)->message[strcspn((*error)->message, "=")] = '\0'; /* do not echo a mistaken --password=... */
     return FALSE;
   }
   for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++)

@@ -17,7 +17,8 @@ static RgSlice without_port(RgSlice host) {
   return end > 0 && host.data[end - 1] == ':' ? rg_slice(host.data, end - 1) : host;
 }
 
-/* A foreign page can point a name of its own at this machine, but never these. */
+/* With DNS rebinding, another site points its own name at this machine. It cannot do that with localhost or an IP
+ * address. */
 static gboolean cannot_be_rebound(RgSlice name) {
   if (name.len == 0 || rg_http_text_is(name, "localhost"))
     return TRUE;

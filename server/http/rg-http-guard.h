@@ -1,4 +1,5 @@
-/* rg-http-guard.h: keeps other sites' web pages from using a server that their visitor's browser can reach.
+/* rg-http-guard.h: protects against cross-site requests and DNS rebinding, and answers CORS preflights. Without it, any
+ * web page could use a server that the reader's browser can reach.
  * Threads: any. */
 #pragma once
 

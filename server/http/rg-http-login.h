@@ -1,15 +1,16 @@
-/* rg-http-login.h: HTTP's Basic login. Each request stands alone, as a proxy may carry many users' on one connection.
- * Threads: the one that runs the call, whose login must be set. */
+/* rg-http-login.h: HTTP Basic authentication. Each request is authenticated separately, because a proxy may send many
+ * users' requests on one connection.
+ * Threads: the one that runs the call, whose @login must be set. */
 #pragma once
 
 #include "server/http/rg-http.h"
 
 G_BEGIN_DECLS
 
-/* Makes @call its sender's. Returns FALSE if the request must be given RG_STEP_LATER instead. */
+/* Sets @call's principal from the Authorization header. Returns FALSE if throttled: return RG_STEP_LATER then. */
 gboolean rg_http_login_read(RgCall *call, const RgHttpRequest *request);
 
-/* Where a password would help, turns a handler's 403 into the challenge for one. */
+/* Turns a handler's 403 into 401 if the client is unauthenticated, or into 429 if its login was throttled. */
 void rg_http_login_challenge(RgCall *call, RgHttpReply *reply);
 
 G_END_DECLS

@@ -114,7 +114,7 @@ static void insert(RgBuffer *out, gsize offset, const GString *text) {
   out->len += text->len;
 }
 
-/* Frames what follows the room for a size at @start. An empty chunk would end the body, so it is taken back. */
+/* Fills in the chunk size reserved at @start. An empty chunk would end the body, so it is removed instead. */
 static void close_chunk(RgBuffer *out, gsize start) {
   gsize size = out->len - start - CHUNK_HEAD_BYTES;
   if (size == 0) {
@@ -138,7 +138,7 @@ static RgStep step_after_reply(const Session *self) {
   return self->keep_alive ? RG_STEP_ANSWERED : RG_STEP_CLOSE;
 }
 
-/* Puts the head before the body, and takes what @reply owns. */
+/* Inserts the status line and headers before the body, and takes ownership of @reply's stream and headers. */
 static RgStep finish_reply(Session *self, RgBuffer *out, RgHttpReply *reply) {
   self->stream = reply->stream;
   self->chunked = reply->stream != NULL && !is_http_1_0(self) && status_allows_body(reply->status);
@@ -179,7 +179,7 @@ static RgStep continue_stream(Session *self, RgCall *call) {
     end_stream(self);
     if (self->chunked)
       rg_buffer_append_text(call->out, "0\r\n\r\n");
-  } else if (call->out->len == start && rg_call_is_abandoned(call)) { /* no failing send would tell us */
+  } else if (call->out->len == start && rg_call_is_abandoned(call)) { /* nothing was sent, so no send can fail */
     return RG_STEP_CLOSE;
   }
   return step_after_reply(self);

@@ -1,6 +1,6 @@
-/* rg-http.h: HTTP, for front ends: a whole request comes in, and a reply goes out whole or in pieces.
- * Keep-alive, chunks, Expect, HEAD and the guard against foreign web pages are dealt with before a handler is asked.
- * Threads: a handler is shared by all; the rest is used by one at a time. */
+/* rg-http.h: the HTTP interface for front ends. A handler receives a complete request, and returns a complete or a
+ * streamed reply. Keep-alive, chunking, Expect, HEAD and the cross-site checks are done for it.
+ * Threads: all workers share a handler; everything else is used by one at a time. */
 #pragma once
 
 #include "server/net/rg-protocol.h"
@@ -22,13 +22,13 @@ typedef struct {
   RgSlice body;
   const RgHttpHeader *headers;
   guint n_headers;
-  guint *connection_tag; /* the connection's memory of the Thrift API that it last used */
+  guint *connection_tag; /* kept between a connection's requests, for a handler's own use; starts as 0 */
 } RgHttpRequest;
 
-/* Returns: (transfer none): the value of the first header called @name, in any case, or the unset slice. */
+/* Returns: (transfer none): the value of the first header called @name, ignoring case, or the unset slice. */
 RgSlice rg_http_request_header(const RgHttpRequest *self, const char *name);
 
-/* Compares in any case, as HTTP does with most of its words. */
+/* Compares without regard to ASCII case. */
 static inline gboolean rg_http_text_is(RgSlice text, const char *word) {
   return text.len == strlen(word) && (text.len == 0 || !g_ascii_strncasecmp((const char *)text.data, word, text.len));
 }
@@ -36,8 +36,8 @@ static inline gboolean rg_http_text_is(RgSlice text, const char *word) {
 /* The rest of a long body. Embed it first in a struct of your own. */
 typedef struct RgHttpStream RgHttpStream;
 struct RgHttpStream {
-  /* Appends the next piece to @call's buffer: about 256 KiB is good, and nothing is allowed. It is called only as fast
-   * as the client reads. A failure cuts the connection, so that the client cannot take the body for complete. */
+  /* Appends the next piece to @call's buffer: ideally about 256 KiB, but it may be empty. It is called only as fast as
+   * the client reads. A failure closes the connection, so that the client cannot mistake the body for complete. */
   gboolean (*next)(RgHttpStream *self, RgCall *call, gboolean *finished, GError **error);
   void (*free)(RgHttpStream *self);
 };

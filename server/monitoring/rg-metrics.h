@@ -1,5 +1,5 @@
-/* rg-metrics.h: how many calls each method has had, and how long they took.
- * Threads: any may read the metrics. Each thread counts in a tally of its own, so counting shares no cache line. */
+/* rg-metrics.h: call counts and latency histograms for each method.
+ * Threads: any may read the metrics. Each thread writes to its own counters, so recording shares no cache line. */
 #pragma once
 
 #include <glib.h>
@@ -27,7 +27,7 @@ RgMetrics *rg_metrics_new(void);
 void rg_metrics_free(RgMetrics *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgMetrics, rg_metrics_free)
 
-/* Returns: (transfer none): a new tally for one thread, which lasts as long as the metrics. */
+/* Returns: (transfer none): new counters for one thread, which last as long as the metrics. */
 RgThreadCounters *rg_metrics_add_thread(RgMetrics *self);
 
 /* @front_end and @method must be static strings. */

@@ -6,7 +6,7 @@
 
 enum {
   MIN_REPLY_LIMIT_BYTES = 16 * 1024 * 1024, /* the largest cell can be read, even as base64 */
-  CONTENDED_SHARE = 8,                      /* in a crowded pool, a holder gets one part in this many of what is free */
+  CONTENDED_SHARE = 8,                      /* in a contended pool, one connection may hold 1/8 of the free memory */
   RETRY_US = 20 * 1000,
   SHORTAGE_HOLD_US = 200 * 1000,
 };

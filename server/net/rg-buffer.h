@@ -1,6 +1,6 @@
-/* rg-buffer.h: bytes on their way in or out, counted against the server's budget. The server owns every buffer.
- * Appending never fails, so ask rg_call_reserve() first for anything whose size a client or the data decides.
- * Growing may move @data: remember offsets, not pointers. Lower @len to take back what was appended.
+/* rg-buffer.h: a growable buffer for requests and replies, counted against the server's memory budget. The server owns
+ * every buffer. Appending never fails, so call rg_call_reserve() first if a client or the data decides the size.
+ * Growing may move @data: keep offsets, not pointers. Lower @len to undo an append.
  * Threads: one at a time. */
 #pragma once
 

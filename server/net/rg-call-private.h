@@ -1,4 +1,6 @@
-/* rg-call-private.h: the server's side of a call. Each worker has one, and points it at the connection it serves. */
+/* rg-call-private.h: the part of a call that front ends do not see. Each worker has one RgCallState, and binds it to
+ * the connection that it is serving.
+ * Threads: only that worker. */
 #pragma once
 
 #include <stdatomic.h>
@@ -26,7 +28,7 @@ typedef struct {
   gpointer after_reply_data;
 } RgCallState;
 
-/* Runs what rg_call_after_reply() left, if anything. */
+/* Runs the callback of rg_call_after_reply(), if one is pending. */
 static inline void rg_call_state_run_after_reply(RgCallState *self) {
   void (*func)(gpointer) = self->after_reply;
   self->after_reply = NULL;

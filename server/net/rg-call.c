@@ -4,8 +4,8 @@
 #include "server/net/rg-call-private.h"
 
 enum {
-  MEMORY_TIMEOUT_US = 3 * G_USEC_PER_SEC, /* for memory, while no large call finishes */
-  MAX_WAIT_US = 30 * G_USEC_PER_SEC,      /* however many do */
+  MEMORY_TIMEOUT_US = 3 * G_USEC_PER_SEC, /* the wait for memory; it restarts whenever a large call completes */
+  MAX_WAIT_US = 30 * G_USEC_PER_SEC,      /* the total of those waits */
   DETACHED_BUDGET_BYTES = 128 * 1024 * 1024,
 };
 

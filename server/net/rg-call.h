@@ -1,5 +1,5 @@
-/* rg-call.h: what a front end is given to answer one request.
- * Threads: only the one that it was given to, and only until the front end returns. */
+/* rg-call.h: the context in which a front end (Thrift, REST, HBase RPC) answers one request. The server owns it.
+ * Threads: only the worker that passed it in, and only until the front end returns. */
 #pragma once
 
 #include "server/access/rg-login.h"
@@ -13,9 +13,9 @@ G_BEGIN_DECLS
 enum { RG_MAX_REQUEST_BYTES = 64 * 1024 * 1024 };
 
 typedef struct {
-  RgStore *store;         /* with a login, as the client may use it */
-  RgLogin *login;         /* NULL if the server allows everybody everything */
-  RgPrincipal *principal; /* set with it */
+  RgStore *store;         /* with a login, it checks the client's permissions */
+  RgLogin *login;         /* NULL if the server has no access control */
+  RgPrincipal *principal; /* set whenever @login is */
   RgBuffer *out;          /* append the reply; earlier replies may still be in it */
   guint listener_tag;     /* of the listener that accepted the connection */
   const RgAddress *local; /* where the client reached us */
@@ -30,19 +30,19 @@ typedef struct {
   RgSlice row;
 } RgCall;
 
-/* Ask before every call, so that a stranger is told why it fails even if it would never have reached the store. */
+/* Fails if the client is unauthenticated. Call it for every request, including those that never reach the store. */
 static inline gboolean rg_call_check_login(const RgCall *self, GError **error) {
   return self->login == NULL || rg_principal_check_login(self->principal, error);
 }
 
-/* For what the store does not guard, such as the slow log. */
-static inline gboolean rg_call_check(const RgCall *self, RgIntent intent, RgPermission right, RgScope scope,
+/* Checks a permission for something outside the store, such as the slow log. */
+static inline gboolean rg_call_check(const RgCall *self, RgIntent intent, RgPermission permission, RgScope scope,
                                      GError **error) {
-  return self->login == NULL || rg_principal_check(self->principal, intent, right, scope, error);
+  return self->login == NULL || rg_principal_check(self->principal, intent, permission, scope, error);
 }
 
-/* Tries a password, if the server cares for any; rg_call_check_login() then tells the outcome. Returns FALSE if it
- * cannot be tried yet: give RG_STEP_LATER. */
+/* Tries a password, unless the server has no access control; rg_call_check_login() then gives the outcome. Returns
+ * FALSE if the attempt is throttled: the session must then return RG_STEP_LATER. */
 gboolean rg_call_log_in(RgCall *self, RgSlice name, RgSlice password);
 
 /* Sets @principal and @store from @login. */
@@ -62,8 +62,8 @@ static inline gboolean rg_call_reserve(RgCall *self, gsize size, GError **error)
   return G_LIKELY(self->out->capacity - self->out->len >= size) || rg_call_reserve_more(self, size, error);
 }
 
-/* Whether a long call should give up: its client has gone, or the server has run out of patience while stopping.
- * It costs a system call, so ask between fetches, not for each row. */
+/* Whether a long call should abort, because its client has disconnected or the server's shutdown timeout has passed. It
+ * costs a system call, so check between fetches, not for each row. */
 gboolean rg_call_is_abandoned(RgCall *self);
 
 /* Runs @func once, on this thread, when the reply has been handed to the socket, even if that failed. The connection's
@@ -73,7 +73,7 @@ void rg_call_after_reply(RgCall *self, void (*func)(gpointer data), gpointer dat
 /* For tests and fuzzers. Returns: (transfer full): a call with no socket, and a budget and a slow log of its own. */
 RgCall *rg_call_new_detached(RgStore *store);
 
-/* Runs what rg_call_after_reply() left, and frees the call. */
+/* Runs any pending rg_call_after_reply() callback, and frees the call. */
 void rg_call_free_detached(RgCall *self);
 
 G_END_DECLS

@@ -1,6 +1,6 @@
-/* rg-channel.h: the bytes of one connection, in plain text or under TLS, whichever its client's first byte asks for.
- * A result of -1 sets errno, as in rg-tls-stream.h.
- * Threads: it belongs to whoever owns its connection. */
+/* rg-channel.h: reads and writes one connection's socket, in plain text or through TLS. The client's first byte decides
+ * which. A result of -1 sets errno, as in rg-tls-stream.h.
+ * Threads: only the one that owns the connection. */
 #pragma once
 
 #include <netinet/in.h>
@@ -25,10 +25,10 @@ typedef struct {
 
 void rg_channel_open(RgChannel *self, int fd, RgTlsServer *tls_server);
 
-/* Call it while @is_negotiating. Returns 0 when calls may begin, and has then told @peer what there is to know. */
+/* Call it while @is_negotiating. Returns 0 once requests may be read, after filling in @peer's TLS fields. */
 int rg_channel_negotiate(RgChannel *self, RgPeer *peer);
 
-/* A client under Nagle's rule keeps its next bytes back until we acknowledge, which would otherwise take 40 ms. */
+/* Sends an ACK now. With Nagle's algorithm the client holds back its next bytes, and a delayed ACK takes 40 ms. */
 static inline void rg_channel_acknowledge(const RgChannel *self) {
   setsockopt(self->fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
 }
@@ -36,7 +36,7 @@ static inline void rg_channel_acknowledge(const RgChannel *self) {
 gssize rg_channel_receive(RgChannel *self, void *data, gsize room, int flags);
 gssize rg_channel_send(RgChannel *self, const void *data, gsize size);
 
-/* These are as for a TLS stream. Plain text holds nothing back. */
+/* See rg-tls-stream.h for these four. A plain-text channel buffers nothing. */
 
 static inline gboolean rg_channel_has_more(const RgChannel *self) {
   return self->tls != NULL && rg_tls_stream_has_more(self->tls);
@@ -54,8 +54,8 @@ static inline gboolean rg_channel_finish(RgChannel *self) {
   return self->tls == NULL || rg_tls_stream_finish(self->tls);
 }
 
-/* Brings @charged_bytes up to date, so that stalled handshakes and half records give way as stalled requests do. */
+/* Charges TLS's buffers to @budget, so that a stalled handshake or partial record is evicted like a stalled request. */
 void rg_channel_charge(RgChannel *self, RgBudget *budget);
 
-/* Frees all but the socket, which is in plain text from then on. */
+/* Frees the TLS state. The socket stays open, in plain text. */
 void rg_channel_clear(RgChannel *self, RgBudget *budget);

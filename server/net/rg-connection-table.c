@@ -6,7 +6,8 @@
 #include "base/rg-log-limiter.h"
 
 enum {
-  /* Silence in the middle of a request. A connection that has never sent a whole one is probably no client of ours. */
+  /* Timeouts for silence in the middle of a request. The short one applies until a connection has sent one complete
+   * request, since it is probably not an HBase client. */
   SHORT_READ_TIMEOUT_US = 2500 * 1000,
   READ_TIMEOUT_US = 60 * G_USEC_PER_SEC,
   WORTH_EVICTING_BYTES = 1024,
@@ -16,10 +17,10 @@ enum {
 struct RgConnectionTable {
   RgServerContext *server;
   guint max_connections;
-  GPtrArray *all; /* open or closed; the admitting thread's */
+  GPtrArray *all; /* open or closed; only the acceptor uses it */
   RgLogLimiter warnings;
 
-  RgLock lock;       /* guards the rest, and keeps a socket open while it is handed back */
+  RgLock lock;       /* guards the rest, and keeps a socket open during rg_connection_release() */
   GPtrArray *closed; /* ready to be used again */
   RgServerStats stats;
 };
@@ -104,7 +105,7 @@ static void evict(RgConnectionTable *self, RgConnection *connection, const char 
   rg_connection_table_close(self, connection);
 }
 
-/* Bytes that wait for a worker are our delay, not the client's. */
+/* A client whose input is waiting for a worker has not stalled: that delay is ours. */
 static gboolean is_stalled(const RgConnection *connection, gint64 now_us) {
   if (now_us < connection->stalls_at_us || connection->waits_for == RG_WAIT_MEMORY)
     return FALSE;

@@ -1,5 +1,5 @@
-/* rg-connection-table.h: all of a server's connections, and the sweep that deals with those that wait too long.
- * Threads: one admits and sweeps; any may close a connection that it owns. */
+/* rg-connection-table.h: all of a server's connections, and the periodic pass that enforces their timeouts.
+ * Threads: only one, the acceptor, accepts and reaps. Any may read the stats, or close a connection that it owns. */
 #pragma once
 
 #include "server/net/rg-connection.h"
@@ -18,14 +18,16 @@ RgConnectionTable *rg_connection_table_new(RgServerContext *server, guint max_co
 /* The connections must be closed, and the workers gone. */
 void rg_connection_table_free(RgConnectionTable *self);
 
-/* Takes the next connection that waits at @listener; one too many is closed. Returns FALSE with errno set if none. */
+/* Accepts one connection from @listener, and closes it if the table is full. Returns FALSE with errno set if accept()
+ * fails. */
 gboolean rg_connection_table_accept(RgConnectionTable *self, RgListener *listener);
 
 void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection);
 
-/* Closes connections that never finish a request or, if memory is short, that hold it and have stalled. Lets those
- * that wait for memory, or whose time has come, try again. Returns whether the next sweep should come soon. */
+/* Closes connections that have timed out in a request or a handshake and, if memory is short, stalled ones that hold
+ * it. Wakes those that wait for memory, or whose resume time has come. Returns whether the next pass should come
+ * soon. */
 gboolean rg_connection_table_reap(RgConnectionTable *self, RgReapMode mode);
 
-/* Fills in what concerns connections. */
+/* Sets the connection counters of @stats, and zeroes the rest. */
 void rg_connection_table_read_stats(RgConnectionTable *self, RgServerStats *stats);

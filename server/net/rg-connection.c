@@ -14,7 +14,7 @@ enum {
   MAX_READ_BYTES = 1024 * 1024,
   MAX_INPUT_BYTES = RG_MAX_REQUEST_BYTES + 1024 * 1024,
   REPLY_BATCH_BYTES = 32 * 1024, /* replies to pipelined calls are sent together, up to this */
-  LEFTOVER_BYTES = 8 * 1024,     /* so little is copied out, rather than keeping a worker's buffer */
+  LEFTOVER_BYTES = 8 * 1024,     /* up to this much is copied, so that the worker keeps its buffer */
   TURNS_BEFORE_BLOCKING_READ = 16,
   BLOCKING_READ_TIMEOUT_US = 10 * 1000,
   STALL_GRACE_US = G_USEC_PER_SEC,
@@ -74,7 +74,7 @@ static void count_turn(RgConnection *self) {
   atomic_store_explicit(&self->server->last_served, self, memory_order_relaxed);
 }
 
-/* Returns whether the owner should sleep in recv() for the next request. */
+/* Takes the socket out of the epoll set if this is the only busy connection. Returns whether to block in recv(). */
 static gboolean begin_blocking_read(RgConnection *self) {
   if (self->consecutive_turns < TURNS_BEFORE_BLOCKING_READ || self->in_used < self->in.len || !was_served_last(self) ||
       self->server->stopping)
@@ -85,7 +85,7 @@ static gboolean begin_blocking_read(RgConnection *self) {
   return !self->is_watched;
 }
 
-/* Registering anew reports whatever is ready. */
+/* EPOLL_CTL_MOD makes epoll report the socket again if it is ready. */
 void rg_connection_release(RgConnection *self, gboolean rearm) {
   int epoll_fd = self->server->epoll_fd;
   int fd = self->channel.fd;
@@ -139,7 +139,7 @@ gsize rg_connection_unsent_bytes(const RgConnection *self) {
   return socket_queue_bytes(self, SIOCOUTQ);
 }
 
-/* A slow reader frees much of the send buffer before any event says so. */
+/* Counts what the client has read as progress. A slow reader drains much of the send buffer before EPOLLOUT fires. */
 static void count_bytes_taken(RgConnection *self) {
   gsize queued = rg_connection_unsent_bytes(self);
   self->channel.bytes_moved += self->bytes_queued - MIN(queued, self->bytes_queued);
@@ -160,7 +160,7 @@ void rg_connection_note_progress(RgConnection *self, gint64 now_us) {
 static Outcome wait_for(RgConnection *self, RgWait what) {
   if (!self->is_watched)
     self->consecutive_turns = 0;
-  /* A poke reports only what is ready. If all the input has been read, that can only be the room to send. */
+  /* Rearming reports the socket only if it is ready. With no input left to read, that needs EPOLLOUT. */
   gboolean awaits_rearm = what == RG_WAIT_MEMORY || what == RG_WAIT_TIME;
   gboolean watches_output = what == RG_WAIT_OUTPUT || awaits_rearm || rg_channel_waits_to_send(&self->channel);
   if (!watch(self, self->events | (watches_output ? EPOLLOUT : 0)))
@@ -296,7 +296,8 @@ static Outcome run_calls(RgConnection *self, RgCallState *call) {
   return CONTINUE;
 }
 
-/* Closing with bytes unread would reset the connection, and the client might never see our last word. */
+/* Shuts down our side, and discards input until the client closes. Closing with unread input would send a reset, and
+ * the client might lose our last reply. */
 static Outcome lingering_close(RgConnection *self) {
   if (self->waits_for != RG_WAIT_LINGER) {
     if (!rg_channel_finish(&self->channel))
@@ -352,7 +353,7 @@ static Outcome negotiate(RgConnection *self) {
     return CONTINUE;
   if (errno == EAGAIN)
     return wait_for(self, self->channel.tls != NULL ? RG_WAIT_HANDSHAKE : RG_WAIT_NOTHING);
-  self->step = RG_STEP_CLOSE; /* gently, so that the client sees TLS's alert */
+  self->step = RG_STEP_CLOSE; /* a lingering close, so that the client sees the TLS alert */
   return CONTINUE;
 }
 

@@ -1,13 +1,19 @@
-/* rg-connection.h: one client's socket, and the turns in which a worker reads, runs and answers its calls.
+/* rg-connection.h: one client connection. A worker serves it in turns: each turn reads requests, runs them and sends
+ * the replies, until the socket would block.
  *
- * A socket is registered once, edge-triggered, so a small call costs epoll_wait(), recv() and send() and nothing more.
- * Events for one socket can therefore reach several workers. The first becomes its owner; the others leave word, and
- * the owner looks again before it lets go. An event may even outlive its socket, so connections are recycled and never
- * freed: the worst that a stale event can cause is a read that finds nothing.
+ * Invariants:
+ * - At most one thread owns a connection, and only the owner touches its non-atomic fields or closes it.
+ * - No event is lost. The socket is registered once, edge-triggered, so that a small call costs only epoll_wait(),
+ *   recv() and send(). Its events can therefore reach several workers. The first becomes the owner; the others only
+ *   mark the connection as notified, and the owner polls the socket again before it releases ownership.
+ * - An epoll event may outlive its socket, so connections are reused, and freed only with the server. A closed
+ *   connection stays owned; after reuse, a stale event causes at worst a read that finds nothing.
+ * - Requests run one at a time, in order, and nothing more is read while a reply is unsent (backpressure).
+ * - An idle connection holds no buffer: it borrows the worker's for each turn.
  *
- * While one connection is the only busy one, its owner stays: it takes the socket out of the epoll set and sleeps in
- * recv(). That saves a system call, and the waking of a second worker when the client answers before we have let go.
- * Threads: all that is not atomic belongs to the owner. */
+ * While a connection is the only busy one, its owner removes the socket from the epoll set and blocks in recv(). That
+ * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends.
+ * Threads: any may notify or try to own. All other calls are for the owner. */
 #pragma once
 
 #include "server/net/rg-call-private.h"
@@ -24,7 +30,7 @@ typedef struct {
   _Atomic(const void *) last_served; /* only compared */
 } RgServerContext;
 
-/* What a worker lends to the connection that it serves, so that idle ones need hold nothing. */
+/* The per-worker state that a connection borrows for one turn. */
 typedef struct {
   RgCallState call;
   RgBuffer spare_in;
@@ -33,17 +39,17 @@ typedef struct {
 
 typedef enum {
   RG_WAIT_NOTHING,   /* between requests */
-  RG_WAIT_HANDSHAKE, /* for the rest of TLS's */
+  RG_WAIT_HANDSHAKE, /* for the rest of the TLS handshake */
   RG_WAIT_INPUT,     /* for the rest of a request */
   RG_WAIT_OUTPUT,    /* for the client to read */
-  RG_WAIT_MEMORY,    /* for room to receive or to answer in */
+  RG_WAIT_MEMORY,    /* for the budget to allow a buffer to grow */
   RG_WAIT_TIME,      /* for resume_us */
-  RG_WAIT_LINGER,    /* for the client to close, after our last word */
+  RG_WAIT_LINGER,    /* for the client to close, after our last reply */
 } RgWait;
 
 typedef struct {
   atomic_uint ownership;
-  atomic_bool hung_up; /* a short read does not mean that there is nothing more to see */
+  atomic_bool hung_up; /* the client has closed: after a short read, read again to see the EOF */
   _Atomic RgWait waits_for;
 
   RgServerContext *server;
@@ -57,8 +63,8 @@ typedef struct {
 
   RgProtocol *protocol; /* NULL until recognised */
   gpointer session;
-  RgStep step;               /* what the session said last */
-  gboolean has_sent_request; /* a whole request has come */
+  RgStep step;               /* the session's last result */
+  gboolean has_sent_request; /* at least one complete request has arrived */
 
   RgBuffer in;
   gsize in_used;
@@ -69,31 +75,31 @@ typedef struct {
   /* While it waits: */
   gint64 resume_us;
   gsize bytes_queued;      /* in the system's send buffer */
-  gint64 last_activity_us; /* when a byte last moved */
-  gint64 stalls_at_us;     /* moved on by each byte, but never far ahead */
+  gint64 last_activity_us; /* when a byte was last sent or received */
+  gint64 stalls_at_us;     /* each byte postpones it, to at most a second from now */
 } RgConnection;
 
-/* Readies a zeroed or closed connection for the socket in @fd, and hands it to the workers. The caller owns it still
- * if that fails. */
+/* Initialises a zeroed or closed connection for the socket @fd, and adds it to the epoll set. After a failure the
+ * caller still owns it. */
 gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd);
 
-/* Returns TRUE if the caller has become the owner; otherwise the owner will look again. */
+/* Reports epoll @events. Returns TRUE if the caller is now the owner; otherwise the owner will see them. */
 gboolean rg_connection_notify(RgConnection *self, guint32 events);
 
 /* Becomes the owner only if there is none. */
 gboolean rg_connection_try_own(RgConnection *self);
 
-/* Does all that can be done, and lets go. Returns FALSE instead if the connection is over: the caller must close it. */
+/* Runs one turn, and releases ownership. Returns FALSE, still owning it, if the caller must close the connection. */
 gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context);
 
-/* Lets go without serving. If an event came meanwhile, or with @rearm, a worker will look at the connection.
- * The caller must keep others from closing it until this returns. */
+/* Releases ownership without a turn. If an event arrived meanwhile, or with @rearm, epoll reports the socket again. The
+ * caller must keep other threads from closing the connection until this returns. */
 void rg_connection_release(RgConnection *self, gboolean rearm);
 
 /* Brings @last_activity_us and @stalls_at_us up to date. */
 void rg_connection_note_progress(RgConnection *self, gint64 now_us);
 
-/* What the system holds: received and not read, or sent and not acknowledged. */
+/* The bytes in the kernel's socket buffers: received but not read, and sent but not acknowledged. */
 gsize rg_connection_unread_bytes(const RgConnection *self);
 gsize rg_connection_unsent_bytes(const RgConnection *self);
 

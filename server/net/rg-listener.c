@@ -58,7 +58,7 @@ static gboolean turn_on(int fd, int level, int option) {
   return setsockopt(fd, level, option, &on, sizeof on) == 0;
 }
 
-/* Accepted sockets inherit these. Keep-alive probes find the clients that vanished, as nothing closes idle ones. */
+/* Accepted sockets inherit these. There is no idle timeout, so TCP keep-alive is what detects vanished clients. */
 static gboolean set_options(int fd, int family) {
   if (family == AF_INET6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int)) != 0)
     return FALSE;
@@ -104,8 +104,8 @@ static struct sockaddr_un unix_address(const char *path) {
   return address;
 }
 
-/* A datagram cannot connect to a server's socket, so the probe disturbs nobody; but it fails in another way if there is
- * no server. Returns the value of errno. */
+/* Tests whether a server holds @path, without making a connection that it would see: a datagram socket fails with
+ * EPROTOTYPE on a live stream socket, and with ECONNREFUSED on a stale file. Returns the errno. */
 static int probe(const char *path) {
   struct sockaddr_un address = unix_address(path);
   int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -143,7 +143,7 @@ RgListener *rg_listener_new_unix(const char *path, const RgAddress *address, GEr
   return self;
 }
 
-/* Nobody can connect before listen(), so the mode is never too wide. */
+/* chmod() comes before listen(), so no client can connect under the default mode. */
 static gboolean open_unix(RgListener *self) {
   struct sockaddr_un address = unix_address(self->path);
   struct stat file;

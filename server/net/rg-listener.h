@@ -1,4 +1,4 @@
-/* rg-listener.h: a listening socket, and the addresses of the connections that it yields.
+/* rg-listener.h: a listening TCP or Unix socket.
  * Threads: one at a time. */
 #pragma once
 
@@ -10,21 +10,21 @@ G_BEGIN_DECLS
 
 typedef struct {
   int fd;
-  RgAddress address; /* for a Unix socket, the one to tell clients that ask where a region is */
+  RgAddress address; /* for a Unix socket, the address given out as the regions' location */
   guint tag;         /* opaque here; front ends see it in each call */
   char *path;        /* of a Unix socket; NULL for a port */
   ino_t inode;       /* of its file, once that is made */
 } RgListener;
 
-/* Reads the numeric address @text into @address's host, in its usual spelling. */
+/* Parses the numeric address @text into @address's host, in canonical form. */
 gboolean rg_address_parse_host(RgAddress *address, const char *text);
 
-/* Takes @port of the numeric address @host, but lets nobody connect yet. Port 0 is any free one. "::" takes IPv4's
- * addresses too. Returns: (transfer full) */
+/* Binds @port of the numeric address @host, but does not listen until rg_listener_open(). Port 0 picks a free one. "::"
+ * includes IPv4. Returns: (transfer full) */
 RgListener *rg_listener_bind(const char *host, guint16 port, guint tag, GError **error);
 
-/* Fails if @path is taken by anything but a socket that nobody holds. The file is made when the listener opens, and
- * removed when it is freed. Returns: (transfer full) */
+/* Removes a stale socket file at @path, and fails if anything else is there. The file is created when the listener
+ * opens, and removed when it is freed. Returns: (transfer full) */
 RgListener *rg_listener_new_unix(const char *path, const RgAddress *address, GError **error);
 
 gboolean rg_listener_open(RgListener *self, GError **error);

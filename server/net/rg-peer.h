@@ -1,5 +1,5 @@
-/* rg-peer.h: the ends of a connection, and what is known of the client at the far one.
- * Threads: a peer belongs to whoever owns its connection. */
+/* rg-peer.h: a socket address, and what the transport knows about a connection's client.
+ * Threads: a peer belongs to the thread that owns its connection. */
 #pragma once
 
 #include <glib.h>
@@ -19,7 +19,7 @@ typedef struct {
   gboolean on_unix_socket;
   guint32 uid; /* of the process that connected to a Unix socket */
   gboolean is_encrypted;
-  char *certified_name; /* nullable: the common name in a certificate that --tls-client-ca vouches for */
+  char *certified_name; /* nullable: the common name of a certificate signed by --tls-client-ca */
   const char *refusal;  /* nullable: why none of its calls may be served, as for plain text under --require-tls */
 } RgPeer;
 

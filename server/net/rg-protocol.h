@@ -1,5 +1,6 @@
-/* rg-protocol.h: a wire protocol, as the server sees it. Embed RgProtocol first in a struct of your own.
- * Threads: a protocol is shared by all. A session is used by one at a time, but not always by the same one. */
+/* rg-protocol.h: the interface that a wire protocol implements. Embed RgProtocol first in a struct of your own. A
+ * session is the protocol's state for one connection.
+ * Threads: all workers share a protocol. A session is used by one at a time, but not always by the same one. */
 #pragma once
 
 #include "server/net/rg-call.h"
@@ -13,22 +14,22 @@ typedef enum { RG_MATCH_NO, RG_MATCH_YES, RG_MATCH_NEED_MORE } RgMatch;
 /* All the bytes received and not yet used. They may move between calls, and a session may change them in place. */
 typedef struct {
   guint8 *data;
-  gsize len;  /* a session that has packed the bytes closer may lower it */
-  gsize used; /* 0 on entry; set it to the number of bytes that you never want to see again */
+  gsize len;  /* a session that compacts the bytes may lower it */
+  gsize used; /* 0 on entry; set it to the number of bytes consumed */
 } RgReceived;
 
 typedef enum {
   RG_STEP_NEED_INPUT,      /* no whole request is there: call again when more has arrived */
-  RG_STEP_NEED_INPUT_SOON, /* the same, but the request looks cut off: close after a short silence */
-  RG_STEP_ANSWERED,        /* one request is done with: call again if any input is left */
-  RG_STEP_STREAMING, /* the reply goes on: call again, with or without input, when the client has taken this much */
-  RG_STEP_LATER,     /* call again with the same input once the call's resume_us has come; no worker waits for it */
-  RG_STEP_CLOSE,     /* send what is in the buffer, discard whatever else the client sends, and close */
+  RG_STEP_NEED_INPUT_SOON, /* the same, but the request looks truncated: use the short timeout */
+  RG_STEP_ANSWERED,        /* one request is finished: call again if any input is left */
+  RG_STEP_STREAMING,       /* the reply continues: call again, with or without input, once this part is sent */
+  RG_STEP_LATER, /* call again with the same input once the call's resume_us has come; no worker waits for it */
+  RG_STEP_CLOSE, /* send what is in the buffer, discard whatever else the client sends, and close */
 } RgStep;
 
 typedef struct RgProtocol RgProtocol;
 struct RgProtocol {
-  /* Judges a connection's first bytes, of which there is at least one. Protocols are asked in turn. */
+  /* Tests a connection's first bytes, of which there is at least one. Protocols are tried in the order added. */
   RgMatch (*recognise)(RgProtocol *self, RgSlice first);
 
   /* Returns: (transfer full): one connection's state. Keep it small: idle connections hold it. */

@@ -29,7 +29,7 @@ struct RgServer {
   RgWorkers *workers;
   atomic_bool aborting;
 
-  /* The doorman accepts and sweeps. */
+  /* The acceptor thread accepts connections, and reaps those that time out. */
   pthread_t acceptor;
   gboolean has_acceptor;
   int wakeup_fd;
@@ -93,13 +93,14 @@ static guint64 read_anonymous_bytes(void) {
   return line != NULL ? g_ascii_strtoull(line + strlen(label), NULL, 10) * 1024 : 0;
 }
 
-/* Each running call may hold a large row inside the store, so their number must not grow unchecked. */
+/* Each running call may hold a large row inside the store, so the pool grows only slowly once memory is used up. */
 static gboolean has_memory(gpointer data) {
   const RgServer *self = data;
   return self->options.process_bytes == 0 || read_anonymous_bytes() < self->options.process_bytes;
 }
 
-/* A memtable lies in the arenas of whichever workers wrote it, and glibc keeps each arena at its greatest size. */
+/* A memtable is allocated from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak
+ * size. */
 void rg_server_trim_memory(RgServer *self) {
   if (read_anonymous_bytes() > self->options.process_bytes / 4 * 3)
     malloc_trim(0);
@@ -107,13 +108,13 @@ void rg_server_trim_memory(RgServer *self) {
 
 static const RgWorkerCallbacks callbacks = {start_worker, take_turn, free_spare_buffers, finish_worker, has_memory};
 
-/* ---- The doorman ---- */
+/* ---- The acceptor ---- */
 
 static gboolean lacks_resources(int cause) {
   return cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM;
 }
 
-/* Returns FALSE if the system cannot give us a socket. The clients then wait in the listener's queue. */
+/* Returns FALSE if descriptors or memory have run out. The clients then wait in the listen backlog. */
 static gboolean accept_pending(RgServer *self, RgListener *listener) {
   guint accepted = 0;
   while (accepted < ACCEPTS_AT_ONCE && rg_connection_table_accept(self->connections, listener))
@@ -149,7 +150,7 @@ static void *run_acceptor(void *data) {
     poll(fds, n_fds, idle ? -1 : pause_ms);
     for (guint i = 1; i < n_fds; i++) {
       if (fds[i].revents != 0 && !accept_pending(self, self->listeners->pdata[i - 1]))
-        n_fds = 1; /* until the next sweep */
+        n_fds = 1; /* stop polling the listeners until the next reap */
     }
     gint64 now_us = g_get_monotonic_time();
     if (now_us >= next_reap_us) {

@@ -1,5 +1,6 @@
-/* rg-server.h: accepts connections, recognises their protocols, and runs their calls.
- * Threads: one makes, starts and frees it; any may read its figures. */
+/* rg-server.h: the network server. An acceptor thread accepts connections and enforces their timeouts; a pool of
+ * workers detects each connection's protocol and runs its calls.
+ * Threads: one creates, starts and frees it; any may read its stats. */
 #pragma once
 
 #include "server/monitoring/rg-metrics.h"
@@ -14,7 +15,7 @@ enum { RG_MAX_CONNECTIONS = 100000 }; /* or half of the process's descriptors: t
 typedef struct {
   RgStore *store;
   gsize buffer_bytes; /* for all requests and replies */
-  guint n_workers;    /* more start while these are stuck */
+  guint n_workers;    /* the core pool size; more start while these are blocked */
   gint64 slow_call_ms;
   guint64 process_bytes; /* while the process holds more, workers are added only slowly; 0: no such limit */
 } RgServerOptions;
@@ -23,7 +24,7 @@ typedef struct {
   guint connections;
   guint workers;
   guint64 accepted;
-  guint64 refused; /* for want of descriptors */
+  guint64 refused; /* because the connection limit was reached */
   guint64 evicted; /* for holding memory that others needed, or for never finishing a request */
   gsize buffer_bytes;
   gsize buffer_limit_bytes;
@@ -36,13 +37,13 @@ typedef struct RgServer RgServer;
 /* Returns: (transfer full): a server that is not yet running. */
 RgServer *rg_server_new(const RgServerOptions *options);
 
-/* Before the start. @protocol must outlive the server's running. */
+/* Call it before the start. @protocol must stay valid until the server has stopped. */
 void rg_server_add_protocol(RgServer *self, RgProtocol *protocol);
 
-/* Before the start. Takes @listener. */
+/* Call it before the start. Takes ownership of @listener. */
 void rg_server_add_listener(RgServer *self, RgListener *listener);
 
-/* Before the start. @tls_server, which is NULL for no TLS, must outlive the server's running. */
+/* Call it before the start. @tls_server is NULL for no TLS, and must stay valid until the server has stopped. */
 void rg_server_set_tls(RgServer *self, RgTlsServer *tls_server);
 
 /* Opens the ports, and serves them on threads of its own. */

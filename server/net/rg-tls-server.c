@@ -50,7 +50,7 @@ RgTlsStream *rg_tls_server_open_stream(RgTlsServer *self, int fd) {
   return stream;
 }
 
-/* The last stream of an old context frees it. Under the lock, ThreadSanitizer sees that the others have finished. */
+/* The last stream of a replaced context frees it. The lock lets ThreadSanitizer see that the others have finished. */
 void rg_tls_server_close_stream(RgTlsServer *self, RgTlsStream *stream) {
   rg_tls_stream_finish(stream);
   RG_HOLD(&self->lock);

@@ -1,4 +1,4 @@
-/* rg-tls-server.h: what a server's TLS connections share: the certificates of the day, and a limit on their number.
+/* rg-tls-server.h: what a server's TLS connections share: the current certificates, and a limit on their number.
  * Threads: any. */
 #pragma once
 
@@ -8,7 +8,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  RgTlsFiles files; /* borrowed for the gate's life */
+  RgTlsFiles files; /* borrowed until rg_tls_server_free() */
   gboolean demands_certificate;
   gboolean refuses_plain_text; /* on ports; a Unix socket crosses no network */
   guint max_connections;
@@ -19,7 +19,7 @@ typedef struct RgTlsServer RgTlsServer;
 /* Returns: (transfer full) */
 RgTlsServer *rg_tls_server_new(const RgTlsServerOptions *options, GError **error);
 
-/* Reads the files again, for the connections to come. After a failure the old certificates stay. */
+/* Reloads the files, for new connections. After a failure the old certificates stay. */
 gboolean rg_tls_server_reload(RgTlsServer *self, GError **error);
 
 /* Returns: (transfer full): when the server's certificate expires. */
@@ -29,13 +29,13 @@ char *rg_tls_server_show_expiry(RgTlsServer *self);
 RgTlsStream *rg_tls_server_open_stream(RgTlsServer *self, int fd);
 void rg_tls_server_close_stream(RgTlsServer *self, RgTlsStream *stream);
 
-/* Returns: (transfer none) (nullable): why @peer may not speak in plain text. */
+/* Returns: (transfer none): why @peer may not use plain text, or NULL if it may. */
 const char *rg_tls_server_check_plain_text(const RgTlsServer *self, const RgPeer *peer);
 
-/* Logs why the handshake has failed, unless another has just been logged. */
+/* Logs why the handshake failed, subject to a rate limit. */
 void rg_tls_server_log_failure(RgTlsServer *self, const RgTlsStream *stream, const RgPeer *peer);
 
-/* Every stream must have left. */
+/* Every stream must be closed first. */
 void rg_tls_server_free(RgTlsServer *self);
 
 G_END_DECLS

@@ -12,7 +12,7 @@
 enum {
   TICK_US = 2000,           /* a turn that spans a whole tick is stuck */
   IDLE_TICKS_TO_SLEEP = 50, /* an idle server has no ticks */
-  RAMP_UP_US = 3000,        /* for each new worker, to show how much memory its call takes */
+  RAMP_UP_US = 3000,        /* a pause for each new worker, until its memory use shows */
   LOW_MEMORY_RAMP_UP_US = 200 * 1000,
   FREE_MEMORY_AFTER_MS = 1000,
   CACHE_LINE_BYTES = 64,
@@ -21,7 +21,7 @@ enum {
 typedef struct {
   RgWorkers *pool;
   pthread_t thread;
-  guint seen_turn;  /* the watchdog's */
+  guint seen_turn;  /* @turn at the watchdog's last sample */
   atomic_uint turn; /* odd during a turn */
   char padding[CACHE_LINE_BYTES];
 } Worker;
@@ -40,7 +40,7 @@ struct RgWorkers {
   RgCond watchdog_needed;
   RgCond worker_needed;
   gboolean stopping;
-  guint n_unparking; /* counted as active, but still to wake */
+  guint n_unparking; /* counted as active, but not yet awake */
   guint n_started;
   gint64 next_growth_us;
   Worker *workers[RG_MAX_WORKERS];
@@ -68,7 +68,7 @@ static void park_if_surplus(RgWorkers *self, gpointer state) {
 
 static gboolean take_turn(Worker *worker, gpointer state, const struct epoll_event *event) {
   RgWorkers *self = worker->pool;
-  guint turn = ++worker->turn; /* before the look at the watchdog, which does the two in the other order */
+  guint turn = ++worker->turn; /* before reading the flag; sleep_while_idle() does the reverse */
   if (self->watchdog_asleep)
     wake_watchdog(self);
   gboolean keeps_memory = self->callbacks->turn(state, event);
@@ -143,7 +143,7 @@ static gboolean has_waiting_events(const RgWorkers *self) {
   return poll(&events, 1, 0) > 0;
 }
 
-/* Half as many again as are stuck, so that a burst of long calls is met in a few steps. */
+/* Aims at the core size plus 1.5 workers for each stuck one, so that a burst of long calls is met in a few steps. */
 static void resize_pool(RgWorkers *self, Load load) {
   self->n_wanted = MIN(self->n_core + load.stuck + load.stuck / 2, (guint)RG_MAX_WORKERS);
   if (self->n_active >= self->n_wanted || load.busy < self->n_active || !has_waiting_events(self))

@@ -65,7 +65,7 @@ static gboolean is_over_limits(RgLeases *self) {
   return g_hash_table_size(self->by_id) > self->options.max_count || self->held_bytes > self->options.max_held_bytes;
 }
 
-/* Makes @lease the newest of the idle, at the cost of the oldest if need be. */
+/* Makes @lease the most recently used, and evicts the least recently used while a limit is exceeded. */
 static void join_idle(RgLeases *self, RgLease *lease, gsize held_bytes, GQueue *removed) {
   lease->used_us = g_get_monotonic_time();
   lease->held_bytes = held_bytes;
@@ -99,7 +99,7 @@ static gboolean is_expired(const RgLeases *self, const RgLease *lease) {
   return !lease->taken && g_get_monotonic_time() - lease->used_us > self->options.timeout_us;
 }
 
-/* A lease that is due counts as gone, however late the timer comes. */
+/* An expired lease is not found, even if rg_leases_expire() has not removed it yet. */
 static RgLease *find(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id) {
   RgLease *lease = g_hash_table_lookup(self->by_id, GINT_TO_POINTER(id));
   return lease && lease->kind == kind && lease->opener == opener && !is_expired(self, lease) ? lease : NULL;

@@ -1,9 +1,9 @@
-/* rg-leases.h: the open scanners of all front ends, by id. A scanner belongs to the server, not to a connection,
- * but it serves only the principal who opened it: to others its id is unknown.
+/* rg-leases.h: the open scanners of all front ends, each under a lease with an id, as in HBase. A scanner belongs to
+ * the server, not to a connection, but only the principal that opened it can use its id.
  *
- * One expires when it has been unused for too long, or when it is the longest idle and there are too many, or they hold
- * too much. Its id is then unknown, which a front end must report as an error: never as the end of the scan.
- * Threads: any. A lease serves the one thread that has taken it. */
+ * A lease expires after the scanner timeout. The least recently used ones also expire when there are too many, or they
+ * hold too much memory. A front end must report an unknown id as an error, never as the end of the scan.
+ * Threads: any. A lease is used only by the thread that has taken it. */
 #pragma once
 
 #include "server/net/rg-call.h"
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct RgLeases RgLeases;
 typedef struct RgLease RgLease;
 
-/* Each front end has one, static. Its address keeps one front end's ids from another. */
+/* Each front end has one, static. Its address keeps a front end from using another's ids. */
 typedef struct {
   gsize (*held_bytes)(const RgLease *self); /* nullable: what the front end's own fields hold */
   void (*clear)(RgLease *self);             /* nullable: frees that */
@@ -53,17 +53,16 @@ RgLeases *rg_leases_new(const RgLeaseOptions *options);
 void rg_leases_free(RgLeases *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLeases, rg_leases_free)
 
-/* Takes @lease, whose @kind and @scanner are set. @table is unset for a scanner that checks its rights itself.
- * Returns: its id, which is not negative. */
+/* Takes ownership of @lease, whose @kind and @scanner are set. @table is unset for a scanner that checks permissions
+ * itself. Returns: the id, which is not negative. */
 gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease *lease);
 
-/* Waits while another thread has the lease. If its opener has lost the right to read, that becomes its @failure: look
- * at that before sending rows that were fetched earlier. Returns: (transfer none) (nullable): the lease, which is yours
- * until rg_lease_release(). */
+/* Waits while another thread has the lease. If its opener has lost read permission, that sets @failure: check it before
+ * sending prefetched rows. Returns: (transfer none) (nullable): the lease, yours until rg_lease_release(). */
 RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *kind, gint32 id);
 void rg_lease_release(RgLease *self);
 
-/* @opener is the call's store. Returns: whether the id was known. A lease that is taken is freed when it comes back. */
+/* @opener is the call's store. Returns: whether the id was known. A lease that is taken is freed on its release. */
 gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id);
 
 /* Frees the leases whose time is up. Call it about once a second. */

@@ -1,13 +1,13 @@
-/* The environment is not ours alone: clients, users' scripts and container platforms name variables after rowgate too.
- * So an unknown one stops the start only if it looks like a misspelt setting. */
+/* Settings from ROWGATE_* variables. Clients, users' scripts and container platforms also use that prefix, so an
+ * unknown variable is an error only if it looks like a misspelt setting. */
 #include "server/cli/settings/rg-config-private.h"
 
 #define PREFIX "ROWGATE_"
 
 enum { MIN_LETTERS_FOR_ONE_EDIT = 4, MIN_LETTERS_FOR_TWO_EDITS = 6 };
 
-/* Kubernetes and Docker's links announce a service called rowgate or rowgate-NAME with ROWGATE_PORT=tcp://... and more.
- */
+/* Kubernetes and Docker links describe a service called rowgate or rowgate-NAME with variables such as
+ * ROWGATE_PORT=tcp://... */
 static gboolean is_meant_for_others(const char *name, const char *value) {
   static const char *const patterns[] = {
       "*service-host", "*service-port*", "*port-*-tcp*", "*port-*-udp*", "name", "env-*", "test-*", "*password",

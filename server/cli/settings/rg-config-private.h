@@ -6,7 +6,7 @@
 gboolean rg_config_read_environment(RgSetting *settings, GError **error);
 gboolean rg_config_read_file(RgSetting *settings, const char *path, const char *group, GError **error);
 
-/* Gives @self the value @text, split if it is a list, unless a stronger source has spoken. Returns whether it did. */
+/* Sets @self to @text, split if it is a list, unless a source with higher precedence has set it. */
 void rg_setting_offer(RgSetting *self, RgSettingSource source, const char *origin, const char *text);
 
 /* Returns: (transfer none): the name most like @name, among the settings with none of the traits @excluded. */

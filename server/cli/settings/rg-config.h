@@ -1,5 +1,5 @@
-/* rg-config.h: gathers the text of a command's settings from its flags, ROWGATE_* variables and a key file.
- * The strongest source that names a setting gives all of its values. What they mean is the caller's business.
+/* rg-config.h: collects a command's settings, as text, from its flags, ROWGATE_* variables and a key file, in that
+ * order of precedence. The first source that names a setting supplies all of its values. The caller parses them.
  * Threads: one, before others start. */
 #pragma once
 
@@ -9,17 +9,17 @@ G_BEGIN_DECLS
 
 typedef enum {
   RG_SETTING_LIST = 1 << 0,        /* it may have several values */
-  RG_SETTING_PATH = 1 << 1,        /* in the file, it is relative to the file's folder */
+  RG_SETTING_PATH = 1 << 1,        /* in the file, it is relative to the file's directory */
   RG_SETTING_FLAG_ONLY = 1 << 2,   /* it has no variable and no key */
   RG_SETTING_CONFIG_FILE = 1 << 3, /* it names the file, and so has no key */
 } RgSettingTraits;
 
-/* Weakest first. */
+/* In rising order of precedence. */
 typedef enum { RG_FROM_NOWHERE, RG_FROM_FILE, RG_FROM_VARIABLE, RG_FROM_FLAG } RgSettingSource;
 
 typedef struct {
   /* Set these, and zero the rest. */
-  const char *name;        /* of the flag and the key; ROWGATE_ and its capitals make the variable */
+  const char *name;        /* of the flag and the key; the variable is ROWGATE_ plus this in upper case */
   const char *placeholder; /* for its value in --help; NULL for a switch, whose flag gives "true" */
   RgSettingTraits traits;
   const char *help;

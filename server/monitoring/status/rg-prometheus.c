@@ -5,7 +5,7 @@
 
 #define METHOD_LABELS "api=\"%s\",method=\"%s\""
 
-/* By Prometheus's convention, the name tells a counter. */
+/* By Prometheus's convention, a name that ends in _total is a counter. */
 static void write_metadata(RgBuffer *out, const char *name, const char *help) {
   const char *type = g_str_has_suffix(name, "_total") ? "counter" : "gauge";
   rg_buffer_append_printf(out, "# HELP rowgate_%s %s\n# TYPE rowgate_%s %s\n", name, help, name, type);

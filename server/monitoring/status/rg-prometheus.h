@@ -1,4 +1,4 @@
-/* rg-prometheus.h: a survey in Prometheus's text format.
+/* rg-prometheus.h: writes a status snapshot in Prometheus's text format.
  * Threads: any. */
 #pragma once
 

@@ -8,7 +8,7 @@ EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
 EMBED(page_js, "page.js");
 
-/* Returns: (transfer full): the name by which a content security policy allows exactly @text. */
+/* Returns: (transfer full): the hash by which a Content-Security-Policy allows the inline @text. */
 static char *fingerprint(const char *text) {
   g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
   g_checksum_update(checksum, (const guchar *)text, -1);

@@ -10,5 +10,5 @@ void rg_status_page_write(RgHttpReply *reply, RgBuffer *out);
 /* @slow_calls holds RgSlowCall. */
 void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrArray *slow_calls, RgBuffer *out);
 
-/* One screen of the row browser, from the row @start on. */
+/* Writes one page of the row browser, starting at the row @start. */
 gboolean rg_status_page_write_rows(RgStore *store, RgSlice table, RgSlice start, RgBuffer *out, GError **error);

@@ -21,8 +21,8 @@ typedef struct {
   GArray *tables; /* of RgTableStatus */
 } RgStatusSnapshot;
 
-/* Fills in all of the zeroed @self but @started_ms. It must be cleared even after a failure.
- * Without a @store, the survey has neither that nor tables. */
+/* Fills in the zeroed @self, except for @started_ms. Clear it even after a failure. If @store is NULL, so are the
+ * snapshot's @store and @tables. */
 gboolean rg_status_snapshot_take(RgStatusSnapshot *self, RgServer *server, RgLeases *leases, RgStore *store,
                                  GError **error);
 

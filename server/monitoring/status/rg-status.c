@@ -22,7 +22,7 @@ static gboolean take_snapshot(const Exchange *exchange, RgStore *store, RgStatus
   return rg_status_snapshot_take(snapshot, exchange->status->server, exchange->status->leases, store, error);
 }
 
-/* A cluster has metrics of its own, and a gateway's are wanted most when the cluster does not answer. */
+/* A remote store is left out: a cluster has its own metrics, and the gateway's must work when the cluster is down. */
 static gboolean show_metrics(const Exchange *exchange, GError **error) {
   g_auto(RgStatusSnapshot) snapshot = {0};
   RgStore *store = exchange->call->store;

@@ -1,4 +1,4 @@
-// What a client cannot see from outside: how many guesses are tried when nobody waits for the answers.
+// What a client cannot see from outside: how many attempts are allowed when nobody waits for the answers.
 #include <gtest/gtest.h>
 
 #include "server/access/rg-throttle.h"
