@@ -1,6 +1,6 @@
-# Generates the c_glib structs of one IDL file, and mends the defects of Thrift's generator.
+# Generates the c_glib structs of one IDL file, and patches the defects of Thrift's generator.
 #
-#   cmake -DTHRIFT=compiler -DIDL=file.thrift -DSTEM=hb1_hbase1_types -DOUT=folder -P generate.cmake
+#   cmake -DTHRIFT=compiler -DIDL=file.thrift -DSTEM=hb1_hbase1_types -DOUT=directory -P generate.cmake
 #
 # A patch that no longer matches fails the build, as the defect may have changed shape rather than gone.
 
@@ -29,7 +29,7 @@ patch("chain finalizers, or every object leaks"
       "\n}\n\n(static void\n[a-z0-9_]+_class_init)"
       "\n  G_OBJECT_CLASS (g_type_class_peek (THRIFT_TYPE_STRUCT))->finalize (object);\n}\n\n\\1")
 
-patch("register each type once, or threads that meet it together crash"
+patch("register each type once, or concurrent first uses crash"
       "static GType type = 0;[ \n]*if \\(type == 0\\)"
       "static gsize type = 0;\n\n  if (g_once_init_enter (&type))")
 patch("publish each type" "type = (g_type_register_static [^;]*);" "g_once_init_leave (&type, \\1);")

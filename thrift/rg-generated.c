@@ -1,9 +1,9 @@
 #include "thrift/rg-generated.h"
 
-#include "thrift/rg-span-protocol.h"
+#include "thrift/rg-wire-protocol.h"
 
 gpointer rg_generated_read(RgWireReader *in, GType type, GError **error) {
-  g_autoptr(GObject) protocol = G_OBJECT(rg_span_protocol_new_reading(in));
+  g_autoptr(GObject) protocol = G_OBJECT(rg_wire_protocol_new_reading(in));
   g_autoptr(GObject) object = g_object_new(type, NULL);
   g_autoptr(GError) missing = NULL;
   thrift_struct_read(THRIFT_STRUCT(object), THRIFT_PROTOCOL(protocol), &missing);
@@ -19,7 +19,7 @@ gpointer rg_generated_read(RgWireReader *in, GType type, GError **error) {
 }
 
 void rg_generated_write(RgWireWriter *out, gpointer object) {
-  g_autoptr(GObject) protocol = G_OBJECT(rg_span_protocol_new_writing(out));
+  g_autoptr(GObject) protocol = G_OBJECT(rg_wire_protocol_new_writing(out));
   thrift_struct_write(THRIFT_STRUCT(object), THRIFT_PROTOCOL(protocol), NULL);
 }
 

@@ -1,7 +1,7 @@
-/* rg-generated.h: the structs that Thrift's compiler makes from our IDL (Hb1*, Hb2*, Adm*), and their way to the wire.
+/* rg-generated.h: the structs that Thrift's compiler makes from our IDL (Hb1*, Hb2*, Adm*), and their encoding.
  *
- * Schemas, regions and status travel as these objects. Rows do not: an object for each cell costs fifty times as much
- * as the inline reader and writer.
+ * Schemas, regions and status are encoded through these objects. Rows are not: an object for each cell costs fifty
+ * times as much as the inline reader and writer.
  *
  * In them an unset binary or string is NULL, and a struct, list or map is never NULL. An optional field is written
  * only if its `__isset_` flag is. Maps are written in the order of their keys.
@@ -15,12 +15,12 @@
 
 G_BEGIN_DECLS
 
-/* In here, as they do not declare their linkage. */
+/* The generated headers lack `extern "C"`, so they are included inside G_BEGIN_DECLS. */
 #include "thrift/generated/adm_admin_types.h"
 #include "thrift/generated/hb1_hbase1_types.h"
 #include "thrift/generated/hb2_hbase2_types.h"
 
-/* As each element becomes an object, one struct may hold only so many. */
+/* Every container element becomes a heap object, so their total in one struct is limited. */
 enum { RG_GENERATED_MAX_ELEMENTS = 100000 };
 #define RG_GENERATED_TOO_MANY "has more than 100,000 elements in its descriptors"
 

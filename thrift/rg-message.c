@@ -1,7 +1,7 @@
 #include "thrift/rg-message.h"
 
-/* The scan goes in steps: a field's header with its scalar, or a container's header. A step changes nothing until all
- * its bytes are there, so one that runs out of them is simply taken again. */
+/* The scan advances in steps: a field's header with its scalar value, or a container's header. A step changes no state
+ * until all its bytes have arrived, so a step that runs out of input is repeated on the next call. */
 
 static inline gboolean is_nested(ThriftType type) {
   return type >= T_STRUCT;
@@ -77,7 +77,7 @@ RG_WIRE_INLINE void step_in_container(RgMessage *self, RgWireReader *in, RgMessa
 /* Returns: the reader as the last step left it. */
 RG_WIRE_INLINE RgWireReader scan_body(RgMessage *self, const guint8 *data, gsize len, gboolean compact) {
   RgWireReader in = rg_wire_reader(data + self->len, len - self->len, compact);
-  const guint8 *settled = in.at;
+  const guint8 *committed = in.at;
   while (self->depth > 0) {
     RgMessageLevel *level = &self->levels[self->depth - 1];
     if (level->types[0] == T_STOP)
@@ -86,9 +86,9 @@ RG_WIRE_INLINE RgWireReader scan_body(RgMessage *self, const guint8 *data, gsize
       step_in_container(self, &in, level);
     if (in.fault)
       break;
-    settled = in.at;
+    committed = in.at;
   }
-  self->len = (gsize)(settled - data);
+  self->len = (gsize)(committed - data);
   return in;
 }
 
@@ -113,9 +113,9 @@ RgMessageState rg_message_scan(RgMessage *self, const guint8 *data, gsize len, g
     in = self->compact ? scan_body(self, data, len, TRUE) : scan_body(self, data, len, FALSE);
 
   if (in.fault == NULL)
-    return RG_MESSAGE_WHOLE;
+    return RG_MESSAGE_COMPLETE;
   if (in.missing > 0)
     return len + in.missing > max_bytes ? RG_MESSAGE_TOO_LARGE : RG_MESSAGE_PARTIAL;
   self->fault = in.fault;
-  return RG_MESSAGE_BROKEN;
+  return RG_MESSAGE_MALFORMED;
 }

@@ -1,7 +1,8 @@
-/* rg-message.h: finds where a Thrift message ends, as its bytes arrive, and where its top-level fields lie.
+/* rg-message.h: an incremental scanner that finds the end of a Thrift message and the offsets of its top-level fields.
  *
- * Scanning takes up where it left off, so a message costs the same however it is cut. It allocates nothing, and
- * refuses a length or a count as soon as that cannot fit the limit.
+ * An unframed message carries no length, so it must be parsed to be delimited. Each call resumes where the last one
+ * stopped, so the total cost does not depend on how the bytes arrive. The scanner allocates nothing, and rejects a
+ * length or a count as soon as the message can no longer fit the size limit.
  * Threads: one at a time. */
 #pragma once
 
@@ -13,8 +14,8 @@ enum { RG_MESSAGE_FIELDS = 8 }; /* every argument and result of our services has
 
 typedef enum {
   RG_MESSAGE_PARTIAL,
-  RG_MESSAGE_WHOLE,
-  RG_MESSAGE_BROKEN,    /* see @fault. Where the next message starts is unknown. */
+  RG_MESSAGE_COMPLETE,
+  RG_MESSAGE_MALFORMED, /* see @fault. Where the next message starts is unknown. */
   RG_MESSAGE_TOO_LARGE, /* it cannot end within the limit */
 } RgMessageState;
 
@@ -50,7 +51,7 @@ static inline void rg_message_reset(RgMessage *self) {
   memset(self, 0, G_STRUCT_OFFSET(RgMessage, levels));
 }
 
-/* Scans on through @data: the @len bytes received since the message's start. They may move between calls. */
+/* Continues the scan. @data is the @len bytes received since the start of the message; it may move between calls. */
 RgMessageState rg_message_scan(RgMessage *self, const guint8 *data, gsize len, gsize max_bytes);
 
 G_END_DECLS

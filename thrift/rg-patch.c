@@ -1,17 +1,11 @@
 #include "thrift/rg-patch.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "thrift/rg-generated.h"
 
 static int compare_binaries(const void *a, const void *b) {
-  const GByteArray *left = *(GByteArray *const *)a, *right = *(GByteArray *const *)b;
-  guint shared = MIN(left->len, right->len);
-  int order = shared ? memcmp(left->data, right->data, shared) : 0;
-  return order ? order : (left->len > right->len) - (left->len < right->len);
-}
-
-static int compare_strings(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
+  return rg_slice_compare(rg_slice_of_array(*(GByteArray *const *)a), rg_slice_of_array(*(GByteArray *const *)b));
 }
 
 guint rg_patch_hash_binary(gconstpointer key) {
@@ -40,5 +34,5 @@ GByteArray **rg_patch_sorted_binaries(GHashTable *map, int *count) {
 }
 
 char **rg_patch_sorted_strings(GHashTable *map, int *count) {
-  return (char **)sorted_keys(map, count, compare_strings);
+  return (char **)sorted_keys(map, count, rg_order_texts);
 }

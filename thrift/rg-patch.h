@@ -1,4 +1,4 @@
-/* rg-patch.h: what generate.cmake makes the generated code call.
+/* rg-patch.h: helpers that generate.cmake patches into the generated code, to fix the generator's defects.
  * Threads: any. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* rg-sasl-message.h: a message of Thrift's SASL is a status, a length, and that many bytes.
+/* rg-sasl-message.h: the header of a Thrift SASL message: a status byte and the big-endian length of the payload.
  * Threads: any. */
 #pragma once
 

@@ -39,8 +39,7 @@ void rg_wire_copy(RgWireReader *in, RgWireWriter *out, ThriftType type) {
   } else if (type == T_MAP) {
     copy_map(in, out);
   } else if (type == T_STRING) {
-    RgSlice bytes = rg_wire_read_bytes(in);
-    rg_wire_write_bytes(out, bytes);
+    rg_wire_write_bytes(out, rg_wire_read_bytes(in));
   } else if (type == T_I64) {
     rg_wire_write_i64(out, rg_wire_read_i64(in));
   } else if (type == T_I32) {

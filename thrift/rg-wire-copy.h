@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* Copies one value. Its depth is not checked, so it must be of our own making. An empty compact map does not
- * name its types, and so has none in the copy. */
+/* Copies one value. Its depth is not checked, so pass only values that rowgate encoded. An empty compact map does
+ * not name its types, and so has none in the copy. */
 void rg_wire_copy(RgWireReader *in, RgWireWriter *out, ThriftType type);
 
 G_END_DECLS

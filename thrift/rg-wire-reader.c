@@ -43,10 +43,10 @@ void rg_wire_skip(RgWireReader *self, ThriftType type) {
   skip(self, type, 0);
 }
 
-/* The length is judged before its bytes are awaited: plain text would otherwise pass for a very long name. */
+/* Checks the length before waiting for that many bytes: plain text would otherwise look like a very long name. */
 static RgSlice read_method(RgWireReader *self) {
-  RgWireReader ahead = *self;
-  if ((self->compact ? rg_wire_read_varint(&ahead) : rg_wire_read_fixed(&ahead, 4)) > RG_WIRE_MAX_METHOD_BYTES)
+  RgWireReader peek = *self;
+  if ((self->compact ? rg_wire_read_varint(&peek) : rg_wire_read_fixed(&peek, 4)) > RG_WIRE_MAX_METHOD_BYTES)
     rg_wire_reader_fail(self, "does not start as a Thrift message does");
   return rg_wire_read_bytes(self);
 }
@@ -83,9 +83,9 @@ gint32 rg_wire_read_exception(RgWireReader *self, RgSlice *message) {
   gint32 type = 0;
   *message = rg_slice("", 0);
   for (RgWireField field = {0}; rg_wire_read_field(self, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, RG_WIRE_EXCEPTION_MESSAGE, T_STRING))
       *message = rg_wire_read_bytes(self);
-    else if (rg_wire_field_is(&field, 2, T_I32))
+    else if (rg_wire_field_is(&field, RG_WIRE_EXCEPTION_TYPE, T_I32))
       type = rg_wire_read_i32(self);
     else
       rg_wire_skip_field(self, &field);

@@ -1,16 +1,16 @@
-/* rg-wire-reader.h: reads Thrift's binary or compact protocol from a span of bytes, without allocating.
+/* rg-wire-reader.h: reads Thrift's binary or compact protocol from a buffer, without allocating.
  *
- * No input can make it leave the span. The first fault sticks: from then on numbers read as 0, binaries as empty,
- * containers have no elements and structs no fields. So read all that you want, then look at @fault once:
+ * Every read is bounds-checked. Errors are sticky: after the first, numbers read as 0, binaries as empty, containers
+ * have no elements and structs no fields. So decode a whole value, and then check @fault once:
  *
  *   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
- *     if (rg_wire_field_is(&field, 1, T_STRING))
+ *     if (rg_wire_field_is(&field, HB2_TGET_ROW, T_STRING))
  *       row = rg_wire_read_bytes(in);
  *     else
  *       rg_wire_skip_field(in, &field);
  *   }
  *
- * Threads: one at a time. A copy of a reader is a bookmark. */
+ * Threads: one at a time. Copy a reader to save its position. */
 #pragma once
 
 #include "thrift/rg-wire.h"
@@ -22,7 +22,7 @@ typedef struct {
   const guint8 *end;
   gboolean compact;
   const char *fault; /* nullable, static: what was wrong, to follow "the message " */
-  gsize missing;     /* if the fault is that the span ended: at least this many more bytes were needed */
+  gsize missing;     /* if the fault is that the buffer ended: at least this many more bytes were needed */
 } RgWireReader;
 
 #define RG_WIRE_TOO_DEEP "is nested more than 64 deep"
@@ -34,7 +34,7 @@ typedef struct {
   gboolean flag; /* a bool field's value, which is read with its header */
 } RgWireField;
 
-/* For `switch (rg_wire_field_key(&field))`, with `case RG_WIRE_KEY(1, T_STRING):` */
+/* For `switch (rg_wire_field_key(&field))`, with `case RG_WIRE_KEY(HB2_TGET_ROW, T_STRING):` */
 #define RG_WIRE_KEY(id, type) ((id)*256 + (int)(type))
 
 static inline int rg_wire_field_key(const RgWireField *field) {
@@ -82,14 +82,14 @@ RG_WIRE_INLINE guint64 rg_wire_read_fixed(RgWireReader *self, gsize size) {
 }
 
 RG_WIRE_INLINE guint64 rg_wire_read_varint(RgWireReader *self) {
-  guint64 number = 0;
-  for (guint shift = 0; shift < 64; shift += 7) {
-    guint8 byte = rg_wire_read_byte(self);
-    number |= (guint64)(byte & 0x7F) << shift;
-    if (G_LIKELY(byte < 0x80))
-      return number;
+  RgSlice rest = rg_slice(self->at, (gsize)(self->end - self->at));
+  guint64 number;
+  if (G_LIKELY(rg_varint_take(&rest, &number))) {
+    self->at = rest.data;
+    return number;
   }
-  rg_wire_reader_fail(self, "has a number of more than ten bytes");
+  if (rg_wire_reader_has(self, MIN((gsize)(rest.data - self->at) + 1, RG_MAX_VARINT_BYTES)))
+    rg_wire_reader_fail(self, "has a number of more than ten bytes");
   return 0;
 }
 
@@ -117,7 +117,7 @@ RG_WIRE_INLINE gboolean rg_wire_read_bool(RgWireReader *self) {
   return rg_wire_read_byte(self) == 1;
 }
 
-/* A length or a count. Every element takes a byte or more, so neither can pass what is left of the span. */
+/* A length or a count. Every element takes a byte or more, so neither can exceed what is left of the buffer. */
 RG_WIRE_INLINE guint rg_wire_read_size(RgWireReader *self) {
   guint64 size = self->compact ? rg_wire_read_varint(self) : rg_wire_read_fixed(self, sizeof(gint32));
   if (G_UNLIKELY(size > G_MAXINT32)) {
@@ -127,7 +127,7 @@ RG_WIRE_INLINE guint rg_wire_read_size(RgWireReader *self) {
   return rg_wire_reader_has(self, size) ? (guint)size : 0;
 }
 
-/* Returns: (transfer none): a binary or a string, borrowed from the span; never unset. */
+/* Returns: (transfer none): a binary or a string, borrowed from the buffer; never unset. */
 RG_WIRE_INLINE RgSlice rg_wire_read_bytes(RgWireReader *self) {
   guint len = rg_wire_read_size(self);
   self->at += len;
@@ -142,16 +142,16 @@ RG_WIRE_INLINE ThriftType rg_wire_type_of(const RgWireReader *self, guint8 code)
   return code < 16 ? (ThriftType)types[self->compact ? 1 : 0][code] : T_STOP;
 }
 
-/* Reads the next field's header over the last one's. Returns FALSE at the end of the struct. */
+/* Reads the next field's header into @field, which must hold the previous one. Returns FALSE at the struct's end. */
 RG_WIRE_INLINE gboolean rg_wire_read_field(RgWireReader *self, RgWireField *field) {
   guint8 head = rg_wire_read_byte(self);
   if (head == T_STOP)
     return FALSE;
-  guint8 code = self->compact ? head & 15 : head, step = self->compact ? head >> 4 : 0;
+  guint8 code = self->compact ? head & 15 : head, id_delta = self->compact ? head >> 4 : 0;
   field->type = rg_wire_type_of(self, code);
   if (G_UNLIKELY(field->type == T_STOP))
     rg_wire_reader_fail(self, "has a field of an unknown type");
-  field->id = (gint16)(step ? field->id + step : rg_wire_read_i16(self));
+  field->id = (gint16)(id_delta ? field->id + id_delta : rg_wire_read_i16(self));
   if (field->type == T_BOOL)
     field->flag = self->compact ? code == RG_WIRE_COMPACT_TRUE : rg_wire_read_bool(self);
   return self->fault == NULL;
@@ -190,7 +190,7 @@ RG_WIRE_INLINE guint rg_wire_read_list(RgWireReader *self, ThriftType element) {
 guint rg_wire_read_map(RgWireReader *self, ThriftType key, ThriftType value);
 gdouble rg_wire_read_double(RgWireReader *self);
 
-/* Passes over a value that is neither a struct nor a container. */
+/* Skips a value that is neither a struct nor a container. */
 RG_WIRE_INLINE void rg_wire_skip_scalar(RgWireReader *self, ThriftType type) {
   if (type == T_STRING)
     rg_wire_read_bytes(self);
@@ -208,7 +208,7 @@ RG_WIRE_INLINE void rg_wire_skip_scalar(RgWireReader *self, ThriftType type) {
     rg_wire_reader_fail(self, "has elements of an unknown type");
 }
 
-/* Passes over one value, nested at most RG_WIRE_MAX_DEPTH deep. */
+/* Skips one value, nested at most RG_WIRE_MAX_DEPTH deep. */
 void rg_wire_skip(RgWireReader *self, ThriftType type);
 
 static inline void rg_wire_skip_field(RgWireReader *self, const RgWireField *field) {

@@ -1,11 +1,10 @@
 /* rg-wire-writer.h: writes Thrift's binary or compact protocol.
  *
- * There are two levels. rg_wire_write_* make their own room and track field ids. rg_wire_put_* are for loops over
- * cells: take room for a whole row with rg_wire_writer_room(), put plain stores into it, then commit.
+ * There are two levels. rg_wire_write_* grow the buffer and track field ids. rg_wire_put_* do neither, and are for
+ * loops over cells: reserve space for a whole row with rg_wire_writer_reserve(), fill it, and commit it.
  * Threads: one at a time. */
 #pragma once
 
-#include "base/rg-varint.h"
 #include "thrift/rg-wire.h"
 
 G_BEGIN_DECLS
@@ -46,9 +45,9 @@ RG_WIRE_INLINE guint8 rg_wire_compact_code(ThriftType type) {
 }
 
 RG_WIRE_INLINE guint8 *rg_wire_put_compact_field(guint8 *at, guint8 code, gint16 id, gint16 last_id) {
-  gboolean near = id > last_id && id - last_id < 16;
-  *at = (guint8)(near ? (id - last_id) << 4 | code : code);
-  return near ? at + 1 : rg_wire_put_integer(at + 1, TRUE, id, sizeof id);
+  gboolean is_delta = id > last_id && id - last_id < 16;
+  *at = (guint8)(is_delta ? (id - last_id) << 4 | code : code);
+  return is_delta ? at + 1 : rg_wire_put_integer(at + 1, TRUE, id, sizeof id);
 }
 
 /* The header of any field but a bool. @last_id is that of the struct's previous field, or 0. */
@@ -118,14 +117,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgWireWriter, rg_wire_writer_clear)
 
 void rg_wire_writer_grow(RgWireWriter *self, gsize size);
 
-/* Returns: (transfer none): room for @size bytes at the end. Growing may move @data: keep offsets, not pointers. */
-static inline guint8 *rg_wire_writer_room(RgWireWriter *self, gsize size) {
+/* Returns: (transfer none): space for @size bytes at the end. Growing may move @data: keep offsets, not pointers. */
+static inline guint8 *rg_wire_writer_reserve(RgWireWriter *self, gsize size) {
   if (G_UNLIKELY(self->capacity - self->len < size))
     rg_wire_writer_grow(self, size);
   return self->data + self->len;
 }
 
-/* Keeps what was put into the room, up to @end. */
+/* Adds the reserved bytes up to @end to the output. */
 static inline void rg_wire_writer_commit(RgWireWriter *self, const guint8 *end) {
   self->len = (gsize)(end - self->data);
 }
@@ -164,9 +163,9 @@ void rg_wire_write_struct_field(RgWireWriter *self, gint16 id);
 void rg_wire_write_list_field(RgWireWriter *self, gint16 id, ThriftType element, guint count);
 void rg_wire_write_map_field(RgWireWriter *self, gint16 id, ThriftType key, ThriftType value, guint count);
 
-/* For a list whose count is known only at its end. Returns: the place to give to rg_wire_close_list(), which must come
+/* For a list whose count is known only at its end. Returns: the offset to give to rg_wire_close_list(), which must come
  * right after the last element. In the binary protocol closing moves no bytes. */
 gsize rg_wire_open_list(RgWireWriter *self, ThriftType element);
-void rg_wire_close_list(RgWireWriter *self, gsize place, ThriftType element, guint count);
+void rg_wire_close_list(RgWireWriter *self, gsize offset, ThriftType element, guint count);
 
 G_END_DECLS

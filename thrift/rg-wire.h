@@ -4,7 +4,7 @@
 
 #include <thrift/c_glib/protocol/thrift_protocol.h>
 
-#include "base/rg-slice.h"
+#include "base/rg-varint.h"
 
 G_BEGIN_DECLS
 
@@ -26,7 +26,7 @@ enum {
   RG_WIRE_EXCEPTION_TYPE = 2,
 };
 
-/* For the few functions that run for every cell, so that the choice of protocol folds away. */
+/* For the few functions that run for every cell, so that the compiler removes the test of @compact. */
 #define RG_WIRE_INLINE static inline __attribute__((always_inline))
 
 /* The start of a message. A struct follows it: the arguments, the result, or a TApplicationException. */

@@ -2,7 +2,7 @@
 #include "clients/c/rg-remote-private.h"
 #include "thrift/rg-generated.h"
 
-/* Returns: (transfer full): what the store's caller gets for one generated struct. */
+/* Converts a generated struct to the store's type. Returns: (transfer full) */
 typedef void *(*Convert)(const void *object, const char *table);
 
 static gboolean need_admin(RgStore *store, const char *what, GError **error) {
@@ -13,8 +13,7 @@ static gboolean need_admin(RgStore *store, const char *what, GError **error) {
 }
 
 static GBytes *bytes_of(const GByteArray *array) {
-  RgSlice view = rg_slice_of_array(array);
-  return g_bytes_new(view.data, view.len);
+  return rg_slice_to_bytes(rg_slice_of_array(array));
 }
 
 static GPtrArray *call_for_list(RgThriftConnection *conn, GType type, Convert convert, GDestroyNotify destroy,
@@ -92,11 +91,12 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
   if (!need_admin(store, "split, merge, flush or compact regions", error))
     return FALSE;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[change->action], change->table);
-  rg_wire_write_bytes_field(&conn->out, 2, change->region);
+  rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_REGION, change->region);
   if (change->action == RG_REGION_MAJOR_COMPACT)
-    rg_wire_write_bool_field(&conn->out, 3, change->background);
+    rg_wire_write_bool_field(&conn->out, ADM_SWEEP_REGIONS_ARG_BACKGROUND, change->background);
   else if (change->action != RG_REGION_FLUSH)
-    rg_wire_write_bytes_field(&conn->out, 3, change->action == RG_REGION_SPLIT ? change->key : change->other);
+    rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_KEY,
+                              change->action == RG_REGION_SPLIT ? change->key : change->other);
   return rg_thrift_connection_call(conn, T_VOID, error);
 }
 
@@ -124,9 +124,9 @@ gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, cons
   if (!need_admin(store, "work with snapshots", error))
     return FALSE;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
-  rg_wire_write_bytes_field(&conn->out, 1, rg_slice_of_text(snapshot));
+  rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_SNAPSHOT, rg_slice_of_text(snapshot));
   if (table != NULL)
-    rg_wire_write_bytes_field(&conn->out, 2, rg_slice_of_text(table));
+    rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_TABLE, rg_slice_of_text(table));
   return rg_thrift_connection_call(conn, T_VOID, error);
 }
 

@@ -1,5 +1,5 @@
-/* rg-remote-private.h: the parts of the remote store. Each function is the method of its name in rg-backend.h.
- * Field ids are those of thrift/hbase2.thrift and thrift/admin.thrift. */
+/* rg-remote-private.h: the remote store's implementation of RgStoreMethods; rg-backend.h documents each method.
+ * Where one function serves several Thrift methods, it names the argument ids of one: the others have the same. */
 #pragma once
 
 #include "clients/c/rg-thrift-connection.h"
@@ -22,7 +22,7 @@ static inline RgThriftConnection *rg_remote_begin(RgStore *store, const char *me
 /* For the calls whose first argument is the table's name as bytes. */
 static inline RgThriftConnection *rg_remote_begin_on(RgStore *store, const char *method, RgSlice table) {
   RgThriftConnection *conn = rg_remote_begin(store, method, table);
-  rg_wire_write_bytes_field(&conn->out, 1, table);
+  rg_wire_write_bytes_field(&conn->out, HB2_GET_ARG_TABLE, table);
   return conn;
 }
 

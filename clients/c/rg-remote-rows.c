@@ -1,4 +1,4 @@
-/* Queries on their way out, and rows on their way in. */
+/* Encodes the remote store's gets and scans, and decodes the rows of replies. */
 #include "clients/c/rg-remote-private.h"
 #include "store/filter/rg-filter.h"
 
@@ -7,28 +7,31 @@ typedef struct {
   gint16 columns, time_range, max_versions, attributes, filter_bytes;
 } QueryIds;
 
-static const QueryIds get_ids = {2, 4, 5, 7, 15}, scan_ids = {3, 6, 5, 9, 18};
+static const QueryIds get_ids = {HB2_TGET_COLUMNS, HB2_TGET_TIME_RANGE, HB2_TGET_MAX_VERSIONS, HB2_TGET_ATTRIBUTES,
+                                 HB2_TGET_FILTER_BYTES};
+static const QueryIds scan_ids = {HB2_TSCAN_COLUMNS, HB2_TSCAN_TIME_RANGE, HB2_TSCAN_MAX_VERSIONS, HB2_TSCAN_ATTRIBUTES,
+                                  HB2_TSCAN_FILTER_BYTES};
 
 static void read_cell(RgWireReader *in, RgCell *cell) {
   *cell = (RgCell){.type = RG_CELL_PUT};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
-      case RG_WIRE_KEY(1, T_STRING):
+      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_FAMILY, T_STRING):
         cell->family = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(2, T_STRING):
+      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_QUALIFIER, T_STRING):
         cell->qualifier = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(3, T_STRING):
+      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_VALUE, T_STRING):
         cell->value = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(4, T_I64):
+      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_TIMESTAMP, T_I64):
         cell->timestamp = rg_wire_read_i64(in);
         break;
-      case RG_WIRE_KEY(6, T_BYTE):
+      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_TYPE, T_BYTE):
         cell->type = (RgCellType)rg_wire_read_byte(in);
         break;
-      case RG_WIRE_KEY(7, T_I64):
+      case RG_WIRE_KEY(ADM_RAW_CELL_TTL_MS, T_I64):
         cell->ttl_ms = rg_wire_read_i64(in);
         cell->has_ttl = TRUE;
         break;
@@ -40,14 +43,14 @@ static void read_cell(RgWireReader *in, RgCell *cell) {
     rg_wire_reader_fail(in, "has a cell without its column or value");
 }
 
-/* The room grows with the cells that were really read, not with the count that the server claims. */
+/* The array grows with the cells actually decoded, not with the count that the server claims. */
 static void read_cells(RgThriftConnection *conn, RgRow *row) {
-  guint count = rg_wire_read_list(&conn->in, T_STRUCT), room = 0;
+  guint count = rg_wire_read_list(&conn->in, T_STRUCT), capacity = 0;
   RgCell *cells = NULL;
   for (row->n_cells = 0; row->n_cells < count && conn->in.fault == NULL; row->n_cells++) {
-    if (row->n_cells == room) {
-      room = MIN(count, room * 4 + 256);
-      RgCell *more = rg_arena_new(&conn->arena, RgCell, room);
+    if (row->n_cells == capacity) {
+      capacity = MIN(count, capacity * 4 + 256);
+      RgCell *more = rg_arena_new(&conn->arena, RgCell, capacity);
       cells = cells ? memcpy(more, cells, row->n_cells * sizeof *cells) : more;
     }
     read_cell(&conn->in, &cells[row->n_cells]);
@@ -59,11 +62,11 @@ gboolean rg_remote_read_row(RgThriftConnection *conn, RgRow *row, GError **error
   rg_arena_reset(&conn->arena);
   *row = (RgRow){0};
   for (RgWireField field = {0}; rg_wire_read_field(&conn->in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB2_TRESULT_ROW, T_STRING))
       row->key = rg_wire_read_bytes(&conn->in);
-    else if (rg_wire_field_is(&field, 2, T_LIST))
+    else if (rg_wire_field_is(&field, HB2_TRESULT_COLUMN_VALUES, T_LIST))
       read_cells(conn, row);
-    else if (rg_wire_field_is(&field, 4, T_BOOL))
+    else if (rg_wire_field_is(&field, HB2_TRESULT_PARTIAL, T_BOOL))
       row->partial = field.flag;
     else
       rg_wire_skip_field(&conn->in, &field);
@@ -73,8 +76,8 @@ gboolean rg_remote_read_row(RgThriftConnection *conn, RgRow *row, GError **error
 
 static void write_time_range(RgWireWriter *out, RgTimeRange time) {
   rg_wire_write_struct_begin(out);
-  rg_wire_write_i64_field(out, 1, time.min);
-  rg_wire_write_i64_field(out, 2, time.max);
+  rg_wire_write_i64_field(out, HB2_TTIME_RANGE_MIN_STAMP, time.min);
+  rg_wire_write_i64_field(out, HB2_TTIME_RANGE_MAX_STAMP, time.max);
   rg_wire_write_struct_end(out);
 }
 
@@ -88,9 +91,9 @@ static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_d
     rg_wire_write_list_field(out, ids->columns, T_STRUCT, query->n_columns);
   for (guint i = 0; i < query->n_columns; i++) {
     rg_wire_write_struct_begin(out);
-    rg_wire_write_bytes_field(out, 1, query->columns[i].family);
+    rg_wire_write_bytes_field(out, HB2_TCOLUMN_FAMILY, query->columns[i].family);
     if (rg_slice_is_set(query->columns[i].qualifier))
-      rg_wire_write_bytes_field(out, 2, query->columns[i].qualifier);
+      rg_wire_write_bytes_field(out, HB2_TCOLUMN_QUALIFIER, query->columns[i].qualifier);
     rg_wire_write_struct_end(out);
   }
   rg_wire_write_field(out, ids->time_range, T_STRUCT);
@@ -109,28 +112,29 @@ static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_d
 }
 
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
-  rg_wire_write_bytes_field(out, 1, scan->start);
-  rg_wire_write_bytes_field(out, 2, scan->stop);
+  rg_wire_write_bytes_field(out, HB2_TSCAN_START_ROW, scan->start);
+  rg_wire_write_bytes_field(out, HB2_TSCAN_STOP_ROW, scan->stop);
   write_query(out, &scan->query, scan->even_disabled, &scan_ids);
   if (scan->batch > 0)
-    rg_wire_write_i32_field(out, 8, (gint32)MIN(scan->batch, G_MAXINT32));
-  rg_wire_write_bool_field(out, 11, scan->reversed);
-  rg_wire_write_map_field(out, 13, T_STRING, T_STRUCT, scan->query.n_family_times);
+    rg_wire_write_i32_field(out, HB2_TSCAN_BATCH_SIZE, (gint32)MIN(scan->batch, G_MAXINT32));
+  rg_wire_write_bool_field(out, HB2_TSCAN_REVERSED, scan->reversed);
+  rg_wire_write_map_field(out, HB2_TSCAN_COL_FAM_TIME_RANGE_MAP, T_STRING, T_STRUCT, scan->query.n_family_times);
   for (guint i = 0; i < scan->query.n_family_times; i++) {
     const RgFamilyTime *entry = &scan->query.family_times[i];
     rg_wire_write_bytes(out, entry->family);
     write_time_range(out, entry->time);
   }
   if (scan->limit > 0 && scan->limit <= G_MAXINT32)
-    rg_wire_write_i32_field(out, 15, (gint32)scan->limit);
+    rg_wire_write_i32_field(out, HB2_TSCAN_LIMIT, (gint32)scan->limit);
 }
 
 static void write_get(RgWireWriter *out, const RgGet *get) {
   rg_wire_write_struct_begin(out);
-  rg_wire_write_bytes_field(out, 1, get->row);
+  rg_wire_write_bytes_field(out, HB2_TGET_ROW, get->row);
   write_query(out, &get->query, FALSE, &get_ids);
-  rg_wire_write_i32_field(out, 12, get->first_cell_only && get->query.store_limit != 0 ? 1 : get->query.store_limit);
-  rg_wire_write_i32_field(out, 13, get->query.store_offset);
+  rg_wire_write_i32_field(out, HB2_TGET_STORE_LIMIT,
+                          get->first_cell_only && get->query.store_limit != 0 ? 1 : get->query.store_limit);
+  rg_wire_write_i32_field(out, HB2_TGET_STORE_OFFSET, get->query.store_offset);
   rg_wire_write_struct_end(out);
 }
 
@@ -138,7 +142,7 @@ gboolean rg_remote_get(RgStore *store, RgSlice table, const RgGet *gets, guint n
   if (!rg_table_name_check(table, error))
     return FALSE;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "getMultiple", table);
-  rg_wire_write_list_field(&conn->out, 2, T_STRUCT, n_gets);
+  rg_wire_write_list_field(&conn->out, HB2_GET_MULTIPLE_ARG_TGETS, T_STRUCT, n_gets);
   for (guint i = 0; i < n_gets; i++) {
     if (gets[i].query.n_family_times > 0 || gets[i].query.raw)
       return rg_fail(error, RG_ERROR_UNSUPPORTED, "Thrift 2 has raw reads and families' time ranges only in scans");

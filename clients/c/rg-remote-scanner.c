@@ -1,8 +1,8 @@
-/* A scan through a scanner on the server.
+/* The remote store's RgScanner, which pages through a scanner on the server.
  *
- * It keeps one connection for its life, because after a restart of the server its id could be another client's. If that
- * connection or the scanner is gone while the caller was busy, it starts a new scan behind the last row.
- * TScan has no flags for its bounds, so they are widened on the wire and applied here. */
+ * It holds one connection for its whole life: after a server restart, the same id could name another client's scanner.
+ * If the connection was lost or the lease expired between fetches, it opens a new scanner after the last delivered row.
+ * TScan cannot say whether a bound is inclusive, so the range is widened in the request, and trimmed here. */
 #include "clients/c/rg-remote-private.h"
 #include "store/filter/rg-filter.h"
 
@@ -61,7 +61,7 @@ static gboolean open_scanner(Scanner *self, GError **error) {
     wire.stop = wire.reversed ? key_before(wire.stop, stop) : key_after(wire.stop, stop);
 
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(&self->store->store, "openScanner", self->table);
-  rg_wire_write_struct_field(&conn->out, 2);
+  rg_wire_write_struct_field(&conn->out, HB2_OPEN_SCANNER_ARG_TSCAN);
   rg_remote_write_scan(&conn->out, &wire);
   rg_wire_write_struct_end(&conn->out);
   if (!rg_thrift_connection_call(conn, T_I32, error))
@@ -76,7 +76,7 @@ static void close_scanner(Scanner *self) {
   if (conn == NULL || !rg_thrift_connection_is_open(conn))
     return;
   rg_thrift_connection_begin(conn, "closeScanner", self->table);
-  rg_wire_write_i32_field(&conn->out, 1, self->id);
+  rg_wire_write_i32_field(&conn->out, HB2_CLOSE_SCANNER_ARG_SCANNER_ID, self->id);
   rg_thrift_connection_call(conn, T_VOID, NULL);
 }
 
@@ -84,9 +84,9 @@ static void close_scanner(Scanner *self) {
 static void enter_raw_page(Scanner *self, RgWireReader *in) {
   RgWireReader rows = rg_wire_reader(in->end, 0, in->compact);
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_LIST))
+    if (rg_wire_field_is(&field, ADM_RAW_PAGE_ROWS, T_LIST))
       rows = *in;
-    else if (rg_wire_field_is(&field, 2, T_BOOL))
+    else if (rg_wire_field_is(&field, ADM_RAW_PAGE_FINISHED, T_BOOL))
       self->server_finished = field.flag;
     rg_wire_skip_field(in, &field);
   }
@@ -100,8 +100,8 @@ static gboolean request_page(Scanner *self, guint n_rows, GError **error) {
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "Lost the connection to %s during a scan",
                    conn->pool->route.address);
   rg_thrift_connection_begin(conn, raw ? "getRawRows" : "getScannerRows", self->table);
-  rg_wire_write_i32_field(&conn->out, 1, self->id);
-  rg_wire_write_i32_field(&conn->out, 2, (gint32)n_rows);
+  rg_wire_write_i32_field(&conn->out, HB2_GET_SCANNER_ROWS_ARG_SCANNER_ID, self->id);
+  rg_wire_write_i32_field(&conn->out, HB2_GET_SCANNER_ROWS_ARG_NUM_ROWS, (gint32)n_rows);
   if (!rg_thrift_connection_call(conn, raw ? T_STRUCT : T_LIST, error))
     return FALSE;
   if (raw)
@@ -114,7 +114,7 @@ static gboolean request_page(Scanner *self, guint n_rows, GError **error) {
   return rg_thrift_connection_check_reply(conn, error);
 }
 
-/* A filter may remember earlier rows, and a new scan could show the rest of a row in another state. */
+/* A filter may carry state between rows, and restarting inside a row could mix two states of that row. */
 static gboolean can_restart(const Scanner *self) {
   return self->scan.query.filter == NULL && !self->inside_row;
 }

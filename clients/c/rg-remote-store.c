@@ -2,7 +2,7 @@
 
 #include "clients/c/rg-remote-private.h"
 
-enum { GREETING_TIMEOUT_S = 15 };
+enum { PROBE_TIMEOUT_S = 15 };
 
 static void free_store(RgStore *store) {
   rg_thrift_pool_clear(&((RgRemoteStore *)store)->pool);
@@ -36,8 +36,8 @@ static const RgStoreMethods methods = {
     .free = free_store,
 };
 
-/* The server's refusal names what it misses, but not our flags. */
-static const char *advise(const RgCredentials *credentials, const GError *failure) {
+/* The server's error says what is missing; this adds the client flag that supplies it. */
+static const char *login_hint(const RgCredentials *credentials, const GError *failure) {
   if (failure->code != RG_ERROR_ACCESS_DENIED)
     return "";
   if (credentials->tls == NULL && strstr(failure->message, "--require-tls") != NULL)
@@ -45,13 +45,13 @@ static const char *advise(const RgCredentials *credentials, const GError *failur
   return credentials->user == NULL ? ". --user NAME logs in" : "";
 }
 
-/* HBase's gateway speaks one transport and one protocol, and hangs up on the others: so try each, with a call that
- * changes nothing and that Thrift 1 lacks. */
-static gboolean find_dialect(RgRemoteStore *self, GError **error) {
+/* HBase's gateway accepts one transport and one protocol, and closes the connection on any other. So try each
+ * combination, with a read-only call that Thrift 1 lacks. */
+static gboolean probe_encoding(RgRemoteStore *self, GError **error) {
   const char *address = self->pool.route.address;
-  for (guint dialect = 0; dialect < 4; dialect++) {
-    self->pool.framed = (dialect & 1) != 0;
-    self->pool.compact = (dialect & 2) != 0;
+  for (guint encoding = 0; encoding < 4; encoding++) {
+    self->pool.framed = (encoding & 1) != 0;
+    self->pool.compact = (encoding & 2) != 0;
     if (!self->pool.framed && self->pool.route.credentials.user != NULL)
       continue;
     g_autoptr(RgThriftConnection) conn = rg_remote_begin(&self->store, "listNamespaces", RG_NO_TABLE);
@@ -65,7 +65,7 @@ static gboolean find_dialect(RgRemoteStore *self, GError **error) {
           "`hbase thrift2 start`",
           address);
     if (!conn->closed_by_server)
-      return rg_fail(error, RG_ERROR_IO, "%s%s", failure->message, advise(&self->pool.route.credentials, failure));
+      return rg_fail(error, RG_ERROR_IO, "%s%s", failure->message, login_hint(&self->pool.route.credentials, failure));
   }
   return rg_fail(error, RG_ERROR_IO,
                  "%s hangs up on Thrift calls, framed or not, binary or compact. It is not a Thrift port, has too many "
@@ -73,7 +73,7 @@ static gboolean find_dialect(RgRemoteStore *self, GError **error) {
                  address);
 }
 
-static gboolean find_admin(RgRemoteStore *self, GError **error) {
+static gboolean probe_admin(RgRemoteStore *self, GError **error) {
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(&self->store, "listSnapshots", RG_NO_TABLE);
   g_autoptr(GError) failure = NULL;
   gboolean answered =
@@ -88,8 +88,8 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
   g_autoptr(RgStore) store = &self->store;
   if (!rg_thrift_pool_init(&self->pool, address, credentials, error))
     return NULL;
-  self->pool.timeout_s = GREETING_TIMEOUT_S;
-  if (!find_dialect(self, error) || !find_admin(self, error))
+  self->pool.timeout_s = PROBE_TIMEOUT_S;
+  if (!probe_encoding(self, error) || !probe_admin(self, error))
     return NULL;
   self->pool.timeout_s = RG_REMOTE_DEFAULT_TIMEOUT_S;
   return g_steal_pointer(&store);

@@ -1,4 +1,4 @@
-/* rg-remote-store.h: an RgStore that lives behind a Thrift 2 port, be it rowgate's or that of HBase's gateway.
+/* rg-remote-store.h: an RgStore that forwards every call over Thrift 2, to rowgate or to HBase's gateway.
  *
  * HBase has no `Admin` service. Against it, changing regions, snapshots and status fail with RG_ERROR_UNSUPPORTED,
  * regions come without sizes, counts or their true ids and hashes, and cells without their TTLs.
@@ -15,7 +15,7 @@ G_BEGIN_DECLS
 
 enum { RG_REMOTE_DEFAULT_TIMEOUT_S = 300 };
 
-/* @address and @credentials are as for rg_route_init(). Connects at once, and checks who answers.
+/* @address and @credentials are as for rg_route_init(). Connects at once, and detects the server's kind.
  * Returns: (transfer full): the store, or NULL with RG_ERROR_ILLEGAL_ARGUMENT for a malformed address, else
  * RG_ERROR_IO. */
 RgStore *rg_remote_store_connect(const char *address, const RgCredentials *credentials, GError **error);

@@ -1,8 +1,9 @@
-/* Writes a batch with as few calls as keep its order: neighbouring puts share a call, and so do deletes. */
+/* The remote store's write. It sends a batch in as few calls as preserve its order: consecutive puts share one call,
+ * and so do consecutive deletes. */
 #include "clients/c/rg-remote-private.h"
+#include "thrift/rg-generated.h"
 
 enum {
-  FSYNC_WAL = 4, /* of TDurability */
   CELL_OVERHEAD_BYTES = 4 * RG_WIRE_MAX_FIELD_BYTES + 3 * RG_WIRE_MAX_SIZE_BYTES + RG_WIRE_MAX_NUMBER_BYTES + 1,
 };
 
@@ -51,25 +52,29 @@ static Kind kind_of(const RgBatch *batch, const RgMutation *mutation) {
 
 /* A TColumnValue. A bulk load spends its time here. */
 RG_WIRE_INLINE void write_value(RgWireWriter *out, gboolean compact, const RgCell *cell) {
-  guint8 *at = rg_wire_writer_room(out, CELL_OVERHEAD_BYTES + cell->family.len + cell->qualifier.len + cell->value.len);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, cell->family);
-  at = rg_wire_put_field(at, compact, T_STRING, 2, 1);
+  guint8 *at =
+      rg_wire_writer_reserve(out, CELL_OVERHEAD_BYTES + cell->family.len + cell->qualifier.len + cell->value.len);
+  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_FAMILY, 0), compact, cell->family);
+  at = rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_QUALIFIER, HB2_TCOLUMN_VALUE_FAMILY);
   at = rg_wire_put_bytes(at, compact, cell->qualifier);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 3, 2), compact, cell->value);
+  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_VALUE, HB2_TCOLUMN_VALUE_QUALIFIER),
+                         compact, cell->value);
   if (cell->timestamp != RG_NOW && cell->type == RG_CELL_PUT)
-    at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, 4, 3), compact, cell->timestamp, sizeof(gint64));
+    at =
+        rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE),
+                            compact, cell->timestamp, sizeof(gint64));
   rg_wire_writer_commit(out, rg_wire_put_stop(at));
 }
 
 /* A TColumn of a delete, or a TColumnIncrement: they differ only in what their number means. */
 static void write_column(RgWireWriter *out, const RgCell *cell) {
   rg_wire_write_struct_begin(out);
-  rg_wire_write_bytes_field(out, 1, cell->family);
-  rg_wire_write_bytes_field(out, 2, cell->qualifier);
+  rg_wire_write_bytes_field(out, HB2_TCOLUMN_FAMILY, cell->family);
+  rg_wire_write_bytes_field(out, HB2_TCOLUMN_QUALIFIER, cell->qualifier);
   if (cell->type == RG_CELL_INCREMENT)
-    rg_wire_write_i64_field(out, 3, rg_counter_decode(cell->value.data));
+    rg_wire_write_i64_field(out, HB2_TCOLUMN_INCREMENT_AMOUNT, rg_counter_decode(cell->value.data));
   else if (cell->timestamp != RG_NOW)
-    rg_wire_write_i64_field(out, 3, cell->timestamp);
+    rg_wire_write_i64_field(out, HB2_TCOLUMN_TIMESTAMP, cell->timestamp);
   rg_wire_write_struct_end(out);
 }
 
@@ -78,14 +83,17 @@ static gint32 delete_type(RgCellType type) {
 }
 
 static void write_part(RgWireWriter *out, Part part) {
-  /* In all four structs, the durability follows the attributes. */
-  static const gint16 attribute_ids[] = {[KIND_PUT] = 5, [KIND_DELETE] = 6, [KIND_INCREMENT] = 4, [KIND_APPEND] = 3};
+  /* All four structs have TPut's row and column ids, and in each the durability's id follows that of the attributes. */
+  static const gint16 attribute_ids[] = {[KIND_PUT] = HB2_TPUT_ATTRIBUTES,
+                                         [KIND_DELETE] = HB2_TDELETE_ATTRIBUTES,
+                                         [KIND_INCREMENT] = HB2_TINCREMENT_ATTRIBUTES,
+                                         [KIND_APPEND] = HB2_TAPPEND_ATTRIBUTES};
   const RgCell *first = part.cells;
   Kind kind = kind_of_cell(first);
   rg_wire_write_struct_begin(out);
-  rg_wire_write_bytes_field(out, 1, part.row);
+  rg_wire_write_bytes_field(out, HB2_TPUT_ROW, part.row);
   if (first->type != RG_CELL_DELETE_ROW) {
-    rg_wire_write_list_field(out, 2, T_STRUCT, part.n_cells);
+    rg_wire_write_list_field(out, HB2_TPUT_COLUMN_VALUES, T_STRUCT, part.n_cells);
     for (guint i = 0; i < part.n_cells; i++) {
       if (kind == KIND_PUT || kind == KIND_APPEND)
         write_value(out, out->compact, &part.cells[i]);
@@ -93,9 +101,9 @@ static void write_part(RgWireWriter *out, Part part) {
         write_column(out, &part.cells[i]);
     }
     if (kind == KIND_DELETE)
-      rg_wire_write_i32_field(out, 4, delete_type(first->type));
+      rg_wire_write_i32_field(out, HB2_TDELETE_DELETE_TYPE, delete_type(first->type));
   } else if (first->timestamp != RG_NOW) {
-    rg_wire_write_i64_field(out, 3, first->timestamp);
+    rg_wire_write_i64_field(out, HB2_TDELETE_TIMESTAMP, first->timestamp);
   }
   if (first->has_ttl && kind != KIND_DELETE) {
     guint8 ttl[sizeof(gint64)];
@@ -105,20 +113,21 @@ static void write_part(RgWireWriter *out, Part part) {
     rg_wire_write_bytes(out, rg_slice(ttl, sizeof ttl));
   }
   if (part.sync)
-    rg_wire_write_i32_field(out, (gint16)(attribute_ids[kind] + 1), FSYNC_WAL);
+    rg_wire_write_i32_field(out, (gint16)(attribute_ids[kind] + 1), HB2_T_DURABILITY_FSYNC_WAL);
   rg_wire_write_struct_end(out);
 }
 
 static void write_row_mutations(RgWireWriter *out, gint16 id, const RgBatch *batch, const RgMutation *mutation) {
   rg_wire_write_struct_field(out, id);
-  rg_wire_write_bytes_field(out, 1, mutation->row);
-  rg_wire_write_field(out, 2, T_LIST);
+  rg_wire_write_bytes_field(out, HB2_TROW_MUTATIONS_ROW, mutation->row);
+  rg_wire_write_field(out, HB2_TROW_MUTATIONS_MUTATIONS, T_LIST);
   gsize list = rg_wire_open_list(out, T_STRUCT);
   guint n_parts = 0;
   for (guint first = 0; first < mutation->n_cells; n_parts++) {
     Part part = part_at(batch, mutation, first);
     rg_wire_write_struct_begin(out);
-    rg_wire_write_field(out, part.cells->type == RG_CELL_PUT ? 1 : 2, T_STRUCT);
+    rg_wire_write_field(out, part.cells->type == RG_CELL_PUT ? HB2_TMUTATION_PUT : HB2_TMUTATION_DELETE_SINGLE,
+                        T_STRUCT);
     write_part(out, part);
     rg_wire_write_struct_end(out);
     first += part.n_cells;
@@ -131,13 +140,15 @@ static gboolean send_mixed(RgStore *store, RgSlice table, const RgBatch *batch, 
   const RgCondition *condition = mutation->condition;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, condition ? "checkAndMutate" : "mutateRow", table);
   if (condition != NULL) {
-    rg_wire_write_bytes_field(&conn->out, 2, mutation->row);
-    rg_wire_write_bytes_field(&conn->out, 3, condition->column.family);
-    rg_wire_write_bytes_field(&conn->out, 4, condition->column.qualifier);
-    rg_wire_write_i32_field(&conn->out, 5, (gint32)condition->op);
-    rg_wire_write_bytes_field(&conn->out, 6, condition->value);
+    rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_ROW, mutation->row);
+    rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_FAMILY, condition->column.family);
+    rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_QUALIFIER, condition->column.qualifier);
+    rg_wire_write_i32_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_COMPARE_OP, (gint32)condition->op);
+    rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_VALUE, condition->value);
   }
-  write_row_mutations(&conn->out, condition ? 7 : 2, batch, mutation);
+  write_row_mutations(&conn->out,
+                      condition ? HB2_CHECK_AND_MUTATE_ARG_ROW_MUTATIONS : HB2_MUTATE_ROW_ARG_TROW_MUTATIONS, batch,
+                      mutation);
   if (!rg_thrift_connection_call(conn, condition ? T_BOOL : T_VOID, error))
     return FALSE;
   mutation->applied = condition == NULL || conn->flag;
@@ -150,7 +161,7 @@ static gboolean send_one(RgStore *store, RgSlice table, const RgBatch *batch, Rg
   if (kind == KIND_MIXED)
     return send_mixed(store, table, batch, mutation, error);
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[kind], table);
-  rg_wire_write_field(&conn->out, 2, T_STRUCT);
+  rg_wire_write_field(&conn->out, HB2_PUT_ARG_TPUT, T_STRUCT);
   write_part(&conn->out, part_at(batch, mutation, 0));
   gboolean has_result = kind == KIND_INCREMENT || kind == KIND_APPEND;
   RgRow result;
@@ -166,7 +177,7 @@ static gboolean send_many(RgStore *store, RgSlice table, const RgBatch *batch, R
                           Kind kind, GError **error) {
   g_autoptr(RgThriftConnection) conn =
       rg_remote_begin_on(store, kind == KIND_PUT ? "putMultiple" : "deleteMultiple", table);
-  rg_wire_write_list_field(&conn->out, 2, T_STRUCT, count);
+  rg_wire_write_list_field(&conn->out, HB2_PUT_MULTIPLE_ARG_TPUTS, T_STRUCT, count);
   for (const RgMutation *mutation = mutations; mutation < mutations + count; mutation++)
     write_part(&conn->out, (Part){mutation->row, rg_batch_cells_of(batch, mutation), mutation->n_cells, batch->sync});
   if (!rg_thrift_connection_call(conn, T_VOID, error))
@@ -185,9 +196,9 @@ static gboolean fits_schema(const RgBatch *batch, const RgMutation *mutation, co
   return TRUE;
 }
 
-/* The gateway does not say which rows of a call failed. For an unknown family, the schema tells. */
-static void blame(RgStore *store, RgSlice table, const RgBatch *batch, RgMutation *mutations, guint count,
-                  const GError *failure) {
+/* The gateway does not say which rows of a call failed. If the error is an unknown family, the schema shows which. */
+static void set_mutation_errors(RgStore *store, RgSlice table, const RgBatch *batch, RgMutation *mutations, guint count,
+                                const GError *failure) {
   g_autoptr(RgSchema) schema =
       count > 1 && failure->code == RG_ERROR_NO_SUCH_FAMILY ? rg_store_describe_table(store, table, NULL) : NULL;
   for (guint i = 0; i < count; i++) {
@@ -196,7 +207,7 @@ static void blame(RgStore *store, RgSlice table, const RgBatch *batch, RgMutatio
   }
 }
 
-static gboolean refuses_table(const GError *failure) {
+static gboolean is_table_error(const GError *failure) {
   return failure->code == RG_ERROR_TABLE_NOT_FOUND || failure->code == RG_ERROR_TABLE_NOT_ENABLED;
 }
 
@@ -225,10 +236,10 @@ gboolean rg_remote_write(RgStore *store, RgSlice table, RgBatch *batch, GError *
                    : send_many(store, table, batch, mutations, count, kind, &failure))
       continue;
     /* After a failure of unknown outcome, going on could reorder the changes to a row. */
-    if (refuses_table(failure) || rg_error_can_retry(failure))
+    if (is_table_error(failure) || rg_error_can_retry(failure))
       count = left;
-    if (first > 0 || !refuses_table(failure))
-      blame(store, table, batch, mutations, count, failure);
+    if (first > 0 || !is_table_error(failure))
+      set_mutation_errors(store, table, batch, mutations, count, failure);
     if (first_failure == NULL)
       first_failure = g_steal_pointer(&failure);
   }

@@ -59,7 +59,7 @@ void rg_thrift_connection_release(RgThriftConnection *self) {
     g_queue_push_head(&pool->idle, self);
 }
 
-/* Between calls the server has nothing to say, so anything readable is the connection's end. */
+/* The server sends nothing between calls, so a readable socket means that it has closed the connection. */
 gboolean rg_thrift_connection_is_open(RgThriftConnection *self) {
   return rg_socket_is_quiet(&self->socket);
 }
@@ -74,21 +74,21 @@ void rg_thrift_connection_begin(RgThriftConnection *self, const char *method, Rg
   self->out.len = 0;
   self->out.compact = self->pool->compact;
   if (self->pool->framed)
-    rg_wire_writer_commit(&self->out, rg_wire_writer_room(&self->out, FRAME_HEADER_BYTES) + FRAME_HEADER_BYTES);
+    rg_wire_writer_commit(&self->out, rg_wire_writer_reserve(&self->out, FRAME_HEADER_BYTES) + FRAME_HEADER_BYTES);
   rg_wire_write_header(&self->out, &(RgWireHeader){rg_slice(method, strlen(method)), T_CALL, self->sequence});
 }
 
 static gboolean explain_failure(RgThriftConnection *self, int failure, GError **error) {
-  const char *address = self->pool->route.address, *doubt = "The call may or may not have taken effect";
+  const char *address = self->pool->route.address, *caveat = "The call may or may not have taken effect";
   self->closed_by_server = self->reply->len == 0 && (failure == ECONNRESET || failure == EPIPE);
   if (failure == EPROTO && self->socket.tls != NULL)
     return rg_socket_explain_tls(&self->socket, error);
   if (failure == ECANCELED)
-    return rg_fail(error, RG_ERROR_IO, "Interrupted during %s. %s", self->method, doubt);
+    return rg_fail(error, RG_ERROR_IO, "Interrupted during %s. %s", self->method, caveat);
   if (failure == ETIME)
     return rg_fail(error, RG_ERROR_IO, "%s did not answer %s within %u s. %s", address, self->method,
-                   self->pool->timeout_s, doubt);
-  return rg_fail(error, RG_ERROR_IO, "Lost the connection to %s during %s. %s", address, self->method, doubt);
+                   self->pool->timeout_s, caveat);
+  return rg_fail(error, RG_ERROR_IO, "Lost the connection to %s during %s. %s", address, self->method, caveat);
 }
 
 /* Leaves the whole reply in @in. */
@@ -111,7 +111,7 @@ static gboolean exchange(RgThriftConnection *self, GError **error) {
   if (state == RG_MESSAGE_TOO_LARGE)
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE, "The reply to %s passes the limit of %d MiB", self->method,
                    RG_MAX_REPLY_BYTES >> 20);
-  if (state == RG_MESSAGE_BROKEN)
+  if (state == RG_MESSAGE_MALFORMED)
     return rg_fail(error, RG_ERROR_IO, "%s answers in %s: give the port of rowgate, or of HBase's Thrift 2 gateway",
                    self->pool->route.address,
                    g_str_has_prefix(self->reply->str, "HTTP/") ? "HTTP" : "something other than Thrift");
@@ -129,14 +129,16 @@ static gboolean read_declared_exception(RgThriftConnection *self, gint16 id, GEr
   RgSlice message = rg_slice("", 0);
   gboolean can_retry = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(&self->in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB2_TIOERROR_MESSAGE, T_STRING))
       message = rg_wire_read_bytes(&self->in);
-    else if (rg_wire_field_is(&field, 2, T_BOOL))
+    else if (rg_wire_field_is(&field, HB2_TIOERROR_CAN_RETRY, T_BOOL))
       can_retry = field.flag;
     else
       rg_wire_skip_field(&self->in, &field);
   }
-  RgErrorCode fallback = id > 1 ? RG_ERROR_UNKNOWN_SCANNER : can_retry ? RG_ERROR_IO : RG_ERROR_DO_NOT_RETRY;
+  RgErrorCode fallback = id > HB2_GET_SCANNER_ROWS_THROWS_IO ? RG_ERROR_UNKNOWN_SCANNER
+                         : can_retry                         ? RG_ERROR_IO
+                                                             : RG_ERROR_DO_NOT_RETRY;
   g_propagate_error(error, rg_remote_error_new(message, self->table, fallback));
   return FALSE;
 }
@@ -165,9 +167,9 @@ gboolean rg_thrift_connection_call(RgThriftConnection *self, ThriftType result, 
   if (header.type != T_REPLY || header.sequence != self->sequence) {
     rg_socket_close(&self->socket);
     rg_wire_reader_fail(&self->in, "belongs to another call");
-  } else if (has_field && field.id > 0 && field.type == T_STRUCT) {
+  } else if (has_field && field.id > RG_WIRE_RESULT && field.type == T_STRUCT) {
     return read_declared_exception(self, field.id, error);
-  } else if (result != T_VOID && !(has_field && rg_wire_field_is(&field, 0, result))) {
+  } else if (result != T_VOID && !(has_field && rg_wire_field_is(&field, RG_WIRE_RESULT, result))) {
     rg_wire_reader_fail(&self->in, "lacks its result");
   }
   self->flag = field.flag;

@@ -1,11 +1,11 @@
-/* rg-thrift-connection.h: connections to one Thrift server, and a call on one of them.
+/* rg-thrift-connection.h: a pool of connections to one Thrift server, and calls on them.
  *
  *   g_autoptr(RgThriftConnection) conn = rg_thrift_pool_acquire(pool, "openScanner", table);
  *   ...write the arguments to conn->out...
  *   if (rg_thrift_connection_call(conn, T_I32, error)) ...read the result from conn->in...
  *
- * Nothing is ever sent twice: a kept connection is tested before a call, not after.
- * Threads: share a pool freely; a conn serves one thread at a time. */
+ * Calls are never retried. Instead, a pooled connection is checked for EOF before it is reused.
+ * Threads: any for a pool, whose lock guards only @idle. A connection serves one thread at a time. */
 #pragma once
 
 #include "base/rg-arena.h"
@@ -21,9 +21,9 @@ enum { RG_MAX_REPLY_BYTES = 1024 * 1024 * 1024 };
 
 typedef struct {
   RgRoute route;
-  gboolean framed, compact; /* a login must be followed by frames */
+  gboolean framed, compact; /* SASL requires the framed transport */
   guint timeout_s;
-  int interrupts; /* atomic: raising it fails the calls that wait */
+  int interrupts; /* atomic: incrementing it cancels the calls in flight */
   RgLock lock;
   GQueue idle;
 } RgThriftPool;
@@ -40,7 +40,7 @@ typedef struct {
 
   /* How the last call failed, if it did: */
   gboolean unknown_method;
-  gboolean closed_by_server; /* the server closed the connection without a word */
+  gboolean closed_by_server; /* the server closed the connection without replying */
 
   RgThriftPool *pool;
   RgSocket socket; /* closed until it is needed, and after a failure */

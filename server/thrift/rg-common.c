@@ -1,6 +1,6 @@
 #include "server/thrift/rg-common.h"
 
-enum { MAX_DELETE_WORK = 100 * 1000 * 1000 }; /* cells gone over: about half a second */
+enum { MAX_DELETE_WORK = 100 * 1000 * 1000 }; /* cells rescanned: about half a second */
 
 RgAttributes rg_attributes_read(RgWireReader *in) {
   RgAttributes self = {0};
@@ -79,7 +79,7 @@ gboolean rg_thrift_write_actions(RgThriftCall *call, RgBatch *batch, GError **er
   return FALSE;
 }
 
-gboolean rg_thrift_forgive(GError **error, RgErrorCode code) {
+gboolean rg_thrift_ignore_error(GError **error, RgErrorCode code) {
   if (!g_error_matches(*error, RG_ERROR, (gint)code))
     return FALSE;
   g_clear_error(error);
@@ -97,7 +97,7 @@ GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean with_system, GErro
 
 GPtrArray *rg_thrift_list_regions(RgThriftCall *call, RgSlice table, GError **error) {
   GPtrArray *regions = rg_store_list_regions(call->store, table, error);
-  return regions == NULL && rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND) ? g_ptr_array_new() : regions;
+  return regions == NULL && rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND) ? g_ptr_array_new() : regions;
 }
 
 gboolean rg_thrift_get_server_type(RgThriftCall *call, G_GNUC_UNUSED GError **error) {
@@ -109,7 +109,6 @@ gboolean rg_thrift_get_cluster_id(RgThriftCall *call, GError **error) {
   g_autoptr(RgStoreStatus) status = rg_store_get_status(call->store, error);
   if (status == NULL)
     return FALSE;
-  RgSlice id = rg_slice_of_text(status->cluster_id);
-  rg_wire_write_bytes_field(&call->out, 0, id);
+  rg_wire_write_bytes_field(&call->out, RG_WIRE_RESULT, rg_slice_of_text(status->cluster_id));
   return TRUE;
 }

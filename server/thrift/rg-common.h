@@ -1,14 +1,14 @@
-/* rg-common.h: the steps and methods that the Thrift services have in common.
- * Threads: the one that has the call. */
+/* rg-common.h: request attributes, argument checks and handlers that the Thrift services share.
+ * Threads: the worker that runs the call. */
 #pragma once
 
 #include "server/thrift/rg-service.h"
 
 G_BEGIN_DECLS
 
-enum { RG_GETS_AT_ONCE = 128 }; /* a longer list goes to the store in pieces, which bounds its memory */
+enum { RG_GET_BATCH_SIZE = 128 }; /* a longer list goes to the store in pieces, which bounds its memory */
 
-/* The attributes that mean something. Each is unset, or borrowed from the request. */
+/* The request attributes that rowgate acts on. Each is unset, or borrowed from the request. */
 typedef struct {
   RgSlice ttl;
   RgSlice raw;
@@ -17,7 +17,7 @@ typedef struct {
 
 RgAttributes rg_attributes_read(RgWireReader *in);
 
-/* Gives the cells of @batch from @first_cell on, other than markers, the life that `_ttl` asks for. */
+/* Applies `_ttl` to the cells of @batch from @first_cell on, except delete markers. */
 gboolean rg_attributes_apply_to_cells(const RgAttributes *self, RgBatch *batch, guint first_cell, GError **error);
 
 gboolean rg_attributes_apply_to_query(const RgAttributes *self, RgQuery *query, GError **error);
@@ -26,15 +26,16 @@ gboolean rg_attributes_apply_to_scan(const RgAttributes *self, RgScan *scan, GEr
 gboolean rg_thrift_check_timestamp(gint64 timestamp, GError **error);
 gboolean rg_thrift_check_versions(gint32 max_versions, GError **error);
 
-/* rg_batch_add_delete(), which goes over the Delete's earlier cells for each family marker, under a limit on that. */
+/* Calls rg_batch_add_delete(). That rescans the Delete's earlier cells for each family marker, which is quadratic,
+ * so this fails once a call has rescanned too many. */
 gboolean rg_thrift_add_delete(RgThriftCall *call, RgBatch *batch, RgCellType type, RgColumn column, gint64 timestamp,
                               GError **error);
 
-/* Writes @batch to the call's table, as a step that HBase runs as a batch. */
+/* Writes @batch to the call's table. A failure is reported as HBase reports a batch's: "Failed n actions". */
 gboolean rg_thrift_write_actions(RgThriftCall *call, RgBatch *batch, GError **error);
 
 /* Clears *@error, which is set, if it has this @code. Returns: whether it had. */
-gboolean rg_thrift_forgive(GError **error, RgErrorCode code);
+gboolean rg_thrift_ignore_error(GError **error, RgErrorCode code);
 
 /* Like rg_store_list_tables(), but leaves out the `hbase` namespace unless @with_system. */
 GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean with_system, GError **error);

@@ -49,8 +49,8 @@ void rg_dispatcher_free(RgDispatcher *self) {
   g_free(self);
 }
 
-/* How well a message fits a method: a point for each argument that it has, and one off for each that it must have. */
-static int rate_fit(const RgService *service, const RgMethod *method, const RgMessage *message) {
+/* Scores a message against a method: +1 for each argument that is present, -1 for each required one that is missing. */
+static int match_score(const RgService *service, const RgMethod *method, const RgMessage *message) {
   int points = 0;
   for (guint i = 0; i < G_N_ELEMENTS(method->roles); i++) {
     const RgArgument *argument = &service->arguments[method->roles[i]];
@@ -70,9 +70,9 @@ static gboolean choose_method(const RgDispatcher *self, RgThriftCall *call, RgSl
         call->net->listener_tag == RG_API_ANY || service->api == RG_API_ANY || service->api == call->net->listener_tag;
     if (slot->methods[s] == NULL || !offered)
       continue;
-    int fit = 2 * rate_fit(service, slot->methods[s], call->message) + (service->api == last_api);
-    if (fit > best) {
-      best = fit;
+    int score = 2 * match_score(service, slot->methods[s], call->message) + (service->api == last_api);
+    if (score > best) {
+      best = score;
       call->service = service;
       call->method = slot->methods[s];
     }
@@ -208,5 +208,5 @@ char *rg_dispatcher_explain(const RgMessage *message, RgMessageState state) {
   if (state == RG_MESSAGE_TOO_LARGE)
     return g_strdup_printf("The request is too large: the limit is %d MiB; send smaller batches",
                            RG_MAX_REQUEST_BYTES >> 20);
-  return g_strdup_printf("The message %s", state == RG_MESSAGE_BROKEN ? message->fault : "ends too soon");
+  return g_strdup_printf("The message %s", state == RG_MESSAGE_MALFORMED ? message->fault : "ends too soon");
 }

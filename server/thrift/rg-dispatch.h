@@ -1,5 +1,6 @@
-/* rg-dispatch.h: answers one scanned message, whichever service it is for and however it came.
- * Threads: share a dispatcher freely. */
+/* rg-dispatch.h: finds the service and method of a scanned message, runs its handler, and writes the reply. Plain
+ * connections and HTTP both use it.
+ * Threads: any; a dispatcher is immutable. */
 #pragma once
 
 #include "server/thrift/rg-service.h"
@@ -21,14 +22,14 @@ void rg_dispatcher_free(RgDispatcher *self);
 /* Whether @request, which has been scanned as far as its header, names a method of any service. */
 gboolean rg_dispatcher_knows(const RgDispatcher *self, const guint8 *request, const RgMessage *message);
 
-/* Appends the reply to a whole message. @last_api is the connection's memory of the API that it last used. */
+/* Appends the reply to a whole message. @last_api holds the API that the connection used last. */
 void rg_dispatcher_answer(const RgDispatcher *self, RgCall *net, const guint8 *request, const RgMessage *message,
                           RgApi *last_api);
 
 /* Appends a protocol error that gives @reason, in answer to as much of @request as was scanned. */
 void rg_dispatcher_refuse(RgCall *net, const guint8 *request, const RgMessage *message, const char *reason);
 
-/* Returns: (transfer full): why the scan of @message ended in @state, which is not RG_MESSAGE_WHOLE. */
+/* Returns: (transfer full): why the scan of @message ended in @state, which is not RG_MESSAGE_COMPLETE. */
 char *rg_dispatcher_explain(const RgMessage *message, RgMessageState state);
 
 G_END_DECLS

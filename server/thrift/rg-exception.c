@@ -3,7 +3,12 @@
 #define BATCH_CLASS "org.apache.hadoop.hbase.client.RetriesExhaustedWithDetailsException"
 
 /* The declared exceptions, by their ids in a result. All three services agree on them. */
-typedef enum { UNDECLARED, IO_ERROR, ILLEGAL_ARGUMENT, ALREADY_EXISTS } Declared;
+typedef enum {
+  UNDECLARED,
+  IO_ERROR = HB1_CREATE_TABLE_THROWS_IO,
+  ILLEGAL_ARGUMENT = HB1_CREATE_TABLE_THROWS_IA,
+  ALREADY_EXISTS = HB1_CREATE_TABLE_THROWS_EXIST,
+} Declared;
 
 static Declared declared_for(const RgThriftCall *call, const GError *error) {
   guint flags = call->method->flags;
@@ -25,7 +30,7 @@ static Declared declared_for(const RgThriftCall *call, const GError *error) {
   return flags & RG_METHOD_ILLEGAL_OTHER ? ILLEGAL_ARGUMENT : UNDECLARED;
 }
 
-/* A reply that is too large, or a call without the right, is our refusal and not the failure of an action. */
+/* An oversized reply, a denied permission or an unknown outcome concerns the whole call, not one of its actions. */
 static gboolean is_batch_failure(const RgThriftCall *call, const GError *error) {
   return call->n_actions > 0 && error->domain != RG_THRIFT_ERROR && !rg_error_is_argument(error) &&
          !g_error_matches(error, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE) &&
@@ -33,7 +38,8 @@ static gboolean is_batch_failure(const RgThriftCall *call, const GError *error) 
          !g_error_matches(error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN);
 }
 
-/* Thrift 2 passes on the message of its own client's exceptions without their class, and programs match its start. */
+/* HBase's Thrift 2 gateway sends these messages without an exception class in front, and programs match their
+ * start. So the class goes at the end. */
 static gboolean is_class_last(const RgThriftCall *call, const GError *error) {
   if (call->service->api != RG_API_THRIFT2 || error->domain != RG_ERROR || call->method->flags & RG_METHOD_CLASS_FIRST)
     return FALSE;
@@ -66,9 +72,10 @@ void rg_exception_write(RgThriftCall *call, const RgWireHeader *request, const G
   } else {
     rg_wire_write_header(&call->out, &(RgWireHeader){request->method, T_REPLY, request->sequence});
     rg_wire_write_struct_field(&call->out, (gint16)declared);
-    rg_wire_write_bytes_field(&call->out, 1, rg_slice_of_text(message));
+    rg_wire_write_bytes_field(&call->out, HB2_TIOERROR_MESSAGE, rg_slice_of_text(message));
     if (declared == IO_ERROR)
-      rg_wire_write_bool_field(&call->out, 2, is_batch_failure(call, error) || rg_error_can_retry(error));
+      rg_wire_write_bool_field(&call->out, HB2_TIOERROR_CAN_RETRY,
+                               is_batch_failure(call, error) || rg_error_can_retry(error));
     rg_wire_write_struct_end(&call->out);
     rg_wire_write_struct_end(&call->out);
   }

@@ -1,5 +1,5 @@
 /* rg-exception.h: the one place where an error becomes a Thrift exception, of the type that HBase would send.
- * Threads: the one that has the call. */
+ * Threads: the worker that runs the call. */
 #pragma once
 
 #include "server/thrift/rg-service.h"

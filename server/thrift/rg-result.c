@@ -1,33 +1,38 @@
 #include "server/thrift/rg-result.h"
 
+/* The previous field must have the id before @id. */
 RG_WIRE_INLINE guint8 *put_slice(guint8 *at, gboolean compact, gint16 id, RgSlice bytes) {
   at = rg_wire_put_field(at, compact, T_STRING, id, (gint16)(id - 1));
   return rg_wire_put_bytes(at, compact, bytes);
 }
 
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell, gboolean raw) {
-  at = put_slice(at, compact, 1, cell->family);
-  at = put_slice(at, compact, 2, cell->qualifier);
-  at = put_slice(at, compact, 3, cell->value);
-  at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, 4, 3), compact, cell->timestamp, sizeof(gint64));
-  at = rg_wire_put_field(at, compact, T_BYTE, 6, 4);
+  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_FAMILY, cell->family);
+  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_QUALIFIER, cell->qualifier);
+  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_VALUE, cell->value);
+  at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE),
+                           compact, cell->timestamp, sizeof(gint64));
+  at = rg_wire_put_field(at, compact, T_BYTE, HB2_TCOLUMN_VALUE_TYPE, HB2_TCOLUMN_VALUE_TIMESTAMP);
   *at++ = (guint8)cell->type;
   if (raw && cell->has_ttl)
-    at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, 7, 6), compact, cell->ttl_ms, sizeof(gint64));
+    at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, ADM_RAW_CELL_TTL_MS, ADM_RAW_CELL_TYPE), compact,
+                             cell->ttl_ms, sizeof(gint64));
   return rg_wire_put_stop(at);
 }
 
-RG_WIRE_INLINE guint put_row(guint8 **place, gboolean compact, const RgRow *row, gboolean raw) {
-  guint8 *at = *place;
-  gint16 last_id = row->n_cells > 0 ? 1 : 0;
+RG_WIRE_INLINE guint put_row(guint8 **cursor, gboolean compact, const RgRow *row, gboolean raw) {
+  guint8 *at = *cursor;
+  gint16 last_id = row->n_cells > 0 ? HB2_TRESULT_ROW : 0;
   if (row->n_cells > 0)
-    at = put_slice(at, compact, 1, row->key);
-  at = rg_wire_put_list(rg_wire_put_field(at, compact, T_LIST, 2, last_id), compact, T_STRUCT, row->n_cells);
+    at = put_slice(at, compact, HB2_TRESULT_ROW, row->key);
+  at = rg_wire_put_list(rg_wire_put_field(at, compact, T_LIST, HB2_TRESULT_COLUMN_VALUES, last_id), compact, T_STRUCT,
+                        row->n_cells);
   for (guint i = 0; i < row->n_cells; i++)
     at = put_cell(at, compact, &row->cells[i], raw);
   if (!raw)
-    at = rg_wire_put_bool_field(at, compact, FALSE, 3, 2);
-  *place = rg_wire_put_stop(rg_wire_put_bool_field(at, compact, row->partial, 4, raw ? 2 : 3));
+    at = rg_wire_put_bool_field(at, compact, FALSE, HB2_TRESULT_STALE, HB2_TRESULT_COLUMN_VALUES);
+  *cursor = rg_wire_put_stop(rg_wire_put_bool_field(at, compact, row->partial, HB2_TRESULT_PARTIAL,
+                                                    raw ? ADM_RAW_ROW_CELLS : HB2_TRESULT_STALE));
   return 1;
 }
 
@@ -42,18 +47,18 @@ guint rg_result_put_raw(guint8 **at, gboolean compact, const RgRow *row) {
 RgCell rg_result_read_cell(RgWireReader *in) {
   RgCell cell = {.timestamp = RG_NO_TIMESTAMP};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING)) {
+    if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_FAMILY, T_STRING)) {
       cell.family = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 2, T_STRING)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_QUALIFIER, T_STRING)) {
       cell.qualifier = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 3, T_STRING)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_VALUE, T_STRING)) {
       cell.value = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 4, T_I64)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_TIMESTAMP, T_I64)) {
       gint64 timestamp = rg_wire_read_i64(in);
       cell.timestamp = MAX(timestamp, RG_NO_TIMESTAMP + 1); /* still negative, and so still refused */
-    } else if (rg_wire_field_is(&field, 6, T_BYTE)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_TYPE, T_BYTE)) {
       cell.type = (RgCellType)rg_wire_read_byte(in);
-    } else if (rg_wire_field_is(&field, 7, T_I64)) {
+    } else if (rg_wire_field_is(&field, ADM_RAW_CELL_TTL_MS, T_I64)) {
       cell.ttl_ms = rg_wire_read_i64(in);
       cell.has_ttl = TRUE;
     } else {

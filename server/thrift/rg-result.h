@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 guint rg_result_put(guint8 **at, gboolean compact, const RgRow *row);
 guint rg_result_put_raw(guint8 **at, gboolean compact, const RgRow *row);
 
-/* What a cell that was read has for a timestamp if it was sent none. */
+/* The timestamp of a decoded cell that was sent without one. */
 #define RG_NO_TIMESTAMP G_MININT64
 
 /* Reads a TColumnValue or a RawCell. Its type is as it was sent, or 0: the caller must set it or check it. */

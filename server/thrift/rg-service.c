@@ -86,31 +86,31 @@ gboolean rg_read_check(const RgWireReader *in, GError **error) {
 }
 
 gboolean rg_return_bool(RgThriftCall *call, gboolean flag) {
-  rg_wire_write_bool_field(&call->out, 0, flag);
+  rg_wire_write_bool_field(&call->out, RG_WIRE_RESULT, flag);
   return TRUE;
 }
 
 gboolean rg_return_i32(RgThriftCall *call, gint32 number) {
-  rg_wire_write_i32_field(&call->out, 0, number);
+  rg_wire_write_i32_field(&call->out, RG_WIRE_RESULT, number);
   return TRUE;
 }
 
 gboolean rg_return_i64(RgThriftCall *call, gint64 number) {
-  rg_wire_write_i64_field(&call->out, 0, number);
+  rg_wire_write_i64_field(&call->out, RG_WIRE_RESULT, number);
   return TRUE;
 }
 
 gboolean rg_return_object(RgThriftCall *call, gpointer object) {
-  rg_wire_write_field(&call->out, 0, T_STRUCT);
+  rg_wire_write_field(&call->out, RG_WIRE_RESULT, T_STRUCT);
   rg_generated_write(&call->out, object);
   return TRUE;
 }
 
 void rg_return_list(RgThriftCall *call, ThriftType element, guint count) {
-  rg_wire_write_list_field(&call->out, 0, element, count);
+  rg_wire_write_list_field(&call->out, RG_WIRE_RESULT, element, count);
 }
 
-/* An object's size is known only once it is written, so it is written aside and then given room. */
+/* An object's size is known only once it is encoded, so encode it separately, and then reserve reply memory. */
 gboolean rg_return_element(RgThriftCall *call, gpointer object, GError **error) {
   g_auto(RgWireWriter) element = {.compact = call->out.compact};
   rg_generated_write(&element, object);

@@ -1,7 +1,8 @@
 /* rg-service.h: a Thrift service as a table of methods, and what a method's handler works with.
  *
- * A handler asks for its arguments by their role, so that methods which differ only in the arguments that they take
- * share one. It writes its result, or sets its error, which is never NULL; rg-exception.c turns that into an exception.
+ * A handler asks for an argument by its role (TABLE, ROW, TIMESTAMP...), not by its field id. Each method's table entry
+ * maps its ids to roles, so methods that differ only in their arguments share one handler. A handler either writes its
+ * result or sets @error, which is never NULL; rg-exception.c turns the error into an exception.
  * Threads: a service is constant. A call serves one thread, until its handler returns. */
 #pragma once
 
@@ -32,7 +33,7 @@ typedef enum {
   RG_METHOD_ILLEGAL_SIZE = 1 << 1,  /* an oversized cell */
   RG_METHOD_ILLEGAL_OTHER = 1 << 2, /* any other */
   RG_METHOD_OTHER_IS_IO = 1 << 3,   /* any other is an I/O error: HBase sends it to the cluster unchecked */
-  RG_METHOD_CLASS_FIRST = 1 << 4,   /* in Thrift 2: a table's absence or state is told class first, like the rest */
+  RG_METHOD_CLASS_FIRST = 1 << 4,   /* in Thrift 2: a table's absence or state is reported with its class first */
   RG_METHOD_THROWS_NOTHING = 1 << 5,
 } RgMethodFlags;
 
@@ -85,7 +86,7 @@ struct RgThriftCall {
   const RgMethod *method;
   const guint8 *request;
   const RgMessage *message;
-  /* Set it before a step that HBase runs as a batch: a failure in the store is then told as "Failed n actions". */
+  /* Set it before a step that HBase runs as a batch: a failure in the store is then reported as "Failed n actions". */
   guint n_actions;
 };
 
@@ -95,11 +96,11 @@ static inline guint rg_read_count(RgWireReader *in) {
   return (guint)MAX(number, 0);
 }
 
-/* Passes over a value that needs a later field to be understood. Returns: a reader at the value. */
-static inline RgWireReader rg_read_later(RgWireReader *in, ThriftType type) {
-  RgWireReader bookmark = *in;
+/* Skips a value that cannot be interpreted without a later field. Returns: a reader at the value. */
+static inline RgWireReader rg_read_deferred(RgWireReader *in, ThriftType type) {
+  RgWireReader saved = *in;
   rg_wire_skip(in, type);
-  return bookmark;
+  return saved;
 }
 
 /* ---- Arguments. One that has the wrong type counts as absent. Bytes last until the handler returns. ---- */
@@ -141,7 +142,8 @@ void rg_return_list(RgThriftCall *call, ThriftType element, guint count);
 /* Writes one generated object of a list, and frees it. Fails once the reply is too large. */
 gboolean rg_return_element(RgThriftCall *call, gpointer object, GError **error);
 
-/* The writer works on the connection's buffer. Release it before you use that directly, and resume it after. */
+/* @out writes into the connection's output buffer, and caches its pointer and length. Call release before using
+ * that buffer directly, and resume afterwards. */
 void rg_thrift_call_release(RgThriftCall *call);
 void rg_thrift_call_resume(RgThriftCall *call);
 

@@ -10,8 +10,8 @@ typedef struct {
   gboolean is_logging_in;
   RgApi last_api;
 
-  /* Frames are only a wrapping: a message may span several, and one may hold several. Their contents are joined in
-   * place, in the input, as they arrive. The usual frame of one message moves no byte. */
+  /* A message may span several frames, and a frame may hold several messages. As frames arrive, their payloads are
+   * concatenated in place in the input buffer. The usual case, one message in one frame, copies nothing. */
   gsize joined_start;
   gsize joined_len;
   gsize unread;     /* where the input that has not been joined starts */
@@ -62,7 +62,7 @@ gpointer rg_thrift_session_new(const RgDispatcher *dispatcher, RgSlice first) {
 
 /* ---- Frames ---- */
 
-/* Joins what has arrived of the current frame, or of the next. Returns: whether the input moved on. */
+/* Joins what has arrived of the current frame, or of the next. Returns: whether any input was consumed. */
 static gboolean join_frame(Session *self, RgReceived *input) {
   gsize before = self->unread;
   if (self->frame_left == 0 && input->len - self->unread >= FRAME_HEAD_BYTES) {
@@ -107,7 +107,7 @@ static void reply(Session *self, RgCall *call, const guint8 *request, RgMessageS
   gsize start = call->out->len;
   if (self->framed)
     rg_buffer_append(call->out, (guint8[FRAME_HEAD_BYTES]){0}, FRAME_HEAD_BYTES);
-  if (state == RG_MESSAGE_WHOLE) {
+  if (state == RG_MESSAGE_COMPLETE) {
     rg_dispatcher_answer(self->dispatcher, call, request, &self->message, &self->last_api);
   } else {
     g_autofree char *reason = rg_dispatcher_explain(&self->message, state);
@@ -127,12 +127,12 @@ RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgReceived *input
   RgMessageState state = self->framed ? scan_frames(self, input)
                                       : rg_message_scan(&self->message, input->data, input->len, RG_MAX_REQUEST_BYTES);
   if (state == RG_MESSAGE_PARTIAL) {
-    /* A frame that ends inside its message is far more often cut short than continued. */
+    /* A frame that ends inside its message is far more often truncated than continued. */
     gboolean between_frames = self->framed && self->frame_left == 0 && self->joined_len > 0;
     return between_frames || self->frame_too_large ? RG_STEP_NEED_INPUT_SOON : RG_STEP_NEED_INPUT;
   }
   reply(self, call, input->data + self->joined_start, state);
-  if (state != RG_MESSAGE_WHOLE)
+  if (state != RG_MESSAGE_COMPLETE)
     return RG_STEP_CLOSE;
   if (self->framed)
     consume_joined(self, input);

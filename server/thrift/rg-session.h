@@ -1,6 +1,6 @@
-/* rg-session.h: Thrift on a plain connection. The first bytes settle whether it is framed, or starts with a
- * login; each message then says whether it is binary or compact, and is answered in kind.
- * Threads: a session serves one at a time. */
+/* rg-session.h: the state of a Thrift connection that is not HTTP. Its first bytes decide whether it is framed, and
+ * whether it starts with a SASL login. Each message is binary or compact, and its reply uses the same protocol.
+ * Threads: one at a time. */
 #pragma once
 
 #include "server/net/rg-protocol.h"

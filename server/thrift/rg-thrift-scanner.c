@@ -4,7 +4,7 @@
 #include "thrift/rg-wire-copy.h"
 
 enum {
-  /* A full page this large is followed by reading ahead: at once, or from the second on. Smaller pages gain little. */
+  /* Read-ahead starts after one large page, or after two small ones. Below that size it gains little. */
   LARGE_PAGE_BYTES = 256 * 1024,
   SMALL_PAGE_BYTES = 16 * 1024,
   MAX_AHEAD_BYTES = 8 * 1024 * 1024,
@@ -20,24 +20,24 @@ typedef struct {
   RgBuffer ends; /* a gsize for each row: where it ends in @bytes */
   guint n_rows;
   guint n_sent;
-  RgFetch wanted;
-} Ahead;
+  RgFetch limits;
+} ReadAhead;
 
 typedef struct {
   RgLease lease;
   RgPutRow put;
   guint n_full_pages;
-  Ahead *ahead; /* nullable */
+  ReadAhead *ahead; /* nullable */
 } Scanner;
 
-static void ahead_free(Ahead *self) {
+static void ahead_free(ReadAhead *self) {
   rg_buffer_clear(&self->bytes);
   rg_buffer_clear(&self->ends);
   g_free(self);
 }
 
 static gsize scanner_held_bytes(const RgLease *lease) {
-  const Ahead *ahead = ((const Scanner *)lease)->ahead;
+  const ReadAhead *ahead = ((const Scanner *)lease)->ahead;
   return ahead ? sizeof *ahead + ahead->bytes.capacity + ahead->ends.capacity : 0;
 }
 
@@ -52,52 +52,53 @@ static const RgLeaseKind *kind_of(RgApi api) {
 
 /* ---- Reading ahead ---- */
 
-static guint rows_waiting(const Scanner *self) {
+static guint rows_buffered(const Scanner *self) {
   return self->ahead ? self->ahead->n_rows - self->ahead->n_sent : 0;
 }
 
 static gboolean ahead_take_row(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **error) {
-  Ahead *self = (Ahead *)sink;
-  guint8 *at = rg_buffer_room(&self->bytes, rg_row_room(row));
+  ReadAhead *self = (ReadAhead *)sink;
+  guint8 *at = rg_buffer_room(&self->bytes, rg_row_max_encoded_size(row));
   self->n_rows += self->put(&at, self->compact, row);
   self->bytes.len = (gsize)(at - self->bytes.data);
   rg_buffer_append(&self->ends, &self->bytes.len, sizeof(gsize));
   return TRUE;
 }
 
-/* A failure is left for the next fetch to meet: the store repeats any that cost rows. */
+/* An error can be ignored here: if it lost any rows, the store reports it again on the next fetch. */
 static void read_ahead(gpointer data) {
   Scanner *self = data;
-  RgFetch fetch = self->ahead->wanted;
+  RgFetch fetch = self->ahead->limits;
   g_autoptr(GError) error = NULL;
   if (rg_scanner_fetch(self->lease.scanner, &fetch, &self->ahead->sink, &error) && fetch.finished)
     g_clear_pointer(&self->lease.scanner, rg_scanner_free);
   rg_lease_release(&self->lease);
 }
 
-/* Prepares to read another page like the one just written, if that is likely to be wanted and there is memory. */
-static gboolean plan_ahead(Scanner *self, const RgThriftCall *call, guint n_rows, gsize page_bytes) {
-  gsize least_bytes = ++self->n_full_pages > 1 ? SMALL_PAGE_BYTES : LARGE_PAGE_BYTES;
-  gsize most_bytes = MIN(2 * page_bytes, MAX_AHEAD_BYTES);
+/* Prepares to read another page like the one just written, if that is likely to be limits and there is memory. */
+static gboolean plan_read_ahead(Scanner *self, const RgThriftCall *call, guint n_rows, gsize page_bytes) {
+  gsize min_bytes = ++self->n_full_pages > 1 ? SMALL_PAGE_BYTES : LARGE_PAGE_BYTES;
+  gsize max_bytes = MIN(2 * page_bytes, MAX_AHEAD_BYTES);
   RgBudget *budget = call->net->budget;
-  if (self->lease.scanner == NULL || page_bytes < least_bytes || !rg_budget_take_spare(budget, 2 * most_bytes))
+  if (self->lease.scanner == NULL || page_bytes < min_bytes || !rg_budget_take_spare(budget, 2 * max_bytes))
     return FALSE;
-  rg_budget_give(budget, 2 * most_bytes); /* the buffers count what they really take */
+  rg_budget_give(budget, 2 * max_bytes); /* the buffers count what they really take */
 
   if (self->ahead == NULL) {
-    self->ahead = g_new(Ahead, 1);
-    *self->ahead = (Ahead){.sink = {ahead_take_row}, .put = self->put, .bytes.budget = budget, .ends.budget = budget};
+    self->ahead = g_new(ReadAhead, 1);
+    *self->ahead =
+        (ReadAhead){.sink = {ahead_take_row}, .put = self->put, .bytes.budget = budget, .ends.budget = budget};
   }
-  Ahead *ahead = self->ahead;
+  ReadAhead *ahead = self->ahead;
   ahead->compact = call->out.compact;
   ahead->bytes.len = ahead->ends.len = ahead->n_rows = ahead->n_sent = 0;
-  ahead->wanted =
-      (RgFetch){.max_rows = n_rows, .max_bytes = most_bytes, .max_time_us = MAX_AHEAD_US, .stay_in_region = TRUE};
+  ahead->limits =
+      (RgFetch){.max_rows = n_rows, .max_bytes = max_bytes, .max_time_us = MAX_AHEAD_US, .stay_in_region = TRUE};
   return TRUE;
 }
 
-/* Copies the next @count waiting rows into @list. */
-static gboolean copy_ahead(const Ahead *self, guint count, RgRowList *list, GError **error) {
+/* Copies the next @count buffered rows into @list. */
+static gboolean copy_buffered(const ReadAhead *self, guint count, RgRowList *list, GError **error) {
   const gsize *ends = (const gsize *)self->ends.data;
   gsize start = self->n_sent > 0 ? ends[self->n_sent - 1] : 0;
   RgSlice rows = rg_slice(self->bytes.data + start, ends[self->n_sent + count - 1] - start);
@@ -138,10 +139,10 @@ static gboolean check_row_count(gint32 n_rows, GError **error) {
          rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "The number of rows to fetch cannot be negative: %d", n_rows);
 }
 
-/* Rows that were waiting count as sent only once the whole page stands, so that a failure does not lose them. */
+/* Buffered rows count as sent only once the whole page is complete, so that a failure does not lose them. */
 static gboolean fill(Scanner *self, RgRowList *list, guint n_rows, GError **error) {
-  guint n_ahead = self->lease.failure == NULL ? MIN(rows_waiting(self), n_rows) : 0;
-  if (n_ahead > 0 && !copy_ahead(self->ahead, n_ahead, list, error))
+  guint n_ahead = self->lease.failure == NULL ? MIN(rows_buffered(self), n_rows) : 0;
+  if (n_ahead > 0 && !copy_buffered(self->ahead, n_ahead, list, error))
     return FALSE;
   RgFetch page = {.max_rows = n_rows - n_ahead};
   if (page.max_rows > 0 && !rg_scan_reply_fill_leased(&self->lease, list->call->net, &page, &list->sink, error))
@@ -155,13 +156,13 @@ gboolean rg_thrift_scanner_fetch(RgThriftCall *call, gint32 id, gint32 n_rows, G
   Scanner *self = (Scanner *)rg_leases_take(call->leases, call->net, kind_of(call->service->api), id);
   if (self == NULL)
     return rg_thrift_scanner_fail_unknown(call, error);
-  RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, self->put);
+  RgRowList list = rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, self->put);
   gboolean filled = check_row_count(n_rows, error) && fill(self, &list, (guint)n_rows, error);
   if (filled)
     rg_row_list_end(&list);
 
-  if (rows_waiting(self) == 0) {
-    if (filled && list.count > 0 && plan_ahead(self, call, list.count, call->out.len - list.place)) {
+  if (rows_buffered(self) == 0) {
+    if (filled && list.count > 0 && plan_read_ahead(self, call, list.count, call->out.len - list.offset)) {
       rg_call_after_reply(call->net, read_ahead, self);
       return TRUE;
     }
@@ -179,7 +180,7 @@ gboolean rg_thrift_scanner_fetch_into(RgThriftCall *call, gint32 id, RgFetch *pa
   Scanner *self = (Scanner *)rg_leases_take(call->leases, call->net, kind_of(RG_API_THRIFT2), id);
   if (self == NULL)
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "Scanner %d is unknown: it was closed, or has expired", id);
-  gboolean filled = rows_waiting(self) > 0
+  gboolean filled = rows_buffered(self) > 0
                         ? rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Scanner %d is being read with getScannerRows", id)
                         : rg_scan_reply_fill_leased(&self->lease, call->net, page, sink, error);
   rg_lease_release(&self->lease);
@@ -193,7 +194,7 @@ gboolean rg_thrift_scan_once(RgThriftCall *call, const RgScan *scan, gint32 n_ro
   g_autoptr(RgScanner) scanner = rg_store_scan(call->store, call->net->table, &bounded, error);
   if (scanner == NULL || !check_row_count(n_rows, error))
     return FALSE;
-  RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, put);
+  RgRowList list = rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, put);
   if (n_rows > 0 && !rg_scan_reply_fill(scanner, call->net, &(RgFetch){.max_rows = (guint)n_rows}, &list.sink, error))
     return FALSE;
   rg_row_list_end(&list);

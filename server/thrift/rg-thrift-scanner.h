@@ -1,7 +1,7 @@
-/* rg-thrift-scanner.h: the scanners of Thrift 1 and 2, and the reading ahead that they share.
+/* rg-thrift-scanner.h: the server-side scanners of Thrift 1 and 2, with read-ahead.
  *
- * When a client is plainly paging through a long scan, the next page is read and encoded while it decodes the last.
- * Threads: the one that has the call. */
+ * When a client fetches large pages, the worker reads and encodes the next page while the client decodes the last.
+ * Threads: the worker that runs the call. A scanner's lease gives it to one worker at a time. */
 #pragma once
 
 #include "server/thrift/rg-row-list.h"
@@ -17,7 +17,8 @@ gboolean rg_thrift_scanner_fetch(RgThriftCall *call, gint32 id, gint32 n_rows, G
 /* Returns: whether the id was known. */
 gboolean rg_thrift_scanner_close(RgThriftCall *call, gint32 id);
 
-/* Fills @page from a Thrift 2 scanner in another form than its own. Fails if it has rows read ahead in that. */
+/* Fetches a page of a Thrift 2 scanner into @sink. Fails if the scanner holds rows that were read ahead, because
+ * those are already encoded as TResults. */
 gboolean rg_thrift_scanner_fetch_into(RgThriftCall *call, gint32 id, RgFetch *page, RgSink *sink, GError **error);
 
 /* Writes the first @n_rows rows of a scan of the call's table as the result, without a lease. */

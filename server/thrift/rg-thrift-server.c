@@ -42,11 +42,11 @@ static gboolean handle_http(RgHttpHandler *handler, RgCall *call, const RgHttpRe
   if (!g_strv_contains((const char *[]){"POST", "GET", "HEAD", NULL}, request->method)) {
     rg_http_reply_add_header(reply, "Allow", "POST, GET, HEAD");
     rg_http_reply_text(reply, call, 405, "Send a Thrift call with POST");
-  } else if (state != RG_MESSAGE_WHOLE) {
+  } else if (state != RG_MESSAGE_COMPLETE) {
     g_autofree char *reason = rg_dispatcher_explain(&message, state);
     rg_http_reply_text(reply, call, 500, "The body is not one unframed Thrift call. %s", reason);
   } else {
-    /* A stranger gets the status and the exception: some clients read only the one, and some only the other. */
+    /* An unauthenticated client gets both a 403 and an exception, because clients differ in which one they read. */
     reply->status = rg_call_check_login(call, NULL) ? 200 : 403;
     reply->content_type = "application/x-thrift";
     rg_dispatcher_answer(self->dispatcher, call, body, &message, request->connection_tag);

@@ -1,5 +1,5 @@
-/* rg-thrift-server.h: the Thrift services as the network layer takes them: on plain connections, and over HTTP.
- * Threads: share it freely. */
+/* rg-thrift-server.h: plugs the Thrift services into the network layer, as an RgProtocol and as an RgHttpHandler.
+ * Threads: any. */
 #pragma once
 
 #include "server/http/rg-http.h"
@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 typedef struct RgThriftServer RgThriftServer;
 
-/* Borrows its arguments. Give Thrift 1 first. */
+/* Borrows its arguments. Thrift 1 must be first in @services. */
 RgThriftServer *rg_thrift_server_new(RgLeases *leases, const RgService *const services[RG_N_SERVICES]);
 
 /* Its sessions must be closed. */

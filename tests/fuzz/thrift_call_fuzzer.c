@@ -17,7 +17,7 @@ static void check_reply(const RgBuffer *out) {
   gboolean framed = out->data[0] != RG_WIRE_BINARY_MARK && out->data[0] != RG_WIRE_COMPACT_MARK;
   gsize start = framed ? sizeof(gint32) : 0;
   RgMessage reply = {0};
-  g_assert_cmpint(rg_message_scan(&reply, out->data + start, out->len - start, G_MAXINT32), ==, RG_MESSAGE_WHOLE);
+  g_assert_cmpint(rg_message_scan(&reply, out->data + start, out->len - start, G_MAXINT32), ==, RG_MESSAGE_COMPLETE);
   g_assert_cmpuint(start + reply.len, ==, out->len);
   g_assert_false(reply.repeats_field);
 }

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   read_as(in, HB2_TYPE_T_TABLE_DESCRIPTOR);
   read_as(in, HB1_TYPE_T_ROW_RESULT);
   rg_wire_skip(&in, T_STRUCT);
-  if (state == RG_MESSAGE_WHOLE) {
+  if (state == RG_MESSAGE_COMPLETE) {
     g_assert_null(in.fault);
     g_assert_cmpuint(whole.len, ==, (gsize)(in.at - data));
     g_assert_cmpuint(whole.len, ==, cut.len);

@@ -93,13 +93,13 @@ static gboolean get_raw_rows(RgThriftCall *call, GError **error) {
   gint64 max_rows = rg_arg_number(call, MAX_ROWS, 0);
   if (max_rows <= 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "maxRows must be positive, not %" G_GINT64_FORMAT, max_rows);
-  rg_wire_write_struct_field(&call->out, 0);
-  RgRowList list = rg_row_list_begin(call, 1, T_STRUCT, rg_result_put_raw);
+  rg_wire_write_struct_field(&call->out, RG_WIRE_RESULT);
+  RgRowList list = rg_row_list_begin(call, ADM_RAW_PAGE_ROWS, T_STRUCT, rg_result_put_raw);
   RgFetch page = {.max_rows = (guint)max_rows, .max_bytes = RAW_PAGE_BYTES, .max_time_us = RAW_PAGE_US};
   if (!rg_thrift_scanner_fetch_into(call, (gint32)rg_arg_number(call, SCANNER, 0), &page, &list.sink, error))
     return FALSE;
   rg_row_list_end(&list);
-  rg_wire_write_bool_field(&call->out, 2, page.finished);
+  rg_wire_write_bool_field(&call->out, ADM_RAW_PAGE_FINISHED, page.finished);
   rg_wire_write_struct_end(&call->out);
   return TRUE;
 }
@@ -125,9 +125,9 @@ static gboolean put_raw_rows(RgThriftCall *call, GError **error) {
   for (guint n = rg_wire_read_list(&in, T_STRUCT); n > 0 && !in.fault; n--) {
     RgMutation *mutation = rg_batch_add_row(batch, rg_slice(NULL, 0));
     for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
-      if (rg_wire_field_is(&field, 1, T_STRING))
+      if (rg_wire_field_is(&field, ADM_RAW_ROW_ROW, T_STRING))
         mutation->row = rg_wire_read_bytes(&in);
-      else if (rg_wire_field_is(&field, 2, T_LIST))
+      else if (rg_wire_field_is(&field, ADM_RAW_ROW_CELLS, T_LIST))
         read_raw_cells(&in, batch);
       else
         rg_wire_skip_field(&in, &field);
@@ -177,7 +177,7 @@ static gboolean get_status(RgThriftCall *call, GError **error) {
   return rg_return_object(call, status);
 }
 
-/* ---- The tables ---- */
+/* ---- The method table ---- */
 
 /* A table or a region that is absent where one is needed is refused by the store, as an empty name. */
 static const RgArgument arguments[] = {

@@ -1,4 +1,4 @@
-/* Gets and scanners. */
+/* Thrift 1's handlers for gets and scanners. */
 #include "server/scanners/rg-scan-reply.h"
 #include "server/thrift/rg-thrift-scanner.h"
 #include "server/thrift/v1/rg-thrift1-private.h"
@@ -14,7 +14,7 @@ static void read_columns(RgThriftCall *call, RgWireReader *in, RgQuery *query) {
   query->columns = columns;
 }
 
-/* From whichever of `columns` and `timestamp` the method takes. */
+/* Builds the query from whichever of the arguments `columns` and `timestamp` the method has. */
 static gboolean read_query(RgThriftCall *call, RgQuery *query, GError **error) {
   *query = rg_query_default();
   if (rg_arg_is_declared(call, TIMESTAMP))
@@ -33,7 +33,7 @@ static gboolean read_get_query(RgThriftCall *call, RgQuery *query, GError **erro
 }
 
 static gboolean return_get(RgThriftCall *call, const RgGet *get, RgPutRow put, GError **error) {
-  RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, put);
+  RgRowList list = rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, put);
   if (!rg_store_get(call->store, call->net->table, get, 1, &list.sink, error))
     return FALSE;
   rg_row_list_end(&list);
@@ -49,7 +49,7 @@ gboolean rg_thrift1_get(RgThriftCall *call, GError **error) {
   get.query.n_columns = 1;
   if (rg_arg_is_declared(call, N_VERSIONS))
     get.query.max_versions = (gint32)rg_arg_number(call, N_VERSIONS, 0);
-  if (get.query.max_versions <= 0) /* HBase finds the other faults first */
+  if (get.query.max_versions <= 0) /* HBase reports the other errors first */
     return rg_table_name_check(call->net->table, error) && rg_row_key_check(get.row, error) &&
            rg_query_check(&get.query, error) && rg_thrift_check_versions(get.query.max_versions, error);
   return return_get(call, &get, rg_thrift1_put_cells, error);
@@ -67,16 +67,16 @@ gboolean rg_thrift1_get_rows(RgThriftCall *call, GError **error) {
   if (!rg_read_check(&in, error) || !read_get_query(call, &query, error))
     return FALSE;
   call->n_actions = left > 1 ? left : 0;
-  RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, rg_thrift1_put_row);
-  gint64 look_at_us = 0;
+  RgRowList list = rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, rg_thrift1_put_row);
+  gint64 next_check_us = 0;
   do {
-    RgGet gets[RG_GETS_AT_ONCE];
-    guint count = MIN(left, RG_GETS_AT_ONCE);
+    RgGet gets[RG_GET_BATCH_SIZE];
+    guint count = MIN(left, RG_GET_BATCH_SIZE);
     for (guint i = 0; i < count; i++)
       gets[i] = (RgGet){.row = rg_wire_read_bytes(&in), .query = query};
     left -= count;
     if (!rg_store_get(call->store, call->net->table, gets, count, &list.sink, error) ||
-        (left > 0 && !rg_call_check_abandoned(call->net, &look_at_us, error)))
+        (left > 0 && !rg_call_check_abandoned(call->net, &next_check_us, error)))
       return FALSE;
   } while (left > 0);
   rg_row_list_end(&list);
@@ -124,21 +124,21 @@ gboolean rg_thrift1_open_scan(RgThriftCall *call, GError **error) {
   RgPutRow put = rg_thrift1_put_row;
   RgWireReader in = rg_arg_reader(call, SCAN);
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB1_TSCAN_START_ROW, T_STRING))
       scan.start = rg_wire_read_bytes(&in);
-    else if (rg_wire_field_is(&field, 2, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_STOP_ROW, T_STRING))
       scan.stop = rg_wire_read_bytes(&in);
-    else if (rg_wire_field_is(&field, 3, T_I64))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_TIMESTAMP, T_I64))
       scan.query.time.max = rg_wire_read_i64(&in);
-    else if (rg_wire_field_is(&field, 4, T_LIST))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_COLUMNS, T_LIST))
       read_columns(call, &in, &scan.query);
-    else if (rg_wire_field_is(&field, 6, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_FILTER_STRING, T_STRING))
       filter_text = rg_wire_read_bytes(&in);
-    else if (rg_wire_field_is(&field, 7, T_I32))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_BATCH_SIZE, T_I32))
       scan.batch = rg_read_count(&in);
-    else if (rg_wire_field_is(&field, 8, T_BOOL) && field.flag)
+    else if (rg_wire_field_is(&field, HB1_TSCAN_SORT_COLUMNS, T_BOOL) && field.flag)
       put = rg_thrift1_put_sorted_row;
-    else if (rg_wire_field_is(&field, 9, T_BOOL))
+    else if (rg_wire_field_is(&field, HB1_TSCAN_REVERSED, T_BOOL))
       scan.reversed = field.flag;
     else
       rg_wire_skip_field(&in, &field);

@@ -1,4 +1,4 @@
-/* TCell and TRowResult, written from the store's cells. */
+/* Encodes the store's cells as Thrift 1's TCell and TRowResult. */
 #include <stdlib.h>
 
 #include "server/thrift/v1/rg-thrift1-private.h"
@@ -39,8 +39,8 @@ static inline gboolean is_ascii(RgSlice bytes) {
   return (bits & 0x80808080) == 0;
 }
 
-/* Storage order is the map's order too, but for bytes above 0x7F, families such as `a` and `a1`, and the markers of a
- * raw scan, which repeat a column. Only there need two cells be compared. */
+/* Storage order differs from the map's order only for bytes above 0x7F, for families such as `a` and `a1`, and for the
+ * delete markers of a raw scan, which repeat a column. Only in those cases are two cells compared. */
 static gboolean is_in_map_order(const RgRow *row) {
   for (guint i = 1; i < row->n_cells; i++) {
     const RgCell *before = &row->cells[i - 1], *cell = &row->cells[i];
@@ -76,9 +76,9 @@ static const RgCell **sort_for_map(const RgRow *row, guint *count) {
 /* ---- Encoding ---- */
 
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell) {
-  at = rg_wire_put_field(at, compact, T_STRING, 1, 0);
+  at = rg_wire_put_field(at, compact, T_STRING, HB1_TCELL_VALUE, 0);
   at = rg_wire_put_bytes(at, compact, cell->value);
-  at = rg_wire_put_field(at, compact, T_I64, 2, 1);
+  at = rg_wire_put_field(at, compact, T_I64, HB1_TCELL_TIMESTAMP, HB1_TCELL_VALUE);
   at = rg_wire_put_integer(at, compact, cell->timestamp, sizeof(gint64));
   return rg_wire_put_stop(at);
 }
@@ -91,41 +91,44 @@ RG_WIRE_INLINE guint8 *put_column_name(guint8 *at, gboolean compact, const RgCel
 }
 
 RG_WIRE_INLINE guint8 *put_key(guint8 *at, gboolean compact, const RgRow *row) {
-  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, row->key);
+  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB1_TROW_RESULT_ROW, 0), compact, row->key);
 }
 
-RG_WIRE_INLINE guint put_cells(guint8 **place, gboolean compact, const RgRow *row) {
+RG_WIRE_INLINE guint put_cells(guint8 **cursor, gboolean compact, const RgRow *row) {
   for (guint i = 0; i < row->n_cells; i++)
-    *place = put_cell(*place, compact, &row->cells[i]);
+    *cursor = put_cell(*cursor, compact, &row->cells[i]);
   return row->n_cells;
 }
 
-RG_WIRE_INLINE guint put_row(guint8 **place, gboolean compact, const RgRow *row) {
+RG_WIRE_INLINE guint put_row(guint8 **cursor, gboolean compact, const RgRow *row) {
   guint count = row->n_cells;
   if (count == 0)
     return 0;
   const RgCell **sorted = is_in_map_order(row) ? NULL : sort_for_map(row, &count);
-  guint8 *at = rg_wire_put_field(put_key(*place, compact, row), compact, T_MAP, 2, 1);
+  guint8 *at =
+      rg_wire_put_field(put_key(*cursor, compact, row), compact, T_MAP, HB1_TROW_RESULT_COLUMNS, HB1_TROW_RESULT_ROW);
   at = rg_wire_put_map(at, compact, T_STRING, T_STRUCT, count);
   for (guint i = 0; i < count; i++) {
     const RgCell *cell = sorted ? sorted[i] : &row->cells[i];
     at = put_cell(put_column_name(at, compact, cell), compact, cell);
   }
-  *place = rg_wire_put_stop(at);
+  *cursor = rg_wire_put_stop(at);
   if (sorted != NULL)
     g_free((void *)sorted);
   return 1;
 }
 
-RG_WIRE_INLINE guint put_sorted_row(guint8 **place, gboolean compact, const RgRow *row) {
-  guint8 *at = rg_wire_put_field(put_key(*place, compact, row), compact, T_LIST, 3, 1);
+RG_WIRE_INLINE guint put_sorted_row(guint8 **cursor, gboolean compact, const RgRow *row) {
+  guint8 *at = rg_wire_put_field(put_key(*cursor, compact, row), compact, T_LIST, HB1_TROW_RESULT_SORTED_COLUMNS,
+                                 HB1_TROW_RESULT_ROW);
   at = rg_wire_put_list(at, compact, T_STRUCT, row->n_cells);
   for (guint i = 0; i < row->n_cells; i++) {
-    at = put_column_name(rg_wire_put_field(at, compact, T_STRING, 1, 0), compact, &row->cells[i]);
-    at = put_cell(rg_wire_put_field(at, compact, T_STRUCT, 2, 1), compact, &row->cells[i]);
+    at = put_column_name(rg_wire_put_field(at, compact, T_STRING, HB1_TCOLUMN_COLUMN_NAME, 0), compact, &row->cells[i]);
+    at = put_cell(rg_wire_put_field(at, compact, T_STRUCT, HB1_TCOLUMN_CELL, HB1_TCOLUMN_COLUMN_NAME), compact,
+                  &row->cells[i]);
     at = rg_wire_put_stop(at);
   }
-  *place = rg_wire_put_stop(at);
+  *cursor = rg_wire_put_stop(at);
   return 1;
 }
 

@@ -1,4 +1,4 @@
-/* Tables and regions. */
+/* Thrift 1's handlers for tables and regions. */
 #include "server/thrift/v1/rg-thrift1-private.h"
 
 enum { REGION_INFO_VERSION = 1 };
@@ -43,15 +43,15 @@ static gboolean add_families(RgThriftCall *call, RgSchema *schema, GError **erro
   return TRUE;
 }
 
-/* Thrift 1 has no call for namespaces, so a table brings its own. */
+/* Thrift 1 has no call for namespaces, so creating a table also creates its namespace. */
 static gboolean create_with_namespace(RgStore *store, const RgSchema *schema, GError **error) {
   if (rg_store_create_table(store, schema, NULL, 0, error))
     return TRUE;
-  if (!rg_thrift_forgive(error, RG_ERROR_NAMESPACE_NOT_FOUND))
+  if (!rg_thrift_ignore_error(error, RG_ERROR_NAMESPACE_NOT_FOUND))
     return FALSE;
   g_autoptr(RgNamespace) space = rg_namespace_new(rg_table_name_namespace(schema->name), error);
   return space &&
-         (rg_store_create_namespace(store, space, error) || rg_thrift_forgive(error, RG_ERROR_NAMESPACE_EXISTS)) &&
+         (rg_store_create_namespace(store, space, error) || rg_thrift_ignore_error(error, RG_ERROR_NAMESPACE_EXISTS)) &&
          rg_store_create_table(store, schema, NULL, 0, error);
 }
 
@@ -62,10 +62,10 @@ gboolean rg_thrift1_create_table(RgThriftCall *call, GError **error) {
   /* An existing table is reported whatever the families are. */
   g_autoptr(RgSchema) existing = rg_store_describe_table(call->store, call->net->table, error);
   if (existing == NULL) {
-    if (rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND) && add_families(call, schema, error) &&
+    if (rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND) && add_families(call, schema, error) &&
         create_with_namespace(call->store, schema, error))
       return TRUE;
-    if (!rg_thrift_forgive(error, RG_ERROR_TABLE_EXISTS))
+    if (!rg_thrift_ignore_error(error, RG_ERROR_TABLE_EXISTS))
       return FALSE;
   }
   return rg_thrift_fail(error, RG_THRIFT_ERROR_ALREADY_EXISTS, "table name already in use");
@@ -77,7 +77,7 @@ gboolean rg_thrift1_change_table(RgThriftCall *call, GError **error) {
   RgTableChange change = {.action = (RgTableAction)call->method->variant};
   if (rg_store_change_table(call->store, call->net->table, &change, error))
     return TRUE;
-  if (change.action != RG_TABLE_DELETE || !rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND))
+  if (change.action != RG_TABLE_DELETE || !rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND))
     return FALSE;
   g_autofree char *shown = rg_slice_show(call->net->table);
   return rg_fail(error, RG_ERROR_IO, "table does not exist: %s", shown);
@@ -93,11 +93,10 @@ gboolean rg_thrift1_list_tables(RgThriftCall *call, GError **error) {
   if (tables == NULL)
     return FALSE;
   gboolean with_states = call->method->variant == T_MAP;
-  if (with_states) {
-    rg_wire_write_map_field(&call->out, 0, T_STRING, T_BOOL, tables->len);
-  } else {
+  if (with_states)
+    rg_wire_write_map_field(&call->out, RG_WIRE_RESULT, T_STRING, T_BOOL, tables->len);
+  else
     rg_return_list(call, T_STRING, tables->len);
-  }
   for (guint i = 0; i < tables->len; i++) {
     const RgSchema *schema = tables->pdata[i];
     rg_wire_write_bytes(&call->out, rg_slice_of_text(schema->name));
@@ -130,7 +129,7 @@ gboolean rg_thrift1_describe_families(RgThriftCall *call, GError **error) {
   if (schema == NULL)
     return FALSE;
   g_ptr_array_sort(schema->families, compare_families);
-  rg_wire_write_map_field(&call->out, 0, T_STRING, T_STRUCT, schema->families->len);
+  rg_wire_write_map_field(&call->out, RG_WIRE_RESULT, T_STRING, T_STRUCT, schema->families->len);
   for (guint i = 0; i < schema->families->len; i++) {
     RG_AUTO_OBJECT Hb1ColumnDescriptor *descriptor = descriptor_of(schema->families->pdata[i]);
     rg_wire_write_bytes(&call->out, rg_slice(descriptor->name->data, descriptor->name->len));
@@ -169,7 +168,7 @@ static int compare_names_descending(gconstpointer a, gconstpointer b) {
   return strcmp((*(RgSchema *const *)b)->name, (*(RgSchema *const *)a)->name);
 }
 
-/* HBase looks backwards through its catalog from the key, and may so arrive in another table. */
+/* HBase scans hbase:meta backwards from the key, so the region may belong to an earlier table. */
 gboolean rg_thrift1_find_region(RgThriftCall *call, GError **error) {
   RgSlice key = call->net->row;
   g_autoptr(GPtrArray) tables = rg_store_list_tables(call->store, error);
@@ -198,7 +197,8 @@ gboolean rg_thrift1_find_region(RgThriftCall *call, GError **error) {
 /* A disabled table has nothing to compact, and that is no error. */
 static gboolean change_regions(RgThriftCall *call, RgSlice table, RgSlice region, GError **error) {
   RgRegionChange change = {(RgRegionAction)call->method->variant, table, region, .background = TRUE};
-  return rg_store_change_regions(call->store, &change, error) || rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_ENABLED);
+  return rg_store_change_regions(call->store, &change, error) ||
+         rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_ENABLED);
 }
 
 /* The name is tried as a region's first, as in HBase. So an unknown one fails as a table's name would. */
@@ -206,7 +206,7 @@ gboolean rg_thrift1_compact(RgThriftCall *call, GError **error) {
   RgSlice name = call->net->table, none = {0};
   if (name.len > 0 && change_regions(call, none, name, error))
     return TRUE;
-  return (name.len == 0 || rg_thrift_forgive(error, RG_ERROR_UNKNOWN_REGION) ||
-          rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND)) &&
+  return (name.len == 0 || rg_thrift_ignore_error(error, RG_ERROR_UNKNOWN_REGION) ||
+          rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND)) &&
          change_regions(call, name, none, error);
 }

@@ -1,4 +1,4 @@
-/* Puts, deletes, counters, appends and checks. */
+/* Thrift 1's handlers for puts, deletes, increments, appends and checkAndPut. */
 #include "server/thrift/v1/rg-thrift1-private.h"
 
 typedef struct {
@@ -10,11 +10,11 @@ typedef struct {
 RG_WIRE_INLINE Mutation read_mutation(RgWireReader *in) {
   Mutation mutation = {.value = rg_slice("", 0)};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 2, T_STRING))
+    if (rg_wire_field_is(&field, HB1_MUTATION_COLUMN, T_STRING))
       mutation.column = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 3, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_MUTATION_VALUE, T_STRING))
       mutation.value = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 1, T_BOOL))
+    else if (rg_wire_field_is(&field, HB1_MUTATION_IS_DELETE, T_BOOL))
       mutation.is_delete = field.flag;
     else
       rg_wire_skip_field(in, &field);
@@ -123,9 +123,9 @@ static gboolean read_batch_mutation(RgThriftCall *call, RgWireReader *in, RowCha
   RgSlice row = {0};
   gboolean has_list = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING)) {
+    if (rg_wire_field_is(&field, HB1_BATCH_MUTATION_ROW, T_STRING)) {
       row = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 2, T_LIST)) {
+    } else if (rg_wire_field_is(&field, HB1_BATCH_MUTATION_MUTATIONS, T_LIST)) {
       has_list = TRUE;
       if (!read_row_mutations(call, in, &change, error))
         return FALSE;
@@ -148,7 +148,7 @@ gboolean rg_thrift1_mutate_rows(RgThriftCall *call, GError **error) {
     if (!read_batch_mutation(call, &in, change, error))
       return FALSE;
   }
-  /* Writing the puts checks them, so with this nothing is written before all has been checked. */
+  /* Validate the deletes first, so that nothing is written unless everything is valid. The write validates the puts. */
   return rg_read_check(&in, error) && apply_attributes(call, change.puts, error) &&
          rg_batch_check(change.deletes, error) && rg_thrift_write_actions(call, change.puts, error) &&
          (change.deletes->n_mutations == 0 || rg_thrift_write_actions(call, change.deletes, error));
@@ -181,13 +181,13 @@ static gboolean run_increment(RgThriftCall *call, RgWireReader *in, GError **err
   RgSlice table = {0}, row = {0}, text = {0};
   gint64 amount = 0;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB1_TINCREMENT_TABLE, T_STRING))
       table = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 2, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_TINCREMENT_ROW, T_STRING))
       row = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 3, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_TINCREMENT_COLUMN, T_STRING))
       text = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 4, T_I64))
+    else if (rg_wire_field_is(&field, HB1_TINCREMENT_AMMOUNT, T_I64))
       amount = rg_wire_read_i64(in);
     else
       rg_wire_skip_field(in, &field);
@@ -209,7 +209,7 @@ gboolean rg_thrift1_increment(RgThriftCall *call, GError **error) {
   return run_increment(call, &in, error);
 }
 
-/* The same call again would count the applied ones twice. */
+/* Increments are not idempotent: a retry would apply the earlier ones twice. */
 static gboolean forbid_retry(guint n_applied, GError **error) {
   if (n_applied > 0 && rg_error_can_retry(*error) && (*error)->domain == RG_ERROR) {
     (*error)->code = RG_ERROR_DO_NOT_RETRY;
@@ -248,14 +248,14 @@ static gboolean add_appends(RgBatch *batch, RgWireReader *columns, RgWireReader 
 gboolean rg_thrift1_append(RgThriftCall *call, GError **error) {
   RgWireReader in = rg_arg_reader(call, APPEND), columns = {0}, values = {0};
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB1_TAPPEND_TABLE, T_STRING))
       call->net->table = rg_wire_read_bytes(&in);
-    else if (rg_wire_field_is(&field, 2, T_STRING))
+    else if (rg_wire_field_is(&field, HB1_TAPPEND_ROW, T_STRING))
       call->net->row = rg_wire_read_bytes(&in);
-    else if (rg_wire_field_is(&field, 3, T_LIST))
-      columns = rg_read_later(&in, T_LIST);
-    else if (rg_wire_field_is(&field, 4, T_LIST))
-      values = rg_read_later(&in, T_LIST);
+    else if (rg_wire_field_is(&field, HB1_TAPPEND_COLUMNS, T_LIST))
+      columns = rg_read_deferred(&in, T_LIST);
+    else if (rg_wire_field_is(&field, HB1_TAPPEND_VALUES, T_LIST))
+      values = rg_read_deferred(&in, T_LIST);
     else
       rg_wire_skip_field(&in, &field);
   }
@@ -265,7 +265,7 @@ gboolean rg_thrift1_append(RgThriftCall *call, GError **error) {
   rg_batch_add_row(batch, call->net->row);
   if (!add_appends(batch, &columns, &values, error) || !rg_store_write(call->store, call->net->table, batch, error))
     return FALSE;
-  RgRowList list = rg_row_list_begin(call, 0, T_STRUCT, rg_thrift1_put_cells);
+  RgRowList list = rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, rg_thrift1_put_cells);
   rg_row_list_add_written(&list, batch->mutations[0].result);
   rg_row_list_end(&list);
   return TRUE;

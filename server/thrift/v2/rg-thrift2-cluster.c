@@ -1,4 +1,4 @@
-/* Namespaces, region locations and the slow log. */
+/* Thrift 2's handlers for namespaces, region locations and the slow log. */
 #include "server/thrift/v2/rg-thrift2-private.h"
 
 /* ---- Namespaces ---- */
@@ -41,12 +41,12 @@ gboolean rg_thrift2_list_namespaces(RgThriftCall *call, GError **error) {
   return TRUE;
 }
 
-/* ---- Regions. Outside a cluster, each is where the client reached us. ---- */
+/* ---- Regions. Without a cluster, their location is the address that the client connected to. ---- */
 
-/* Clients tell one run of a server from the next by this time. */
+/* HBase's start code: clients detect a restart of the server by it. */
 static gint64 start_code_ms;
 
-__attribute__((constructor)) static void note_start(void) {
+__attribute__((constructor)) static void record_start_code(void) {
   start_code_ms = g_get_real_time() / 1000;
 }
 
@@ -89,7 +89,7 @@ gboolean rg_thrift2_locate_regions(RgThriftCall *call, GError **error) {
 
 /* ---- The slow log ---- */
 
-static gboolean is_wanted(const Hb2TLogQueryFilter *filter, const RgSlowCall *slow) {
+static gboolean matches_filter(const Hb2TLogQueryFilter *filter, const RgSlowCall *slow) {
   const char *port = strrchr(slow->client, ':'); /* a client of the Unix socket has none */
   g_autofree char *host = port ? g_strndup(slow->client, (gsize)(port - slow->client)) : NULL;
   const struct {
@@ -136,7 +136,7 @@ gboolean rg_thrift2_get_slow_log(RgThriftCall *call, GError **error) {
   g_autoptr(GPtrArray) calls = rg_slow_log_list(call->net->slow_log);
   g_autoptr(GPtrArray) wanted = g_ptr_array_new();
   for (guint i = 0; i < calls->len && (gint32)wanted->len < limit; i++) {
-    if (is_wanted(filter, calls->pdata[i]))
+    if (matches_filter(filter, calls->pdata[i]))
       g_ptr_array_add(wanted, calls->pdata[i]);
   }
   rg_return_list(call, T_STRUCT, wanted->len);

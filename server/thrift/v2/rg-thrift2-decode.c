@@ -1,15 +1,15 @@
-/* TGet and TScan, read into the store's queries. */
+/* Decodes TGet and TScan into the store's RgGet and RgScan. */
 #include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
 
 RgThrift2Column rg_thrift2_read_column(RgWireReader *in) {
   RgThrift2Column self = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING)) {
+    if (rg_wire_field_is(&field, HB2_TCOLUMN_FAMILY, T_STRING)) {
       self.column.family = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 2, T_STRING)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_QUALIFIER, T_STRING)) {
       self.column.qualifier = rg_wire_read_bytes(in);
-    } else if (rg_wire_field_is(&field, 3, T_I64)) {
+    } else if (rg_wire_field_is(&field, HB2_TCOLUMN_TIMESTAMP, T_I64)) {
       self.timestamp = rg_wire_read_i64(in);
       self.has_timestamp = TRUE;
     } else {
@@ -32,10 +32,10 @@ static RgTimeRange read_time_range(RgWireReader *in) {
   RgTimeRange range = {0};
   gboolean has_min = FALSE, has_max = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_I64)) {
+    if (rg_wire_field_is(&field, HB2_TTIME_RANGE_MIN_STAMP, T_I64)) {
       range.min = rg_wire_read_i64(in);
       has_min = TRUE;
-    } else if (rg_wire_field_is(&field, 2, T_I64)) {
+    } else if (rg_wire_field_is(&field, HB2_TTIME_RANGE_MAX_STAMP, T_I64)) {
       range.max = rg_wire_read_i64(in);
       has_max = TRUE;
     } else {
@@ -77,38 +77,38 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
   gint64 timestamp = 0;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
-      case RG_WIRE_KEY(1, T_STRING):
+      case RG_WIRE_KEY(HB2_TGET_ROW, T_STRING):
         get->row = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(2, T_LIST):
+      case RG_WIRE_KEY(HB2_TGET_COLUMNS, T_LIST):
         read_columns(call, in, query);
         break;
-      case RG_WIRE_KEY(3, T_I64):
+      case RG_WIRE_KEY(HB2_TGET_TIMESTAMP, T_I64):
         timestamp = rg_wire_read_i64(in);
         exact = TRUE;
         break;
-      case RG_WIRE_KEY(4, T_STRUCT):
+      case RG_WIRE_KEY(HB2_TGET_TIME_RANGE, T_STRUCT):
         query->time = read_time_range(in);
         break;
-      case RG_WIRE_KEY(5, T_I32):
+      case RG_WIRE_KEY(HB2_TGET_MAX_VERSIONS, T_I32):
         query->max_versions = rg_wire_read_i32(in);
         break;
-      case RG_WIRE_KEY(6, T_STRING):
+      case RG_WIRE_KEY(HB2_TGET_FILTER_STRING, T_STRING):
         text = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(7, T_MAP):
+      case RG_WIRE_KEY(HB2_TGET_ATTRIBUTES, T_MAP):
         attributes = rg_attributes_read(in);
         break;
-      case RG_WIRE_KEY(12, T_I32):
+      case RG_WIRE_KEY(HB2_TGET_STORE_LIMIT, T_I32):
         query->store_limit = rg_wire_read_i32(in);
         break;
-      case RG_WIRE_KEY(13, T_I32):
+      case RG_WIRE_KEY(HB2_TGET_STORE_OFFSET, T_I32):
         query->store_offset = (gint32)rg_read_count(in);
         break;
-      case RG_WIRE_KEY(14, T_BOOL):
+      case RG_WIRE_KEY(HB2_TGET_EXISTENCE_ONLY, T_BOOL):
         get->first_cell_only = field.flag;
         break;
-      case RG_WIRE_KEY(15, T_STRING):
+      case RG_WIRE_KEY(HB2_TGET_FILTER_BYTES, T_STRING):
         protobuf = rg_wire_read_bytes(in);
         break;
       default:
@@ -130,43 +130,43 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
   RgAttributes attributes = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
-      case RG_WIRE_KEY(1, T_STRING):
+      case RG_WIRE_KEY(HB2_TSCAN_START_ROW, T_STRING):
         scan->start = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(2, T_STRING):
+      case RG_WIRE_KEY(HB2_TSCAN_STOP_ROW, T_STRING):
         scan->stop = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(3, T_LIST):
+      case RG_WIRE_KEY(HB2_TSCAN_COLUMNS, T_LIST):
         read_columns(call, in, query);
         break;
-      case RG_WIRE_KEY(5, T_I32):
+      case RG_WIRE_KEY(HB2_TSCAN_MAX_VERSIONS, T_I32):
         query->max_versions = rg_wire_read_i32(in);
         break;
-      case RG_WIRE_KEY(6, T_STRUCT):
+      case RG_WIRE_KEY(HB2_TSCAN_TIME_RANGE, T_STRUCT):
         query->time = read_time_range(in);
         break;
-      case RG_WIRE_KEY(7, T_STRING):
+      case RG_WIRE_KEY(HB2_TSCAN_FILTER_STRING, T_STRING):
         text = rg_wire_read_bytes(in);
         break;
-      case RG_WIRE_KEY(4, T_I32):
+      case RG_WIRE_KEY(HB2_TSCAN_CACHING, T_I32):
         scan->caching = rg_read_count(in);
         break;
-      case RG_WIRE_KEY(8, T_I32):
+      case RG_WIRE_KEY(HB2_TSCAN_BATCH_SIZE, T_I32):
         scan->batch = rg_read_count(in);
         break;
-      case RG_WIRE_KEY(9, T_MAP):
+      case RG_WIRE_KEY(HB2_TSCAN_ATTRIBUTES, T_MAP):
         attributes = rg_attributes_read(in);
         break;
-      case RG_WIRE_KEY(11, T_BOOL):
+      case RG_WIRE_KEY(HB2_TSCAN_REVERSED, T_BOOL):
         scan->reversed = field.flag;
         break;
-      case RG_WIRE_KEY(13, T_MAP):
+      case RG_WIRE_KEY(HB2_TSCAN_COL_FAM_TIME_RANGE_MAP, T_MAP):
         read_family_times(call, in, query);
         break;
-      case RG_WIRE_KEY(15, T_I32):
+      case RG_WIRE_KEY(HB2_TSCAN_LIMIT, T_I32):
         scan->limit = rg_read_count(in);
         break;
-      case RG_WIRE_KEY(18, T_STRING):
+      case RG_WIRE_KEY(HB2_TSCAN_FILTER_BYTES, T_STRING):
         protobuf = rg_wire_read_bytes(in);
         break;
       default:

@@ -1,23 +1,30 @@
-/* TPut, TDelete, TIncrement, TAppend and TRowMutations, read into the store's batch. */
+/* Decodes TPut, TDelete, TIncrement, TAppend and TRowMutations into the store's RgBatch. */
 #include "server/thrift/v2/rg-thrift2-private.h"
 
-/* The four structs have much the same fields, under different ids. The row is 1 and the columns 2; 0 is none. */
+/* The ids that differ between the four structs; 0 if a struct lacks the field. All have TPut's row and column ids. */
 typedef struct {
   gint16 timestamp;
   gint16 delete_type;
   gint16 attributes;
   gint16 durability;
   gint16 return_results;
-} Layout;
+} FieldIds;
 
-static const Layout layouts[] = {
-    [PUT] = {.timestamp = 3, .attributes = 5, .durability = 6},
-    [DELETE] = {.timestamp = 3, .delete_type = 4, .attributes = 6, .durability = 7},
-    [INCREMENT] = {.attributes = 4, .durability = 5, .return_results = 7},
-    [APPEND] = {.attributes = 3, .durability = 4, .return_results = 6},
+static const FieldIds field_ids[] = {
+    [PUT] = {.timestamp = HB2_TPUT_TIMESTAMP, .attributes = HB2_TPUT_ATTRIBUTES, .durability = HB2_TPUT_DURABILITY},
+    [DELETE] = {.timestamp = HB2_TDELETE_TIMESTAMP,
+                .delete_type = HB2_TDELETE_DELETE_TYPE,
+                .attributes = HB2_TDELETE_ATTRIBUTES,
+                .durability = HB2_TDELETE_DURABILITY},
+    [INCREMENT] = {.attributes = HB2_TINCREMENT_ATTRIBUTES,
+                   .durability = HB2_TINCREMENT_DURABILITY,
+                   .return_results = HB2_TINCREMENT_RETURN_RESULTS},
+    [APPEND] = {.attributes = HB2_TAPPEND_ATTRIBUTES,
+                .durability = HB2_TAPPEND_DURABILITY,
+                .return_results = HB2_TAPPEND_RETURN_RESULTS},
 };
 
-/* What one of them said. The cells of all but a delete go straight into the batch. */
+/* The decoded fields of one such struct. Cells go directly into the batch, except those of a delete. */
 typedef struct {
   RgSlice row;
   gboolean has_columns;
@@ -41,11 +48,11 @@ static void read_increment(RgWireReader *in, RgBatch *batch) {
   RgColumn column = {0};
   gint64 amount = 1;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB2_TCOLUMN_INCREMENT_FAMILY, T_STRING))
       column.family = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 2, T_STRING))
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_INCREMENT_QUALIFIER, T_STRING))
       column.qualifier = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 3, T_I64))
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_INCREMENT_AMOUNT, T_I64))
       amount = rg_wire_read_i64(in);
     else
       rg_wire_skip_field(in, &field);
@@ -58,7 +65,7 @@ static void read_increment(RgWireReader *in, RgBatch *batch) {
 static void read_columns(RgWireReader *in, RgBatch *batch, guint role, Change *change) {
   change->has_columns = TRUE;
   if (role == DELETE) {
-    change->delete_columns = rg_read_later(in, T_LIST);
+    change->delete_columns = rg_read_deferred(in, T_LIST);
   } else if (role == INCREMENT) {
     for (guint n = rg_wire_read_list(in, T_STRUCT); n > 0 && !in->fault; n--)
       read_increment(in, batch);
@@ -87,12 +94,12 @@ static inline gboolean is_field(const RgWireField *field, gint16 id, ThriftType 
 }
 
 static void read_fields(RgWireReader *in, RgBatch *batch, guint role, Change *change) {
-  const Layout *ids = &layouts[role];
+  const FieldIds *ids = &field_ids[role];
   *change = (Change){.timestamp = RG_NOW, .delete_type = HB2_T_DELETE_TYPE_DELETE_COLUMNS, .wants_results = TRUE};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (is_field(&field, 1, T_STRING))
+    if (is_field(&field, HB2_TPUT_ROW, T_STRING))
       change->row = rg_wire_read_bytes(in);
-    else if (is_field(&field, 2, T_LIST))
+    else if (is_field(&field, HB2_TPUT_COLUMN_VALUES, T_LIST))
       read_columns(in, batch, role, change);
     else if (is_field(&field, ids->timestamp, T_I64))
       change->timestamp = rg_wire_read_i64(in);
@@ -167,12 +174,12 @@ static gboolean fail_other_row(RgSlice row, RgSlice expected, GError **error) {
 static gboolean read_entry(RgThriftCall *call, RgWireReader *in, RgSlice row, GError **error) {
   guint n_changes = 0;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (field.type != T_STRUCT || (field.id != 1 && field.id != 2)) {
+    if (field.type != T_STRUCT || (field.id != HB2_TMUTATION_PUT && field.id != HB2_TMUTATION_DELETE_SINGLE)) {
       rg_wire_skip_field(in, &field);
       continue;
     }
     Change change;
-    if (!read_change(call, in, field.id == 1 ? PUT : DELETE, &change, error))
+    if (!read_change(call, in, field.id == HB2_TMUTATION_PUT ? PUT : DELETE, &change, error))
       return FALSE;
     if (!rg_slice_equal(change.row, row))
       return fail_other_row(change.row, row, error);
@@ -186,10 +193,10 @@ static gboolean read_entry(RgThriftCall *call, RgWireReader *in, RgSlice row, GE
 static gboolean read_row_mutations(RgThriftCall *call, RgWireReader *in, RgSlice *row, GError **error) {
   RgWireReader entries = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    if (rg_wire_field_is(&field, 1, T_STRING))
+    if (rg_wire_field_is(&field, HB2_TROW_MUTATIONS_ROW, T_STRING))
       *row = rg_wire_read_bytes(in);
-    else if (rg_wire_field_is(&field, 2, T_LIST))
-      entries = rg_read_later(in, T_LIST);
+    else if (rg_wire_field_is(&field, HB2_TROW_MUTATIONS_MUTATIONS, T_LIST))
+      entries = rg_read_deferred(in, T_LIST);
     else
       rg_wire_skip_field(in, &field);
   }

@@ -82,7 +82,7 @@ Hb2TNamespaceDescriptor *rg_thrift2_describe_namespace(const RgNamespace *space)
 
 /* ---- The handlers ---- */
 
-/* The variants of those that can answer in two ways. */
+/* The variants of handlers that serve both a full method (get) and a brief one (exists). */
 enum { IN_FULL, IN_BRIEF };
 
 /* rg-thrift2-rows.c */

@@ -1,4 +1,4 @@
-/* The calls that read and write rows. */
+/* Thrift 2's handlers for reading and writing rows. */
 #include "server/scanners/rg-scan-reply.h"
 #include "server/thrift/rg-thrift-scanner.h"
 #include "server/thrift/v2/rg-thrift2-private.h"
@@ -11,7 +11,7 @@ typedef struct {
   gboolean found;
 } Existence;
 
-static gboolean note_existence(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **error) {
+static gboolean record_existence(RgSink *sink, const RgRow *row, G_GNUC_UNUSED GError **error) {
   ((Existence *)sink)->found = row->n_cells > 0;
   return TRUE;
 }
@@ -21,10 +21,10 @@ static guint put_existence(guint8 **at, gboolean compact, const RgRow *row) {
   return 1;
 }
 
-/* Reads up to @count gets, which is 1 to RG_GETS_AT_ONCE, and runs them. Returns: how many; 0 for a failure. */
+/* Reads up to @count gets, which is 1 to RG_GET_BATCH_SIZE, and runs them. Returns: how many; 0 for a failure. */
 static guint run_gets(RgThriftCall *call, RgWireReader *in, guint count, RgSink *sink, GError **error) {
   enum { MAX_FILTER_BYTES = 4 * 1024 * 1024 };
-  RgGet gets[RG_GETS_AT_ONCE];
+  RgGet gets[RG_GET_BATCH_SIZE];
   gboolean ok;
   guint n_read = 0;
   gsize filter_bytes = 0;
@@ -47,7 +47,7 @@ static guint run_gets(RgThriftCall *call, RgWireReader *in, guint count, RgSink 
 gboolean rg_thrift2_get(RgThriftCall *call, GError **error) {
   RgWireReader in = rg_arg_reader(call, GET);
   if (call->method->variant == IN_BRIEF) {
-    Existence existence = {{note_existence}, FALSE};
+    Existence existence = {{record_existence}, FALSE};
     return run_gets(call, &in, 1, &existence.sink, error) && rg_return_bool(call, existence.found);
   }
   RgRowList result = rg_row_list_single(call, rg_result_put);
@@ -63,13 +63,13 @@ gboolean rg_thrift2_get_multiple(RgThriftCall *call, GError **error) {
   if (!rg_read_check(&in, error) || !rg_table_name_check(call->net->table, error))
     return FALSE;
   call->n_actions = left > 1 ? left : 0;
-  RgRowList list = call->method->variant == IN_BRIEF ? rg_row_list_begin(call, 0, T_BOOL, put_existence)
-                                                     : rg_row_list_begin(call, 0, T_STRUCT, rg_result_put);
-  gint64 look_at_us = 0;
+  RgRowList list = call->method->variant == IN_BRIEF ? rg_row_list_begin(call, RG_WIRE_RESULT, T_BOOL, put_existence)
+                                                     : rg_row_list_begin(call, RG_WIRE_RESULT, T_STRUCT, rg_result_put);
+  gint64 next_check_us = 0;
   while (left > 0) {
-    guint n_run = run_gets(call, &in, MIN(left, RG_GETS_AT_ONCE), &list.sink, error);
+    guint n_run = run_gets(call, &in, MIN(left, RG_GET_BATCH_SIZE), &list.sink, error);
     left -= n_run;
-    if (n_run == 0 || (left > 0 && !rg_call_check_abandoned(call->net, &look_at_us, error)))
+    if (n_run == 0 || (left > 0 && !rg_call_check_abandoned(call->net, &next_check_us, error)))
       return FALSE;
   }
   rg_row_list_end(&list);

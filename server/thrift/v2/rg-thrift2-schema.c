@@ -1,4 +1,4 @@
-/* Between Thrift 2's descriptors and the store's schemas. */
+/* Converts between Thrift 2's descriptors and the store's schemas. */
 #include "server/thrift/v2/rg-thrift2-private.h"
 #include "thrift/rg-descriptor.h"
 #include "thrift/rg-patch.h"
@@ -28,11 +28,11 @@ char *rg_thrift2_name_argument(RgThriftCall *call, GError **error) {
   return name ? rg_thrift2_parse_name(name, error) : NULL;
 }
 
-static RgFamily *family_of(const Hb2TColumnFamilyDescriptor *folded, GError **error) {
-  RgFamily *family = rg_family_new(rg_slice_of_array(folded->name), error);
+static RgFamily *family_of(const Hb2TColumnFamilyDescriptor *descriptor, GError **error) {
+  RgFamily *family = rg_family_new(rg_slice_of_array(descriptor->name), error);
   if (family != NULL) {
-    copy_attributes(folded->attributes, family->attributes);
-    copy_configuration(folded->configuration, family->configuration);
+    copy_attributes(descriptor->attributes, family->attributes);
+    copy_configuration(descriptor->configuration, family->configuration);
   }
   return family;
 }
@@ -42,7 +42,7 @@ RgFamily *rg_thrift2_family_argument(RgThriftCall *call, GError **error) {
       rg_arg_object(call, FAMILY_DESCRIPTOR, HB2_TYPE_T_COLUMN_FAMILY_DESCRIPTOR, error);
   if (descriptor == NULL)
     return NULL;
-  rg_family_descriptor_fold(descriptor);
+  rg_family_descriptor_to_attributes(descriptor);
   return family_of(descriptor, error);
 }
 
@@ -52,7 +52,7 @@ RgSchema *rg_thrift2_schema_argument(RgThriftCall *call, GError **error) {
   g_autoptr(RgSchema) schema = name ? rg_schema_new(rg_slice_of_text(name), error) : NULL;
   if (schema == NULL)
     return NULL;
-  rg_table_descriptor_fold(descriptor);
+  rg_table_descriptor_to_attributes(descriptor);
   copy_attributes(descriptor->attributes, schema->attributes);
   for (guint i = 0; i < descriptor->columns->len; i++) {
     RgFamily *family = family_of(descriptor->columns->pdata[i], error);
@@ -113,7 +113,7 @@ Hb2TTableDescriptor *rg_thrift2_describe_table(const RgSchema *schema) {
     describe_configuration(family->configuration, column->configuration);
     g_ptr_array_add(descriptor->columns, column);
   }
-  rg_table_descriptor_unfold(descriptor);
+  rg_table_descriptor_from_attributes(descriptor);
   return descriptor;
 }
 

@@ -1,4 +1,4 @@
-/* Finding, making and changing tables. */
+/* Thrift 2's handlers for listing, creating and altering tables. */
 #include <stdlib.h>
 
 #include "server/thrift/v2/rg-thrift2-private.h"
@@ -43,7 +43,7 @@ gboolean rg_thrift2_test_table(RgThriftCall *call, GError **error) {
   int test = call->method->variant;
   g_autoptr(RgSchema) schema = describe_named(call, error);
   if (schema == NULL)
-    return (test == EXISTS || test == IS_AVAILABLE) && rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND) &&
+    return (test == EXISTS || test == IS_AVAILABLE) && rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND) &&
            rg_return_bool(call, FALSE);
   if (schema->enabled && rg_arg_is_set(call, SPLIT_KEYS))
     return return_keys_start_regions(call, schema, error);
@@ -63,12 +63,12 @@ gboolean rg_thrift2_get_descriptor(RgThriftCall *call, GError **error) {
 /* A list whose length is known only at its end. */
 typedef struct {
   RgThriftCall *call;
-  gsize place;
+  gsize offset;
   guint count;
 } TableList;
 
 static TableList begin_tables(RgThriftCall *call) {
-  rg_wire_write_field(&call->out, 0, T_LIST);
+  rg_wire_write_field(&call->out, RG_WIRE_RESULT, T_LIST);
   return (TableList){call, rg_wire_open_list(&call->out, T_STRUCT), 0};
 }
 
@@ -80,7 +80,7 @@ static gboolean add_table(TableList *self, const RgSchema *schema, GError **erro
 }
 
 static gboolean end_tables(TableList *self) {
-  rg_wire_close_list(&self->call->out, self->place, T_STRUCT, self->count);
+  rg_wire_close_list(&self->call->out, self->offset, T_STRUCT, self->count);
   return TRUE;
 }
 
@@ -94,7 +94,7 @@ gboolean rg_thrift2_list_by_names(RgThriftCall *call, GError **error) {
   for (guint i = 0; i < names->len; i++) {
     g_autofree char *name = rg_thrift2_parse_name(names->pdata[i], error);
     g_autoptr(RgSchema) schema = name ? rg_store_describe_table(call->store, rg_slice_of_text(name), error) : NULL;
-    if (schema ? !add_table(&list, schema, error) : !rg_thrift_forgive(error, RG_ERROR_TABLE_NOT_FOUND))
+    if (schema ? !add_table(&list, schema, error) : !rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND))
       return FALSE;
   }
   return end_tables(&list);

@@ -57,7 +57,7 @@ class Streamed : public testing::TestWithParam<std::tuple<bool, int>> {
 
   RgWireReader Put(RgPutRow put) {
     bool compact = std::get<0>(GetParam());
-    bytes_.resize(rg_row_room(&row_));
+    bytes_.resize(rg_row_max_encoded_size(&row_));
     guint8 *at = bytes_.data();
     put(&at, compact, &row_);
     EXPECT_LE(static_cast<gsize>(at - bytes_.data()), bytes_.size());

@@ -164,7 +164,7 @@ TEST_P(Wire, AMessageIsFoundHoweverItArrives) {
     rg_message_reset(&message_);
     for (size_t len = 0; len < call.size(); len += step)
       ASSERT_EQ(Scan(call, len), RG_MESSAGE_PARTIAL) << len;
-    ASSERT_EQ(Scan(call + call), RG_MESSAGE_WHOLE);
+    ASSERT_EQ(Scan(call + call), RG_MESSAGE_COMPLETE);
     EXPECT_EQ(message_.len, call.size());
     EXPECT_EQ(message_.n_elements, 22U);
     EXPECT_FALSE(message_.repeats_field);
@@ -182,7 +182,7 @@ TEST_P(Wire, SizesAreJudgedBeforeTheirBytesArrive) {
     auto claim = [&](guint size) {
       std::string start = Call([&](RgWireWriter *out) {
         rg_wire_write_field(out, 1, type);
-        guint8 *at = rg_wire_writer_room(out, 16);
+        guint8 *at = rg_wire_writer_reserve(out, 16);
         rg_wire_writer_commit(out, type == T_STRING ? rg_wire_put_size(at, out->compact, size)
                                    : type == T_LIST ? rg_wire_put_list(at, out->compact, T_BYTE, size)
                                                     : rg_wire_put_map(at, out->compact, T_BYTE, T_BYTE, size));
@@ -193,7 +193,7 @@ TEST_P(Wire, SizesAreJudgedBeforeTheirBytesArrive) {
     EXPECT_EQ(claim(kLimit / 4), RG_MESSAGE_PARTIAL);
     EXPECT_EQ(claim(kLimit), RG_MESSAGE_TOO_LARGE);
     EXPECT_EQ(claim(G_MAXINT32), RG_MESSAGE_TOO_LARGE);
-    EXPECT_EQ(claim(G_MAXUINT32), RG_MESSAGE_BROKEN);
+    EXPECT_EQ(claim(G_MAXUINT32), RG_MESSAGE_MALFORMED);
     EXPECT_STREQ(message_.fault, "has a negative length or count");
   }
 }
@@ -207,9 +207,9 @@ TEST_P(Wire, NestingIsLimited) {
       rg_wire_write_list(out, T_LIST, 0);
     };
   };
-  EXPECT_EQ(Scan(Call(nested(RG_WIRE_MAX_DEPTH - 1))), RG_MESSAGE_WHOLE);
+  EXPECT_EQ(Scan(Call(nested(RG_WIRE_MAX_DEPTH - 1))), RG_MESSAGE_COMPLETE);
   rg_message_reset(&message_);
-  EXPECT_EQ(Scan(Call(nested(RG_WIRE_MAX_DEPTH))), RG_MESSAGE_BROKEN);
+  EXPECT_EQ(Scan(Call(nested(RG_WIRE_MAX_DEPTH))), RG_MESSAGE_MALFORMED);
   EXPECT_EQ(ReadError(Struct(nested(100000)), HB2_TYPE_T_SCAN), "The message " RG_WIRE_TOO_DEEP);
 }
 
@@ -218,7 +218,7 @@ TEST_P(Wire, ARepeatedFieldIsNotedAndHarmless) {
     rg_wire_write_bytes_field(out, 2, rg_slice("a", 1));
     rg_wire_write_bytes_field(out, 2, rg_slice("b", 1));
   };
-  EXPECT_EQ(Scan(Call(twice)), RG_MESSAGE_WHOLE);
+  EXPECT_EQ(Scan(Call(twice)), RG_MESSAGE_COMPLETE);
   EXPECT_TRUE(message_.repeats_field);
   EXPECT_EQ(ReadError(Struct(twice), HB2_TYPE_T_TABLE_NAME), "");
 }
@@ -304,9 +304,9 @@ TEST(Descriptor, TypedFieldsOverrideAttributesAndAreFilledFromThem) {
   g_hash_table_insert(family->attributes, Binary("VERSIONS"), Binary("2"));
   g_hash_table_insert(family->attributes, Binary("DATA_BLOCK_ENCODING"), Binary("ROW_INDEX_V1"));
   g_hash_table_insert(family->attributes, Binary("COMPRESSION"), Binary("LZMA"));
-  rg_family_descriptor_fold(family);
+  rg_family_descriptor_to_attributes(family);
   family->maxVersions = 0;
-  rg_family_descriptor_unfold(family);
+  rg_family_descriptor_from_attributes(family);
   EXPECT_EQ(g_hash_table_size(family->attributes), 3U);
   EXPECT_EQ(family->maxVersions, 7);
   EXPECT_EQ(family->dataBlockEncoding, HB2_T_DATA_BLOCK_ENCODING_ROW_INDEX_V1);

@@ -1,4 +1,4 @@
-#include "thrift/rg-span-protocol.h"
+#include "thrift/rg-wire-protocol.h"
 
 #include "thrift/rg-generated.h"
 
@@ -18,28 +18,28 @@ typedef struct {
   RgWireReader *in;
   gsize elements_left;
   guint depth;
-  Level levels[RG_WIRE_MAX_DEPTH + 2]; /* the first is outside everything; the last stands for all that is too deep */
+  Level levels[RG_WIRE_MAX_DEPTH + 2]; /* the first is the top level; the last is shared by all excess levels */
 
   RgWireWriter *out;
-  gboolean in_bool_field; /* its header waits for the value, with which the compact protocol writes it */
+  gboolean in_bool_field; /* the compact protocol puts a bool's value in its header, so that is written late */
   gint16 bool_id;
-} RgSpanProtocol;
+} RgWireProtocol;
 
-typedef ThriftProtocolClass RgSpanProtocolClass;
+typedef ThriftProtocolClass RgWireProtocolClass;
 
-static GType rg_span_protocol_get_type(void);
-G_DEFINE_TYPE(RgSpanProtocol, rg_span_protocol, THRIFT_TYPE_PROTOCOL)
+static GType rg_wire_protocol_get_type(void);
+G_DEFINE_TYPE(RgWireProtocol, rg_wire_protocol, THRIFT_TYPE_PROTOCOL)
 
 /* ---- Reading ---- */
 
 static Level *current_level(ThriftProtocol *protocol) {
-  RgSpanProtocol *self = (RgSpanProtocol *)protocol;
+  RgWireProtocol *self = (RgWireProtocol *)protocol;
   return &self->levels[MIN(self->depth, RG_WIRE_MAX_DEPTH + 1)];
 }
 
 /* Generated code checks the types of fields, but not those of elements. Returns: the reader. */
 static RgWireReader *expect(ThriftProtocol *protocol, ThriftType type) {
-  RgWireReader *in = ((RgSpanProtocol *)protocol)->in;
+  RgWireReader *in = ((RgWireProtocol *)protocol)->in;
   Level *level = current_level(protocol);
   if (level->types[0] != T_STOP && level->types[level->n_read++ & 1] != type)
     rg_wire_reader_fail(in, "has elements of the wrong type");
@@ -48,7 +48,7 @@ static RgWireReader *expect(ThriftProtocol *protocol, ThriftType type) {
 
 /* Returns: @count, or 0 after a fault. */
 static guint enter(ThriftProtocol *protocol, ThriftType first, ThriftType second, guint count) {
-  RgSpanProtocol *self = (RgSpanProtocol *)protocol;
+  RgWireProtocol *self = (RgWireProtocol *)protocol;
   if (++self->depth > RG_WIRE_MAX_DEPTH)
     rg_wire_reader_fail(self->in, RG_WIRE_TOO_DEEP);
   if (count > 0 && (first == T_STOP || second == T_STOP))
@@ -63,7 +63,7 @@ static guint enter(ThriftProtocol *protocol, ThriftType first, ThriftType second
 }
 
 static gint32 leave(ThriftProtocol *protocol, GError **error) {
-  ((RgSpanProtocol *)protocol)->depth--;
+  ((RgWireProtocol *)protocol)->depth--;
   return 0;
 }
 
@@ -80,7 +80,7 @@ static gint32 read_struct_begin(ThriftProtocol *protocol, gchar **name, GError *
 
 static gint32 read_field_begin(ThriftProtocol *protocol, gchar **name, ThriftType *type, gint16 *id, GError **error) {
   RgWireField *field = &current_level(protocol)->field;
-  *type = rg_wire_read_field(((RgSpanProtocol *)protocol)->in, field) ? field->type : T_STOP;
+  *type = rg_wire_read_field(((RgWireProtocol *)protocol)->in, field) ? field->type : T_STOP;
   *id = field->id;
   *name = NULL;
   return 0;
@@ -155,7 +155,7 @@ static gint32 read_binary(ThriftProtocol *protocol, gpointer *data, guint32 *len
 /* ---- Writing ---- */
 
 static RgWireWriter *writer(ThriftProtocol *protocol) {
-  return ((RgSpanProtocol *)protocol)->out;
+  return ((RgWireProtocol *)protocol)->out;
 }
 
 static gint32 write_struct_begin(ThriftProtocol *protocol, const gchar *name, GError **error) {
@@ -170,7 +170,7 @@ static gint32 write_struct_end(ThriftProtocol *protocol, GError **error) {
 
 static gint32 write_field_begin(ThriftProtocol *protocol, const gchar *name, ThriftType type, gint16 id,
                                 GError **error) {
-  RgSpanProtocol *self = (RgSpanProtocol *)protocol;
+  RgWireProtocol *self = (RgWireProtocol *)protocol;
   self->in_bool_field = type == T_BOOL;
   self->bool_id = id;
   if (!self->in_bool_field)
@@ -190,7 +190,7 @@ static gint32 write_list_begin(ThriftProtocol *protocol, ThriftType element, gui
 }
 
 static gint32 write_bool(ThriftProtocol *protocol, gboolean flag, GError **error) {
-  RgSpanProtocol *self = (RgSpanProtocol *)protocol;
+  RgWireProtocol *self = (RgWireProtocol *)protocol;
   if (self->in_bool_field)
     rg_wire_write_bool_field(self->out, self->bool_id, flag);
   else
@@ -234,11 +234,11 @@ static gint32 write_binary(ThriftProtocol *protocol, gpointer data, guint32 len,
   return 0;
 }
 
-/* ---- The class. Message headers are not its business: see rg_wire_read_header(). ---- */
+/* ---- The class. Message headers are left to rg_wire_read_header(). ---- */
 
-static void rg_span_protocol_init(RgSpanProtocol *self) {}
+static void rg_wire_protocol_init(RgWireProtocol *self) {}
 
-static void rg_span_protocol_class_init(RgSpanProtocolClass *cls) {
+static void rg_wire_protocol_class_init(RgWireProtocolClass *cls) {
   cls->read_struct_begin = read_struct_begin;
   cls->read_field_begin = read_field_begin;
   cls->read_map_begin = read_map_begin;
@@ -272,15 +272,15 @@ static void rg_span_protocol_class_init(RgSpanProtocolClass *cls) {
   cls->write_binary = write_binary;
 }
 
-ThriftProtocol *rg_span_protocol_new_reading(RgWireReader *in) {
-  RgSpanProtocol *self = g_object_new(rg_span_protocol_get_type(), NULL);
+ThriftProtocol *rg_wire_protocol_new_reading(RgWireReader *in) {
+  RgWireProtocol *self = g_object_new(rg_wire_protocol_get_type(), NULL);
   self->in = in;
   self->elements_left = RG_GENERATED_MAX_ELEMENTS;
   return &self->parent;
 }
 
-ThriftProtocol *rg_span_protocol_new_writing(RgWireWriter *out) {
-  RgSpanProtocol *self = g_object_new(rg_span_protocol_get_type(), NULL);
+ThriftProtocol *rg_wire_protocol_new_writing(RgWireWriter *out) {
+  RgWireProtocol *self = g_object_new(rg_wire_protocol_get_type(), NULL);
   self->out = out;
   return &self->parent;
 }
