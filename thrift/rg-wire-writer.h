@@ -58,6 +58,14 @@ RG_WIRE_INLINE guint8 *rg_wire_put_field(guint8 *at, gboolean compact, ThriftTyp
   return rg_wire_put_fixed(at + 1, (guint16)id, sizeof id);
 }
 
+RG_WIRE_INLINE guint8 *rg_wire_put_bytes_field(guint8 *at, gboolean compact, RgSlice bytes, gint16 id, gint16 last_id) {
+  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, id, last_id), compact, bytes);
+}
+
+RG_WIRE_INLINE guint8 *rg_wire_put_i64_field(guint8 *at, gboolean compact, gint64 number, gint16 id, gint16 last_id) {
+  return rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, id, last_id), compact, number, sizeof number);
+}
+
 RG_WIRE_INLINE guint8 *rg_wire_put_bool_field(guint8 *at, gboolean compact, gboolean flag, gint16 id, gint16 last_id) {
   if (compact)
     return rg_wire_put_compact_field(at, flag ? RG_WIRE_COMPACT_TRUE : RG_WIRE_COMPACT_FALSE, id, last_id);

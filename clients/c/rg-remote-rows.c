@@ -15,29 +15,21 @@ static const QueryIds scan_ids = {HB2_TSCAN_COLUMNS, HB2_TSCAN_TIME_RANGE, HB2_T
 static void read_cell(RgWireReader *in, RgCell *cell) {
   *cell = (RgCell){.type = RG_CELL_PUT};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
-    switch (rg_wire_field_key(&field)) {
-      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_FAMILY, T_STRING):
-        cell->family = rg_wire_read_bytes(in);
-        break;
-      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_QUALIFIER, T_STRING):
-        cell->qualifier = rg_wire_read_bytes(in);
-        break;
-      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_VALUE, T_STRING):
-        cell->value = rg_wire_read_bytes(in);
-        break;
-      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_TIMESTAMP, T_I64):
-        cell->timestamp = rg_wire_read_i64(in);
-        break;
-      case RG_WIRE_KEY(HB2_TCOLUMN_VALUE_TYPE, T_BYTE):
-        cell->type = (RgCellType)rg_wire_read_byte(in);
-        break;
-      case RG_WIRE_KEY(ADM_RAW_CELL_TTL_MS, T_I64):
-        cell->ttl_ms = rg_wire_read_i64(in);
-        cell->has_ttl = TRUE;
-        break;
-      default:
-        rg_wire_skip_field(in, &field);
-    }
+    if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_FAMILY, T_STRING))
+      cell->family = rg_wire_read_bytes(in);
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_QUALIFIER, T_STRING))
+      cell->qualifier = rg_wire_read_bytes(in);
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_VALUE, T_STRING))
+      cell->value = rg_wire_read_bytes(in);
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_TIMESTAMP, T_I64))
+      cell->timestamp = rg_wire_read_i64(in);
+    else if (rg_wire_field_is(&field, HB2_TCOLUMN_VALUE_TYPE, T_BYTE))
+      cell->type = (RgCellType)rg_wire_read_byte(in);
+    else if (rg_wire_field_is(&field, ADM_RAW_CELL_TTL_MS, T_I64))
+      cell->ttl_ms = rg_wire_read_i64(in);
+    else
+      rg_wire_skip_field(in, &field);
+    cell->has_ttl |= rg_wire_field_is(&field, ADM_RAW_CELL_TTL_MS, T_I64);
   }
   if (!rg_slice_is_set(cell->family) || !rg_slice_is_set(cell->qualifier) || !rg_slice_is_set(cell->value))
     rg_wire_reader_fail(in, "has a cell without its column or value");

@@ -54,15 +54,11 @@ static Kind kind_of(const RgBatch *batch, const RgMutation *mutation) {
 RG_WIRE_INLINE void write_value(RgWireWriter *out, gboolean compact, const RgCell *cell) {
   guint8 *at =
       rg_wire_writer_reserve(out, CELL_OVERHEAD_BYTES + cell->family.len + cell->qualifier.len + cell->value.len);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_FAMILY, 0), compact, cell->family);
-  at = rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_QUALIFIER, HB2_TCOLUMN_VALUE_FAMILY);
-  at = rg_wire_put_bytes(at, compact, cell->qualifier);
-  at = rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB2_TCOLUMN_VALUE_VALUE, HB2_TCOLUMN_VALUE_QUALIFIER),
-                         compact, cell->value);
+  at = rg_wire_put_bytes_field(at, compact, cell->family, HB2_TCOLUMN_VALUE_FAMILY, 0);
+  at = rg_wire_put_bytes_field(at, compact, cell->qualifier, HB2_TCOLUMN_VALUE_QUALIFIER, HB2_TCOLUMN_VALUE_FAMILY);
+  at = rg_wire_put_bytes_field(at, compact, cell->value, HB2_TCOLUMN_VALUE_VALUE, HB2_TCOLUMN_VALUE_QUALIFIER);
   if (cell->timestamp != RG_NOW && cell->type == RG_CELL_PUT)
-    at =
-        rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE),
-                            compact, cell->timestamp, sizeof(gint64));
+    at = rg_wire_put_i64_field(at, compact, cell->timestamp, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE);
   rg_wire_writer_commit(out, rg_wire_put_stop(at));
 }
 

@@ -1,22 +1,14 @@
 #include "server/thrift/rg-result.h"
 
-/* The previous field must have the id before @id. */
-RG_WIRE_INLINE guint8 *put_slice(guint8 *at, gboolean compact, gint16 id, RgSlice bytes) {
-  at = rg_wire_put_field(at, compact, T_STRING, id, (gint16)(id - 1));
-  return rg_wire_put_bytes(at, compact, bytes);
-}
-
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell, gboolean raw) {
-  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_FAMILY, cell->family);
-  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_QUALIFIER, cell->qualifier);
-  at = put_slice(at, compact, HB2_TCOLUMN_VALUE_VALUE, cell->value);
-  at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE),
-                           compact, cell->timestamp, sizeof(gint64));
+  at = rg_wire_put_bytes_field(at, compact, cell->family, HB2_TCOLUMN_VALUE_FAMILY, 0);
+  at = rg_wire_put_bytes_field(at, compact, cell->qualifier, HB2_TCOLUMN_VALUE_QUALIFIER, HB2_TCOLUMN_VALUE_FAMILY);
+  at = rg_wire_put_bytes_field(at, compact, cell->value, HB2_TCOLUMN_VALUE_VALUE, HB2_TCOLUMN_VALUE_QUALIFIER);
+  at = rg_wire_put_i64_field(at, compact, cell->timestamp, HB2_TCOLUMN_VALUE_TIMESTAMP, HB2_TCOLUMN_VALUE_VALUE);
   at = rg_wire_put_field(at, compact, T_BYTE, HB2_TCOLUMN_VALUE_TYPE, HB2_TCOLUMN_VALUE_TIMESTAMP);
   *at++ = (guint8)cell->type;
   if (raw && cell->has_ttl)
-    at = rg_wire_put_integer(rg_wire_put_field(at, compact, T_I64, ADM_RAW_CELL_TTL_MS, ADM_RAW_CELL_TYPE), compact,
-                             cell->ttl_ms, sizeof(gint64));
+    at = rg_wire_put_i64_field(at, compact, cell->ttl_ms, ADM_RAW_CELL_TTL_MS, ADM_RAW_CELL_TYPE);
   return rg_wire_put_stop(at);
 }
 
@@ -24,7 +16,7 @@ RG_WIRE_INLINE guint put_row(guint8 **cursor, gboolean compact, const RgRow *row
   guint8 *at = *cursor;
   gint16 last_id = row->n_cells > 0 ? HB2_TRESULT_ROW : 0;
   if (row->n_cells > 0)
-    at = put_slice(at, compact, HB2_TRESULT_ROW, row->key);
+    at = rg_wire_put_bytes_field(at, compact, row->key, HB2_TRESULT_ROW, 0);
   at = rg_wire_put_list(rg_wire_put_field(at, compact, T_LIST, HB2_TRESULT_COLUMN_VALUES, last_id), compact, T_STRUCT,
                         row->n_cells);
   for (guint i = 0; i < row->n_cells; i++)

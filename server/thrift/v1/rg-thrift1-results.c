@@ -76,10 +76,8 @@ static const RgCell **sort_for_map(const RgRow *row, guint *count) {
 /* ---- Encoding ---- */
 
 RG_WIRE_INLINE guint8 *put_cell(guint8 *at, gboolean compact, const RgCell *cell) {
-  at = rg_wire_put_field(at, compact, T_STRING, HB1_TCELL_VALUE, 0);
-  at = rg_wire_put_bytes(at, compact, cell->value);
-  at = rg_wire_put_field(at, compact, T_I64, HB1_TCELL_TIMESTAMP, HB1_TCELL_VALUE);
-  at = rg_wire_put_integer(at, compact, cell->timestamp, sizeof(gint64));
+  at = rg_wire_put_bytes_field(at, compact, cell->value, HB1_TCELL_VALUE, 0);
+  at = rg_wire_put_i64_field(at, compact, cell->timestamp, HB1_TCELL_TIMESTAMP, HB1_TCELL_VALUE);
   return rg_wire_put_stop(at);
 }
 
@@ -91,7 +89,7 @@ RG_WIRE_INLINE guint8 *put_column_name(guint8 *at, gboolean compact, const RgCel
 }
 
 RG_WIRE_INLINE guint8 *put_key(guint8 *at, gboolean compact, const RgRow *row) {
-  return rg_wire_put_bytes(rg_wire_put_field(at, compact, T_STRING, HB1_TROW_RESULT_ROW, 0), compact, row->key);
+  return rg_wire_put_bytes_field(at, compact, row->key, HB1_TROW_RESULT_ROW, 0);
 }
 
 RG_WIRE_INLINE guint put_cells(guint8 **cursor, gboolean compact, const RgRow *row) {
