@@ -35,7 +35,7 @@ class Wire : public testing::TestWithParam<bool> {
     g_auto(RgWireWriter) out = {};
     out.compact = compact;
     write(&out);
-    return Text(out);
+    return Text(rg_slice(out.data, out.len));
   }
 
   static std::string Struct(const std::function<void(RgWireWriter *)> &fields) {
