@@ -7,9 +7,7 @@
 #include "clients/cli/shell/rg-init-script.h"
 #include "clients/cli/shell/rg-shell-main.h"
 #include "clients/cli/transfer/rg-transfer.h"
-#include "server/cli/rg-offline-commands.h"
-#include "server/cli/rg-serve-main.h"
-#include "server/cli/rg-user-main.h"
+#include "server/cli/rg-server-commands.h"
 
 enum { EXIT_USAGE = 2 };
 

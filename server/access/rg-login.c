@@ -53,7 +53,8 @@ RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity) {
   RgLogin *self = g_new0(RgLogin, 1);
   self->access = access;
   self->identity = identity;
-  self->rejected = identity.refusal ? rg_principal_new(&access->realm, "stranger", identity.refusal) : NULL;
+  self->rejected =
+      identity.refusal ? rg_principal_new(&access->realm, "unauthenticated client", identity.refusal) : NULL;
   apply_reload(self);
   return self;
 }

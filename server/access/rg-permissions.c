@@ -9,10 +9,6 @@ typedef struct {
   RgScope scope; /* in @text */
 } Grant;
 
-struct RgPermissions {
-  GArray *grants;
-};
-
 const char *rg_permission_name(RgPermission permission) {
   static const char *const names[] = {"read", "write", "admin"};
   return names[permission];
@@ -68,15 +64,9 @@ static void clear_grant(gpointer grant) {
 }
 
 RgPermissions *rg_permissions_new(void) {
-  RgPermissions *self = g_new(RgPermissions, 1);
-  self->grants = g_array_new(FALSE, FALSE, sizeof(Grant));
-  g_array_set_clear_func(self->grants, clear_grant);
+  RgPermissions *self = g_array_new(FALSE, FALSE, sizeof(Grant));
+  g_array_set_clear_func(self, clear_grant);
   return self;
-}
-
-void rg_permissions_free(RgPermissions *self) {
-  g_array_unref(self->grants);
-  g_free(self);
 }
 
 gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error) {
@@ -91,14 +81,14 @@ gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const 
       return FALSE;
     }
     grant.text = g_steal_pointer(&text);
-    g_array_append_val(self->grants, grant);
+    g_array_append_val(self, grant);
   }
   return TRUE;
 }
 
 static gboolean find_grant(const RgPermissions *self, RgPermission permission, RgScope scope, gboolean or_inside) {
-  for (guint i = 0; i < self->grants->len; i++) {
-    const Grant *grant = &g_array_index(self->grants, Grant, i);
+  for (guint i = 0; i < self->len; i++) {
+    const Grant *grant = &g_array_index(self, Grant, i);
     if (grant->permission >= permission && (covers(grant->scope, scope) || (or_inside && covers(scope, grant->scope))))
       return TRUE;
   }
@@ -115,8 +105,8 @@ gboolean rg_permissions_allow_within(const RgPermissions *self, RgPermission per
 
 char *rg_permissions_list(const RgPermissions *self, RgPermission permission) {
   GString *list = g_string_new(NULL);
-  for (guint i = 0; i < self->grants->len; i++) {
-    const Grant *grant = &g_array_index(self->grants, Grant, i);
+  for (guint i = 0; i < self->len; i++) {
+    const Grant *grant = &g_array_index(self, Grant, i);
     if (grant->permission == permission)
       g_string_append_printf(list, "%s%s", list->len > 0 ? ";" : "", grant->text);
   }

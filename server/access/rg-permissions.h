@@ -29,11 +29,10 @@ RgScope rg_scope_of_namespace(const char *name);
 /* Returns: (transfer full): `*`, `NAMESPACE:*` or a table's name, safe to put in a message. */
 char *rg_scope_show(RgScope self);
 
-typedef struct RgPermissions RgPermissions;
+typedef GArray RgPermissions;
 
+/* Returns: (transfer full): an empty set; free it with g_array_unref(). */
 RgPermissions *rg_permissions_new(void);
-void rg_permissions_free(RgPermissions *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgPermissions, rg_permissions_free)
 
 /* Grants @permission on each scope in @list, which is separated by semicolons, commas or spaces. */
 gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error);

@@ -12,14 +12,14 @@ RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *ref
 }
 
 void rg_principal_free(RgPrincipal *self) {
-  g_clear_pointer(&self->permissions, rg_permissions_free);
+  g_clear_pointer(&self->permissions, g_array_unref);
   g_free(self->title);
   g_free(self);
 }
 
 void rg_principal_set_permissions(RgPrincipal *self, RgPermissions *permissions, RgPrincipal *enclosing) {
   RG_HOLD(&self->lock);
-  g_clear_pointer(&self->permissions, rg_permissions_free);
+  g_clear_pointer(&self->permissions, g_array_unref);
   self->permissions = permissions;
   self->enclosing = enclosing;
 }

@@ -58,7 +58,7 @@ void rg_user_entry_free(RgUserEntry *self) {
   g_free(self->title);
   g_clear_object(&self->range);
   g_free(self->password_hash);
-  g_clear_pointer(&self->permissions, rg_permissions_free);
+  g_clear_pointer(&self->permissions, g_array_unref);
   g_free(self);
 }
 

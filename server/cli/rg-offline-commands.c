@@ -1,4 +1,4 @@
-#include "server/cli/rg-offline-commands.h"
+#include "server/cli/rg-server-commands.h"
 
 #include "store/leveldb/offline/rg-offline.h"
 

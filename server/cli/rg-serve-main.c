@@ -1,4 +1,4 @@
-#include "server/cli/rg-serve-main.h"
+#include "server/cli/rg-server-commands.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -138,7 +138,7 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
     *temporary = rg_temporary_dir_new(error);
     if (*temporary == NULL)
       return NULL;
-    options->data_dir = g_strdup((*temporary)->path);
+    options->data_dir = g_strdup(*temporary);
   }
   return rg_local_store_open(options->data_dir, &options->store, error);
 }

@@ -298,16 +298,11 @@ gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GEr
 }
 
 void rg_serve_options_clear(RgServeOptions *self) {
-  g_free(self->data_dir);
-  g_free(self->cluster);
-  g_free(self->init_script);
+  for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+    if (rows[i].read == read_text || rows[i].read == read_cluster)
+      g_free(G_STRUCT_MEMBER(char *, self, rows[i].offset));
+  }
   g_free(self->bind_origin);
-  g_free(self->socket_path);
-  g_free(self->auth_file);
-  g_free(self->tls_cert);
-  g_free(self->tls_key);
-  g_free(self->tls_client_ca);
-  g_free(self->config_file);
   g_strfreev(self->bind_addresses);
   g_free(self->advertised_host);
   g_clear_pointer(&self->ports, g_array_unref);

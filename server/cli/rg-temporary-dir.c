@@ -61,13 +61,10 @@ RgTemporaryDir *rg_temporary_dir_new(GError **error) {
                 parent, g_strerror(errno));
     return NULL;
   }
-  RgTemporaryDir *self = g_new0(RgTemporaryDir, 1);
-  self->path = g_steal_pointer(&path);
-  return self;
+  return g_steal_pointer(&path);
 }
 
 void rg_temporary_dir_free(RgTemporaryDir *self) {
-  remove_tree(self->path);
-  g_free(self->path);
+  remove_tree(self);
   g_free(self);
 }

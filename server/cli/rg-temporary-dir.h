@@ -6,9 +6,7 @@
 
 G_BEGIN_DECLS
 
-typedef struct {
-  char *path;
-} RgTemporaryDir;
+typedef char RgTemporaryDir; /* its path */
 
 /* Creates an empty, private directory, and deletes any that this user's killed servers left behind.
  * Returns: (transfer full) */

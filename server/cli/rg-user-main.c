@@ -1,4 +1,4 @@
-#include "server/cli/rg-user-main.h"
+#include "server/cli/rg-server-commands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,24 +82,14 @@ static gboolean copy_owner_and_mode(const char *path, int fd) {
   return fchown(fd, old.st_uid, old.st_gid) == 0 && fchmod(fd, old.st_mode & ACCESSPERMS) == 0;
 }
 
-static gboolean write_all(int fd, const GString *text) {
-  for (gsize done = 0; done < text->len;) {
-    gssize written = write(fd, text->str + done, text->len - done);
-    if (written < 0)
-      return FALSE;
-    done += (gsize)written;
-  }
-  return TRUE;
-}
-
 /* A server that reloads meanwhile, or after a crash, sees the old file or the new. */
 static gboolean replace_file(const char *path, int directory_fd, const GString *text, GError **error) {
   g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
   int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, NEW_FILE_MODE);
   if (fd < 0)
     return fail_to_write(path, error);
-  gboolean replaced = (copy_owner_and_mode(path, fd) && write_all(fd, text) && fsync(fd) == 0 &&
-                       rename(temporary, path) == 0 && fsync(directory_fd) == 0) ||
+  gboolean replaced = (copy_owner_and_mode(path, fd) && dprintf(fd, "%s", text->str) == (int)text->len &&
+                       fsync(fd) == 0 && rename(temporary, path) == 0 && fsync(directory_fd) == 0) ||
                       fail_to_write(path, error);
   close(fd);
   if (!replaced)

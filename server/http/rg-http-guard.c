@@ -24,12 +24,8 @@ static gboolean cannot_be_rebound(RgSlice name) {
     return TRUE;
   gboolean v6 = name.len > 2 && name.data[0] == '[' && name.data[name.len - 1] == ']';
   RgSlice number = v6 ? rg_slice(name.data + 1, name.len - 2) : name;
-  char text[INET6_ADDRSTRLEN] = "";
-  if (number.len >= sizeof text)
-    return FALSE;
-  memcpy(text, number.data, number.len);
-  struct in6_addr address;
-  return inet_pton(v6 ? AF_INET6 : AF_INET, text, &address) == 1;
+  g_autofree char *text = g_strndup((const char *)number.data, number.len);
+  return inet_pton(v6 ? AF_INET6 : AF_INET, text, &(struct in6_addr){0}) == 1;
 }
 
 static gboolean is_own_origin(RgSlice origin, RgSlice host) {

@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <stdio.h>
-#include <time.h>
 
 static const char *level_name(GLogLevelFlags level) {
   if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL))
@@ -14,13 +13,10 @@ static void write_line(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, c
                        G_GNUC_UNUSED gpointer data) {
   if (level & G_LOG_LEVEL_DEBUG)
     return;
-  gint64 now_ms = g_get_real_time() / 1000;
-  time_t seconds = now_ms / 1000;
-  struct tm utc;
-  char stamp[sizeof "2000-01-01T00:00:00"];
-  strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&seconds, &utc));
+  g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+  g_autofree char *stamp = g_date_time_format(now, "%FT%T");
   g_autofree char *one_line = g_strdelimit(g_strdup(message), "\r\n\033", ' ');
-  fprintf(stderr, "%s.%03dZ %s %s\n", stamp, (int)(now_ms % 1000), level_name(level), one_line);
+  fprintf(stderr, "%s.%03dZ %s %s\n", stamp, g_date_time_get_microsecond(now) / 1000, level_name(level), one_line);
 }
 
 void rg_log_start(void) {

@@ -25,7 +25,6 @@ typedef struct RgThreadCounters RgThreadCounters;
 
 RgMetrics *rg_metrics_new(void);
 void rg_metrics_free(RgMetrics *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgMetrics, rg_metrics_free)
 
 /* Returns: (transfer none): new counters for one thread, which last as long as the metrics. */
 RgThreadCounters *rg_metrics_add_thread(RgMetrics *self);

@@ -24,7 +24,6 @@ typedef struct RgSlowLog RgSlowLog;
 
 RgSlowLog *rg_slow_log_new(void);
 void rg_slow_log_free(RgSlowLog *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSlowLog, rg_slow_log_free)
 
 /* Keeps a copy of @call, and logs it. */
 void rg_slow_log_add(RgSlowLog *self, const RgSlowCall *call);

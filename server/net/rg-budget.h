@@ -21,7 +21,6 @@ typedef struct {
 
 RgBudget *rg_budget_new(gsize limit_bytes);
 void rg_budget_free(RgBudget *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgBudget, rg_budget_free)
 
 /* For optional work, such as read-ahead: succeeds only while the budget is mostly free. */
 gboolean rg_budget_take_spare(RgBudget *self, gsize bytes);

@@ -40,9 +40,9 @@ void rg_connection_table_free(RgConnectionTable *self) {
   g_free(self);
 }
 
-void rg_connection_table_read_stats(RgConnectionTable *self, RgServerStats *stats) {
+RgServerStats rg_connection_table_stats(RgConnectionTable *self) {
   RG_HOLD(&self->lock);
-  *stats = self->stats;
+  return self->stats;
 }
 
 static RgConnection *take_unused(RgConnectionTable *self) {

@@ -29,5 +29,5 @@ void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection
  * soon. */
 gboolean rg_connection_table_reap(RgConnectionTable *self, RgReapMode mode);
 
-/* Sets the connection counters of @stats, and zeroes the rest. */
-void rg_connection_table_read_stats(RgConnectionTable *self, RgServerStats *stats);
+/* Returns the connection counters; the other fields are 0. */
+RgServerStats rg_connection_table_stats(RgConnectionTable *self);

@@ -54,8 +54,7 @@ gboolean rg_address_parse_host(RgAddress *address, const char *text) {
 }
 
 static gboolean turn_on(int fd, int level, int option) {
-  int on = 1;
-  return setsockopt(fd, level, option, &on, sizeof on) == 0;
+  return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
 }
 
 /* Accepted sockets inherit these. There is no idle timeout, so TCP keep-alive is what detects vanished clients. */

@@ -127,12 +127,6 @@ static gboolean accept_pending(RgServer *self, RgListener *listener) {
   return !failed;
 }
 
-static guint count_connections(RgServer *self) {
-  RgServerStats stats;
-  rg_connection_table_read_stats(self->connections, &stats);
-  return stats.connections;
-}
-
 static void *run_acceptor(void *data) {
   RgServer *self = data;
   pthread_setname_np(pthread_self(), "rg-acceptor");
@@ -146,7 +140,7 @@ static void *run_acceptor(void *data) {
   gint64 next_reap_us = 0;
   guint n_fds = n_listeners + 1;
   while (!self->context.stopping) {
-    gboolean idle = n_fds > 1 && count_connections(self) == 0;
+    gboolean idle = n_fds > 1 && rg_connection_table_stats(self->connections).connections == 0;
     poll(fds, n_fds, idle ? -1 : pause_ms);
     for (guint i = 1; i < n_fds; i++) {
       if (fds[i].revents != 0 && !accept_pending(self, self->listeners->pdata[i - 1]))
@@ -228,7 +222,7 @@ void rg_server_stop(RgServer *self) {
   self->context.stopping = TRUE;
   close_ports(self);
   gint64 deadline_us = g_get_monotonic_time() + STOP_TIMEOUT_US;
-  while (count_connections(self) > 0) {
+  while (rg_connection_table_stats(self->connections).connections > 0) {
     self->aborting = g_get_monotonic_time() > deadline_us;
     rg_connection_table_reap(self->connections, self->aborting ? RG_REAP_ALL : RG_REAP_STOPPING);
     g_usleep(STOPPING_REAP_INTERVAL_US);
@@ -252,12 +246,11 @@ void rg_server_free(RgServer *self) {
 }
 
 RgServerStats rg_server_stats(RgServer *self) {
-  RgServerStats stats;
-  rg_connection_table_read_stats(self->connections, &stats);
+  RgServerStats stats = rg_connection_table_stats(self->connections);
   stats.workers = rg_workers_count(self->workers);
   stats.process_limit_bytes = self->options.process_bytes;
   stats.buffer_bytes = rg_budget_used_bytes(self->context.budget);
-  stats.buffer_limit_bytes = rg_budget_limit_bytes(self->context.budget);
+  stats.buffer_limit_bytes = self->options.buffer_bytes;
   stats.anonymous_bytes = read_anonymous_bytes();
   return stats;
 }

@@ -34,10 +34,6 @@ static json_t *json_of_message(const char *message) {
   return valid != NULL ? json_string(valid) : json_null();
 }
 
-static json_t *json_of_count(guint64 count) {
-  return json_integer((json_int_t)count);
-}
-
 /* ---- The overview ---- */
 
 static json_t *describe_methods(const GArray *methods) {
@@ -46,10 +42,10 @@ static json_t *describe_methods(const GArray *methods) {
     const RgMethodCounts *counts = &g_array_index(methods, RgMethodCounts, i);
     json_t *buckets = json_array();
     for (guint b = 0; b <= RG_LATENCY_BOUNDS; b++)
-      json_array_append_new(buckets, json_of_count(counts->buckets[b]));
+      json_array_append_new(buckets, json_integer(counts->buckets[b]));
     json_array_append_new(
         list, json_pack("{ss ss so so so}", "api", counts->front_end, "method", counts->method, "calls",
-                        json_of_count(counts->calls), "errors", json_of_count(counts->errors), "buckets", buckets));
+                        json_integer(counts->calls), "errors", json_integer(counts->errors), "buckets", buckets));
   }
   return list;
 }
@@ -65,8 +61,8 @@ static json_t *describe_bar(RgRegionInfo *const *regions, guint count) {
   }
   return json_pack("{so so si so so so so so}", "start", json_of_key(rg_slice_of_bytes(regions[0]->start)), "end",
                    json_of_key(rg_slice_of_bytes(regions[count - 1]->end)), "regions", (int)count, "id",
-                   json_integer(sum.id), "bytes", json_of_count(sum.size_bytes), "read", json_of_count(sum.rows_read),
-                   "written", json_of_count(sum.rows_written), "fault", json_of_message(sum.fault));
+                   json_integer(sum.id), "bytes", json_integer(sum.size_bytes), "read", json_integer(sum.rows_read),
+                   "written", json_integer(sum.rows_written), "fault", json_of_message(sum.fault));
 }
 
 static json_t *describe_table(const RgTableStatus *table) {
@@ -77,7 +73,7 @@ static json_t *describe_table(const RgTableStatus *table) {
   for (guint i = 0; i < n_regions; i += per_bar)
     json_array_append_new(bars, describe_bar(regions + i, MIN(per_bar, n_regions - i)));
   return json_pack("{so sb si so so}", "name", json_of_message(table->schema->name), "enabled", table->schema->enabled,
-                   "regions", (int)n_regions, "bytes", json_of_count(table->size_bytes), "bars", bars);
+                   "regions", (int)n_regions, "bytes", json_integer(table->size_bytes), "bars", bars);
 }
 
 static json_t *describe_events(const GPtrArray *events) {
@@ -128,8 +124,8 @@ void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrA
       {"fault", json_of_message(snapshot->store->fault)},
       {"connections", json_integer(snapshot->server.connections)},
       {"scanners", json_integer(snapshot->scanners)},
-      {"memoryBytes", json_of_count(snapshot->server.anonymous_bytes)},
-      {"budgetBytes", json_of_count(snapshot->server.process_limit_bytes)},
+      {"memoryBytes", json_integer(snapshot->server.anonymous_bytes)},
+      {"budgetBytes", json_integer(snapshot->server.process_limit_bytes)},
       {"boundsUs", bounds},
       {"methods", describe_methods(snapshot->methods)},
       {"tableCount", json_integer(snapshot->tables->len)},
