@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "clients/cli/bench/rg-bench-main.h"
-#include "clients/cli/shell/rg-init-script.h"
 #include "clients/cli/shell/rg-shell-main.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "server/cli/rg-server-commands.h"

@@ -45,6 +45,12 @@ static void free_blocks(RgArenaBlock *block) {
   }
 }
 
+RgSlice rg_arena_unescape(RgArena *self, RgSlice text) {
+  g_autoptr(GString) bytes = g_string_new(NULL);
+  rg_slice_append_unescaped(text, bytes);
+  return rg_arena_copy(self, rg_slice_of_string(bytes));
+}
+
 void rg_arena_reset(RgArena *self) {
   RgArenaBlock *newest = self->blocks;
   if (newest == NULL || newest->size > LARGEST_BLOCK_BYTES) {

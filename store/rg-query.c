@@ -9,6 +9,20 @@ void rg_scan_set_bounds(RgScan *self, RgSlice start, RgSlice stop) {
   self->stop_inclusive = start.len > 0 && rg_slice_equal(start, stop);
 }
 
+void rg_scan_narrow_to_prefix(RgScan *self, RgSlice prefix, RgArena *arena) {
+  RgSlice *low = self->reversed ? &self->stop : &self->start, *high = self->reversed ? &self->start : &self->stop;
+  g_autoptr(GString) end = g_string_new(NULL);
+  rg_slice_prefix_end(prefix, end);
+  if (rg_slice_compare(*low, prefix) < 0) {
+    *low = prefix;
+    *(self->reversed ? &self->stop_inclusive : &self->start_inclusive) = TRUE;
+  }
+  if (end->len > 0 && (high->len == 0 || rg_slice_compare(*high, rg_slice_of_string(end)) >= 0)) {
+    *high = rg_arena_copy(arena, rg_slice_of_string(end));
+    *(self->reversed ? &self->start_inclusive : &self->stop_inclusive) = FALSE;
+  }
+}
+
 static gboolean check_time(RgTimeRange time, GError **error) {
   if (time.min >= 0 && time.max >= time.min)
     return TRUE;

@@ -85,6 +85,9 @@ static inline RgScan rg_scan_default(void) {
 /* Sets the bounds as HBase's gateways read them: the stop is exclusive, but equal bounds select that one row. */
 void rg_scan_set_bounds(RgScan *self, RgSlice start, RgSlice stop);
 
+/* Narrows the bounds to the keys that start with @prefix, which it borrows. A new bound is allocated in @arena. */
+void rg_scan_narrow_to_prefix(RgScan *self, RgSlice prefix, RgArena *arena);
+
 /* The argument checks that the store makes; they fail with RG_ERROR_ILLEGAL_ARGUMENT. */
 gboolean rg_query_check(const RgQuery *self, GError **error);
 gboolean rg_scan_check(const RgScan *self, GError **error);

@@ -7,22 +7,6 @@
 
 /* ---- GET /table/prefix* ---- */
 
-/* Narrows the bounds of @scan to the keys that start with @prefix. */
-static void restrict_to_prefix(RgExchange *self, RgSlice prefix, RgScan *scan) {
-  RgSlice *low = scan->reversed ? &scan->stop : &scan->start;
-  RgSlice *high = scan->reversed ? &scan->start : &scan->stop;
-  if (rg_slice_compare(*low, prefix) < 0) {
-    *low = prefix;
-    *(scan->reversed ? &scan->stop_inclusive : &scan->start_inclusive) = TRUE;
-  }
-  g_autoptr(GString) end = g_string_new(NULL);
-  rg_slice_prefix_end(prefix, end);
-  if (end->len > 0 && (high->len == 0 || rg_slice_compare(*high, rg_slice_of_string(end)) >= 0)) {
-    *high = rg_arena_copy(&self->arena, rg_slice_of_string(end));
-    *(scan->reversed ? &scan->start_inclusive : &scan->stop_inclusive) = FALSE;
-  }
-}
-
 static void read_column_parameters(RgExchange *self, RgQuery *query) {
   RgSlice parameters = self->request->query;
   RgColumn *columns = rg_arena_new(&self->arena, RgColumn, parameters.len / strlen("column="));
@@ -58,7 +42,8 @@ void rg_route_scan(RgExchange *self) {
   scan.batch = (guint)MAX(batch, 0);
   rg_scan_set_bounds(&scan, rg_exchange_key(self, rg_exchange_parameter(self, "startrow")),
                      rg_exchange_key(self, rg_exchange_parameter(self, "endrow")));
-  restrict_to_prefix(self, rg_exchange_key(self, rg_slice(self->path[1].data, self->path[1].len - 1)), &scan);
+  RgSlice prefix = rg_exchange_key(self, rg_slice(self->path[1].data, self->path[1].len - 1));
+  rg_scan_narrow_to_prefix(&scan, prefix, &self->arena);
   if (!rg_exchange_choose_reply(self, RG_CELL_FORMATS))
     return;
 

@@ -9,10 +9,23 @@
 RG_FILTER_KINDS(DECLARE)
 const RgFilterDescriptor *const rg_filter_descriptors[RG_N_FILTER_KINDS] = {RG_FILTER_KINDS(ADDRESS)};
 
-/* Both end in NULL, and are filled on first use. */
+const RgComparatorDescriptor rg_comparator_descriptors[RG_N_COMPARATOR_KINDS] = {
+    [RG_COMPARATOR_BINARY] = {"BinaryComparator", &pb__operand__descriptor},
+    [RG_COMPARATOR_BINARY_PREFIX] = {"BinaryPrefixComparator", &pb__operand__descriptor},
+    [RG_COMPARATOR_BINARY_COMPONENT] = {"BinaryComponentComparator", &pb__component__descriptor},
+    [RG_COMPARATOR_LONG] = {"LongComparator", &pb__operand__descriptor},
+    [RG_COMPARATOR_BIG_DECIMAL] = {"BigDecimalComparator", &pb__operand__descriptor},
+    [RG_COMPARATOR_BIT] = {"BitComparator", &pb__operand__descriptor},
+    [RG_COMPARATOR_NULL] = {"NullComparator", &pb__empty__descriptor},
+    [RG_COMPARATOR_SUBSTRING] = {"SubstringComparator", &pb__bytes__descriptor},
+    [RG_COMPARATOR_REGEX] = {"RegexStringComparator", &pb__regex__descriptor},
+};
+
+/* These end in NULL, and are filled on first use. */
 static GOnce names_listed = G_ONCE_INIT;
 static const char *filter_names[RG_N_FILTER_KINDS + 1];
 static const char *text_names[RG_N_FILTER_KINDS + 1];
+static const char *comparator_names[RG_N_COMPARATOR_KINDS + 1];
 
 static void *list_names(G_GNUC_UNUSED void *unused) {
   gsize n_in_text = 0;
@@ -21,21 +34,11 @@ static void *list_names(G_GNUC_UNUSED void *unused) {
     if (rg_filter_descriptors[kind]->syntax == RG_IN_TEXT)
       text_names[n_in_text++] = filter_names[kind];
   }
+  for (RgComparatorKind kind = 0; kind < RG_N_COMPARATOR_KINDS; kind++)
+    comparator_names[kind] = rg_comparator_descriptors[kind].name;
   qsort(text_names, n_in_text, sizeof *text_names, rg_order_texts);
   return NULL;
 }
-
-static const char *const comparator_names[RG_N_COMPARATOR_KINDS + 1] = {
-    [RG_COMPARATOR_BINARY] = "BinaryComparator",
-    [RG_COMPARATOR_BINARY_PREFIX] = "BinaryPrefixComparator",
-    [RG_COMPARATOR_BINARY_COMPONENT] = "BinaryComponentComparator",
-    [RG_COMPARATOR_LONG] = "LongComparator",
-    [RG_COMPARATOR_BIG_DECIMAL] = "BigDecimalComparator",
-    [RG_COMPARATOR_BIT] = "BitComparator",
-    [RG_COMPARATOR_NULL] = "NullComparator",
-    [RG_COMPARATOR_SUBSTRING] = "SubstringComparator",
-    [RG_COMPARATOR_REGEX] = "RegexStringComparator",
-};
 
 const char *const rg_compare_op_names[] = {"LESS",    "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL",
                                            "GREATER", "NO_OP",         NULL};
@@ -54,11 +57,12 @@ const char *rg_filter_kind_name(RgFilterKind kind) {
 }
 
 const char *rg_comparator_kind_name(RgComparatorKind kind) {
-  return comparator_names[kind];
+  return rg_comparator_descriptors[kind].name;
 }
 
 /* Returns the index of @name in @known, or -1. */
 static int find_class(RgSlice name, const char *const *known, const char *what, GError **error) {
+  g_once(&names_listed, list_names, NULL);
   for (int i = 0; known[i] != NULL; i++) {
     if (rg_slice_equal(name, rg_slice_of_text(known[i])))
       return i;
@@ -72,7 +76,6 @@ static int find_class(RgSlice name, const char *const *known, const char *what, 
 }
 
 gboolean rg_filter_kind_parse(RgSlice name, RgFilterKind *kind, GError **error) {
-  g_once(&names_listed, list_names, NULL);
   int index = find_class(name, filter_names, "filter", error);
   *kind = (RgFilterKind)MAX(index, 0);
   return index >= 0;

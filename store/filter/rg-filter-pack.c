@@ -23,27 +23,19 @@ static Pb__Named *name_payload(const char *class_name, GBytes *payload, RgArena 
 
 static GBytes *pack_comparator(const RgComparator *comparator) {
   ProtobufCBinaryData operand = rg_slice_to_field(comparator->operand);
-  switch (comparator->kind) {
-    case RG_COMPARATOR_NONE:
-    case RG_COMPARATOR_NULL:
-      return g_bytes_new(NULL, 0);
-    case RG_COMPARATOR_SUBSTRING:
-      return PACK(Bytes, bytes, .bytes = operand);
-    case RG_COMPARATOR_REGEX:
-      return PACK(Regex, regex, .pattern = operand, .flags = (gint32)comparator->regex_flags,
-                  .charset = rg_slice_to_field(rg_slice_of_text(comparator->latin1 ? "ISO-8859-1" : "UTF-8")),
-                  OPTIONAL_BYTES(engine, rg_slice_of_text("JAVA")));
-    case RG_COMPARATOR_BINARY_COMPONENT:
-      return PACK(Component, component, .operand = operand, .offset = comparator->offset);
-    case RG_COMPARATOR_BINARY:
-    case RG_COMPARATOR_BINARY_PREFIX:
-    case RG_COMPARATOR_LONG:
-    case RG_COMPARATOR_BIG_DECIMAL:
-    case RG_COMPARATOR_BIT:
-      return PACK(Operand, operand, .operand = MESSAGE(MaybeBytes, maybe_bytes, OPTIONAL(bytes, TRUE, operand)),
-                  OPTIONAL(bit_op, comparator->kind == RG_COMPARATOR_BIT, comparator->bit_op));
-  }
-  g_assert_not_reached();
+  const ProtobufCMessageDescriptor *message = rg_comparator_descriptors[comparator->kind].message;
+  if (message == &pb__empty__descriptor)
+    return g_bytes_new(NULL, 0);
+  if (message == &pb__bytes__descriptor)
+    return PACK(Bytes, bytes, .bytes = operand);
+  if (message == &pb__regex__descriptor)
+    return PACK(Regex, regex, .pattern = operand, .flags = (gint32)comparator->regex_flags,
+                .charset = rg_slice_to_field(rg_slice_of_text(comparator->latin1 ? "ISO-8859-1" : "UTF-8")),
+                OPTIONAL_BYTES(engine, rg_slice_of_text("JAVA")));
+  if (message == &pb__component__descriptor)
+    return PACK(Component, component, .operand = operand, .offset = comparator->offset);
+  return PACK(Operand, operand, .operand = MESSAGE(MaybeBytes, maybe_bytes, OPTIONAL(bytes, TRUE, operand)),
+              OPTIONAL(bit_op, comparator->kind == RG_COMPARATOR_BIT, comparator->bit_op));
 }
 
 static Pb__Test *test_of(const RgFilterSpec *spec, RgArena *arena) {

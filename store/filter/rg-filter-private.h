@@ -92,6 +92,13 @@ typedef struct {
 
 extern const RgFilterDescriptor *const rg_filter_descriptors[RG_N_FILTER_KINDS];
 
+typedef struct {
+  const char *name;                          /* of the Java class */
+  const ProtobufCMessageDescriptor *message; /* its wire form */
+} RgComparatorDescriptor;
+
+extern const RgComparatorDescriptor rg_comparator_descriptors[RG_N_COMPARATOR_KINDS];
+
 struct RgFilter {
   const RgFilterDescriptor *descriptor;
   RgFilterSpec spec; /* its qualifiers and timestamps are sorted */

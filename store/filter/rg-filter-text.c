@@ -328,12 +328,6 @@ static RgFilter *combine(Parser *self, RgFilterKind kind, RgFilter *const *membe
 }
 
 static RgFilter *parse_list(Parser *self, RgFilterKind kind);
-static RgFilter *parse_term(Parser *self);
-
-static RgFilter *parse_wrapped(Parser *self, RgFilterKind kind) {
-  g_autoptr(RgFilter) member = parse_term(self);
-  return member ? combine(self, kind, &member, 1) : NULL;
-}
 
 static RgFilter *parse_group(Parser *self) {
   g_autoptr(RgFilter) filter = parse_list(self, RG_FILTER_OR);
@@ -343,13 +337,14 @@ static RgFilter *parse_group(Parser *self) {
 static RgFilter *parse_term(Parser *self) {
   if (!rg_filter_check_depth(++self->depth, self->error))
     return NULL;
+  gboolean skips = accept_keyword(self, "SKIP");
   RgFilter *filter;
-  if (accept_keyword(self, "SKIP"))
-    filter = parse_wrapped(self, RG_FILTER_SKIP);
-  else if (accept_keyword(self, "WHILE"))
-    filter = parse_wrapped(self, RG_FILTER_WHILE);
-  else
+  if (skips || accept_keyword(self, "WHILE")) {
+    g_autoptr(RgFilter) member = parse_term(self);
+    filter = member ? combine(self, skips ? RG_FILTER_SKIP : RG_FILTER_WHILE, &member, 1) : NULL;
+  } else {
     filter = accept(self, '(') ? parse_group(self) : parse_call(self);
+  }
   self->depth--;
   return filter;
 }

@@ -12,19 +12,6 @@ typedef struct {
   GError **error;
 } Reader;
 
-/* The message in the payload of each comparator class. */
-static const ProtobufCMessageDescriptor *const comparator_types[RG_N_COMPARATOR_KINDS] = {
-    [RG_COMPARATOR_BINARY] = &pb__operand__descriptor,
-    [RG_COMPARATOR_BINARY_PREFIX] = &pb__operand__descriptor,
-    [RG_COMPARATOR_BINARY_COMPONENT] = &pb__component__descriptor,
-    [RG_COMPARATOR_LONG] = &pb__operand__descriptor,
-    [RG_COMPARATOR_BIG_DECIMAL] = &pb__operand__descriptor,
-    [RG_COMPARATOR_BIT] = &pb__operand__descriptor,
-    [RG_COMPARATOR_NULL] = &pb__empty__descriptor,
-    [RG_COMPARATOR_SUBSTRING] = &pb__bytes__descriptor,
-    [RG_COMPARATOR_REGEX] = &pb__regex__descriptor,
-};
-
 static void *unpack(Reader *self, const ProtobufCMessageDescriptor *type, RgSlice bytes, const char *what) {
   return rg_protobuf_unpack(type, bytes, what, &self->arena, MAX_UNPACKED_BYTES, self->error);
 }
@@ -63,32 +50,21 @@ static gboolean read_regex(Reader *self, const Pb__Regex *message, RgComparator 
 static gboolean read_comparator(Reader *self, const Pb__Named *named, RgComparator *comparator) {
   if (!rg_comparator_kind_parse(class_name(named), &comparator->kind, self->error))
     return FALSE;
-  const void *message = unpack(self, comparator_types[comparator->kind], rg_slice_of_field(named->payload),
-                               rg_comparator_kind_name(comparator->kind));
+  const RgComparatorDescriptor *descriptor = &rg_comparator_descriptors[comparator->kind];
+  const void *message = unpack(self, descriptor->message, rg_slice_of_field(named->payload), descriptor->name);
   if (message == NULL)
     return FALSE;
-  switch (comparator->kind) {
-    case RG_COMPARATOR_NULL:
-      return TRUE;
-    case RG_COMPARATOR_REGEX:
-      return read_regex(self, message, comparator);
-    case RG_COMPARATOR_SUBSTRING:
-      comparator->operand = rg_slice_of_field(((const Pb__Bytes *)message)->bytes);
-      return TRUE;
-    case RG_COMPARATOR_BINARY_COMPONENT:
-      comparator->operand = rg_slice_of_field(((const Pb__Component *)message)->operand);
-      comparator->offset = ((const Pb__Component *)message)->offset;
-      return TRUE;
-    case RG_COMPARATOR_NONE:
-    case RG_COMPARATOR_BINARY:
-    case RG_COMPARATOR_BINARY_PREFIX:
-    case RG_COMPARATOR_LONG:
-    case RG_COMPARATOR_BIG_DECIMAL:
-    case RG_COMPARATOR_BIT:
-      break;
+  if (descriptor->message == &pb__regex__descriptor)
+    return read_regex(self, message, comparator);
+  if (descriptor->message == &pb__bytes__descriptor) {
+    comparator->operand = rg_slice_of_field(((const Pb__Bytes *)message)->bytes);
+  } else if (descriptor->message == &pb__component__descriptor) {
+    comparator->operand = rg_slice_of_field(((const Pb__Component *)message)->operand);
+    comparator->offset = ((const Pb__Component *)message)->offset;
+  } else if (descriptor->message == &pb__operand__descriptor) {
+    comparator->operand = rg_slice_of_field(((const Pb__Operand *)message)->operand->bytes);
+    comparator->bit_op = (RgBitOp)((const Pb__Operand *)message)->bit_op;
   }
-  comparator->operand = rg_slice_of_field(((const Pb__Operand *)message)->operand->bytes);
-  comparator->bit_op = (RgBitOp)((const Pb__Operand *)message)->bit_op;
   return TRUE;
 }
 

@@ -59,23 +59,21 @@ static gboolean find_equal_range(const RgFilterSpec *spec, RgArena *arena, RgKey
   }
 }
 
+static gboolean add(GArray *ranges, RgKeyRange range) {
+  g_array_append_val(ranges, range);
+  return TRUE;
+}
+
 gboolean rg_key_ranges_add_comparison(GArray *ranges, const RgFilterSpec *spec, RgArena *arena) {
   RgKeyRange equal;
   if (!find_equal_range(spec, arena, &equal))
     return FALSE;
-  RgKeyRange below = {everything.start, equal.start};
-  RgKeyRange above = {equal.stop, everything.stop};
   if (rg_compare_op_holds(spec->op, -1))
-    g_array_append_val(ranges, below);
+    add(ranges, (RgKeyRange){everything.start, equal.start});
   if (rg_compare_op_holds(spec->op, 0))
-    g_array_append_val(ranges, equal);
-  if (rg_compare_op_holds(spec->op, 1) && rg_slice_is_set(above.start))
-    g_array_append_val(ranges, above);
-  return TRUE;
-}
-
-static gboolean add(GArray *ranges, RgKeyRange range) {
-  g_array_append_val(ranges, range);
+    add(ranges, equal);
+  if (rg_compare_op_holds(spec->op, 1) && rg_slice_is_set(equal.stop))
+    add(ranges, (RgKeyRange){equal.stop, everything.stop});
   return TRUE;
 }
 

@@ -1,7 +1,7 @@
-#include "clients/cli/shell/rg-completion.h"
+/* Tab completion of commands, options, and the names of tables, families and the like. */
 
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/rg-functions.h"
+#include "clients/cli/shell/rg-shell-private.h"
 
 #define WORD_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 

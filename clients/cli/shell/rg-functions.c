@@ -1,6 +1,7 @@
-#include "clients/cli/shell/rg-functions.h"
-
+/* Ruby's global functions. */
 #include <stdlib.h>
+
+#include "clients/cli/shell/rg-shell-private.h"
 
 enum { SLEEP_STEP_US = 20 * 1000 };
 

@@ -25,20 +25,18 @@ static RgLineEvent read_file(RgLineSource *input, G_GNUC_UNUSED const char *prom
   return RG_LINE_NONE_LEFT;
 }
 
-static void free_file(RgLineSource *input) {
-  g_free(input);
-}
-
 RgLineSource *rg_line_source_new_for_file(FILE *file, const char *name, RgLineSourceKind kind) {
   FileSource *self = g_new(FileSource, 1);
-  *self = (FileSource){{.kind = kind, .name = name, .read = read_file, .free = free_file}, file};
+  *self = (FileSource){{.kind = kind, .name = name, .read = read_file}, file};
   return &self->input;
 }
 
 void rg_line_source_free(RgLineSource *self) {
   if (self->line != NULL)
     g_string_free(self->line, TRUE);
-  self->free(self);
+  if (self->clear != NULL)
+    self->clear(self);
+  g_free(self);
 }
 
 static void drop_ending(GString *line, char byte) {

@@ -26,7 +26,7 @@ struct RgLineSource {
   RgLineSourceKind kind;
   const char *name; /* nullable */
   RgLineEvent (*read)(RgLineSource *self, const char *prompt, GString *line, GError **error);
-  void (*free)(RgLineSource *self);
+  void (*clear)(RgLineSource *self); /* nullable */
 
   guint n_lines;
   GString *line;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "clients/c/rg-endpoint.h"
-#include "clients/cli/shell/rg-terminal.h"
+#include "clients/cli/shell/rg-shell-private.h"
 #include "store/leveldb/rg-local-store.h"
 
 enum { EXIT_USAGE = 2 };
@@ -141,4 +141,34 @@ int rg_shell_main(int argc, char **argv) {
     return rg_error_is_argument(error) ? EXIT_USAGE : EXIT_FAILURE;
   }
   return run(&flags, store, script);
+}
+
+/* ---- `rowgate serve --init` ---- */
+
+static volatile sig_atomic_t was_interrupted;
+
+static void stop_init_script(G_GNUC_UNUSED int signal_number) {
+  was_interrupted = TRUE;
+  rg_shell_interrupt(running_shell);
+}
+
+/* Without SA_RESTART, a signal also ends the wait for a script that comes through a pipe. */
+gboolean rg_init_script_run(RgStore *store, FILE *script, const char *name) {
+  g_autoptr(RgShell) shell = rg_shell_new(store, &(RgShellOptions){.results = stderr, .stops_on_error = TRUE});
+  running_shell = shell;
+  struct sigaction action = {.sa_handler = stop_init_script}, on_int, on_term;
+  sigaction(SIGINT, &action, &on_int);
+  sigaction(SIGTERM, &action, &on_term);
+  sigset_t stop_signals, blocked;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_UNBLOCK, &stop_signals, &blocked);
+
+  run_script(shell, script, name);
+
+  pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+  sigaction(SIGINT, &on_int, NULL);
+  sigaction(SIGTERM, &on_term, NULL);
+  return !was_interrupted && rg_shell_exit_status(shell) == 0;
 }

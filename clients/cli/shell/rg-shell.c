@@ -6,7 +6,7 @@
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/java/rg-java.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
-#include "clients/cli/shell/rg-functions.h"
+#include "clients/cli/shell/rg-shell-private.h"
 
 enum { MAX_QUOTED_LINE_BYTES = 400 };
 

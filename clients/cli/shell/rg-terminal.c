@@ -1,4 +1,4 @@
-#include "clients/cli/shell/rg-terminal.h"
+/* Reads lines from the terminal with libedit. */
 
 #include <errno.h>
 #include <histedit.h>
@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 
 #include "clients/cli/shell/language/rg-utf8-text.h"
-#include "clients/cli/shell/rg-completion.h"
+#include "clients/cli/shell/rg-shell-private.h"
 
 #define HISTORY_FILE ".rowgate_history"
 
@@ -151,17 +151,16 @@ static RgLineEvent read_typed(RgLineSource *input, const char *prompt, GString *
   return RG_LINE_READ;
 }
 
-static void free_terminal(RgLineSource *input) {
+static void clear_terminal(RgLineSource *input) {
   Terminal *self = (Terminal *)input;
   g_clear_pointer(&self->editor, el_end);
   g_clear_pointer(&self->history, history_end);
   g_free(self->history_path);
-  g_free(self);
 }
 
 RgLineSource *rg_terminal_new(const RgShell *shell, RgStore *store, FILE *screen) {
   Terminal *self = g_new(Terminal, 1);
-  *self = (Terminal){.input = {.kind = RG_SOURCE_TYPED, .read = read_typed, .free = free_terminal},
+  *self = (Terminal){.input = {.kind = RG_SOURCE_TYPED, .read = read_typed, .clear = clear_terminal},
                      .shell = shell,
                      .store = store,
                      .screen = screen,

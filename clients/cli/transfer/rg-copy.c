@@ -4,17 +4,25 @@
 
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-loader.h"
-#include "clients/cli/transfer/rg-ranges.h"
 #include "clients/cli/transfer/rg-target.h"
 #include "clients/cli/transfer/rg-transfer-args.h"
 
 enum { CELLS_PER_UPDATE = 10000 };
 
-typedef struct {
+/* The copy or the comparison of one table. Threads take the key ranges between @splits in turn. */
+typedef struct Job Job;
+struct Job {
   const RgCopy *copy;
-  const char *table;
+  const RgSchema *schema;
+  const GPtrArray *splits;
+  gboolean (*run_range)(const Job *self, const RgScan *scan, GError **error);
   RgProgress *progress;
-} Job;
+  RgScan scan;
+
+  RgLock lock; /* guards the fields below */
+  guint n_started, n_done;
+  GError *failure; /* once set, no further range is started */
+};
 
 static gboolean contains_any_table(const RgNamespace *space, const GPtrArray *schemas) {
   for (guint i = 0; i < schemas->len; i++) {
@@ -44,26 +52,58 @@ gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError
   return spaces != NULL;
 }
 
-/* The scan lists the families explicitly, so that a family added to the source during the copy does not fail it. */
-static gboolean run_job(const Job *job, RgRangeJob run, const RgSchema *schema, const GPtrArray *splits,
-                        GError **error) {
-  g_autofree RgColumn *families = g_new0(RgColumn, schema->families->len);
-  for (guint i = 0; i < schema->families->len; i++)
-    families[i].family = rg_slice_of_text(((RgFamily *)schema->families->pdata[i])->name);
-  RgScan scan = rg_scan_default();
-  scan.batch = RG_CELLS_PER_PIECE;
-  scan.even_disabled = TRUE;
-  scan.query.columns = families;
-  scan.query.n_columns = schema->families->len;
-  scan.query.max_versions = G_MAXINT32;
-  scan.query.raw = job->copy->markers;
-  return rg_for_each_range(splits, &scan, job->copy->jobs, run, job, job->progress, error);
+static gboolean take_range(Job *self, RgScan *scan) {
+  RG_HOLD(&self->lock);
+  if (self->failure != NULL || self->n_started > self->splits->len)
+    return FALSE;
+  guint index = self->n_started++;
+  scan->start = rg_slice_of_bytes(index > 0 ? self->splits->pdata[index - 1] : NULL);
+  scan->stop = rg_slice_of_bytes(index < self->splits->len ? self->splits->pdata[index] : NULL);
+  return TRUE;
 }
 
-static gboolean copy_range(const RgScan *scan, const void *data, GError **error) {
-  const Job *job = data;
-  g_autoptr(RgCursor) cursor = rg_cursor_open(job->copy->from, job->table, scan, error);
-  g_autoptr(RgLoader) loader = rg_loader_new(job->copy->to, job->table, 1, job->progress);
+static void *run_ranges(void *job) {
+  Job *self = job;
+  for (RgScan scan = self->scan; take_range(self, &scan);) {
+    g_autoptr(GError) failure = NULL;
+    self->run_range(self, &scan, &failure);
+    RG_HOLD(&self->lock);
+    if (self->failure == NULL)
+      self->failure = g_steal_pointer(&failure);
+    rg_progress_set_fraction(self->progress, (double)++self->n_done / (self->splits->len + 1));
+  }
+  return NULL;
+}
+
+static gboolean run_job(Job *self, GError **error) {
+  self->scan = rg_scan_default();
+  self->scan.batch = RG_CELLS_PER_PIECE;
+  self->scan.even_disabled = TRUE;
+  self->scan.query.max_versions = G_MAXINT32;
+  self->scan.query.raw = self->copy->markers;
+  pthread_t threads[RG_MAX_JOBS];
+  guint n_others = 0, max_others = MIN(self->copy->jobs - 1, self->splits->len);
+  while (n_others < max_others && pthread_create(&threads[n_others], NULL, run_ranges, self) == 0)
+    n_others++;
+  run_ranges(self);
+  for (guint i = 0; i < n_others; i++)
+    pthread_join(threads[i], NULL);
+  if (self->failure != NULL)
+    g_propagate_error(error, self->failure);
+  return self->failure == NULL;
+}
+
+/* The scan lists the families explicitly, so that a family added to the source during the copy does not fail it. */
+static gboolean copy_range(const Job *job, const RgScan *range, GError **error) {
+  const GPtrArray *families = job->schema->families;
+  g_autofree RgColumn *columns = g_new0(RgColumn, families->len);
+  for (guint i = 0; i < families->len; i++)
+    columns[i].family = rg_slice_of_text(((RgFamily *)families->pdata[i])->name);
+  RgScan scan = *range;
+  scan.query.columns = columns;
+  scan.query.n_columns = families->len;
+  g_autoptr(RgCursor) cursor = rg_cursor_open(job->copy->from, job->schema->name, &scan, error);
+  g_autoptr(RgLoader) loader = rg_loader_new(job->copy->to, job->schema->name, 1, job->progress);
   for (const RgRow *row; cursor != NULL && rg_cursor_next(cursor, &row, error);) {
     if (row == NULL)
       return rg_loader_flush(loader, error);
@@ -114,7 +154,7 @@ gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *p
     return FALSE;
   gboolean ready =
       target->schema ? reuse_table(target, schema, error) : rg_target_create(target, schema, splits, error);
-  if (!ready || !run_job(&(Job){self, schema->name, progress}, copy_range, schema, splits, error) ||
+  if (!ready || !run_job(&(Job){self, schema, splits, copy_range, .progress = progress}, error) ||
       !rg_target_finish(target, error))
     return FALSE;
   return schema->enabled || rg_store_change_table(self->to, rg_slice_of_text(schema->name),
@@ -165,12 +205,9 @@ static gboolean compare_cells(const RgCopy *self, const Side *source, const Side
          report_cell(source, "has another TTL at the destination", error);
 }
 
-static gboolean verify_range(const RgScan *scan, const void *data, GError **error) {
-  const Job *job = data;
-  RgScan whole = *scan;
-  whole.query.n_columns = 0;
-  g_autoptr(RgCursor) from = rg_cursor_open(job->copy->from, job->table, &whole, error);
-  g_autoptr(RgCursor) to = from ? rg_cursor_open(job->copy->to, job->table, &whole, error) : NULL;
+static gboolean verify_range(const Job *job, const RgScan *scan, GError **error) {
+  g_autoptr(RgCursor) from = rg_cursor_open(job->copy->from, job->schema->name, scan, error);
+  g_autoptr(RgCursor) to = from ? rg_cursor_open(job->copy->to, job->schema->name, scan, error) : NULL;
   Side source = {.cursor = from}, destination = {.cursor = to};
   RgTotals totals = {0};
   g_autoptr(GString) last_key = g_string_new(NULL);
@@ -192,7 +229,7 @@ gboolean rg_verify_table(const RgCopy *self, const RgSchema *schema, RgProgress 
   if (other == NULL || !check_families(schema, other, error))
     return FALSE;
   g_autoptr(GPtrArray) splits = rg_list_splits(self->from, schema->name, error);
-  return splits != NULL && run_job(&(Job){self, schema->name, progress}, verify_range, schema, splits, error);
+  return splits != NULL && run_job(&(Job){self, schema, splits, verify_range, .progress = progress}, error);
 }
 
 gboolean rg_copy_run_step(const RgCopy *self, const RgSchema *schema,

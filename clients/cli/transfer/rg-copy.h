@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   RgStore *from, *to;
-  guint jobs;
+  guint jobs;            /* from 1 to RG_MAX_JOBS */
   gboolean markers;      /* also copy delete markers, and the cells that they hide */
   gboolean compare_ttls; /* both stores report the TTL of each cell */
 } RgCopy;

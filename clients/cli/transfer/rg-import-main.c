@@ -1,11 +1,25 @@
+/* `rowgate import`: loads files into a table, and reports rejected lines on standard error. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "clients/cli/transfer/rg-import.h"
+#include "clients/cli/transfer/formats/rg-reader.h"
+#include "clients/cli/transfer/rg-loader.h"
+#include "clients/cli/transfer/rg-target.h"
 #include "clients/cli/transfer/rg-transfer-args.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
-static RgImportOptions options;
+static struct {
+  const char *table;
+  char **paths; /* files, `-`, or output directories of HBase's Export job */
+  RgReadOptions read;
+  gboolean create;
+  gboolean dry_run;
+  const char *rejects_path; /* nullable */
+  guint jobs;
+} options;
 static RgEndpoint endpoint;
 static char *format, *separator, *spaces;
 static int jobs = RG_DEFAULT_JOBS, skip_lines;
@@ -73,6 +87,252 @@ static gboolean read_options(char **argv, GError **error) {
   return TRUE;
 }
 
+enum { MAX_SHOWN_PROBLEMS = 20, ROWS_PER_UPDATE = 1024, MAX_TRACKED_KEYS = 512 * 1024 };
+
+typedef struct {
+  RgProgress *progress;
+  GPtrArray *paths, *splits;
+  RgTarget *target;
+  RgLoader *loader; /* NULL in a dry run */
+  guint file_index;
+  const char *file_name;
+
+  RgTotals unwritten; /* what a dry run would have written */
+  GString *last_key;
+  GHashTable *key_hashes; /* a set of 64-bit hashes, stored as pointers */
+  guint64 n_duplicates, n_bad_lines, n_warnings;
+  FILE *rejects;
+  const char *rejects_epilogue;
+} Import;
+
+static void import_clear(Import *self) {
+  g_clear_pointer(&self->loader, rg_loader_free);
+  g_clear_pointer(&self->target, rg_target_free);
+  g_clear_pointer(&self->splits, g_ptr_array_unref);
+  g_ptr_array_unref(self->paths);
+  g_string_free(self->last_key, TRUE);
+  g_hash_table_unref(self->key_hashes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
+
+static gboolean add_path(GPtrArray *paths, const char *path, GError **error) {
+  g_autoptr(GDir) dir = g_str_equal(path, "-") ? NULL : g_dir_open(path, 0, NULL);
+  if (dir == NULL) {
+    g_ptr_array_add(paths, g_strdup(path));
+    return g_str_equal(path, "-") || access(path, R_OK) == 0 ||
+           rg_fail(error, RG_ERROR_IO, "%s: cannot open it: %s", path, g_strerror(errno));
+  }
+  GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
+  for (const char *name = g_dir_read_name(dir); name != NULL; name = g_dir_read_name(dir)) {
+    if (g_str_has_prefix(name, "part-"))
+      g_ptr_array_add(parts, g_build_filename(path, name, NULL));
+  }
+  gboolean found = parts->len > 0;
+  g_ptr_array_sort(parts, rg_order_texts);
+  g_ptr_array_extend_and_steal(paths, parts);
+  return found || rg_fail(error, RG_ERROR_IO, "%s is a folder, without the part-* files of an Export job", path);
+}
+
+static gboolean is_an_input(const Import *self, const char *path) {
+  struct stat wanted, input;
+  for (guint i = 0; i < self->paths->len && stat(path, &wanted) == 0 && S_ISREG(wanted.st_mode); i++) {
+    const char *other = self->paths->pdata[i];
+    if ((g_str_equal(other, "-") ? fstat(STDIN_FILENO, &input) : stat(other, &input)) == 0 &&
+        input.st_dev == wanted.st_dev && input.st_ino == wanted.st_ino)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean fail_rejects(GError **error) {
+  return rg_fail(error, RG_ERROR_IO, "cannot write %s: %s", options.rejects_path, g_strerror(errno));
+}
+
+static gboolean open_rejects(Import *self, GError **error) {
+  const char *path = options.rejects_path;
+  if (path == NULL)
+    return TRUE;
+  if (is_an_input(self, path))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--rejects would write over the input %s", path);
+  self->rejects = fopen(path, "wbe");
+  return self->rejects != NULL || fail_rejects(error);
+}
+
+static gboolean keep_bad_line(Import *self, const RgReader *reader, GError **error) {
+  if (self->n_bad_lines == 1)
+    fwrite(reader->prologue->str, 1, reader->prologue->len, self->rejects);
+  self->rejects_epilogue = reader->epilogue;
+  RgSlice text = reader->text;
+  fwrite(text.data, 1, text.len, self->rejects);
+  if (text.data[text.len - 1] != '\n' && text.data[text.len - 1] != '\r')
+    fputc('\n', self->rejects);
+  return !ferror(self->rejects) || fail_rejects(error);
+}
+
+static gboolean close_rejects(Import *self, GError **error) {
+  if (self->rejects_epilogue != NULL)
+    fputs(self->rejects_epilogue, self->rejects);
+  return self->rejects == NULL || fclose(g_steal_pointer(&self->rejects)) == 0 || fail_rejects(error);
+}
+
+static gboolean take_bad_line(Import *self, const RgReader *reader, const GError *problem, GError **error) {
+  if (reader->text.len == 0)
+    return rg_fail(error, problem->code, "%s: %s", self->file_name, problem->message);
+  if (self->rejects == NULL && !options.dry_run)
+    return rg_fail(error, problem->code,
+                   "%s: %s. The lines before it are stored. --rejects FILE sets bad lines aside and goes on; --dry-run "
+                   "lists them",
+                   self->file_name, problem->message);
+  if (++self->n_bad_lines <= MAX_SHOWN_PROBLEMS)
+    rg_transfer_warn("%s: %s", self->file_name, problem->message);
+  return self->rejects == NULL || keep_bad_line(self, reader, error);
+}
+
+static void show_warnings(Import *self, RgReader *reader) {
+  for (guint i = 0; i < reader->warnings->len; i++) {
+    if (++self->n_warnings <= MAX_SHOWN_PROBLEMS)
+      rg_transfer_warn("%s: %s", self->file_name, (const char *)reader->warnings->pdata[i]);
+  }
+  g_ptr_array_set_size(reader->warnings, 0);
+}
+
+/* Detects duplicates only among the first MAX_TRACKED_KEYS keys, which bounds the memory. */
+static gboolean is_duplicate_key(Import *self, RgSlice key) {
+  return g_hash_table_size(self->key_hashes) < MAX_TRACKED_KEYS &&
+         !g_hash_table_add(self->key_hashes, GSIZE_TO_POINTER(rg_slice_fnv1a(key)));
+}
+
+static gboolean take_row(Import *self, const RgReader *reader, const RgRow *row, GError **error) {
+  if (!rg_format_is_delimited(reader->format) && !rg_target_prepare_row(self->target, row, error)) {
+    g_prefix_error(error, "%s: ", self->file_name);
+    return FALSE;
+  }
+  if (rg_format_is_delimited(reader->format) && row->cells[0].timestamp == RG_NOW && is_duplicate_key(self, row->key) &&
+      self->n_duplicates++ == 0) {
+    g_autofree char *key = rg_slice_show(row->key);
+    rg_transfer_warn("%s: line %" G_GUINT64_FORMAT
+                     " repeats the row key '%s', and others may too. Their values replace the earlier ones; --key "
+                     "chooses another key",
+                     self->file_name, reader->position, key);
+  }
+  if (self->loader != NULL)
+    return rg_loader_add(self->loader, row, error);
+  rg_totals_count(&self->unwritten, row, self->last_key);
+  return TRUE;
+}
+
+static void update_progress(Import *self, const RgInputFile *input) {
+  if (self->progress->visible && rg_input_file_size(input) > 0) {
+    double share = (double)rg_input_file_position(input) / (double)rg_input_file_size(input);
+    rg_progress_set_fraction(self->progress, (self->file_index + share) / self->paths->len);
+  }
+  if (self->loader == NULL)
+    rg_progress_add(self->progress, &self->unwritten);
+}
+
+static gboolean read_rows(Import *self, RgReader *reader, GError **error) {
+  for (guint64 count = 0;; count++) {
+    RgRow row;
+    g_autoptr(GError) problem = NULL;
+    RgReadResult result = rg_reader_next(reader, &row, &problem);
+    if (reader->warnings->len > 0)
+      show_warnings(self, reader);
+    if (count % ROWS_PER_UPDATE == 0)
+      update_progress(self, reader->input);
+    if (result == RG_READ_END)
+      return TRUE;
+    if (result == RG_READ_FAILED)
+      return rg_fail(error, problem->code, "%s: %s", self->file_name, problem->message);
+    if (result == RG_READ_ROW ? !take_row(self, reader, &row, error) : !take_bad_line(self, reader, problem, error))
+      return FALSE;
+  }
+}
+
+/* A SequenceFile has no schema, so its table is created and altered as rows arrive. */
+static gboolean create_table(Import *self, const RgReader *reader, GError **error) {
+  if (self->splits == NULL)
+    self->splits = reader->format == RG_FORMAT_JSONL ? g_ptr_array_ref(reader->splits)
+                                                     : rg_sample_splits(self->paths, &options.read);
+  self->target->splits = self->splits;
+  self->target->infers_schema = reader->format == RG_FORMAT_HBASE;
+  return self->target->infers_schema || rg_target_create(self->target, reader->schema, self->splits, error);
+}
+
+static gboolean import_file(Import *self, const char *path, GError **error) {
+  self->file_name = g_str_equal(path, "-") ? "standard input" : path;
+  RgReadOptions read = options.read;
+  read.table = self->target->schema;
+  RgInputFile *input = rg_input_file_open(path, error);
+  g_autoptr(RgReader) reader = input ? rg_reader_open(input, &read, error) : NULL;
+  if (reader == NULL) {
+    g_prefix_error(error, "%s: ", self->file_name);
+    return FALSE;
+  }
+  return (self->target->schema != NULL || create_table(self, reader, error)) && read_rows(self, reader, error);
+}
+
+static gboolean open_target(Import *self, RgStore *store, GError **error) {
+  RgTarget *target = self->target = rg_target_open(store, options.table, error);
+  if (target == NULL)
+    return FALSE;
+  target->dry_run = options.dry_run;
+  if (target->schema == NULL && !options.create)
+    return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "table %s does not exist; --create makes it", target->name);
+  if (target->schema != NULL && !target->schema->enabled)
+    return rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED, "table %s is disabled", target->name);
+  if (target->schema != NULL && rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE))
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "table %s is READONLY", target->name);
+  if (!options.dry_run)
+    self->loader = rg_loader_new(store, target->name, options.jobs, self->progress);
+  return TRUE;
+}
+
+static gboolean check_outcome(const Import *self, GError **error) {
+  const char *rejects = options.rejects_path;
+  if (self->n_bad_lines > 0)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%" G_GUINT64_FORMAT " bad line%s not stored%s%s",
+                   self->n_bad_lines, self->n_bad_lines == 1 ? " is" : "s are", rejects ? ", but kept in " : "",
+                   rejects ? rejects : "");
+  if (self->target->dropped_versions > 0)
+    return rg_fail(error, RG_ERROR_CONSTRAINT,
+                   "%" G_GUINT64_FORMAT
+                   " older versions are not stored, as the families of table %s keep fewer. Raise their VERSIONS and "
+                   "import again",
+                   self->target->dropped_versions, self->target->name);
+  if (self->target->schema == NULL)
+    return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "table %s was not made: the file has no rows to take families from",
+                   self->target->name);
+  return TRUE;
+}
+
+/* Fails unless every row was stored. @progress counts the stored rows, also after a failure. */
+static gboolean import_files(RgStore *store, RgProgress *progress, GError **error) {
+  g_auto(Import) self = {.progress = progress,
+                         .paths = g_ptr_array_new_with_free_func(g_free),
+                         .key_hashes = g_hash_table_new(NULL, NULL),
+                         .last_key = g_string_new(NULL)};
+  for (char **path = options.paths; *path != NULL; path++) {
+    if (!add_path(self.paths, *path, error))
+      return FALSE;
+  }
+  if (!open_target(&self, store, error) || !open_rejects(&self, error))
+    return FALSE;
+  g_autoptr(GError) stop = NULL;
+  for (; stop == NULL && self.file_index < self.paths->len; self.file_index++)
+    import_file(&self, self.paths->pdata[self.file_index], &stop);
+
+  if (options.dry_run)
+    rg_progress_add(progress, &self.unwritten);
+  /* Rows read before a bad line are still stored. If storing them fails, that error takes precedence. */
+  gboolean stored = self.loader == NULL || rg_loader_flush(self.loader, error);
+  if (!close_rejects(&self, stored ? error : NULL) || !stored)
+    return FALSE;
+  if (stop == NULL)
+    return rg_target_finish(self.target, error) && check_outcome(&self, error);
+  g_propagate_error(error, g_steal_pointer(&stop));
+  return FALSE;
+}
+
 int rg_import_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   if (!read_options(argv, &error))
@@ -83,7 +343,7 @@ int rg_import_main(G_GNUC_UNUSED int argc, char **argv) {
 
   RgProgress progress;
   rg_progress_start(&progress, options.table);
-  gboolean complete = rg_import(store, &options, &progress, &error);
+  gboolean complete = import_files(store, &progress, &error);
   g_autofree char *totals = rg_progress_finish(&progress);
   if (complete || progress.totals.cells > 0)
     printf("%s: %s %s\n", options.table, options.dry_run ? "would store" : "stored", totals);

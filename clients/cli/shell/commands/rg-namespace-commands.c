@@ -1,4 +1,3 @@
-#include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
@@ -65,12 +64,13 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_list(const RgInvocation *call, GError **error) {
-  g_autoptr(RgNamePattern) pattern = rg_name_pattern_new(rg_argument(call, 0), error);
-  g_autoptr(GPtrArray) spaces = pattern ? rg_store_list_namespaces(rg_store_of(call), error) : NULL;
+  g_auto(RgNamePattern) pattern = {0};
+  g_autoptr(GPtrArray) spaces =
+      rg_name_pattern_read(&pattern, call, 0, error) ? rg_store_list_namespaces(rg_store_of(call), error) : NULL;
   g_autoptr(RgValue) names = rg_value_new_array();
   for (guint i = 0; *error == NULL && i < spaces->len; i++) {
     const char *name = ((const RgNamespace *)spaces->pdata[i])->name;
-    if (rg_name_pattern_match(pattern, name, error))
+    if (rg_name_pattern_match(&pattern, name, error))
       rg_value_add(names, rg_value_new_text(name));
   }
   if (*error != NULL)

@@ -1,7 +1,7 @@
 /* The commands that read: get, scan, count and get_counter. */
 #include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/commands/rg-row-printer.h"
+#include "clients/cli/shell/commands/rg-selection.h"
 
 #define GET_OPTIONS RG_CELL_OPTIONS " " RG_HINT_OPTIONS
 #define SCAN_OPTIONS RG_CELL_OPTIONS " " RG_RANGE_OPTIONS " " RG_HINT_OPTIONS
@@ -93,13 +93,14 @@ static RgValue *run_count(const RgInvocation *call, GError **error) {
 
 typedef struct {
   RgSink sink;
-  RgValue *counter; /* NULL if there is no cell */
+  const RgInvocation *call;
+  gboolean found;
 } CounterReader;
 
 static gboolean read_counter(RgSink *sink, const RgRow *row, GError **error) {
   CounterReader *self = (CounterReader *)sink;
-  const RgConverter *to_long = rg_converter_find(rg_slice_of_text("toLong"));
-  return row->n_cells == 0 || (self->counter = rg_converter_apply(to_long, row->cells[0].value, error)) != NULL;
+  self->found = row->n_cells > 0;
+  return !self->found || rg_print_counter(self->call, row->cells[0].value, error);
 }
 
 static RgValue *run_get_counter(const RgInvocation *call, GError **error) {
@@ -107,15 +108,10 @@ static RgValue *run_get_counter(const RgInvocation *call, GError **error) {
   RgGet get = {rg_argument(call, 1), rg_query_default(), FALSE};
   get.query.columns = &column;
   get.query.n_columns = 1;
-  CounterReader reader = {{read_counter}, NULL};
+  CounterReader reader = {{read_counter}, call, FALSE};
   gboolean succeeded = rg_store_get(rg_store_of(call), rg_argument(call, 0), &get, 1, &reader.sink, error);
-  g_autoptr(RgValue) counter = reader.counter;
-  if (succeeded && counter) {
-    rg_output_line(rg_output_of(call), "COUNTER VALUE = %" G_GINT64_FORMAT, counter->integer);
-    rg_output_result(rg_output_of(call), counter);
-  } else if (succeeded) {
+  if (succeeded && !reader.found)
     rg_output_line(rg_output_of(call), "No counter found at specified coordinates");
-  }
   return rg_nil_if(succeeded);
 }
 

@@ -1,7 +1,6 @@
 #include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-region-table.h"
-#include "clients/cli/shell/language/rg-utf8-text.h"
 
 enum { REGION_HASH_DIGITS = 32 };
 
@@ -72,22 +71,16 @@ static RgValue *run_locate_region(const RgInvocation *call, GError **error) {
   return rg_value_new_nil();
 }
 
-/* A region's name may come as listings print it, with escapes. */
-static RgSlice region_name(const RgValue *name, GString *buffer) {
-  rg_slice_append_unescaped(rg_value_bytes(name), buffer);
-  return rg_slice_of_string(buffer);
-}
-
-/* The first argument is a table, a region's name, or the hash in that name. */
+/* The first argument is a table, a region's name (with escapes, as listings print it), or the hash in that name. */
 static RgValue *change_regions(const RgInvocation *call, RgRegionAction action, RgSlice key, GError **error) {
   const char *name = rg_argument_text(call, 0);
   gboolean is_hash = strlen(name) == REGION_HASH_DIGITS && strspn(name, "0123456789abcdef") == REGION_HASH_DIGITS;
-  if (is_hash || strchr(name, ',')) {
-    g_autoptr(GString) buffer = g_string_new(NULL);
-    RgRegionChange change = {.action = action, .region = region_name(call->args[0], buffer), .key = key};
-    return rg_nil_if(rg_store_change_regions(rg_store_of(call), &change, error));
-  }
-  RgRegionChange change = {.action = action, .table = rg_argument(call, 0), .key = key};
+  g_auto(RgArena) arena = {0};
+  RgRegionChange change = {.action = action, .key = key};
+  if (is_hash || strchr(name, ','))
+    change.region = rg_arena_unescape(&arena, rg_argument(call, 0));
+  else
+    change.table = rg_argument(call, 0);
   return rg_nil_if(rg_store_change_regions(rg_store_of(call), &change, error));
 }
 
@@ -112,10 +105,9 @@ static RgValue *run_merge_region(const RgInvocation *call, GError **error) {
   n_names -= n_names == 3 && names[2]->type == RG_VALUE_BOOLEAN; /* HBase's `force` */
   if (n_names != 2 || names[0]->type != RG_VALUE_STRING || names[1]->type != RG_VALUE_STRING)
     return rg_raise(error, RG_SCRIPT_ARGUMENT, "A merge needs the names of two regions");
-  g_autoptr(GString) first = g_string_new(NULL);
-  g_autoptr(GString) second = g_string_new(NULL);
-  RgRegionChange change = {RG_REGION_MERGE, .region = region_name(names[0], first),
-                           .other = region_name(names[1], second)};
+  g_auto(RgArena) arena = {0};
+  RgRegionChange change = {RG_REGION_MERGE, .region = rg_arena_unescape(&arena, rg_value_bytes(names[0])),
+                           .other = rg_arena_unescape(&arena, rg_value_bytes(names[1]))};
   return rg_nil_if(rg_store_change_regions(rg_store_of(call), &change, error));
 }
 

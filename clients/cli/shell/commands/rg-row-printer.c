@@ -1,7 +1,7 @@
-#include "clients/cli/shell/commands/rg-row-printer.h"
-
+/* Prints the rows of a get or a scan, and counters. */
 #include <time.h>
 
+#include "clients/cli/shell/commands/rg-selection.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
 /* Formats as Java's LocalDateTime does: zero milliseconds are omitted, and then so are zero seconds. */
@@ -129,4 +129,13 @@ RgRowPrinter rg_row_printer_begin(const RgInvocation *call, const RgSelection *s
   rg_output_heading(rg_output_of(call), is_scan ? "ROW" : "COLUMN", is_scan ? "COLUMN+CELL" : "CELL");
   rg_output_begin_items(rg_output_of(call));
   return (RgRowPrinter){{{print_row}, NULL}, call, selection, is_scan, 0, 0};
+}
+
+gboolean rg_print_counter(const RgInvocation *call, RgSlice bytes, GError **error) {
+  g_autoptr(RgValue) counter = rg_converter_apply(rg_converter_find(rg_slice_of_text("toLong")), bytes, error);
+  if (counter == NULL)
+    return FALSE;
+  rg_output_line(rg_output_of(call), "COUNTER VALUE = %" G_GINT64_FORMAT, counter->integer);
+  rg_output_result(rg_output_of(call), counter);
+  return TRUE;
 }

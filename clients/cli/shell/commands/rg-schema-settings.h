@@ -2,6 +2,7 @@
  * them. Threads: that of the session. */
 #pragma once
 
+#include "base/rg-arena.h"
 #include "clients/cli/shell/commands/rg-output.h"
 #include "store/rg-schema.h"
 
@@ -37,6 +38,12 @@ gboolean rg_schema_read_family(RgSchema *schema, const RgValue *description, RgO
 /* The keys in @handled, which ends in NULL, are the caller's to read. */
 gboolean rg_schema_read_options(RgSchema *schema, const RgValue *options, const char *const *handled, RgOutput *output,
                                 GError **error);
+
+/* The options that rg_split_keys_read() reads, and then NULL. */
+extern const char *const rg_split_options[];
+
+/* Adds to @keys, an array of RgSlice, the split keys that @options asks for, if any. Their bytes are in @arena. */
+gboolean rg_split_keys_read(const RgValue *options, RgArena *arena, GArray *keys, GError **error);
 
 /* Prints what `describe` does, and gives the same as the command's result. */
 void rg_schema_print(const RgSchema *schema, RgOutput *output);

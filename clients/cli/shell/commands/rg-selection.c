@@ -101,21 +101,6 @@ static gboolean read_formatter(RgSelection *self, const RgValue *name, GError **
   return FALSE;
 }
 
-static void narrow_to_prefix(RgSelection *self, RgSlice prefix) {
-  RgScan *scan = &self->scan;
-  RgSlice *low = scan->reversed ? &scan->stop : &scan->start, *high = scan->reversed ? &scan->start : &scan->stop;
-  g_autoptr(GString) end = g_string_new(NULL);
-  rg_slice_prefix_end(prefix, end);
-  if (rg_slice_compare(*low, prefix) < 0) {
-    *low = prefix;
-    *(scan->reversed ? &scan->stop_inclusive : &scan->start_inclusive) = TRUE;
-  }
-  if (end->len > 0 && (high->len == 0 || rg_slice_compare(*high, rg_slice_of_string(end)) >= 0)) {
-    *high = rg_arena_copy(&self->arena, rg_slice_of_string(end));
-    *(scan->reversed ? &scan->start_inclusive : &scan->stop_inclusive) = FALSE;
-  }
-}
-
 static gboolean read_range(RgSelection *self, const RgValue *options, GError **error) {
   RgSlice start = {0}, stop = {0}, prefix = {0};
   gint64 limit = 0, batch = 0;
@@ -129,8 +114,7 @@ static gboolean read_range(RgSelection *self, const RgValue *options, GError **e
       !rg_option_flag(options, "RAW", &self->scan.query.raw, error))
     return FALSE;
   rg_scan_set_bounds(&self->scan, start, stop);
-  if (prefix.len > 0)
-    narrow_to_prefix(self, prefix);
+  rg_scan_narrow_to_prefix(&self->scan, prefix, &self->arena);
   self->scan.limit = (guint64)MAX(limit, 0);
   self->scan.batch = (guint)MAX(batch, 0);
   return TRUE;

@@ -44,4 +44,20 @@ struct RgScanSink {
 /* Scans the table that is the first argument of @call to its end, in steps short enough to be interrupted. */
 gboolean rg_selection_scan(const RgSelection *self, const RgInvocation *call, RgScanSink *sink, GError **error);
 
+/* The sink that prints the rows of a get or a scan. */
+typedef struct {
+  RgScanSink scan_sink;
+  const RgInvocation *call;
+  const RgSelection *selection;
+  gboolean is_scan;
+  guint64 n_rows;
+  guint64 n_bytes;
+} RgRowPrinter;
+
+/* Prints the heading. The printer borrows its arguments, and holds nothing to free. */
+RgRowPrinter rg_row_printer_begin(const RgInvocation *call, const RgSelection *selection, gboolean is_scan);
+
+/* Prints the counter that @bytes hold as the result of @call. Fails unless they are 8. */
+gboolean rg_print_counter(const RgInvocation *call, RgSlice bytes, GError **error);
+
 G_END_DECLS

@@ -67,6 +67,23 @@ static gboolean convert_arguments(const RgCommand *self, const RgInvocation *cal
   return rg_signature_check(self->signature, call, error);
 }
 
+gboolean rg_name_pattern_read(RgNamePattern *self, const RgInvocation *call, guint index, GError **error) {
+  if (index < call->n_args)
+    *self = (RgNamePattern){rg_regex_new(rg_argument(call, index), 0, RG_REGEX_WHOLE, error), rg_regex_work_new()};
+  return index >= call->n_args || self->regex != NULL;
+}
+
+void rg_name_pattern_clear(RgNamePattern *self) {
+  g_clear_pointer(&self->regex, rg_regex_free);
+  g_clear_pointer(&self->work, rg_regex_work_free);
+}
+
+gboolean rg_name_pattern_match(RgNamePattern *self, const char *name, GError **error) {
+  gboolean matched = FALSE;
+  return self->regex == NULL ||
+         (rg_regex_match(self->regex, rg_slice_of_text(name), self->work, &matched, error) && matched);
+}
+
 /* ---- Failures ---- */
 
 /* Returns: (transfer none) (nullable): the first or the last argument with this letter. */

@@ -5,6 +5,7 @@
 
 #include "clients/cli/shell/commands/rg-output.h"
 #include "clients/cli/shell/language/rg-methods.h"
+#include "store/filter/regex/rg-regex.h"
 #include "store/rg-store.h"
 
 G_BEGIN_DECLS
@@ -98,6 +99,20 @@ static inline RgColumn rg_argument_column(const RgInvocation *call, guint index)
     column.qualifier = rg_slice_of_text("");
   return column;
 }
+
+/* A regular expression that picks tables, namespaces or snapshots. A zeroed one matches every name. */
+typedef struct {
+  RgRegex *regex;
+  RgRegexWork *work; /* one time budget for all names */
+} RgNamePattern;
+
+/* Compiles the argument at @index, if it was given. */
+gboolean rg_name_pattern_read(RgNamePattern *self, const RgInvocation *call, guint index, GError **error);
+void rg_name_pattern_clear(RgNamePattern *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgNamePattern, rg_name_pattern_clear)
+
+/* Whether it matches all of @name. FALSE may come with an error. */
+gboolean rg_name_pattern_match(RgNamePattern *self, const char *name, GError **error);
 
 /* Refuses, on an HBase cluster, a command whose answer holds only for a single rowgate. */
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error);

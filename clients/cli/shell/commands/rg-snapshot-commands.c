@@ -1,4 +1,3 @@
-#include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
 
@@ -59,12 +58,15 @@ static RgValue *run_list(const RgInvocation *call, GError **error) {
   g_autoptr(RgValue) names = rg_value_new_array();
   rg_output_heading(output, "SNAPSHOT", "TABLE + CREATION TIME");
   rg_output_begin_items(output);
-  g_autoptr(RgNamePattern) of_table = rg_name_pattern_new(by_table ? rg_argument(call, 0) : rg_slice(NULL, 0), error);
-  g_autoptr(RgNamePattern) of_name = of_table ? rg_name_pattern_new(rg_argument(call, by_table ? 1 : 0), error) : NULL;
+  g_auto(RgNamePattern) of_table = {0};
+  g_auto(RgNamePattern) of_name = {0};
+  if ((by_table && !rg_name_pattern_read(&of_table, call, 0, error)) ||
+      !rg_name_pattern_read(&of_name, call, by_table ? 1 : 0, error))
+    return NULL;
   for (guint i = 0; *error == NULL && i < snapshots->len; i++) {
     const RgSnapshotInfo *snapshot = snapshots->pdata[i];
-    if (rg_name_pattern_match(of_table, snapshot->table, error) &&
-        rg_name_pattern_match(of_name, snapshot->name, error)) {
+    if (rg_name_pattern_match(&of_table, snapshot->table, error) &&
+        rg_name_pattern_match(&of_name, snapshot->name, error)) {
       print_snapshot(snapshot, output);
       rg_value_add(names, rg_value_new_text(snapshot->name));
     }

@@ -1,10 +1,9 @@
-#include "clients/cli/shell/commands/rg-split-keys.h"
-
+/* The keys at which `create` splits a new table. */
 #include <errno.h>
 #include <stdio.h>
 
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/language/rg-utf8-text.h"
+#include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "store/rg-store.h"
 
 enum { MAX_FILE_BYTES = 16 * 1024 * 1024 };
@@ -13,9 +12,7 @@ const char *const rg_split_options[] = {"SPLITS", "SPLITS_FILE", "NUMREGIONS", "
 
 /* Unlike other strings, a split key has its \xNN escapes decoded even if it was in single quotes. */
 static void add_escaped_key(RgSlice text, RgArena *arena, GArray *keys) {
-  g_autoptr(GString) bytes = g_string_new(NULL);
-  rg_slice_append_unescaped(text, bytes);
-  RgSlice key = rg_arena_copy(arena, rg_slice_of_string(bytes));
+  RgSlice key = rg_arena_unescape(arena, text);
   g_array_append_val(keys, key);
 }
 

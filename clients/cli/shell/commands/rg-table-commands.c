@@ -1,9 +1,7 @@
 /* The commands that create, change, list and describe tables. */
-#include "clients/cli/shell/commands/rg-name-pattern.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
-#include "clients/cli/shell/commands/rg-split-keys.h"
 
 static RgSchema *describe_argument(const RgInvocation *call, GError **error) {
   return rg_store_describe_table(rg_store_of(call), rg_argument(call, 0), error);
@@ -173,15 +171,16 @@ static RgValue *run_state_change(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *select_tables(const RgInvocation *call, GError **error) {
-  g_autoptr(RgNamePattern) pattern = rg_name_pattern_new(rg_argument(call, 0), error);
-  g_autoptr(GPtrArray) tables = pattern ? rg_store_list_tables(rg_store_of(call), error) : NULL;
+  g_auto(RgNamePattern) pattern = {0};
+  g_autoptr(GPtrArray) tables =
+      rg_name_pattern_read(&pattern, call, 0, error) ? rg_store_list_tables(rg_store_of(call), error) : NULL;
   g_autoptr(RgValue) names = rg_value_new_array();
   gboolean has_namespace = call->n_args > 0 && g_str_has_prefix(rg_argument_text(call, 0), RG_DEFAULT_NAMESPACE ":");
   for (guint i = 0; *error == NULL && i < tables->len; i++) {
     const char *name = ((const RgSchema *)tables->pdata[i])->name;
     g_autofree char *spelt =
         g_strconcat(has_namespace && !strchr(name, ':') ? RG_DEFAULT_NAMESPACE ":" : "", name, NULL);
-    if (rg_name_pattern_match(pattern, spelt, error))
+    if (rg_name_pattern_match(&pattern, spelt, error))
       rg_value_add(names, rg_value_new_text(name));
   }
   return *error ? NULL : g_steal_pointer(&names);

@@ -62,14 +62,8 @@ static RgValue *run_incr(const RgInvocation *call, GError **error) {
   rg_counter_encode(amount, encoded);
   cell.value = rg_slice(encoded, sizeof encoded);
   RgSlice new_value;
-  if (!write_cell(call, &cell, &batch, error) || !read_new_value(&batch, &new_value, error))
-    return NULL;
-  g_autoptr(RgValue) counter = rg_converter_apply(rg_converter_find(rg_slice_of_text("toLong")), new_value, error);
-  if (counter == NULL)
-    return NULL;
-  rg_output_line(rg_output_of(call), "COUNTER VALUE = %" G_GINT64_FORMAT, counter->integer);
-  rg_output_result(rg_output_of(call), counter);
-  return rg_value_new_nil();
+  return rg_nil_if(write_cell(call, &cell, &batch, error) && read_new_value(&batch, &new_value, error) &&
+                   rg_print_counter(call, new_value, error));
 }
 
 static RgValue *run_append(const RgInvocation *call, GError **error) {

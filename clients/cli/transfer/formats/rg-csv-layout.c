@@ -1,6 +1,6 @@
-#include "clients/cli/transfer/formats/rg-csv-layout.h"
-
+/* Detects the layout of a delimited file from its first lines. */
 #include "base/rg-error.h"
+#include "clients/cli/transfer/formats/rg-csv-records.h"
 #include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "store/rg-query.h"
 

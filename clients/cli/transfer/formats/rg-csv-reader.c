@@ -1,7 +1,7 @@
 /* Reads CSV and TSV: finds the layout, then maps each record to a row. */
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-column-map.h"
-#include "clients/cli/transfer/formats/rg-csv-layout.h"
+#include "clients/cli/transfer/formats/rg-csv-records.h"
 #include "clients/cli/transfer/formats/rg-text-parse.h"
 
 enum { SAMPLE_BYTES = 256 * 1024, MIN_SAMPLE_LINES = 30, MAX_SAMPLE_BYTES = 4 * 1024 * 1024 };

@@ -34,4 +34,17 @@ RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError
 void rg_csv_records_free(RgCsvRecords *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCsvRecords, rg_csv_records_free)
 
+/* ---- Layout ---- */
+
+typedef struct {
+  RgCsvDialect dialect;
+  guint n_titles; /* records above the header */
+  gboolean has_header;
+} RgCsvLayout;
+
+/* Detects the separator, title lines and header. If they are ambiguous, the error names the option to use.
+ * @text is whole lines, the first of which has the number @line. @columns are the names from --columns, or NULL. */
+gboolean rg_csv_layout_find(RgCsvLayout *self, RgSlice text, guint64 line, char **columns, const RgReadOptions *options,
+                            GError **error);
+
 G_END_DECLS

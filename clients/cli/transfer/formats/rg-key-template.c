@@ -1,8 +1,9 @@
 #include "clients/cli/transfer/formats/rg-key-template.h"
 
+#include "base/rg-arena.h"
 #include "base/rg-error.h"
 #include "clients/cli/transfer/formats/rg-text-parse.h"
-#include "store/rg-query.h"
+#include "store/rg-cell.h"
 
 enum { MAX_LISTED_NAMES = 20 };
 
@@ -15,14 +16,16 @@ typedef struct {
 
 /* A literal, followed by a transformed field if @name is set. */
 typedef struct {
-  GString *literal;
-  char *name;
-  guint field;
-  GArray *steps;
+  RgSlice literal;
+  RgSlice name;
+  guint field, n_steps;
+  Step *steps;
 } Part;
 
 struct RgKeyTemplate {
-  GPtrArray *parts;
+  RgArena arena;
+  Part *parts;
+  guint n_parts;
   GString *key, *value;
 };
 
@@ -145,47 +148,34 @@ gboolean rg_find_column(char **names, const char *name, guint *index, GError **e
                  n_inexact > 0 ? "more than one" : "no", name, list->str);
 }
 
-static gboolean parse_field(Part *part, RgSlice text, char **names, GError **error) {
+static gboolean parse_field(Part *part, RgSlice text, char **names, RgArena *arena, GError **error) {
   g_autofree char *copy = g_strndup((const char *)text.data, text.len);
   g_auto(GStrv) words = g_strsplit(copy, "|", -1);
   if (words[0] == NULL)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "{} names no column");
-  part->name = g_strdup(g_strstrip(words[0]));
-  if (!rg_find_column(names, part->name, &part->field, error))
-    return FALSE;
-  for (guint i = 1; words[i] != NULL; i++) {
-    Step step;
-    if (!parse_step(g_strstrip(words[i]), &step, error))
-      return FALSE;
-    g_array_append_val(part->steps, step);
-  }
-  return TRUE;
-}
-
-static void part_free(Part *self) {
-  g_string_free(self->literal, TRUE);
-  g_free(self->name);
-  g_array_unref(self->steps);
-  g_free(self);
+  part->name = rg_arena_copy(arena, rg_slice_of_text(g_strstrip(words[0])));
+  part->steps = rg_arena_new(arena, Step, g_strv_length(words));
+  gboolean ok = rg_find_column(names, words[0], &part->field, error);
+  for (char **word = words + 1; ok && *word != NULL; word++)
+    ok = parse_step(g_strstrip(*word), &part->steps[part->n_steps++], error);
+  return ok;
 }
 
 RgKeyTemplate *rg_key_template_parse(const char *text, char **names, GError **error) {
   g_autoptr(RgKeyTemplate) self = g_new(RgKeyTemplate, 1);
-  *self = (RgKeyTemplate){g_ptr_array_new_with_free_func((GDestroyNotify)part_free), g_string_new(NULL),
-                          g_string_new(NULL)};
+  *self = (RgKeyTemplate){.key = g_string_new(NULL), .value = g_string_new(NULL)};
+  self->parts = rg_arena_new(&self->arena, Part, strlen(text)); /* each takes at least one character */
   while (*text != '\0') {
-    Part *part = g_new(Part, 1);
-    *part = (Part){.literal = g_string_new(NULL), .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
-    g_ptr_array_add(self->parts, part);
     const char *open = strchrnul(text, '{'), *close = strchr(open, '}');
-    rg_slice_append_unescaped(rg_slice(text, (gsize)(open - text)), part->literal);
+    Part *part = &self->parts[self->n_parts++];
+    *part = (Part){.literal = rg_arena_unescape(&self->arena, rg_slice(text, (gsize)(open - text)))};
     if (*open == '\0')
       break;
     if (close == NULL) {
       g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "a { is never closed");
       return NULL;
     }
-    if (!parse_field(part, rg_slice(open + 1, (gsize)(close - open - 1)), names, error))
+    if (!parse_field(part, rg_slice(open + 1, (gsize)(close - open - 1)), names, &self->arena, error))
       return NULL;
     text = close + 1;
   }
@@ -196,8 +186,7 @@ static gboolean append_field(RgKeyTemplate *self, const Part *part, RgSlice fiel
   if (field.len == 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it is empty");
   rg_string_assign(self->value, field);
-  for (guint i = 0; i < part->steps->len; i++) {
-    const Step *step = &g_array_index(part->steps, Step, i);
+  for (const Step *step = part->steps; step < part->steps + part->n_steps; step++) {
     if (!step->transform(self->value, step->argument, error))
       return FALSE;
   }
@@ -208,12 +197,11 @@ static gboolean append_field(RgKeyTemplate *self, const Part *part, RgSlice fiel
 gboolean rg_key_template_apply(RgKeyTemplate *self, const RgSlice *fields, guint n_fields, RgSlice *key,
                                GError **error) {
   g_string_truncate(self->key, 0);
-  for (guint i = 0; i < self->parts->len; i++) {
-    const Part *part = self->parts->pdata[i];
-    rg_string_append(self->key, rg_slice_of_string(part->literal));
+  for (const Part *part = self->parts; part < self->parts + self->n_parts; part++) {
+    rg_string_append(self->key, part->literal);
     RgSlice field = part->field < n_fields ? fields[part->field] : rg_slice(NULL, 0);
-    if (part->name != NULL && !append_field(self, part, field, error)) {
-      g_prefix_error(error, "column '%s' of the row key: ", part->name);
+    if (rg_slice_is_set(part->name) && !append_field(self, part, field, error)) {
+      g_prefix_error(error, "column '%.*s' of the row key: ", (int)part->name.len, part->name.data);
       return FALSE;
     }
   }
@@ -222,7 +210,7 @@ gboolean rg_key_template_apply(RgKeyTemplate *self, const RgSlice *fields, guint
 }
 
 void rg_key_template_free(RgKeyTemplate *self) {
-  g_ptr_array_unref(self->parts);
+  rg_arena_clear(&self->arena);
   g_string_free(self->key, TRUE);
   g_string_free(self->value, TRUE);
   g_free(self);

@@ -88,4 +88,8 @@ gboolean rg_reader_seek(RgReader *self, guint64 offset);
 void rg_reader_free(RgReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgReader, rg_reader_free)
 
+/* Samples row keys from the files @paths. Returns: (transfer full): split keys, as GBytes, that divide their rows into
+ * regions of similar size. The array is empty if the files are small or not seekable. */
+GPtrArray *rg_sample_splits(const GPtrArray *paths, const RgReadOptions *options);
+
 G_END_DECLS

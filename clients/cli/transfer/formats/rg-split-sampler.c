@@ -1,6 +1,7 @@
-#include "clients/cli/transfer/rg-split-sampler.h"
-
+/* Chooses the split keys of a new table. */
 #include <sys/stat.h>
+
+#include "clients/cli/transfer/formats/rg-reader.h"
 
 enum {
   MIN_SPLIT_BYTES = 32 * 1024 * 1024,
