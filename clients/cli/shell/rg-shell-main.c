@@ -33,7 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 /* Options are declared as file names, so that GLib does not convert their bytes from the locale. */
 static gboolean parse_flags(Flags *self, int argc, char **argv, GError **error) {
   const GOptionEntry entries[] = {
-      {"data", 0, 0, G_OPTION_ARG_FILENAME, &self->data, "Open a data folder that no server holds", "DIR"},
+      {"data", 0, 0, G_OPTION_ARG_FILENAME, &self->data, "Open a data directory that no server holds", "DIR"},
       {"noninteractive", 'n', 0, G_OPTION_ARG_NONE, &self->stops_on_error, "Stop at the first error, with status 1",
        NULL},
       {"command", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &self->commands,

@@ -215,11 +215,6 @@ static gboolean run_statements(RgShell *self) {
   return self->session.stops_on_error || ends_script ? stop(self) : TRUE;
 }
 
-static void echo(RgShell *self, const char *prompt, RgSlice line) {
-  if (self->input->kind == RG_SOURCE_PIPED)
-    rg_output_line(&self->session.output, "%s%.*s", prompt, (int)line.len, (const char *)line.data);
-}
-
 gboolean rg_shell_run(RgShell *self, RgLineSource *input) {
   self->input = input;
   for (;;) {
@@ -239,7 +234,8 @@ gboolean rg_shell_run(RgShell *self, RgLineSource *input) {
       rg_lexer_reset(self->lexer);
       continue;
     }
-    echo(self, prompt, line);
+    if (input->kind == RG_SOURCE_PIPED)
+      rg_output_line(&self->session.output, "%s%.*s", prompt, (int)line.len, (const char *)line.data);
     if (rg_lexer_add_line(self->lexer, line, input->n_lines) && !run_statements(self))
       return FALSE;
   }

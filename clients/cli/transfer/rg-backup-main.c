@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "clients/cli/transfer/rg-copy.h"
-#include "clients/cli/transfer/rg-transfer-args.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/leveldb/rg-local-store.h"
 
@@ -21,7 +20,7 @@ static int jobs = RG_DEFAULT_JOBS;
 
 static const RgTransferUsage usage = {
     "DEST",
-    "Copies all tables of a running rowgate into the new or empty folder DEST on this machine.\n"
+    "Copies all tables of a running rowgate into the new or empty directory DEST on this machine.\n"
     "`rowgate serve --data DEST` opens it.",
     1,
     1,
@@ -41,11 +40,13 @@ static gboolean make_work_dir(const char *dest, const char *work_dir, GError **e
   for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
     if (g_file_test(work_dir, G_FILE_TEST_EXISTS))
       return rg_fail(error, RG_ERROR_IO,
-                     "%s holds a backup that is unfinished or still running: remove it, or name another folder", dest);
+                     "%s holds a backup that is unfinished or still running: remove it, or name another directory",
+                     dest);
     if (!g_str_equal(name, "lost+found"))
-      return rg_fail(error, RG_ERROR_IO, "%s is not empty, and a backup overwrites nothing: name a new folder", dest);
+      return rg_fail(error, RG_ERROR_IO, "%s is not empty, and a backup overwrites nothing: name a new directory",
+                     dest);
   }
-  return g_mkdir_with_parents(work_dir, 0777) == 0 || fail_on("make the folder", dest, error);
+  return g_mkdir_with_parents(work_dir, 0777) == 0 || fail_on("make the directory", dest, error);
 }
 
 static gboolean sync_disk(const char *path, GError **error) {

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "clients/cli/transfer/rg-copy.h"
-#include "clients/cli/transfer/rg-transfer-args.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
 static RgEndpoint source = {.side = "from"}, destination = {.side = "to"};

@@ -5,7 +5,7 @@
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-loader.h"
 #include "clients/cli/transfer/rg-target.h"
-#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 
 enum { CELLS_PER_UPDATE = 10000 };
 

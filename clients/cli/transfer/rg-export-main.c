@@ -10,7 +10,6 @@
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-progress.h"
 #include "clients/cli/transfer/rg-target.h"
-#include "clients/cli/transfer/rg-transfer-args.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/filter/rg-filter.h"
 

@@ -8,7 +8,6 @@
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/rg-loader.h"
 #include "clients/cli/transfer/rg-target.h"
-#include "clients/cli/transfer/rg-transfer-args.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
 static struct {
@@ -130,7 +129,7 @@ static gboolean add_path(GPtrArray *paths, const char *path, GError **error) {
   gboolean found = parts->len > 0;
   g_ptr_array_sort(parts, rg_order_texts);
   g_ptr_array_extend_and_steal(paths, parts);
-  return found || rg_fail(error, RG_ERROR_IO, "%s is a folder, without the part-* files of an Export job", path);
+  return found || rg_fail(error, RG_ERROR_IO, "%s is a directory, without the part-* files of an Export job", path);
 }
 
 static gboolean is_an_input(const Import *self, const char *path) {

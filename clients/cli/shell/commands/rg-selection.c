@@ -2,7 +2,6 @@
 
 #include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/java/rg-java.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
 enum { FETCH_ROWS = 1000, FETCH_BYTES = 4 * 1024 * 1024, FETCH_TIME_US = 100 * 1000 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clients/cli/shell/commands/rg-shell-command.h"
-#include "clients/cli/shell/java/rg-converter.h"
+#include "clients/cli/shell/java/rg-java.h"
 
 G_BEGIN_DECLS
 

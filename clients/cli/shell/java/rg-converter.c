@@ -1,4 +1,5 @@
-#include "clients/cli/shell/java/rg-converter.h"
+/* The converters that show stored bytes as numbers or text. */
+#include "clients/cli/shell/java/rg-java.h"
 
 typedef enum { TEXT, ESCAPED, HEX, BOOLEAN, INTEGER, FLOAT } Form;
 

@@ -1,6 +1,5 @@
 #include "clients/cli/shell/java/rg-java.h"
 
-#include "clients/cli/shell/java/rg-converter.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
 /* A package or a class; its label is its dotted name. */

@@ -26,4 +26,16 @@ RgValue *rg_java_invoke(const RgInvocation *call, GError **error);
 RgValue *rg_java_filter_new(const char *class_name, const RgInvocation *call, GError **error);
 RgValue *rg_java_filter_invoke(const RgInvocation *call, GError **error);
 
+/* ---- Converters, which show stored bytes as numbers or text, as in 'f:hits:toLong' ---- */
+
+typedef struct RgConverter RgConverter;
+
+/* Takes `toInt` and `c(some.Class).toInt`. Returns: (transfer none) (nullable) */
+const RgConverter *rg_converter_find(RgSlice name);
+
+void rg_converter_list_names(GPtrArray *names);
+
+/* Fails if a number has the wrong length. Returns: (transfer full) */
+RgValue *rg_converter_apply(const RgConverter *self, RgSlice bytes, GError **error);
+
 G_END_DECLS

@@ -41,27 +41,24 @@ static void warn_if_total(CsvReader *self, RgSlice key) {
   }
 }
 
-static RgReadResult map_record(CsvReader *self, const RgCsvRecord *record, RgRow *row, GError **error) {
-  if (!rg_column_map_apply(self->map, record, row, error))
-    return RG_READ_BAD;
-  warn_if_total(self, row->key);
-  return RG_READ_ROW;
-}
-
 static RgReadResult next(RgReader *reader, RgRow *row, GError **error) {
   CsvReader *self = (CsvReader *)reader;
+  RgCsvRecord record;
   for (gboolean warned = FALSE;; warned = TRUE) {
-    RgCsvRecord record;
     RgReadResult result = next_record(self, &record, error);
     if (result != RG_READ_ROW)
       return result;
     /* Concatenated files repeat the header, each perhaps with its own byte order mark. */
     if (self->header->len == 0 ||
         !rg_slice_equal(rg_slice_trim(rg_slice_skip_bom(record.text)), rg_slice_of_string(self->header)))
-      return map_record(self, &record, row, error);
+      break;
     if (!warned)
       warn_skipped_line(self, "repeats the header");
   }
+  if (!rg_column_map_apply(self->map, &record, row, error))
+    return RG_READ_BAD;
+  warn_if_total(self, row->key);
+  return RG_READ_ROW;
 }
 
 static gboolean resync(RgReader *reader) {

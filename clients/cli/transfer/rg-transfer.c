@@ -1,4 +1,4 @@
-#include "clients/cli/transfer/rg-transfer-args.h"
+#include "clients/cli/transfer/rg-transfer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
