@@ -56,7 +56,6 @@ typedef struct {
 } RgRegionInfo;
 
 void rg_region_info_free(RgRegionInfo *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegionInfo, rg_region_info_free)
 
 /* The key range of a region. Its bytes are in the caller's arena. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* rg-backend.h: the method tables that a back end implements. It embeds RgStore or RgScanner as the first member of
  * its own struct. Each method keeps the contract of the function of the same name in rg-store.h, which has already
  * checked the arguments. The exception is the table name of get and write, which the back end parses only if the
- * lookup fails, to save time.
+ * lookup fails, to save time. Tables, namespaces and snapshots may be listed in any order: the caller sorts them.
  * Threads: as in rg-store.h. */
 #pragma once
 

@@ -3,7 +3,23 @@
 
 #include <stdlib.h>
 
-#include "store/rg-order.h"
+static int compare_schemas(const void *a, const void *b) {
+  return rg_table_name_compare((*(RgSchema *const *)a)->name, (*(RgSchema *const *)b)->name);
+}
+
+static int compare_namespaces(const void *a, const void *b) {
+  return strcmp((*(RgNamespace *const *)a)->name, (*(RgNamespace *const *)b)->name);
+}
+
+static int compare_snapshots(const void *a, const void *b) {
+  return strcmp((*(RgSnapshotInfo *const *)a)->name, (*(RgSnapshotInfo *const *)b)->name);
+}
+
+static GPtrArray *sort_list(GPtrArray *list, GCompareFunc compare) {
+  if (list != NULL)
+    g_ptr_array_sort(list, compare);
+  return list;
+}
 
 void rg_store_free(RgStore *self) {
   self->methods->free(self);
@@ -56,7 +72,7 @@ void rg_scanner_free(RgScanner *self) {
 }
 
 GPtrArray *rg_store_list_tables(RgStore *self, GError **error) {
-  return self->methods->list_tables(self, error);
+  return sort_list(self->methods->list_tables(self, error), compare_schemas);
 }
 
 RgSchema *rg_store_describe_table(RgStore *self, RgSlice table, GError **error) {
@@ -98,7 +114,7 @@ gboolean rg_store_change_table(RgStore *self, RgSlice table, const RgTableChange
 }
 
 GPtrArray *rg_store_list_namespaces(RgStore *self, GError **error) {
-  return self->methods->list_namespaces(self, error);
+  return sort_list(self->methods->list_namespaces(self, error), compare_namespaces);
 }
 
 RgNamespace *rg_store_describe_namespace(RgStore *self, RgSlice name, GError **error) {
@@ -151,7 +167,7 @@ gboolean rg_store_change_regions(RgStore *self, const RgRegionChange *change, GE
 }
 
 GPtrArray *rg_store_list_snapshots(RgStore *self, GError **error) {
-  return self->methods->list_snapshots(self, error);
+  return sort_list(self->methods->list_snapshots(self, error), compare_snapshots);
 }
 
 gboolean rg_store_change_snapshot(RgStore *self, RgSnapshotAction action, RgSlice snapshot, RgSlice table,

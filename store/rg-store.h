@@ -8,7 +8,6 @@
 #include "base/rg-error.h"
 #include "store/rg-admin.h"
 #include "store/rg-batch.h"
-#include "store/rg-fetch.h"
 #include "store/rg-name.h"
 #include "store/rg-query.h"
 

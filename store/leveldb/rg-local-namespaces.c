@@ -1,7 +1,5 @@
 #include "store/leveldb/rg-local-store-private.h"
 
-#include "store/rg-order.h"
-
 GPtrArray *rg_local_list_namespaces(RgStore *store, GError **error G_GNUC_UNUSED) {
   RgCatalog *catalog = rg_local(store)->catalog;
   g_autoptr(GPtrArray) names = rg_catalog_list_names(catalog, RG_ENTRY_NAMESPACE);
@@ -11,7 +9,6 @@ GPtrArray *rg_local_list_namespaces(RgStore *store, GError **error G_GNUC_UNUSED
     if (space != NULL)
       g_ptr_array_add(spaces, space);
   }
-  g_ptr_array_sort(spaces, rg_order_namespaces);
   return spaces;
 }
 

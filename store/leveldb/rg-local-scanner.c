@@ -1,16 +1,63 @@
-#include "store/leveldb/rg-local-scanner.h"
+/* A scan of the local store.
+ *
+ * Between fetches a scanner keeps a row key and a snapshot of the region that it is in, even if that region has been
+ * replaced since. When it leaves the region, it finds the next one by key in the table as it is then. So it returns
+ * each row once, and whole, across any split or merge.
+ * Threads: one at a time. */
+#include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
 #include "store/filter/rg-filter.h"
+#include "store/leveldb/region/rg-filter-prefetcher.h"
+#include "store/leveldb/rows/rg-row-cursor.h"
+#include "store/leveldb/rows/rg-row-reader.h"
+#include "store/rg-row-limit.h"
 
 enum { PREFETCH_MIN_ROWS = 4096, PREFETCH_MIN_ROWS_PER_MATCH = 32 };
+enum { ROWS_PER_CLOCK_CHECK = 32, MAX_CELLS_READ_AHEAD = 4096, SUSPICIOUS_EMPTY_ROWS = 1000 };
 
-void rg_local_scanner_move_to(RgLocalScanner *self, RgSlice row, gboolean inclusive) {
+typedef struct {
+  RgScanner base;
+  RgLocalStore *store;
+  RgArena arena;
+  RgSlice table_name;
+  RgScan scan;
+  GError *failure;
+  gboolean finished;
+  RgRowLimit limit;
+
+  /* Where the scan resumes. An empty key is the start of the table in the scan's direction. */
+  GString *position;
+  gboolean position_inclusive;
+
+  /* Progress within the row at @position, if RgScan.batch cuts it into pieces: */
+  gboolean in_row;
+  RgRowOffset offset;
+  RgRow *pending; /* read, but not yet delivered */
+
+  /* For the region that the scanner is in: */
+  RgRegion *region;
+  RgReadView view;
+  guint64 incarnation;
+  gint64 now;
+  RgCompiledSchema *compiled;
+  RgReadPlan plan;
+  RgFilterRun *filter;
+  RgFilterPrefetcher *prefetched; /* nullable: the matching rows of all or part of this region */
+
+  RgFilterPrefetcher *prefetcher; /* nullable: filters the next region during fetches */
+  guint64 rows_seen;
+  guint64 rows_delivered;
+} RgLocalScanner;
+
+/* ---- Moving between regions ---- */
+
+static void move_to(RgLocalScanner *self, RgSlice row, gboolean inclusive) {
   rg_string_assign(self->position, row);
   self->position_inclusive = inclusive;
 }
 
-gboolean rg_local_scanner_is_past_stop(const RgLocalScanner *self, RgSlice row) {
+static gboolean is_past_stop(const RgLocalScanner *self, RgSlice row) {
   if (self->scan.stop.len == 0)
     return FALSE;
   int order = rg_slice_compare(row, self->scan.stop);
@@ -33,12 +80,12 @@ static void cross_boundary(RgLocalScanner *self, const RgRegion *above) {
   self->finished |= self->limit.reached;
 }
 
-void rg_local_scanner_leave_region(RgLocalScanner *self) {
+static void leave_region(RgLocalScanner *self) {
   gboolean reversed = self->scan.reversed;
   RgSlice edge = reversed ? self->region->spec.start : self->region->spec.end;
   gboolean stops_at_edge = reversed && rg_slice_equal(edge, self->scan.stop);
-  self->finished |= edge.len == 0 || stops_at_edge || rg_local_scanner_is_past_stop(self, edge);
-  rg_local_scanner_move_to(self, edge, !reversed);
+  self->finished |= edge.len == 0 || stops_at_edge || is_past_stop(self, edge);
+  move_to(self, edge, !reversed);
   if (reversed)
     cross_boundary(self, self->region);
   release_region(self);
@@ -100,7 +147,7 @@ static void start_prefetcher(RgLocalScanner *self, const RgTable *table) {
   gboolean reversed = self->scan.reversed;
   RgSlice edge = reversed ? self->region->spec.start : self->region->spec.end;
   guint index;
-  if (self->prefetcher == NULL && is_selective(self) && edge.len > 0 && !rg_local_scanner_is_past_stop(self, edge) &&
+  if (self->prefetcher == NULL && is_selective(self) && edge.len > 0 && !is_past_stop(self, edge) &&
       rg_table_find_region(table, self->region, &index))
     self->prefetcher =
         rg_filter_prefetcher_new(rg_table_region(table, reversed ? index - 1 : index + 1), &self->plan, reversed);
@@ -108,7 +155,8 @@ static void start_prefetcher(RgLocalScanner *self, const RgTable *table) {
     rg_filter_prefetcher_start(self->prefetcher);
 }
 
-gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error) {
+/* Checks the current state of the table, and enters the region at @position if the scanner is in none. */
+static gboolean prepare(RgLocalScanner *self, GError **error) {
   g_autoptr(RgTable) table = self->scan.even_disabled
                                  ? rg_local_find_table(self->store, self->table_name, error)
                                  : rg_local_find_enabled_table(self->store, self->table_name, error);
@@ -124,13 +172,201 @@ gboolean rg_local_scanner_prepare(RgLocalScanner *self, GError **error) {
   return TRUE;
 }
 
-void rg_local_scanner_end_fetch(RgLocalScanner *self) {
+/* A scanner that has finished or failed lets go of its region. */
+static void end_fetch(RgLocalScanner *self) {
   if (self->prefetcher != NULL)
     rg_filter_prefetcher_stop(self->prefetcher);
   if (self->failure != NULL || self->finished) {
     g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
     release_region(self);
   }
+}
+
+/* ---- One fetch: reads rows, cuts them into pieces if asked, and stops at the fetch's limits ---- */
+
+/* One fetch's work in one region. */
+typedef struct {
+  RgLocalScanner *scanner;
+  RgFetch *fetch;
+  RgSink *sink;
+  gboolean done;
+  gboolean sink_failed;
+  RgRowReader reader;
+  guint64 rows_seen;
+  guint64 empty_rows;
+} Fetcher;
+
+static gboolean deliver(Fetcher *self, const RgRow *row, GError **error) {
+  self->sink_failed = !self->sink->take_row(self->sink, row, error);
+  rg_fetch_count_row(self->fetch, row);
+  self->done |= rg_fetch_is_full(self->fetch);
+  self->scanner->rows_delivered++;
+  rg_row_limit_count(&self->scanner->limit, row);
+  self->done |= self->scanner->finished = self->scanner->limit.reached;
+  return !self->sink_failed;
+}
+
+static gboolean read_whole_row(Fetcher *self, const RgRowCursor *cursor, GError **error) {
+  RgRowReader *reader = &self->reader;
+  RgRowOffset offset = {0};
+  rg_row_reader_reset(reader);
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &offset, G_MAXUINT, error) ||
+      (reader->filter != NULL && !rg_row_reader_end_row(reader, error)))
+    return FALSE;
+  self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
+  return reader->n_cells == 0 || deliver(self, &(RgRow){cursor->row, reader->cells, reader->n_cells, FALSE}, error);
+}
+
+/* Reads more of the row, and delivers each piece that is known to be full or the last. */
+static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **error) {
+  RgLocalScanner *scanner = self->scanner;
+  RgRowReader *reader = &self->reader;
+  guint batch = scanner->scan.batch;
+  guint64 wanted = (guint64)batch * rg_fetch_rows_left(self->fetch);
+  g_autofree RgRow *earlier = g_steal_pointer(&scanner->pending);
+  rg_row_reader_reset(reader);
+  if (earlier != NULL)
+    rg_row_reader_add(reader, earlier->cells, earlier->n_cells);
+  guint enough = MAX(batch, MIN(wanted, MAX_CELLS_READ_AHEAD));
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &scanner->offset, enough, error))
+    return FALSE;
+
+  gboolean row_ended = scanner->offset.family == scanner->plan.n_families;
+  self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
+  RgRow rest = {cursor->row, reader->cells, reader->n_cells, FALSE};
+  /* A full piece of large cells might not fit in a reply, so a shorter one is sent. One cell is held back, so that a
+   * piece marked as partial is always followed by another. */
+  guint held_back = row_ended ? 0 : 1, least = row_ended || rg_row_reader_must_pause(reader) ? held_back : batch;
+  while (!self->done && rest.n_cells > least) {
+    guint count = MIN(rest.n_cells - held_back, batch);
+    RgRow piece = {rest.key, rest.cells, count, rest.n_cells > count};
+    if (!deliver(self, &piece, error))
+      return FALSE;
+    rest.cells += piece.n_cells;
+    rest.n_cells -= piece.n_cells;
+  }
+  scanner->in_row = rest.n_cells > 0;
+  if (scanner->in_row)
+    scanner->pending = rg_row_copy(&rest);
+  else
+    scanner->offset = (RgRowOffset){0};
+  return TRUE;
+}
+
+typedef enum { GO_ON, SEEK, END_REGION } Move;
+
+/* Filters and reads the row under the cursor. If @move is SEEK, the scanner's position is the target. */
+static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, GError **error) {
+  RgLocalScanner *scanner = self->scanner;
+  RgFilterRun *filter = scanner->filter;
+  *move = GO_ON;
+  if (filter != NULL && !scanner->in_row) {
+    if (rg_filter_run_finished(filter)) {
+      *move = END_REGION;
+      return TRUE;
+    }
+    if (!rg_filter_run_begin_row(filter, cursor->row)) {
+      RgSlice target;
+      RgRowHint hint = rg_filter_run_row_hint(filter, cursor->row, &target);
+      scanner->finished |= hint == RG_ROW_HINT_STOP;
+      if (hint == RG_ROW_HINT_SEEK) {
+        *move = rg_region_holds(scanner->region, target) && target.len > 0 ? SEEK : END_REGION;
+        move_to(scanner, target, TRUE);
+      }
+      return rg_row_reader_check_filter(&self->reader, error);
+    }
+  }
+  if (scanner->scan.batch == 0)
+    return read_whole_row(self, cursor, error);
+  do {
+    if (!read_pieces(self, cursor, error))
+      return FALSE;
+  } while (scanner->in_row && !self->done);
+  return TRUE;
+}
+
+/* Skips the rows that a prefetcher has rejected. */
+static Move next_prefetched(RgLocalScanner *self) {
+  RgSlice row;
+  RgPrefetched found = rg_filter_prefetcher_next(self->prefetched, &row);
+  if (row.len > 0)
+    move_to(self, row, TRUE);
+  if (found != RG_PREFETCHED_ROW)
+    g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
+  return found == RG_PREFETCHED_END ? END_REGION : SEEK;
+}
+
+/* Reads until the fetch is over, or else sets @region_ended. */
+static gboolean read_rows(Fetcher *self, RgRowCursor *cursor, gboolean *region_ended, GError **error) {
+  RgLocalScanner *scanner = self->scanner;
+  for (Move move = SEEK; move != END_REGION && !scanner->finished;) {
+    if (G_UNLIKELY(scanner->prefetched != NULL) && (move = next_prefetched(scanner)) == END_REGION)
+      break;
+    if (move == SEEK
+            ? !rg_row_cursor_seek(cursor, rg_slice_of_string(scanner->position), scanner->position_inclusive, error)
+            : !rg_row_cursor_next(cursor, error))
+      return FALSE;
+    if (!rg_slice_is_set(cursor->row))
+      break;
+    scanner->finished = is_past_stop(scanner, cursor->row);
+    if (!scanner->finished && !visit_row(self, cursor, &move, error))
+      return FALSE;
+    if (++self->rows_seen % ROWS_PER_CLOCK_CHECK == 0)
+      self->done |= rg_fetch_is_overdue(self->fetch);
+    if (self->done && move != END_REGION) {
+      if (move == GO_ON)
+        move_to(scanner, cursor->row, scanner->in_row);
+      return TRUE;
+    }
+  }
+  *region_ended = TRUE;
+  return TRUE;
+}
+
+static gboolean read_region(Fetcher *self, GError **error) {
+  RgLocalScanner *scanner = self->scanner;
+  RgRegion *region = scanner->region;
+  self->reader = (RgRowReader){&scanner->plan, scanner->filter, scanner->now, rg_local_max_row_bytes(scanner->store),
+                               .stream.view = &scanner->view};
+  self->rows_seen = self->empty_rows = 0;
+  RgRowCursor *cursor = rg_row_cursor_new(&scanner->view, &scanner->plan, scanner->scan.reversed, &region->hot_keys);
+  gboolean region_ended = FALSE;
+  gboolean read = read_rows(self, cursor, &region_ended, error);
+  rg_row_cursor_free(cursor);
+  rg_row_reader_clear(&self->reader);
+  if (!read)
+    return !self->sink_failed && rg_region_prefix_error(region, error);
+
+  scanner->rows_seen += self->rows_seen;
+  atomic_fetch_add_explicit(&region->rows_read, self->rows_seen, memory_order_relaxed);
+  if (self->empty_rows >= SUSPICIOUS_EMPTY_ROWS && scanner->scan.query.n_columns == 0)
+    rg_region_expect_garbage(region, scanner->now);
+  if (region_ended)
+    leave_region(scanner);
+  self->done |= rg_fetch_is_overdue(self->fetch);
+  return TRUE;
+}
+
+static gboolean scanner_fetch(RgScanner *base, RgFetch *fetch, RgSink *sink, GError **error) {
+  RgLocalScanner *self = (RgLocalScanner *)base;
+  Fetcher fetcher = {self, fetch, sink, .done = FALSE};
+  for (gboolean first = TRUE; self->failure == NULL && !self->finished && !fetcher.done; first = FALSE) {
+    if (fetch->stay_in_region && self->region == NULL)
+      break;
+    /* The caller discards the rows of a failed fetch. So a failure is retryable only before any row was delivered. */
+    if (!prepare(self, first ? error : &self->failure) && first)
+      return FALSE;
+    if (self->failure == NULL && !self->finished)
+      read_region(&fetcher, &self->failure);
+  }
+  end_fetch(self);
+  if (self->failure != NULL) {
+    g_propagate_error(error, g_error_copy(self->failure));
+    return FALSE;
+  }
+  fetch->finished = self->finished;
+  fetch->reached = rg_slice_of_string(self->position);
+  return TRUE;
 }
 
 static gsize held_bytes(const RgScanner *base) {
@@ -158,7 +394,7 @@ static void scanner_free(RgScanner *base) {
 }
 
 RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error G_GNUC_UNUSED) {
-  static const RgScannerMethods methods = {rg_local_scanner_fetch, held_bytes, scanner_free};
+  static const RgScannerMethods methods = {scanner_fetch, held_bytes, scanner_free};
   RgLocalScanner *self = g_new0(RgLocalScanner, 1);
   self->base.methods = &methods;
   self->store = rg_local(store);
@@ -169,6 +405,6 @@ RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GErr
     rg_filter_ref(scan->query.filter);
   self->limit = rg_row_limit_of(&self->scan);
   self->position = g_string_new(NULL);
-  rg_local_scanner_move_to(self, scan->start, scan->start_inclusive);
+  move_to(self, scan->start, scan->start_inclusive);
   return &self->base;
 }

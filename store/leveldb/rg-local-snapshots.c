@@ -4,8 +4,6 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/rows/rg-read-view.h"
-#include "store/rg-order.h"
 
 enum { BATCH_BYTES = 256 * 1024 };
 
@@ -21,7 +19,6 @@ GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error G_GNUC_UNUSED)
     *info = (RgSnapshotInfo){g_strdup(names->pdata[i]), g_strdup(rg_table_name(snapshot)), snapshot->created_ms};
     g_ptr_array_add(infos, info);
   }
-  g_ptr_array_sort(infos, rg_order_snapshots);
   return infos;
 }
 

@@ -6,8 +6,6 @@
 #include "store/leveldb/rg-local-store.h"
 #include "store/rg-backend.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   RgStore base;
   RgLocalOptions options; /* with the memory and the page size filled in */
@@ -61,5 +59,3 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
 GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error);
 gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const char *name, const char *table,
                                   GError **error);
-
-G_END_DECLS

@@ -2,14 +2,12 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
-#include "store/rg-order.h"
 
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error G_GNUC_UNUSED) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(rg_local(store)->catalog, RG_ENTRY_TABLE);
   GPtrArray *schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
   for (guint i = 0; i < tables->len; i++)
     g_ptr_array_add(schemas, rg_schema_copy(((RgTable *)tables->pdata[i])->compiled->schema));
-  g_ptr_array_sort(schemas, rg_order_schemas);
   return schemas;
 }
 

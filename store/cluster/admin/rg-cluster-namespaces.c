@@ -1,6 +1,5 @@
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
-#include "store/rg-order.h"
 
 GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
@@ -15,7 +14,6 @@ GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
       return NULL;
     g_ptr_array_add(spaces, space);
   }
-  g_ptr_array_sort(spaces, rg_order_namespaces);
   return g_steal_pointer(&spaces);
 }
 

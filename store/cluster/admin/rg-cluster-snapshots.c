@@ -1,6 +1,5 @@
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
-#include "store/rg-order.h"
 
 static char *text_of(ProtobufCBinaryData field) {
   return g_utf8_make_valid((const char *)rg_slice_of_field(field).data, (gssize)field.len);
@@ -19,7 +18,6 @@ GPtrArray *rg_cluster_list_snapshots(RgStore *store, GError **error) {
     *info = (RgSnapshotInfo){text_of(snapshot->name), text_of(snapshot->table), snapshot->created_ms};
     g_ptr_array_add(infos, info);
   }
-  g_ptr_array_sort(infos, rg_order_snapshots);
   return infos;
 }
 

@@ -1,6 +1,5 @@
 #include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
-#include "store/rg-order.h"
 
 /* ---- Descriptions ---- */
 
@@ -22,7 +21,6 @@ static GPtrArray *fetch_schemas(RgStore *store, const char *only, GError **error
       return NULL;
     g_ptr_array_add(schemas, schema);
   }
-  g_ptr_array_sort(schemas, rg_order_schemas);
   return g_steal_pointer(&schemas);
 }
 

@@ -1,7 +1,6 @@
 #include "store/leveldb/catalog/rg-catalog.h"
 
 #include "base/rg-error.h"
-#include "store/leveldb/catalog/rg-catalog-copy.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/rg-name.h"
@@ -86,25 +85,24 @@ RgNamespace *rg_catalog_find_namespace(RgCatalog *self, RgSlice name) {
   return entry ? rg_namespace_copy(entry->space) : NULL;
 }
 
-static void add_name(gpointer name, gpointer entry G_GNUC_UNUSED, gpointer names) {
-  g_ptr_array_add(names, g_strdup((const char *)((const RgSlice *)name)->data));
-}
-
 GPtrArray *rg_catalog_list_names(RgCatalog *self, RgEntryKind kind) {
   GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-  RG_HOLD(&self->lock);
-  g_hash_table_foreach(map_of(self, kind), add_name, names);
+  {
+    RG_HOLD(&self->lock);
+    g_autoptr(GList) entries = g_hash_table_get_values(map_of(self, kind));
+    for (const GList *link = entries; link != NULL; link = link->next)
+      g_ptr_array_add(names, g_strdup((const char *)((Entry *)link->data)->name.data));
+  }
+  g_ptr_array_sort(names, rg_order_texts);
   return names;
-}
-
-static void add_table(gpointer name G_GNUC_UNUSED, gpointer entry, gpointer tables) {
-  g_ptr_array_add(tables, rg_table_ref(((Entry *)entry)->table));
 }
 
 GPtrArray *rg_catalog_list(RgCatalog *self, RgEntryKind kind) {
   GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)rg_table_unref);
   RG_HOLD(&self->lock);
-  g_hash_table_foreach(map_of(self, kind), add_table, tables);
+  g_autoptr(GList) entries = g_hash_table_get_values(map_of(self, kind));
+  for (const GList *link = entries; link != NULL; link = link->next)
+    g_ptr_array_add(tables, rg_table_ref(((Entry *)link->data)->table));
   return tables;
 }
 

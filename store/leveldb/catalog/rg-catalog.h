@@ -8,8 +8,6 @@
 
 #include "store/leveldb/catalog/rg-table.h"
 
-G_BEGIN_DECLS
-
 typedef struct RgCatalog RgCatalog;
 
 /* The first byte of a record's key. */
@@ -23,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCatalog, rg_catalog_free)
 /* Returns: (transfer full) (nullable): the table with this canonical name, or the snapshot. */
 RgTable *rg_catalog_find(RgCatalog *self, RgEntryKind kind, RgSlice name);
 
-/* Returns: (transfer full): the names of one kind, in no order. */
+/* Returns: (transfer full): the names of one kind, sorted. */
 GPtrArray *rg_catalog_list_names(RgCatalog *self, RgEntryKind kind);
 
 /* Returns: (transfer full): an RgTable for each table, or each snapshot, in no order. */
@@ -51,5 +49,3 @@ void rg_catalog_save_copy(RgCatalog *self);
 /* Removes the region directories that no record refers to. Removes nothing if a referenced one is missing: the catalog
  * may then have lost its latest records, and the apparent orphans may hold live data. */
 gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error);
-
-G_END_DECLS

@@ -1,7 +1,5 @@
 #include "store/leveldb/catalog/rg-table.h"
 
-#include "store/leveldb/rows/rg-read-plan.h"
-
 RgCompiledSchema *rg_compiled_schema_new(const RgSchema *schema, gboolean enabled, const RgCompiledSchema *earlier) {
   RgCompiledSchema *self = g_new0(RgCompiledSchema, 1);
   self->references = 1;
@@ -13,12 +11,14 @@ RgCompiledSchema *rg_compiled_schema_new(const RgSchema *schema, gboolean enable
   self->last_family_id = earlier ? earlier->last_family_id : 0;
   self->n_families = schema->families->len;
   self->families = g_new(RgStoredFamily, self->n_families);
+  self->all_families = (RgReadPlan){NULL, g_new0(RgFamilyPlan, self->n_families), self->n_families};
   for (guint i = 0; i < self->n_families; i++) {
     const RgFamily *family = self->schema->families->pdata[i];
     RgSlice name = rg_slice_of_text(family->name);
     const RgStoredFamily *known =
         earlier ? rg_stored_family_find(earlier->families, earlier->n_families, name, NULL) : NULL;
     self->families[i] = (RgStoredFamily){known ? known->id : ++self->last_family_id, name, rg_retention_of(family)};
+    self->all_families.families[i].family = &self->families[i];
     self->compress |= !g_str_equal(rg_settings_get_text(family->attributes, "COMPRESSION"), "NONE");
   }
   return self;
@@ -34,6 +34,7 @@ void rg_compiled_schema_unref(RgCompiledSchema *self) {
     return;
   rg_schema_free(self->schema);
   g_free(self->families);
+  g_free(self->all_families.families);
   g_free(self);
 }
 

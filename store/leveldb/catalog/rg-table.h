@@ -3,9 +3,7 @@
 #pragma once
 
 #include "store/leveldb/region/rg-region.h"
-#include "store/leveldb/rows/rg-read-view.h"
-
-G_BEGIN_DECLS
+#include "store/leveldb/rows/rg-read-plan.h"
 
 /* A schema, and what the store derives from it. */
 typedef struct {
@@ -13,6 +11,7 @@ typedef struct {
   RgSchema *schema;
   RgStoredFamily *families; /* in the schema's order */
   guint n_families;
+  RgReadPlan all_families; /* has no query; for compactions and checks */
   guint32 last_family_id;
   gboolean read_only;
   gboolean sync;
@@ -62,5 +61,3 @@ static inline guint rg_table_locate(const RgTable *self, RgSlice row) {
 
 /* Whether @region is one of the table's; if so, the nullable @index is set. */
 gboolean rg_table_find_region(const RgTable *self, const RgRegion *region, guint *index);
-
-G_END_DECLS

@@ -33,12 +33,12 @@ class SilentLogger final : public leveldb::Logger {
   void Logv(const char *, std::va_list) override {}
 };
 
-leveldb::Options OptionsFor(RgDb *db, const RgDbOptions *wanted) {
+leveldb::Options OptionsFor(RgDb *db, bool is_new, bool compress) {
   static SilentLogger logger;
   leveldb::Options options;
   options.env = db->env.get();
   options.info_log = &logger;
-  options.create_if_missing = options.error_if_exists = wanted->mode == RG_DB_NEW || wanted->mode == RG_DB_NEW_BULK;
+  options.create_if_missing = options.error_if_exists = is_new;
   options.paranoid_checks = true;
   options.write_buffer_size = 2 * db->engine->budget_bytes;  // the engine decides when to flush
   options.max_file_size = kTableFileBytes;
@@ -46,7 +46,7 @@ leveldb::Options OptionsFor(RgDb *db, const RgDbOptions *wanted) {
   options.block_size = kBlockBytes;
   options.block_cache = db->engine->cache.get();
   options.filter_policy = db->engine->bloom.get();
-  options.compression = wanted->compress ? leveldb::kSnappyCompression : leveldb::kNoCompression;
+  options.compression = compress ? leveldb::kSnappyCompression : leveldb::kNoCompression;
   return options;
 }
 
@@ -71,27 +71,6 @@ Status Write(RgDb *db, leveldb::WriteBatch *writes) {
 
 }  // namespace
 
-void RgDb::MemtableSealed() {
-  engine->Sealed(this);
-}
-
-void RgDb::MemtableFlushed() {
-  engine->Flushed(this);
-}
-
-void RgDb::WriteDelayed(int micros) {
-  delaying_writers = true;
-  rg_engine_count_stall(engine, micros);
-}
-
-void RgDb::ScheduleWork(void (*function)(void *), void *arg) {
-  engine->Queue(this, function, arg);
-}
-
-bool RgDb::SharesDir() {
-  return engine->HasOtherInDir(this);
-}
-
 Status RgDb::Seal() {
   std::lock_guard lock(seal_mutex);
   engine->WaitForFlush(this);
@@ -112,17 +91,18 @@ void RgDb::PollBackgroundError() {
     Write(this, &nothing);
 }
 
-RgDb *rg_db_open(RgEngine *engine, const char *dir, const RgDbOptions *options, GError **error) {
-  bool is_new = options->mode == RG_DB_NEW || options->mode == RG_DB_NEW_BULK;
-  if (options->predecessor != nullptr)
-    engine->WaitUntilIdle(options->predecessor);
+RgDb *rg_db_open(RgEngine *engine, const char *dir, RgDbMode mode, gboolean compress, RgDb *predecessor,
+                 GError **error) {
+  bool is_new = mode == RG_DB_NEW || mode == RG_DB_NEW_BULK;
+  if (predecessor != nullptr)
+    engine->WaitUntilIdle(predecessor);
   if (!(is_new ? rg_disk_make_dir(dir, error) : rg_log_check_database(dir, error)))
     return nullptr;
 
   g_autoptr(RgDb) self = new RgDb(engine);
-  self->env = std::make_unique<rg::Env>(dir, options->mode, self);
+  self->env = std::make_unique<rg::Env>(dir, mode, self);
   leveldb::DB *db = nullptr;
-  if (!Check(leveldb::DB::Open(OptionsFor(self, options), dir, &db), error))
+  if (!Check(leveldb::DB::Open(OptionsFor(self, is_new, compress), dir, &db), error))
     return nullptr;
   self->db.reset(db);
   self->env->Opened();
@@ -154,12 +134,15 @@ void rg_db_refuse_writes(RgDb *self, const GError *cause) {
   self->env->fault().Record(rg::ToStatus(cause));
 }
 
-const RgDbSnapshot *rg_db_snapshot(RgDb *self) {
-  return reinterpret_cast<const RgDbSnapshot *>(self->db->GetSnapshot());
+RgReadView rg_read_view_open(RgDb *db) {
+  return {rg_db_ref(db), reinterpret_cast<const RgDbSnapshot *>(db->db->GetSnapshot())};
 }
 
-void rg_db_release(RgDb *self, const RgDbSnapshot *snapshot) {
-  self->db->ReleaseSnapshot(reinterpret_cast<const leveldb::Snapshot *>(snapshot));
+void rg_read_view_close(RgReadView *self) {
+  if (self->db == nullptr)
+    return;
+  self->db->db->ReleaseSnapshot(reinterpret_cast<const leveldb::Snapshot *>(self->snapshot));
+  g_clear_pointer(&self->db, rg_db_unref);
 }
 
 gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,

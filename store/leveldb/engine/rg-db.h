@@ -26,7 +26,6 @@ gboolean rg_engine_check_version(GError **error);
 /* With @timed_sync, a thread syncs every WAL within a second of a write. Free the engine after its databases. */
 RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync);
 void rg_engine_free(RgEngine *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgEngine, rg_engine_free)
 
 /* Backpressure: waits while the memtables are over budget, and times out with RG_ERROR_BUSY. Call it before a write,
  * with no lock held. */
@@ -50,14 +49,10 @@ typedef enum {
   RG_DB_NEW_BULK,  /* likewise, and writes no WAL until rg_db_end_bulk() */
 } RgDbMode;
 
-typedef struct {
-  RgDbMode mode;
-  gboolean compress;
-  RgDb *predecessor; /* nullable: the faulty instance being reopened. Its table files stay while it has readers. */
-} RgDbOptions;
-
-/* Returns: (transfer full) */
-RgDb *rg_db_open(RgEngine *engine, const char *dir, const RgDbOptions *options, GError **error);
+/* The nullable @predecessor is the faulty instance being reopened. Its table files stay while it has readers.
+ * Returns: (transfer full) */
+RgDb *rg_db_open(RgEngine *engine, const char *dir, RgDbMode mode, gboolean compress, RgDb *predecessor,
+                 GError **error);
 RgDb *rg_db_ref(RgDb *self);
 void rg_db_unref(RgDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDb, rg_db_unref)
@@ -71,9 +66,17 @@ gboolean rg_db_check(RgDb *self, GError **error);
 /* Sets the database's fault to @cause, unless it already has one. */
 void rg_db_refuse_writes(RgDb *self, const GError *cause);
 
-/* Release every snapshot, and free every cursor, before the database. */
-const RgDbSnapshot *rg_db_snapshot(RgDb *self);
-void rg_db_release(RgDb *self, const RgDbSnapshot *snapshot);
+/* A snapshot, with a reference to its database. It serves one thread at a time. */
+typedef struct {
+  RgDb *db;
+  const RgDbSnapshot *snapshot;
+} RgReadView;
+
+RgReadView rg_read_view_open(RgDb *db);
+
+/* Does nothing to a zeroed or closed view. */
+void rg_read_view_close(RgReadView *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgReadView, rg_read_view_close)
 
 /* Sets @value to a copy in @arena, or unsets it if there is no such key. A NULL @snapshot reads the present. */
 gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
@@ -116,7 +119,7 @@ typedef struct {
   RgSlice value;
 } RgDbCursor;
 
-/* Returns: (transfer full): an unpositioned cursor. */
+/* Returns: (transfer full): an unpositioned cursor. Free it before the database. */
 RgDbCursor *rg_db_cursor_new(RgDb *db, const RgDbSnapshot *snapshot);
 void rg_db_cursor_free(RgDbCursor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDbCursor, rg_db_cursor_free)

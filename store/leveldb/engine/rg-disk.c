@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/rg-error.h"
-#include "store/rg-order.h"
 
 static _Atomic RgDiskWatcher current_watcher;
 

@@ -21,14 +21,8 @@
 
 #include "store/leveldb/engine/rg-env.h"
 
-struct RgDb final : rg::EnvListener {
+struct RgDb {
   explicit RgDb(RgEngine *owner) : engine(owner) {}
-
-  void MemtableSealed() override;
-  void MemtableFlushed() override;
-  void WriteDelayed(int micros) override;
-  void ScheduleWork(void (*function)(void *), void *arg) override;
-  bool SharesDir() override;
 
   // Makes the memtable immutable, which schedules its flush. First waits for the previous flush, if any.
   leveldb::Status Seal();
@@ -64,6 +58,7 @@ struct RgEngine {
   ~RgEngine();
 
   void Add(RgDb *db);
+  // Whether an earlier instance of this database still has readers. Table files are not deleted while it does.
   bool HasOtherInDir(const RgDb *db);
   // Closes LevelDB once no thread of the engine uses it.
   void Close(RgDb *db);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/engine/rg-engine.h"
 
 namespace rg {
 
@@ -120,10 +121,10 @@ class Env::BufferedWriter final : public leveldb::WritableFile {
   bool closed_ = false;
 };
 
-Env::Env(std::string dir, RgDbMode mode, EnvListener *listener)
+Env::Env(std::string dir, RgDbMode mode, RgDb *owner)
     : EnvWrapper(leveldb::Env::Default()),
       dir_(std::move(dir)),
-      listener_(listener),
+      owner_(owner),
       memory_files_(mode == RG_DB_READ_ONLY ? std::make_unique<MemoryFiles>() : nullptr),
       opening_new_(mode == RG_DB_NEW || mode == RG_DB_NEW_BULK),
       bulk_(mode == RG_DB_NEW_BULK) {}
@@ -187,7 +188,7 @@ Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
     log_.swap(log);
   }
   if (log)
-    listener_->MemtableSealed();
+    owner_->engine->Sealed(owner_);
   return status;
 }
 
@@ -222,10 +223,10 @@ Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result
 
 // Skipping a removal is safe: LevelDB retries it at its next cleanup of obsolete files.
 Status Env::RemoveFile(const std::string &path) {
-  if (memory_files_ || fault_.IsSet() || (IsTable(path) && listener_->SharesDir()))
+  if (memory_files_ || fault_.IsSet() || (IsTable(path) && owner_->engine->HasOtherInDir(owner_)))
     return Status::OK();
   if (IsLog(path))
-    listener_->MemtableFlushed();
+    owner_->engine->Flushed(owner_);
   return fault_.Guard([&](GError **error) { rg_disk_remove(path.c_str(), error); });
 }
 
@@ -237,8 +238,13 @@ Status Env::RenameFile(const std::string &from, const std::string &to) {
   return status.ok() && !opening_new_ ? SyncDir() : status;
 }
 
+void Env::Schedule(void (*work)(void *), void *arg) {
+  owner_->engine->Queue(owner_, work, arg);
+}
+
 void Env::SleepForMicroseconds(int micros) {
-  listener_->WriteDelayed(micros);
+  owner_->delaying_writers = true;
+  rg_engine_count_stall(owner_->engine, micros);
   EnvWrapper::SleepForMicroseconds(micros);
 }
 

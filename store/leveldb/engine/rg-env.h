@@ -4,30 +4,18 @@
 // - After one failed write or sync, all later ones fail. LevelDB would keep appending to a WAL with a hole in it.
 // - A WAL is synced before the next is created, so that a power cut leaves a prefix of the writes.
 // - The directory is synced before any write that refers to a new file in it.
+// It also tells the engine of the seals, flushes and write delays that it infers from LevelDB's calls.
 // Threads: any.
 #pragma once
 
 #include "store/leveldb/engine/rg-db.h"
 #include "store/leveldb/engine/rg-files.h"
-#include "store/leveldb/engine/rg-memory-files.h"
 
 namespace rg {
 
-// Events that the Env infers from LevelDB's calls to it.
-class EnvListener {
- public:
-  virtual ~EnvListener() = default;
-  virtual void MemtableSealed() = 0;
-  virtual void MemtableFlushed() = 0;
-  virtual void WriteDelayed(int micros) = 0;
-  virtual void ScheduleWork(void (*work)(void *), void *arg) = 0;
-  // Whether an earlier instance of this database still has readers. Table files are not deleted while it does.
-  virtual bool SharesDir() = 0;
-};
-
 class Env final : public leveldb::EnvWrapper {
  public:
-  Env(std::string dir, RgDbMode mode, EnvListener *listener);
+  Env(std::string dir, RgDbMode mode, RgDb *owner);
 
   const std::string &dir() const { return dir_; }
   Fault &fault() { return fault_; }
@@ -45,7 +33,7 @@ class Env final : public leveldb::EnvWrapper {
   leveldb::Status GetChildren(const std::string &dir, std::vector<std::string> *result) override;
   leveldb::Status RemoveFile(const std::string &path) override;
   leveldb::Status RenameFile(const std::string &from, const std::string &to) override;
-  void Schedule(void (*work)(void *), void *arg) override { listener_->ScheduleWork(work, arg); }
+  void Schedule(void (*work)(void *), void *arg) override;
   void SleepForMicroseconds(int micros) override;
 
   // rg_db_open() creates the directory, and the lock on the whole data directory replaces LevelDB's own.
@@ -57,7 +45,7 @@ class Env final : public leveldb::EnvWrapper {
   leveldb::Status NewLog(const std::string &path, leveldb::WritableFile **result);
 
   const std::string dir_;
-  EnvListener *const listener_;
+  RgDb *const owner_;
   const std::unique_ptr<MemoryFiles> memory_files_;  // null unless the database is read-only
   Fault fault_;
   std::atomic<bool> opening_new_;

@@ -149,8 +149,7 @@ class Collector {
 };
 
 bool Collect(RgEngine *engine, const char *dir, const char *scratch_dir, RgSalvageSink *sink, GError **error) {
-  RgDbOptions options{RG_DB_NEW_BULK, FALSE, nullptr};
-  g_autoptr(RgDb) scratch = rg_db_open(engine, scratch_dir, &options, error);
+  g_autoptr(RgDb) scratch = rg_db_open(engine, scratch_dir, RG_DB_NEW_BULK, FALSE, nullptr, error);
   if (scratch == nullptr)
     return false;
   Collector collector(engine, scratch, sink);

@@ -4,8 +4,6 @@
 
 #include "store/leveldb/maintenance/rg-split-policy.h"
 
-G_BEGIN_DECLS
-
 typedef struct RgMaintenance RgMaintenance;
 
 /* Copies @policy. The store's @memory_bytes limits how many idle regions stay open. With @manual, no thread is
@@ -17,5 +15,3 @@ void rg_maintenance_free(RgMaintenance *self);
 
 /* Runs maintenance on the calling thread until nothing is left to do, or a step fails. */
 void rg_maintenance_run_until_idle(RgMaintenance *self);
-
-G_END_DECLS

@@ -185,7 +185,7 @@ static gboolean fill_target(Job *self, guint index, GError **error) {
   return TRUE;
 }
 
-static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgReadPlan *plan, GError **error) {
+static gboolean copy_rows(Job *self, RgRowCursor *cursor, GError **error) {
   guint64 enough = self->compactor.bytes_read + ROUND_BYTES;
   if (!rg_row_cursor_seek(cursor, rg_slice_of_string(self->position), TRUE, error))
     return FALSE;
@@ -195,7 +195,7 @@ static gboolean copy_rows(Job *self, RgRowCursor *cursor, const RgReadPlan *plan
       return FALSE;
     RgRegion *region = self->targets->pdata[self->n_filled];
     RgCompactionTarget target = {db_of(region), self->batch, region->row_bloom, self->rewriter->page_bytes};
-    if (!rg_row_compactor_compact(&self->compactor, cursor, plan, &target, error) || !rg_row_cursor_next(cursor, error))
+    if (!rg_row_compactor_compact(&self->compactor, cursor, &target, error) || !rg_row_cursor_next(cursor, error))
       return FALSE;
   }
   rg_string_assign(self->position, cursor->row);
@@ -208,13 +208,11 @@ static gboolean copy_round(Job *self, GError **error) {
   g_auto(RgReadView) view = {0};
   if (!catch_up(self, ROUND_DELTA_BYTES, &view, error))
     return FALSE;
-  g_auto(RgArena) arena = {0};
-  RgReadPlan plan = rg_read_plan_everything(self->table->compiled->families, self->table->compiled->n_families, &arena);
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &plan, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &self->table->compiled->all_families, FALSE, NULL);
   self->compactor.now = rg_clock_now_ms();
   self->compactor.purge_before_ms = MAX(self->request->purge_before_ms, source->compaction_request_ms);
   self->compactor.stream.view = &view;
-  gboolean copied = copy_rows(self, cursor, &plan, error);
+  gboolean copied = copy_rows(self, cursor, error);
   rg_cell_stream_clear(&self->compactor.stream);
   return copied || rg_region_prefix_error(source->region, error);
 }

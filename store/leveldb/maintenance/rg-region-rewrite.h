@@ -7,8 +7,6 @@
 #include "store/leveldb/catalog/rg-catalog.h"
 #include "store/rg-admin.h"
 
-G_BEGIN_DECLS
-
 /* How long a delete marker survives rewrites, unless the request sets another cutoff. */
 #define RG_MARKER_LIFE_MS ((gint64)60 * 60 * 1000)
 
@@ -48,5 +46,3 @@ typedef struct {
 
 /* On failure the old regions remain in service. Fails with RG_ERROR_BUSY if the table is deleted or truncated. */
 gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, GError **error);
-
-G_END_DECLS

@@ -41,13 +41,12 @@ static void sample(RgRegionStats *self, Collector *collector, RgSlice row, guint
 }
 
 static gboolean read_rows(RgRegionStats *self, Collector *collector, const RgCompiledSchema *compiled, GError **error) {
-  g_auto(RgArena) arena = {0};
-  RgReadPlan plan = rg_read_plan_everything(compiled->families, compiled->n_families, &arena);
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(collector->compactor.stream.view, &plan, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor =
+      rg_row_cursor_new(collector->compactor.stream.view, &compiled->all_families, FALSE, NULL);
   gboolean read = rg_row_cursor_seek(cursor, rg_slice("", 0), TRUE, error);
   while (read && rg_slice_is_set(cursor->row)) {
     guint64 before = collector->compactor.bytes_kept;
-    read = rg_row_compactor_compact(&collector->compactor, cursor, &plan, NULL, error);
+    read = rg_row_compactor_compact(&collector->compactor, cursor, NULL, error);
     if (read && collector->compactor.bytes_kept > before)
       sample(self, collector, cursor->row, before);
     read = read && rg_row_cursor_next(cursor, error);

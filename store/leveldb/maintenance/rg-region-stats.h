@@ -4,8 +4,6 @@
 
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   guint64 bytes_read; /* without overwritten copies and deleted families */
   guint64 bytes_kept;
@@ -24,5 +22,3 @@ GPtrArray *rg_region_stats_split_keys(const RgRegionStats *self, guint n_pieces)
 
 void rg_region_stats_clear(RgRegionStats *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgRegionStats, rg_region_stats_clear)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
-G_BEGIN_DECLS
-
 /* Set all but the last field. */
 typedef struct {
   RgRewriter *rewriter;
@@ -17,5 +15,3 @@ typedef struct {
 
 /* Runs @table's most urgent split, merge or compaction. Returns FALSE if none was due, or after logging a failure. */
 gboolean rg_split_policy_step(RgSplitPolicy *policy, const RgTable *table);
-
-G_END_DECLS

@@ -3,18 +3,11 @@
 #include "store/leveldb/offline/rg-offline-private.h"
 #include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
-#include "store/rg-order.h"
 
 enum { MEMTABLE_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
 
 RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error) {
   return rg_data_dir_open(dir, FALSE, rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE), error);
-}
-
-GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind) {
-  GPtrArray *names = rg_catalog_list_names(catalog, kind);
-  g_ptr_array_sort(names, rg_order_texts);
-  return names;
 }
 
 static void append_key(GString *text, RgSlice key, const char *if_empty) {
@@ -49,13 +42,11 @@ static gboolean verify_keys(const RgRegion *region, RgDb *db, GError **error) {
 
 static gboolean verify_pages(const RgCompiledSchema *compiled, RgDb *db, GError **error) {
   g_auto(RgReadView) view = rg_read_view_open(db);
-  g_auto(RgArena) arena = {0};
   g_auto(RgRowCompactor) compactor = {.stream.view = &view};
-  RgReadPlan plan = rg_read_plan_everything(compiled->families, compiled->n_families, &arena);
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &plan, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &compiled->all_families, FALSE, NULL);
   gboolean read = rg_row_cursor_seek(cursor, rg_slice("", 0), TRUE, error);
   while (read && rg_slice_is_set(cursor->row))
-    read = rg_row_compactor_compact(&compactor, cursor, &plan, NULL, error) && rg_row_cursor_next(cursor, error);
+    read = rg_row_compactor_compact(&compactor, cursor, NULL, error) && rg_row_cursor_next(cursor, error);
   return read;
 }
 
@@ -101,7 +92,7 @@ gboolean rg_offline_check(const char *dir, FILE *out, gboolean *sound, GError **
 
   const RgEntryKind kinds[] = {RG_ENTRY_TABLE, RG_ENTRY_SNAPSHOT};
   for (gsize i = 0; catalog != NULL && i < G_N_ELEMENTS(kinds); i++) {
-    g_autoptr(GPtrArray) names = rg_offline_list(catalog, kinds[i]);
+    g_autoptr(GPtrArray) names = rg_catalog_list_names(catalog, kinds[i]);
     for (guint j = 0; j < names->len; j++)
       *sound &= check_entry(catalog, kinds[i], names->pdata[j], out);
   }

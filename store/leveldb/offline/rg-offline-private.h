@@ -4,15 +4,10 @@
 #include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/offline/rg-offline.h"
 
-G_BEGIN_DECLS
-
 /* Returns: (transfer full) */
 RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error);
 
-/* Returns: (transfer full): the names of one kind, sorted. */
-GPtrArray *rg_offline_list(RgCatalog *catalog, RgEntryKind kind);
-
-/* Returns: (transfer full): "rows 'a' to 'b'", where an empty key is the table's edge. */
+/* Returns: (transfer full): "rows from 'a' to 'b'", where an empty key is the table's edge. */
 char *rg_offline_describe_rows(RgSlice from, RgSlice to);
 
 /* Verifies a closed region without modifying it. Sets @opened to whether its database could be opened. */
@@ -24,5 +19,3 @@ gboolean rg_offline_verify_region(const RgRegion *region, const RgCompiledSchema
 char *rg_offline_keep_originals(const RgDataDir *data_dir, const char *path, GError **error);
 
 gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **error);
-
-G_END_DECLS

@@ -1,7 +1,6 @@
 /* Rebuilds a damaged catalog from its readable records and its backup copy. Either may be out of date, so of two
  * versions of a record, the one with the larger share of existing regions wins. */
 #include "base/rg-error.h"
-#include "store/leveldb/catalog/rg-catalog-copy.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/engine/rg-salvage.h"
@@ -36,7 +35,7 @@ static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice record, GE
 }
 
 static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE *out, GError **error) {
-  g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, path, &(RgDbOptions){.mode = RG_DB_NEW}, error);
+  g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, path, RG_DB_NEW, FALSE, NULL, error);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   for (guint i = 0; i < rg_settings_count(self->records); i++) {
     RgSlice key = rg_settings_key_at(self->records, i), record = rg_settings_value_at(self->records, i);

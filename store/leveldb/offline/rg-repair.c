@@ -150,7 +150,7 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
 }
 
 static gboolean repair_entries(RgCatalog *catalog, RgEntryKind kind, guint *n_repaired, FILE *out, GError **error) {
-  g_autoptr(GPtrArray) names = rg_offline_list(catalog, kind);
+  g_autoptr(GPtrArray) names = rg_catalog_list_names(catalog, kind);
   for (guint i = 0; i < names->len; i++) {
     g_autoptr(RgTable) table = rg_catalog_find(catalog, kind, rg_slice_of_text(names->pdata[i]));
     for (guint j = 0; j < table->regions->len; j++) {

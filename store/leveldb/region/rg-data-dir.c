@@ -45,7 +45,7 @@ static gboolean is_unused(const GPtrArray *names) {
 }
 
 static gboolean create_catalog(RgDataDir *self, GError **error) {
-  g_autoptr(RgDb) db = rg_db_open(self->engine, self->catalog_path, &(RgDbOptions){.mode = RG_DB_NEW}, error);
+  g_autoptr(RgDb) db = rg_db_open(self->engine, self->catalog_path, RG_DB_NEW, FALSE, NULL, error);
   return db != NULL && rg_db_persist(db, error);
 }
 

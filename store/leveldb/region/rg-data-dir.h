@@ -1,12 +1,10 @@
-/* rg-data-dir.h: the data directory: its format version, its lock, and its layout (see docs/format.md). Threads:
- * any. */
+/* rg-data-dir.h: the data directory: its format version, its lock, and its layout (see docs/format.md).
+ * Threads: any. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "store/leveldb/engine/rg-db.h"
-
-G_BEGIN_DECLS
 
 enum { RG_FORMAT_VERSION = 1 };
 
@@ -37,5 +35,3 @@ GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error);
 /* The RESERVE file holds disk space that is released when the disk is full, so that a table can still be deleted. */
 void rg_data_dir_fill_reserve(RgDataDir *self);
 void rg_data_dir_release_reserve(RgDataDir *self);
-
-G_END_DECLS

@@ -7,8 +7,6 @@
 #include "store/leveldb/region/rg-region.h"
 #include "store/leveldb/rows/rg-read-plan.h"
 
-G_BEGIN_DECLS
-
 typedef struct RgFilterPrefetcher RgFilterPrefetcher;
 
 /* Whether each row passes or fails on its own, whatever came before, and the filter has no quicker way to seek. */
@@ -41,5 +39,3 @@ typedef enum {
 
 /* After the hand-over. @row is valid as long as the prefetcher. */
 RgPrefetched rg_filter_prefetcher_next(RgFilterPrefetcher *self, RgSlice *row);
-
-G_END_DECLS

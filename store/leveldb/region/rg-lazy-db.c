@@ -6,7 +6,7 @@
 enum { MIN_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
 
 static RgDb *open_as(RgLazyDb *self, RgDbMode mode, RgDb *predecessor, GError **error) {
-  return rg_db_open(self->engine, self->path, &(RgDbOptions){mode, self->compress, predecessor}, error);
+  return rg_db_open(self->engine, self->path, mode, self->compress, predecessor, error);
 }
 
 /* Takes @db and @open_error, which may both be NULL. Returns: (transfer full) (nullable): the earlier database. */

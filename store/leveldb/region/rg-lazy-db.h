@@ -11,8 +11,6 @@
 #include "base/rg-lock.h"
 #include "store/leveldb/engine/rg-db.h"
 
-G_BEGIN_DECLS
-
 /* Zero it, and then set the first group of fields. */
 typedef struct {
   RgEngine *engine;
@@ -53,5 +51,3 @@ gboolean rg_lazy_db_check(RgLazyDb *self, GError **error);
 gboolean rg_lazy_db_close(RgLazyDb *self);
 
 void rg_lazy_db_clear(RgLazyDb *self);
-
-G_END_DECLS

@@ -125,9 +125,7 @@ void rg_region_request_compaction(RgRegion *self, gint64 before_ms) {
     continue;
 }
 
-gboolean rg_region_close(RgRegion *self) {
-  gboolean closed = rg_lazy_db_close(&self->lazy_db);
-  if (closed)
+void rg_region_close(RgRegion *self) {
+  if (rg_lazy_db_close(&self->lazy_db))
     self->closed_bytes = -1;
-  return closed;
 }

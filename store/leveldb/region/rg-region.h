@@ -8,8 +8,6 @@
 #include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
 
-G_BEGIN_DECLS
-
 /* Why a region starts where it does. The numbers are stored. */
 typedef enum {
   RG_BOUNDARY_USER = 0,  /* a user chose it; never merged automatically */
@@ -108,7 +106,5 @@ void rg_region_expect_garbage(RgRegion *self, gint64 at_ms);
 #define RG_PURGE_NO_MARKERS 1 /* as @before_ms */
 void rg_region_request_compaction(RgRegion *self, gint64 before_ms);
 
-/* Closes the database to free its memory, unless it is in use. Returns whether it was closed. */
-gboolean rg_region_close(RgRegion *self);
-
-G_END_DECLS
+/* Closes the database to free its memory, unless it is in use. */
+void rg_region_close(RgRegion *self);

@@ -20,17 +20,6 @@ static gboolean overlap(const RgRowSet *a, const RgRowSet *b) {
   return shared != 0;
 }
 
-static void wait_for_change(RgWriteBarrier *self) {
-  self->n_waiting++;
-  rg_cond_wait(&self->changed, &self->lock);
-  self->n_waiting--;
-}
-
-static void announce_change(RgWriteBarrier *self) {
-  if (self->n_waiting > 0)
-    rg_cond_broadcast(&self->changed);
-}
-
 static gboolean is_stalled(const RgWriteBarrier *self) {
   return self->paused || self->logged_bytes > self->allowed_bytes;
 }
@@ -46,12 +35,12 @@ gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint
     if (self->first_waiter == NULL)
       self->first_waiter = rows;
     gint64 since = is_stalled(self) ? g_get_monotonic_time() : 0;
-    wait_for_change(self);
+    rg_cond_wait(&self->changed, &self->lock);
     *stalled_us += since ? g_get_monotonic_time() - since : 0;
   }
   if (self->first_waiter == rows) {
     self->first_waiter = NULL;
-    announce_change(self);
+    rg_cond_broadcast(&self->changed);
   }
   for (int i = 0; i < RG_ROW_SET_WORDS && !self->retired; i++)
     self->held.words[i] |= rows->words[i];
@@ -76,7 +65,7 @@ void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *
     log_deltas(self, owned);
   for (int i = 0; i < RG_ROW_SET_WORDS; i++)
     self->held.words[i] &= ~rows->words[i];
-  announce_change(self);
+  rg_cond_broadcast(&self->changed);
 }
 
 GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes) {
@@ -86,21 +75,21 @@ GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes) 
   self->logging = TRUE;
   self->logged_bytes = 0;
   self->allowed_bytes = allowed_bytes;
-  announce_change(self);
+  rg_cond_broadcast(&self->changed);
   return taken;
 }
 
 void rg_write_barrier_allow(RgWriteBarrier *self, gsize more_bytes) {
   RG_HOLD(&self->lock);
   self->allowed_bytes = MIN(self->allowed_bytes + more_bytes, MAX_ALLOWED_BYTES);
-  announce_change(self);
+  rg_cond_broadcast(&self->changed);
 }
 
 void rg_write_barrier_pause(RgWriteBarrier *self) {
   RG_HOLD(&self->lock);
   self->paused = TRUE;
   while (overlap(&self->held, &self->held))
-    wait_for_change(self);
+    rg_cond_wait(&self->changed, &self->lock);
 }
 
 void rg_write_barrier_resume(RgWriteBarrier *self) {
@@ -109,11 +98,11 @@ void rg_write_barrier_resume(RgWriteBarrier *self) {
   self->paused = FALSE;
   self->logged_bytes = 0;
   g_clear_pointer(&self->deltas, g_array_unref);
-  announce_change(self);
+  rg_cond_broadcast(&self->changed);
 }
 
 void rg_write_barrier_retire(RgWriteBarrier *self) {
   RG_HOLD(&self->lock);
   self->retired = TRUE;
-  announce_change(self);
+  rg_cond_broadcast(&self->changed);
 }

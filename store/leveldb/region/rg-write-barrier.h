@@ -8,8 +8,6 @@
 #include "base/rg-lock.h"
 #include "store/rg-cell.h"
 
-G_BEGIN_DECLS
-
 enum { RG_ROW_SET_WORDS = 4 };
 
 /* A set of row locks. Rows are hashed to 256 stripes, so unrelated rows may share a lock. */
@@ -36,7 +34,6 @@ GArray *rg_deltas_new(void);
 typedef struct {
   RgLock lock;
   RgCond changed;
-  guint n_waiting;
   RgRowSet held;
   const RgRowSet *first_waiter; /* later writers may not take these rows, so a large batch cannot starve */
   gboolean paused;
@@ -74,5 +71,3 @@ void rg_write_barrier_resume(RgWriteBarrier *self);
 
 /* Rejects all writers from now on. */
 void rg_write_barrier_retire(RgWriteBarrier *self);
-
-G_END_DECLS

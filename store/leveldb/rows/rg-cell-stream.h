@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/leveldb/rows/rg-page.h"
-#include "store/leveldb/rows/rg-read-view.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 
 G_BEGIN_DECLS
 
@@ -43,7 +43,6 @@ gboolean rg_cell_stream_next_column(RgCellStream *self, GError **error);
 gboolean rg_cell_stream_seek(RgCellStream *self, RgSlice qualifier, GError **error);
 
 void rg_cell_stream_clear(RgCellStream *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgCellStream, rg_cell_stream_clear)
 
 /* Steps to the next entry, by a seek if this one may have many overwritten copies. @scratch is overwritten. */
 gboolean rg_step_past_page(RgDbCursor *cursor, GString *scratch, GError **error);

@@ -6,7 +6,7 @@
 #include "store/leveldb/rows/rg-cell-list.h"
 #include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-page-writer.h"
-#include "store/leveldb/rows/rg-read-view.h"
+#include "store/leveldb/rows/rg-read-plan.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
 
 G_BEGIN_DECLS

@@ -11,7 +11,6 @@ typedef struct RgPageWriter RgPageWriter;
 
 RgPageWriter *rg_page_writer_new(void);
 void rg_page_writer_free(RgPageWriter *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgPageWriter, rg_page_writer_free)
 
 /* A page is cut before the cell that would take it past @limit_bytes. @batch and @row are borrowed until the end. */
 void rg_page_writer_begin(RgPageWriter *self, RgDbBatch *batch, guint32 family, RgSlice row, gsize limit_bytes);

@@ -4,7 +4,6 @@
 
 #include "base/rg-error.h"
 #include "base/rg-search.h"
-#include "store/rg-order.h"
 
 const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guint n_families, RgSlice name,
                                             GError **error) {
@@ -79,11 +78,4 @@ gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStore
     plans[self->n_families++] = plans[i];
   }
   return TRUE;
-}
-
-RgReadPlan rg_read_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena) {
-  RgReadPlan plan = {NULL, rg_arena_new(arena, RgFamilyPlan, n_families), n_families};
-  for (guint i = 0; i < n_families; i++)
-    plan.families[i] = (RgFamilyPlan){.family = &families[i]};
-  return plan;
 }

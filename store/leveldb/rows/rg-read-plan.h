@@ -1,9 +1,16 @@
-/* rg-read-plan.h: a query, resolved against a table's families. Threads: share freely once made. */
+/* rg-read-plan.h: a table's families as stored, and a query resolved against them. Threads: share freely once made. */
 #pragma once
 
-#include "store/leveldb/rows/rg-read-view.h"
+#include "store/leveldb/engine/rg-db.h"
+#include "store/rg-retention.h"
 
 G_BEGIN_DECLS
+
+typedef struct {
+  guint32 id; /* never reused within a table */
+  RgSlice name;
+  RgRetention rules;
+} RgStoredFamily;
 
 typedef struct {
   const RgStoredFamily *family;
@@ -25,8 +32,5 @@ const RgStoredFamily *rg_stored_family_find(const RgStoredFamily *families, guin
 /* The plan lives in @arena, and borrows @query and @families. */
 gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
                            RgArena *arena, GError **error);
-
-/* A plan that reads every family and has no query, for compactions and checks. It lives in @arena. */
-RgReadPlan rg_read_plan_everything(const RgStoredFamily *families, guint n_families, RgArena *arena);
 
 G_END_DECLS

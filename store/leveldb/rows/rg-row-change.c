@@ -2,7 +2,6 @@
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
-#include "store/leveldb/rows/rg-read-plan.h"
 
 /* A stamp this far ahead means that the clock was set back. Writes then stay ordered without waiting for the clock. */
 enum { CLOCK_SET_BACK_MS = 10 * RG_MAX_STAMP_LEAD_MS };

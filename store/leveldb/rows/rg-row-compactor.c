@@ -75,13 +75,13 @@ static gboolean compact_family(RgRowCompactor *self, const RgStoredFamily *famil
   return TRUE;
 }
 
-gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgReadPlan *plan,
-                                  const RgCompactionTarget *target, GError **error) {
+gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgCompactionTarget *target,
+                                  GError **error) {
   if (self->writer == NULL)
     self->writer = rg_page_writer_new();
-  for (guint i = 0; i < plan->n_families; i++) {
+  for (guint i = 0; i < cursor->plan->n_families; i++) {
     if (rg_slice_is_set(cursor->heads[i]) &&
-        !compact_family(self, plan->families[i].family, cursor->row, cursor->heads[i], target, error))
+        !compact_family(self, cursor->plan->families[i].family, cursor->row, cursor->heads[i], target, error))
       return FALSE;
   }
   rg_arena_reset(&self->arena);

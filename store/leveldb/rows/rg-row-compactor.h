@@ -39,9 +39,9 @@ struct RgRowCompactor {
   RgArena arena;
 };
 
-/* Compacts the row under @cursor, which was created with @plan. With a NULL @target it only measures. */
-gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgReadPlan *plan,
-                                  const RgCompactionTarget *target, GError **error);
+/* Compacts the row under @cursor. With a NULL @target it only measures. */
+gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgCompactionTarget *target,
+                                  GError **error);
 
 /* The earliest time at which compacting these rows again could drop more; G_MAXINT64 for never. */
 static inline gint64 rg_row_compactor_next_garbage_ms(const RgRowCompactor *self) {

@@ -24,8 +24,11 @@ typedef struct {
 
 RgRowCursor *rg_row_cursor_new(const RgReadView *view, const RgReadPlan *plan, gboolean reversed, RgHotKeys *hot_keys) {
   Cursor *self = g_malloc(sizeof *self + plan->n_families * (sizeof(FamilyCursor) + sizeof(RgSlice)));
-  *self =
-      (Cursor){.reversed = reversed, .hot_keys = hot_keys, .key = g_string_new(NULL), .n_families = plan->n_families};
+  *self = (Cursor){.shown.plan = plan,
+                   .reversed = reversed,
+                   .hot_keys = hot_keys,
+                   .key = g_string_new(NULL),
+                   .n_families = plan->n_families};
   self->shown.heads = (RgSlice *)&self->families[self->n_families];
   for (guint i = 0; i < self->n_families; i++)
     self->families[i] =

@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 typedef struct {
   RgSlice row;    /* unset at the end */
   RgSlice *heads; /* for each family of the plan; unset where the row has nothing */
+  const RgReadPlan *plan;
 } RgRowCursor;
 
 /* Borrows its arguments. Only a reversed cursor needs @hot_keys.
