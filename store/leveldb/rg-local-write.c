@@ -164,8 +164,7 @@ static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(RgDb) db = rg_lazy_db_for_writing(&region->lazy_db, &failure);
   gboolean committed = db != NULL && commit_chunk(self, db, &failure);
-  rg_write_barrier_leave(&region->barrier, rows,
-                         committed && rg_write_barrier_is_logging(&region->barrier) ? collect_deltas(self) : NULL);
+  rg_write_barrier_leave(&region->barrier, rows, committed && region->barrier.logging ? collect_deltas(self) : NULL);
   rg_editor_reset(self->editor);
   if (committed && must_sync(self))
     committed = rg_db_sync(db, &failure);

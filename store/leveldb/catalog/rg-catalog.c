@@ -16,7 +16,7 @@ typedef struct {
 
 /* A commit whose write failed. It is rolled back by writing the entry's in-memory value again. */
 typedef struct {
-  GError *cause;
+  GError *cause; /* NULL if no commit is uncertain */
   RgEntryKind kind;
   char *name;
   GPtrArray *new_regions;
@@ -28,7 +28,7 @@ struct RgCatalog {
   RgLock changing;
   RgLock lock; /* guards the maps and @uncertain; holders of @changing may read them without it */
   GHashTable *namespaces, *tables, *snapshots;
-  UncertainCommit *uncertain;
+  UncertainCommit uncertain;
   _Atomic gboolean has_uncertain;
   _Atomic gboolean copy_is_stale;
 };
@@ -160,15 +160,18 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   return NULL;
 }
 
-static void uncertain_commit_free(UncertainCommit *uncertain) {
-  g_error_free(uncertain->cause);
-  g_free(uncertain->name);
-  g_ptr_array_unref(uncertain->new_regions);
-  g_free(uncertain);
+/* Takes the fields of @uncertain. The old regions outlive the lock, as freeing them may remove files. */
+static void set_uncertain(RgCatalog *self, UncertainCommit uncertain) {
+  g_autoptr(GPtrArray) old_regions G_GNUC_UNUSED = self->uncertain.new_regions;
+  RG_HOLD(&self->lock);
+  g_clear_error(&self->uncertain.cause);
+  g_free(self->uncertain.name);
+  self->uncertain = uncertain;
+  self->has_uncertain = uncertain.cause != NULL;
 }
 
 void rg_catalog_free(RgCatalog *self) {
-  g_clear_pointer(&self->uncertain, uncertain_commit_free);
+  set_uncertain(self, (UncertainCommit){0});
   g_hash_table_unref(self->namespaces);
   g_hash_table_unref(self->tables);
   g_hash_table_unref(self->snapshots);
@@ -244,26 +247,18 @@ static void set_obsolete(GPtrArray *regions, gboolean obsolete) {
     ((RgRegion *)regions->pdata[i])->obsolete = obsolete;
 }
 
-static UncertainCommit *swap_uncertain(RgCatalog *self, UncertainCommit *uncertain) {
-  RG_HOLD(&self->lock);
-  UncertainCommit *old = self->uncertain;
-  self->uncertain = uncertain;
-  self->has_uncertain = uncertain != NULL;
-  return old;
-}
-
 /* Reopens the database if it has a fault, and rolls back any uncertain commit. Returns: (transfer full) */
 static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   if (!rg_lazy_db_check(&self->lazy_db, NULL))
     rg_data_dir_release_reserve(self->data_dir);
   g_autoptr(RgDb) db = rg_lazy_db_for_writing(&self->lazy_db, error);
-  UncertainCommit *uncertain = self->uncertain;
-  if (db != NULL && uncertain != NULL) {
+  const UncertainCommit *uncertain = &self->uncertain;
+  if (db != NULL && uncertain->cause != NULL) {
     if (!write_entry(db, uncertain->kind, uncertain->name, current_entry(self, uncertain->kind, uncertain->name),
                      error))
       return NULL;
     set_obsolete(uncertain->new_regions, TRUE);
-    uncertain_commit_free(swap_uncertain(self, NULL));
+    set_uncertain(self, (UncertainCommit){0});
   }
   return g_steal_pointer(&db);
 }
@@ -285,9 +280,7 @@ static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, co
     return TRUE;
   }
   g_propagate_error(error, g_error_copy(cause));
-  UncertainCommit *uncertain = g_new(UncertainCommit, 1);
-  *uncertain = (UncertainCommit){cause, kind, g_strdup(name), g_steal_pointer(&new_regions)};
-  swap_uncertain(self, uncertain);
+  set_uncertain(self, (UncertainCommit){cause, kind, g_strdup(name), g_steal_pointer(&new_regions)});
   return FALSE;
 }
 
@@ -322,9 +315,9 @@ gboolean rg_catalog_check(RgCatalog *self, GError **error) {
   if (G_LIKELY(!self->has_uncertain))
     return TRUE;
   RG_HOLD(&self->lock);
-  return self->uncertain == NULL ||
+  return self->uncertain.cause == NULL ||
          rg_fail(error, RG_ERROR_IO, "Writes are refused until the catalog can be written: %s",
-                 self->uncertain->cause->message);
+                 self->uncertain.cause->message);
 }
 
 void rg_catalog_maintain(RgCatalog *self) {

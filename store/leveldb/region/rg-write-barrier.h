@@ -48,12 +48,7 @@ typedef struct {
  * caller to @stalled_us. */
 gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint64 *stalled_us);
 
-/* Call this after committing a write. If it returns TRUE, pass the write's deltas to rg_write_barrier_leave(). */
-static inline gboolean rg_write_barrier_is_logging(RgWriteBarrier *self) {
-  return self->logging;
-}
-
-/* Unlocks @rows, and takes the nullable @deltas. */
+/* Unlocks @rows, and takes the nullable @deltas. Pass a write's deltas if @logging is set after its commit. */
 void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *deltas);
 
 /* Starts or continues logging. Every write is in a snapshot taken after this call, or in later deltas, or both.
