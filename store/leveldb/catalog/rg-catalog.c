@@ -195,7 +195,7 @@ gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error) {
   if (numbers == NULL)
     return FALSE;
   if (!remove_referenced(self, RG_ENTRY_TABLE, numbers) || !remove_referenced(self, RG_ENTRY_SNAPSHOT, numbers)) {
-    g_warning("A region's folder is missing from %s; `rowgate check` says which", self->data_dir->regions_path);
+    g_warning("A region's directory is missing from %s; `rowgate check` says which", self->data_dir->regions_path);
     return TRUE;
   }
   /* A catalog that could be opened only for reading may hold a commit that is not yet on the disk. */

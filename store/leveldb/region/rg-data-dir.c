@@ -22,16 +22,16 @@ static char *path_of(const RgDataDir *self, const char *name) {
 
 static gboolean lock(RgDataDir *self, gboolean may_create, GError **error) {
   if (may_create && !g_file_test(self->path, G_FILE_TEST_EXISTS) && g_mkdir_with_parents(self->path, 0755) != 0)
-    return rg_fail(error, RG_ERROR_IO, "Cannot create the data folder %s: %s", self->path, g_strerror(errno));
+    return rg_fail(error, RG_ERROR_IO, "Cannot create the data directory %s: %s", self->path, g_strerror(errno));
   self->lock_fd = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (self->lock_fd < 0)
-    return rg_fail(error, RG_ERROR_IO, "Cannot open the data folder %s: %s", self->path, g_strerror(errno));
+    return rg_fail(error, RG_ERROR_IO, "Cannot open the data directory %s: %s", self->path, g_strerror(errno));
   if (flock(self->lock_fd, LOCK_EX | LOCK_NB) == 0)
     return TRUE;
   if (errno == EWOULDBLOCK)
-    return rg_fail(error, RG_ERROR_BUSY, "The data folder %s is in use: another rowgate process holds its lock",
+    return rg_fail(error, RG_ERROR_BUSY, "The data directory %s is in use: another rowgate process holds its lock",
                    self->path);
-  return rg_fail(error, RG_ERROR_IO, "Cannot lock the data folder %s: %s", self->path, g_strerror(errno));
+  return rg_fail(error, RG_ERROR_IO, "Cannot lock the data directory %s: %s", self->path, g_strerror(errno));
 }
 
 static gboolean is_unused(const GPtrArray *names) {
@@ -79,9 +79,10 @@ static gboolean read_format(RgDataDir *self, GError **error) {
   g_auto(GStrv) lines = g_strsplit(text + strlen(FORMAT_PREFIX), "\n", -1);
   if (lines[0] == NULL || !g_ascii_string_to_signed(lines[0], 10, RG_FORMAT_VERSION, RG_FORMAT_VERSION, NULL, NULL)) {
     g_autofree char *shown = rg_slice_show(rg_slice_of_text(lines[0]));
-    return rg_fail(error, RG_ERROR_UNSUPPORTED,
-                   "The data folder %s has format version %s, but this rowgate knows only version %d; use a newer one",
-                   self->path, shown, RG_FORMAT_VERSION);
+    return rg_fail(
+        error, RG_ERROR_UNSUPPORTED,
+        "The data directory %s has format version %s, but this rowgate knows only version %d; use a newer one",
+        self->path, shown, RG_FORMAT_VERSION);
   }
   if (lines[1] == NULL || !g_str_has_prefix(lines[1], CLUSTER_PREFIX) ||
       !g_uuid_string_is_valid(lines[1] + strlen(CLUSTER_PREFIX)))
@@ -99,7 +100,7 @@ static gboolean prepare(RgDataDir *self, gboolean may_create, GError **error) {
   if (may_create && is_unused(names))
     return set_up(self, error);
   return rg_fail(error, RG_ERROR_UNSUPPORTED, "%s is not a rowgate data folder: it has no FORMAT file%s", self->path,
-                 may_create ? ", and is not empty. Choose a new or empty folder" : "");
+                 may_create ? ", and is not empty. Choose a new or empty directory" : "");
 }
 
 RgDataDir *rg_data_dir_open(const char *path, gboolean may_create, RgEngine *engine, GError **error) {
