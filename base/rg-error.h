@@ -57,4 +57,16 @@ gboolean rg_error_is_argument(const GError *error);
 /* Sets @error in the RG_ERROR domain, and is FALSE: `return rg_fail(error, code, "...", ...);` */
 #define rg_fail(error, code, ...) (g_set_error((error), RG_ERROR, (code), __VA_ARGS__), FALSE)
 
+/* The same for an existing @failure, which it takes. */
+static inline gboolean rg_fail_with(GError **error, GError *failure) {
+  g_propagate_error(error, failure);
+  return FALSE;
+}
+
+/* Whether the nullable @error says that a table is missing or disabled. */
+static inline gboolean rg_error_is_table_unavailable(const GError *error) {
+  return g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
+         g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED);
+}
+
 G_END_DECLS

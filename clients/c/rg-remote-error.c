@@ -21,20 +21,13 @@ static RgErrorCode code_of_bare_message(const char *line, const char *table) {
   return g_str_has_prefix(rest, " is disabled.") ? RG_ERROR_TABLE_NOT_ENABLED : RG_ERROR_IO;
 }
 
-static const char *table_sentence(RgErrorCode code) {
-  switch (code) {
-    case RG_ERROR_TABLE_NOT_FOUND:
-      return ": there is no such table";
-    case RG_ERROR_TABLE_EXISTS:
-      return ": the table exists already";
-    case RG_ERROR_TABLE_NOT_ENABLED:
-      return " is disabled.";
-    case RG_ERROR_TABLE_NOT_DISABLED:
-      return " is enabled, and this needs a disabled table";
-    default:
-      return NULL;
-  }
-}
+/* What follows the table's name in a message. */
+static const char *const table_sentences[RG_ERROR_IO + 1] = {
+    [RG_ERROR_TABLE_NOT_FOUND] = ": there is no such table",
+    [RG_ERROR_TABLE_EXISTS] = ": the table exists already",
+    [RG_ERROR_TABLE_NOT_ENABLED] = " is disabled.",
+    [RG_ERROR_TABLE_NOT_DISABLED] = " is enabled, and this needs a disabled table",
+};
 
 GError *rg_remote_error_new(RgSlice message, RgSlice table, RgErrorCode fallback) {
   g_autofree char *line = rg_java_exception_line(message);
@@ -43,8 +36,8 @@ GError *rg_remote_error_new(RgSlice message, RgSlice table, RgErrorCode fallback
   RgErrorCode code = name ? code_of_bare_message(line, name) : RG_ERROR_IO;
   if (code == RG_ERROR_IO)
     code = rg_java_exception_find_class(&sentence, fallback);
-  if (name != NULL && table_sentence(code) != NULL)
-    return g_error_new(RG_ERROR, code, "%s%s", name, table_sentence(code));
+  if (name != NULL && table_sentences[code] != NULL)
+    return g_error_new(RG_ERROR, code, "%s%s", name, table_sentences[code]);
   char *whole_schema = code == RG_ERROR_NO_SUCH_FAMILY ? strstr(line, " in region ") : NULL;
   if (name != NULL && whole_schema != NULL && whole_schema > sentence)
     return g_error_new(RG_ERROR, code, "%.*s in table %s", (int)(whole_schema - sentence), sentence, name);

@@ -73,7 +73,7 @@ static gboolean open_scanner(Scanner *self, GError **error) {
 
 static void close_scanner(Scanner *self) {
   g_autoptr(RgThriftConnection) conn = g_steal_pointer(&self->conn);
-  if (conn == NULL || !rg_thrift_connection_is_open(conn))
+  if (conn == NULL || !rg_socket_is_quiet(&conn->socket))
     return;
   rg_thrift_connection_begin(conn, "closeScanner", self->table);
   rg_wire_write_i32_field(&conn->out, HB2_CLOSE_SCANNER_ARG_SCANNER_ID, self->id);
@@ -96,7 +96,7 @@ static void enter_raw_page(Scanner *self, RgWireReader *in) {
 static gboolean request_page(Scanner *self, guint n_rows, GError **error) {
   RgThriftConnection *conn = self->conn;
   gboolean raw = self->store->has_admin;
-  if (!rg_thrift_connection_is_open(conn))
+  if (!rg_socket_is_quiet(&conn->socket))
     return rg_fail(error, RG_ERROR_UNKNOWN_SCANNER, "Lost the connection to %s during a scan",
                    conn->pool->route.address);
   rg_thrift_connection_begin(conn, raw ? "getRawRows" : "getScannerRows", self->table);
@@ -124,10 +124,8 @@ static gboolean load_page(Scanner *self, guint n_rows, GError **error) {
     g_autoptr(GError) failure = NULL;
     if (request_page(self, n_rows, &failure))
       return TRUE;
-    if (failure->code != RG_ERROR_UNKNOWN_SCANNER || !can_restart(self)) {
-      g_propagate_error(error, g_steal_pointer(&failure));
-      return FALSE;
-    }
+    if (failure->code != RG_ERROR_UNKNOWN_SCANNER || !can_restart(self))
+      return rg_fail_with(error, g_steal_pointer(&failure));
     g_clear_pointer(&self->conn, rg_thrift_connection_release);
     if (self->n_delivered > 0) {
       self->scan.start = rg_arena_copy(&self->arena, rg_slice_of_string(self->last_key));
@@ -144,7 +142,7 @@ static gboolean is_past_stop(const RgScan *scan, RgSlice key) {
   return order > 0 || (order == 0 && !scan->stop_inclusive);
 }
 
-static gboolean deliver_row(Scanner *self, RgFetch *fetch, gsize *bytes, RgSink *sink, GError **error) {
+static gboolean deliver_row(Scanner *self, RgFetch *fetch, RgSink *sink, GError **error) {
   RgRow row;
   self->rows_left--;
   if (!rg_remote_read_row(self->conn, &row, error))
@@ -154,28 +152,23 @@ static gboolean deliver_row(Scanner *self, RgFetch *fetch, gsize *bytes, RgSink 
                    (!continues && self->scan.limit > 0 && self->n_delivered >= self->scan.limit);
   if (self->finished || row.n_cells == 0 || (!self->scan.start_inclusive && rg_slice_equal(row.key, self->scan.start)))
     return TRUE;
-  for (guint i = 0; i < row.n_cells; i++)
-    *bytes += rg_cell_size(&row.cells[i], row.key);
   rg_string_assign(self->last_key, row.key);
   self->inside_row = row.partial;
   self->n_delivered += !continues;
-  fetch->n_rows++;
+  rg_fetch_count_row(fetch, &row);
   return sink->take_row(sink, &row, error);
 }
 
 static gboolean run_fetch(Scanner *self, RgFetch *fetch, RgSink *sink, GError **error) {
-  gint64 deadline = fetch->max_time_us > 0 ? g_get_monotonic_time() + fetch->max_time_us : G_MAXINT64;
-  guint max_rows = fetch->max_rows > 0 ? fetch->max_rows : G_MAXUINT;
-  gsize bytes = 0, max_bytes = fetch->max_bytes > 0 ? fetch->max_bytes : G_MAXSIZE;
-  for (gboolean asked = FALSE; !self->finished && fetch->n_rows < max_rows && bytes < max_bytes;) {
+  for (gboolean asked = FALSE; !self->finished && !rg_fetch_is_full(fetch);) {
     if (self->rows_left > 0) {
-      if (!deliver_row(self, fetch, &bytes, sink, error))
+      if (!deliver_row(self, fetch, sink, error))
         return FALSE;
-    } else if (asked && g_get_monotonic_time() >= deadline) {
+    } else if (asked && rg_fetch_is_overdue(fetch)) {
       break;
     } else {
       asked = TRUE;
-      if (!load_page(self, MIN(self->page_rows, max_rows - fetch->n_rows), error))
+      if (!load_page(self, MIN(self->page_rows, rg_fetch_rows_left(fetch)), error))
         return FALSE;
     }
     self->finished |= self->server_finished && self->rows_left == 0;
@@ -185,14 +178,12 @@ static gboolean run_fetch(Scanner *self, RgFetch *fetch, RgSink *sink, GError **
 
 static gboolean fetch_rows(RgScanner *scanner, RgFetch *fetch, RgSink *sink, GError **error) {
   Scanner *self = (Scanner *)scanner;
-  if (self->failure == NULL && run_fetch(self, fetch, sink, &self->failure)) {
-    fetch->finished = self->finished;
-    if (self->finished)
-      close_scanner(self);
-    return TRUE;
-  }
-  g_propagate_error(error, g_error_copy(self->failure));
-  return FALSE;
+  if (self->failure != NULL || !run_fetch(self, fetch, sink, &self->failure))
+    return rg_fail_with(error, g_error_copy(self->failure));
+  fetch->finished = self->finished;
+  if (self->finished)
+    close_scanner(self);
+  return TRUE;
 }
 
 static gsize held_bytes(const RgScanner *scanner) {

@@ -77,7 +77,7 @@ static gboolean probe_admin(RgRemoteStore *self, GError **error) {
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(&self->store, "listSnapshots", RG_NO_TABLE);
   g_autoptr(GError) failure = NULL;
   gboolean answered =
-      rg_thrift_connection_call(conn, T_LIST, &failure) || rg_thrift_connection_is_open(conn) || conn->unknown_method;
+      rg_thrift_connection_call(conn, T_LIST, &failure) || rg_socket_is_quiet(&conn->socket) || conn->unknown_method;
   self->has_admin = !conn->unknown_method;
   return answered || rg_fail(error, RG_ERROR_IO, "%s", failure->message);
 }
@@ -93,10 +93,6 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
     return NULL;
   self->pool.timeout_s = RG_REMOTE_DEFAULT_TIMEOUT_S;
   return g_steal_pointer(&store);
-}
-
-void rg_remote_store_set_timeout(RgStore *self, guint seconds) {
-  ((RgRemoteStore *)self)->pool.timeout_s = seconds;
 }
 
 void rg_remote_store_interrupt(RgStore *self) {

@@ -13,16 +13,13 @@ G_BEGIN_DECLS
 
 #define RG_DEFAULT_SERVER "127.0.0.1:9090"
 
+/* A call fails with RG_ERROR_IO once the server has been silent for this long. */
 enum { RG_REMOTE_DEFAULT_TIMEOUT_S = 300 };
 
 /* @address and @credentials are as for rg_route_init(). Connects at once, and detects the server's kind.
  * Returns: (transfer full): the store, or NULL with RG_ERROR_ILLEGAL_ARGUMENT for a malformed address, else
  * RG_ERROR_IO. */
 RgStore *rg_remote_store_connect(const char *address, const RgCredentials *credentials, GError **error);
-
-/* A call fails with RG_ERROR_IO once the server has been silent for this long. Set it before sharing the store,
- * which must be a remote one. */
-void rg_remote_store_set_timeout(RgStore *self, guint seconds);
 
 /* Makes the calls that are now waiting for the server fail with RG_ERROR_IO; later calls work as usual.
  * It does nothing to another kind of store, and may be called from a signal handler. */

@@ -203,10 +203,6 @@ static void set_mutation_errors(RgStore *store, RgSlice table, const RgBatch *ba
   }
 }
 
-static gboolean is_table_error(const GError *failure) {
-  return failure->code == RG_ERROR_TABLE_NOT_FOUND || failure->code == RG_ERROR_TABLE_NOT_ENABLED;
-}
-
 static gboolean check_kinds(const RgBatch *batch, GError **error) {
   for (guint i = 0; i < batch->n_mutations; i++) {
     if (kind_of(batch, &batch->mutations[i]) == KIND_UNSUPPORTED)
@@ -232,15 +228,12 @@ gboolean rg_remote_write(RgStore *store, RgSlice table, RgBatch *batch, GError *
                    : send_many(store, table, batch, mutations, count, kind, &failure))
       continue;
     /* After a failure of unknown outcome, going on could reorder the changes to a row. */
-    if (is_table_error(failure) || rg_error_can_retry(failure))
+    if (rg_error_is_table_unavailable(failure) || rg_error_can_retry(failure))
       count = left;
-    if (first > 0 || !is_table_error(failure))
+    if (first > 0 || !rg_error_is_table_unavailable(failure))
       set_mutation_errors(store, table, batch, mutations, count, failure);
     if (first_failure == NULL)
       first_failure = g_steal_pointer(&failure);
   }
-  if (first_failure == NULL)
-    return TRUE;
-  g_propagate_error(error, g_steal_pointer(&first_failure));
-  return FALSE;
+  return first_failure == NULL || rg_fail_with(error, g_steal_pointer(&first_failure));
 }

@@ -27,7 +27,7 @@ int rg_socket_receive(RgSocket *self, GString *into, gsize max_bytes, guint time
 /* For a failure of EPROTO, which is TLS's. Sets @error, and returns FALSE. */
 gboolean rg_socket_explain_tls(const RgSocket *self, GError **error);
 
-/* Whether it is open and idle: the server has neither sent anything nor closed it. */
+/* Whether it is open and idle. A server sends nothing between calls, so a readable socket has been closed. */
 gboolean rg_socket_is_quiet(const RgSocket *self);
 
 void rg_socket_close(RgSocket *self);

@@ -43,7 +43,7 @@ RgThriftConnection *rg_thrift_pool_acquire(RgThriftPool *pool, const char *metho
     self->socket = (RgSocket){.route = &pool->route, .fd = -1, .interrupts = &pool->interrupts};
     self->reply = g_string_new(NULL);
   }
-  if (!rg_thrift_connection_is_open(self))
+  if (!rg_socket_is_quiet(&self->socket))
     rg_socket_close(&self->socket);
   rg_thrift_connection_begin(self, method, table);
   return self;
@@ -57,11 +57,6 @@ void rg_thrift_connection_release(RgThriftConnection *self) {
     connection_free(self);
   else
     g_queue_push_head(&pool->idle, self);
-}
-
-/* The server sends nothing between calls, so a readable socket means that it has closed the connection. */
-gboolean rg_thrift_connection_is_open(RgThriftConnection *self) {
-  return rg_socket_is_quiet(&self->socket);
 }
 
 void rg_thrift_connection_begin(RgThriftConnection *self, const char *method, RgSlice table) {
@@ -139,8 +134,7 @@ static gboolean read_declared_exception(RgThriftConnection *self, gint16 id, GEr
   RgErrorCode fallback = id > HB2_GET_SCANNER_ROWS_THROWS_IO ? RG_ERROR_UNKNOWN_SCANNER
                          : can_retry                         ? RG_ERROR_IO
                                                              : RG_ERROR_DO_NOT_RETRY;
-  g_propagate_error(error, rg_remote_error_new(message, self->table, fallback));
-  return FALSE;
+  return rg_fail_with(error, rg_remote_error_new(message, self->table, fallback));
 }
 
 static gboolean read_application_exception(RgThriftConnection *self, GError **error) {
@@ -149,8 +143,7 @@ static gboolean read_application_exception(RgThriftConnection *self, GError **er
   if (self->unknown_method)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "%s does not have the call %s", self->pool->route.address,
                    self->method);
-  g_propagate_error(error, rg_remote_error_new(message, self->table, RG_ERROR_ILLEGAL_ARGUMENT));
-  return FALSE;
+  return rg_fail_with(error, rg_remote_error_new(message, self->table, RG_ERROR_ILLEGAL_ARGUMENT));
 }
 
 gboolean rg_thrift_connection_call(RgThriftConnection *self, ThriftType result, GError **error) {

@@ -63,9 +63,6 @@ gboolean rg_thrift_connection_call(RgThriftConnection *self, ThriftType result, 
 /* Fails if reading from @in has met a fault. */
 gboolean rg_thrift_connection_check_reply(const RgThriftConnection *self, GError **error);
 
-/* Whether the connection of the last call is still open. */
-gboolean rg_thrift_connection_is_open(RgThriftConnection *self);
-
 void rg_thrift_connection_release(RgThriftConnection *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgThriftConnection, rg_thrift_connection_release)
 

@@ -1,7 +1,7 @@
-#include "server/hbase-rpc/rg-rpc-methods.h"
-
+/* One table serves all of HBase's services, since no method name has two meanings. */
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
+#include "server/hbase-rpc/rg-rpc-session.h"
 
 #define FRONT_END "rpc"
 

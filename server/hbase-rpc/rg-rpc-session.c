@@ -3,7 +3,6 @@
 #include "server/hbase-rpc/rg-rpc-session.h"
 
 #include "base/rg-varint.h"
-#include "server/hbase-rpc/rg-rpc-methods.h"
 
 #define MAGIC "HBas"
 #define REGISTRY_PREAMBLE "Regist"

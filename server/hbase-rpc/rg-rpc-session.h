@@ -1,5 +1,5 @@
 /* rg-rpc-session.h: a connection that speaks HBase's RPC or ZooKeeper's protocol.
- * The functions are the methods of the two RgProtocols. Threads: one at a time for each session. */
+ * Threads: one at a time for each session. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"
@@ -13,10 +13,15 @@ typedef struct {
   gboolean replies_in_blocks;
 } RgRpcSession;
 
+/* The methods of the two RgProtocols. */
 RgMatch rg_rpc_session_recognise(RgProtocol *protocol, RgSlice first);
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input);
 
 RgMatch rg_zookeeper_recognise(RgProtocol *protocol, RgSlice first);
 RgStep rg_zookeeper_serve(gpointer session, RgCall *net, RgReceived *input);
+
+/* rg-rpc-methods.c: parses @request, runs the method called @name, and leaves its response in @call.
+ * Calls rg_call_begin(). */
+gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GError **error);
 
 G_END_DECLS

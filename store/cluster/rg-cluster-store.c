@@ -1,14 +1,13 @@
 #include "store/cluster/rg-cluster-store.h"
 
-#include "store/cluster/admin/rg-cluster-admin.h"
-#include "store/cluster/call/rg-cluster.h"
-#include "store/cluster/data/rg-cluster-data.h"
+#include "store/cluster/rg-cluster-private.h"
 
 enum { DEFAULT_TIMEOUT_MS = 60 * 1000, DEFAULT_MAX_CALLERS = 512 };
+enum { BOOTSTRAP_TIMEOUT_US = 30 * G_USEC_PER_SEC, ZOOKEEPER_TIMEOUT_US = 12 * G_USEC_PER_SEC };
 
 /* Answers from the location cache. Listing a table's regions refreshes that, so the answer is never older than a
  * list that the caller has seen. */
-static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *span,
+static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena *arena, RgRegionRange *range,
                             GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);
   RgCluster *cluster = rg_cluster_of(store);
@@ -17,12 +16,17 @@ static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena 
       name ? rg_locator_find(&cluster->locator, &retry, name, row, RG_LOCATE_AT, error) : NULL;
   if (location == NULL)
     return FALSE;
-  *span = (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
+  *range = (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
   return TRUE;
 }
 
 static void free_store(RgStore *store) {
-  rg_cluster_free(rg_cluster_of(store));
+  RgCluster *self = rg_cluster_of(store);
+  rg_location_cache_free(self->locator.cache);
+  rg_node_table_clear(&self->nodes);
+  rg_seeds_clear(&self->registry.seeds);
+  g_free(self->id);
+  g_free(self);
 }
 
 static guint capabilities(RgStore *store G_GNUC_UNUSED) {
@@ -59,15 +63,54 @@ gboolean rg_cluster_address_check(const char *address, GError **error) {
   return TRUE;
 }
 
+/* Retries only if the cluster answers but is not ready. ZooKeeper gets a shorter timeout: if it lacks the id, the
+ * path is more likely wrong than early. */
+static char *read_id(RgCluster *self, GError **error) {
+  RgRetry retry = rg_retry_begin(&self->context);
+  rg_retry_shorten_deadline(&retry, self->registry.seeds.zookeeper_path ? ZOOKEEPER_TIMEOUT_US : BOOTSTRAP_TIMEOUT_US);
+  for (;;) {
+    GError *failure = NULL;
+    char *id = rg_registry_cluster_id(&self->registry, &retry, &failure);
+    if (id != NULL)
+      return id;
+    if (rg_retryable_is(failure, RG_RETRYABLE_UNREACHABLE)) {
+      failure->domain = RG_ERROR;
+      failure->code = RG_ERROR_IO;
+    }
+    if (!rg_retry_after(&retry, failure, error))
+      return NULL;
+  }
+}
+
+/* ZooKeeper needs no login, so only a call to a region server reveals that the cluster requires Kerberos. */
+static gboolean bootstrap(RgCluster *self, GError **error) {
+  self->id = read_id(self, error);
+  if (self->id == NULL)
+    return FALSE;
+  RgRetry retry = rg_retry_begin(&self->context);
+  rg_retry_shorten_deadline(&retry, BOOTSTRAP_TIMEOUT_US);
+  RgTableState state;
+  if (rg_locator_table_state(&self->locator, &retry, RG_META_TABLE, &state, error))
+    return TRUE;
+  g_prefix_error(error, "Cannot reach " RG_META_TABLE " in the cluster at %s. ", self->registry.seeds.text);
+  return FALSE;
+}
+
 RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *options, GError **error) {
+  RgSeeds seeds;
+  if (!rg_seeds_parse(&seeds, address, error))
+    return NULL;
   guint timeout_ms = options && options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
   guint max_callers = options && options->max_callers ? options->max_callers : DEFAULT_MAX_CALLERS;
-  RgCluster *cluster = rg_cluster_new(address, (gint64)timeout_ms * 1000, max_callers, error);
-  if (cluster == NULL)
-    return NULL;
-  cluster->base.methods = &methods;
-  g_autoptr(RgStore) store = &cluster->base;
-  return rg_cluster_bootstrap(cluster, error) ? g_steal_pointer(&store) : NULL;
+  RgCluster *self = g_new0(RgCluster, 1);
+  self->base.methods = &methods;
+  self->nonce_group = (guint64)g_random_int() << 32 | g_random_int() | 1;
+  self->context = (RgCallContext){(gint64)timeout_ms * 1000, max_callers, .closing_us = G_MAXINT64};
+  rg_node_table_init(&self->nodes, &self->context);
+  self->registry = (RgRegistry){seeds, .nodes = &self->nodes};
+  self->locator = (RgLocator){&self->registry, &self->nodes, rg_location_cache_new()};
+  g_autoptr(RgStore) store = &self->base;
+  return bootstrap(self, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void rg_cluster_store_begin_shutdown(RgStore *store, guint timeout_ms) {

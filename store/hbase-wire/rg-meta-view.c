@@ -155,12 +155,9 @@ static gboolean enter_next_table(Scanner *self, GError **error) {
       self->format.is_for_rpc && self->scan.reversed && g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED);
   if (self->is_placeholder)
     use_placeholder(self, name);
-  if (self->regions == NULL) {
-    if (rg_error_is_argument(failure) || g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
-      return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-  }
+  if (self->regions == NULL)
+    return rg_error_is_argument(failure) || g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
+           rg_fail_with(error, g_steal_pointer(&failure));
   self->rows_left = self->regions->len + 1;
   self->held_bytes = 0;
   for (guint i = 0; i < self->regions->len; i++)
@@ -178,10 +175,8 @@ static gboolean deliver_rows(Scanner *self, RgMetaRow *row, RgFetch *fetch, RgSi
       continue;
     }
     read_next_row(self, row);
-    if (self->filter != NULL && rg_filter_run_error(self->filter) != NULL) {
-      g_propagate_error(error, g_error_copy(rg_filter_run_error(self->filter)));
-      return FALSE;
-    }
+    if (self->filter != NULL && rg_filter_run_error(self->filter) != NULL)
+      return rg_fail_with(error, g_error_copy(rg_filter_run_error(self->filter)));
     if (row->n_cells == 0)
       continue;
     RgRow found = {row->key, row->cells, row->n_cells, FALSE};

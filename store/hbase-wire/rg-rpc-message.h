@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 
 #define RG_HBASE_PACKAGE "org.apache.hadoop.hbase."
 
+/* The forms of a RegionName. */
+enum { RG_RPC_FULL_NAME = 1, RG_RPC_HASHED_NAME = 2 };
+
 /* Returns: (transfer none): a message of @type with its defaults. */
 static inline void *rg_rpc_new(RgArena *arena, const ProtobufCMessageDescriptor *type) {
   void *message = rg_arena_alloc(arena, type->sizeof_message);

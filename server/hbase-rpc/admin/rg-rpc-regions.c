@@ -2,8 +2,6 @@
 #include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-region.h"
 
-enum { FULL_NAME = 1, HASHED_NAME = 2 };
-
 /* Replaces the hash in @name by the whole name, if a region has it. A hash does not tell its table, so this is slow. */
 static gboolean expand_hash(RgRpcCall *call, RgSlice *name, GError **error) {
   g_autoptr(GPtrArray) schemas = rg_store_list_tables(call->store, error);
@@ -23,7 +21,7 @@ static gboolean expand_hash(RgRpcCall *call, RgSlice *name, GError **error) {
 
 static gboolean find_region(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionName *name, GError **error) {
   RgSlice text = rg_slice_of_field(name->value);
-  if (name->form == HASHED_NAME && !expand_hash(call, &text, error))
+  if (name->form == RG_RPC_HASHED_NAME && !expand_hash(call, &text, error))
     return FALSE;
   Rpc__RegionName whole = *name;
   whole.value = rg_slice_to_field(text);
@@ -134,7 +132,7 @@ static void *describe_span(RgArena *arena, const char *table, const RgRegionInfo
 static void *describe_load(RgArena *arena, const char *table G_GNUC_UNUSED, const RgRegionInfo *region) {
   Rpc__RegionLoad *load = rg_rpc_new(arena, &rpc__region_load__descriptor);
   load->region = rg_rpc_new(arena, &rpc__region_name__descriptor);
-  load->region->form = FULL_NAME;
+  load->region->form = RG_RPC_FULL_NAME;
   load->region->value = rg_rpc_copy(arena, rg_slice_of_bytes(region->name));
   /* Rounded up: Spark and Hive skip an input split whose size is zero. */
   load->size_mib = (guint32)(region->size_bytes >> 20) + 1;

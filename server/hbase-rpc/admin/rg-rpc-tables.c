@@ -149,10 +149,8 @@ static gboolean list_named(RgRpcCall *call, const Rpc__SchemasRequest *request, 
     g_autoptr(RgSchema) schema = describe(call, request->tables[i], &failure);
     if (schema != NULL) {
       response->schemas[response->n_schemas++] = rg_rpc_write_schema(&call->arena, schema);
-    } else if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND)) {
-      g_propagate_error(error, g_steal_pointer(&failure));
-      return FALSE;
-    }
+    } else if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
+      return rg_fail_with(error, g_steal_pointer(&failure));
     if (call->arena.bytes_taken > call->net->max_reply_bytes)
       return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The descriptions do not fit in one reply: name fewer tables");
   }

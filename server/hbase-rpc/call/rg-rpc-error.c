@@ -14,8 +14,7 @@ static const char *const class_names[] = {
 G_DEFINE_QUARK(rg - rpc - error - quark, rg_rpc_error)
 
 gboolean rg_rpc_error_to_not_serving(GError **error) {
-  if (g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
-      g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED)) {
+  if (rg_error_is_table_unavailable(*error)) {
     (*error)->domain = RG_RPC_ERROR;
     (*error)->code = RG_RPC_ERROR_NOT_SERVING;
   }

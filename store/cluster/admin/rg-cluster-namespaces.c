@@ -1,5 +1,5 @@
-#include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
+#include "store/cluster/rg-cluster-private.h"
 
 GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);

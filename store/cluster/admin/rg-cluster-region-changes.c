@@ -1,9 +1,6 @@
 /* Splits and merges are the master's procedures. Flushes and compactions are asked of each region's server. */
-#include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
-
-/* The master merges by hashes, and region servers know only full names. */
-typedef enum { FULL_NAME = 1, HASHED_NAME = 2 } NameForm;
+#include "store/cluster/rg-cluster-private.h"
 
 enum { HASH_DIGITS = 32, NOT_COMPACTING = 0, FLUSH_MS = 10 * 60 * 1000 };
 
@@ -84,10 +81,8 @@ static gboolean select_regions(Selection *self, const RgRegionChange *change, GE
   self->locations = self->table ? rg_master_locate(&self->master, self->table, &self->state, &failure) : NULL;
   if (change->table.len == 0 && g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
     return refuse_unknown(change->region, error);
-  if (self->locations == NULL) {
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-  }
+  if (self->locations == NULL)
+    return rg_fail_with(error, g_steal_pointer(&failure));
   self->first = find_holder(self->locations, change->key);
   if (change->region.len > 0 && !find_named(self->locations, change->region, &self->first))
     return refuse_unknown(change->region, error);
@@ -95,10 +90,11 @@ static gboolean select_regions(Selection *self, const RgRegionChange *change, GE
   return TRUE;
 }
 
-static Rpc__RegionName *write_name(RgArena *arena, const RgLocation *location, NameForm form) {
-  Rpc__RegionName *name = rg_rpc_new(arena, &rpc__region_name__descriptor);
-  name->form = form;
-  name->value = rg_slice_to_field(form == FULL_NAME ? location->name : rg_region_name_hash(location->name));
+/* The master merges by hashes, though region servers know only full names. */
+static Rpc__RegionName hashed_name(const RgLocation *location) {
+  Rpc__RegionName name = location->wire_name;
+  name.form = RG_RPC_HASHED_NAME;
+  name.value = rg_slice_to_field(rg_region_name_hash(location->name));
   return name;
 }
 
@@ -116,8 +112,7 @@ static gboolean refuse_change(GError *failure, GError **error) {
 }
 
 static gboolean split(Selection *self, const RgLocation *location, RgSlice key, GError **error) {
-  g_autoptr(GBytes) start = rg_slice_to_bytes(location->start);
-  g_autoptr(GBytes) end = rg_slice_to_bytes(location->end);
+  g_autoptr(GBytes) start = rg_slice_to_bytes(location->start), end = rg_slice_to_bytes(location->end);
   RgRegionInfo info = {.start = start, .end = end, .id = location->id};
   Rpc__SplitRequest request = RPC__SPLIT_REQUEST__INIT;
   request.region = rg_rpc_write_region(&self->master.arena, self->table, &info);
@@ -142,8 +137,8 @@ static gboolean merge(Selection *self, RgSlice other_name, GError **error) {
     return refuse_unknown(other_name, error);
   if (other != self->first + 1 && self->first != other + 1)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only two regions that are next to each other can be merged");
-  Rpc__RegionName *names[] = {write_name(&self->master.arena, self->locations->pdata[self->first], HASHED_NAME),
-                              write_name(&self->master.arena, self->locations->pdata[other], HASHED_NAME)};
+  Rpc__RegionName one = hashed_name(self->locations->pdata[self->first]);
+  Rpc__RegionName two = hashed_name(self->locations->pdata[other]), *names[] = {&one, &two};
   Rpc__MergeRequest request = RPC__MERGE_REQUEST__INIT;
   request.regions = names;
   request.n_regions = G_N_ELEMENTS(names);
@@ -154,40 +149,40 @@ static gboolean merge(Selection *self, RgSlice other_name, GError **error) {
 /* ---- Flushes and compactions ---- */
 
 /* Fails with RG_ERROR_BUSY if the region is no longer there. */
-typedef gboolean Visit(RgMaster *master, const RgLocation *location, GError **error);
+typedef gboolean Visit(RgMaster *master, RgLocation *location, GError **error);
 
-static gboolean flush(RgMaster *master, const RgLocation *location, GError **error) {
+static gboolean flush(RgMaster *master, RgLocation *location, GError **error) {
   Rpc__RegionQuestion request = RPC__REGION_QUESTION__INIT;
-  request.region = write_name(&master->arena, location, FULL_NAME);
+  request.region = &location->wire_name;
   RgClusterCall call = {.method = "FlushRegion", .request = &request, &rpc__empty__descriptor, .timeout_ms = FLUSH_MS};
-  return rg_cluster_call_server(master->cluster, location->server, &call, &master->arena, error) != NULL;
+  return rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, error) != NULL;
 }
 
-static gboolean start_compaction(RgMaster *master, const RgLocation *location, GError **error) {
+static gboolean start_compaction(RgMaster *master, RgLocation *location, GError **error) {
   Rpc__CompactRequest request = RPC__COMPACT_REQUEST__INIT;
-  request.region = write_name(&master->arena, location, FULL_NAME);
+  request.region = &location->wire_name;
   RG_RPC_SET(&request, major, TRUE);
   RgClusterCall call = {.method = "CompactRegion", .request = &request, &rpc__empty__descriptor};
-  return rg_cluster_call_server(master->cluster, location->server, &call, &master->arena, error) != NULL;
+  return rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, error) != NULL;
 }
 
-static gboolean probe_compaction(RgCluster *cluster, const void *data, RgArena *arena, gboolean *done, GError **error) {
-  const RgLocation *location = data;
+static gboolean probe_compaction(RgCluster *cluster, void *data, RgArena *arena, gboolean *done, GError **error) {
+  RgLocation *location = data;
   Rpc__RegionQuestion request = RPC__REGION_QUESTION__INIT;
-  request.region = write_name(arena, location, FULL_NAME);
+  request.region = &location->wire_name;
   RG_RPC_SET(&request, with_compaction, TRUE);
   RgClusterCall call = {.method = "GetRegionInfo", .request = &request, &rpc__region_activity__descriptor};
-  const Rpc__RegionActivity *reply = rg_cluster_call_server(cluster, location->server, &call, arena, error);
+  const Rpc__RegionActivity *reply = rg_cluster_call_server(cluster, location->node, &call, arena, error);
   *done = reply != NULL && reply->compaction == NOT_COMPACTING;
   return reply != NULL;
 }
 
-static gboolean await_compaction(RgMaster *master, const RgLocation *location, GError **error) {
+static gboolean await_compaction(RgMaster *master, RgLocation *location, GError **error) {
   return rg_master_await(master, "The compaction", probe_compaction, location, error);
 }
 
-static gboolean try_visit(RgMaster *master, const RgLocation *location, Visit *visit, GError **error) {
-  if (location->server != NULL)
+static gboolean try_visit(RgMaster *master, RgLocation *location, Visit *visit, GError **error) {
+  if (location->node->address != NULL)
     return visit(master, location, error);
   g_autofree char *shown = rg_slice_show(location->name);
   return rg_fail(error, RG_ERROR_BUSY, "The region %s is not open on any region server", shown);
@@ -200,7 +195,7 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
   RgSlice stop = ((const RgLocation *)locations->pdata[self->end - 1])->end;
   RgRetry retry = rg_retry_begin(&self->master.cluster->context);
   for (;;) {
-    const RgLocation *location = locations->pdata[find_holder(locations, next)];
+    RgLocation *location = locations->pdata[find_holder(locations, next)];
     g_autoptr(GError) failure = NULL;
     if (try_visit(&self->master, location, visit, &failure)) {
       if (location->end.len == 0 || (stop.len > 0 && rg_slice_compare(location->end, stop) >= 0))
@@ -209,10 +204,8 @@ static gboolean visit_each(Selection *self, Visit *visit, GError **error) {
       retry = rg_retry_begin(&self->master.cluster->context);
       continue;
     }
-    if (!g_error_matches(failure, RG_ERROR, RG_ERROR_BUSY) || !rg_retry_pause(&retry)) {
-      g_propagate_error(error, g_steal_pointer(&failure));
-      return FALSE;
-    }
+    if (!g_error_matches(failure, RG_ERROR, RG_ERROR_BUSY) || !rg_retry_pause(&retry))
+      return rg_fail_with(error, g_steal_pointer(&failure));
     g_ptr_array_unref(locations);
     if (!(locations = rg_master_locate(&self->master, self->table, &self->state, error)))
       return FALSE;

@@ -1,6 +1,6 @@
 /* A table's regions from hbase:meta, with their sizes and counts from their servers. */
-#include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
+#include "store/cluster/rg-cluster-private.h"
 
 /* The total for all servers. Clients also list regions just to route requests, and must not wait for a dead server. */
 enum { LOAD_TIMEOUT_MS = 2000 };
@@ -36,11 +36,11 @@ static void measure(RgMaster *master, const char *table, const GPtrArray *locati
   Rpc__RegionLoadsRequest request = RPC__REGION_LOADS_REQUEST__INIT;
   request.table = rg_rpc_write_table_name(&master->arena, table);
   RgClusterCall call = {.method = "GetRegionLoad", .request = &request, &rpc__region_loads__descriptor};
-  g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
   gint64 deadline_us = g_get_monotonic_time() + LOAD_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
   for (guint i = 0; i < locations->len; i++) {
     const RgLocation *location = locations->pdata[i];
-    if (!location->open || location->server == NULL || !g_hash_table_add(asked, (gpointer)location->server))
+    if (!location->open || !g_hash_table_add(asked, location->node))
       continue;
     /* Half of what is left, so that one silent server leaves time for the others. */
     gint64 share_ms = (deadline_us - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND / 2;
@@ -48,7 +48,7 @@ static void measure(RgMaster *master, const char *table, const GPtrArray *locati
       return;
     call.timeout_ms = (guint)share_ms;
     const Rpc__RegionLoads *reply =
-        rg_cluster_call_server(master->cluster, location->server, &call, &master->arena, NULL);
+        rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, NULL);
     if (reply != NULL)
       note_loads(reply, by_name);
   }

@@ -1,5 +1,5 @@
-#include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
+#include "store/cluster/rg-cluster-private.h"
 
 static char *text_of(ProtobufCBinaryData field) {
   return g_utf8_make_valid((const char *)rg_slice_of_field(field).data, (gssize)field.len);
@@ -30,8 +30,7 @@ static Rpc__Snapshot *write_snapshot(RgMaster *master, const char *name, const c
 
 /* ---- Taking ---- */
 
-static gboolean probe_snapshot(RgCluster *cluster, const void *question, RgArena *arena, gboolean *done,
-                               GError **error) {
+static gboolean probe_snapshot(RgCluster *cluster, void *question, RgArena *arena, gboolean *done, GError **error) {
   RgClusterCall call = {.method = "IsSnapshotDone", .request = question, &rpc__flag__descriptor};
   const Rpc__Flag *reply = rg_cluster_call_master(cluster, &call, arena, error);
   *done = reply != NULL && reply->value;
@@ -75,12 +74,9 @@ static char *find_source(RgStore *store, const char *name, GError **error) {
 static gboolean check_destination(RgMaster *master, const char *table, gboolean may_replace, GError **error) {
   RgTableState state;
   g_autoptr(GError) failure = NULL;
-  if (!rg_cluster_table_state(master->cluster, table, &state, &failure)) {
-    if (g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
-      return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-  }
+  if (!rg_cluster_table_state(master->cluster, table, &state, &failure))
+    return g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
+           rg_fail_with(error, g_steal_pointer(&failure));
   if (!may_replace)
     return rg_fail(error, RG_ERROR_TABLE_EXISTS, "%s: the table already exists", table);
   return state == RG_STATE_DISABLED ||

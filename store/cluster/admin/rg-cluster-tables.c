@@ -1,5 +1,5 @@
-#include "store/cluster/admin/rg-cluster-admin.h"
 #include "store/cluster/admin/rg-master.h"
+#include "store/cluster/rg-cluster-private.h"
 
 /* ---- Descriptions ---- */
 
@@ -81,26 +81,6 @@ gboolean rg_cluster_create_table(RgStore *store, const RgSchema *schema, const R
   return TRUE;
 }
 
-static gboolean change_state(RgMaster *master, const char *method, const char *table, GError **error) {
-  Rpc__TableRequest request = RPC__TABLE_REQUEST__INIT;
-  request.table = rg_rpc_write_table_name(&master->arena, table);
-  return rg_master_run(master, method, &request, error);
-}
-
-static gboolean truncate_table(RgMaster *master, const char *table, gboolean keep_regions, GError **error) {
-  Rpc__TruncateRequest request = RPC__TRUNCATE_REQUEST__INIT;
-  request.table = rg_rpc_write_table_name(&master->arena, table);
-  RG_RPC_SET(&request, keep_regions, keep_regions);
-  return rg_master_run(master, "truncateTable", &request, error);
-}
-
-static gboolean replace_schema(RgMaster *master, const char *table, const RgSchema *schema, GError **error) {
-  Rpc__SchemaRequest request = RPC__SCHEMA_REQUEST__INIT;
-  request.schema = write_schema(master, table, schema);
-  request.table = request.schema->table;
-  return rg_schema_check(schema, error) && rg_master_run(master, "ModifyTable", &request, error);
-}
-
 static gboolean send_family(RgMaster *master, const char *method, const char *table, const RgFamily *family,
                             GError **error) {
   g_autoptr(RgSchema) holder = rg_schema_new(rg_slice_of_text(table), error);
@@ -113,32 +93,40 @@ static gboolean send_family(RgMaster *master, const char *method, const char *ta
   return rg_master_run(master, method, &request, error);
 }
 
-static gboolean delete_family(RgMaster *master, const char *table, RgSlice family, GError **error) {
-  Rpc__FamilyNameRequest request = RPC__FAMILY_NAME_REQUEST__INIT;
-  request.table = rg_rpc_write_table_name(&master->arena, table);
-  request.family = rg_slice_to_field(family);
-  return rg_master_run(master, "DeleteColumn", &request, error);
-}
-
 static gboolean run_change(RgMaster *master, const char *table, const RgTableChange *change, GError **error) {
+  Rpc__TableName *name = rg_rpc_write_table_name(&master->arena, table);
+  Rpc__TableRequest plain = RPC__TABLE_REQUEST__INIT;
+  plain.table = name;
   switch (change->action) {
     case RG_TABLE_ENABLE:
-      return change_state(master, "EnableTable", table, error);
+      return rg_master_run(master, "EnableTable", &plain, error);
     case RG_TABLE_DISABLE:
-      return change_state(master, "DisableTable", table, error);
+      return rg_master_run(master, "DisableTable", &plain, error);
     case RG_TABLE_DELETE:
-      return change_state(master, "DeleteTable", table, error);
+      return rg_master_run(master, "DeleteTable", &plain, error);
     case RG_TABLE_TRUNCATE:
-    case RG_TABLE_TRUNCATE_KEEP_REGIONS:
-      return truncate_table(master, table, change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS, error);
-    case RG_TABLE_REPLACE_SCHEMA:
-      return replace_schema(master, table, change->schema, error);
+    case RG_TABLE_TRUNCATE_KEEP_REGIONS: {
+      Rpc__TruncateRequest request = RPC__TRUNCATE_REQUEST__INIT;
+      request.table = name;
+      RG_RPC_SET(&request, keep_regions, change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS);
+      return rg_master_run(master, "truncateTable", &request, error);
+    }
+    case RG_TABLE_REPLACE_SCHEMA: {
+      Rpc__SchemaRequest request = RPC__SCHEMA_REQUEST__INIT;
+      request.table = name;
+      request.schema = write_schema(master, table, change->schema);
+      return rg_schema_check(change->schema, error) && rg_master_run(master, "ModifyTable", &request, error);
+    }
     case RG_TABLE_ADD_FAMILY:
       return send_family(master, "AddColumn", table, change->family, error);
     case RG_TABLE_REPLACE_FAMILY:
       return send_family(master, "ModifyColumn", table, change->family, error);
-    default:
-      return delete_family(master, table, change->family_name, error);
+    default: {
+      Rpc__FamilyNameRequest request = RPC__FAMILY_NAME_REQUEST__INIT;
+      request.table = name;
+      request.family = rg_slice_to_field(change->family_name);
+      return rg_master_run(master, "DeleteColumn", &request, error);
+    }
   }
 }
 

@@ -36,7 +36,7 @@ static gboolean fail_outcome_unknown(const char *what, const char *why, GError *
   return rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN, "%s has started, but its outcome is unknown: %s", what, why);
 }
 
-gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const void *data, GError **error) {
+gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, void *data, GError **error) {
   gint64 started_us = g_get_monotonic_time();
   RgRetry retry = rg_retry_begin(&self->cluster->context);
   retry.deadline_us = started_us + TIMEOUT_MINUTES * G_TIME_SPAN_MINUTE;
@@ -44,12 +44,9 @@ gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const
     g_auto(RgArena) arena = {0};
     g_autoptr(GError) failure = NULL;
     gboolean done = FALSE;
-    if (!probe(self->cluster, data, &arena, &done, &failure)) {
-      if (rg_error_can_retry(failure))
-        return fail_outcome_unknown(what, failure->message, error);
-      g_propagate_error(error, g_steal_pointer(&failure));
-      return FALSE;
-    }
+    if (!probe(self->cluster, data, &arena, &done, &failure))
+      return rg_error_can_retry(failure) ? fail_outcome_unknown(what, failure->message, error)
+                                         : rg_fail_with(error, g_steal_pointer(&failure));
     if (done)
       return TRUE;
     /* Poll at about an eighth of the elapsed time, rather than doubling the pause, to notice the end soon. */
@@ -62,12 +59,11 @@ static gboolean report_late_failure(const Rpc__ProcedureFailure *failure, GError
   const Rpc__ProcedureFailure__Cause *cause = failure->cause;
   if (cause == NULL || cause->class_name == NULL)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The master gave the change up, and does not say why");
-  g_propagate_error(error,
-                    rg_java_exception_to_error(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->text)));
-  return FALSE;
+  return rg_fail_with(error,
+                      rg_java_exception_to_error(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->text)));
 }
 
-static gboolean probe_procedure(RgCluster *cluster, const void *id, RgArena *arena, gboolean *done, GError **error) {
+static gboolean probe_procedure(RgCluster *cluster, void *id, RgArena *arena, gboolean *done, GError **error) {
   RgClusterCall call = {.method = "getProcedureResult", .request = id, &rpc__procedure_result__descriptor};
   const Rpc__ProcedureResult *result = rg_cluster_call_master(cluster, &call, arena, error);
   if (result == NULL)

@@ -37,11 +37,11 @@ gboolean rg_master_run(RgMaster *self, const char *method, void *request, GError
 gboolean rg_master_await_procedure(RgMaster *self, const char *what, guint64 id, GError **error);
 
 /* Sets @done, or fails because the work has failed or cannot be asked about. Its replies go into @arena. */
-typedef gboolean RgProbe(RgCluster *cluster, const void *data, RgArena *arena, gboolean *done, GError **error);
+typedef gboolean RgProbe(RgCluster *cluster, void *data, RgArena *arena, gboolean *done, GError **error);
 
 /* Repeats @probe until the work is done. Fails with RG_ERROR_OUTCOME_UNKNOWN if that takes over ten minutes, or the
  * cluster stops answering. @what names the work in that error. */
-gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, const void *data, GError **error);
+gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, void *data, GError **error);
 
 /* Waits until hbase:meta shows regions that cover every key once, as it may not while the table is changing.
  * Returns: (transfer full): an RgLocation for each, in key order. */

@@ -24,7 +24,7 @@ static RgClusterNode *node_new(RgCallContext *context, const char *address) {
 }
 
 static void node_free(RgClusterNode *self) {
-  for (guint i = 0; i < RG_N_SERVICES; i++)
+  for (guint i = 0; i < RG_N_RPC_SERVICES; i++)
     g_clear_pointer(&self->connections[i], rg_rpc_connection_unref);
   g_clear_error(&self->connect_failure);
   g_free(self->host);

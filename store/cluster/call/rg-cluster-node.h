@@ -15,7 +15,7 @@ typedef enum {
   RG_ADMIN_SERVICE,
   RG_MASTER_SERVICE,
   RG_REGISTRY_SERVICE,
-  RG_N_SERVICES,
+  RG_N_RPC_SERVICES,
 } RgRpcService;
 
 struct RgClusterNode {
@@ -27,7 +27,7 @@ struct RgClusterNode {
   atomic_bool is_overloaded;
 
   RgLock lock; /* guards the rest */
-  RgRpcConnection *connections[RG_N_SERVICES];
+  RgRpcConnection *connections[RG_N_RPC_SERVICES];
   gboolean is_connecting;
   RgCond connect_done;
   GError *connect_failure; /* of the last try; returned until @next_connect_us */

@@ -1,61 +1,5 @@
 #include "store/cluster/call/rg-cluster.h"
 
-enum { BOOTSTRAP_TIMEOUT_US = 30 * G_USEC_PER_SEC, ZOOKEEPER_TIMEOUT_US = 12 * G_USEC_PER_SEC };
-
-RgCluster *rg_cluster_new(const char *address, gint64 timeout_us, guint max_callers, GError **error) {
-  RgSeeds seeds;
-  if (!rg_seeds_parse(&seeds, address, error))
-    return NULL;
-  RgCluster *self = g_new0(RgCluster, 1);
-  self->nonce_group = (guint64)g_random_int() << 32 | g_random_int() | 1;
-  self->context = (RgCallContext){timeout_us, max_callers, .closing_us = G_MAXINT64};
-  rg_node_table_init(&self->nodes, &self->context);
-  self->registry = (RgRegistry){seeds, .nodes = &self->nodes};
-  self->locator = (RgLocator){&self->registry, &self->nodes, rg_location_cache_new()};
-  return self;
-}
-
-void rg_cluster_free(RgCluster *self) {
-  rg_location_cache_free(self->locator.cache);
-  rg_node_table_clear(&self->nodes);
-  rg_seeds_clear(&self->registry.seeds);
-  g_free(self->id);
-  g_free(self);
-}
-
-/* Retries only if the cluster answers but is not ready. ZooKeeper gets a shorter timeout: if it lacks the id, the
- * path is more likely wrong than early. */
-static char *read_id(RgCluster *self, GError **error) {
-  RgRetry retry = rg_retry_begin(&self->context);
-  rg_retry_shorten_deadline(&retry, self->registry.seeds.zookeeper_path ? ZOOKEEPER_TIMEOUT_US : BOOTSTRAP_TIMEOUT_US);
-  for (;;) {
-    GError *failure = NULL;
-    char *id = rg_registry_cluster_id(&self->registry, &retry, &failure);
-    if (id != NULL)
-      return id;
-    if (rg_retryable_is(failure, RG_RETRYABLE_UNREACHABLE)) {
-      failure->domain = RG_ERROR;
-      failure->code = RG_ERROR_IO;
-    }
-    if (!rg_retry_after(&retry, failure, error))
-      return NULL;
-  }
-}
-
-/* ZooKeeper needs no login, so only a call to a region server reveals that the cluster requires Kerberos. */
-gboolean rg_cluster_bootstrap(RgCluster *self, GError **error) {
-  self->id = read_id(self, error);
-  if (self->id == NULL)
-    return FALSE;
-  RgRetry retry = rg_retry_begin(&self->context);
-  rg_retry_shorten_deadline(&retry, BOOTSTRAP_TIMEOUT_US);
-  RgTableState state;
-  if (rg_locator_table_state(&self->locator, &retry, RG_META_TABLE, &state, error))
-    return TRUE;
-  g_prefix_error(error, "Cannot reach " RG_META_TABLE " in the cluster at %s. ", self->registry.seeds.text);
-  return FALSE;
-}
-
 /* ---- hbase:meta ---- */
 
 GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error) {
@@ -123,13 +67,11 @@ void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena
   return NULL;
 }
 
-void *rg_cluster_call_server(RgCluster *self, const char *server, const RgClusterCall *call, RgArena *arena,
+void *rg_cluster_call_server(RgCluster *self, RgClusterNode *node, const RgClusterCall *call, RgArena *arena,
                              GError **error) {
   RgRetry retry = retry_for(self, call);
   GError *failure = NULL;
-  RgClusterNode *node =
-      server ? rg_node_table_get(&self->nodes, rg_slice_of_text(server), &failure) : self->nodes.unassigned;
-  void *reply = node ? call_node(node, RG_ADMIN_SERVICE, call, &retry, arena, &failure) : NULL;
+  void *reply = call_node(node, RG_ADMIN_SERVICE, call, &retry, arena, &failure);
   if (reply != NULL)
     return reply;
   if (failure->domain == RG_RETRYABLE) {

@@ -1,5 +1,5 @@
-/* rg-cluster.h: the client of one HBase cluster. It owns the parts below, each of which knows only the later ones:
- * locator, registry, attempt, node, connection, retry.
+/* rg-cluster.h: the client of one HBase cluster, which rg-cluster-store.c opens and frees. It owns these parts, each
+ * of which knows only the later ones: locator, registry, attempt, node, connection, retry.
  *
  * An exception from the cluster becomes an RG_ERROR, as rg-java-exception.h describes. Table names are canonical.
  * Threads: any. Every call may block, at most for the cluster's timeout. */
@@ -27,22 +27,15 @@ static inline RgCluster *rg_cluster_of(RgStore *store) {
   return (RgCluster *)store;
 }
 
-/* Contacts no server yet. Returns: (transfer full): a cluster whose store has no methods. */
-RgCluster *rg_cluster_new(const char *address, gint64 timeout_us, guint max_callers, GError **error);
-void rg_cluster_free(RgCluster *self);
-
-/* Reads the cluster's id, and checks that hbase:meta can be read. */
-gboolean rg_cluster_bootstrap(RgCluster *self, GError **error);
-
 /* ---- Calls ---- */
 
 /* Calls MasterService on the active master, and follows a change of master.
  * Returns: (transfer none): the reply, which lives in @arena. */
 void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena *arena, GError **error);
 
-/* Calls AdminService on the region server at @server, `HOST:PORT`, and makes one attempt. Fails with RG_ERROR_BUSY if
+/* Calls AdminService on the region server @node, and makes one attempt. Fails with RG_ERROR_BUSY if
  * the server is away or lacks the region: look the region up again. Returns: as above. */
-void *rg_cluster_call_server(RgCluster *self, const char *server, const RgClusterCall *call, RgArena *arena,
+void *rg_cluster_call_server(RgCluster *self, RgClusterNode *node, const RgClusterCall *call, RgArena *arena,
                              GError **error);
 
 static inline guint64 rg_cluster_new_nonce(RgCluster *self) {

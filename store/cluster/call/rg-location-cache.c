@@ -113,8 +113,7 @@ static RgLocation *try_to_find(RgLocationCache *self, RgLocationLoader *load, gc
   RgLocation *location = load(data, retry, table, row, mode, error);
   if (location != NULL)
     insert(self, table, location);
-  else if (g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
-           g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED))
+  else if (rg_error_is_table_unavailable(*error))
     rg_location_cache_forget(self, table);
   if (cached != NULL)
     end_reload(self, cached);

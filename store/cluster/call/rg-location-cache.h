@@ -14,13 +14,13 @@ G_BEGIN_DECLS
 
 /* A region and its server. Share it freely. */
 typedef struct {
-  RgSlice name; /* in full */
+  RgSlice name;              /* in full */
+  Rpc__RegionName wire_name; /* @name, for requests to point to */
   RgSlice start;
   RgSlice end;
   gint64 id;
-  const char *server; /* `HOST:PORT`; NULL if it has none */
-  RgClusterNode *node;
-  gboolean open; /* as far as hbase:meta knows */
+  RgClusterNode *node; /* its address is NULL if the region has no server */
+  gboolean open;       /* as far as hbase:meta knows */
 
   /* Private to the cache, and guarded by its lock: */
   gboolean is_stale;
@@ -47,14 +47,6 @@ static inline gboolean rg_location_holds(const RgLocation *self, RgSlice row, Rg
   int least = mode == RG_LOCATE_BELOW ? 1 : 0;
   return rg_slice_compare(row, self->start) >= least &&
          (self->end.len == 0 || rg_slice_compare(row, self->end) < least);
-}
-
-/* The region as requests name it. */
-static inline Rpc__RegionName rg_location_name(const RgLocation *self) {
-  Rpc__RegionName name = RPC__REGION_NAME__INIT;
-  name.form = 1;
-  name.value = rg_slice_to_field(self->name);
-  return name;
 }
 
 typedef struct RgLocationCache RgLocationCache;

@@ -23,7 +23,9 @@ static RgLocation *copy_location(RgLocation from) {
   self->name = copy_to(&space, from.name);
   self->start = copy_to(&space, from.start);
   self->end = copy_to(&space, from.end);
-  self->server = from.node->address;
+  rpc__region_name__init(&self->wire_name);
+  self->wire_name.form = RG_RPC_FULL_NAME;
+  self->wire_name.value = rg_slice_to_field(self->name);
   return self;
 }
 
@@ -38,14 +40,14 @@ static RgLocation *load_meta_location(gconstpointer locator, RgRetry *retry, con
               : NULL;
 }
 
-/* Sends @call, whose request points to @region, until there is a reply. */
-static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionName *region,
+/* Sends @call, until there is a reply. Sets @region, a field of its request, for each attempt. */
+static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionName **region,
                        RgAttempt *attempt, RgArena *arena, GError **error) {
   for (;;) {
     g_autoptr(RgLocation) meta = rg_locator_find(self, retry, RG_META_TABLE, rg_slice("", 0), RG_LOCATE_AT, error);
     if (meta == NULL)
       return NULL;
-    *region = rg_location_name(meta);
+    *region = &meta->wire_name;
     GError *failure = NULL;
     void *reply = rg_attempt_run(attempt, meta->node, RG_CLIENT_SERVICE, call, rg_retry_read_timeout_us(retry), retry,
                                  arena, &failure);
@@ -85,7 +87,6 @@ typedef struct {
   GString *from; /* exclusive */
   GString *to;   /* exclusive too: no row has such a key */
   gboolean reversed;
-  guint page_rows;
   GPtrArray *locations;
   guint n_rows;
   gboolean finished;
@@ -105,8 +106,8 @@ static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow
   RgClusterNode *node = server.len > 0 ? rg_node_table_get(nodes, server, error) : nodes->unassigned;
   if (node == NULL)
     return FALSE;
-  RgLocation location = {row->key, rg_slice_of_field(region->start), rg_slice_of_field(region->end), (gint64)region->id,
-                         .node = node};
+  RgLocation location = {row->key, .start = rg_slice_of_field(region->start), rg_slice_of_field(region->end),
+                         (gint64)region->id, .node = node};
   location.open = server.len > 0 && (state.len == 0 || rg_slice_equal(state, rg_slice_of_text("OPEN")));
   g_ptr_array_add(self->locations, copy_location(location));
   return TRUE;
@@ -121,16 +122,15 @@ static gboolean read_page(MetaScan *self, GError **error) {
   RG_RPC_SET(&scan, start_inclusive, FALSE);
   RG_RPC_SET(&scan, stop, rg_slice_to_field(rg_slice_of_string(self->to)));
   RG_RPC_SET(&scan, reversed, self->reversed);
-  Rpc__RegionName region;
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
-  request.region = &region;
   request.scan = &scan;
-  RG_RPC_SET(&request, max_rows, self->page_rows);
+  RG_RPC_SET(&request, max_rows, self->reversed ? 1 : LIST_PAGE_ROWS);
   RG_RPC_SET(&request, close, TRUE);
 
   g_auto(RgAttempt) attempt = {0};
   RgClusterCall call = {.method = "Scan", .request = &request, .reply_type = &rpc__scan_response__descriptor};
-  const Rpc__ScanResponse *reply = call_meta(self->locator, self->retry, &call, &region, &attempt, &arena, error);
+  const Rpc__ScanResponse *reply =
+      call_meta(self->locator, self->retry, &call, &request.region, &attempt, &arena, error);
   if (reply == NULL)
     return FALSE;
   guint count = rg_results_count_scanned(reply);
@@ -154,18 +154,6 @@ static GString *edge_of(const char *table, gboolean after) {
   return g_string_append(g_string_new(table), after ? " ,," : ",,");
 }
 
-static gboolean list_regions(const RgLocator *self, RgRetry *retry, const char *table, GPtrArray *locations,
-                             GError **error) {
-  g_autoptr(GString) from = g_string_append_c(edge_of(table, FALSE), '0');
-  g_autoptr(GString) to = edge_of(table, TRUE);
-  MetaScan scan = {self, retry, from, to, .page_rows = LIST_PAGE_ROWS, .locations = locations};
-  while (!scan.finished) {
-    if (!read_page(&scan, error))
-      return FALSE;
-  }
-  return TRUE;
-}
-
 /* The search key must obey the limit on row keys. Truncating @row is harmless, as no region's start key is that
  * long. */
 static GString *key_to_search(const char *table, RgSlice row, RgLocateMode mode) {
@@ -177,17 +165,18 @@ static GString *key_to_search(const char *table, RgSlice row, RgLocateMode mode)
   return g_string_append(key, mode == RG_LOCATE_BELOW && row.len <= room ? ",0" : "," HIGHEST_ID);
 }
 
-/* Adds the last region that starts at @row or, by @mode, below it, if there is one. It may end before @row. */
-static gboolean search_region(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
-                              GPtrArray *locations, GError **error) {
-  g_autoptr(GString) from = key_to_search(table, row, mode);
-  g_autoptr(GString) to = edge_of(table, FALSE);
-  MetaScan scan = {self, retry, from, to, .reversed = TRUE, .page_rows = 1, .locations = locations};
-  while (!scan.finished && locations->len == 0) {
+/* Takes @from, and reads the regions of @table from there on. If @reversed, it reads only the nearest one before.
+ * Returns: (transfer full): their locations. */
+static GPtrArray *read_regions(const RgLocator *self, RgRetry *retry, const char *table, GString *from,
+                               gboolean reversed, GError **error) {
+  g_autoptr(GString) position = from, to = edge_of(table, !reversed);
+  g_autoptr(GPtrArray) locations = new_locations();
+  MetaScan scan = {self, retry, position, to, reversed, .locations = locations};
+  while (!scan.finished && !(reversed && locations->len > 0)) {
     if (!read_page(&scan, error))
-      return FALSE;
+      return NULL;
   }
-  return TRUE;
+  return g_steal_pointer(&locations);
 }
 
 /* ---- States ---- */
@@ -199,14 +188,12 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
   get.row = rg_slice_to_field(rg_slice_of_text(table));
   get.n_columns = 1;
   get.columns = one_family(&arena, "table");
-  Rpc__RegionName region;
   Rpc__GetRequest request = RPC__GET_REQUEST__INIT;
-  request.region = &region;
   request.get = &get;
 
   g_auto(RgAttempt) attempt = {0};
   RgClusterCall call = {.method = "Get", .request = &request, .reply_type = &rpc__get_response__descriptor};
-  const Rpc__GetResponse *reply = call_meta(self, retry, &call, &region, &attempt, &arena, error);
+  const Rpc__GetResponse *reply = call_meta(self, retry, &call, &request.region, &attempt, &arena, error);
   if (reply == NULL)
     return FALSE;
   *state = RG_STATE_ENABLED;
@@ -233,8 +220,8 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
 static RgLocation *load_location(gconstpointer locator, RgRetry *retry, const char *table, RgSlice row,
                                  RgLocateMode mode, GError **error) {
   const RgLocator *self = locator;
-  g_autoptr(GPtrArray) found = new_locations();
-  if (!search_region(self, retry, table, row, mode, found, error))
+  g_autoptr(GPtrArray) found = read_regions(self, retry, table, key_to_search(table, row, mode), TRUE, error);
+  if (found == NULL)
     return NULL;
   RgLocation *location = found->len > 0 && rg_location_holds(found->pdata[0], row, mode) ? found->pdata[0] : NULL;
   RgTableState state = RG_STATE_ENABLED;
@@ -260,17 +247,18 @@ RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *t
 }
 
 GPtrArray *rg_locator_list(const RgLocator *self, RgRetry *retry, const char *table, GError **error) {
-  g_autoptr(GPtrArray) locations = new_locations();
   if (!g_str_equal(table, RG_META_TABLE)) {
-    if (!list_regions(self, retry, table, locations, error))
-      return NULL;
-    rg_location_cache_refresh(self->cache, table, locations);
-    return g_steal_pointer(&locations);
+    GString *from = g_string_append_c(edge_of(table, FALSE), '0');
+    GPtrArray *locations = read_regions(self, retry, table, from, FALSE, error);
+    if (locations != NULL)
+      rg_location_cache_refresh(self->cache, table, locations);
+    return locations;
   }
   rg_location_cache_forget(self->cache, table);
   RgLocation *meta = rg_locator_find(self, retry, table, rg_slice("", 0), RG_LOCATE_AT, error);
   if (meta == NULL)
     return NULL;
+  GPtrArray *locations = new_locations();
   g_ptr_array_add(locations, meta);
-  return g_steal_pointer(&locations);
+  return locations;
 }

@@ -140,11 +140,10 @@ static char *ask(RgRegistry *self, const Query *query, RgRetry *retry, GError **
     }
   }
   retry->context->silent_at_us = rg_retryable_is_server_down(best_failure) ? g_get_monotonic_time() : 0;
-  if (rg_retryable_is_server_down(best_failure)) {
+  if (rg_retryable_is_server_down(best_failure))
     explain_unreachable(&self->seeds, best_failure, error);
-  } else {
+  else
     g_propagate_error(error, g_steal_pointer(&best_failure));
-  }
   return NULL;
 }
 

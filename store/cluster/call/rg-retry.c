@@ -67,10 +67,8 @@ static gboolean is_outage_long(RgRetry *self) {
 }
 
 gboolean rg_retry_after(RgRetry *self, GError *failure, GError **error) {
-  if (failure->domain != RG_RETRYABLE) {
-    g_propagate_error(error, failure);
-    return FALSE;
-  }
+  if (failure->domain != RG_RETRYABLE)
+    return rg_fail_with(error, failure);
   g_autoptr(GError) retryable = failure;
   if (retryable->code == RG_RETRYABLE_FAILED && ++self->n_failures >= RG_RETRY_MAX_FAILURES)
     return rg_fail(error, RG_ERROR_IO, "%s", retryable->message);

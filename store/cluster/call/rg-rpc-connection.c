@@ -398,6 +398,5 @@ gboolean rg_rpc_connection_send(RgRpcConnection *self, RgPendingCall *pending, R
     return rg_retryable_fail(error, RG_RETRYABLE_UNREACHABLE, "%s has stopped reading requests", self->address);
   if (fault->domain == RG_RETRYABLE)
     return rg_retryable_fail(error, RG_RETRYABLE_DISCONNECTED, "%s", fault->message);
-  g_propagate_error(error, g_error_copy(fault));
-  return FALSE;
+  return rg_fail_with(error, g_error_copy(fault));
 }

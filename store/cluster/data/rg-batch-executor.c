@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#include "store/cluster/data/rg-batch-request.h"
 #include "store/hbase-wire/rg-cell-block.h"
 
 enum {
@@ -42,18 +41,14 @@ static void finish(RgTask *task, GError *error) {
 }
 
 void rg_batch_executor_end_attempt(RgBatchExecutor *self, RgTask *task, const GError *failure) {
-  if (task->not_idempotent &&
-      g_error_matches(failure, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE)) { /* its reply was not read */
+  gboolean is_retryable = failure != NULL && failure->domain == RG_RETRYABLE;
+  if (is_retryable)
+    rg_location_cache_invalidate(self->cluster->locator.cache, self->table, task->location, failure);
+  gboolean is_reply_unread = g_error_matches(failure, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE);
+  if (task->not_idempotent && (is_retryable ? rg_retryable_may_have_run(failure) : is_reply_unread)) {
     finish(task, rg_retryable_to_unknown_outcome(failure));
-    return;
-  }
-  if (failure == NULL || failure->domain != RG_RETRYABLE) {
+  } else if (!is_retryable) {
     finish(task, failure ? g_error_copy(failure) : NULL);
-    return;
-  }
-  rg_location_cache_invalidate(self->cluster->locator.cache, self->table, task->location, failure);
-  if (task->not_idempotent && rg_retryable_may_have_run(failure)) {
-    finish(task, rg_retryable_to_unknown_outcome(failure));
   } else if (failure->code == RG_RETRYABLE_FAILED && ++task->n_failures >= RG_RETRY_MAX_FAILURES) {
     finish(task, g_error_new_literal(RG_ERROR, RG_ERROR_IO, failure->message));
   } else {
@@ -195,11 +190,8 @@ gboolean rg_batch_executor_run(RgBatchExecutor *self, GError **error) {
     while (first < self->n_tasks && self->tasks[first].state == RG_TASK_DONE)
       first++;
   }
-  if (!has_advanced && (g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
-                        g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED))) {
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-  }
+  if (!has_advanced && rg_error_is_table_unavailable(failure))
+    return rg_fail_with(error, g_steal_pointer(&failure));
   for (; first < self->n_tasks; first++) {
     if (self->tasks[first].state != RG_TASK_DONE)
       finish(&self->tasks[first], g_error_copy(failure));

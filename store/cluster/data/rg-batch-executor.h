@@ -64,4 +64,24 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgBatchExecutor, rg_batch_executor_clear)
 /* Ends the attempt of a task that is in flight. @failure is nullable, and may be a retryable error. */
 void rg_batch_executor_end_attempt(RgBatchExecutor *self, RgTask *task, const GError *failure);
 
+/* ---- rg-batch-request.c ---- */
+
+/* The tasks of a round that go to one server in one Get, Mutate or Multi request. */
+typedef struct {
+  RgBatchExecutor *executor;
+  RgTask **tasks; /* in flight, with those of a region side by side */
+  guint n_tasks;
+  RgAttempt attempt;
+} RgBatchRequest;
+
+/* Whether @task needs a request of its own. A server reports one failure for all of a region's actions in a Multi,
+ * although it may have applied some; and before HBase 2.4 a batch could not hold a condition. */
+static inline gboolean rg_task_is_unbatchable(const RgTask *task) {
+  return task->not_idempotent || task->n_parts > 1;
+}
+
+/* Call both, in this order. Together they end the attempt of every task. */
+void rg_batch_request_send(RgBatchRequest *self);
+void rg_batch_request_receive(RgBatchRequest *self);
+
 G_END_DECLS

@@ -1,4 +1,5 @@
-#include "store/cluster/data/rg-batch-request.h"
+/* Encodes the requests of a batch, and decodes their replies. */
+#include "store/cluster/data/rg-batch-executor.h"
 
 static void fail_unanswered(const RgBatchRequest *self, guint first, guint count, const GError *failure) {
   for (guint i = first; i < first + count; i++) {
@@ -17,22 +18,16 @@ static guint count_in_region(const RgBatchRequest *self, guint first) {
 
 /* ---- Requests ---- */
 
-static Rpc__RegionName *write_region(RgArena *arena, const RgTask *task) {
-  Rpc__RegionName *name = rg_arena_new(arena, Rpc__RegionName, 1);
-  *name = rg_location_name(task->location);
-  return name;
-}
-
 static RgClusterCall write_get(const RgTask *task, RgArena *arena) {
   Rpc__GetRequest *request = rg_rpc_new(arena, &rpc__get_request__descriptor);
-  request->region = write_region(arena, task);
+  request->region = &task->location->wire_name;
   request->get = task->get;
   return (RgClusterCall){.method = "Get", .request = request, .reply_type = &rpc__get_response__descriptor};
 }
 
 static RgClusterCall write_mutate(const RgTask *task, guint64 nonce_group, RgArena *arena) {
   Rpc__MutateRequest *request = rg_rpc_new(arena, &rpc__mutate_request__descriptor);
-  request->region = write_region(arena, task);
+  request->region = &task->location->wire_name;
   request->mutation = task->parts;
   request->condition = task->condition;
   if (task->not_idempotent)
@@ -49,7 +44,7 @@ static void add_action(Rpc__RegionActions *region, guint index, Rpc__Get *get, R
 
 static Rpc__RegionActions *add_region(Rpc__MultiRequest *request, const RgTask *task, guint n_actions, RgArena *arena) {
   Rpc__RegionActions *region = rg_rpc_new(arena, &rpc__region_actions__descriptor);
-  region->region = write_region(arena, task);
+  region->region = &task->location->wire_name;
   region->actions = rg_arena_new(arena, Rpc__Action *, n_actions);
   return request->regions[request->n_regions++] = region;
 }
@@ -139,20 +134,15 @@ static gboolean read_single(RgBatchRequest *self, const Rpc__Result *result, gbo
   return TRUE;
 }
 
-static gboolean fail_with(const Rpc__Pair *failure, GError **error) {
-  g_propagate_error(error, rg_retryable_of_pair(failure));
-  return FALSE;
-}
-
 static gboolean read_atomic(RgBatchRequest *self, const Rpc__MultiResponse *reply, GError **error) {
   if (reply->n_regions != 1)
     return rg_attempt_fail_malformed(&self->attempt, "it is not for one region", error);
   const Rpc__RegionOutcomes *region = reply->regions[0];
   if (region->failure != NULL)
-    return fail_with(region->failure, error);
+    return rg_fail_with(error, rg_retryable_of_pair(region->failure));
   for (gsize i = 0; i < region->n_outcomes; i++) {
     if (region->outcomes[i]->failure != NULL)
-      return fail_with(region->outcomes[i]->failure, error);
+      return rg_fail_with(error, rg_retryable_of_pair(region->outcomes[i]->failure));
     if (!take_result(self, self->tasks[0], region->outcomes[i]->result, error))
       return FALSE;
   }

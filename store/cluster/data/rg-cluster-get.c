@@ -1,5 +1,5 @@
 #include "store/cluster/data/rg-batch-executor.h"
-#include "store/cluster/data/rg-cluster-data.h"
+#include "store/cluster/rg-cluster-private.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error) {
@@ -13,10 +13,8 @@ gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint 
 
   for (guint i = 0; i < n_gets; i++) {
     RgTask *task = &executor.tasks[i];
-    if (task->error != NULL) {
-      g_propagate_error(error, g_steal_pointer(&task->error));
-      return FALSE;
-    }
+    if (task->error != NULL)
+      return rg_fail_with(error, g_steal_pointer(&task->error));
     guint n_cells = gets[i].first_cell_only ? MIN(task->result.n_cells, 1) : task->result.n_cells;
     if (!sink->take_row(sink, &(RgRow){gets[i].row, task->result.cells, n_cells, FALSE}, error))
       return FALSE;

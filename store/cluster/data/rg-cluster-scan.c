@@ -1,9 +1,8 @@
 /* The RgScanner of a cluster. A server cuts a row wherever its reply is full. This scanner joins those pieces, and
  * cuts them again if the scan has a batch size. Cells are copied only if their row or batch may continue in the next
  * piece. */
-#include "store/cluster/call/rg-rpc-connection.h"
-#include "store/cluster/data/rg-cluster-data.h"
 #include "store/cluster/data/rg-scan-stream.h"
+#include "store/cluster/rg-cluster-private.h"
 #include "store/filter/rg-filter.h"
 #include "store/rg-row-limit.h"
 
@@ -22,25 +21,21 @@ typedef struct {
   RgArena held_bytes;
   RgRow *last_delivered; /* nullable: the last cell delivered, if its row continues */
   gboolean is_repeating; /* the stream has started that row again */
-} Scanner;
 
-/* One fetch. */
-typedef struct {
-  Scanner *scanner;
+  /* During a fetch: */
   RgFetch *fetch;
   RgSink *sink;
-  gboolean over;
-} Pass;
+  gboolean is_fetch_over;
+} Scanner;
 
-static gboolean deliver(Pass *self, const RgRow *row, GError **error) {
-  Scanner *scanner = self->scanner;
-  g_clear_pointer(&scanner->last_delivered, g_free);
-  scanner->is_repeating = FALSE;
+static gboolean deliver(Scanner *self, const RgRow *row, GError **error) {
+  g_clear_pointer(&self->last_delivered, g_free);
+  self->is_repeating = FALSE;
   if (row->partial)
-    scanner->last_delivered = rg_row_copy(&(RgRow){row->key, &row->cells[row->n_cells - 1], 1, TRUE});
-  rg_row_limit_count(&scanner->limit, row);
+    self->last_delivered = rg_row_copy(&(RgRow){row->key, &row->cells[row->n_cells - 1], 1, TRUE});
+  rg_row_limit_count(&self->limit, row);
   rg_fetch_count_row(self->fetch, row);
-  self->over = rg_fetch_is_full(self->fetch);
+  self->is_fetch_over = rg_fetch_is_full(self->fetch);
   return self->sink->take_row(self->sink, row, error);
 }
 
@@ -51,11 +46,10 @@ static void drop_held(Scanner *self) {
   rg_arena_clear(&self->held_bytes);
 }
 
-static gboolean deliver_held(Pass *self, gboolean partial, GError **error) {
-  Scanner *scanner = self->scanner;
-  RgRow row = {scanner->held_key, (const RgCell *)scanner->held->data, scanner->held->len, partial};
+static gboolean deliver_held(Scanner *self, gboolean partial, GError **error) {
+  RgRow row = {self->held_key, (const RgCell *)self->held->data, self->held->len, partial};
   gboolean delivered = row.n_cells == 0 || deliver(self, &row, error);
-  drop_held(scanner);
+  drop_held(self);
   return delivered;
 }
 
@@ -100,45 +94,43 @@ static void skip_delivered_cells(Scanner *self) {
 }
 
 /* Delivers at most one row or batch. A full batch is held until it is known whether more of its row follows. */
-static gboolean use_piece(Pass *self, GError **error) {
-  Scanner *scanner = self->scanner;
-  RgRow *piece = &scanner->piece;
-  guint n_held = scanner->held->len, room = (scanner->scan.batch ? scanner->scan.batch : G_MAXUINT) - n_held;
-  if (n_held > 0 && (room == 0 || !rg_slice_equal(piece->key, scanner->held_key)))
-    return deliver_held(self, rg_slice_equal(piece->key, scanner->held_key), error);
+static gboolean use_piece(Scanner *self, GError **error) {
+  RgRow *piece = &self->piece;
+  guint n_held = self->held->len, room = (self->scan.batch ? self->scan.batch : G_MAXUINT) - n_held;
+  if (n_held > 0 && (room == 0 || !rg_slice_equal(piece->key, self->held_key)))
+    return deliver_held(self, rg_slice_equal(piece->key, self->held_key), error);
   RgRow front = cut(piece, MIN(room, piece->n_cells));
   gboolean is_complete = front.partial || !piece->partial;
   if (n_held == 0 && is_complete)
     return deliver(self, &front, error);
-  return hold(scanner, &front, error) && (!is_complete || deliver_held(self, front.partial, error));
+  return hold(self, &front, error) && (!is_complete || deliver_held(self, front.partial, error));
 }
 
 /* Sets @error if the fetch can be repeated from the same position. Otherwise sets the scanner's permanent failure. */
-static gboolean advance(Pass *self, GError **error) {
-  Scanner *scanner = self->scanner;
-  if (scanner->piece.n_cells > 0)
-    return use_piece(self, &scanner->failure);
+static gboolean advance(Scanner *self, GError **error) {
+  if (self->piece.n_cells > 0)
+    return use_piece(self, &self->failure);
   RgFetch *fetch = self->fetch;
   RgRow piece;
-  switch (rg_scan_stream_next(scanner->stream, fetch, &piece, fetch->n_rows > 0 ? &scanner->failure : error)) {
+  switch (rg_scan_stream_next(self->stream, fetch, &piece, fetch->n_rows > 0 ? &self->failure : error)) {
     case RG_STREAM_PIECE:
-      scanner->piece = piece;
-      skip_delivered_cells(scanner);
+      self->piece = piece;
+      skip_delivered_cells(self);
       return TRUE;
     case RG_STREAM_ROW_RESTART:
-      drop_held(scanner);
-      scanner->is_repeating = scanner->last_delivered != NULL;
+      drop_held(self);
+      self->is_repeating = self->last_delivered != NULL;
       return TRUE;
     case RG_STREAM_REGION_END:
-      if (!deliver_held(self, FALSE, &scanner->failure))
+      if (!deliver_held(self, FALSE, &self->failure))
         return FALSE;
-      rg_row_limit_end_page(&scanner->limit);
+      rg_row_limit_end_page(&self->limit);
       return TRUE;
     case RG_STREAM_END:
-      g_clear_pointer(&scanner->stream, rg_scan_stream_free);
+      g_clear_pointer(&self->stream, rg_scan_stream_free);
       return TRUE;
     case RG_STREAM_NOT_YET:
-      self->over = TRUE;
+      self->is_fetch_over = TRUE;
       return TRUE;
     default:
       return FALSE;
@@ -152,12 +144,14 @@ static gboolean fetch_rows(RgScanner *base, RgFetch *fetch, RgSink *sink, GError
   if (self->scan.batch > 0 && rg_filter_needs_whole_rows(self->scan.query.filter))
     return rg_fail(error, RG_ERROR_INCOMPATIBLE_FILTER,
                    "Cannot set batch on a scan using a filter that needs whole rows: leave out one or the other");
-  Pass pass = {self, fetch, sink, FALSE};
+  self->fetch = fetch;
+  self->sink = sink;
+  self->is_fetch_over = FALSE;
   gboolean fetched = self->failure == NULL;
   if (self->stream != NULL)
     rg_scan_stream_resume(self->stream);
-  while (fetched && self->stream != NULL && !self->limit.reached && !pass.over)
-    fetched = advance(&pass, error);
+  while (fetched && self->stream != NULL && !self->limit.reached && !self->is_fetch_over)
+    fetched = advance(self, error);
 
   if (self->failure != NULL || self->limit.reached)
     g_clear_pointer(&self->stream, rg_scan_stream_free);

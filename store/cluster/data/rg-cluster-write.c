@@ -4,13 +4,12 @@
 #include <stdlib.h>
 
 #include "store/cluster/data/rg-batch-executor.h"
-#include "store/cluster/data/rg-batch-request.h"
-#include "store/cluster/data/rg-cluster-data.h"
+#include "store/cluster/rg-cluster-private.h"
 #include "store/hbase-wire/rg-rpc-mutation.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
-  RgBatchExecutor executor;
+  RgBatchExecutor *executor;
   RgBatch *batch;
   guint *last_tasks; /* of each mutation */
 } Writer;
@@ -44,7 +43,7 @@ static const RgCell *as_puts(RgArena *arena, const RgCell *cells, guint n_cells)
 }
 
 static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_cells) {
-  RgArena *arena = &self->executor.arena;
+  RgArena *arena = &self->executor->arena;
   Rpc__Mutation *part = &task->parts[task->n_parts];
   RgRow *row = &task->cells[task->n_parts++];
   *part = (Rpc__Mutation)RPC__MUTATION__INIT;
@@ -66,7 +65,7 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
     part->attributes = rg_rpc_one_attribute(arena, "_ttl", rg_slice(ttl, sizeof cells->ttl_ms));
   }
   if (rg_rpc_mutation_computes(part)) {
-    RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor.cluster));
+    RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor->cluster));
     row->cells = as_puts(arena, cells, n_cells);
   }
 }
@@ -80,8 +79,8 @@ static gboolean is_not_idempotent(const RgCell *cell) {
 }
 
 static RgTask *add_task(Writer *self, const RgMutation *mutation, const RgCell *cells, guint n_cells) {
-  RgArena *arena = &self->executor.arena;
-  RgTask *task = &self->executor.tasks[self->executor.n_tasks++];
+  RgArena *arena = &self->executor->arena;
+  RgTask *task = &self->executor->tasks[self->executor->n_tasks++];
   *task = (RgTask){.row = mutation->row, .not_idempotent = mutation->condition != NULL};
   if (mutation->condition != NULL)
     task->condition = rg_rpc_write_condition(arena, mutation->row, mutation->condition);
@@ -127,7 +126,7 @@ static void add_tasks(Writer *self, const RgMutation *mutation) {
   const RgCell *cells = rg_batch_cells_of(self->batch, mutation);
   GError *failure = NULL;
   if (!check_families(cells, mutation->n_cells, &failure)) {
-    self->executor.tasks[self->executor.n_tasks++] = (RgTask){mutation->row, .state = RG_TASK_DONE, .error = failure};
+    self->executor->tasks[self->executor->n_tasks++] = (RgTask){mutation->row, .state = RG_TASK_DONE, .error = failure};
     return;
   }
   guint n_markers = count_leading_markers(mutation, cells);
@@ -135,7 +134,7 @@ static void add_tasks(Writer *self, const RgMutation *mutation) {
     add_task(self, mutation, cells, mutation->n_cells);
     return;
   }
-  RgCell *sorted = rg_arena_new(&self->executor.arena, RgCell, mutation->n_cells), *markers = sorted;
+  RgCell *sorted = rg_arena_new(&self->executor->arena, RgCell, mutation->n_cells), *markers = sorted;
   RgCell *others = sorted + n_markers;
   for (guint i = 0; i < mutation->n_cells; i++)
     *(rg_cell_is_marker(&cells[i]) ? markers++ : others++) = cells[i];
@@ -210,38 +209,29 @@ static gboolean report(Writer *self, GError **error) {
   const GError *first_failure = NULL;
   for (guint i = 0; i < self->batch->n_mutations; i++) {
     RgMutation *mutation = &self->batch->mutations[i];
-    RgTask *task = &self->executor.tasks[self->last_tasks[i]];
+    RgTask *task = &self->executor->tasks[self->last_tasks[i]];
     mutation->error = g_steal_pointer(&task->error);
     mutation->applied = mutation->error == NULL && (task->condition == NULL || task->condition_held) &&
                         take_result(mutation, task, &mutation->error);
     if (first_failure == NULL || (is_unknown(mutation->error) && !is_unknown(first_failure)))
       first_failure = mutation->error;
   }
-  if (first_failure != NULL)
-    g_propagate_error(error, g_error_copy(first_failure));
-  return first_failure == NULL;
-}
-
-static gboolean write_all(Writer *self, RgStore *store, RgSlice table, GError **error) {
-  RgBatch *batch = self->batch;
-  guint max_tasks = batch->n_mutations;
-  for (guint i = 0; i < batch->n_mutations; i++)
-    max_tasks += batch->mutations[i].puts_follow_deletes ? 1 : 0;
-  if (!rg_batch_executor_init(&self->executor, store, table, max_tasks, error))
-    return FALSE;
-  self->last_tasks = rg_arena_new(&self->executor.arena, guint, batch->n_mutations);
-  for (guint i = 0; i < batch->n_mutations; i++) {
-    add_tasks(self, &batch->mutations[i]);
-    self->last_tasks[i] = self->executor.n_tasks - 1;
-  }
-  if (self->executor.n_tasks > 1)
-    chain_rows(&self->executor);
-  return rg_batch_executor_run(&self->executor, error) && report(self, error);
+  return first_failure == NULL || rg_fail_with(error, g_error_copy(first_failure));
 }
 
 gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error) {
-  Writer self = {.batch = batch};
-  gboolean written = write_all(&self, store, table, error);
-  rg_batch_executor_clear(&self.executor);
-  return written;
+  guint max_tasks = batch->n_mutations;
+  for (guint i = 0; i < batch->n_mutations; i++)
+    max_tasks += batch->mutations[i].puts_follow_deletes ? 1 : 0;
+  g_auto(RgBatchExecutor) executor = {0};
+  if (!rg_batch_executor_init(&executor, store, table, max_tasks, error))
+    return FALSE;
+  Writer self = {&executor, batch, rg_arena_new(&executor.arena, guint, batch->n_mutations)};
+  for (guint i = 0; i < batch->n_mutations; i++) {
+    add_tasks(&self, &batch->mutations[i]);
+    self.last_tasks[i] = executor.n_tasks - 1;
+  }
+  if (executor.n_tasks > 1)
+    chain_rows(&executor);
+  return rg_batch_executor_run(&executor, error) && report(&self, error);
 }

@@ -155,9 +155,8 @@ static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **
     return FALSE;
   RG_RPC_SET(self->message, start, rg_slice_to_field(position));
   RG_RPC_SET(self->message, start_inclusive, self->position_inclusive);
-  Rpc__RegionName region = rg_location_name(self->location);
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
-  request.region = &region;
+  request.region = &self->location->wire_name;
   request.scan = self->message;
   self->sequence = 0;
   return send_request(self, &request, fetch, error);

@@ -1,11 +1,15 @@
-/* rg-cluster-admin.h: the cluster store's tables, namespaces, regions and snapshots. Each function implements the
- * RgStoreMethods entry of its name. A change returns when the master has finished it, and carries a nonce, so that a
- * retry does not repeat it. Threads: any. */
+/* rg-cluster-private.h: the cluster store's implementation of RgStoreMethods; rg-backend.h documents each method.
+ * An administrative change returns when the master has finished it, and carries a nonce, so that a retry does not
+ * repeat it. Threads: any. */
 #pragma once
 
-#include "store/rg-backend.h"
+#include "store/cluster/call/rg-cluster.h"
 
 G_BEGIN_DECLS
+
+gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error);
+gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error);
+RgScanner *rg_cluster_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error);
 
 /* HBase's own tables are left out, as in the local store. */
 GPtrArray *rg_cluster_list_tables(RgStore *store, GError **error);
