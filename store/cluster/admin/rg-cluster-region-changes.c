@@ -51,7 +51,7 @@ static char *search_tables(RgMaster *master, RgSlice hash, GError **error) {
     return NULL;
   for (gsize i = 0; i < names->n_tables; i++) {
     g_autofree char *table = rg_rpc_read_table_name(names->tables[i], error);
-    g_autoptr(GPtrArray) locations = table ? rg_cluster_list_locations(master->cluster, table, error) : NULL;
+    g_autoptr(GPtrArray) locations = table ? rg_locator_list(&master->cluster->locator, table, error) : NULL;
     guint index;
     if (locations == NULL)
       return NULL;
@@ -111,22 +111,20 @@ static gboolean refuse_change(GError *failure, GError **error) {
                  has_references ? " (a region that came from a split or a merge must first be compacted)" : "");
 }
 
-static gboolean split(Selection *self, const RgLocation *location, RgSlice key, GError **error) {
-  g_autoptr(GBytes) start = rg_slice_to_bytes(location->start), end = rg_slice_to_bytes(location->end);
-  RgRegionInfo info = {.start = start, .end = end, .id = location->id};
-  Rpc__SplitRequest request = RPC__SPLIT_REQUEST__INIT;
-  request.region = rg_rpc_write_region(&self->master.arena, self->table, &info);
-  if (key.len > 0)
-    RG_RPC_SET(&request, key, rg_slice_to_field(key));
-  g_autoptr(GError) failure = NULL;
-  return rg_master_run(&self->master, "SplitRegion", &request, &failure) ||
-         message_contains(failure, "bestSplitPoint = null") || refuse_change(failure, error);
-}
-
 static gboolean split_each(Selection *self, RgSlice key, GError **error) {
   for (guint i = self->first; i < self->end; i++) {
-    if (!split(self, self->locations->pdata[i], key, error))
-      return FALSE;
+    const RgLocation *location = self->locations->pdata[i];
+    g_autoptr(GBytes) start = rg_slice_to_bytes(location->start);
+    g_autoptr(GBytes) end = rg_slice_to_bytes(location->end);
+    RgRegionInfo info = {.start = start, .end = end, .id = location->id};
+    Rpc__SplitRequest request = RPC__SPLIT_REQUEST__INIT;
+    request.region = rg_rpc_write_region(&self->master.arena, self->table, &info);
+    if (key.len > 0)
+      RG_RPC_SET(&request, key, rg_slice_to_field(key));
+    g_autoptr(GError) failure = NULL;
+    if (!rg_master_run(&self->master, "SplitRegion", &request, &failure) &&
+        !message_contains(failure, "bestSplitPoint = null"))
+      return refuse_change(failure, error);
   }
   return TRUE;
 }
@@ -234,6 +232,6 @@ gboolean rg_cluster_change_regions(RgStore *store, const RgRegionChange *change,
     return major_compact(&selection, change->background, error);
   gboolean changed = change->action == RG_REGION_SPLIT ? split_each(&selection, change->key, error)
                                                        : merge(&selection, change->other, error);
-  rg_cluster_forget_table(selection.master.cluster, selection.table);
+  rg_location_cache_forget(selection.master.cluster->locator.cache, selection.table);
   return changed;
 }

@@ -90,7 +90,7 @@ static gboolean restore_or_clone(RgMaster *master, const char *name, const char 
   if (!check_destination(master, table, may_replace, error) ||
       !rg_master_run(master, "RestoreSnapshot", &request, error))
     return FALSE;
-  rg_cluster_forget_table(master->cluster, table);
+  rg_location_cache_forget(master->cluster->locator.cache, table);
   return TRUE;
 }
 

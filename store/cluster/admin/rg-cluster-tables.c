@@ -77,7 +77,7 @@ gboolean rg_cluster_create_table(RgStore *store, const RgSchema *schema, const R
     request.split_keys[request.n_split_keys++] = rg_slice_to_field(split_keys[i]);
   if (!rg_master_run(&master, "CreateTable", &request, error))
     return rg_master_explain(schema->name, error);
-  rg_cluster_forget_table(master.cluster, schema->name);
+  rg_location_cache_forget(master.cluster->locator.cache, schema->name);
   return TRUE;
 }
 
@@ -134,7 +134,7 @@ gboolean rg_cluster_change_table(RgStore *store, const char *table, const RgTabl
   g_auto(RgMaster) master = rg_master_of(store);
   if (!run_change(&master, table, change, error)) /* a refusal to enable names the table's state */
     return change->action != RG_TABLE_ENABLE && rg_master_explain(table, error);
-  rg_cluster_forget_table(master.cluster, table);
+  rg_location_cache_forget(master.cluster->locator.cache, table);
   return TRUE;
 }
 

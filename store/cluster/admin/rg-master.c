@@ -99,7 +99,7 @@ GPtrArray *rg_master_locate(RgMaster *self, const char *table, RgTableState *sta
   for (;;) {
     if (!rg_cluster_table_state(self->cluster, table, state, error))
       return NULL;
-    g_autoptr(GPtrArray) locations = rg_cluster_list_locations(self->cluster, table, error);
+    g_autoptr(GPtrArray) locations = rg_locator_list(&self->cluster->locator, table, error);
     if (locations == NULL || cover_all_keys(locations))
       return g_steal_pointer(&locations);
     if (!rg_retry_pause(&retry)) {

@@ -1,22 +1,9 @@
 #include "store/cluster/call/rg-cluster.h"
 
-/* ---- hbase:meta ---- */
-
-GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error) {
-  RgRetry retry = rg_retry_begin(&self->context);
-  return rg_locator_list(&self->locator, &retry, table, error);
-}
-
 gboolean rg_cluster_table_state(RgCluster *self, const char *table, RgTableState *state, GError **error) {
   RgRetry retry = rg_retry_begin(&self->context);
   return rg_locator_table_state(&self->locator, &retry, table, state, error);
 }
-
-void rg_cluster_forget_table(RgCluster *self, const char *table) {
-  rg_location_cache_forget(self->locator.cache, table);
-}
-
-/* ---- Calls ---- */
 
 static RgRetry retry_for(RgCluster *self, const RgClusterCall *call) {
   RgRetry retry = rg_retry_begin(&self->context);

@@ -2,6 +2,7 @@
  * of which knows only the later ones: locator, registry, attempt, node, connection, retry.
  *
  * An exception from the cluster becomes an RG_ERROR, as rg-java-exception.h describes. Table names are canonical.
+ * Only locations are cached, never schemas.
  * Threads: any. Every call may block, at most for the cluster's timeout. */
 #pragma once
 
@@ -27,8 +28,6 @@ static inline RgCluster *rg_cluster_of(RgStore *store) {
   return (RgCluster *)store;
 }
 
-/* ---- Calls ---- */
-
 /* Calls MasterService on the active master, and follows a change of master.
  * Returns: (transfer none): the reply, which lives in @arena. */
 void *rg_cluster_call_master(RgCluster *self, const RgClusterCall *call, RgArena *arena, GError **error);
@@ -42,16 +41,7 @@ static inline guint64 rg_cluster_new_nonce(RgCluster *self) {
   return ++self->n_nonces;
 }
 
-/* ---- hbase:meta ---- */
-
-/* Reads hbase:meta afresh. Returns: (transfer full): an RgLocation for each region of @table, in key order, without
- * replicas and split parents; none if there is no such table. */
-GPtrArray *rg_cluster_list_locations(RgCluster *self, const char *table, GError **error);
-
-/* Reads hbase:meta afresh. Fails with RG_ERROR_TABLE_NOT_FOUND. */
+/* rg_locator_table_state(), within the cluster's timeout. */
 gboolean rg_cluster_table_state(RgCluster *self, const char *table, RgTableState *state, GError **error);
-
-/* Drops the cached locations of @table, which saves its next call a failed attempt. Schemas are never cached. */
-void rg_cluster_forget_table(RgCluster *self, const char *table);
 
 G_END_DECLS

@@ -31,9 +31,8 @@ static guint count_before(const GPtrArray *locations, RgSlice row, RgLocateMode 
                         rg_slice_compare(((const RgLocation *)locations->pdata[i])->start, row) < limit);
 }
 
-/* Sets @must_reload if the location is marked stale and no other caller is reloading it. */
-static RgLocation *lookup(RgLocationCache *self, const char *table, RgSlice row, RgLocateMode mode,
-                          gboolean *must_reload) {
+RgLocation *rg_location_cache_lookup(RgLocationCache *self, const char *table, RgSlice row, RgLocateMode mode,
+                                     gboolean *must_reload) {
   RG_HOLD(&self->lock);
   const GPtrArray *locations = g_hash_table_lookup(self->tables, table);
   guint count = locations ? count_before(locations, row, mode) : 0;
@@ -45,12 +44,12 @@ static RgLocation *lookup(RgLocationCache *self, const char *table, RgSlice row,
   return rg_location_ref(location);
 }
 
-static void end_reload(RgLocationCache *self, RgLocation *location) {
+void rg_location_cache_end_reload(RgLocationCache *self, RgLocation *location) {
   RG_HOLD(&self->lock);
   location->is_reloading = FALSE;
 }
 
-static void insert(RgLocationCache *self, const char *table, RgLocation *location) {
+void rg_location_cache_insert(RgLocationCache *self, const char *table, RgLocation *location) {
   RG_HOLD(&self->lock);
   location->is_stale = !location->open;
   self->added_bytes += OVERHEAD_BYTES + location->name.len + location->start.len + location->end.len;
@@ -102,30 +101,4 @@ void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLo
 void rg_location_cache_forget(RgLocationCache *self, const char *table) {
   RG_HOLD(&self->lock);
   g_hash_table_remove(self->tables, table);
-}
-
-static RgLocation *try_to_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
-                               const char *table, RgSlice row, RgLocateMode mode, GError **error) {
-  gboolean must_reload = FALSE;
-  g_autoptr(RgLocation) cached = lookup(self, table, row, mode, &must_reload);
-  if (cached != NULL && !must_reload)
-    return g_steal_pointer(&cached);
-  RgLocation *location = load(data, retry, table, row, mode, error);
-  if (location != NULL)
-    insert(self, table, location);
-  else if (rg_error_is_table_unavailable(*error))
-    rg_location_cache_forget(self, table);
-  if (cached != NULL)
-    end_reload(self, cached);
-  return location;
-}
-
-RgLocation *rg_location_cache_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
-                                   const char *table, RgSlice row, RgLocateMode mode, GError **error) {
-  for (;;) {
-    GError *failure = NULL;
-    RgLocation *location = try_to_find(self, load, data, retry, table, row, mode, &failure);
-    if (location != NULL || !rg_retry_after(retry, failure, error))
-      return location;
-  }
 }

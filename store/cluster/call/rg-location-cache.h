@@ -55,13 +55,14 @@ typedef struct RgLocationCache RgLocationCache;
 RgLocationCache *rg_location_cache_new(void);
 void rg_location_cache_free(RgLocationCache *self);
 
-/* Looks a location up in the cluster. Returns: (transfer full) */
-typedef RgLocation *RgLocationLoader(gconstpointer data, RgRetry *retry, const char *table, RgSlice row,
-                                     RgLocateMode mode, GError **error);
+/* Sets @must_reload if the location is marked stale and no other caller is reloading it. The caller must then end the
+ * reload, whatever its result. Returns: (transfer full) (nullable) */
+RgLocation *rg_location_cache_lookup(RgLocationCache *self, const char *table, RgSlice row, RgLocateMode mode,
+                                     gboolean *must_reload);
+void rg_location_cache_end_reload(RgLocationCache *self, RgLocation *location);
 
-/* Calls @load on a miss, and retries it within @retry. Fails with an RG_ERROR. Returns: (transfer full) */
-RgLocation *rg_location_cache_find(RgLocationCache *self, RgLocationLoader *load, gconstpointer data, RgRetry *retry,
-                                   const char *table, RgSlice row, RgLocateMode mode, GError **error);
+/* Replaces the locations that @location overlaps. */
+void rg_location_cache_insert(RgLocationCache *self, const char *table, RgLocation *location);
 
 /* Marks the locations that may be stale, given the @failure of a call to @location. */
 void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLocation *location,
@@ -70,6 +71,7 @@ void rg_location_cache_invalidate(RgLocationCache *self, const char *table, RgLo
 /* Drops the locations that contradict @current, which lists all regions of @table in key order. */
 void rg_location_cache_refresh(RgLocationCache *self, const char *table, const GPtrArray *current);
 
+/* Drops the locations of @table, which saves its next call a failed attempt. */
 void rg_location_cache_forget(RgLocationCache *self, const char *table);
 
 G_END_DECLS

@@ -33,13 +33,6 @@ static GPtrArray *new_locations(void) {
   return g_ptr_array_new_with_free_func((GDestroyNotify)rg_location_unref);
 }
 
-static RgLocation *load_meta_location(gconstpointer locator, RgRetry *retry, const char *table G_GNUC_UNUSED,
-                                      RgSlice row G_GNUC_UNUSED, RgLocateMode mode G_GNUC_UNUSED, GError **error) {
-  RgClusterNode *node = rg_registry_meta_server(((const RgLocator *)locator)->registry, retry, error);
-  return node ? copy_location((RgLocation){rg_slice_of_text(RG_META_REGION), .id = 1, .node = node, .open = TRUE})
-              : NULL;
-}
-
 /* Sends @call, until there is a reply. Sets @region, a field of its request, for each attempt. */
 static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionName **region,
                        RgAttempt *attempt, RgArena *arena, GError **error) {
@@ -217,9 +210,13 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
 /* ---- Locating ---- */
 
 /* A region that is not open may still be serving, or be about to: its server is asked, unless the table is disabled. */
-static RgLocation *load_location(gconstpointer locator, RgRetry *retry, const char *table, RgSlice row,
+static RgLocation *load_location(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row,
                                  RgLocateMode mode, GError **error) {
-  const RgLocator *self = locator;
+  if (g_str_equal(table, RG_META_TABLE)) {
+    RgClusterNode *node = rg_registry_meta_server(self->registry, retry, error);
+    return node ? copy_location((RgLocation){rg_slice_of_text(RG_META_REGION), .id = 1, .node = node, .open = TRUE})
+                : NULL;
+  }
   g_autoptr(GPtrArray) found = read_regions(self, retry, table, key_to_search(table, row, mode), TRUE, error);
   if (found == NULL)
     return NULL;
@@ -242,20 +239,35 @@ static RgLocation *load_location(gconstpointer locator, RgRetry *retry, const ch
 
 RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
                             GError **error) {
-  RgLocationLoader *load = g_str_equal(table, RG_META_TABLE) ? load_meta_location : load_location;
-  return rg_location_cache_find(self->cache, load, self, retry, table, row, mode, error);
+  for (;;) {
+    gboolean must_reload = FALSE;
+    g_autoptr(RgLocation) cached = rg_location_cache_lookup(self->cache, table, row, mode, &must_reload);
+    if (cached != NULL && !must_reload)
+      return g_steal_pointer(&cached);
+    GError *failure = NULL;
+    RgLocation *location = load_location(self, retry, table, row, mode, &failure);
+    if (location != NULL)
+      rg_location_cache_insert(self->cache, table, location);
+    else if (rg_error_is_table_unavailable(failure))
+      rg_location_cache_forget(self->cache, table);
+    if (cached != NULL)
+      rg_location_cache_end_reload(self->cache, cached);
+    if (location != NULL || !rg_retry_after(retry, failure, error))
+      return location;
+  }
 }
 
-GPtrArray *rg_locator_list(const RgLocator *self, RgRetry *retry, const char *table, GError **error) {
+GPtrArray *rg_locator_list(const RgLocator *self, const char *table, GError **error) {
+  RgRetry retry = rg_retry_begin(self->nodes->unassigned->context);
   if (!g_str_equal(table, RG_META_TABLE)) {
     GString *from = g_string_append_c(edge_of(table, FALSE), '0');
-    GPtrArray *locations = read_regions(self, retry, table, from, FALSE, error);
+    GPtrArray *locations = read_regions(self, &retry, table, from, FALSE, error);
     if (locations != NULL)
       rg_location_cache_refresh(self->cache, table, locations);
     return locations;
   }
   rg_location_cache_forget(self->cache, table);
-  RgLocation *meta = rg_locator_find(self, retry, table, rg_slice("", 0), RG_LOCATE_AT, error);
+  RgLocation *meta = rg_locator_find(self, &retry, table, rg_slice("", 0), RG_LOCATE_AT, error);
   if (meta == NULL)
     return NULL;
   GPtrArray *locations = new_locations();

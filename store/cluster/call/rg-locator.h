@@ -1,5 +1,5 @@
 /* rg-locator.h: finds the region of a row, and its server, by reading hbase:meta.
- * Each function retries within its RgRetry, and fails with an RG_ERROR. Threads: any. */
+ * Each function retries until its deadline, and fails with an RG_ERROR. Threads: any. */
 #pragma once
 
 #include "store/cluster/call/rg-location-cache.h"
@@ -22,8 +22,11 @@ typedef enum { RG_STATE_ENABLED, RG_STATE_DISABLED, RG_STATE_DISABLING, RG_STATE
 RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *table, RgSlice row, RgLocateMode mode,
                             GError **error);
 
-/* As rg_cluster_list_locations() and rg_cluster_table_state(). */
-GPtrArray *rg_locator_list(const RgLocator *self, RgRetry *retry, const char *table, GError **error);
+/* Reads hbase:meta afresh. Returns: (transfer full): an RgLocation for each region of @table, in key order, without
+ * replicas and split parents; none if there is no such table. */
+GPtrArray *rg_locator_list(const RgLocator *self, const char *table, GError **error);
+
+/* Reads hbase:meta afresh. Fails with RG_ERROR_TABLE_NOT_FOUND. */
 gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const char *table, RgTableState *state,
                                 GError **error);
 

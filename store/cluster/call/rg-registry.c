@@ -1,7 +1,6 @@
 #include "store/cluster/call/rg-registry.h"
 
 #include "base/net/rg-address.h"
-#include "store/cluster/call/rg-znode.h"
 #include "store/hbase-wire/rg-meta-view.h"
 #include "store/hbase-wire/rg-zookeeper-codec.h"
 

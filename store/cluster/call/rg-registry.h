@@ -32,4 +32,11 @@ char *rg_registry_cluster_id(RgRegistry *self, RgRetry *retry, GError **error);
 RgClusterNode *rg_registry_master(RgRegistry *self, RgRetry *retry, GError **error);
 RgClusterNode *rg_registry_meta_server(RgRegistry *self, RgRetry *retry, GError **error);
 
+/* ---- rg-znode.c ---- */
+
+/* Fails with RG_RETRYABLE_MOVED if there is no such node, as while HBase starts.
+ * Returns: (transfer none): the message of @type that it holds, which lives in @arena. */
+void *rg_znode_read(RgClusterNode *server, const char *path, const ProtobufCMessageDescriptor *type,
+                    const RgRetry *retry, RgArena *arena, GError **error);
+
 G_END_DECLS

@@ -8,9 +8,6 @@
  * Threads: any for a connection, one at a time for a pending call. */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "base/rg-lock.h"
 #include "store/cluster/call/rg-retry.h"
 
 G_BEGIN_DECLS

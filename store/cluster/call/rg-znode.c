@@ -1,9 +1,9 @@
-#include "store/cluster/call/rg-znode.h"
-
+/* Reads one of HBase's nodes from ZooKeeper, in a session of its own. */
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "store/cluster/call/rg-registry.h"
 #include "store/hbase-wire/rg-zookeeper-codec.h"
 
 enum { SESSION_MS = 10000, MAX_FRAME_BYTES = 1024 * 1024 };

@@ -8,7 +8,7 @@ import pytest
 from cluster.faults.relay import answer_with, fail_with, lose_reply, pass_on
 from harness.server import wait_until
 
-SETBACKS = [
+RETRYABLE_FAULTS = [
     lose_reply,
     fail_with("UnknownScannerException", final=True),
     fail_with("exceptions.OutOfOrderScannerNextException", final=True),
@@ -32,7 +32,7 @@ def fill(client, table, rows, n_columns, value="v"):
 
 def every_other_call_fails(seed):
     chance = random.Random(seed)
-    return (action for _ in itertools.count() for action in [pass_on, chance.choice(SETBACKS)])
+    return (action for _ in itertools.count() for action in [pass_on, chance.choice(RETRYABLE_FAULTS)])
 
 
 @pytest.fixture
@@ -58,14 +58,14 @@ def test_scans_cross_regions_and_setbacks(gateway, relay, thrift2, table):
 @pytest.mark.parametrize("scan", [{}, {"batchSize": 4}, {"reversed": True}, {"limit": 2}])
 def test_rows_larger_than_a_reply_are_joined(gateway, relay, thrift2, table, scan):
     fill(thrift2, table, ROWS[:3], 13, bytes(100_000))
-    relay.plan("Scan", [pass_on, lose_reply, pass_on, pass_on, SETBACKS[1]])
+    relay.plan("Scan", [pass_on, lose_reply, pass_on, pass_on, RETRYABLE_FAULTS[1]])
     assert read_all(gateway.client(2), table, scan, 1) == read_all(thrift2, table, scan)
 
 
 def test_heartbeats_are_not_the_end(gateway, relay, thrift2, table):
     fill(thrift2, table, ROWS[:3], 1)
     heartbeat = answer_with({2: 1, 3: 1, 8: 1, 9: 1})
-    relay.plan("Scan", [heartbeat, heartbeat, SETBACKS[1]])
+    relay.plan("Scan", [heartbeat, heartbeat, RETRYABLE_FAULTS[1]])
     assert read_all(gateway.client(2), table, {}) == read_all(thrift2, table, {})
 
 

@@ -16,13 +16,13 @@ SETTINGS = {
     "hbase.master.procedure.threads": 32,
 }
 LIMITS = {"hbase.quota.enabled": "true"}  # lets a test make a procedure fail
-PATIENCE = {"zookeeper.session.timeout.localHBaseCluster": 40_000}  # or a stall of 10 s on a busy machine stops HBase
+TIMEOUTS = {"zookeeper.session.timeout.localHBaseCluster": 40_000}  # or a stall of 10 s on a busy machine stops HBase
 QUICK_START = "-XX:TieredStopAtLevel=1 -Xmx1g"
 
 
 @pytest.fixture(scope="session")
 def hbase(tmp_path_factory):
-    with HBase(tmp_path_factory.mktemp("hbase"), SETTINGS | LIMITS | PATIENCE, QUICK_START) as hbase:
+    with HBase(tmp_path_factory.mktemp("hbase"), SETTINGS | LIMITS | TIMEOUTS, QUICK_START) as hbase:
         yield hbase
 
 
