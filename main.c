@@ -8,8 +8,6 @@
 #include "clients/cli/transfer/rg-transfer.h"
 #include "server/cli/rg-server-commands.h"
 
-enum { EXIT_USAGE = 2 };
-
 static int serve_main(int argc, char **argv) {
   return rg_serve_main(argc, argv, rg_init_script_run);
 }

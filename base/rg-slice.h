@@ -49,8 +49,21 @@ static inline gboolean rg_slice_equal(RgSlice a, RgSlice b) {
   return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
 }
 
+static inline gboolean rg_slice_is(RgSlice self, const char *text) {
+  return rg_slice_equal(self, rg_slice_of_text(text));
+}
+
 static inline gboolean rg_slice_has_prefix(RgSlice self, RgSlice prefix) {
   return self.len >= prefix.len && rg_slice_equal(rg_slice(self.data, prefix.len), prefix);
+}
+
+/* Cuts off and returns the part of @rest before @separator. Without one that is all of it, and @rest becomes unset. */
+static inline RgSlice rg_slice_cut(RgSlice *rest, char separator) {
+  RgSlice all = *rest;
+  const guint8 *found = all.len > 0 ? (const guint8 *)memchr(all.data, separator, all.len) : NULL;
+  gsize len = found ? (gsize)(found - all.data) : all.len;
+  *rest = found ? rg_slice(found + 1, all.len - len - 1) : rg_slice(NULL, 0);
+  return rg_slice(all.data, len);
 }
 
 /* Returns @self without the ASCII white space at both ends. */

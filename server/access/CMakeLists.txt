@@ -1,2 +1,3 @@
+find_package(OpenSSL 3.0 REQUIRED)
 find_library(CRYPT crypt REQUIRED)
-rg_add_library(rg_access PUBLIC rg_model PRIVATE ${CRYPT})
+rg_add_library(rg_access PUBLIC rg_model PRIVATE ${CRYPT} OpenSSL::Crypto)

@@ -41,10 +41,6 @@ gboolean rg_address_range_parse(const char *text, GInetAddressMask **range, GErr
                  host);
 }
 
-char *rg_address_range_show(GInetAddressMask *range) {
-  return range ? g_inet_address_mask_to_string(range) : g_strdup(RG_SOCKET_RANGE);
-}
-
 gboolean rg_address_range_contains(GInetAddressMask *outer, GInetAddressMask *inner) {
   if (outer == NULL || inner == NULL)
     return outer == inner;

@@ -13,9 +13,6 @@ G_BEGIN_DECLS
  * range gives the IPv4 range. */
 gboolean rg_address_range_parse(const char *text, GInetAddressMask **range, GError **error);
 
-/* Returns: (transfer full): the canonical spelling. */
-char *rg_address_range_show(GInetAddressMask *range);
-
 /* Returns: (transfer full): the spelling of the range that contains @address and has a prefix of at most @max_bits. */
 char *rg_address_range_show_network(GInetAddress *address, guint max_bits);
 

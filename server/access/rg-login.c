@@ -1,3 +1,5 @@
+#include <openssl/crypto.h>
+
 #include "server/access/rg-access-private.h"
 #include "server/access/rg-password.h"
 #include "server/access/rg-users-file.h"
@@ -97,7 +99,7 @@ void rg_login_fail_malformed(RgLogin *self) {
 }
 
 static gboolean same_digest(const RgDigest *a, const RgDigest *b) {
-  return rg_secrets_equal(a, b, sizeof *a);
+  return CRYPTO_memcmp(a, b, sizeof *a) == 0;
 }
 
 static RgThrottleKeys throttle_keys_of(const RgLogin *self, RgSlice name) {

@@ -2,6 +2,7 @@
 
 #include <crypt.h>
 #include <errno.h>
+#include <openssl/crypto.h>
 
 #include "base/rg-error.h"
 
@@ -39,23 +40,13 @@ char *rg_password_hash(RgSlice password, GError **error) {
 }
 
 gboolean rg_password_is_hash(const char *text) {
-  static const char digits[] = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-  enum { MIN_SALT_DIGITS = 16, MAX_SALT_DIGITS = 86, HASH_DIGITS = 43 };
-  if (!g_str_has_prefix(text, METHOD_AND_COST))
-    return FALSE;
-  const char *salt = text + strlen(METHOD_AND_COST), *end = salt + strspn(salt, digits);
-  return end - salt >= MIN_SALT_DIGITS && end - salt <= MAX_SALT_DIGITS && *end == '$' &&
-         strspn(end + 1, digits) == HASH_DIGITS && end[1 + HASH_DIGITS] == '\0';
+  static const char salt_and_hash[] = "^[./0-9A-Za-z]{16,86}\\$[./0-9A-Za-z]{43}\\z";
+  return g_str_has_prefix(text, METHOD_AND_COST) &&
+         g_regex_match_simple(salt_and_hash, text + strlen(METHOD_AND_COST), G_REGEX_RAW, 0);
 }
 
 gboolean rg_password_verify(RgSlice password, const char *hash) {
   g_autofree char *found = is_usable(password) ? run_crypt(password, hash ? hash : DUMMY_SETTING) : NULL;
-  return hash != NULL && found != NULL && strlen(found) == strlen(hash) && rg_secrets_equal(found, hash, strlen(hash));
-}
-
-gboolean rg_secrets_equal(const void *a, const void *b, gsize size) {
-  volatile guint8 difference = 0;
-  for (gsize i = 0; i < size; i++)
-    difference |= ((const guint8 *)a)[i] ^ ((const guint8 *)b)[i];
-  return difference == 0;
+  return hash != NULL && found != NULL && strlen(found) == strlen(hash) &&
+         CRYPTO_memcmp(found, hash, strlen(hash)) == 0;
 }

@@ -18,7 +18,4 @@ gboolean rg_password_is_hash(const char *text);
 /* A NULL @hash, for an unknown user, fails after the same time as a wrong password. */
 gboolean rg_password_verify(RgSlice password, const char *hash);
 
-/* Compares in constant time. */
-gboolean rg_secrets_equal(const void *a, const void *b, gsize size);
-
 G_END_DECLS

@@ -17,11 +17,10 @@ const char *rg_permission_name(RgPermission permission) {
 /* ---- Scopes ---- */
 
 RgScope rg_scope_of_table(RgSlice table) {
-  const guint8 *colon = table.len > 0 ? memchr(table.data, ':', table.len) : NULL;
-  if (colon == NULL)
-    return (RgScope){rg_slice_of_text(RG_DEFAULT_NAMESPACE), table.len > 0 ? table : rg_slice("", 0)};
-  gsize space_len = (gsize)(colon - table.data);
-  return (RgScope){rg_slice(table.data, space_len), rg_slice(colon + 1, table.len - space_len - 1)};
+  RgSlice first = rg_slice_cut(&table, ':');
+  if (rg_slice_is_set(table))
+    return (RgScope){first, table};
+  return (RgScope){rg_slice_of_text(RG_DEFAULT_NAMESPACE), first.len > 0 ? first : rg_slice("", 0)};
 }
 
 RgScope rg_scope_of_namespace(const char *name) {
@@ -86,21 +85,13 @@ gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const 
   return TRUE;
 }
 
-static gboolean find_grant(const RgPermissions *self, RgPermission permission, RgScope scope, gboolean or_inside) {
+gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope, gboolean or_inside) {
   for (guint i = 0; i < self->len; i++) {
     const Grant *grant = &g_array_index(self, Grant, i);
     if (grant->permission >= permission && (covers(grant->scope, scope) || (or_inside && covers(scope, grant->scope))))
       return TRUE;
   }
   return FALSE;
-}
-
-gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope) {
-  return find_grant(self, permission, scope, FALSE);
-}
-
-gboolean rg_permissions_allow_within(const RgPermissions *self, RgPermission permission, RgScope scope) {
-  return find_grant(self, permission, scope, TRUE);
 }
 
 char *rg_permissions_list(const RgPermissions *self, RgPermission permission) {

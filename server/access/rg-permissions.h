@@ -37,10 +37,8 @@ RgPermissions *rg_permissions_new(void);
 /* Grants @permission on each scope in @list, which is separated by semicolons, commas or spaces. */
 gboolean rg_permissions_add(RgPermissions *self, RgPermission permission, const char *list, GError **error);
 
-gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope);
-
-/* Whether there is @permission on @scope or on anything inside it. */
-gboolean rg_permissions_allow_within(const RgPermissions *self, RgPermission permission, RgScope scope);
+/* Whether there is @permission on @scope or, with @or_inside, on anything inside it. */
+gboolean rg_permissions_allow(const RgPermissions *self, RgPermission permission, RgScope scope, gboolean or_inside);
 
 /* Returns: (transfer full) (nullable): the list of the scopes that were given exactly @permission, if there are any. */
 char *rg_permissions_list(const RgPermissions *self, RgPermission permission);

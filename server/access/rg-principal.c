@@ -1,7 +1,5 @@
 #include "server/access/rg-principal-private.h"
 
-typedef gboolean Test(const RgPermissions *permissions, RgPermission permission, RgScope scope);
-
 RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *refusal) {
   RgPrincipal *self = g_new0(RgPrincipal, 1);
   self->guarded.methods = &rg_guarded_store_methods;
@@ -32,23 +30,23 @@ gboolean rg_principal_check_login(RgPrincipal *self, GError **error) {
   return self->refusal == NULL || rg_fail(error, RG_ERROR_ACCESS_DENIED, "%s", self->refusal);
 }
 
-static gboolean has_permission(RgPrincipal *self, Test *test, RgPermission permission, RgScope scope) {
+static gboolean has_permission(RgPrincipal *self, gboolean or_inside, RgPermission permission, RgScope scope) {
   while (self != NULL) {
     RG_HOLD(&self->lock);
-    if (self->permissions != NULL && test(self->permissions, permission, scope))
+    if (self->permissions != NULL && rg_permissions_allow(self->permissions, permission, scope, or_inside))
       return TRUE;
     self = self->enclosing;
   }
   return FALSE;
 }
 
-static gboolean decide(RgPrincipal *self, Test *test, RgIntent intent, RgPermission permission, RgScope scope,
+static gboolean decide(RgPrincipal *self, gboolean or_inside, RgIntent intent, RgPermission permission, RgScope scope,
                        GError **error) {
   if (!rg_principal_check_login(self, error))
     return FALSE;
   if (intent == RG_INTENT_MODIFY && self->realm->read_only)
     return rg_fail(error, RG_ERROR_ACCESS_DENIED, "This server is read-only: it was started with --read-only");
-  if (has_permission(self, test, permission, scope))
+  if (has_permission(self, or_inside, permission, scope))
     return TRUE;
   g_autofree char *shown = error != NULL ? rg_scope_show(scope) : NULL;
   return rg_fail(error, RG_ERROR_ACCESS_DENIED, "Insufficient permissions: the %s lacks the right '%s' on '%s'",
@@ -57,10 +55,10 @@ static gboolean decide(RgPrincipal *self, Test *test, RgIntent intent, RgPermiss
 
 gboolean rg_principal_check(RgPrincipal *self, RgIntent intent, RgPermission permission, RgScope scope,
                             GError **error) {
-  return decide(self, rg_permissions_allow, intent, permission, scope, error);
+  return decide(self, FALSE, intent, permission, scope, error);
 }
 
 gboolean rg_principal_check_within(RgPrincipal *self, RgIntent intent, RgPermission permission, RgScope scope,
                                    GError **error) {
-  return decide(self, rg_permissions_allow_within, intent, permission, scope, error);
+  return decide(self, TRUE, intent, permission, scope, error);
 }

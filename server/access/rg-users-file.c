@@ -47,7 +47,7 @@ RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
   GInetAddressMask *parsed;
   if (!rg_address_range_parse(range, &parsed, error))
     return NULL;
-  g_autofree char *shown = rg_address_range_show(parsed);
+  g_autofree char *shown = parsed ? g_inet_address_mask_to_string(parsed) : g_strdup(RG_SOCKET_RANGE);
   RgUserEntry *self = entry_new(g_strconcat(RANGE, shown, NULL));
   self->is_range = TRUE;
   self->range = parsed;

@@ -15,13 +15,6 @@ typedef struct {
   gboolean is_optional; /* ::1 as part of `localhost`, since a machine may lack IPv6 */
 } Host;
 
-struct RgListeners {
-  const RgServeOptions *options;
-  GArray *hosts;
-  GPtrArray *listeners; /* until a server takes them */
-  RgTlsServer *tls;     /* nullable */
-};
-
 /* ---- Addresses ---- */
 
 static gboolean covers(const char *wide, const char *narrow) {
@@ -140,13 +133,6 @@ RgListeners *rg_listeners_new(RgServeOptions *options, GError **error) {
       return NULL;
   }
   return options->socket_path == NULL || add_unix_socket(self, error) ? g_steal_pointer(&self) : NULL;
-}
-
-void rg_listeners_attach(RgListeners *self, RgServer *server) {
-  rg_server_set_tls(server, self->tls);
-  /* Backwards, so that whoever sees the first address open finds the others open too. */
-  while (self->listeners->len > 0)
-    rg_server_add_listener(server, g_ptr_array_steal_index(self->listeners, self->listeners->len - 1));
 }
 
 void rg_listeners_free(RgListeners *self) {

@@ -7,7 +7,12 @@
 
 G_BEGIN_DECLS
 
-typedef struct RgListeners RgListeners;
+typedef struct {
+  const RgServeOptions *options;
+  GArray *hosts;        /* private */
+  GPtrArray *listeners; /* of RgListener, for RgServerOptions */
+  RgTlsServer *tls;     /* nullable */
+} RgListeners;
 
 /* Validates --bind without binding anything, so that a bad value is reported as a usage error. */
 gboolean rg_listeners_check(const RgServeOptions *options, GError **error);
@@ -15,9 +20,6 @@ gboolean rg_listeners_check(const RgServeOptions *options, GError **error);
 /* Loads the certificates and binds the ports, but does not listen yet. A port 0 in @options becomes the real number.
  * Returns: (transfer full): the listeners, which borrow @options. */
 RgListeners *rg_listeners_new(RgServeOptions *options, GError **error);
-
-/* Hands the sockets to @server before it starts. The server must stop before @self is freed. */
-void rg_listeners_attach(RgListeners *self, RgServer *server);
 
 /* Logs each address, and then that the server is ready. */
 void rg_listeners_log_ready(const RgListeners *self);

@@ -2,7 +2,7 @@
 
 #include "store/leveldb/offline/rg-offline.h"
 
-enum { EXIT_SOUND = 0, EXIT_DAMAGED = 1, EXIT_USAGE = 2 };
+enum { EXIT_SOUND = 0, EXIT_DAMAGED = 1 };
 
 /* Returns: (transfer none) (nullable): the one argument, after printing what is wrong if there is none. */
 static const char *parse_directory(int argc, char **argv, const char *summary) {

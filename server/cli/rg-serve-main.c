@@ -2,21 +2,21 @@
 
 #include <errno.h>
 #include <malloc.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
-#include "server/cli/rg-front-ends.h"
 #include "server/cli/rg-listeners.h"
-#include "server/cli/rg-systemd.h"
+#include "server/cli/rg-process.h"
 #include "server/cli/rg-temporary-dir.h"
-#include "server/monitoring/rg-log.h"
-#include "server/net/rg-workers.h"
+#include "server/hbase-rpc/rg-rpc-server.h"
+#include "server/monitoring/status/rg-status.h"
+#include "server/rest/rg-rest.h"
+#include "server/thrift/admin/rg-admin-service.h"
+#include "server/thrift/rg-thrift-server.h"
+#include "server/thrift/v1/rg-thrift1.h"
+#include "server/thrift/v2/rg-thrift2.h"
 #include "store/cluster/rg-cluster-store.h"
 
 enum {
-  EXIT_USAGE = 2,
   MIN_WORKERS = 2, /* one may be in a blocking read on a busy connection */
   /* Group commit needs many writers waiting at once, and a sync is too short for the watchdog to add workers. */
   WORKERS_FOR_SYNC = 16,
@@ -26,51 +26,10 @@ enum {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static void raise_descriptor_limit(void) {
-  struct rlimit descriptors;
-  if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0)
-    return;
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
-}
-
-/* By default, freeing one large block raises glibc's mmap threshold, and every thread's arena then keeps such
- * blocks. */
-static void return_large_blocks_at_once(void) {
-  mallopt(M_MMAP_THRESHOLD, RG_BUFFER_LARGE_BYTES);
-  mallopt(M_TRIM_THRESHOLD, RG_BUFFER_LARGE_BYTES);
-}
-
-/* Blocks the signals that it returns. Call it before any thread starts, so that only serve_until_signalled() gets
- * them. */
-static sigset_t take_over_signals(void) {
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN); /* the write fails instead, as on a full disk */
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGHUP);
-  pthread_sigmask(SIG_BLOCK, &signals, NULL);
-  return signals;
-}
-
 static guint count_workers(const RgServeOptions *options) {
   if (options->cluster != NULL)
     return MAX(4 * g_get_num_processors(), WORKERS_FOR_CLUSTER);
   return MAX(g_get_num_processors(), options->store.sync_always ? WORKERS_FOR_SYNC : MIN_WORKERS);
-}
-
-static RgServer *new_server(RgStore *store, const RgServeOptions *options, RgListeners *listeners) {
-  RgServer *server = rg_server_new(&(RgServerOptions){
-      .store = store,
-      .buffer_bytes = options->store.memory_bytes / 4,
-      .n_workers = count_workers(options),
-      .slow_call_ms = (gint64)options->slow_call_ms,
-      .process_bytes = options->store.memory_bytes,
-  });
-  rg_listeners_attach(listeners, server);
-  return server;
 }
 
 static void log_ready(const RgServeOptions *options, const RgListeners *listeners) {
@@ -92,7 +51,7 @@ static void announce_ready(const RgServeOptions *options) {
       printf("%u\n", port.number);
   }
   fflush(stdout);
-  rg_systemd_notify("READY=1");
+  rg_process_notify_systemd("READY=1");
 }
 
 /* Whatever cannot be read again stays as it was, and says why in the log. */
@@ -103,18 +62,65 @@ static void reload(RgListeners *listeners, RgAccess *access) {
     rg_access_reload(access);
 }
 
-static void serve_until_signalled(RgServer *server, RgFrontEnds *front_ends, RgListeners *listeners, RgAccess *access,
-                                  const sigset_t *signals) {
+static void serve_until_signalled(RgServer *server, RgLeases *leases, RgRpcServer *rpc, RgListeners *listeners,
+                                  RgAccess *access) {
+  sigset_t signals = rg_process_signals();
   const struct timespec second = {.tv_sec = 1};
   int got;
-  while ((got = sigtimedwait(signals, NULL, &second)) < 0 || got == SIGHUP) {
+  while ((got = sigtimedwait(&signals, NULL, &second)) < 0 || got == SIGHUP) {
     if (got == SIGHUP)
       reload(listeners, access);
-    rg_front_ends_expire(front_ends);
+    rg_leases_expire(leases);
+    rg_rpc_server_expire_nonces(rpc);
     rg_server_trim_memory(server);
   }
   g_message("Got %s: finishing the calls in flight", got == SIGINT ? "SIGINT" : "SIGTERM");
-  rg_systemd_notify("STOPPING=1");
+  rg_process_notify_systemd("STOPPING=1");
+}
+
+/* Serves every API until a signal comes. The front ends are freed between stopping the server and freeing it. */
+static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAccess *access, RgListeners *listeners,
+                           GError **error) {
+  g_autoptr(RgServer) server = rg_server_new(&(RgServerOptions){
+      .store = access ? rg_access_guard(access, store) : store,
+      .access = access,
+      .tls_server = listeners->tls,
+      .listeners = listeners->listeners,
+      .buffer_bytes = options->store.memory_bytes / 4,
+      .n_workers = count_workers(options),
+      .slow_call_ms = (gint64)options->slow_call_ms,
+      .process_bytes = options->store.memory_bytes,
+  });
+  g_autoptr(RgLeases) leases = rg_leases_new(&(RgLeaseOptions){
+      .timeout_us = (gint64)options->scanner_timeout_ms * 1000,
+      .max_count = (guint)options->max_scanners,
+      .max_held_bytes = options->store.memory_bytes / 4,
+  });
+  static const RgService *const services[] = {&rg_thrift1_service, &rg_thrift2_service, &rg_admin_service};
+  RgThriftServer *thrift = rg_thrift_server_new(leases, services);
+  RgRpcOptions rpc_options = {options->advertised_host, options->advertised_port, options->store.memory_bytes / 16};
+  RgRpcServer *rpc = rg_rpc_server_new(leases, &rpc_options);
+  g_autofree RgHttpHandler *status = rg_status_new(server, leases);
+  RgHttpHandler *rest = rg_rest_new(leases);
+  RgHttpHandler *const handlers[] = {status, rg_thrift_server_http_handler(thrift), rest, NULL};
+  g_autofree RgProtocol *http =
+      rg_http_protocol_new((RgHttpGuard){options->allowed_hosts, options->allowed_origins}, handlers);
+  RgProtocol *const protocols[] = {http, rg_rpc_server_protocol(rpc), rg_thrift_server_protocol(thrift),
+                                   rg_rpc_server_zookeeper(rpc), NULL};
+
+  gboolean started = rg_server_start(server, protocols, error);
+  if (started) {
+    log_ready(options, listeners);
+    announce_ready(options);
+    serve_until_signalled(server, leases, rpc, listeners, access);
+  }
+  if (options->cluster != NULL)
+    rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_TIMEOUT_MS);
+  rg_server_stop(server);
+  rg_rest_free(rest);
+  rg_rpc_server_free(rpc);
+  rg_thrift_server_free(thrift);
+  return started;
 }
 
 /* Waits for a cluster that is still starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
@@ -144,10 +150,7 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
 }
 
 static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **error) {
-  sigset_t signals = take_over_signals();
-  raise_descriptor_limit();
-  return_large_blocks_at_once();
-
+  rg_process_prepare();
   g_autoptr(FILE) script = options->init_script ? fopen(options->init_script, "rbe") : NULL;
   if (options->init_script && script == NULL)
     return rg_fail(error, RG_ERROR_IO, "Cannot read the --init script %s: %s", options->init_script, g_strerror(errno));
@@ -166,24 +169,11 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
     return FALSE;
   if (script && !run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
-
-  g_autoptr(RgServer) server = new_server(access ? rg_access_guard(access, store) : store, options, listeners);
-  RgFrontEnds *front_ends = rg_front_ends_new(server, access, options);
-  gboolean started = rg_server_start(server, error);
-  if (started) {
-    log_ready(options, listeners);
-    announce_ready(options);
-    serve_until_signalled(server, front_ends, listeners, access, &signals);
-  }
-  if (options->cluster != NULL)
-    rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_TIMEOUT_MS);
-  rg_server_stop(server);
-  rg_front_ends_free(front_ends);
-  return started;
+  return run_server(options, store, access, listeners, error);
 }
 
 int rg_serve_main(int argc, char **argv, RgInitRunner *run_init) {
-  rg_log_start();
+  rg_process_start_log();
   g_auto(RgServeOptions) options = {0};
   g_autoptr(GError) error = NULL;
   if (!rg_serve_options_parse(&options, argc, argv, &error) || !rg_listeners_check(&options, &error)) {

@@ -6,6 +6,8 @@
 
 #include "store/rg-store.h"
 
+enum { EXIT_USAGE = 2 };
+
 /* Runs the shell commands of --init, and reports their errors. It is passed in, as the shell is in another layer. */
 typedef gboolean RgInitRunner(RgStore *store, FILE *script, const char *name);
 

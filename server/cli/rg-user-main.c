@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/rg-error.h"
 #include "base/rg-password-input.h"
 #include "server/access/rg-password.h"
 #include "server/access/rg-users-file.h"
 
-enum { EXIT_USAGE = 2, NEW_FILE_MODE = 0600 };
+enum { NEW_FILE_MODE = 0600 };
 
 #define NEW_FILE "# The users of `rowgate serve --auth`. Edit it by hand or with `rowgate user`, then send SIGHUP.\n"
 

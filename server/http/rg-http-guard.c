@@ -1,6 +1,8 @@
-#include "server/http/rg-http-guard.h"
-
+/* Protects against cross-site requests and DNS rebinding, and answers CORS preflights. Without it, any web page could
+ * use a server that the reader's browser can reach. */
 #include <arpa/inet.h>
+
+#include "server/http/rg-http-checks.h"
 
 static gboolean is_listed(char *const *list, RgSlice name) {
   for (; list != NULL && *list != NULL; list++) {

@@ -1,28 +1,26 @@
-#include "server/http/rg-http-login.h"
-
+/* HTTP Basic authentication. Each request is authenticated separately, because a proxy may send many users' requests
+ * on one connection. */
 #include "base/rg-base64.h"
+#include "server/http/rg-http-checks.h"
 
 enum { MAX_ENCODED_BYTES = 2048 };
 
 /* Returns what follows the scheme, or the unset slice if that is not Basic. */
 static RgSlice basic_token(RgSlice header) {
-  const guint8 *space = memchr(header.data, ' ', header.len), *end = header.data + header.len;
-  if (space == NULL || !rg_http_text_is(rg_slice(header.data, space - header.data), "Basic"))
-    return rg_slice(NULL, 0);
-  while (space < end && *space == ' ')
-    space++;
-  return rg_slice(space, end - space);
+  RgSlice scheme = rg_slice_cut(&header, ' ');
+  while (header.len > 0 && *header.data == ' ')
+    rg_slice_cut(&header, ' ');
+  return rg_http_text_is(scheme, "Basic") ? header : rg_slice(NULL, 0);
 }
 
 static gboolean try_token(RgCall *call, RgSlice token) {
   g_auto(RgArena) arena = {0};
   RgSlice plain =
       token.len <= MAX_ENCODED_BYTES ? rg_base64_decode(token, RG_BASE64_STRICT, &arena) : rg_slice(NULL, 0);
-  const guint8 *colon = plain.len > 0 ? memchr(plain.data, ':', plain.len) : NULL;
+  RgSlice password = plain, name = rg_slice_cut(&password, ':');
   gboolean is_decided = TRUE;
-  if (colon != NULL)
-    is_decided = rg_call_log_in(call, rg_slice(plain.data, colon - plain.data),
-                                rg_slice(colon + 1, plain.data + plain.len - colon - 1));
+  if (rg_slice_is_set(password))
+    is_decided = rg_call_log_in(call, name, password);
   else
     rg_login_fail_malformed(call->login);
   if (plain.len > 0)

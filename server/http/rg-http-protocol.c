@@ -1,12 +1,11 @@
-#include "server/http/rg-http-protocol.h"
-
-#include "server/http/rg-http-login.h"
+/* HTTP/1.0 and 1.1 as a protocol of the server. */
+#include "server/http/rg-http-checks.h"
 #include "server/http/rg-http-reader.h"
 
 typedef struct {
   RgProtocol protocol;
   RgHttpGuard guard;
-  GPtrArray *handlers;
+  RgHttpHandler *const *handlers;
 } HttpProtocol;
 
 typedef struct {
@@ -40,36 +39,26 @@ static void append_number(GString *head, gsize number) {
 }
 
 /* For the statuses that we send. HTTP allows an empty phrase for any other. */
-static const char *reason_phrase(guint status) {
-  static const struct {
-    guint status;
-    const char *phrase;
-  } phrases[] = {
-      {200, "OK"},
-      {201, "Created"},
-      {204, "No Content"},
-      {302, "Found"},
-      {304, "Not Modified"},
-      {400, "Bad Request"},
-      {401, "Unauthorized"},
-      {403, "Forbidden"},
-      {404, "Not Found"},
-      {405, "Method Not Allowed"},
-      {406, "Not Acceptable"},
-      {409, "Conflict"},
-      {413, "Payload Too Large"},
-      {415, "Unsupported Media Type"},
-      {429, "Too Many Requests"},
-      {431, "Request Header Fields Too Large"},
-      {500, "Internal Server Error"},
-      {503, "Service Unavailable"},
-  };
-  for (gsize i = 0; i < G_N_ELEMENTS(phrases); i++) {
-    if (phrases[i].status == status)
-      return phrases[i].phrase;
-  }
-  return "";
-}
+static const char *const reason_phrases[] = {
+    [200] = "OK",
+    [201] = "Created",
+    [204] = "No Content",
+    [302] = "Found",
+    [304] = "Not Modified",
+    [400] = "Bad Request",
+    [401] = "Unauthorized",
+    [403] = "Forbidden",
+    [404] = "Not Found",
+    [405] = "Method Not Allowed",
+    [406] = "Not Acceptable",
+    [409] = "Conflict",
+    [413] = "Payload Too Large",
+    [415] = "Unsupported Media Type",
+    [429] = "Too Many Requests",
+    [431] = "Request Header Fields Too Large",
+    [500] = "Internal Server Error",
+    [503] = "Service Unavailable",
+};
 
 static gboolean status_allows_body(guint status) {
   return status != 204 && status != 304;
@@ -94,7 +83,8 @@ static GString *format_head(const Session *self, const RgHttpReply *reply, gsize
   g_string_append(head, "HTTP/1.1 ");
   append_number(head, reply->status);
   g_string_append_c(head, ' ');
-  g_string_append(head, reason_phrase(reply->status));
+  if (reply->status < G_N_ELEMENTS(reason_phrases) && reason_phrases[reply->status] != NULL)
+    g_string_append(head, reason_phrases[reply->status]);
   if (reply->content_type != NULL) {
     g_string_append(head, "\r\nContent-Type: ");
     g_string_append(head, reply->content_type);
@@ -196,9 +186,8 @@ static RgStep refuse(Session *self, RgCall *call, guint status, const char *reas
 }
 
 static void ask_handlers(const HttpProtocol *http, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
-  for (guint i = 0; i < http->handlers->len; i++) {
-    RgHttpHandler *handler = http->handlers->pdata[i];
-    if (handler->handle(handler, call, request, reply))
+  for (RgHttpHandler *const *handler = http->handlers; *handler != NULL; handler++) {
+    if ((*handler)->handle(*handler, call, request, reply))
       return;
   }
   rg_http_reply_text(reply, call, 404, "Nothing is served at this path. The status page is at /-/.");
@@ -290,19 +279,8 @@ static void close_session(gpointer session) {
   g_free(self);
 }
 
-RgProtocol *rg_http_protocol_new(RgHttpGuard guard) {
-  HttpProtocol *self = g_new0(HttpProtocol, 1);
-  self->protocol = (RgProtocol){recognise, open_session, serve, close_session};
-  self->guard = guard;
-  self->handlers = g_ptr_array_new();
+RgProtocol *rg_http_protocol_new(RgHttpGuard guard, RgHttpHandler *const *handlers) {
+  HttpProtocol *self = g_new(HttpProtocol, 1);
+  *self = (HttpProtocol){{recognise, open_session, serve, close_session}, guard, handlers};
   return &self->protocol;
-}
-
-void rg_http_protocol_add_handler(RgProtocol *protocol, RgHttpHandler *handler) {
-  g_ptr_array_add(((HttpProtocol *)protocol)->handlers, handler);
-}
-
-void rg_http_protocol_free(RgProtocol *protocol) {
-  g_ptr_array_unref(((HttpProtocol *)protocol)->handlers);
-  g_free(protocol);
 }

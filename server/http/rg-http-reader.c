@@ -148,12 +148,6 @@ static RgSlice slice_of(const RgHttpReader *self, RgHttpExtent span) {
   return rg_slice(self->input + span.start, span.end - span.start);
 }
 
-static RgSlice trim_end(RgSlice text) {
-  while (text.len > 0 && g_ascii_isspace(text.data[text.len - 1]))
-    text.len--;
-  return text;
-}
-
 /* Clients that expect a proxy send "http://host/path". */
 static RgSlice without_authority(RgSlice target) {
   const guint8 *slashes = target.len > 0 && target.data[0] != '/' ? memmem(target.data, target.len, "://", 3) : NULL;
@@ -168,20 +162,16 @@ static RgSlice without_authority(RgSlice target) {
 RgHttpRequest rg_http_reader_request(const RgHttpReader *self, RgHttpHeader *headers) {
   RgHttpRequest request = {
       .method = rg_http_parser_method_name(self->parser.method),
-      .path = without_authority(slice_of(self, self->target)),
+      .query = without_authority(slice_of(self, self->target)),
       .body = slice_of(self, self->body),
       .headers = headers,
       .n_headers = self->n_fields / 2,
   };
-  const guint8 *mark = memchr(request.path.data, '?', request.path.len);
-  if (mark != NULL) {
-    gsize path_len = (gsize)(mark - request.path.data);
-    request.query = rg_slice(mark + 1, request.path.len - path_len - 1);
-    request.path.len = path_len;
-  }
+  request.path = rg_slice_cut(&request.query, '?');
   if (request.path.len == 0)
     request.path = rg_slice_of_text("/");
   for (gsize i = 0; i < request.n_headers; i++)
-    headers[i] = (RgHttpHeader){slice_of(self, self->fields[2 * i]), trim_end(slice_of(self, self->fields[2 * i + 1]))};
+    headers[i] =
+        (RgHttpHeader){slice_of(self, self->fields[2 * i]), rg_slice_trim(slice_of(self, self->fields[2 * i + 1]))};
   return request;
 }

@@ -64,4 +64,13 @@ struct RgHttpHandler {
   gboolean (*handle)(RgHttpHandler *self, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply);
 };
 
+/* Who may call in from a browser. The lists end with NULL, and may be NULL. An entry of "*" allows everything. */
+typedef struct {
+  char *const *hosts;   /* names without a port, beyond localhost and numeric addresses */
+  char *const *origins; /* such as "https://example.com" */
+} RgHttpGuard;
+
+/* Borrows the guard's lists and @handlers, which ends with NULL. Returns: (transfer full): free it with g_free(). */
+RgProtocol *rg_http_protocol_new(RgHttpGuard guard, RgHttpHandler *const *handlers);
+
 G_END_DECLS

@@ -3,8 +3,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/rg-lock.h"
-
 enum { SLOT_BITS = 9, N_SLOTS = 1 << SLOT_BITS }; /* more than all front ends have methods */
 
 const gint64 rg_latency_bounds_ns[RG_LATENCY_BOUNDS] = {
@@ -25,11 +23,6 @@ struct RgThreadCounters {
   Counters *_Atomic slots[N_SLOTS];
 };
 
-struct RgMetrics {
-  RgLock lock;
-  GPtrArray *threads;
-};
-
 static void free_thread_counters(gpointer data) {
   RgThreadCounters *thread = data;
   for (guint i = 0; i < N_SLOTS; i++)
@@ -37,21 +30,14 @@ static void free_thread_counters(gpointer data) {
   g_free(thread);
 }
 
-RgMetrics *rg_metrics_new(void) {
-  RgMetrics *self = g_new0(RgMetrics, 1);
-  self->threads = g_ptr_array_new_with_free_func(free_thread_counters);
-  return self;
-}
-
-void rg_metrics_free(RgMetrics *self) {
-  g_ptr_array_unref(self->threads);
-  g_free(self);
+void rg_metrics_clear(RgMetrics *self) {
+  g_clear_slist(&self->threads, free_thread_counters);
 }
 
 RgThreadCounters *rg_metrics_add_thread(RgMetrics *self) {
   RgThreadCounters *thread = g_new0(RgThreadCounters, 1);
   RG_HOLD(&self->lock);
-  g_ptr_array_add(self->threads, thread);
+  self->threads = g_slist_prepend(self->threads, thread);
   return thread;
 }
 
@@ -119,8 +105,8 @@ static void add_to_sum(RgMethodCounts *sum, Counters *counters) {
 GArray *rg_metrics_read(RgMetrics *self) {
   GArray *sums = g_array_new(FALSE, FALSE, sizeof(RgMethodCounts));
   RG_HOLD(&self->lock);
-  for (guint t = 0; t < self->threads->len; t++) {
-    RgThreadCounters *thread = self->threads->pdata[t];
+  for (GSList *link = self->threads; link != NULL; link = link->next) {
+    RgThreadCounters *thread = link->data;
     for (guint i = 0; i < N_SLOTS; i++) {
       Counters *counters = thread->slots[i];
       if (counters != NULL)

@@ -2,7 +2,7 @@
  * Threads: any may read the metrics. Each thread writes to its own counters, so recording shares no cache line. */
 #pragma once
 
-#include <glib.h>
+#include "base/rg-lock.h"
 
 G_BEGIN_DECLS
 
@@ -20,11 +20,15 @@ typedef struct {
   guint64 buckets[RG_LATENCY_BOUNDS + 1]; /* not cumulative */
 } RgMethodCounts;
 
-typedef struct RgMetrics RgMetrics;
 typedef struct RgThreadCounters RgThreadCounters;
 
-RgMetrics *rg_metrics_new(void);
-void rg_metrics_free(RgMetrics *self);
+/* It starts zeroed. */
+typedef struct {
+  RgLock lock;
+  GSList *threads; /* of RgThreadCounters */
+} RgMetrics;
+
+void rg_metrics_clear(RgMetrics *self);
 
 /* Returns: (transfer none): new counters for one thread, which last as long as the metrics. */
 RgThreadCounters *rg_metrics_add_thread(RgMetrics *self);

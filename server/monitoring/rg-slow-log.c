@@ -1,12 +1,5 @@
 #include "server/monitoring/rg-slow-log.h"
 
-#include "base/rg-lock.h"
-
-struct RgSlowLog {
-  RgLock lock;
-  GQueue calls; /* of RgSlowCall, newest first */
-};
-
 static RgSlowCall *copy_call(const RgSlowCall *call) {
   RgSlowCall *copy = g_memdup2(call, sizeof *call);
   copy->client = g_strdup(call->client);
@@ -21,15 +14,6 @@ static void free_call(gpointer data) {
   g_free(call->table);
   g_free(call->row);
   g_free(call);
-}
-
-RgSlowLog *rg_slow_log_new(void) {
-  return g_new0(RgSlowLog, 1);
-}
-
-void rg_slow_log_free(RgSlowLog *self) {
-  rg_slow_log_clear(self);
-  g_free(self);
 }
 
 void rg_slow_log_add(RgSlowLog *self, const RgSlowCall *call) {

@@ -2,7 +2,7 @@
  * Threads: any. */
 #pragma once
 
-#include <glib.h>
+#include "base/rg-lock.h"
 
 G_BEGIN_DECLS
 
@@ -20,10 +20,11 @@ typedef struct {
   gboolean failed;
 } RgSlowCall;
 
-typedef struct RgSlowLog RgSlowLog;
-
-RgSlowLog *rg_slow_log_new(void);
-void rg_slow_log_free(RgSlowLog *self);
+/* It starts zeroed, and rg_slow_log_clear() frees all that it holds. */
+typedef struct {
+  RgLock lock;
+  GQueue calls; /* of RgSlowCall, newest first */
+} RgSlowLog;
 
 /* Keeps a copy of @call, and logs it. */
 void rg_slow_log_add(RgSlowLog *self, const RgSlowCall *call);

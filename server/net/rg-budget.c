@@ -30,10 +30,6 @@ RgBudget *rg_budget_new(gsize limit_bytes) {
   return self;
 }
 
-void rg_budget_free(RgBudget *self) {
-  g_free(self);
-}
-
 gsize rg_budget_used_bytes(RgBudget *self) {
   return atomic_load_explicit(&self->used_bytes, memory_order_relaxed);
 }

@@ -19,8 +19,8 @@ typedef struct {
   gboolean refused; /* a reply got no memory, so the next pipelined request waits for the overflow slot */
 } RgReservation;
 
+/* Returns: (transfer full): free it with g_free(). */
 RgBudget *rg_budget_new(gsize limit_bytes);
-void rg_budget_free(RgBudget *self);
 
 /* For optional work, such as read-ahead: succeeds only while the budget is mostly free. */
 gboolean rg_budget_take_spare(RgBudget *self, gsize bytes);

@@ -133,6 +133,7 @@ typedef struct {
   RgBuffer out;
   RgReservation reservation;
   RgPeer peer;
+  RgSlowLog slow_log;
 } DetachedCall;
 
 RgCall *rg_call_new_detached(RgStore *store) {
@@ -147,7 +148,7 @@ RgCall *rg_call_new_detached(RgStore *store) {
       .local = &address,
       .peer = &self->peer,
       .budget = budget,
-      .slow_log = rg_slow_log_new(),
+      .slow_log = &self->slow_log,
       .max_reply_bytes = rg_budget_max_reply_bytes(budget),
   };
   self->state.slow_call_ns = G_MAXINT64;
@@ -159,8 +160,7 @@ RgCall *rg_call_new_detached(RgStore *store) {
 void rg_call_free_detached(RgCall *self) {
   rg_call_state_run_after_reply(state_of(self));
   rg_buffer_clear(self->out);
-  rg_peer_clear(self->peer);
-  rg_slow_log_free(self->slow_log);
-  rg_budget_free(self->budget);
+  rg_slow_log_clear(self->slow_log);
+  g_free(self->budget);
   g_free(self);
 }

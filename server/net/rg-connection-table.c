@@ -1,5 +1,6 @@
 #include "server/net/rg-connection-table.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/rg-lock.h"
@@ -25,10 +26,12 @@ struct RgConnectionTable {
   RgServerStats stats;
 };
 
-RgConnectionTable *rg_connection_table_new(RgServerContext *server, guint max_connections) {
+RgConnectionTable *rg_connection_table_new(RgServerContext *server) {
+  struct rlimit descriptors = {0};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
   RgConnectionTable *self = g_new0(RgConnectionTable, 1);
   self->server = server;
-  self->max_connections = max_connections;
+  self->max_connections = (guint)MIN(descriptors.rlim_cur / 2, (rlim_t)RG_MAX_CONNECTIONS);
   self->all = g_ptr_array_new_with_free_func(g_free);
   self->closed = g_ptr_array_new();
   return self;

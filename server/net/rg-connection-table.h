@@ -3,7 +3,6 @@
 #pragma once
 
 #include "server/net/rg-connection.h"
-#include "server/net/rg-server.h"
 
 typedef struct RgConnectionTable RgConnectionTable;
 
@@ -13,7 +12,7 @@ typedef enum {
   RG_REAP_ALL,      /* close all that no worker owns */
 } RgReapMode;
 
-RgConnectionTable *rg_connection_table_new(RgServerContext *server, guint max_connections);
+RgConnectionTable *rg_connection_table_new(RgServerContext *server);
 
 /* The connections must be closed, and the workers gone. */
 void rg_connection_table_free(RgConnectionTable *self);

@@ -4,7 +4,6 @@
 #include <linux/sockios.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 
 /* RgConnection.ownership. NOTIFIED means that an event has arrived which the owner may not have seen. */
 enum { UNOWNED, OWNED, OWNED_AND_NOTIFIED };
@@ -98,7 +97,7 @@ gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd)
   self->ownership = OWNED;
   self->hung_up = FALSE;
   self->server = server;
-  rg_channel_open(&self->channel, fd, server->tls_server);
+  rg_channel_open(&self->channel, fd, server->options.tls_server);
   self->is_watched = FALSE;
   self->consecutive_turns = 0;
   self->step = RG_STEP_NEED_INPUT;
@@ -115,7 +114,8 @@ void rg_connection_clear(RgConnection *self) {
     self->protocol->close(self->session);
   self->protocol = NULL;
   rg_channel_clear(&self->channel, self->server->budget);
-  rg_peer_clear(&self->peer);
+  g_clear_pointer(&self->login, rg_login_free);
+  g_clear_pointer(&self->peer.certified_name, g_free);
   rg_buffer_clear(&self->in);
   rg_buffer_clear(&self->out);
   self->in_used = self->out_sent = self->bytes_queued = 0;
@@ -249,9 +249,8 @@ static Outcome send_replies(RgConnection *self) {
 
 static RgStep recognise(RgConnection *self) {
   RgSlice first = rg_slice(self->in.data, self->in.len);
-  GPtrArray *protocols = self->server->protocols;
-  for (guint i = 0; i < protocols->len; i++) {
-    RgProtocol *protocol = protocols->pdata[i];
+  for (guint i = 0; self->server->protocols[i] != NULL; i++) {
+    RgProtocol *protocol = self->server->protocols[i];
     RgMatch match = protocol->recognise(protocol, first);
     if (match == RG_MATCH_NEED_MORE && first.len < RG_MAX_RECOGNISE_BYTES)
       return RG_STEP_NEED_INPUT;
@@ -270,8 +269,21 @@ static gboolean has_work(const RgConnection *self) {
          (self->step == RG_STEP_ANSWERED && self->in_used < self->in.len);
 }
 
+/* Gives @call the client's login, and a store that checks that client's permissions. */
+static void authenticate(RgConnection *self, RgCall *call) {
+  const RgPeer *peer = &self->peer;
+  if (self->login == NULL) {
+    RgPeerIdentity identity = {peer->on_unix_socket ? NULL : peer->address.host, peer->certified_name, peer->refusal};
+    self->login = rg_login_new(self->server->options.access, identity);
+  }
+  call->login = self->login;
+  rg_call_refresh_principal(call);
+}
+
 static RgStep run_one_call(RgConnection *self, RgCallState *call) {
   rg_call_state_run_after_reply(call);
+  if (self->server->options.access != NULL)
+    authenticate(self, &call->call);
   RgReceived input = {self->in.data ? self->in.data + self->in_used : NULL, self->in.len - self->in_used, 0};
   RgStep step = self->protocol->serve(self->session, &call->call, &input);
   self->in.len = self->in_used + input.len;

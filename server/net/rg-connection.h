@@ -18,15 +18,18 @@
 
 #include "server/net/rg-call-private.h"
 #include "server/net/rg-channel.h"
-#include "server/net/rg-protocol.h"
+#include "server/net/rg-server.h"
 
 /* What all connections of a server share. */
 typedef struct {
+  RgServerOptions options;
+  RgProtocol *const *protocols;
   int epoll_fd;
   RgBudget *budget;
-  GPtrArray *protocols;
-  RgTlsServer *tls_server; /* nullable */
+  RgMetrics metrics;
+  RgSlowLog slow_log;
   atomic_bool stopping;
+  atomic_bool aborting;              /* the shutdown timeout has passed */
   _Atomic(const void *) last_served; /* only compared */
 } RgServerContext;
 
@@ -60,6 +63,7 @@ typedef struct {
   guint listener_tag;
   RgAddress local;
   RgPeer peer;
+  RgLogin *login; /* NULL before the first call, and without access control */
 
   RgProtocol *protocol; /* NULL until recognised */
   gpointer session;

@@ -10,7 +10,3 @@ char *rg_peer_show(const RgPeer *self) {
   return self->on_unix_socket ? g_strdup_printf("uid %u on the Unix socket", self->uid)
                               : rg_address_show(&self->address);
 }
-
-void rg_peer_clear(RgPeer *self) {
-  g_clear_pointer(&self->certified_name, g_free);
-}

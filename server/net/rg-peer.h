@@ -19,14 +19,11 @@ typedef struct {
   gboolean on_unix_socket;
   guint32 uid; /* of the process that connected to a Unix socket */
   gboolean is_encrypted;
-  char *certified_name; /* nullable: the common name of a certificate signed by --tls-client-ca */
+  char *certified_name; /* nullable, owned: the common name of a certificate signed by --tls-client-ca */
   const char *refusal;  /* nullable: why none of its calls may be served, as for plain text under --require-tls */
 } RgPeer;
 
 /* Returns: (transfer full): the client's address, or its user id on a Unix socket, for logs and messages. */
 char *rg_peer_show(const RgPeer *self);
-
-/* Frees the name. The address stays. */
-void rg_peer_clear(RgPeer *self);
 
 G_END_DECLS

@@ -29,7 +29,7 @@ typedef enum {
 
 typedef struct RgProtocol RgProtocol;
 struct RgProtocol {
-  /* Tests a connection's first bytes, of which there is at least one. Protocols are tried in the order added. */
+  /* Tests a connection's first bytes, of which there is at least one. Protocols are tried in order. */
   RgMatch (*recognise)(RgProtocol *self, RgSlice first);
 
   /* Returns: (transfer full): one connection's state. Keep it small: idle connections hold it. */

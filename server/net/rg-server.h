@@ -10,12 +10,19 @@
 
 G_BEGIN_DECLS
 
-enum { RG_MAX_CONNECTIONS = 100000 }; /* or half of the process's descriptors: the store needs some too */
+enum {
+  RG_MAX_CONNECTIONS = 100000, /* or half of the process's descriptors: the store needs some too */
+  RG_MAX_WORKERS = 512,
+};
 
+/* The pointers are borrowed until the server has stopped. */
 typedef struct {
   RgStore *store;
-  gsize buffer_bytes; /* for all requests and replies */
-  guint n_workers;    /* the core pool size; more start while these are blocked */
+  RgAccess *access;        /* nullable: authenticates every call */
+  RgTlsServer *tls_server; /* nullable */
+  GPtrArray *listeners;    /* of RgListener; stopping empties it, which must free them */
+  gsize buffer_bytes;      /* for all requests and replies */
+  guint n_workers;         /* the core pool size; more start while these are blocked */
   gint64 slow_call_ms;
   guint64 process_bytes; /* while the process holds more, workers are added only slowly; 0: no such limit */
 } RgServerOptions;
@@ -37,17 +44,9 @@ typedef struct RgServer RgServer;
 /* Returns: (transfer full): a server that is not yet running. */
 RgServer *rg_server_new(const RgServerOptions *options);
 
-/* Call it before the start. @protocol must stay valid until the server has stopped. */
-void rg_server_add_protocol(RgServer *self, RgProtocol *protocol);
-
-/* Call it before the start. Takes ownership of @listener. */
-void rg_server_add_listener(RgServer *self, RgListener *listener);
-
-/* Call it before the start. @tls_server is NULL for no TLS, and must stay valid until the server has stopped. */
-void rg_server_set_tls(RgServer *self, RgTlsServer *tls_server);
-
-/* Opens the ports, and serves them on threads of its own. */
-gboolean rg_server_start(RgServer *self, GError **error);
+/* Opens the ports, and serves them on threads of its own. @protocols ends with NULL, and is borrowed until the server
+ * has stopped. */
+gboolean rg_server_start(RgServer *self, RgProtocol *const *protocols, GError **error);
 
 /* Closes the ports, finishes the calls in flight and closes every connection. Stalled clients are not waited for, and
  * after a few seconds long calls are told to give up. Stopping twice is harmless. */

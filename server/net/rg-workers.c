@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdatomic.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/rg-error.h"
 #include "base/rg-lock.h"
 
 enum {
@@ -27,10 +26,9 @@ typedef struct {
 } Worker;
 
 struct RgWorkers {
-  int epoll_fd;
-  int stop_fd;
-  const RgWorkerCallbacks *callbacks;
-  gpointer data;
+  RgServerContext *server;
+  RgConnectionTable *connections;
+  int stop_fd; /* in the epoll set, with a NULL pointer */
   guint n_core;
   atomic_uint n_wanted;
   atomic_uint n_active; /* changes under @lock */
@@ -54,48 +52,76 @@ static void wake_watchdog(RgWorkers *self) {
   rg_cond_broadcast(&self->watchdog_needed);
 }
 
-static void park_if_surplus(RgWorkers *self, gpointer state) {
+static void free_spare_buffers(RgWorkerContext *context) {
+  rg_buffer_clear(&context->spare_in);
+  rg_buffer_clear(&context->spare_out);
+}
+
+/* Large spare buffers are kept only while memory is plentiful. Returns whether it has kept any. */
+static gboolean trim_spare_buffers(RgWorkerContext *context) {
+  if (context->spare_in.capacity + context->spare_out.capacity <= (gsize)RG_BUFFER_FREE_BYTES * 2)
+    return FALSE;
+  if (rg_budget_is_mostly_free(context->spare_in.budget))
+    return TRUE;
+  free_spare_buffers(context);
+  return FALSE;
+}
+
+static void park_if_surplus(RgWorkers *self, RgWorkerContext *context) {
   RG_HOLD(&self->lock);
   if (self->n_active <= self->n_wanted)
     return;
   self->n_active--;
-  self->callbacks->free_memory(state);
+  free_spare_buffers(context);
   while (self->n_unparking == 0 && !self->stopping)
     rg_cond_wait(&self->worker_needed, &self->lock);
   if (self->n_unparking > 0)
     self->n_unparking--;
 }
 
-static gboolean take_turn(Worker *worker, gpointer state, const struct epoll_event *event) {
+/* Returns whether the worker has kept memory that it should free once it is idle. */
+static gboolean take_turn(Worker *worker, RgWorkerContext *context, const struct epoll_event *event) {
   RgWorkers *self = worker->pool;
   guint turn = ++worker->turn; /* before reading the flag; sleep_while_idle() does the reverse */
   if (self->watchdog_asleep)
     wake_watchdog(self);
-  gboolean keeps_memory = self->callbacks->turn(state, event);
+  RgConnection *connection = event->data.ptr;
+  if (rg_connection_notify(connection, event->events) && !rg_connection_serve(connection, context))
+    rg_connection_table_close(self->connections, connection);
+  gboolean keeps_memory = trim_spare_buffers(context);
   atomic_store_explicit(&worker->turn, turn + 1, memory_order_relaxed);
   if (self->n_active > self->n_wanted)
-    park_if_surplus(self, state);
+    park_if_surplus(self, context);
   return keeps_memory;
 }
 
 static void *run_worker(void *data) {
   Worker *worker = data;
-  RgWorkers *self = worker->pool;
+  RgServerContext *server = worker->pool->server;
   pthread_setname_np(pthread_self(), "rg-worker");
-  gpointer state = self->callbacks->start(self->data);
+  RgWorkerContext context = {.spare_in.budget = server->budget, .spare_out.budget = server->budget};
+  context.call = (RgCallState){
+      .call = {.store = server->options.store,
+               .budget = server->budget,
+               .slow_log = &server->slow_log,
+               .max_reply_bytes = rg_budget_max_reply_bytes(server->budget)},
+      .counters = rg_metrics_add_thread(&server->metrics),
+      .slow_call_ns = server->options.slow_call_ms * 1000 * 1000,
+      .aborting = &server->aborting,
+  };
   gboolean keeps_memory = FALSE;
   for (;;) {
     struct epoll_event event;
-    if (epoll_wait(self->epoll_fd, &event, 1, keeps_memory ? FREE_MEMORY_AFTER_MS : -1) <= 0) {
-      self->callbacks->free_memory(state);
+    if (epoll_wait(server->epoll_fd, &event, 1, keeps_memory ? FREE_MEMORY_AFTER_MS : -1) <= 0) {
+      free_spare_buffers(&context);
       keeps_memory = FALSE;
     } else if (event.data.ptr != NULL) {
-      keeps_memory = take_turn(worker, state, &event);
+      keeps_memory = take_turn(worker, &context, &event);
     } else {
       break;
     }
   }
-  self->callbacks->finish(state);
+  free_spare_buffers(&context);
   return NULL;
 }
 
@@ -139,8 +165,15 @@ static Load sample_load(RgWorkers *self) {
 }
 
 static gboolean has_waiting_events(const RgWorkers *self) {
-  struct pollfd events = {.fd = self->epoll_fd, .events = POLLIN};
+  struct pollfd events = {.fd = self->server->epoll_fd, .events = POLLIN};
   return poll(&events, 1, 0) > 0;
+}
+
+guint64 rg_read_anonymous_bytes(void) {
+  static const char label[] = "RssAnon:";
+  g_autofree char *status = NULL;
+  const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, label) : NULL;
+  return line != NULL ? g_ascii_strtoull(line + strlen(label), NULL, 10) * 1024 : 0;
 }
 
 /* Aims at the core size plus 1.5 workers for each stuck one, so that a burst of long calls is met in a few steps. */
@@ -151,7 +184,9 @@ static void resize_pool(RgWorkers *self, Load load) {
   gint64 now_us = g_get_monotonic_time();
   if (now_us < self->next_growth_us)
     return;
-  gboolean has_memory = self->callbacks->has_memory(self->data);
+  /* Each running call may hold a large row inside the store, so the pool grows only slowly once memory is used up. */
+  guint64 limit_bytes = self->server->options.process_bytes;
+  gboolean has_memory = limit_bytes == 0 || rg_read_anonymous_bytes() < limit_bytes;
   if (!has_memory && now_us < self->next_growth_us + LOW_MEMORY_RAMP_UP_US)
     return;
   guint n_before = self->n_active;
@@ -190,7 +225,7 @@ static void *run_watchdog(void *data) {
 
 static int start_threads(RgWorkers *self) {
   struct epoll_event stop = {.events = EPOLLIN};
-  if (self->stop_fd < 0 || epoll_ctl(self->epoll_fd, EPOLL_CTL_ADD, self->stop_fd, &stop) != 0)
+  if (self->stop_fd < 0 || epoll_ctl(self->server->epoll_fd, EPOLL_CTL_ADD, self->stop_fd, &stop) != 0)
     return errno;
   RG_HOLD(&self->lock);
   int failure = 0;
@@ -202,13 +237,11 @@ static int start_threads(RgWorkers *self) {
   return failure;
 }
 
-RgWorkers *rg_workers_new(int epoll_fd, guint n_workers, const RgWorkerCallbacks *callbacks, gpointer data,
-                          GError **error) {
+RgWorkers *rg_workers_new(RgServerContext *server, RgConnectionTable *connections, GError **error) {
   RgWorkers *self = g_new0(RgWorkers, 1);
-  self->epoll_fd = epoll_fd;
-  self->callbacks = callbacks;
-  self->data = data;
-  self->n_wanted = self->n_core = MIN(n_workers, (guint)RG_MAX_WORKERS);
+  self->server = server;
+  self->connections = connections;
+  self->n_wanted = self->n_core = MIN(server->options.n_workers, (guint)RG_MAX_WORKERS);
   self->stop_fd = eventfd(0, EFD_CLOEXEC);
   int failure = start_threads(self);
   if (failure == 0)

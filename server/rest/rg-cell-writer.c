@@ -178,10 +178,6 @@ gboolean rg_cell_writer_add(RgCellWriter *self, RgCall *call, const RgRow *row, 
   return TRUE;
 }
 
-void rg_cell_writer_end_chunk(RgCellWriter *self) {
-  self->has_frame = FALSE;
-}
-
 void rg_cell_writer_finish(RgCellWriter *self, RgCall *call) {
   if (self->format == RG_PROTOBUF)
     return;

@@ -10,15 +10,12 @@ typedef struct {
   RgBodyFormat format; /* JSON, XML or protobuf */
   gboolean framed;     /* for protobuf: a series of CellSets, each after its length in two bytes */
   guint64 n_rows;      /* not counted while framed */
-  gboolean has_frame;
+  gboolean has_frame;  /* clear it when the buffer is sent as a chunk, so that the next row starts a new frame */
   gsize frame_start;
 } RgCellWriter;
 
 /* A row without cells is left out. */
 gboolean rg_cell_writer_add(RgCellWriter *self, RgCall *call, const RgRow *row, GError **error);
-
-/* Call it before the buffer is sent as a chunk of a streamed reply, so that the next row starts a new frame. */
-void rg_cell_writer_end_chunk(RgCellWriter *self);
 
 void rg_cell_writer_finish(RgCellWriter *self, RgCall *call);
 

@@ -170,7 +170,8 @@ static ProtobufCMessage *write_message(json_t *object, const ProtobufCMessageDes
   return message;
 }
 
-GBytes *rg_document_to_protobuf(json_t *document, const ProtobufCMessageDescriptor *type) {
+void rg_document_send_protobuf(RgExchange *exchange, json_t *document, const ProtobufCMessageDescriptor *type) {
   g_auto(RgArena) arena = {0};
-  return rg_protobuf_pack(write_message(document, type, &arena));
+  g_autoptr(GBytes) body = rg_protobuf_pack(write_message(document, type, &arena));
+  rg_exchange_send(exchange, rg_slice_of_bytes(body));
 }

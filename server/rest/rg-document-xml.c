@@ -184,11 +184,7 @@ static void write_fields(xmlNode *element, json_t *object) {
   }
 }
 
-static void free_xml_text(gpointer text) {
-  xmlFree(text);
-}
-
-GBytes *rg_document_to_xml(json_t *document, const char *root) {
+void rg_document_send_xml(RgExchange *exchange, json_t *document, const char *root) {
   xmlDoc *xml = xmlNewDoc(BAD_CAST "1.0");
   xml->standalone = 1;
   xmlDocSetRootElement(xml, xmlNewNode(NULL, BAD_CAST root));
@@ -197,5 +193,6 @@ GBytes *rg_document_to_xml(json_t *document, const char *root) {
   int len;
   xmlDocDumpMemoryEnc(xml, &text, &len, "UTF-8");
   xmlFreeDoc(xml);
-  return g_bytes_new_with_free_func(text, (gsize)len, free_xml_text, text);
+  rg_exchange_send(exchange, rg_slice(text, (gsize)len));
+  xmlFree(text);
 }

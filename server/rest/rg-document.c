@@ -1,7 +1,5 @@
 #include "server/rest/rg-document.h"
 
-#include <stdlib.h>
-
 enum { BYTES_PER_VALUE = 256, LARGE_TREE_VALUES = 50000 };
 
 gboolean rg_document_check_size(RgExchange *exchange, gsize n_values) {
@@ -163,17 +161,15 @@ void rg_document_describe_fields(json_t *object, GString *text) {
   }
 }
 
-static GBytes *to_json(const json_t *document) {
-  char *text = json_dumps(document, JSON_COMPACT);
-  g_assert(text != NULL);
-  return g_bytes_new_with_free_func(text, strlen(text), free, text);
-}
-
 void rg_document_send(RgExchange *exchange, const RgDocumentType *type, json_t *document) {
-  RgBodyFormat format = exchange->reply_format;
-  g_autoptr(GBytes) body = format == RG_JSON  ? to_json(document)
-                           : format == RG_XML ? rg_document_to_xml(document, type->xml_root)
-                                              : rg_document_to_protobuf(document, type->message);
+  if (exchange->reply_format == RG_JSON) {
+    g_autofree char *text = json_dumps(document, JSON_COMPACT);
+    g_assert(text != NULL);
+    rg_exchange_send(exchange, rg_slice_of_text(text));
+  } else if (exchange->reply_format == RG_XML) {
+    rg_document_send_xml(exchange, document, type->xml_root);
+  } else {
+    rg_document_send_protobuf(exchange, document, type->message);
+  }
   json_decref(document);
-  rg_exchange_send(exchange, rg_slice_of_bytes(body));
 }

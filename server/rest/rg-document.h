@@ -79,9 +79,9 @@ void rg_document_describe_fields(json_t *object, GString *text);
 /* Encodes @document as the reply, and takes ownership of it. */
 void rg_document_send(RgExchange *exchange, const RgDocumentType *type, json_t *document);
 
-/* Returns: (transfer full) */
-GBytes *rg_document_to_xml(json_t *document, const char *root);
-GBytes *rg_document_to_protobuf(json_t *document, const ProtobufCMessageDescriptor *type);
+/* These borrow @document. */
+void rg_document_send_xml(RgExchange *exchange, json_t *document, const char *root);
+void rg_document_send_protobuf(RgExchange *exchange, json_t *document, const ProtobufCMessageDescriptor *type);
 
 static inline RgSlice rg_slice_of_json(const json_t *string) {
   return rg_slice(json_string_value(string), json_string_length(string));

@@ -94,13 +94,6 @@ void rg_exchange_gzip_reply(RgExchange *self);
 
 /* ---- rg-url.c ---- */
 
-/* Cuts off and returns the part of @rest before @separator. Without one that is all of it, and @rest becomes unset. */
-RgSlice rg_slice_cut(RgSlice *rest, char separator);
-
-static inline gboolean rg_slice_is(RgSlice self, const char *text) {
-  return rg_slice_equal(self, rg_slice_of_text(text));
-}
-
 /* Undoes percent-encoding, with + for a space. A % that starts no escape stands for itself. */
 RgSlice rg_exchange_unescape(RgExchange *self, RgSlice text);
 

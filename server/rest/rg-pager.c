@@ -45,14 +45,6 @@ static Cursor *cursor_new(RgExchange *exchange, const RgScan *scan) {
   return self;
 }
 
-/* For a cursor that was never leased. */
-static void cursor_free(Cursor *self) {
-  cursor_clear(&self->lease);
-  g_clear_pointer(&self->lease.scanner, rg_scanner_free);
-  g_clear_error(&self->lease.failure);
-  g_free(self);
-}
-
 static gboolean cursor_has_ended(const Cursor *self) {
   return rg_row_buffer_is_empty(&self->rows) && self->lease.scanner == NULL && self->lease.failure == NULL;
 }
@@ -102,7 +94,7 @@ static gboolean page_advance(Page *self, Cursor *cursor, RgCall *call, GError **
 }
 
 static gboolean page_end_chunk(Page *self, const Cursor *cursor, RgCall *call) {
-  rg_cell_writer_end_chunk(&self->writer);
+  self->writer.has_frame = FALSE;
   if (page_is_complete(self, cursor))
     rg_cell_writer_finish(&self->writer, call);
   return page_is_complete(self, cursor);
@@ -127,7 +119,8 @@ static void page_free(RgHttpStream *stream) {
   /* The page was not sent in full. Close the scanner, or its next page would silently skip the lost cells. */
   if (self->own_cursor == NULL && self->has_cells && !self->is_sent)
     rg_leases_close(self->leases, self->opener, &cursor_kind, self->id);
-  g_clear_pointer(&self->own_cursor, cursor_free);
+  if (self->own_cursor != NULL)
+    rg_lease_free(&self->own_cursor->lease);
   g_free(self);
 }
 

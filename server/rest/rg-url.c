@@ -5,17 +5,6 @@
 #include "server/rest/rg-exchange.h"
 #include "store/filter/rg-filter.h"
 
-RgSlice rg_slice_cut(RgSlice *rest, char separator) {
-  RgSlice part = *rest;
-  const guint8 *found = part.len > 0 ? memchr(part.data, separator, part.len) : NULL;
-  *rest = (RgSlice){0};
-  if (found != NULL) {
-    *rest = rg_slice(found + 1, (gsize)(part.data + part.len - found - 1));
-    part.len = (gsize)(found - part.data);
-  }
-  return part;
-}
-
 static RgSlice unescape(RgExchange *self, RgSlice text, guint8 plus) {
   guint8 *bytes = rg_arena_alloc(&self->arena, text.len);
   gsize len = 0;

@@ -15,7 +15,7 @@ struct RgLeases {
   guint32 next_id;
 };
 
-static void lease_free(RgLease *self) {
+void rg_lease_free(RgLease *self) {
   if (self->kind->clear != NULL)
     self->kind->clear(self);
   g_clear_pointer(&self->scanner, rg_scanner_free);
@@ -27,7 +27,7 @@ static void lease_free(RgLease *self) {
 /* Freeing a scanner may reach the disk, so it is done outside the lock. */
 static void free_all(GQueue *leases) {
   for (GList *link; (link = g_queue_pop_head_link(leases)) != NULL;)
-    lease_free(link->data);
+    rg_lease_free(link->data);
 }
 
 static gsize measure(const RgLease *self) {

@@ -47,6 +47,9 @@ struct RgLease {
   gsize held_bytes;
 };
 
+/* For a lease that was never added. */
+void rg_lease_free(RgLease *self);
+
 RgLeases *rg_leases_new(const RgLeaseOptions *options);
 
 /* No lease may be taken. */

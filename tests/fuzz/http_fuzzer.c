@@ -1,5 +1,5 @@
 /* Feeds HTTP to a session in pieces, the size of which is the input's first byte. */
-#include "server/http/rg-http-protocol.h"
+#include "server/http/rg-http.h"
 
 static gboolean echo(G_GNUC_UNUSED RgHttpHandler *self, RgCall *call, const RgHttpRequest *request,
                      G_GNUC_UNUSED RgHttpReply *reply) {
@@ -30,9 +30,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   if (size < 2)
     return 0;
   static char *const origins[] = {"http://a", NULL};
-  RgProtocol *http = rg_http_protocol_new((RgHttpGuard){.origins = origins});
-  RgHttpHandler handler = {echo};
-  rg_http_protocol_add_handler(http, &handler);
+  RgHttpHandler *const handlers[] = {&(RgHttpHandler){echo}, NULL};
+  RgProtocol *http = rg_http_protocol_new((RgHttpGuard){.origins = origins}, handlers);
   RgCall *call = rg_call_new_detached(NULL);
   gpointer session = http->open(http, rg_slice(data + 1, size - 1));
 
@@ -45,6 +44,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   }
   http->close(session);
   rg_call_free_detached(call);
-  rg_http_protocol_free(http);
+  g_free(http);
   return 0;
 }

@@ -1,5 +1,5 @@
 /* Label values need no escapes: they are our own words, or table names, which allow no quote or backslash. */
-#include "server/monitoring/status/rg-prometheus.h"
+#include "server/monitoring/status/rg-status-private.h"
 
 #include <inttypes.h>
 
@@ -61,14 +61,10 @@ static void write_server(const RgStatusSnapshot *snapshot, RgBuffer *out) {
   write_number(out, "connections_evicted_total", server->evicted, "Connections closed for having stalled.");
   write_number(out, "workers", server->workers, "Threads that serve calls.");
   write_number(out, "scanners", snapshot->scanners, "Open scanners.");
-}
-
-static void write_memory(const RgStatusSnapshot *snapshot, RgBuffer *out) {
-  write_number(out, "memory_budget_bytes", snapshot->server.process_limit_bytes, "The value of --memory.");
-  write_number(out, "memory_anonymous_bytes", snapshot->server.anonymous_bytes,
-               "Resident memory, without mapped files.");
-  write_number(out, "buffer_bytes", snapshot->server.buffer_bytes, "Memory that holds requests and replies.");
-  write_number(out, "buffer_budget_bytes", snapshot->server.buffer_limit_bytes, "The share for requests and replies.");
+  write_number(out, "memory_budget_bytes", server->process_limit_bytes, "The value of --memory.");
+  write_number(out, "memory_anonymous_bytes", server->anonymous_bytes, "Resident memory, without mapped files.");
+  write_number(out, "buffer_bytes", server->buffer_bytes, "Memory that holds requests and replies.");
+  write_number(out, "buffer_budget_bytes", server->buffer_limit_bytes, "The share for requests and replies.");
 }
 
 static void write_store(const RgStatusSnapshot *snapshot, RgBuffer *out) {
@@ -95,7 +91,6 @@ static void write_store(const RgStatusSnapshot *snapshot, RgBuffer *out) {
 
 void rg_prometheus_write(const RgStatusSnapshot *snapshot, RgBuffer *out) {
   write_server(snapshot, out);
-  write_memory(snapshot, out);
   if (snapshot->store != NULL)
     write_store(snapshot, out);
   write_calls(snapshot->methods, out);

@@ -1,6 +1,6 @@
 #include <jansson.h>
 
-#include "server/monitoring/status/rg-status-page.h"
+#include "server/monitoring/status/rg-status-private.h"
 
 enum {
   MAX_TABLES = 200,

@@ -1,4 +1,4 @@
-#include "server/monitoring/status/rg-status-page.h"
+#include "server/monitoring/status/rg-status-private.h"
 
 #define EMBED(name, file)                                                                                 \
   __asm__(".pushsection .rodata\n" #name ": .incbin \"" RG_PAGE_DIR "/" file "\"\n.byte 0\n.popsection"); \

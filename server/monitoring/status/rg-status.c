@@ -1,7 +1,4 @@
-#include "server/monitoring/status/rg-status.h"
-
-#include "server/monitoring/status/rg-prometheus.h"
-#include "server/monitoring/status/rg-status-page.h"
+#include "server/monitoring/status/rg-status-private.h"
 
 typedef struct {
   RgHttpHandler handler;
@@ -17,16 +14,62 @@ typedef struct {
   RgHttpReply *reply;
 } Exchange;
 
-static gboolean take_snapshot(const Exchange *exchange, RgStore *store, RgStatusSnapshot *snapshot, GError **error) {
-  snapshot->started_ms = exchange->status->started_ms;
-  return rg_status_snapshot_take(snapshot, exchange->status->server, exchange->status->leases, store, error);
+static void clear_table(gpointer data) {
+  RgTableStatus *table = data;
+  rg_schema_free(table->schema);
+  g_ptr_array_unref(table->regions);
 }
+
+static gboolean add_table(RgStatusSnapshot *self, RgStore *store, const RgSchema *schema, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  RgTableStatus table = {.regions = rg_store_list_regions(store, rg_slice_of_text(schema->name), &failure)};
+  if (g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND)) /* deleted since it was listed */
+    return TRUE;
+  if (table.regions == NULL) {
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+  }
+  table.schema = rg_schema_copy(schema);
+  for (guint i = 0; i < table.regions->len; i++)
+    table.size_bytes += ((RgRegionInfo *)table.regions->pdata[i])->size_bytes;
+  g_array_append_val(self->tables, table);
+  return TRUE;
+}
+
+/* Fills in the zeroed @self, which must be cleared even after a failure. @store is nullable. */
+static gboolean take_snapshot(const Status *status, RgStore *store, RgStatusSnapshot *self, GError **error) {
+  self->started_ms = status->started_ms;
+  self->taken_ms = g_get_real_time() / 1000;
+  self->server = rg_server_stats(status->server);
+  self->scanners = rg_leases_count(status->leases);
+  self->methods = rg_metrics_read(rg_server_metrics(status->server));
+  if (store == NULL)
+    return TRUE;
+  self->store = rg_store_get_status(store, error);
+  g_autoptr(GPtrArray) schemas = self->store != NULL ? rg_store_list_tables(store, error) : NULL;
+  if (schemas == NULL)
+    return FALSE;
+  self->tables = g_array_new(FALSE, FALSE, sizeof(RgTableStatus));
+  g_array_set_clear_func(self->tables, clear_table);
+  for (guint i = 0; i < schemas->len; i++) {
+    if (!add_table(self, store, schemas->pdata[i], error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void clear_snapshot(RgStatusSnapshot *self) {
+  g_clear_pointer(&self->methods, g_array_unref);
+  g_clear_pointer(&self->store, rg_store_status_free);
+  g_clear_pointer(&self->tables, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgStatusSnapshot, clear_snapshot)
 
 /* A remote store is left out: a cluster has its own metrics, and the gateway's must work when the cluster is down. */
 static gboolean show_metrics(const Exchange *exchange, GError **error) {
   g_auto(RgStatusSnapshot) snapshot = {0};
   RgStore *store = exchange->call->store;
-  if (!take_snapshot(exchange, rg_store_supports(store, RG_STORE_LOCAL_DATA) ? store : NULL, &snapshot, error))
+  if (!take_snapshot(exchange->status, rg_store_supports(store, RG_STORE_LOCAL_DATA) ? store : NULL, &snapshot, error))
     return FALSE;
   rg_prometheus_write(&snapshot, exchange->call->out);
   return TRUE;
@@ -62,7 +105,7 @@ static gboolean redirect_to_page(const Exchange *exchange, G_GNUC_UNUSED GError 
 
 static gboolean show_overview(const Exchange *exchange, GError **error) {
   g_auto(RgStatusSnapshot) snapshot = {0};
-  if (!take_snapshot(exchange, exchange->call->store, &snapshot, error))
+  if (!take_snapshot(exchange->status, exchange->call->store, &snapshot, error))
     return FALSE;
   gboolean is_admin = rg_call_check(exchange->call, RG_INTENT_READ, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, NULL);
   g_autoptr(GPtrArray) slow_calls = is_admin ? rg_slow_log_list(exchange->call->slow_log) : g_ptr_array_new();
@@ -106,7 +149,7 @@ static const Route routes[] = {
 
 static const Route *find_route(RgSlice path) {
   for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
-    if (rg_slice_equal(path, rg_slice_of_text(routes[i].path)))
+    if (rg_slice_is(path, routes[i].path))
       return &routes[i];
   }
   return NULL;

@@ -9,7 +9,7 @@
 #include <atomic>
 #include <string>
 
-#include "server/http/rg-http-protocol.h"
+#include "server/http/rg-http.h"
 #include "server/net/rg-server.h"
 
 constexpr size_t kMiB = 1 << 20;
@@ -182,20 +182,18 @@ struct ToyHandler : RgHttpHandler {
 class ToyServer : public testing::Test {
  protected:
   void SetUp() override {
-    RgServerOptions options = {nullptr, 32 * kMiB, 2, 60000, 0};
+    RgServerOptions options = {nullptr, nullptr, nullptr, listeners, 32 * kMiB, 2, 60000, 0};
     server = rg_server_new(&options);
     RgListener *listener = rg_listener_bind("127.0.0.1", 0, 0, nullptr);
     port = listener->address.port;
-    rg_server_add_listener(server, listener);
-    rg_http_protocol_add_handler(http, &handler);
-    rg_server_add_protocol(server, http);
-    rg_server_add_protocol(server, &toy);
-    ASSERT_TRUE(rg_server_start(server, nullptr));
+    g_ptr_array_add(listeners, listener);
+    ASSERT_TRUE(rg_server_start(server, protocols, nullptr));
   }
 
   void TearDown() override {
     rg_server_free(server);
-    rg_http_protocol_free(http);
+    g_ptr_array_unref(listeners);
+    g_free(http);
     EXPECT_EQ(toy.sessions, 0);
     EXPECT_EQ(handler.streams, 0);
   }
@@ -204,7 +202,10 @@ class ToyServer : public testing::Test {
 
   ToyProtocol toy;
   ToyHandler handler;
-  RgProtocol *http = rg_http_protocol_new(RgHttpGuard{});
+  RgHttpHandler *const handlers[2] = {&handler, nullptr};
+  RgProtocol *http = rg_http_protocol_new(RgHttpGuard{}, handlers);
+  RgProtocol *const protocols[3] = {http, &toy, nullptr};
+  GPtrArray *listeners = g_ptr_array_new_with_free_func(reinterpret_cast<GDestroyNotify>(rg_listener_free));
   RgServer *server = nullptr;
   guint16 port = 0;
 };
