@@ -1,6 +1,6 @@
 /* The connection registry, and the cluster's status. This one server is the master and the only region server. */
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 
 /* The release whose answers rowgate gives. Tools parse it to choose their calls. */
 #define HBASE_VERSION "2.6.1-rowgate-" RG_VERSION

@@ -1,6 +1,5 @@
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
-#include "server/hbase-rpc/data/rg-rpc-region.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 
 /* Replaces the hash in @name by the whole name, if a region has it. A hash does not tell its table, so this is slow. */
 static gboolean expand_hash(RgRpcCall *call, RgSlice *name, GError **error) {
@@ -94,9 +93,9 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   if (!find_region(&region, call, ((const Rpc__RegionQuestion *)call->request)->region, error))
     return FALSE;
   g_autofree char *table = g_strndup((const char *)region.table.data, region.table.len);
-  g_autoptr(GBytes) start = rg_slice_to_bytes(region.span.start);
-  g_autoptr(GBytes) end = rg_slice_to_bytes(region.span.end);
-  RgRegionInfo info = {.start = start, .end = end, .id = region.span.id};
+  g_autoptr(GBytes) start = rg_slice_to_bytes(region.range.start);
+  g_autoptr(GBytes) end = rg_slice_to_bytes(region.range.end);
+  RgRegionInfo info = {.start = start, .end = end, .id = region.range.id};
   Rpc__Regions *response = call->response;
   response->regions = rg_arena_new(&call->arena, Rpc__Region *, 1);
   response->regions[response->n_regions++] =
@@ -125,7 +124,7 @@ static void *describe_each(RgRpcCall *call, RgSlice only, Describer *describe, s
   return (void *)rg_arena_copy(&call->arena, rg_slice(messages->pdata, messages->len * sizeof(gpointer))).data;
 }
 
-static void *describe_span(RgArena *arena, const char *table, const RgRegionInfo *region) {
+static void *describe_range(RgArena *arena, const char *table, const RgRegionInfo *region) {
   return rg_rpc_write_region(arena, table, region);
 }
 
@@ -148,7 +147,7 @@ Rpc__RegionLoad **rg_rpc_measure_regions(RgRpcCall *call, RgSlice table, size_t 
 
 gboolean rg_rpc_list_regions(RgRpcCall *call, GError **error) {
   Rpc__Regions *response = call->response;
-  response->regions = describe_each(call, rg_slice(NULL, 0), describe_span, &response->n_regions, error);
+  response->regions = describe_each(call, rg_slice(NULL, 0), describe_range, &response->n_regions, error);
   return response->regions != NULL;
 }
 

@@ -1,5 +1,5 @@
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "store/filter/regex/rg-regex.h"
 
 RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GError **error) {

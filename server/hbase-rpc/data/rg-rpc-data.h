@@ -1,7 +1,9 @@
-/* rg-rpc-data.h: the methods of HBase's ClientService. Threads: the one that runs the call. */
+/* rg-rpc-data.h: the methods of HBase's ClientService, and the hbase:meta that they serve.
+ * Threads: the one that runs the call. */
 #pragma once
 
 #include "server/hbase-rpc/data/rg-rpc-region.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 G_BEGIN_DECLS
 
@@ -9,5 +11,19 @@ RgRpcHandler rg_rpc_get, rg_rpc_mutate, rg_rpc_multi, rg_rpc_scan;
 
 /* Answers one Get, alone or of a batch. Returns: (transfer none): the result, which has been added to the reply. */
 Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const Rpc__Get *message, GError **error);
+
+/* ---- hbase:meta. Its rows are in the order of rg_region_name_compare(), not of their bytes. ---- */
+
+/* Like rg_store_scan(). It obeys the scan's bounds, columns, time range and filter. Returns: (transfer full) */
+RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error);
+
+/* Like rg_store_get(). */
+gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **error);
+
+/* Returns: (transfer full) */
+RgSchema *rg_meta_describe(void);
+
+/* Returns: (transfer none): its one region, in @arena. */
+Rpc__Region *rg_meta_region(RgArena *arena);
 
 G_END_DECLS

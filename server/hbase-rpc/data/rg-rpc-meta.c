@@ -1,5 +1,5 @@
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
-
+/* hbase:meta, with the columns that HBase's client needs to locate regions. */
+#include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "store/hbase-wire/rg-rpc-schema.h"
 
 static void add_number(RgMetaRow *row, const char *column, gint64 number) {

@@ -1,6 +1,6 @@
 #include "server/hbase-rpc/data/rg-rpc-region.h"
 
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 enum { MAX_ID_DIGITS = 18 };
 
@@ -35,17 +35,17 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
   if (!parse_name(text, &self->table, &start, &id))
     return refuse(text, error);
   call->net->table = self->table;
-  if (!rg_store_find_region(call->store, self->table, start, &call->arena, &self->span, error))
+  if (!rg_store_find_region(call->store, self->table, start, &call->arena, &self->range, error))
     return rg_rpc_error_to_not_serving(error);
-  return (self->span.id == id && rg_slice_equal(self->span.start, start)) || refuse(text, error);
+  return (self->range.id == id && rg_slice_equal(self->range.start, start)) || refuse(text, error);
 }
 
 static gboolean is_below(const RgRpcRegion *self, RgSlice row) {
-  return rg_slice_compare(row, self->span.start) < 0;
+  return rg_slice_compare(row, self->range.start) < 0;
 }
 
 static gboolean is_above(const RgRpcRegion *self, RgSlice row) {
-  return self->span.end.len > 0 && rg_slice_compare(row, self->span.end) >= 0;
+  return self->range.end.len > 0 && rg_slice_compare(row, self->range.end) >= 0;
 }
 
 gboolean rg_rpc_region_check_row(const RgRpcRegion *self, RgSlice row, RgRpcErrorCode code, GError **error) {
@@ -59,11 +59,11 @@ void rg_rpc_region_clip(const RgRpcRegion *self, RgScan *scan) {
   RgSlice *low = scan->reversed ? &scan->stop : &scan->start;
   RgSlice *high = scan->reversed ? &scan->start : &scan->stop;
   if (is_below(self, *low)) {
-    *low = self->span.start;
+    *low = self->range.start;
     *(scan->reversed ? &scan->stop_inclusive : &scan->start_inclusive) = TRUE;
   }
-  if (self->span.end.len > 0 && (high->len == 0 || is_above(self, *high))) {
-    *high = self->span.end;
+  if (self->range.end.len > 0 && (high->len == 0 || is_above(self, *high))) {
+    *high = self->range.end;
     *(scan->reversed ? &scan->start_inclusive : &scan->stop_inclusive) = FALSE;
   }
 }

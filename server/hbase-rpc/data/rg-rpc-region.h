@@ -12,7 +12,7 @@ G_BEGIN_DECLS
 /* It borrows from the call. */
 typedef struct {
   RgSlice table;
-  RgRegionRange span;
+  RgRegionRange range;
   gboolean is_meta;
 } RgRpcRegion;
 

@@ -1,6 +1,5 @@
 /* Get and Mutate: the calls on one row. */
 #include "server/hbase-rpc/data/rg-rpc-data.h"
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/hbase-rpc/data/rg-rpc-writer.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 

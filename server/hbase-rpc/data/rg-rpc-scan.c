@@ -2,7 +2,6 @@
  * it was opened, even after a split or a merge; the client then goes on to the next region by itself.
  * A call that fails closes its scanner, and the client opens another after the last row that it has. */
 #include "server/hbase-rpc/data/rg-rpc-data.h"
-#include "server/hbase-rpc/data/rg-rpc-meta.h"
 #include "server/scanners/rg-scan-reply.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 #include "store/rg-row-buffer.h"

@@ -15,14 +15,12 @@ static RgRetry retry_for(RgCluster *self, const RgClusterCall *call) {
 static void *call_node(RgClusterNode *node, RgRpcService service, const RgClusterCall *call, RgRetry *retry,
                        RgArena *arena, GError **error) {
   g_auto(RgAttempt) attempt = {0};
-  GError *failure = NULL;
+  g_autoptr(GError) failure = NULL;
   void *reply = rg_attempt_run(&attempt, node, service, call, 0, retry, arena, &failure);
-  if (reply == NULL && call->not_idempotent && rg_retryable_is(failure, RG_RETRYABLE_NO_REPLY)) {
+  if (call->not_idempotent && rg_retryable_is(failure, RG_RETRYABLE_NO_REPLY))
     g_propagate_error(error, rg_retryable_to_unknown_outcome(failure));
-    g_error_free(failure);
-  } else if (reply == NULL) {
-    g_propagate_error(error, failure);
-  }
+  else if (reply == NULL)
+    g_propagate_error(error, g_steal_pointer(&failure));
   return reply;
 }
 

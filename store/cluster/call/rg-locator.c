@@ -129,10 +129,9 @@ static gboolean read_page(MetaScan *self, GError **error) {
   guint count = rg_results_count_scanned(reply);
   self->n_rows += count;
   self->finished = count == 0 || (reply->has_more_in_region && !reply->more_in_region);
-  g_auto(RgRowSpace) space = {0};
   for (guint i = 0; i < count; i++) {
     RgRow row;
-    if (!rg_results_take_scanned(&attempt, reply, i, &space, &row, NULL) || row.n_cells == 0)
+    if (!rg_results_take_scanned(&attempt, reply, i, &arena, &row, NULL) || row.n_cells == 0)
       return fail_unreadable(&attempt, error);
     if (!add_region(self, &attempt, &row, &arena, error))
       return FALSE;
@@ -192,9 +191,8 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
   *state = RG_STATE_ENABLED;
   if (g_str_equal(table, RG_META_TABLE))
     return TRUE;
-  g_auto(RgRowSpace) space = {0};
   RgRow row;
-  if (!rg_results_take(&attempt, reply->result, &space, &row, NULL))
+  if (!rg_results_take(&attempt, reply->result, &arena, &row, NULL))
     return fail_unreadable(&attempt, error);
   RgSlice value = value_of(&row, "state");
   if (!rg_slice_is_set(value))

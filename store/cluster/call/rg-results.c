@@ -2,12 +2,7 @@
 
 #include "store/hbase-wire/rg-cell-block.h"
 
-enum { LEAST_CELL_BYTES = 24, LEAST_ROOM = 16 };
-
-void rg_row_space_clear(RgRowSpace *self) {
-  g_clear_pointer(&self->cells, g_free);
-  self->room = 0;
-}
+enum { LEAST_CELL_BYTES = 24 };
 
 static gboolean check_cell(const RgAttempt *attempt, RgRow *row, RgSlice key, const RgCell *cell, GError **error) {
   if (!rg_slice_is_set(row->key))
@@ -23,39 +18,36 @@ static RgCell cell_of(const Rpc__Cell *message) {
                   rg_slice_of_field(message->value), (gint64)message->timestamp, .type = (RgCellType)message->type};
 }
 
-static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Result *result, RgRowSpace *space,
-                         RgRow *row, GError **error) {
+static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Result *result, RgArena *arena, RgRow *row,
+                         GError **error) {
   if (n_in_block > attempt->block.len / LEAST_CELL_BYTES)
     return rg_attempt_fail_malformed(attempt, "it counts more cells than it has", error);
   guint n_cells = n_in_block + (result ? (guint)result->n_cells : 0);
-  if (n_cells > space->room) {
-    space->room = MAX(n_cells, LEAST_ROOM);
-    space->cells = g_renew(RgCell, space->cells, space->room);
-  }
-  *row = (RgRow){.cells = space->cells, .n_cells = n_cells, .partial = result && result->partial};
+  RgCell *cells = rg_arena_new(arena, RgCell, n_cells);
+  *row = (RgRow){.cells = cells, .n_cells = n_cells, .partial = result && result->partial};
   for (guint i = 0; i < n_cells; i++) {
     RgSlice key;
     if (i >= n_in_block) {
       key = rg_slice_of_field(result->cells[i - n_in_block]->row);
-      space->cells[i] = cell_of(result->cells[i - n_in_block]);
-    } else if (!rg_cell_block_take(&attempt->block, &key, &space->cells[i], NULL)) {
+      cells[i] = cell_of(result->cells[i - n_in_block]);
+    } else if (!rg_cell_block_take(&attempt->block, &key, &cells[i], NULL)) {
       return rg_attempt_fail_malformed(attempt, "a cell is cut short", error);
     }
-    if (!check_cell(attempt, row, key, &space->cells[i], error))
+    if (!check_cell(attempt, row, key, &cells[i], error))
       return FALSE;
   }
   return TRUE;
 }
 
-gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error) {
-  return take_row(attempt, result ? (guint32)result->cells_in_block : 0, result, space, row, error);
+gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgArena *arena, RgRow *row, GError **error) {
+  return take_row(attempt, result ? (guint32)result->cells_in_block : 0, result, arena, row, error);
 }
 
-gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
+gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgArena *arena,
                                  RgRow *row, GError **error) {
   if (reply->n_cells_per_result == 0)
-    return rg_results_take(attempt, reply->results[index], space, row, error);
-  if (!take_row(attempt, reply->cells_per_result[index], NULL, space, row, error))
+    return rg_results_take(attempt, reply->results[index], arena, row, error);
+  if (!take_row(attempt, reply->cells_per_result[index], NULL, arena, row, error))
     return FALSE;
   row->partial = index < reply->n_partial_flags && reply->partial_flags[index];
   return TRUE;

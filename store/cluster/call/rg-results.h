@@ -7,19 +7,10 @@
 
 G_BEGIN_DECLS
 
-/* Room for the cells of one row at a time. A zeroed one is ready for use. */
-typedef struct {
-  RgCell *cells;
-  guint room;
-} RgRowSpace;
-
-void rg_row_space_clear(RgRowSpace *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgRowSpace, rg_row_space_clear)
-
 /* Each takes the row's cells off the front of the attempt's block, and fails with a retryable error if they are not
- * there. @row borrows from the reply and from @space. Without cells, its key is unset. */
-gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgRowSpace *space, RgRow *row, GError **error);
-gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgRowSpace *space,
+ * there. @row borrows from the reply and from @arena. Without cells, its key is unset. */
+gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgArena *arena, RgRow *row, GError **error);
+gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgArena *arena,
                                  RgRow *row, GError **error);
 
 static inline guint rg_results_count_scanned(const Rpc__ScanResponse *reply) {

@@ -27,7 +27,6 @@ void rg_batch_executor_clear(RgBatchExecutor *self) {
     g_clear_error(&self->tasks[i].error);
   g_clear_error(&self->retryable);
   g_slist_free_full(self->frames, g_free);
-  rg_row_space_clear(&self->space);
   rg_arena_clear(&self->arena);
   g_free(self->table);
 }

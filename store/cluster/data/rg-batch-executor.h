@@ -46,7 +46,6 @@ typedef struct {
 
   GSList *frames; /* the reply frames that results point into */
   gsize held_bytes;
-  RgRowSpace space;
   GError *retryable; /* the last one of this round */
   RgClusterNode *retryable_node;
 } RgBatchExecutor;

@@ -111,17 +111,14 @@ void rg_batch_request_send(RgBatchRequest *self) {
 /* ---- Replies ---- */
 
 static gboolean take_result(RgBatchRequest *self, RgTask *task, const Rpc__Result *result, GError **error) {
-  RgBatchExecutor *executor = self->executor;
   RgRow row;
-  if (!rg_results_take(&self->attempt, result, &executor->space, &row, error))
+  if (!rg_results_take(&self->attempt, result, &self->executor->arena, &row, error))
     return FALSE;
   if (row.n_cells == 0)
     return TRUE;
   if (!rg_slice_equal(row.key, task->row))
     return rg_attempt_fail_malformed(&self->attempt, "it has another row than was asked for", error);
   task->result = row;
-  task->result.cells =
-      memcpy(rg_arena_new(&executor->arena, RgCell, row.n_cells), row.cells, row.n_cells * sizeof(RgCell));
   return TRUE;
 }
 

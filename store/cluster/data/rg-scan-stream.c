@@ -24,7 +24,7 @@ struct RgScanStream {
   const RgScan *scan;
   RgArena arena;
   Rpc__Scan *message;
-  RgRowSpace space;
+  RgArena cells; /* of the last piece */
 
   GString *position;
   gboolean position_inclusive;
@@ -92,7 +92,7 @@ static void close_scanner(RgScanStream *self) {
 void rg_scan_stream_free(RgScanStream *self) {
   close_scanner(self);
   g_string_free(self->position, TRUE);
-  rg_row_space_clear(&self->space);
+  rg_arena_clear(&self->cells);
   rg_arena_clear(&self->arena);
   g_free(self);
 }
@@ -114,7 +114,7 @@ RgSlice rg_scan_stream_position(const RgScanStream *self) {
 gsize rg_scan_stream_held_bytes(const RgScanStream *self) {
   gsize held = self->current->reply ? self->current->attempt.pending.size + self->current->arena.bytes_taken : 0;
   gsize due = self->next->attempt.connection != NULL ? PAGE_BYTES : 0;
-  return sizeof *self + self->arena.bytes_taken + self->space.room * sizeof(RgCell) + held + due;
+  return sizeof *self + self->arena.bytes_taken + self->cells.bytes_taken + held + due;
 }
 
 /* ---- Asking for pages ---- */
@@ -203,7 +203,8 @@ static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **
 
 static gboolean take_piece(RgScanStream *self, RgRow *piece, GError **error) {
   Page *page = self->current;
-  if (!rg_results_take_scanned(&page->attempt, page->reply, page->n_taken++, &self->space, piece, error))
+  rg_arena_reset(&self->cells);
+  if (!rg_results_take_scanned(&page->attempt, page->reply, page->n_taken++, &self->cells, piece, error))
     return FALSE;
   if (piece->n_cells == 0)
     return rg_attempt_fail_malformed(&page->attempt, "it has a row without cells", error);
