@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "server/access/rg-access.h"
-#include "server/access/rg-address-range.h"
 #include "server/access/rg-login.h"
 #include "server/access/rg-principal-private.h"
 #include "server/access/rg-throttle.h"
@@ -45,7 +44,7 @@ struct RgAccess {
   RgLock lock;            /* guards the rest */
   GHashTable *principals; /* by title: every entry ever loaded, since connections may still use it */
   GHashTable *accounts;   /* by title: the file's current users */
-  GArray *ranges;         /* the file's current ranges, widest first */
+  GPtrArray *ranges;      /* the principals of the file's current ranges, widest first */
 };
 
 /* Returns: (transfer none): the principal of a client that gives no password. @address is NULL on the Unix socket, and

@@ -7,11 +7,6 @@
 
 enum { MAX_HASHINGS = 4 };
 
-typedef struct {
-  GInetAddressMask *range;
-  RgPrincipal *principal;
-} Range;
-
 static const char *const refusals[] = {
     [RG_AUTH_NO_LOGIN] =
         ("This server needs a login: SASL PLAIN on a Thrift socket, Basic on HTTP, or a client certificate. A client "
@@ -55,9 +50,9 @@ static void load_users(RgAccess *self, const RgUsersFile *file) {
 /* The ranges are sorted widest first, so the last that contains @inner is the narrowest. Call it under the lock. */
 static RgPrincipal *find_narrowest(const RgAccess *self, GInetAddressMask *inner) {
   for (guint i = self->ranges->len; i-- > 0;) {
-    const Range *range = &g_array_index(self->ranges, Range, i);
-    if (rg_address_range_contains(range->range, inner))
-      return range->principal;
+    RgPrincipal *principal = self->ranges->pdata[i];
+    if (rg_address_range_contains(principal->range, inner))
+      return principal;
   }
   return NULL;
 }
@@ -67,21 +62,17 @@ static int compare_widest_first(gconstpointer left, gconstpointer right) {
   return (a ? (int)g_inet_address_mask_get_length(a) : 0) - (b ? (int)g_inet_address_mask_get_length(b) : 0);
 }
 
-static void clear_range(gpointer range) {
-  g_clear_object(&((Range *)range)->range);
-}
-
 static void load_ranges(RgAccess *self, const RgUsersFile *file) {
-  g_array_set_size(self->ranges, 0);
+  g_ptr_array_set_size(self->ranges, 0);
   g_ptr_array_sort(file->entries, compare_widest_first);
   for (guint i = 0; i < file->entries->len; i++) {
     RgUserEntry *entry = file->entries->pdata[i];
     if (!entry->is_range)
       continue;
-    Range range = {g_steal_pointer(&entry->range), ensure_principal(self, entry->title)};
-    rg_principal_set_permissions(range.principal, g_steal_pointer(&entry->permissions),
-                                 find_narrowest(self, range.range));
-    g_array_append_val(self->ranges, range);
+    RgPrincipal *principal = ensure_principal(self, entry->title);
+    g_set_object(&principal->range, entry->range);
+    rg_principal_set_permissions(principal, g_steal_pointer(&entry->permissions), find_narrowest(self, entry->range));
+    g_ptr_array_add(self->ranges, principal);
   }
 }
 
@@ -131,8 +122,7 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
   self->throttle = rg_throttle_new(CLAMP(g_get_num_processors() / 2, 1, MAX_HASHINGS));
   self->principals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   self->accounts = g_hash_table_new(g_str_hash, g_str_equal);
-  self->ranges = g_array_new(FALSE, FALSE, sizeof(Range));
-  g_array_set_clear_func(self->ranges, clear_range);
+  self->ranges = g_ptr_array_new();
   if (self->users_path == NULL) {
     allow_anonymous(self);
     return g_steal_pointer(&self);
@@ -145,7 +135,7 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
 }
 
 void rg_access_free(RgAccess *self) {
-  g_array_unref(self->ranges);
+  g_ptr_array_unref(self->ranges);
   g_hash_table_unref(self->accounts);
   g_hash_table_unref(self->principals);
   rg_throttle_free(self->throttle);

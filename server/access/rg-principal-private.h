@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/rg-lock.h"
+#include "server/access/rg-address-range.h"
 #include "server/access/rg-principal.h"
 #include "store/rg-backend.h"
 
@@ -17,7 +18,8 @@ struct RgPrincipal {
   RgStore guarded;
   RgRealm *realm;
   char *title;
-  const char *refusal; /* nullable: why every call fails, for an unauthenticated client */
+  const char *refusal;     /* nullable: why every call fails, for an unauthenticated client */
+  GInetAddressMask *range; /* only for an address range; under RgAccess's lock */
 
   RgLock lock;                /* guards the rest */
   RgPermissions *permissions; /* nullable */

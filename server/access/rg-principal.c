@@ -11,6 +11,7 @@ RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *ref
 
 void rg_principal_free(RgPrincipal *self) {
   g_clear_pointer(&self->permissions, g_array_unref);
+  g_clear_object(&self->range);
   g_free(self->title);
   g_free(self);
 }

@@ -33,7 +33,8 @@ typedef struct {
   gboolean no_password;
   gboolean keep_password;
   gboolean gives_permissions;
-  RgUserEntry *entry; /* nullable: the one that the command names */
+  gboolean removes;
+  RgUserEntry *entry; /* the one that the command names; NULL for `list` */
 } Request;
 
 static void request_clear(Request *self) {
@@ -96,9 +97,21 @@ static gboolean replace_file(const char *path, int directory_fd, const GString *
 }
 
 /* Returns: (transfer full): the new text of @file. @old is its existing entry for the request, or NULL. */
-typedef GString *Edit(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error);
+static GString *edit(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error) {
+  if (old == NULL && (self->removes || self->keep_password)) {
+    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "%s has no %s%s", self->path, self->entry->title,
+                self->keep_password ? ", whose password could be kept" : "");
+    return NULL;
+  }
+  RgUserEntry merged = *self->entry;
+  if (self->keep_password)
+    merged.password_hash = old->password_hash;
+  if (old != NULL && !self->gives_permissions)
+    merged.permissions = old->permissions;
+  return rg_users_file_rewrite(file, old, self->removes ? NULL : &merged);
+}
 
-static gboolean edit_locked(Request *self, const char *path, int directory_fd, Edit *edit, GError **error) {
+static gboolean edit_locked(Request *self, const char *path, int directory_fd, GError **error) {
   struct stat info;
   int cause = lstat(path, &info) == 0 ? 0 : errno;
   if (cause == 0 && !S_ISREG(info.st_mode)) /* rename() would replace a device, a pipe or a dangling link */
@@ -113,18 +126,17 @@ static gboolean edit_locked(Request *self, const char *path, int directory_fd, E
   g_autoptr(RgUsersFile) reparsed = text ? rg_users_file_parse(path, rg_slice_of_string(text), error) : NULL;
   if (reparsed == NULL || !replace_file(path, directory_fd, text, error))
     return FALSE;
-  gboolean stays = g_hash_table_contains(reparsed->by_title, self->entry->title);
   printf("%s the %s. A running server reads %s again on SIGHUP.\n",
-         !stays ? "Removed"
-         : old  ? "Changed"
-                : "Added",
+         self->removes ? "Removed"
+         : old         ? "Changed"
+                       : "Added",
          self->entry->title, self->path);
   return TRUE;
 }
 
 /* Concurrent commands are serialised by locking the directory, since the file itself is replaced. A symbolic link is
  * followed, not replaced. */
-static gboolean edit_file(Request *self, Edit *edit, GError **error) {
+static gboolean edit_file(Request *self, GError **error) {
   g_autofree char *target = realpath(self->path, NULL);
   const char *path = target ? target : self->path;
   g_autofree char *directory = g_path_get_dirname(path);
@@ -132,44 +144,20 @@ static gboolean edit_file(Request *self, Edit *edit, GError **error) {
   if (directory_fd < 0)
     return fail_to_write(path, error);
   flock(directory_fd, LOCK_EX);
-  gboolean edited = edit_locked(self, path, directory_fd, edit, error);
+  gboolean edited = edit_locked(self, path, directory_fd, error);
   close(directory_fd);
   return edited;
 }
 
 /* ---- The commands ---- */
 
-static GString *put_entry(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error) {
-  if (self->keep_password && old == NULL) {
-    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "%s has no %s, whose password could be kept", self->path,
-                self->entry->title);
-    return NULL;
-  }
-  RgUserEntry merged = *self->entry;
-  if (self->keep_password)
-    merged.password_hash = old->password_hash;
-  if (old != NULL && !self->gives_permissions)
-    merged.permissions = old->permissions;
-  return rg_users_file_rewrite(file, old, &merged);
-}
-
-static GString *drop_entry(Request *self, const RgUsersFile *file, RgUserEntry *old, GError **error) {
-  if (old == NULL)
-    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "%s has no %s", self->path, self->entry->title);
-  return old ? rg_users_file_rewrite(file, old, NULL) : NULL;
-}
-
-static gboolean run_add(Request *self, GError **error) {
-  if (!self->entry->is_range && !self->no_password && !self->keep_password) {
+static gboolean run_add_or_remove(Request *self, GError **error) {
+  if (!self->removes && !self->entry->is_range && !self->no_password && !self->keep_password) {
     self->entry->password_hash = isatty(STDIN_FILENO) ? hash_typed_password(error) : hash_piped_password(error);
     if (self->entry->password_hash == NULL)
       return FALSE;
   }
-  return edit_file(self, put_entry, error);
-}
-
-static gboolean run_remove(Request *self, GError **error) {
-  return edit_file(self, drop_entry, error);
+  return edit_file(self, error);
 }
 
 static gboolean run_list(Request *self, GError **error) {
@@ -188,8 +176,6 @@ static gboolean run_list(Request *self, GError **error) {
 }
 
 /* ---- The command line ---- */
-
-typedef gboolean Command(Request *self, GError **error);
 
 static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **error) {
   const GOptionEntry flags[] = {
@@ -233,18 +219,19 @@ static gboolean read_entry(Request *self, char **names, int n_names, GError **er
   return self->entry != NULL;
 }
 
-static gboolean parse(Request *self, Command **command, int argc, char **argv, GError **error) {
+static gboolean parse(Request *self, int argc, char **argv, GError **error) {
   if (!parse_flags(self, &argc, &argv, error))
     return FALSE;
   const char *word = argc > 1 ? argv[1] : "";
-  *command = g_str_equal(word, "add") ? run_add : g_str_equal(word, "remove") ? run_remove : run_list;
-  if (*command == run_list && !g_str_equal(word, "list"))
+  gboolean adds = g_str_equal(word, "add"), lists = g_str_equal(word, "list");
+  self->removes = g_str_equal(word, "remove");
+  if (!adds && !lists && !self->removes)
     return refuse(error, "Say add, remove or list");
   if (self->path == NULL || *self->path == '\0')
     return refuse(error, "Name the users file with --auth FILE");
-  if (*command != run_add && (self->gives_permissions || self->no_password || self->keep_password))
+  if (!adds && (self->gives_permissions || self->no_password || self->keep_password))
     return refuse(error, "Rights and passwords are given only with add");
-  if (*command == run_list)
+  if (lists)
     return (argc == 2 && self->range == NULL) || refuse(error, "list takes no name or range");
   return read_entry(self, argv + 2, argc - 2, error);
 }
@@ -252,12 +239,11 @@ static gboolean parse(Request *self, Command **command, int argc, char **argv, G
 int rg_user_main(int argc, char **argv) {
   g_auto(Request) request = {0};
   g_autoptr(GError) error = NULL;
-  Command *command = NULL;
-  if (!parse(&request, &command, argc, argv, &error)) {
+  if (!parse(&request, argc, argv, &error)) {
     fprintf(stderr, "rowgate user: %s\n`rowgate user --help` lists the options.\n", error->message);
     return EXIT_USAGE;
   }
-  if (command(&request, &error))
+  if (request.entry != NULL ? run_add_or_remove(&request, &error) : run_list(&request, &error))
     return EXIT_SUCCESS;
   fprintf(stderr, "rowgate user: %s\n", error->message);
   return EXIT_FAILURE;
