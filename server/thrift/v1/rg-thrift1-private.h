@@ -1,36 +1,11 @@
-/* rg-thrift1-private.h: the roles of Thrift 1's arguments, and its handlers. */
+/* rg-thrift1-private.h: Thrift 1's handlers, and what they share. */
 #pragma once
 
 #include "server/thrift/rg-common.h"
+#include "server/thrift/rg-roles.h"
 #include "server/thrift/rg-row-list.h"
 
 G_BEGIN_DECLS
-
-enum {
-  TABLE = RG_ARG_TABLE,
-  ROW = RG_ARG_ROW,
-  AMOUNT = RG_ARG_FIRST_OWN,
-  APPEND,
-  ATTRIBUTES,
-  BATCHES,
-  COLUMN,
-  COLUMNS,
-  FAMILIES,
-  INCREMENT,
-  INCREMENTS,
-  MUTATION,
-  MUTATIONS,
-  N_ROWS,
-  N_VERSIONS,
-  PREFIX,
-  ROWS,
-  SCAN,
-  SCANNER,
-  START,
-  STOP,
-  TIMESTAMP,
-  VALUE,
-};
 
 static inline gboolean rg_thrift1_read_attributes(RgThriftCall *call, RgAttributes *attributes, GError **error) {
   RgWireReader in = rg_arg_reader(call, ATTRIBUTES);

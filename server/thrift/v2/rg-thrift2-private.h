@@ -1,45 +1,11 @@
-/* rg-thrift2-private.h: the roles of Thrift 2's arguments, and its handlers. */
+/* rg-thrift2-private.h: Thrift 2's handlers, and what they share. */
 #pragma once
 
 #include "server/thrift/rg-common.h"
 #include "server/thrift/rg-result.h"
+#include "server/thrift/rg-roles.h"
 
 G_BEGIN_DECLS
-
-enum {
-  TABLE = RG_ARG_TABLE,
-  ROW = RG_ARG_ROW,
-  APPEND = RG_ARG_FIRST_OWN,
-  COMPARE_OP,
-  DELETE,
-  DELETES,
-  DESCRIPTOR,
-  FAMILY,
-  FAMILY_DESCRIPTOR,
-  FAMILY_NAME,
-  GET,
-  GETS,
-  INCREMENT,
-  LOG_FILTER,
-  NAME,
-  NAMES,
-  NAMESPACE,
-  NAMESPACE_DESCRIPTOR,
-  N_ROWS,
-  PRESERVE_SPLITS,
-  PUT,
-  PUTS,
-  QUALIFIER,
-  REGEX,
-  RELOAD,
-  ROW_MUTATIONS,
-  SCAN,
-  SCANNER,
-  SERVERS,
-  SPLIT_KEYS,
-  VALUE,
-  WITH_SYSTEM,
-};
 
 /* ---- rg-thrift2-decode.c. A struct that lacks a required field is a fault of the reader. ---- */
 
