@@ -17,15 +17,15 @@ static const struct {
   int (*run)(int argc, char **argv);
   const char *summary;
 } commands[] = {
-    {"serve", serve_main, "Serve a data folder to HBase's clients"},
+    {"serve", serve_main, "Serve a data directory to HBase's clients"},
     {"shell", rg_shell_main, "Run HBase shell commands"},
     {"import", rg_import_main, "Load a CSV, TSV, JSON Lines or HBase Export file into a table"},
     {"export", rg_export_main, "Write a table to standard output"},
     {"copy", rg_copy_main, "Copy tables from one server to another"},
-    {"backup", rg_backup_main, "Copy a running server's tables into a new data folder"},
+    {"backup", rg_backup_main, "Copy a running server's tables into a new data directory"},
     {"user", rg_user_main, "Add, remove or list the users of --auth"},
-    {"check", rg_check_main, "Verify a data folder that no server holds"},
-    {"repair", rg_repair_main, "Salvage a damaged data folder"},
+    {"check", rg_check_main, "Verify a data directory that no server holds"},
+    {"repair", rg_repair_main, "Salvage a damaged data directory"},
     {"bench", rg_bench_main, "Measure the speed of an HBase Thrift server"},
 };
 

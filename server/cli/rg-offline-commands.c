@@ -23,7 +23,7 @@ static int report_error(const GError *error) {
 
 int rg_check_main(int argc, char **argv) {
   const char *dir = parse_directory(argc, argv,
-                                    "Reads every file of a data folder that no server holds, and changes nothing.\n"
+                                    "Reads every file of a data directory that no server holds, and changes nothing.\n"
                                     "Exits with 0 if all is sound, and else with 1.");
   if (dir == NULL)
     return EXIT_USAGE;
@@ -38,7 +38,7 @@ int rg_check_main(int argc, char **argv) {
 int rg_repair_main(int argc, char **argv) {
   const char *dir =
       parse_directory(argc, argv,
-                      "Replaces each damaged part of a data folder that no server holds by what can be read\n"
+                      "Replaces each damaged part of a data directory that no server holds by what can be read\n"
                       "of it, and says which rows are affected. The original files stay in DIR/damaged.");
   if (dir == NULL)
     return EXIT_USAGE;

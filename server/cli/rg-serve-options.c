@@ -145,8 +145,8 @@ static const struct {
   glong offset;
   const char *help;
 } rows[] = {
-    {"data", "DIR", PATH, read_text, IN(data_dir), "The data folder, made if missing (./rowgate-data)"},
-    {"temporary", NULL, 0, read_switch, IN(temporary), "Use a new data folder, and delete it on exit"},
+    {"data", "DIR", PATH, read_text, IN(data_dir), "The data directory, made if missing (./rowgate-data)"},
+    {"temporary", NULL, 0, read_switch, IN(temporary), "Use a new data directory, and delete it on exit"},
     {"cluster", "HOST:PORT,...", 0, read_cluster, IN(cluster), "Keep no data, and serve this HBase cluster"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
 
@@ -249,7 +249,7 @@ static gboolean check_combinations(const RgServeOptions *self, RgSetting *settin
 
 static gboolean gather(RgSetting *settings, int argc, char **argv, GError **error) {
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-  g_option_context_set_summary(context, "Serves a data folder, or an HBase cluster, to HBase's clients.");
+  g_option_context_set_summary(context, "Serves a data directory, or an HBase cluster, to HBase's clients.");
   g_option_context_set_description(
       context,
       "Defaults are in brackets. Port 9090 opens only if no port or socket is given.\n"

@@ -20,7 +20,7 @@ Stands for a flag of \\fBrowgate serve\\fR, in capitals and with underscores.
 The password of a client's \\fB\\-\\-user\\fR.
 .TP
 .B TMPDIR
-Where \\fB\\-\\-temporary\\fR makes its folder.
+Where \\fB\\-\\-temporary\\fR makes its directory.
 .SH SIGNALS
 SIGTERM and SIGINT make a server finish the calls in flight and exit.
 SIGHUP makes it read its users and certificates again.

@@ -21,7 +21,7 @@ ENVIRONMENT = {
     "TSAN_OPTIONS": f"suppressions={ROOT / 'tests/harness/tsan.supp'}",
 } | dict(os.environ)
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime error: ")
-PATIENCE_S = 60
+TIMEOUT_S = 60
 
 _claims = []
 
@@ -127,7 +127,7 @@ class Server:
                 stderr=log,
                 env=ENVIRONMENT | self.env,
             )
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not all(map(_is_listening, ports.values())):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise AssertionError(f"the server did not start (exit {self._end(signal.SIGKILL)}):\n{self.log}")
@@ -155,7 +155,7 @@ class Server:
         assert not report, log[report.start() :][:12000]
         assert not self.process or self.process.poll() is None, f"the server died:\n{log[-8000:]}"
 
-    def client(self, api=1, transport="buffered", protocol="binary", timeout_s=PATIENCE_S):
+    def client(self, api=1, transport="buffered", protocol="binary", timeout_s=TIMEOUT_S):
         """A new connection to `port` for `api` 1, 2 or "Admin". It is closed when the server ends."""
         self._clients.append(Client(api, self.port, transport, protocol, timeout_s))
         return self._clients[-1]
@@ -167,7 +167,7 @@ class Server:
         process, self.process = self.process, None
         process.send_signal(how)
         try:
-            process.wait(PATIENCE_S)
+            process.wait(TIMEOUT_S)
         except subprocess.TimeoutExpired:
             process.kill()
         status = process.wait()

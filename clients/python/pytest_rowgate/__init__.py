@@ -23,15 +23,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def rowgate(pytestconfig: pytest.Config) -> Iterator[Server]:
     """A running rowgate with `host`, `port`, `address`, `url` and `log`. Each pytest-xdist worker has its own."""
-    folder = pytestconfig.inipath.parent if pytestconfig.inipath else pytestconfig.rootpath
+    directory = pytestconfig.inipath.parent if pytestconfig.inipath else pytestconfig.rootpath
     binary = None if os.environ.get("ROWGATE") else pytestconfig.getini("rowgate_binary") or None
     if binary and os.sep in binary:
-        binary = folder / binary
+        binary = directory / binary
     flags = list(pytestconfig.getini("rowgate_flags"))
     if script := pytestconfig.getini("rowgate_init"):
         flags += ["--init", script]
     try:
-        with serve(*flags, binary=binary, cwd=folder) as server:
+        with serve(*flags, binary=binary, cwd=directory) as server:
             yield server
     except ServerError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None

@@ -9,7 +9,7 @@ import pytest
 from thrift.Thrift import TMessageType, TType
 
 from cluster.faults.relay import Relay, lose_reply, pass_on, stall
-from harness.server import PATIENCE_S, Gateway, wait_until
+from harness.server import TIMEOUT_S, Gateway, wait_until
 from harness.threads import in_parallel
 from harness.thrift_client import RemoteError
 
@@ -88,7 +88,7 @@ def test_batch_goes_to_its_servers_in_parallel(gateway, relay, other_relay, admi
     client = gateway.client(2)
     client.get(table, {"row": "a"})
     relay.moved[table] = other_relay
-    both_asked = threading.Barrier(2, timeout=PATIENCE_S)
+    both_asked = threading.Barrier(2, timeout=TIMEOUT_S)
 
     def meet(call):
         both_asked.wait()

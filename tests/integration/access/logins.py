@@ -13,7 +13,7 @@ from thrift.transport import TSocket, TTransport
 
 from harness import rpc_client as rpc
 from harness.idl import wire_table
-from harness.server import PATIENCE_S, run, wait_until
+from harness.server import TIMEOUT_S, run, wait_until
 from harness.thrift_client import WIRE, Client
 
 PASSWORD = "correct horse: bättery"
@@ -46,7 +46,7 @@ def reload(server, outcome="Read the users file"):
 
 
 def connect(server, source="127.0.0.1"):
-    return socket.create_connection(("127.0.0.1", server.port), PATIENCE_S, (source, 0))
+    return socket.create_connection(("127.0.0.1", server.port), TIMEOUT_S, (source, 0))
 
 
 class SaslClient(Client):
@@ -55,7 +55,7 @@ class SaslClient(Client):
     def __init__(self, server, api, user, password=PASSWORD):
         self.wire = WIRE.get(api) or wire_table(api)
         plain = TSocket.TSocket("127.0.0.1", server.port)
-        plain.setTimeout(PATIENCE_S * 1000)
+        plain.setTimeout(TIMEOUT_S * 1000)
         self.transport = TTransport.TSaslClientTransport(plain, "", "", "PLAIN", username=user, password=password)
         self.protocol = TBinaryProtocol.TBinaryProtocol(self.transport)
         self.sequence = 0
@@ -81,7 +81,7 @@ class HttpClient(http.client.HTTPConnection):
     """One connection that is kept alive. Calling it gives the response, with its body as `text`."""
 
     def __init__(self, server, user=None, source="127.0.0.1"):
-        super().__init__("127.0.0.1", server.port, PATIENCE_S, (source, 0))
+        super().__init__("127.0.0.1", server.port, TIMEOUT_S, (source, 0))
         self.login = {"Authorization": basic(user)} if user else {}
 
     def __enter__(self):

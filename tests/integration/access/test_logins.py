@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from thrift.transport.TTransport import TTransportException
 
-from harness.server import PATIENCE_S
+from harness.server import TIMEOUT_S
 from harness.thrift_client import RemoteError
 from integration.access.logins import PASSWORD, HttpClient, SaslClient, basic, connect, hashed, reload, write_users
 
@@ -165,7 +165,7 @@ def test_the_right_password_passes_clients_that_have_a_stale_one(guarded):
         stale = [sockets.enter_context(connect(server)) for _ in range(12)]
         for connection in stale:
             connection.sendall(plain("\0ada\0stale"))
-        assert verdict(select.select(stale, [], [], PATIENCE_S)[0][0]) == (BAD, WRONG)
+        assert verdict(select.select(stale, [], [], TIMEOUT_S)[0][0]) == (BAD, WRONG)
         for _ in range(3):
             with HttpClient(server, "ada") as client:
                 assert client("GET", "/").status == 200

@@ -3,7 +3,7 @@
 import contextlib
 import subprocess
 
-from harness.server import ENVIRONMENT, PATIENCE_S, ROWGATE, SANITIZER_REPORT
+from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE, SANITIZER_REPORT
 
 
 @contextlib.contextmanager
@@ -17,7 +17,7 @@ def launched(*flags, env=None, cwd=None, binary=ROWGATE, status=0):
         finally:
             process.terminate()
             try:
-                process.wait(PATIENCE_S)
+                process.wait(TIMEOUT_S)
             finally:
                 process.kill()
             process.rest, process.log = process.stdout.read(), process.stderr.read()

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from harness.server import PATIENCE_S, free_port, run
+from harness.server import TIMEOUT_S, free_port, run
 from harness.thrift_client import Client, RemoteError
 from integration.install.launch import launched, serving
 
@@ -40,7 +40,7 @@ def test_temporary_data_vanishes_and_only_picked_ports_are_printed(scratch, scri
         [folder] = scratch.iterdir()
         assert folder.stat().st_mode & 0o777 == 0o700
         server.send_signal(how)
-        server.wait(PATIENCE_S)
+        server.wait(TIMEOUT_S)
     assert server.rest == ""
     assert list(scratch.iterdir()) == []
 
@@ -103,7 +103,7 @@ def test_the_port_opens_and_systemd_hears_only_after_the_script(tmp_path):
             with pytest.raises(BlockingIOError):
                 systemd.recv(100, socket.MSG_DONTWAIT)
             server.stdin.close()
-            systemd.settimeout(PATIENCE_S)
+            systemd.settimeout(TIMEOUT_S)
             assert systemd.recv(100) == b"READY=1"
             assert seed_at(port) == [b"seed"]
         assert systemd.recv(100) == b"STOPPING=1"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.server import ENVIRONMENT, PATIENCE_S, ROWGATE, paused, wait_until
+from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE, paused, wait_until
 
 PROMPT = r"hbase:\d+:0> $"
 CURSOR_MOVES = re.compile(r"\r|\x1b\[\d*[CGK]")
@@ -36,7 +36,7 @@ class Terminal:
         os.write(self.keyboard, keys.encode())
         screen = b""
         while not re.search(until, text := CURSOR_MOVES.sub("", screen.decode(errors="replace"))):
-            assert select.select([self.keyboard], [], [], PATIENCE_S)[0], f"no {until!r} in {text!r}"
+            assert select.select([self.keyboard], [], [], TIMEOUT_S)[0], f"no {until!r} in {text!r}"
             screen += os.read(self.keyboard, 65536)
         if settles:
             wait_until(lambda: Path(f"/proc/{self.process.pid}/stat").read_text().split()[2] == "S")
@@ -44,7 +44,7 @@ class Terminal:
 
     def leave(self):
         os.write(self.keyboard, CTRL_D.encode())
-        assert self.process.wait(PATIENCE_S) == 0
+        assert self.process.wait(TIMEOUT_S) == 0
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import socket
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport import TSocket, TTransport
 
-from harness.server import PATIENCE_S
+from harness.server import TIMEOUT_S
 from harness.thrift_client import WIRE, Client
 
 PASSWORD = "correct horse"
@@ -24,13 +24,13 @@ class SocketClient(Client):
 
 
 def connect(port, context=None, host="127.0.0.1"):
-    plain = socket.create_connection((host, port), PATIENCE_S)
+    plain = socket.create_connection((host, port), TIMEOUT_S)
     return context.wrap_socket(plain, server_hostname=host, suppress_ragged_eofs=False) if context else plain
 
 
 def connect_unix(path):
     connected = socket.socket(socket.AF_UNIX)
-    connected.settimeout(PATIENCE_S)
+    connected.settimeout(TIMEOUT_S)
     connected.connect(str(path))
     return connected
 

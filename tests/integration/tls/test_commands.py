@@ -13,7 +13,7 @@ import threading
 import pytest
 
 from harness import server as harness
-from harness.server import ENVIRONMENT, PATIENCE_S, ROWGATE
+from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE
 from integration.tls.sockets import PASSWORD
 
 LOGIN = {"ROWGATE_PASSWORD": PASSWORD}
@@ -112,7 +112,7 @@ def test_a_password_is_asked_for_at_the_terminal_without_echo(as_ada, guarded_ta
                 screen += more
                 if screen.startswith(b"Password of ada at ") and screen.endswith(b": ") and b"\n" not in screen:
                     terminal.write(f"{PASSWORD}\n".encode())
-            process.wait(PATIENCE_S)
+            process.wait(TIMEOUT_S)
     assert guarded_table in screen.decode()
     assert PASSWORD not in screen.decode()
 
