@@ -3,7 +3,7 @@
 import contextlib
 import subprocess
 
-from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE, SANITIZER_REPORT
+from harness.server import ENVIRONMENT, ROWGATE, SANITIZER_REPORT, TIMEOUT_S
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE, paused, wait_until
+from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S, paused, wait_until
 
 PROMPT = r"hbase:\d+:0> $"
 CURSOR_MOVES = re.compile(r"\r|\x1b\[\d*[CGK]")

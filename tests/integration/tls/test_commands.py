@@ -13,7 +13,7 @@ import threading
 import pytest
 
 from harness import server as harness
-from harness.server import ENVIRONMENT, TIMEOUT_S, ROWGATE
+from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S
 from integration.tls.sockets import PASSWORD
 
 LOGIN = {"ROWGATE_PASSWORD": PASSWORD}
