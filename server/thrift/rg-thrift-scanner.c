@@ -75,7 +75,7 @@ static void read_ahead(gpointer data) {
   rg_lease_release(&self->lease);
 }
 
-/* Prepares to read another page like the one just written, if that is likely to be limits and there is memory. */
+/* Prepares to read another page like the one just written, if that is likely to be wanted and there is memory. */
 static gboolean plan_read_ahead(Scanner *self, const RgThriftCall *call, guint n_rows, gsize page_bytes) {
   gsize min_bytes = ++self->n_full_pages > 1 ? SMALL_PAGE_BYTES : LARGE_PAGE_BYTES;
   gsize max_bytes = MIN(2 * page_bytes, MAX_AHEAD_BYTES);
