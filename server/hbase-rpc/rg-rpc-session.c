@@ -42,15 +42,15 @@ static RgStep read_connection_header(RgRpcSession *self, RgRpcCall *call, RgSlic
       rg_protobuf_unpack(&rpc__connection_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
   if (header == NULL)
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is malformed");
-  if (header->compressor.len > 0)
+  if (header->cell_block_compressor_class.len > 0)
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
                            "Compressed cell blocks are not supported: unset hbase.client.rpc.compressor");
-  if (header->codec.len > 0 && !rg_rpc_field_is(header->codec, CODEC) &&
-      !rg_rpc_field_is(header->codec, CODEC "WithTags"))
+  if (header->cell_block_codec_class.len > 0 && !rg_rpc_field_is(header->cell_block_codec_class, CODEC) &&
+      !rg_rpc_field_is(header->cell_block_codec_class, CODEC "WithTags"))
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
                            "Only KeyValueCodec is supported for cell blocks: unset hbase.client.rpc.codec");
   /* A client that does not give its version may not look for the cells of a Get in a block. */
-  self->replies_in_blocks = header->codec.len > 0 && header->has_client_version;
+  self->replies_in_blocks = header->cell_block_codec_class.len > 0 && header->has_version_info;
   self->is_established = TRUE;
   return RG_STEP_ANSWERED;
 }
@@ -113,12 +113,12 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
   const Rpc__RequestHeader *header = read_header(call, &frame);
   if (header == NULL)
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "A call's header is malformed, or longer than 64 KiB");
-  if ((header->carries_request && !rg_varint_take_bytes(&frame, &request)) ||
-      !rg_rpc_take(&frame, header->block ? header->block->length : 0, &call->block))
+  if ((header->request_param && !rg_varint_take_bytes(&frame, &request)) ||
+      !rg_rpc_take(&frame, header->cell_block_meta ? header->cell_block_meta->length : 0, &call->block))
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
                            "A call is shorter than the parts that its header announces");
-  call->timeout_ms = header->timeout_ms;
-  run(call, header->call_id, rg_slice_of_field(header->method), request);
+  call->timeout_ms = header->timeout;
+  run(call, header->call_id, rg_slice_of_field(header->method_name), request);
   return RG_STEP_ANSWERED;
 }
 

@@ -41,12 +41,12 @@ static gboolean read_node(const RgRpcSession *self, RgCall *net, Node node, GStr
   if (node >= PARENT)
     return TRUE;
   g_auto(RgArena) arena = {0};
-  Rpc__Text id = RPC__TEXT__INIT;
-  if (node == CLUSTER_ID && !(id.text = rg_rpc_cluster_id(net->store, &arena, NULL)))
+  Rpc__ClusterId id = RPC__CLUSTER_ID__INIT;
+  if (node == CLUSTER_ID && !(id.cluster_id = rg_rpc_cluster_id(net->store, &arena, NULL)))
     return FALSE;
-  Rpc__Server master = RPC__SERVER__INIT;
-  Rpc__MetaServer meta = RPC__META_SERVER__INIT;
-  master.name = meta.name = rg_rpc_cluster_server(self->cluster, net, &arena);
+  Rpc__GetActiveMasterResponse master = RPC__GET_ACTIVE_MASTER_RESPONSE__INIT;
+  Rpc__MetaRegionServer meta = RPC__META_REGION_SERVER__INIT;
+  master.server_name = meta.server = rg_rpc_cluster_server(self->cluster, net, &arena);
   meta.state = REGION_OPEN;
   const void *messages[] = {[CLUSTER_ID] = &id, [MASTER] = &master, [META_SERVER] = &meta};
   rg_zk_put_znode(data, messages[node]);

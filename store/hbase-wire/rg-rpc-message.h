@@ -38,16 +38,16 @@ static inline gboolean rg_rpc_field_is(ProtobufCBinaryData field, const char *te
 }
 
 /* Returns: (transfer none): a list of one pair, which borrows @name and @value. */
-static inline Rpc__Pair **rg_rpc_one_attribute(RgArena *arena, const char *name, RgSlice value) {
-  Rpc__Pair **pairs = rg_arena_new(arena, Rpc__Pair *, 1);
-  pairs[0] = (Rpc__Pair *)rg_rpc_new(arena, &rpc__pair__descriptor);
+static inline Rpc__NameBytesPair **rg_rpc_one_attribute(RgArena *arena, const char *name, RgSlice value) {
+  Rpc__NameBytesPair **pairs = rg_arena_new(arena, Rpc__NameBytesPair *, 1);
+  pairs[0] = (Rpc__NameBytesPair *)rg_rpc_new(arena, &rpc__name_bytes_pair__descriptor);
   pairs[0]->name = rg_slice_to_field(rg_slice_of_text(name));
   RG_RPC_SET(pairs[0], value, rg_slice_to_field(value));
   return pairs;
 }
 
 /* Returns: the value of the pair called @name, or an unset slice. */
-static inline RgSlice rg_rpc_attribute(Rpc__Pair *const *pairs, gsize n_pairs, const char *name) {
+static inline RgSlice rg_rpc_attribute(Rpc__NameBytesPair *const *pairs, gsize n_pairs, const char *name) {
   for (gsize i = 0; i < n_pairs; i++) {
     if (rg_rpc_field_is(pairs[i]->name, name))
       return rg_slice_of_field(pairs[i]->value);

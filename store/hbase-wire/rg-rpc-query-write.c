@@ -2,8 +2,8 @@
 
 static Rpc__TimeRange *write_time(RgArena *arena, RgTimeRange time) {
   Rpc__TimeRange *self = rg_rpc_new(arena, &rpc__time_range__descriptor);
-  RG_RPC_SET(self, min, time.min);
-  RG_RPC_SET(self, max, time.max);
+  RG_RPC_SET(self, from, time.min);
+  RG_RPC_SET(self, to, time.max);
   return self;
 }
 
@@ -12,32 +12,32 @@ static Rpc__TimeRange *write_time_unless_all(RgArena *arena, RgTimeRange time) {
 }
 
 /* The server applies the entries in order, as its client does the calls that name them. */
-static Rpc__Columns **write_columns(RgArena *arena, const RgQuery *query, size_t *n_entries) {
+static Rpc__Column **write_columns(RgArena *arena, const RgQuery *query, size_t *n_entries) {
   if (query->n_columns == 0)
     return NULL;
-  Rpc__Columns **entries = rg_arena_new(arena, Rpc__Columns *, query->n_columns), *entry = NULL;
+  Rpc__Column **entries = rg_arena_new(arena, Rpc__Column *, query->n_columns), *entry = NULL;
   ProtobufCBinaryData *qualifiers = rg_arena_new(arena, ProtobufCBinaryData, query->n_columns);
   for (guint i = 0; i < query->n_columns; i++) {
     RgColumn column = query->columns[i];
-    if (entry == NULL || entry->n_qualifiers == 0 || !rg_slice_is_set(column.qualifier) ||
+    if (entry == NULL || entry->n_qualifier == 0 || !rg_slice_is_set(column.qualifier) ||
         !rg_slice_equal(column.family, rg_slice_of_field(entry->family))) {
-      entry = entries[(*n_entries)++] = rg_rpc_new(arena, &rpc__columns__descriptor);
+      entry = entries[(*n_entries)++] = rg_rpc_new(arena, &rpc__column__descriptor);
       entry->family = rg_slice_to_field(column.family);
-      entry->qualifiers = qualifiers + i;
+      entry->qualifier = qualifiers + i;
     }
     if (rg_slice_is_set(column.qualifier))
-      entry->qualifiers[entry->n_qualifiers++] = rg_slice_to_field(column.qualifier);
+      entry->qualifier[entry->n_qualifier++] = rg_slice_to_field(column.qualifier);
   }
   return entries;
 }
 
-static Rpc__FamilyTime **write_family_times(RgArena *arena, const RgQuery *query, size_t *n_entries) {
+static Rpc__ColumnFamilyTimeRange **write_family_times(RgArena *arena, const RgQuery *query, size_t *n_entries) {
   *n_entries = query->n_family_times;
-  Rpc__FamilyTime **entries = rg_arena_new(arena, Rpc__FamilyTime *, *n_entries);
+  Rpc__ColumnFamilyTimeRange **entries = rg_arena_new(arena, Rpc__ColumnFamilyTimeRange *, *n_entries);
   for (guint i = 0; i < query->n_family_times; i++) {
-    entries[i] = rg_rpc_new(arena, &rpc__family_time__descriptor);
-    entries[i]->family = rg_slice_to_field(query->family_times[i].family);
-    entries[i]->time = write_time(arena, query->family_times[i].time);
+    entries[i] = rg_rpc_new(arena, &rpc__column_family_time_range__descriptor);
+    entries[i]->column_family = rg_slice_to_field(query->family_times[i].family);
+    entries[i]->time_range = write_time(arena, query->family_times[i].time);
   }
   return entries;
 }
@@ -49,14 +49,14 @@ static ProtobufCBinaryData write_filter(RgArena *arena, const RgFilter *filter) 
 
 /* Get and Scan have these fields under the same names, but different numbers. */
 #define WRITE_QUERY(message, arena, query)                                                                           \
-  ((message)->columns = write_columns(arena, query, &(message)->n_columns),                                          \
-   (message)->time = write_time_unless_all(arena, (query)->time),                                                    \
-   (message)->family_times = write_family_times(arena, query, &(message)->n_family_times),                           \
+  ((message)->column = write_columns(arena, query, &(message)->n_column),                                            \
+   (message)->time_range = write_time_unless_all(arena, (query)->time),                                              \
+   (message)->cf_time_range = write_family_times(arena, query, &(message)->n_cf_time_range),                         \
    (message)->has_filter = (query)->filter != NULL, (message)->filter = write_filter(arena, (query)->filter),        \
    RG_RPC_SET(message, max_versions, (query)->max_versions), (message)->has_store_limit = (query)->store_limit >= 0, \
    (message)->store_limit = (query)->store_limit, (message)->has_store_offset = (query)->store_offset > 0,           \
-   (message)->store_offset = (query)->store_offset, (message)->n_attributes = (query)->raw ? 1 : 0,                  \
-   (message)->attributes = (query)->raw ? rg_rpc_one_attribute(arena, "_raw_", rg_slice("\xFF", 1)) : NULL)
+   (message)->store_offset = (query)->store_offset, (message)->n_attribute = (query)->raw ? 1 : 0,                   \
+   (message)->attribute = (query)->raw ? rg_rpc_one_attribute(arena, "_raw_", rg_slice("\xFF", 1)) : NULL)
 
 /* An existence check asks for one cell, unless it has a filter, from which that limit would hide the later cells. */
 Rpc__Get *rg_rpc_write_get(RgArena *arena, const RgGet *get) {
@@ -73,16 +73,16 @@ Rpc__Scan *rg_rpc_write_scan(RgArena *arena, const RgScan *scan) {
   WRITE_QUERY(self, arena, &scan->query);
   RG_RPC_SET(self, reversed, scan->reversed != FALSE);
   if (scan->batch > 0)
-    RG_RPC_SET(self, batch, (gint32)MIN(scan->batch, (guint)G_MAXINT32));
+    RG_RPC_SET(self, batch_size, (gint32)MIN(scan->batch, (guint)G_MAXINT32));
   return self;
 }
 
-static Rpc__Pair *write_comparator(RgArena *arena, RgSlice value) {
-  Rpc__Comparand__Bytes inner = RPC__COMPARAND__BYTES__INIT;
+static Rpc__NameBytesPair *write_comparator(RgArena *arena, RgSlice value) {
+  Rpc__ByteArrayComparable inner = RPC__BYTE_ARRAY_COMPARABLE__INIT;
   inner.has_value = rg_slice_is_set(value);
   inner.value = rg_slice_to_field(value);
-  Rpc__Comparand comparand = RPC__COMPARAND__INIT;
-  comparand.inner = &inner;
+  Rpc__BinaryComparator comparand = RPC__BINARY_COMPARATOR__INIT;
+  comparand.comparable = &inner;
   g_autoptr(GBytes) bytes = rg_protobuf_pack(&comparand);
   return *rg_rpc_one_attribute(arena, RG_FILTER_PACKAGE "BinaryComparator",
                                rg_arena_copy(arena, rg_slice_of_bytes(bytes)));
@@ -92,14 +92,14 @@ Rpc__Condition *rg_rpc_write_condition(RgArena *arena, RgSlice row, const RgCond
   Rpc__Condition *self = rg_rpc_new(arena, &rpc__condition__descriptor);
   const RgQuery *query = condition->query;
   self->row = rg_slice_to_field(row);
-  self->time = query ? write_time_unless_all(arena, query->time) : NULL;
+  self->time_range = query ? write_time_unless_all(arena, query->time) : NULL;
   if (query != NULL && query->filter != NULL) {
     RG_RPC_SET(self, filter, write_filter(arena, query->filter));
     return self;
   }
   RG_RPC_SET(self, family, rg_slice_to_field(condition->column.family));
   RG_RPC_SET(self, qualifier, rg_slice_to_field(condition->column.qualifier));
-  RG_RPC_SET(self, op, (gint32)condition->op);
+  RG_RPC_SET(self, compare_type, (gint32)condition->op);
   self->comparator = write_comparator(arena, condition->value);
   return self;
 }

@@ -3,14 +3,14 @@
 enum { MAX_COLUMNS = 1000000 };
 
 static RgTimeRange read_time(const Rpc__TimeRange *time) {
-  return time ? (RgTimeRange){time->min, time->max} : rg_query_default().time;
+  return time ? (RgTimeRange){time->from, time->to} : rg_query_default().time;
 }
 
-static gboolean read_columns(Rpc__Columns *const *families, gsize n_families, RgArena *arena, RgQuery *query,
+static gboolean read_columns(Rpc__Column *const *families, gsize n_families, RgArena *arena, RgQuery *query,
                              GError **error) {
   gsize count = 0;
   for (gsize i = 0; i < n_families; i++)
-    count += MAX(families[i]->n_qualifiers, 1);
+    count += MAX(families[i]->n_qualifier, 1);
   if (count > MAX_COLUMNS)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A read can name at most %d columns, not %zu", MAX_COLUMNS, count);
   RgColumn *columns = rg_arena_new(arena, RgColumn, count);
@@ -18,18 +18,19 @@ static gboolean read_columns(Rpc__Columns *const *families, gsize n_families, Rg
   query->n_columns = (guint)count;
   for (gsize i = 0; i < n_families; i++) {
     RgSlice family = rg_slice_of_field(families[i]->family);
-    if (families[i]->n_qualifiers == 0)
+    if (families[i]->n_qualifier == 0)
       *columns++ = (RgColumn){.family = family};
-    for (gsize j = 0; j < families[i]->n_qualifiers; j++)
-      *columns++ = (RgColumn){family, rg_slice_of_field(families[i]->qualifiers[j])};
+    for (gsize j = 0; j < families[i]->n_qualifier; j++)
+      *columns++ = (RgColumn){family, rg_slice_of_field(families[i]->qualifier[j])};
   }
   return TRUE;
 }
 
-static void read_family_times(Rpc__FamilyTime *const *messages, gsize count, RgArena *arena, RgQuery *query) {
+static void read_family_times(Rpc__ColumnFamilyTimeRange *const *messages, gsize count, RgArena *arena,
+                              RgQuery *query) {
   RgFamilyTime *times = rg_arena_new(arena, RgFamilyTime, count);
   for (gsize i = 0; i < count; i++)
-    times[i] = (RgFamilyTime){rg_slice_of_field(messages[i]->family), read_time(messages[i]->time)};
+    times[i] = (RgFamilyTime){rg_slice_of_field(messages[i]->column_family), read_time(messages[i]->time_range)};
   query->family_times = times;
   query->n_family_times = (guint)count;
 }
@@ -43,11 +44,11 @@ static gboolean read_filter(RgSlice bytes, RgQuery *query, GError **error) {
 }
 
 /* Get and Scan have these fields under the same names, but different numbers. */
-#define READ_QUERY(message, arena, query, error)                                                   \
-  ((query)->time = read_time((message)->time), (query)->max_versions = (message)->max_versions,    \
-   (query)->store_limit = (message)->store_limit, (query)->store_offset = (message)->store_offset, \
-   read_family_times((message)->family_times, (message)->n_family_times, arena, query),            \
-   read_columns((message)->columns, (message)->n_columns, arena, query, error) &&                  \
+#define READ_QUERY(message, arena, query, error)                                                      \
+  ((query)->time = read_time((message)->time_range), (query)->max_versions = (message)->max_versions, \
+   (query)->store_limit = (message)->store_limit, (query)->store_offset = (message)->store_offset,    \
+   read_family_times((message)->cf_time_range, (message)->n_cf_time_range, arena, query),             \
+   read_columns((message)->column, (message)->n_column, arena, query, error) &&                       \
        read_filter(RG_RPC_SLICE(message, filter), query, error))
 
 gboolean rg_rpc_read_get(const Rpc__Get *message, RgArena *arena, RgGet *get, GError **error) {
@@ -59,40 +60,40 @@ gboolean rg_rpc_read_get(const Rpc__Get *message, RgArena *arena, RgGet *get, GE
 
 gboolean rg_rpc_read_scan(const Rpc__Scan *message, RgArena *arena, RgScan *scan, GError **error) {
   *scan = rg_scan_default();
-  rg_scan_set_bounds(scan, rg_slice_of_field(message->start), rg_slice_of_field(message->stop));
-  scan->start_inclusive = message->start_inclusive;
-  if (message->has_stop_inclusive)
-    scan->stop_inclusive = message->stop_inclusive;
+  rg_scan_set_bounds(scan, rg_slice_of_field(message->start_row), rg_slice_of_field(message->stop_row));
+  scan->start_inclusive = message->include_start_row;
+  if (message->has_include_stop_row)
+    scan->stop_inclusive = message->include_stop_row;
   scan->reversed = message->reversed;
-  scan->batch = (guint)MAX(message->batch, 0);
-  RgSlice raw = rg_rpc_attribute(message->attributes, message->n_attributes, "_raw_");
+  scan->batch = (guint)MAX(message->batch_size, 0);
+  RgSlice raw = rg_rpc_attribute(message->attribute, message->n_attribute, "_raw_");
   scan->query.raw = raw.len == 1 && raw.data[0] != 0;
   return READ_QUERY(message, arena, &scan->query, error);
 }
 
-static gboolean read_comparand(const Rpc__Pair *comparator, RgArena *arena, RgSlice *value, GError **error) {
+static gboolean read_comparand(const Rpc__NameBytesPair *comparator, RgArena *arena, RgSlice *value, GError **error) {
   if (comparator == NULL || !rg_rpc_field_is(comparator->name, RG_FILTER_PACKAGE "BinaryComparator"))
     return rg_fail(error, RG_ERROR_UNSUPPORTED,
                    "A condition on a column takes a BinaryComparator: put any other comparator in a filter");
   RgSlice bytes = rg_slice_of_field(comparator->value);
-  const Rpc__Comparand *comparand = rg_protobuf_unpack(&rpc__comparand__descriptor, bytes, "a comparator", arena,
-                                                       arena->bytes_taken + bytes.len + 4096, error);
+  const Rpc__BinaryComparator *comparand = rg_protobuf_unpack(
+      &rpc__binary_comparator__descriptor, bytes, "a comparator", arena, arena->bytes_taken + bytes.len + 4096, error);
   if (comparand != NULL)
-    *value = rg_slice_of_field(comparand->inner->value);
+    *value = rg_slice_of_field(comparand->comparable->value);
   return comparand != NULL;
 }
 
 gboolean rg_rpc_read_condition(const Rpc__Condition *message, RgArena *arena, RgCondition *condition, RgQuery *query,
                                GError **error) {
   *query = rg_query_default();
-  query->time = read_time(message->time);
-  *condition = (RgCondition){.query = message->has_filter || !rg_rpc_is_all_time(message->time) ? query : NULL};
+  query->time = read_time(message->time_range);
+  *condition = (RgCondition){.query = message->has_filter || !rg_rpc_is_all_time(message->time_range) ? query : NULL};
   if (message->has_filter)
     return read_filter(RG_RPC_SLICE(message, filter), query, error);
 
-  if (message->op < RG_COMPARE_LESS || message->op > RG_COMPARE_NO_OP)
-    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A condition has the unknown operator %d", message->op);
-  condition->op = (RgCompareOp)message->op;
+  if (message->compare_type < RG_COMPARE_LESS || message->compare_type > RG_COMPARE_NO_OP)
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A condition has the unknown operator %d", message->compare_type);
+  condition->op = (RgCompareOp)message->compare_type;
   condition->column = (RgColumn){rg_slice_of_field(message->family), rg_slice_of_field(message->qualifier)};
   query->columns = &condition->column;
   query->n_columns = 1;

@@ -25,7 +25,7 @@ Rpc__Condition *rg_rpc_write_condition(RgArena *arena, RgSlice row, const RgCond
 
 /* Whether the nullable @time leaves nothing out. */
 static inline gboolean rg_rpc_is_all_time(const Rpc__TimeRange *time) {
-  return time == NULL || (time->min == 0 && time->max == G_MAXINT64);
+  return time == NULL || (time->from == 0 && time->to == G_MAXINT64);
 }
 
 G_END_DECLS

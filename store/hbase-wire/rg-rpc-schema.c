@@ -12,7 +12,7 @@ enum { MAX_SETTINGS = 10000 };
 
 /* ---- Reading ---- */
 
-static gboolean read_settings(RgSettings *settings, Rpc__Pair *const *pairs, gsize n_pairs, GError **error) {
+static gboolean read_settings(RgSettings *settings, Rpc__NameBytesPair *const *pairs, gsize n_pairs, GError **error) {
   if (n_pairs > MAX_SETTINGS)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A table, family or namespace can have at most %d settings, not %zu",
                    MAX_SETTINGS, n_pairs);
@@ -22,7 +22,7 @@ static gboolean read_settings(RgSettings *settings, Rpc__Pair *const *pairs, gsi
 }
 
 char *rg_rpc_read_table_name(const Rpc__TableName *name, GError **error) {
-  return rg_table_name_join(rg_slice_of_field(name->space), rg_slice_of_field(name->qualifier), error);
+  return rg_table_name_join(rg_slice_of_field(name->namespace_), rg_slice_of_field(name->qualifier), error);
 }
 
 RgFamily *rg_rpc_read_family(const Rpc__Family *family, GError **error) {
@@ -67,11 +67,11 @@ RgNamespace *rg_rpc_read_namespace(const Rpc__Namespace *space, GError **error) 
 
 /* ---- Writing ---- */
 
-static Rpc__Pair **write_settings(RgArena *arena, const RgSettings *settings, size_t *n_pairs) {
+static Rpc__NameBytesPair **write_settings(RgArena *arena, const RgSettings *settings, size_t *n_pairs) {
   *n_pairs = rg_settings_count(settings);
-  Rpc__Pair **pairs = rg_arena_new(arena, Rpc__Pair *, *n_pairs);
+  Rpc__NameBytesPair **pairs = rg_arena_new(arena, Rpc__NameBytesPair *, *n_pairs);
   for (guint i = 0; i < *n_pairs; i++) {
-    pairs[i] = rg_rpc_new(arena, &rpc__pair__descriptor);
+    pairs[i] = rg_rpc_new(arena, &rpc__name_bytes_pair__descriptor);
     pairs[i]->name = rg_rpc_copy(arena, rg_settings_key_at(settings, i));
     RG_RPC_SET(pairs[i], value, rg_rpc_copy(arena, rg_settings_value_at(settings, i)));
   }
@@ -80,7 +80,7 @@ static Rpc__Pair **write_settings(RgArena *arena, const RgSettings *settings, si
 
 Rpc__TableName *rg_rpc_write_table_name(RgArena *arena, const char *table) {
   Rpc__TableName *self = rg_rpc_new(arena, &rpc__table_name__descriptor);
-  self->space = rg_rpc_copy(arena, rg_table_name_namespace(table));
+  self->namespace_ = rg_rpc_copy(arena, rg_table_name_namespace(table));
   self->qualifier = rg_rpc_copy(arena, rg_table_name_qualifier(table));
   return self;
 }
@@ -114,11 +114,11 @@ Rpc__Namespace *rg_rpc_write_namespace(RgArena *arena, const RgNamespace *space)
   return self;
 }
 
-Rpc__Region *rg_rpc_write_region(RgArena *arena, const char *table, const RgRegionInfo *region) {
-  Rpc__Region *self = rg_rpc_new(arena, &rpc__region__descriptor);
-  self->id = (guint64)region->id;
-  self->table = rg_rpc_write_table_name(arena, table);
-  RG_RPC_SET(self, start, rg_rpc_copy(arena, rg_slice_of_bytes(region->start)));
-  RG_RPC_SET(self, end, rg_rpc_copy(arena, rg_slice_of_bytes(region->end)));
+Rpc__RegionInfo *rg_rpc_write_region(RgArena *arena, const char *table, const RgRegionInfo *region) {
+  Rpc__RegionInfo *self = rg_rpc_new(arena, &rpc__region_info__descriptor);
+  self->region_id = (guint64)region->id;
+  self->table_name = rg_rpc_write_table_name(arena, table);
+  RG_RPC_SET(self, start_key, rg_rpc_copy(arena, rg_slice_of_bytes(region->start)));
+  RG_RPC_SET(self, end_key, rg_rpc_copy(arena, rg_slice_of_bytes(region->end)));
   return self;
 }

@@ -18,6 +18,6 @@ RgNamespace *rg_rpc_read_namespace(const Rpc__Namespace *space, GError **error);
 Rpc__TableName *rg_rpc_write_table_name(RgArena *arena, const char *table);
 Rpc__Schema *rg_rpc_write_schema(RgArena *arena, const RgSchema *schema);
 Rpc__Namespace *rg_rpc_write_namespace(RgArena *arena, const RgNamespace *space);
-Rpc__Region *rg_rpc_write_region(RgArena *arena, const char *table, const RgRegionInfo *region);
+Rpc__RegionInfo *rg_rpc_write_region(RgArena *arena, const char *table, const RgRegionInfo *region);
 
 G_END_DECLS

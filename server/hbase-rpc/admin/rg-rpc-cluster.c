@@ -11,9 +11,9 @@ static Rpc__ServerName *this_server(RgRpcCall *call) {
   return rg_rpc_cluster_server(call->cluster, call->net, &call->arena);
 }
 
-static Rpc__Text *text_message(RgRpcCall *call, const char *text) {
-  Rpc__Text *message = rg_rpc_new(&call->arena, &rpc__text__descriptor);
-  message->text = rg_rpc_copy_text(&call->arena, text);
+static Rpc__ClusterId *text_message(RgRpcCall *call, const char *text) {
+  Rpc__ClusterId *message = rg_rpc_new(&call->arena, &rpc__cluster_id__descriptor);
+  message->cluster_id = rg_rpc_copy_text(&call->arena, text);
   return message;
 }
 
@@ -29,29 +29,33 @@ gboolean rg_rpc_get_procedure_result(RgRpcCall *call, GError **error G_GNUC_UNUS
 }
 
 gboolean rg_rpc_get_cluster_id(RgRpcCall *call, GError **error) {
-  Rpc__Text *response = call->response;
-  response->text = rg_rpc_cluster_id(call->store, &call->arena, error);
-  return response->text != NULL;
+  Rpc__ClusterId *response = call->response;
+  response->cluster_id = rg_rpc_cluster_id(call->store, &call->arena, error);
+  return response->cluster_id != NULL;
 }
 
 gboolean rg_rpc_get_server(RgRpcCall *call, GError **error G_GNUC_UNUSED) {
-  ((Rpc__Server *)call->response)->name = this_server(call);
+  ((Rpc__GetActiveMasterResponse *)call->response)->server_name = this_server(call);
   return TRUE;
 }
 
 gboolean rg_rpc_get_masters(RgRpcCall *call, GError **error G_GNUC_UNUSED) {
-  Rpc__Masters *response = call->response;
-  response->only = rg_rpc_new(&call->arena, &rpc__masters__entry__descriptor);
-  response->only->name = this_server(call);
-  response->only->active = TRUE;
+  Rpc__GetMastersResponse *response = call->response;
+  response->master_servers = rg_arena_new(&call->arena, Rpc__GetMastersResponseEntry *, 1);
+  Rpc__GetMastersResponseEntry *master = response->master_servers[response->n_master_servers++] =
+      rg_rpc_new(&call->arena, &rpc__get_masters_response_entry__descriptor);
+  master->server_name = this_server(call);
+  master->is_active = TRUE;
   return TRUE;
 }
 
 gboolean rg_rpc_get_meta_locations(RgRpcCall *call, GError **error G_GNUC_UNUSED) {
-  Rpc__MetaLocations *response = call->response;
-  response->only = rg_rpc_new(&call->arena, &rpc__meta_locations__entry__descriptor);
-  response->only->region = rg_meta_region(&call->arena);
-  response->only->server = this_server(call);
+  Rpc__GetMetaRegionLocationsResponse *response = call->response;
+  response->meta_locations = rg_arena_new(&call->arena, Rpc__RegionLocation *, 1);
+  Rpc__RegionLocation *location = response->meta_locations[response->n_meta_locations++] =
+      rg_rpc_new(&call->arena, &rpc__region_location__descriptor);
+  location->region_info = rg_meta_region(&call->arena);
+  location->server_name = this_server(call);
   return TRUE;
 }
 

@@ -18,11 +18,11 @@ static gboolean expand_hash(RgRpcCall *call, RgSlice *name, GError **error) {
   return schemas != NULL;
 }
 
-static gboolean find_region(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionName *name, GError **error) {
+static gboolean find_region(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error) {
   RgSlice text = rg_slice_of_field(name->value);
-  if (name->form == RG_RPC_HASHED_NAME && !expand_hash(call, &text, error))
+  if (name->type == RG_RPC_HASHED_NAME && !expand_hash(call, &text, error))
     return FALSE;
-  Rpc__RegionName whole = *name;
+  Rpc__RegionSpecifier whole = *name;
   whole.value = rg_slice_to_field(text);
   return rg_rpc_region_find(region, call, &whole, error);
 }
@@ -31,11 +31,11 @@ static gboolean find_region(RgRpcRegion *region, RgRpcCall *call, const Rpc__Reg
 
 gboolean rg_rpc_split_region(RgRpcCall *call, GError **error) {
   const Rpc__SplitRequest *request = call->request;
-  RgSlice table = rg_rpc_table_argument(call, request->region->table, error);
+  RgSlice table = rg_rpc_table_argument(call, request->region->table_name, error);
   if (!rg_slice_is_set(table))
     return FALSE;
-  RgSlice start = rg_slice_of_field(request->region->start);
-  g_autoptr(GBytes) name = rg_region_name_new((const char *)table.data, start, (gint64)request->region->id);
+  RgSlice start = rg_slice_of_field(request->region->start_key);
+  g_autoptr(GBytes) name = rg_region_name_new((const char *)table.data, start, (gint64)request->region->region_id);
   RgRegionChange change = {RG_REGION_SPLIT, table, rg_slice_of_bytes(name), .key = rg_slice_of_field(request->key)};
   return rg_store_change_regions(call->store, &change, error);
 }
@@ -68,7 +68,8 @@ gboolean rg_rpc_run_named_procedure(RgRpcCall *call, GError **error) {
   return rg_fail(error, RG_ERROR_UNSUPPORTED, "The procedure '%s' is not supported", shown);
 }
 
-static gboolean change_region(RgRpcCall *call, const Rpc__RegionName *name, RgRegionAction action, GError **error) {
+static gboolean change_region(RgRpcCall *call, const Rpc__RegionSpecifier *name, RgRegionAction action,
+                              GError **error) {
   RgRpcRegion region;
   if (!find_region(&region, call, name, error))
     return FALSE;
@@ -97,7 +98,7 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   g_autoptr(GBytes) end = rg_slice_to_bytes(region.range.end);
   RgRegionInfo info = {.start = start, .end = end, .id = region.range.id};
   Rpc__Regions *response = call->response;
-  response->regions = rg_arena_new(&call->arena, Rpc__Region *, 1);
+  response->regions = rg_arena_new(&call->arena, Rpc__RegionInfo *, 1);
   response->regions[response->n_regions++] =
       region.is_meta ? rg_meta_region(&call->arena) : rg_rpc_write_region(&call->arena, table, &info);
   return TRUE;
@@ -130,8 +131,8 @@ static void *describe_range(RgArena *arena, const char *table, const RgRegionInf
 
 static void *describe_load(RgArena *arena, const char *table G_GNUC_UNUSED, const RgRegionInfo *region) {
   Rpc__RegionLoad *load = rg_rpc_new(arena, &rpc__region_load__descriptor);
-  load->region = rg_rpc_new(arena, &rpc__region_name__descriptor);
-  load->region->form = RG_RPC_FULL_NAME;
+  load->region = rg_rpc_new(arena, &rpc__region_specifier__descriptor);
+  load->region->type = RG_RPC_FULL_NAME;
   load->region->value = rg_rpc_copy(arena, rg_slice_of_bytes(region->name));
   /* Rounded up: Spark and Hive skip an input split whose size is zero. */
   load->size_mib = (guint32)(region->size_bytes >> 20) + 1;

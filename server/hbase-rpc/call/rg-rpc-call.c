@@ -5,7 +5,7 @@
 
 Rpc__ServerName *rg_rpc_cluster_server(const RgRpcCluster *self, const RgCall *net, RgArena *arena) {
   Rpc__ServerName *server = rg_rpc_new(arena, &rpc__server_name__descriptor);
-  server->host = rg_rpc_copy_text(arena, self->advertised_host ? self->advertised_host : net->local->host);
+  server->host_name = rg_rpc_copy_text(arena, self->advertised_host ? self->advertised_host : net->local->host);
   server->port = self->advertised_host ? self->advertised_port : net->local->port;
   server->start_code = (guint64)self->started_ms;
   return server;
@@ -37,15 +37,15 @@ static gboolean embed_cells(RgRpcCall *self, Rpc__Result *result, const RgRow *r
   if (!rg_call_reserve(self->net, self->cell_bytes, error))
     return FALSE;
   ProtobufCBinaryData key = rg_rpc_copy(&self->arena, row->key);
-  result->n_cells = row->n_cells;
-  result->cells = rg_arena_new(&self->arena, Rpc__Cell *, row->n_cells);
+  result->n_cell = row->n_cells;
+  result->cell = rg_arena_new(&self->arena, Rpc__Cell *, row->n_cells);
   for (guint i = 0; i < row->n_cells; i++) {
-    Rpc__Cell *cell = result->cells[i] = rg_rpc_new(&self->arena, &rpc__cell__descriptor);
+    Rpc__Cell *cell = result->cell[i] = rg_rpc_new(&self->arena, &rpc__cell__descriptor);
     cell->row = key;
     cell->family = rg_rpc_copy(&self->arena, row->cells[i].family);
     cell->qualifier = rg_rpc_copy(&self->arena, row->cells[i].qualifier);
     cell->timestamp = (guint64)row->cells[i].timestamp;
-    cell->type = (gint32)row->cells[i].type;
+    cell->cell_type = (gint32)row->cells[i].type;
     cell->value = rg_rpc_copy(&self->arena, row->cells[i].value);
   }
   return TRUE;
@@ -57,7 +57,7 @@ Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, GError **
     RG_RPC_SET(result, partial, TRUE);
   if (!self->replies_in_blocks)
     return embed_cells(self, result, row, error) ? result : NULL;
-  RG_RPC_SET(result, cells_in_block, (gint32)row->n_cells);
+  RG_RPC_SET(result, associated_cell_count, (gint32)row->n_cells);
   return rg_rpc_call_add_cells(self, row, error) ? result : NULL;
 }
 
@@ -66,9 +66,9 @@ Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, GError **
 /* The cells are written first, straight from the store, and the head of the frame is then put before them. */
 static gboolean reply_success(RgRpcCall *self, Rpc__ResponseHeader header, GError **error) {
   RgBuffer *out = self->net->out;
-  Rpc__BlockSize block = RPC__BLOCK_SIZE__INIT;
+  Rpc__CellBlockMeta block = RPC__CELL_BLOCK_META__INIT;
   RG_RPC_SET(&block, length, (guint32)(out->len - self->reply_start));
-  header.block = block.length > 0 ? &block : NULL;
+  header.cell_block_meta = block.length > 0 ? &block : NULL;
   gsize head_size = rg_rpc_frame_head_size(&header, self->response);
   if (!rg_call_reserve(self->net, head_size, error))
     return FALSE;
@@ -88,7 +88,7 @@ gboolean rg_rpc_call_reply(RgRpcCall *self, guint32 call_id, const GError *failu
 
   RgBuffer *out = self->net->out;
   out->len = self->reply_start;
-  header.failure = rg_rpc_error_to_failure(failure ? failure : no_room, &self->arena);
+  header.exception = rg_rpc_error_to_failure(failure ? failure : no_room, &self->arena);
   gsize size = rg_rpc_frame_head_size(&header, NULL);
   rg_rpc_frame_write_head(rg_buffer_room(out, size), &header, NULL, 0);
   out->len += size;

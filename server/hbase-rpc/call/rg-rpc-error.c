@@ -41,17 +41,17 @@ static char *text_of(const GError *error, RgArena *arena) {
   return rg_rpc_copy_text(arena, text);
 }
 
-Rpc__Failure *rg_rpc_error_to_failure(const GError *error, RgArena *arena) {
-  Rpc__Failure *failure = rg_rpc_new(arena, &rpc__failure__descriptor);
-  failure->class_name = (char *)class_of(error);
-  failure->text = text_of(error, arena);
+Rpc__ExceptionResponse *rg_rpc_error_to_failure(const GError *error, RgArena *arena) {
+  Rpc__ExceptionResponse *failure = rg_rpc_new(arena, &rpc__exception_response__descriptor);
+  failure->exception_class_name = (char *)class_of(error);
+  failure->stack_trace = text_of(error, arena);
   failure->do_not_retry =
       error->domain == RG_RPC_ERROR ? error->code < RG_RPC_ERROR_NOT_SERVING : !rg_error_can_retry(error);
   return failure;
 }
 
-Rpc__Pair *rg_rpc_error_to_pair(const GError *error, RgArena *arena) {
-  Rpc__Pair *pair = rg_rpc_new(arena, &rpc__pair__descriptor);
+Rpc__NameBytesPair *rg_rpc_error_to_pair(const GError *error, RgArena *arena) {
+  Rpc__NameBytesPair *pair = rg_rpc_new(arena, &rpc__name_bytes_pair__descriptor);
   pair->name = rg_slice_to_field(rg_slice_of_text(class_of(error)));
   RG_RPC_SET(pair, value, rg_slice_to_field(rg_slice_of_text(text_of(error, arena))));
   return pair;

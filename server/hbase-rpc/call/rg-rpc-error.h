@@ -31,7 +31,7 @@ GQuark rg_rpc_error_quark(void);
 gboolean rg_rpc_error_to_not_serving(GError **error);
 
 /* The forms of an error in a reply's header, and within the answer to a Multi. Both live in @arena. */
-Rpc__Failure *rg_rpc_error_to_failure(const GError *error, RgArena *arena);
-Rpc__Pair *rg_rpc_error_to_pair(const GError *error, RgArena *arena);
+Rpc__ExceptionResponse *rg_rpc_error_to_failure(const GError *error, RgArena *arena);
+Rpc__NameBytesPair *rg_rpc_error_to_pair(const GError *error, RgArena *arena);
 
 G_END_DECLS

@@ -24,6 +24,6 @@ gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **e
 RgSchema *rg_meta_describe(void);
 
 /* Returns: (transfer none): its one region, in @arena. */
-Rpc__Region *rg_meta_region(RgArena *arena);
+Rpc__RegionInfo *rg_meta_region(RgArena *arena);
 
 G_END_DECLS

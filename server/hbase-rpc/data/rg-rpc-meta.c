@@ -21,8 +21,9 @@ static void describe_region(const Rpc__ServerName *server, const RgSchema *table
   g_autoptr(GBytes) message = rg_protobuf_pack(rg_rpc_write_region(&row->arena, table->name, region));
   g_autoptr(GString) info = g_string_new("PBUF");
   rg_string_append(info, rg_slice_of_bytes(message));
-  g_autofree char *address = g_strdup_printf("%s:%u", server->host, server->port);
-  g_autofree char *name = g_strdup_printf("%s,%u,%" G_GUINT64_FORMAT, server->host, server->port, server->start_code);
+  g_autofree char *address = g_strdup_printf("%s:%u", server->host_name, server->port);
+  g_autofree char *name =
+      g_strdup_printf("%s,%u,%" G_GUINT64_FORMAT, server->host_name, server->port, server->start_code);
 
   rg_meta_row_add(row, "info:regioninfo", rg_slice_of_string(info));
   add_number(row, "info:seqnumDuringOpen", region->id); /* of two cached locations, a client keeps the higher */
@@ -42,10 +43,10 @@ static void describe(gconstpointer server, const RgSchema *table, const RgRegion
 RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error) {
   /* The scanner may outlive the call, so it gets its own copy of the name, with the host in the same allocation. */
   const Rpc__ServerName *name = rg_rpc_cluster_server(call->cluster, call->net, &call->arena);
-  gsize host_size = strlen(name->host) + 1;
+  gsize host_size = strlen(name->host_name) + 1;
   Rpc__ServerName *copy = g_malloc(sizeof *copy + host_size);
   *copy = *name;
-  copy->host = memcpy(copy + 1, name->host, host_size);
+  copy->host_name = memcpy(copy + 1, name->host_name, host_size);
   return rg_meta_view_scan(call->store, scan, (RgMetaFormat){describe, copy, g_free, .is_for_rpc = TRUE}, error);
 }
 
@@ -68,6 +69,6 @@ RgSchema *rg_meta_describe(void) {
   return schema;
 }
 
-Rpc__Region *rg_meta_region(RgArena *arena) {
+Rpc__RegionInfo *rg_meta_region(RgArena *arena) {
   return rg_rpc_write_region(arena, RG_META_TABLE, &(RgRegionInfo){.id = 1});
 }

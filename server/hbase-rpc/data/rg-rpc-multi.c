@@ -11,17 +11,17 @@ typedef struct {
   RgRpcCall *call;
   gint64 *next_check_us;
   guint64 nonce_group;
-  const Rpc__RegionActions *request;
-  Rpc__RegionOutcomes *response;
+  const Rpc__RegionAction *request;
+  Rpc__RegionActionResult *response;
   RgRpcRegion region;
   GError *last_error; /* consecutive actions with the same error share one message */
-  Rpc__Pair *last_failure;
+  Rpc__NameBytesPair *last_failure;
 } Part;
 
 /* Takes the nullable @error. */
 static void add_outcome(Part *self, guint32 index, Rpc__Result *result, GError *error) {
-  Rpc__Outcome *outcome = rg_rpc_new(&self->call->arena, &rpc__outcome__descriptor);
-  self->response->outcomes[self->response->n_outcomes++] = outcome;
+  Rpc__ResultOrException *outcome = rg_rpc_new(&self->call->arena, &rpc__result_or_exception__descriptor);
+  self->response->result_or_exception[self->response->n_result_or_exception++] = outcome;
   outcome->index = index;
   outcome->result = result;
   if (error == NULL)
@@ -29,15 +29,15 @@ static void add_outcome(Part *self, guint32 index, Rpc__Result *result, GError *
   if (!g_error_matches(self->last_error, error->domain, error->code) ||
       !g_str_equal(self->last_error->message, error->message))
     self->last_failure = rg_rpc_error_to_pair(error, &self->call->arena);
-  outcome->failure = self->last_failure;
+  outcome->exception = self->last_failure;
   g_clear_error(&self->last_error);
   self->last_error = error;
 }
 
 static void skip_cells(Part *self) {
-  for (gsize i = 0; i < self->request->n_actions; i++) {
-    if (self->request->actions[i]->mutation != NULL)
-      rg_rpc_skip_mutation(self->request->actions[i]->mutation, &self->call->block);
+  for (gsize i = 0; i < self->request->n_action; i++) {
+    if (self->request->action[i]->mutation != NULL)
+      rg_rpc_skip_mutation(self->request->action[i]->mutation, &self->call->block);
   }
 }
 
@@ -58,8 +58,8 @@ static Rpc__Result *run_get(Part *self, const Rpc__Get *get, GError **error) {
 }
 
 static gboolean run_gets(Part *self, GError **error) {
-  for (gsize i = 0; i < self->request->n_actions; i++) {
-    const Rpc__Action *action = self->request->actions[i];
+  for (gsize i = 0; i < self->request->n_action; i++) {
+    const Rpc__Action *action = self->request->action[i];
     if (action->mutation != NULL)
       continue;
     if (!rg_call_check_abandoned(self->call->net, self->next_check_us, error))
@@ -93,18 +93,18 @@ static void write_together(Part *self, Rpc__Action *const *actions, gsize n_acti
 static gsize count_together(Rpc__Action *const *actions, gsize n_actions) {
   gsize count = 0;
   for (guint64 n_cells = 0; count < n_actions && n_cells < CELLS_TOGETHER;) {
-    const Rpc__Mutation *mutation = actions[count++]->mutation;
-    if (mutation != NULL && mutation->type == RG_RPC_APPEND)
+    const Rpc__MutationProto *mutation = actions[count++]->mutation;
+    if (mutation != NULL && mutation->mutate_type == RG_RPC_APPEND)
       break;
-    n_cells += mutation ? mutation->cells_in_block : 0;
+    n_cells += mutation ? mutation->associated_cell_count : 0;
   }
   return count;
 }
 
 /* Once the reply is full it stays so, and so no write overtakes an earlier one. */
 static void run_writes(Part *self) {
-  Rpc__Action *const *action = self->request->actions;
-  for (gsize n_left = self->request->n_actions, count; n_left > 0; action += count, n_left -= count) {
+  Rpc__Action *const *action = self->request->action;
+  for (gsize n_left = self->request->n_action, count; n_left > 0; action += count, n_left -= count) {
     GError *full = NULL;
     count = 1;
     if ((*action)->mutation == NULL)
@@ -122,10 +122,10 @@ static void run_writes(Part *self) {
 /* ---- An atomic change. The client wants an outcome for each action, and reads the result from the first. ---- */
 
 static gboolean run_atomically(Part *self, const Rpc__Condition *condition, GError **error) {
-  gsize n_actions = self->request->n_actions;
-  Rpc__Mutation **parts = rg_arena_new(&self->call->arena, Rpc__Mutation *, n_actions);
+  gsize n_actions = self->request->n_action;
+  Rpc__MutationProto **parts = rg_arena_new(&self->call->arena, Rpc__MutationProto *, n_actions);
   for (gsize i = 0; i < n_actions; i++) {
-    parts[i] = self->request->actions[i]->mutation;
+    parts[i] = self->request->action[i]->mutation;
     if (parts[i] == NULL) {
       skip_cells(self);
       return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "An atomic change can hold only mutations");
@@ -148,11 +148,12 @@ static gboolean run_atomically(Part *self, const Rpc__Condition *condition, GErr
 
 /* Returns FALSE only if the whole call is to end. */
 static gboolean run_part(Part *self, const Rpc__Condition *condition, GError **error) {
-  self->response->outcomes = rg_arena_new(&self->call->arena, Rpc__Outcome *, self->request->n_actions);
+  self->response->result_or_exception =
+      rg_arena_new(&self->call->arena, Rpc__ResultOrException *, self->request->n_action);
   g_autoptr(GError) failure = NULL;
   if (!rg_rpc_region_find(&self->region, self->call, self->request->region, &failure)) {
     skip_cells(self);
-  } else if (self->request->n_actions > 0 && (self->request->atomic || condition != NULL)) {
+  } else if (self->request->n_action > 0 && (self->request->atomic || condition != NULL)) {
     run_atomically(self, condition, &failure);
   } else {
     if (!run_gets(self, error))
@@ -160,14 +161,14 @@ static gboolean run_part(Part *self, const Rpc__Condition *condition, GError **e
     run_writes(self);
   }
   if (failure != NULL)
-    self->response->failure = rg_rpc_error_to_pair(failure, &self->call->arena);
+    self->response->exception = rg_rpc_error_to_pair(failure, &self->call->arena);
   return TRUE;
 }
 
 static gboolean check_size(const Rpc__MultiRequest *request, GError **error) {
   gsize n_actions = 0;
-  for (gsize i = 0; i < request->n_regions; i++)
-    n_actions += MAX(request->regions[i]->n_actions, 1);
+  for (gsize i = 0; i < request->n_region_action; i++)
+    n_actions += MAX(request->region_action[i]->n_action, 1);
   return n_actions <= MAX_ACTIONS ||
          rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A batch can have at most %d actions, not %zu", MAX_ACTIONS, n_actions);
 }
@@ -178,11 +179,12 @@ gboolean rg_rpc_multi(RgRpcCall *call, GError **error) {
   if (!check_size(request, error))
     return FALSE;
   gint64 next_check_us = 0;
-  response->n_regions = request->n_regions;
-  response->regions = rg_arena_new(&call->arena, Rpc__RegionOutcomes *, request->n_regions);
-  for (gsize i = 0; i < request->n_regions; i++) {
-    response->regions[i] = rg_rpc_new(&call->arena, &rpc__region_outcomes__descriptor);
-    Part part = {call, &next_check_us, request->nonce_group, request->regions[i], .response = response->regions[i]};
+  response->n_region_action_result = request->n_region_action;
+  response->region_action_result = rg_arena_new(&call->arena, Rpc__RegionActionResult *, request->n_region_action);
+  for (gsize i = 0; i < request->n_region_action; i++) {
+    response->region_action_result[i] = rg_rpc_new(&call->arena, &rpc__region_action_result__descriptor);
+    Part part = {call, &next_check_us, request->nonce_group, request->region_action[i],
+                 .response = response->region_action_result[i]};
     const Rpc__Condition *condition = part.request->condition ? part.request->condition : request->condition;
     gboolean continues = run_part(&part, condition, error);
     g_clear_error(&part.last_error);

@@ -23,7 +23,7 @@ static gboolean refuse(RgSlice name, GError **error) {
   return rg_rpc_fail(error, RG_RPC_ERROR_NOT_SERVING, "%s is not online: it may have been split or merged", shown);
 }
 
-gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionName *name, GError **error) {
+gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error) {
   *self = (RgRpcRegion){0};
   if (rg_rpc_field_is(name->value, RG_META_REGION) || rg_rpc_field_is(name->value, RG_META_REGION_HASH)) {
     self->table = call->net->table = rg_slice_of_text(RG_META_TABLE);

@@ -17,7 +17,7 @@ typedef struct {
 } RgRpcRegion;
 
 /* Fails with RG_RPC_ERROR_NOT_SERVING unless @name is a current region of an enabled table. */
-gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionName *name, GError **error);
+gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error);
 
 /* Fails with @code unless the region holds @row. */
 gboolean rg_rpc_region_check_row(const RgRpcRegion *self, RgSlice row, RgRpcErrorCode code, GError **error);

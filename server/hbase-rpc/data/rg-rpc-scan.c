@@ -63,7 +63,8 @@ static void make_room(Page *self) {
   self->room = MAX(16, self->room * 4);
   if (self->call->replies_in_blocks) {
     response->cells_per_result = grown(self, response->cells_per_result, sizeof *response->cells_per_result);
-    response->partial_flags = grown(self, response->partial_flags, sizeof *response->partial_flags);
+    response->partial_flag_per_result =
+        grown(self, response->partial_flag_per_result, sizeof *response->partial_flag_per_result);
   } else {
     response->results = grown(self, response->results, sizeof *response->results);
   }
@@ -73,9 +74,10 @@ static void make_room(Page *self) {
 static gboolean add_piece(Page *self, const RgRow *piece, GError **error) {
   Rpc__ScanResponse *response = self->response;
   self->n_whole_rows += !piece->partial;
-  if (self->scanner->joins_pieces && response->n_partial_flags > 0 && response->partial_flags[self->n_results - 1]) {
+  if (self->scanner->joins_pieces && response->n_partial_flag_per_result > 0 &&
+      response->partial_flag_per_result[self->n_results - 1]) {
     response->cells_per_result[self->n_results - 1] += piece->n_cells;
-    response->partial_flags[self->n_results - 1] = piece->partial;
+    response->partial_flag_per_result[self->n_results - 1] = piece->partial;
     return rg_rpc_call_add_cells(self->call, piece, error);
   }
   if (self->n_results == self->room)
@@ -84,7 +86,7 @@ static gboolean add_piece(Page *self, const RgRow *piece, GError **error) {
   if (!self->call->replies_in_blocks)
     return (response->results[response->n_results++] = rg_rpc_call_add_result(self->call, piece, error)) != NULL;
   response->cells_per_result[response->n_cells_per_result++] = piece->n_cells;
-  response->partial_flags[response->n_partial_flags++] = piece->partial;
+  response->partial_flag_per_result[response->n_partial_flag_per_result++] = piece->partial;
   return rg_rpc_call_add_cells(self->call, piece, error);
 }
 
@@ -107,13 +109,13 @@ static gboolean take_row(RgSink *sink, const RgRow *row, GError **error) {
 }
 
 static gint64 heartbeat_us(const RgRpcCall *call, const Rpc__ScanRequest *request) {
-  if (!request->handles_heartbeats || !request->handles_partials)
+  if (!request->client_handles_heartbeats || !request->client_handles_partials)
     return 0;
   return (call->timeout_ms > 0 ? CLAMP(call->timeout_ms / 2, 1, HEARTBEAT_MS) : HEARTBEAT_MS) * (gint64)1000;
 }
 
 static void mark_heartbeat(Page *self, RgSlice reached) {
-  RG_RPC_SET(self->response, heartbeat, TRUE);
+  RG_RPC_SET(self->response, heartbeat_message, TRUE);
   if (!self->scanner->needs_cursor || reached.len == 0)
     return;
   self->response->cursor = rg_rpc_new(&self->call->arena, &rpc__cursor__descriptor);
@@ -148,16 +150,17 @@ static gboolean fill(Page *self, const Rpc__ScanRequest *request, guint max_resu
 static gboolean answer(RgRpcCall *call, Scanner *scanner, gboolean *continues, GError **error) {
   const Rpc__ScanRequest *request = call->request;
   Page page = {{take_row}, call, scanner, .response = call->response};
-  guint max_results = request->has_max_rows ? request->max_rows : !request->close;
-  if (request->rows_left > 0)
-    max_results = MIN(max_results, request->rows_left);
+  guint max_results = request->has_number_of_rows ? request->number_of_rows : !request->close_scanner;
+  if (request->limit_of_rows > 0)
+    max_results = MIN(max_results, request->limit_of_rows);
   *continues = FALSE;
   if (max_results > 0 && !request->renew && !fill(&page, request, max_results, error))
     return FALSE;
 
-  page.response->more_results = request->rows_left == 0 || page.n_whole_rows < request->rows_left;
-  RG_RPC_SET(page.response, more_in_region, scanner->lease.scanner != NULL || !rg_row_buffer_is_empty(&scanner->rest));
-  *continues = page.response->more_results && page.response->more_in_region && !request->close;
+  page.response->more_results = request->limit_of_rows == 0 || page.n_whole_rows < request->limit_of_rows;
+  RG_RPC_SET(page.response, more_results_in_region,
+             scanner->lease.scanner != NULL || !rg_row_buffer_is_empty(&scanner->rest));
+  *continues = page.response->more_results && page.response->more_results_in_region && !request->close_scanner;
   return TRUE;
 }
 
@@ -176,8 +179,8 @@ static gboolean prepare(Scanner *self, RgRpcCall *call, const Rpc__ScanRequest *
 
   gsize asked = request->scan->max_result_size > 0 ? (gsize)request->scan->max_result_size : DEFAULT_PAGE_BYTES;
   self->page_bytes = MIN(asked, MIN(call->net->max_reply_bytes / 4, (gsize)MAX_PAGE_BYTES));
-  self->may_cut_rows = request->handles_partials && !rg_filter_needs_whole_rows(filter);
-  self->needs_cursor = request->scan->needs_cursor;
+  self->may_cut_rows = request->client_handles_partials && !rg_filter_needs_whole_rows(filter);
+  self->needs_cursor = request->scan->need_cursor_result;
   self->joins_pieces = self->may_cut_rows && scan.batch == 0 && call->replies_in_blocks;
   if (self->joins_pieces)
     scan.batch = PIECE_CELLS;
@@ -216,11 +219,11 @@ static gboolean open_scanner(RgRpcCall *call, const Rpc__ScanRequest *request, G
 }
 
 static gboolean check_sequence(Scanner *self, const Rpc__ScanRequest *request, GError **error) {
-  if (!request->has_sequence || request->sequence == self->sequence++)
+  if (!request->has_next_call_seq || request->next_call_seq == self->sequence++)
     return TRUE;
   return rg_rpc_fail(error, RG_RPC_ERROR_OUT_OF_ORDER,
                      "Expected nextCallSeq %" G_GUINT64_FORMAT ", but got %" G_GUINT64_FORMAT ": a reply was lost",
-                     self->sequence - 1, request->sequence);
+                     self->sequence - 1, request->next_call_seq);
 }
 
 static gboolean continue_scanner(RgRpcCall *call, const Rpc__ScanRequest *request, GError **error) {
@@ -229,7 +232,7 @@ static gboolean continue_scanner(RgRpcCall *call, const Rpc__ScanRequest *reques
   RgLeases *leases = call->cluster->leases;
   RgLease *lease = public_id(call, id) == request->scanner_id ? rg_leases_take(leases, call->net, &kind, id) : NULL;
   if (lease == NULL)
-    return (request->close && request->max_rows == 0) ||
+    return (request->close_scanner && request->number_of_rows == 0) ||
            rg_fail(error, RG_ERROR_UNKNOWN_SCANNER,
                    "Unknown scanner %" G_GUINT64_FORMAT ": it has ended or expired, or the server has restarted",
                    request->scanner_id);

@@ -9,7 +9,7 @@ RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 no
 
 /* ---- Adding ---- */
 
-static gboolean read_parts(RgRpcWriter *self, RgRpcWrite *write, Rpc__Mutation *const *parts, gsize n_parts) {
+static gboolean read_parts(RgRpcWriter *self, RgRpcWrite *write, Rpc__MutationProto *const *parts, gsize n_parts) {
   for (gsize i = 0; i < n_parts; i++) {
     if (write->error == NULL)
       rg_rpc_read_mutation(parts[i], &self->call->block, &self->batch, &write->error);
@@ -43,7 +43,8 @@ static gboolean check(const RgRpcWriter *self, RgMutation *mutation, GError **er
          rg_rpc_region_check_row(self->region, mutation->row, RG_RPC_ERROR_WRITE_OUTSIDE_REGION, error);
 }
 
-void rg_rpc_writer_add(RgRpcWriter *self, Rpc__Mutation *const *parts, gsize n_parts, const Rpc__Condition *condition) {
+void rg_rpc_writer_add(RgRpcWriter *self, Rpc__MutationProto *const *parts, gsize n_parts,
+                       const Rpc__Condition *condition) {
   RgRpcWrite *write = &self->writes[self->n_writes++];
   *write = (RgRpcWrite){0};
   RgMutation *mutation = rg_batch_add_row(&self->batch, rg_slice(NULL, 0));

@@ -32,7 +32,8 @@ typedef struct {
 RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 nonce_group, gsize max_writes);
 
 /* Adds one write, made of @n_parts mutations of one row. @condition may be NULL. A refusal is that write's outcome. */
-void rg_rpc_writer_add(RgRpcWriter *self, Rpc__Mutation *const *parts, gsize n_parts, const Rpc__Condition *condition);
+void rg_rpc_writer_add(RgRpcWriter *self, Rpc__MutationProto *const *parts, gsize n_parts,
+                       const Rpc__Condition *condition);
 
 void rg_rpc_writer_commit(RgRpcWriter *self);
 

@@ -91,9 +91,9 @@ static gboolean select_regions(Selection *self, const RgRegionChange *change, GE
 }
 
 /* The master merges by hashes, though region servers know only full names. */
-static Rpc__RegionName hashed_name(const RgLocation *location) {
-  Rpc__RegionName name = location->wire_name;
-  name.form = RG_RPC_HASHED_NAME;
+static Rpc__RegionSpecifier hashed_name(const RgLocation *location) {
+  Rpc__RegionSpecifier name = location->wire_name;
+  name.type = RG_RPC_HASHED_NAME;
   name.value = rg_slice_to_field(rg_region_name_hash(location->name));
   return name;
 }
@@ -135,8 +135,8 @@ static gboolean merge(Selection *self, RgSlice other_name, GError **error) {
     return refuse_unknown(other_name, error);
   if (other != self->first + 1 && self->first != other + 1)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only two regions that are next to each other can be merged");
-  Rpc__RegionName one = hashed_name(self->locations->pdata[self->first]);
-  Rpc__RegionName two = hashed_name(self->locations->pdata[other]), *names[] = {&one, &two};
+  Rpc__RegionSpecifier one = hashed_name(self->locations->pdata[self->first]);
+  Rpc__RegionSpecifier two = hashed_name(self->locations->pdata[other]), *names[] = {&one, &two};
   Rpc__MergeRequest request = RPC__MERGE_REQUEST__INIT;
   request.regions = names;
   request.n_regions = G_N_ELEMENTS(names);
@@ -152,7 +152,8 @@ typedef gboolean Visit(RgMaster *master, RgLocation *location, GError **error);
 static gboolean flush(RgMaster *master, RgLocation *location, GError **error) {
   Rpc__RegionQuestion request = RPC__REGION_QUESTION__INIT;
   request.region = &location->wire_name;
-  RgClusterCall call = {.method = "FlushRegion", .request = &request, &rpc__empty__descriptor, .timeout_ms = FLUSH_MS};
+  RgClusterCall call = {
+      .method = "FlushRegion", .request = &request, &rpc__empty_msg__descriptor, .timeout_ms = FLUSH_MS};
   return rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, error) != NULL;
 }
 
@@ -160,7 +161,7 @@ static gboolean start_compaction(RgMaster *master, RgLocation *location, GError 
   Rpc__CompactRequest request = RPC__COMPACT_REQUEST__INIT;
   request.region = &location->wire_name;
   RG_RPC_SET(&request, major, TRUE);
-  RgClusterCall call = {.method = "CompactRegion", .request = &request, &rpc__empty__descriptor};
+  RgClusterCall call = {.method = "CompactRegion", .request = &request, &rpc__empty_msg__descriptor};
   return rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, error) != NULL;
 }
 

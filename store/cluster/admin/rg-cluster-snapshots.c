@@ -99,7 +99,7 @@ static gboolean delete_snapshot(RgMaster *master, const char *name, const char *
   Rpc__SnapshotQuestion request = RPC__SNAPSHOT_QUESTION__INIT;
   request.snapshot = write_snapshot(master, name, table);
   RgClusterCall call = {
-      .method = "DeleteSnapshot", .request = &request, &rpc__empty__descriptor, .not_idempotent = TRUE};
+      .method = "DeleteSnapshot", .request = &request, &rpc__empty_msg__descriptor, .not_idempotent = TRUE};
   return rg_cluster_call_master(master->cluster, &call, &master->arena, error) != NULL;
 }
 

@@ -6,7 +6,7 @@ enum { PROCEDURE_NOT_FOUND = 0, PROCEDURE_RUNNING = 1 };
 
 void *rg_master_call(RgMaster *self, const char *method, const void *request,
                      const ProtobufCMessageDescriptor *reply_type, GError **error) {
-  static const Rpc__Empty nothing = RPC__EMPTY__INIT;
+  static const Rpc__EmptyMsg nothing = RPC__EMPTY_MSG__INIT;
   RgClusterCall call = {.method = method, .request = request ? request : &nothing, .reply_type = reply_type};
   return rg_cluster_call_master(self->cluster, &call, &self->arena, error);
 }

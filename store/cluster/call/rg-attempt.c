@@ -16,14 +16,14 @@ static gboolean send_call(RgRpcConnection *connection, RgPendingCall *pending, c
   gsize block_size = 0;
   for (guint i = 0; i < call->n_rows; i++)
     block_size += rg_cell_block_size(&call->rows[i]);
-  Rpc__BlockSize block = RPC__BLOCK_SIZE__INIT;
+  Rpc__CellBlockMeta block = RPC__CELL_BLOCK_META__INIT;
   RG_RPC_SET(&block, length, (guint32)block_size);
   Rpc__RequestHeader header = RPC__REQUEST_HEADER__INIT;
   RG_RPC_SET(&header, call_id, retry->context->n_calls++ & G_MAXINT32);
-  RG_RPC_SET(&header, method, rg_slice_to_field(rg_slice_of_text(call->method)));
-  RG_RPC_SET(&header, carries_request, TRUE);
-  RG_RPC_SET(&header, timeout_ms, (guint32)CLAMP(timeout_us / 1000, 1, G_MAXINT32));
-  header.block = block_size > 0 ? &block : NULL;
+  RG_RPC_SET(&header, method_name, rg_slice_to_field(rg_slice_of_text(call->method)));
+  RG_RPC_SET(&header, request_param, TRUE);
+  RG_RPC_SET(&header, timeout, (guint32)CLAMP(timeout_us / 1000, 1, G_MAXINT32));
+  header.cell_block_meta = block_size > 0 ? &block : NULL;
 
   gsize head_size = rg_rpc_frame_head_size(&header, call->request), size = head_size + block_size;
   if (size > MAX_REQUEST_BYTES)
@@ -113,11 +113,11 @@ static void *read_reply(RgAttempt *self, RgArena *arena, GError **error) {
   const Rpc__ResponseHeader *header = take_message(self, &rpc__response_header__descriptor, arena, error);
   if (header == NULL)
     return NULL;
-  const Rpc__Failure *failure = header->failure;
+  const Rpc__ExceptionResponse *failure = header->exception;
   if (failure == NULL)
     return take_message(self, self->reply_type, arena, error);
-  g_propagate_error(error, rg_retryable_of_exception(rg_slice_of_text(failure->class_name),
-                                                     rg_slice_of_text(failure->text), failure->do_not_retry));
+  g_propagate_error(error, rg_retryable_of_exception(rg_slice_of_text(failure->exception_class_name),
+                                                     rg_slice_of_text(failure->stack_trace), failure->do_not_retry));
   return NULL;
 }
 

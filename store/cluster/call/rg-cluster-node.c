@@ -108,18 +108,19 @@ int rg_cluster_node_open_socket(const RgClusterNode *self, const RgRetry *retry,
 
 static GString *write_preamble(RgRpcService service) {
   static const char *const names[] = {"ClientService", "AdminService", "MasterService", "ClientMetaService"};
-  Rpc__Text user = RPC__TEXT__INIT;
-  user.text = (char *)g_get_user_name();
-  Rpc__ClientVersion version = RPC__CLIENT_VERSION__INIT;
+  Rpc__UserInformation user = RPC__USER_INFORMATION__INIT;
+  user.effective_user = (char *)g_get_user_name();
+  Rpc__VersionInfo version = RPC__VERSION_INFO__INIT;
   version.version = CLIENT_VERSION;
   g_autoptr(GBytes) user_bytes = rg_protobuf_pack(&user);
   g_autoptr(GBytes) version_bytes = rg_protobuf_pack(&version);
 
   Rpc__ConnectionHeader header = RPC__CONNECTION_HEADER__INIT;
-  RG_RPC_SET(&header, user, rg_slice_to_field(rg_slice_of_bytes(user_bytes)));
-  RG_RPC_SET(&header, service, rg_slice_to_field(rg_slice_of_text(names[service])));
-  RG_RPC_SET(&header, codec, rg_slice_to_field(rg_slice_of_text(RG_HBASE_PACKAGE "codec.KeyValueCodec")));
-  RG_RPC_SET(&header, client_version, rg_slice_to_field(rg_slice_of_bytes(version_bytes)));
+  RG_RPC_SET(&header, user_info, rg_slice_to_field(rg_slice_of_bytes(user_bytes)));
+  RG_RPC_SET(&header, service_name, rg_slice_to_field(rg_slice_of_text(names[service])));
+  RG_RPC_SET(&header, cell_block_codec_class,
+             rg_slice_to_field(rg_slice_of_text(RG_HBASE_PACKAGE "codec.KeyValueCodec")));
+  RG_RPC_SET(&header, version_info, rg_slice_to_field(rg_slice_of_bytes(version_bytes)));
   g_autoptr(GBytes) header_bytes = rg_protobuf_pack(&header);
 
   guint8 preamble[] = {'H', 'B', 'a', 's', 0, 0x50 /* simple authentication */, 0, 0, 0, 0};

@@ -14,8 +14,8 @@ G_BEGIN_DECLS
 
 /* A region and its server. Share it freely. */
 typedef struct {
-  RgSlice name;              /* in full */
-  Rpc__RegionName wire_name; /* @name, for requests to point to */
+  RgSlice name;                   /* in full */
+  Rpc__RegionSpecifier wire_name; /* @name, for requests to point to */
   RgSlice start;
   RgSlice end;
   gint64 id;

@@ -23,8 +23,8 @@ static RgLocation *copy_location(RgLocation from) {
   self->name = copy_to(&space, from.name);
   self->start = copy_to(&space, from.start);
   self->end = copy_to(&space, from.end);
-  rpc__region_name__init(&self->wire_name);
-  self->wire_name.form = RG_RPC_FULL_NAME;
+  rpc__region_specifier__init(&self->wire_name);
+  self->wire_name.type = RG_RPC_FULL_NAME;
   self->wire_name.value = rg_slice_to_field(self->name);
   return self;
 }
@@ -34,7 +34,7 @@ static GPtrArray *new_locations(void) {
 }
 
 /* Sends @call, until there is a reply. Sets @region, a field of its request, for each attempt. */
-static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionName **region,
+static void *call_meta(const RgLocator *self, RgRetry *retry, const RgClusterCall *call, Rpc__RegionSpecifier **region,
                        RgAttempt *attempt, RgArena *arena, GError **error) {
   for (;;) {
     g_autoptr(RgLocation) meta = rg_locator_find(self, retry, RG_META_TABLE, rg_slice("", 0), RG_LOCATE_AT, error);
@@ -65,9 +65,9 @@ static gboolean fail_unreadable(const RgAttempt *attempt, GError **error) {
   return rg_fail(error, RG_ERROR_IO, "%s sent a row of " RG_META_TABLE " that cannot be read", attempt->node->address);
 }
 
-static Rpc__Columns **one_family(RgArena *arena, const char *family) {
-  Rpc__Columns **columns = rg_arena_new(arena, Rpc__Columns *, 1);
-  columns[0] = rg_rpc_new(arena, &rpc__columns__descriptor);
+static Rpc__Column **one_family(RgArena *arena, const char *family) {
+  Rpc__Column **columns = rg_arena_new(arena, Rpc__Column *, 1);
+  columns[0] = rg_rpc_new(arena, &rpc__column__descriptor);
   columns[0]->family = rg_slice_to_field(rg_slice_of_text(family));
   return columns;
 }
@@ -90,7 +90,7 @@ static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow
   RgSlice info = value_of(row, "regioninfo"), server = value_of(row, "server"), state = value_of(row, "state");
   if (info.len == 0)
     return TRUE;
-  const Rpc__Region *region = rg_rpc_unpack_marked(&rpc__region__descriptor, info, arena);
+  const Rpc__RegionInfo *region = rg_rpc_unpack_marked(&rpc__region_info__descriptor, info, arena);
   if (region == NULL)
     return fail_unreadable(attempt, error);
   if (region->split)
@@ -99,8 +99,8 @@ static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow
   RgClusterNode *node = server.len > 0 ? rg_node_table_get(nodes, server, error) : nodes->unassigned;
   if (node == NULL)
     return FALSE;
-  RgLocation location = {row->key, .start = rg_slice_of_field(region->start), rg_slice_of_field(region->end),
-                         (gint64)region->id, .node = node};
+  RgLocation location = {row->key, .start = rg_slice_of_field(region->start_key), rg_slice_of_field(region->end_key),
+                         (gint64)region->region_id, .node = node};
   location.open = server.len > 0 && (state.len == 0 || rg_slice_equal(state, rg_slice_of_text("OPEN")));
   g_ptr_array_add(self->locations, copy_location(location));
   return TRUE;
@@ -109,16 +109,16 @@ static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow
 static gboolean read_page(MetaScan *self, GError **error) {
   g_auto(RgArena) arena = {0};
   Rpc__Scan scan = RPC__SCAN__INIT;
-  scan.n_columns = 1;
-  scan.columns = one_family(&arena, "info");
-  RG_RPC_SET(&scan, start, rg_slice_to_field(rg_slice_of_string(self->from)));
-  RG_RPC_SET(&scan, start_inclusive, FALSE);
-  RG_RPC_SET(&scan, stop, rg_slice_to_field(rg_slice_of_string(self->to)));
+  scan.n_column = 1;
+  scan.column = one_family(&arena, "info");
+  RG_RPC_SET(&scan, start_row, rg_slice_to_field(rg_slice_of_string(self->from)));
+  RG_RPC_SET(&scan, include_start_row, FALSE);
+  RG_RPC_SET(&scan, stop_row, rg_slice_to_field(rg_slice_of_string(self->to)));
   RG_RPC_SET(&scan, reversed, self->reversed);
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
   request.scan = &scan;
-  RG_RPC_SET(&request, max_rows, self->reversed ? 1 : LIST_PAGE_ROWS);
-  RG_RPC_SET(&request, close, TRUE);
+  RG_RPC_SET(&request, number_of_rows, self->reversed ? 1 : LIST_PAGE_ROWS);
+  RG_RPC_SET(&request, close_scanner, TRUE);
 
   g_auto(RgAttempt) attempt = {0};
   RgClusterCall call = {.method = "Scan", .request = &request, .reply_type = &rpc__scan_response__descriptor};
@@ -128,7 +128,7 @@ static gboolean read_page(MetaScan *self, GError **error) {
     return FALSE;
   guint count = rg_results_count_scanned(reply);
   self->n_rows += count;
-  self->finished = count == 0 || (reply->has_more_in_region && !reply->more_in_region);
+  self->finished = count == 0 || (reply->has_more_results_in_region && !reply->more_results_in_region);
   for (guint i = 0; i < count; i++) {
     RgRow row;
     if (!rg_results_take_scanned(&attempt, reply, i, &arena, &row, NULL) || row.n_cells == 0)
@@ -178,8 +178,8 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
   g_auto(RgArena) arena = {0};
   Rpc__Get get = RPC__GET__INIT;
   get.row = rg_slice_to_field(rg_slice_of_text(table));
-  get.n_columns = 1;
-  get.columns = one_family(&arena, "table");
+  get.n_column = 1;
+  get.column = one_family(&arena, "table");
   Rpc__GetRequest request = RPC__GET_REQUEST__INIT;
   request.get = &get;
 

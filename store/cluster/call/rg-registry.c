@@ -83,7 +83,7 @@ static char *ask_seed(RgRegistry *self, const Query *query, const char *address,
     g_autofree char *znode = g_build_path("/", path, query->znode, NULL);
     message = rg_znode_read(node, znode, query->znode_type, &seed_retry, &arena, error);
   } else {
-    RgClusterCall call = {query->method, rg_rpc_new(&arena, &rpc__empty__descriptor), query->reply_type,
+    RgClusterCall call = {query->method, rg_rpc_new(&arena, &rpc__empty_msg__descriptor), query->reply_type,
                           .not_idempotent = FALSE};
     message = rg_attempt_run(&attempt, node, RG_REGISTRY_SERVICE, &call, 0, &seed_retry, &arena, error);
   }
@@ -154,43 +154,52 @@ static RgClusterNode *ask_for_node(RgRegistry *self, const Query *query, RgRetry
 /* ---- The queries ---- */
 
 static char *address_of(const Rpc__ServerName *name) {
-  return name ? g_strdup_printf("%s:%u", name->host, name->port) : NULL;
+  return name ? g_strdup_printf("%s:%u", name->host_name, name->port) : NULL;
 }
 
 static char *read_id(const void *message) {
-  const char *id = ((const Rpc__Text *)message)->text;
+  const char *id = ((const Rpc__ClusterId *)message)->cluster_id;
   return id[0] != '\0' ? rg_slice_show(rg_slice_of_text(id)) : NULL;
 }
 
 static char *read_master(const void *message) {
-  return address_of(((const Rpc__Server *)message)->name);
+  return address_of(((const Rpc__GetActiveMasterResponse *)message)->server_name);
 }
 
 static char *read_meta_server(const void *message) {
-  if (((const ProtobufCMessage *)message)->descriptor == &rpc__server__descriptor)
+  if (((const ProtobufCMessage *)message)->descriptor == &rpc__get_active_master_response__descriptor)
     return read_master(message);
-  const Rpc__MetaReplicas *replicas = message;
-  for (gsize i = 0; i < replicas->n_entries; i++) {
-    if (replicas->entries[i]->region->replica == 0)
-      return address_of(replicas->entries[i]->server);
+  const Rpc__GetMetaRegionLocationsResponse *replicas = message;
+  for (gsize i = 0; i < replicas->n_meta_locations; i++) {
+    if (replicas->meta_locations[i]->region_info->replica_id == 0)
+      return address_of(replicas->meta_locations[i]->server_name);
   }
   return NULL;
 }
 
 char *rg_registry_cluster_id(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query query = {"cluster id",        "GetClusterId",         &rpc__text__descriptor,
-                              RG_ZNODE_CLUSTER_ID, &rpc__text__descriptor, read_id};
+  static const Query query = {
+      "cluster id", "GetClusterId", &rpc__cluster_id__descriptor, RG_ZNODE_CLUSTER_ID, &rpc__cluster_id__descriptor,
+      read_id};
   return ask(self, &query, retry, error);
 }
 
 RgClusterNode *rg_registry_master(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query query = {"active master", "GetActiveMaster",        &rpc__server__descriptor,
-                              RG_ZNODE_MASTER, &rpc__server__descriptor, read_master};
+  static const Query query = {"active master",
+                              "GetActiveMaster",
+                              &rpc__get_active_master_response__descriptor,
+                              RG_ZNODE_MASTER,
+                              &rpc__get_active_master_response__descriptor,
+                              read_master};
   return ask_for_node(self, &query, retry, error);
 }
 
 RgClusterNode *rg_registry_meta_server(RgRegistry *self, RgRetry *retry, GError **error) {
-  static const Query query = {"server of " RG_META_TABLE, "GetMetaRegionLocations", &rpc__meta_replicas__descriptor,
-                              RG_ZNODE_META_SERVER,       &rpc__server__descriptor, read_meta_server};
+  static const Query query = {"server of " RG_META_TABLE,
+                              "GetMetaRegionLocations",
+                              &rpc__get_meta_region_locations_response__descriptor,
+                              RG_ZNODE_META_SERVER,
+                              &rpc__get_active_master_response__descriptor,
+                              read_meta_server};
   return ask_for_node(self, &query, retry, error);
 }

@@ -15,21 +15,22 @@ static gboolean check_cell(const RgAttempt *attempt, RgRow *row, RgSlice key, co
 
 static RgCell cell_of(const Rpc__Cell *message) {
   return (RgCell){rg_slice_of_field(message->family), rg_slice_of_field(message->qualifier),
-                  rg_slice_of_field(message->value), (gint64)message->timestamp, .type = (RgCellType)message->type};
+                  rg_slice_of_field(message->value), (gint64)message->timestamp,
+                  .type = (RgCellType)message->cell_type};
 }
 
 static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Result *result, RgArena *arena, RgRow *row,
                          GError **error) {
   if (n_in_block > attempt->block.len / LEAST_CELL_BYTES)
     return rg_attempt_fail_malformed(attempt, "it counts more cells than it has", error);
-  guint n_cells = n_in_block + (result ? (guint)result->n_cells : 0);
+  guint n_cells = n_in_block + (result ? (guint)result->n_cell : 0);
   RgCell *cells = rg_arena_new(arena, RgCell, n_cells);
   *row = (RgRow){.cells = cells, .n_cells = n_cells, .partial = result && result->partial};
   for (guint i = 0; i < n_cells; i++) {
     RgSlice key;
     if (i >= n_in_block) {
-      key = rg_slice_of_field(result->cells[i - n_in_block]->row);
-      cells[i] = cell_of(result->cells[i - n_in_block]);
+      key = rg_slice_of_field(result->cell[i - n_in_block]->row);
+      cells[i] = cell_of(result->cell[i - n_in_block]);
     } else if (!rg_cell_block_take(&attempt->block, &key, &cells[i], NULL)) {
       return rg_attempt_fail_malformed(attempt, "a cell is cut short", error);
     }
@@ -40,7 +41,7 @@ static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Resu
 }
 
 gboolean rg_results_take(RgAttempt *attempt, const Rpc__Result *result, RgArena *arena, RgRow *row, GError **error) {
-  return take_row(attempt, result ? (guint32)result->cells_in_block : 0, result, arena, row, error);
+  return take_row(attempt, result ? (guint32)result->associated_cell_count : 0, result, arena, row, error);
 }
 
 gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *reply, guint index, RgArena *arena,
@@ -49,6 +50,6 @@ gboolean rg_results_take_scanned(RgAttempt *attempt, const Rpc__ScanResponse *re
     return rg_results_take(attempt, reply->results[index], arena, row, error);
   if (!take_row(attempt, reply->cells_per_result[index], NULL, arena, row, error))
     return FALSE;
-  row->partial = index < reply->n_partial_flags && reply->partial_flags[index];
+  row->partial = index < reply->n_partial_flag_per_result && reply->partial_flag_per_result[index];
   return TRUE;
 }

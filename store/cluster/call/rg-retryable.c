@@ -50,7 +50,7 @@ GError *rg_retryable_of_exception(RgSlice class_name, RgSlice text, gboolean do_
                        : rg_java_exception_error_new(RG_RETRYABLE, kind, class_name, text);
 }
 
-GError *rg_retryable_of_pair(const Rpc__Pair *failure) {
+GError *rg_retryable_of_pair(const Rpc__NameBytesPair *failure) {
   return rg_retryable_of_exception(rg_slice_of_field(failure->name), rg_slice_of_field(failure->value), FALSE);
 }
 

@@ -44,7 +44,7 @@ static inline gboolean rg_retryable_may_have_run(const GError *error) {
 GError *rg_retryable_of_exception(RgSlice class_name, RgSlice text, gboolean do_not_retry);
 
 /* The same for an exception within the answer to a Multi. */
-GError *rg_retryable_of_pair(const Rpc__Pair *failure);
+GError *rg_retryable_of_pair(const Rpc__NameBytesPair *failure);
 
 /* Returns: (transfer full): RG_ERROR_OUTCOME_UNKNOWN, for a write that met the retryable error @cause. */
 GError *rg_retryable_to_unknown_outcome(const GError *cause);

@@ -143,11 +143,12 @@ static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
   g_auto(RgArena) arena = {0};
   const Rpc__ResponseHeader *header =
       rg_rpc_frame_take(&frame, &rpc__response_header__descriptor, "a refusal", &arena, MAX_REFUSAL_ARENA_BYTES, NULL);
-  if (header == NULL || header->failure == NULL)
+  if (header == NULL || header->exception == NULL)
     return g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "%s refused the connection, and gave no reason",
                        self->address);
-  const Rpc__Failure *failure = header->failure;
-  GError *error = rg_java_exception_to_error(rg_slice_of_text(failure->class_name), rg_slice_of_text(failure->text));
+  const Rpc__ExceptionResponse *failure = header->exception;
+  GError *error = rg_java_exception_to_error(rg_slice_of_text(failure->exception_class_name),
+                                             rg_slice_of_text(failure->stack_trace));
   if (self->has_had_reply) { /* then it may also have carried out the calls that are still unanswered */
     error->domain = RG_RETRYABLE;
     error->code = RG_RETRYABLE_NO_REPLY;

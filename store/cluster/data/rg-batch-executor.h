@@ -15,7 +15,7 @@ typedef struct RgTask RgTask;
 struct RgTask {
   RgSlice row;
   Rpc__Get *get;
-  Rpc__Mutation *parts;
+  Rpc__MutationProto *parts;
   RgRow *cells; /* of each part */
   guint n_parts;
   Rpc__Condition *condition; /* nullable */

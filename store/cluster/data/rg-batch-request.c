@@ -35,23 +35,24 @@ static RgClusterCall write_mutate(const RgTask *task, guint64 nonce_group, RgAre
   return (RgClusterCall){"Mutate", request, &rpc__mutate_response__descriptor, .rows = task->cells, .n_rows = 1};
 }
 
-static void add_action(Rpc__RegionActions *region, guint index, Rpc__Get *get, Rpc__Mutation *part, RgArena *arena) {
-  Rpc__Action *action = region->actions[region->n_actions++] = rg_rpc_new(arena, &rpc__action__descriptor);
+static void add_action(Rpc__RegionAction *region, guint index, Rpc__Get *get, Rpc__MutationProto *part,
+                       RgArena *arena) {
+  Rpc__Action *action = region->action[region->n_action++] = rg_rpc_new(arena, &rpc__action__descriptor);
   RG_RPC_SET(action, index, index);
   action->get = get;
   action->mutation = part;
 }
 
-static Rpc__RegionActions *add_region(Rpc__MultiRequest *request, const RgTask *task, guint n_actions, RgArena *arena) {
-  Rpc__RegionActions *region = rg_rpc_new(arena, &rpc__region_actions__descriptor);
+static Rpc__RegionAction *add_region(Rpc__MultiRequest *request, const RgTask *task, guint n_actions, RgArena *arena) {
+  Rpc__RegionAction *region = rg_rpc_new(arena, &rpc__region_action__descriptor);
   region->region = &task->location->wire_name;
-  region->actions = rg_arena_new(arena, Rpc__Action *, n_actions);
-  return request->regions[request->n_regions++] = region;
+  region->action = rg_arena_new(arena, Rpc__Action *, n_actions);
+  return request->region_action[request->n_region_action++] = region;
 }
 
 static Rpc__MultiRequest *new_multi(guint max_regions, RgArena *arena) {
   Rpc__MultiRequest *request = rg_rpc_new(arena, &rpc__multi_request__descriptor);
-  request->regions = rg_arena_new(arena, Rpc__RegionActions *, max_regions);
+  request->region_action = rg_arena_new(arena, Rpc__RegionAction *, max_regions);
   return request;
 }
 
@@ -60,7 +61,7 @@ static RgClusterCall write_atomic(const RgTask *task, guint64 nonce_group, RgAre
   Rpc__MultiRequest *request = new_multi(1, arena);
   request->condition = task->condition;
   RG_RPC_SET(request, nonce_group, nonce_group);
-  Rpc__RegionActions *region = add_region(request, task, task->n_parts, arena);
+  Rpc__RegionAction *region = add_region(request, task, task->n_parts, arena);
   RG_RPC_SET(region, atomic, TRUE);
   for (guint i = 0; i < task->n_parts; i++)
     add_action(region, i, NULL, &task->parts[i], arena);
@@ -71,7 +72,7 @@ static RgClusterCall write_atomic(const RgTask *task, guint64 nonce_group, RgAre
 static RgClusterCall write_batch(const RgBatchRequest *self, RgArena *arena) {
   Rpc__MultiRequest *request = new_multi(self->n_tasks, arena);
   RgRow *rows = rg_arena_new(arena, RgRow, self->n_tasks);
-  Rpc__RegionActions *region = NULL;
+  Rpc__RegionAction *region = NULL;
   guint n_rows = 0;
   for (guint i = 0; i < self->n_tasks; i++) {
     const RgTask *task = self->tasks[i];
@@ -132,25 +133,25 @@ static gboolean read_single(RgBatchRequest *self, const Rpc__Result *result, gbo
 }
 
 static gboolean read_atomic(RgBatchRequest *self, const Rpc__MultiResponse *reply, GError **error) {
-  if (reply->n_regions != 1)
+  if (reply->n_region_action_result != 1)
     return rg_attempt_fail_malformed(&self->attempt, "it is not for one region", error);
-  const Rpc__RegionOutcomes *region = reply->regions[0];
-  if (region->failure != NULL)
-    return rg_fail_with(error, rg_retryable_of_pair(region->failure));
-  for (gsize i = 0; i < region->n_outcomes; i++) {
-    if (region->outcomes[i]->failure != NULL)
-      return rg_fail_with(error, rg_retryable_of_pair(region->outcomes[i]->failure));
-    if (!take_result(self, self->tasks[0], region->outcomes[i]->result, error))
+  const Rpc__RegionActionResult *region = reply->region_action_result[0];
+  if (region->exception != NULL)
+    return rg_fail_with(error, rg_retryable_of_pair(region->exception));
+  for (gsize i = 0; i < region->n_result_or_exception; i++) {
+    if (region->result_or_exception[i]->exception != NULL)
+      return rg_fail_with(error, rg_retryable_of_pair(region->result_or_exception[i]->exception));
+    if (!take_result(self, self->tasks[0], region->result_or_exception[i]->result, error))
       return FALSE;
   }
   return read_single(self, NULL, reply->has_processed ? reply->processed : region->processed, error);
 }
 
-static gboolean read_outcome(RgBatchRequest *self, const Rpc__Outcome *outcome, GError **error) {
+static gboolean read_outcome(RgBatchRequest *self, const Rpc__ResultOrException *outcome, GError **error) {
   RgTask *task = outcome->index < self->n_tasks ? self->tasks[outcome->index] : NULL;
   if (task == NULL || task->state != RG_TASK_IN_FLIGHT)
     return rg_attempt_fail_malformed(&self->attempt, "it answers an action twice, or one that was not sent", error);
-  g_autoptr(GError) failure = outcome->failure ? rg_retryable_of_pair(outcome->failure) : NULL;
+  g_autoptr(GError) failure = outcome->exception ? rg_retryable_of_pair(outcome->exception) : NULL;
   if (!take_result(self, task, outcome->result, error))
     return FALSE;
   rg_batch_executor_end_attempt(self->executor, task, failure);
@@ -158,14 +159,14 @@ static gboolean read_outcome(RgBatchRequest *self, const Rpc__Outcome *outcome, 
 }
 
 static gboolean read_batch(RgBatchRequest *self, const Rpc__MultiResponse *reply, GError **error) {
-  for (guint i = 0, first = 0, count; i < reply->n_regions && first < self->n_tasks; i++, first += count) {
-    const Rpc__RegionOutcomes *region = reply->regions[i];
+  for (guint i = 0, first = 0, count; i < reply->n_region_action_result && first < self->n_tasks; i++, first += count) {
+    const Rpc__RegionActionResult *region = reply->region_action_result[i];
     count = count_in_region(self, first);
-    for (gsize j = 0; j < region->n_outcomes; j++) {
-      if (!read_outcome(self, region->outcomes[j], error))
+    for (gsize j = 0; j < region->n_result_or_exception; j++) {
+      if (!read_outcome(self, region->result_or_exception[j], error))
         return FALSE;
     }
-    g_autoptr(GError) failure = region->failure ? rg_retryable_of_pair(region->failure) : NULL;
+    g_autoptr(GError) failure = region->exception ? rg_retryable_of_pair(region->exception) : NULL;
     if (failure != NULL)
       fail_unanswered(self, first, count, failure);
   }

@@ -44,12 +44,12 @@ static const RgCell *as_puts(RgArena *arena, const RgCell *cells, guint n_cells)
 
 static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_cells) {
   RgArena *arena = &self->executor->arena;
-  Rpc__Mutation *part = &task->parts[task->n_parts];
+  Rpc__MutationProto *part = &task->parts[task->n_parts];
   RgRow *row = &task->cells[task->n_parts++];
-  *part = (Rpc__Mutation)RPC__MUTATION__INIT;
+  *part = (Rpc__MutationProto)RPC__MUTATION_PROTO__INIT;
   *row = (RgRow){task->row, cells, n_cells, FALSE};
   RG_RPC_SET(part, row, rg_slice_to_field(task->row));
-  RG_RPC_SET(part, type, type_of(cells));
+  RG_RPC_SET(part, mutate_type, type_of(cells));
   if (self->batch->sync)
     RG_RPC_SET(part, durability, RG_RPC_FSYNC_WAL);
   if (cells->type == RG_CELL_DELETE_ROW) {
@@ -57,12 +57,12 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
     row->n_cells = 0;
     return;
   }
-  RG_RPC_SET(part, cells_in_block, n_cells);
+  RG_RPC_SET(part, associated_cell_count, n_cells);
   if (cells->has_ttl) {
     guint8 *ttl = rg_arena_alloc(arena, sizeof cells->ttl_ms);
     rg_counter_encode(cells->ttl_ms, ttl);
-    part->n_attributes = 1;
-    part->attributes = rg_rpc_one_attribute(arena, "_ttl", rg_slice(ttl, sizeof cells->ttl_ms));
+    part->n_attribute = 1;
+    part->attribute = rg_rpc_one_attribute(arena, "_ttl", rg_slice(ttl, sizeof cells->ttl_ms));
   }
   if (rg_rpc_mutation_computes(part)) {
     RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor->cluster));
@@ -89,7 +89,7 @@ static RgTask *add_task(Writer *self, const RgMutation *mutation, const RgCell *
     task->not_idempotent |= is_not_idempotent(&cells[i]);
     n_parts += i > 0 && !can_share_part(&cells[i - 1], &cells[i]);
   }
-  task->parts = rg_arena_new(arena, Rpc__Mutation, n_parts);
+  task->parts = rg_arena_new(arena, Rpc__MutationProto, n_parts);
   task->cells = rg_arena_new(arena, RgRow, n_parts);
   for (guint first = 0, count; first < n_cells; first += count) {
     count = n_parts == 1 ? n_cells : count_part(cells + first, n_cells - first);
@@ -153,7 +153,7 @@ static int compare_rows(const void *a, const void *b) {
 
 static gboolean deletes(const RgTask *task) {
   for (guint i = 0; i < task->n_parts; i++) {
-    if (task->parts[i].type == RG_RPC_DELETE)
+    if (task->parts[i].mutate_type == RG_RPC_DELETE)
       return TRUE;
   }
   return FALSE;
@@ -172,8 +172,8 @@ static void chain_rows(RgBatchExecutor *executor) {
     if (!rg_slice_equal(task->row, after->row))
       continue;
     task->after = after;
-    task->may_share_request =
-        !rg_task_is_unbatchable(task) && !rg_task_is_unbatchable(after) && task->parts->type == after->parts->type;
+    task->may_share_request = !rg_task_is_unbatchable(task) && !rg_task_is_unbatchable(after) &&
+                              task->parts->mutate_type == after->parts->mutate_type;
     task->needs_new_time = !task->may_share_request && deletes(after);
   }
 }
@@ -185,7 +185,7 @@ static gboolean take_result(RgMutation *mutation, const RgTask *task, GError **e
   gboolean computes = FALSE, only_counts = TRUE;
   for (guint i = 0; i < task->n_parts; i++) {
     computes |= rg_rpc_mutation_computes(&task->parts[i]);
-    only_counts &= task->parts[i].type != RG_RPC_APPEND;
+    only_counts &= task->parts[i].mutate_type != RG_RPC_APPEND;
   }
   if (!computes)
     return TRUE;

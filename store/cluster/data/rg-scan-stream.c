@@ -57,8 +57,8 @@ RgScanStream *rg_scan_stream_new(RgCluster *cluster, const char *table, const Rg
   self->scan = scan;
   self->message = rg_rpc_write_scan(&self->arena, scan);
   RG_RPC_SET(self->message, max_result_size, PAGE_BYTES);
-  RG_RPC_SET(self->message, stop, rg_slice_to_field(scan->stop));
-  RG_RPC_SET(self->message, stop_inclusive, scan->stop_inclusive && scan->stop.len > 0);
+  RG_RPC_SET(self->message, stop_row, rg_slice_to_field(scan->stop));
+  RG_RPC_SET(self->message, include_stop_row, scan->stop_inclusive && scan->stop.len > 0);
   self->position = g_string_new(NULL);
   rg_string_assign(self->position, scan->start);
   self->position_inclusive = scan->start_inclusive || scan->start.len == 0;
@@ -81,8 +81,8 @@ static void close_scanner(RgScanStream *self) {
   if (self->is_open) {
     Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
     RG_RPC_SET(&request, scanner_id, self->id);
-    RG_RPC_SET(&request, max_rows, 0);
-    RG_RPC_SET(&request, close, TRUE);
+    RG_RPC_SET(&request, number_of_rows, 0);
+    RG_RPC_SET(&request, close_scanner, TRUE);
     rg_attempt_send_one_way(self->location->node, &(RgClusterCall){.method = "Scan", .request = &request});
   }
   g_clear_pointer(&self->location, rg_location_unref);
@@ -136,11 +136,11 @@ static gboolean send_request(RgScanStream *self, Rpc__ScanRequest *request, cons
   guint64 grown = self->is_long ? (guint64)self->page_rows * PAGE_GROWTH : LEAST_PAGE_ROWS;
   self->page_rows = (guint)MIN(MAX(wanted, grown), G_MAXINT32);
   guint left = rows_left(self);
-  RG_RPC_SET(request, max_rows, left > 0 ? MIN(left, self->page_rows) : self->page_rows);
+  RG_RPC_SET(request, number_of_rows, left > 0 ? MIN(left, self->page_rows) : self->page_rows);
   if (left > 0)
-    RG_RPC_SET(request, rows_left, left);
-  RG_RPC_SET(request, handles_partials, TRUE);
-  RG_RPC_SET(request, handles_heartbeats, TRUE);
+    RG_RPC_SET(request, limit_of_rows, left);
+  RG_RPC_SET(request, client_handles_partials, TRUE);
+  RG_RPC_SET(request, client_handles_heartbeats, TRUE);
   RgClusterCall call = {.method = "Scan", .request = request, .reply_type = &rpc__scan_response__descriptor};
   return rg_attempt_send(&self->next->attempt, self->location->node, RG_CLIENT_SERVICE, &call,
                          rg_retry_read_timeout_us(&self->retry), &self->retry, error);
@@ -153,8 +153,8 @@ static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **
                                    below ? RG_LOCATE_BELOW : RG_LOCATE_AT, error);
   if (self->location == NULL)
     return FALSE;
-  RG_RPC_SET(self->message, start, rg_slice_to_field(position));
-  RG_RPC_SET(self->message, start_inclusive, self->position_inclusive);
+  RG_RPC_SET(self->message, start_row, rg_slice_to_field(position));
+  RG_RPC_SET(self->message, include_start_row, self->position_inclusive);
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
   request.region = &self->location->wire_name;
   request.scan = self->message;
@@ -165,7 +165,7 @@ static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **
 static gboolean continue_scanner(RgScanStream *self, const RgFetch *fetch, GError **error) {
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
   RG_RPC_SET(&request, scanner_id, self->id);
-  RG_RPC_SET(&request, sequence, self->sequence);
+  RG_RPC_SET(&request, next_call_seq, self->sequence);
   if (!send_request(self, &request, fetch, error))
     return FALSE;
   self->sequence++;
@@ -175,8 +175,8 @@ static gboolean continue_scanner(RgScanStream *self, const RgFetch *fetch, GErro
 /* ---- Receiving them ---- */
 
 static void count_whole_rows(RgScanStream *self, const Rpc__ScanResponse *reply) {
-  for (gsize i = 0; i < reply->n_partial_flags; i++)
-    self->n_whole_rows += !reply->partial_flags[i];
+  for (gsize i = 0; i < reply->n_partial_flag_per_result; i++)
+    self->n_whole_rows += !reply->partial_flag_per_result[i];
   for (gsize i = 0; i < reply->n_results; i++)
     self->n_whole_rows += !reply->results[i]->partial;
 }
@@ -192,7 +192,8 @@ static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **
   self->current = page;
   guint count = rg_results_count_scanned(reply);
   self->id = self->is_open ? self->id : reply->scanner_id;
-  self->is_open = reply->more_results && (reply->has_more_in_region ? reply->more_in_region : count > 0);
+  self->is_open =
+      reply->more_results && (reply->has_more_results_in_region ? reply->more_results_in_region : count > 0);
   self->has_had_rows |= count > 0;
   self->finished = !reply->more_results && !self->has_had_rows;
   count_whole_rows(self, reply);

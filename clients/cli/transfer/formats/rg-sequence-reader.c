@@ -169,7 +169,7 @@ static gboolean read_cell(const RgExport__Cell *message, RgSlice key, RgCell *ce
                    .qualifier = rg_slice_of_field(message->qualifier),
                    .value = rg_slice_of_field(message->value),
                    .timestamp = (gint64)message->timestamp,
-                   .type = (RgCellType)message->type};
+                   .type = (RgCellType)message->cell_type};
   gboolean is_marker =
       cell->type >= RG_CELL_DELETE_VERSION && cell->type <= RG_CELL_DELETE_FAMILY && cell->type % 2 == 0;
   if (cell->type != RG_CELL_PUT && !is_marker)
@@ -187,11 +187,11 @@ static gboolean read_result(SequenceReader *self, RgSlice value, RgRow *row, GEr
     result = rg_protobuf_unpack(&rg_export__result__descriptor, message, "a record", &self->arena, G_MAXSIZE, NULL);
   if (result == NULL)
     return rg_fail(error, RG_ERROR_DAMAGED, "it holds no Result: the file is damaged, or from HBase 0.94 or older");
-  RgCell *cells = rg_arena_new(&self->arena, RgCell, result->n_cells);
-  *row = (RgRow){.cells = cells, .n_cells = (guint)result->n_cells};
+  RgCell *cells = rg_arena_new(&self->arena, RgCell, result->n_cell);
+  *row = (RgRow){.cells = cells, .n_cells = (guint)result->n_cell};
   for (guint i = 0; i < row->n_cells; i++) {
-    row->key = rg_slice_of_field(result->cells[0]->row);
-    if (!read_cell(result->cells[i], row->key, &cells[i], error))
+    row->key = rg_slice_of_field(result->cell[0]->row);
+    if (!read_cell(result->cell[i], row->key, &cells[i], error))
       return FALSE;
   }
   return TRUE;

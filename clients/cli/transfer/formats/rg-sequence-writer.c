@@ -24,12 +24,12 @@ static RgExport__Cell *encode_cell(RgArena *arena, RgSlice key, const RgCell *ce
   RgExport__Cell *message = rg_arena_new(arena, RgExport__Cell, 1);
   rg_export__cell__init(message);
   message->has_row = message->has_family = message->has_qualifier = TRUE;
-  message->has_timestamp = message->has_type = message->has_value = message->has_tags = TRUE;
+  message->has_timestamp = message->has_cell_type = message->has_value = message->has_tags = TRUE;
   message->row = rg_slice_to_field(key);
   message->family = rg_slice_to_field(cell->family);
   message->qualifier = rg_slice_to_field(cell->qualifier);
   message->timestamp = (guint64)cell->timestamp;
-  message->type = cell->type;
+  message->cell_type = cell->type;
   message->value = rg_slice_to_field(cell->value);
   if (cell->has_ttl) {
     guint8 tag[RG_TTL_TAG_BYTES] = {0, RG_TTL_TAG_BYTES - 2, RG_TTL_TAG_TYPE};
@@ -44,10 +44,10 @@ static void add_record(SequenceWriter *self, const RgRow *piece) {
   rg_arena_reset(&self->arena);
   RgExport__Result result = RG_EXPORT__RESULT__INIT;
   result.has_stale = result.has_partial = TRUE;
-  result.n_cells = piece->n_cells;
-  result.cells = rg_arena_new(&self->arena, RgExport__Cell *, piece->n_cells);
+  result.n_cell = piece->n_cells;
+  result.cell = rg_arena_new(&self->arena, RgExport__Cell *, piece->n_cells);
   for (guint i = 0; i < piece->n_cells; i++)
-    result.cells[i] = encode_cell(&self->arena, piece->key, &piece->cells[i]);
+    result.cell[i] = encode_cell(&self->arena, piece->key, &piece->cells[i]);
 
   guint8 prefix[RG_MAX_VARINT_BYTES];
   gsize result_size = rg_export__result__get_packed_size(&result);
