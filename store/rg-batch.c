@@ -73,9 +73,36 @@ void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64
   rg_batch_add_cell(self, &marker);
 }
 
+gboolean rg_batch_is_idempotent(const RgBatch *self, const RgMutation *mutation) {
+  const RgCell *cells = rg_batch_cells_of(self, mutation);
+  for (const RgCell *cell = cells; cell < cells + mutation->n_cells; cell++) {
+    gboolean deletes_newest = cell->type == RG_CELL_DELETE_VERSION && cell->timestamp == RG_NOW;
+    if (deletes_newest || cell->type == RG_CELL_INCREMENT || cell->type == RG_CELL_APPEND)
+      return FALSE;
+  }
+  return mutation->condition == NULL;
+}
+
+gboolean rg_batch_report(const RgBatch *self, GError **error) {
+  const GError *first = NULL;
+  for (guint i = 0; i < self->n_mutations; i++) {
+    const GError *failure = self->mutations[i].error;
+    if (failure != NULL && g_error_matches(failure, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN))
+      return rg_fail_with(error, g_error_copy(failure));
+    first = first ? first : failure;
+  }
+  if (first == NULL)
+    return TRUE;
+  for (guint i = 0; i < self->n_mutations && rg_error_can_retry(first); i++) {
+    if (self->mutations[i].applied && !rg_batch_is_idempotent(self, &self->mutations[i]))
+      return rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN,
+                     "Part of the batch was applied, and must not be sent again. The rest failed: %s", first->message);
+  }
+  return rg_fail_with(error, g_error_copy(first));
+}
+
 static gboolean check_cell(const RgCell *cell, RgSlice row, GError **error) {
-  gboolean computed = cell->type == RG_CELL_INCREMENT || cell->type == RG_CELL_APPEND;
-  if (cell->timestamp < 0 && !computed)
+  if (cell->timestamp < 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Timestamp cannot be negative. ts=%" G_GINT64_FORMAT,
                    cell->timestamp);
   if (cell->family.len == 0 && !rg_cell_is_marker(cell))
@@ -92,6 +119,8 @@ gboolean rg_batch_check(const RgBatch *self, GError **error) {
   for (guint i = 0; i < self->n_mutations; i++) {
     const RgMutation *mutation = &self->mutations[i];
     if (!rg_row_key_check(mutation->row, error))
+      return FALSE;
+    if (mutation->time != NULL && !rg_time_range_check(*mutation->time, error))
       return FALSE;
     if (mutation->n_cells == 0)
       return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "No columns to write");

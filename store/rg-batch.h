@@ -29,6 +29,7 @@ typedef struct {
   RgSlice row;
   const RgCondition *condition; /* nullable */
   gboolean puts_follow_deletes; /* puts at RG_NOW get a later time than the deletes, and so stay visible */
+  const RgTimeRange *time;      /* nullable: increments and appends add to the newest version in this range */
   guint first_cell;
   guint n_cells;
 
@@ -67,6 +68,13 @@ void rg_batch_begin_delete(RgBatch *self);
 static inline const RgCell *rg_batch_cells_of(const RgBatch *self, const RgMutation *mutation) {
   return self->cells + mutation->first_cell;
 }
+
+/* Whether applying @mutation twice does what applying it once does. */
+gboolean rg_batch_is_idempotent(const RgBatch *self, const RgMutation *mutation);
+
+/* For a back end, once every outcome is set: fails with the first unknown outcome, or else the first failure. That is
+ * never retryable if sending the batch again would repeat a mutation that is not idempotent. */
+gboolean rg_batch_report(const RgBatch *self, GError **error);
 
 /* The argument checks that the store makes before it writes anything: row keys, timestamps, cell sizes, families of
  * puts, mutations without cells. They fail with RG_ERROR_ILLEGAL_ARGUMENT or RG_ERROR_CELL_TOO_LARGE. */

@@ -22,8 +22,8 @@ typedef enum {
   RG_CELL_DELETE_FAMILY = 14,
   /* Only in writes: */
   RG_CELL_DELETE_ROW = 16, /* a family marker in every family; only the timestamp is read */
-  RG_CELL_INCREMENT = 17,  /* the value is the amount, 8 bytes big-endian; the timestamp is ignored */
-  RG_CELL_APPEND = 18,     /* the timestamp is ignored */
+  RG_CELL_INCREMENT = 17,  /* the value is the amount, 8 bytes big-endian */
+  RG_CELL_APPEND = 18,     /* for both, the timestamp counts only if there is no version to add to */
 } RgCellType;
 
 typedef struct {

@@ -23,7 +23,7 @@ void rg_scan_narrow_to_prefix(RgScan *self, RgSlice prefix, RgArena *arena) {
   }
 }
 
-static gboolean check_time(RgTimeRange time, GError **error) {
+gboolean rg_time_range_check(RgTimeRange time, GError **error) {
   if (time.min >= 0 && time.max >= time.min)
     return TRUE;
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "%s: the time range is [%" G_GINT64_FORMAT ", %" G_GINT64_FORMAT ")",
@@ -33,10 +33,10 @@ static gboolean check_time(RgTimeRange time, GError **error) {
 
 gboolean rg_query_check(const RgQuery *self, GError **error) {
   for (guint i = 0; i < self->n_family_times; i++) {
-    if (!check_time(self->family_times[i].time, error))
+    if (!rg_time_range_check(self->family_times[i].time, error))
       return FALSE;
   }
-  return check_time(self->time, error);
+  return rg_time_range_check(self->time, error);
 }
 
 gboolean rg_scan_check(const RgScan *self, GError **error) {

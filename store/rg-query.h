@@ -33,6 +33,8 @@ typedef struct {
   gint64 max;
 } RgTimeRange;
 
+#define RG_ALL_TIME ((RgTimeRange){0, G_MAXINT64})
+
 typedef struct {
   RgSlice family;
   RgTimeRange time;
@@ -48,7 +50,7 @@ typedef struct {
   gint32 max_versions;
   gint32 store_offset; /* cells to skip in each family */
   gint32 store_limit;  /* cells to return from each family; negative: all */
-  gboolean raw;        /* also return markers and the cells that they hide */
+  gboolean raw;        /* also return markers, the cells that they hide, and those past the family's TTL */
   RgFilter *filter;    /* nullable */
 } RgQuery;
 
@@ -89,6 +91,7 @@ void rg_scan_set_bounds(RgScan *self, RgSlice start, RgSlice stop);
 void rg_scan_narrow_to_prefix(RgScan *self, RgSlice prefix, RgArena *arena);
 
 /* The argument checks that the store makes; they fail with RG_ERROR_ILLEGAL_ARGUMENT. */
+gboolean rg_time_range_check(RgTimeRange time, GError **error);
 gboolean rg_query_check(const RgQuery *self, GError **error);
 gboolean rg_scan_check(const RgScan *self, GError **error);
 

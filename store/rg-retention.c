@@ -50,17 +50,12 @@ gboolean rg_visibility_has_version_marker(const RgVisibility *self, gint64 times
          rg_visibility_marker_counts(self, &markers[at]);
 }
 
-RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell) {
+RgCellState rg_visibility_evaluate_raw(const RgVisibility *self, const RgCell *cell) {
   if (rg_cell_outlived_own_ttl(cell, self->now))
     return RG_STATE_EXPIRED;
   if (cell->timestamp < self->time.min || cell->timestamp >= self->time.max)
     return RG_STATE_OUT_OF_RANGE;
-  if (cell->timestamp < self->oldest_live && self->versions_seen >= self->rules->min_versions)
-    return RG_STATE_EXPIRED;
-  if (cell->type != RG_CELL_PUT)
-    return RG_STATE_MARKER;
-  self->versions_seen++;
-  return RG_STATE_VISIBLE;
+  return cell->type == RG_CELL_PUT ? RG_STATE_VISIBLE : RG_STATE_MARKER;
 }
 
 void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now, const RgCell *markers,

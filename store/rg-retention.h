@@ -91,8 +91,8 @@ static inline RgCellState rg_visibility_evaluate(RgVisibility *self, const RgCel
   return ++self->versions_seen > self->rules->versions ? RG_STATE_EXCESS_VERSION : RG_STATE_VISIBLE;
 }
 
-/* A raw scan ignores deletes and VERSIONS: a cell is visible, a marker, expired or out of range. */
-RgCellState rg_visibility_evaluate_raw(RgVisibility *self, const RgCell *cell);
+/* A raw scan ignores deletes, VERSIONS and the family's TTL: a cell is visible, a marker, expired or out of range. */
+RgCellState rg_visibility_evaluate_raw(const RgVisibility *self, const RgCell *cell);
 
 /* ---- Keeping ---- */
 

@@ -154,7 +154,9 @@ static void add_increments(RgExchange *self, const RgCell *cells, guint n_cells,
 static void add_appends(RgExchange *self, const RgCell *cells, guint n_cells, RgBatch *batch) {
   for (const RgCell *cell = cells; cell < cells + n_cells; cell++) {
     require_qualifier(self, cell);
-    rg_batch_add_cell(batch, cell)->type = RG_CELL_APPEND;
+    RgCell *added = rg_batch_add_cell(batch, cell);
+    added->type = RG_CELL_APPEND;
+    added->timestamp = RG_NOW; /* as in HBase's gateway */
   }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
   guint n_mutations;
   RgRowChange *changes; /* one for each row */
   guint n_changes;
+  gboolean reached_wal; /* so a failure may have left it applied */
 } Writer;
 
 static RgEditor *editor_of_thread(void) {
@@ -49,6 +50,7 @@ static RgRowSet begin_chunk(Writer *self, guint n_left) {
   self->region = rg_table_region(self->table, rg_table_locate(self->table, self->mutations[0]->row));
   self->changes = rg_arena_new(&self->editor->arena, RgRowChange, MIN(n_left, MAX_CHUNK_MUTATIONS));
   self->n_changes = 0;
+  self->reached_wal = FALSE;
   RgRowSet rows = {0};
   for (self->n_mutations = 0; self->n_mutations < n_left; self->n_mutations++) {
     RgSlice row = self->mutations[self->n_mutations]->row;
@@ -134,8 +136,10 @@ static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
   editor->hot_keys = &self->region->hot_keys;
   editor->page_bytes = self->store->options.page_bytes;
   editor->now = rg_clock_now_ms();
-  if (!rg_catalog_check(self->store->catalog, error) || !edit_rows(self, error) ||
-      !rg_db_write(db, editor->batch, error))
+  if (!rg_catalog_check(self->store->catalog, error) || !edit_rows(self, error))
+    return FALSE;
+  self->reached_wal = TRUE;
+  if (!rg_db_write(db, editor->batch, error))
     return FALSE;
   atomic_fetch_add_explicit(&self->region->rows_written, self->n_mutations, memory_order_relaxed);
   rg_region_expect_garbage(self->region, editor->garbage_at_ms);
@@ -148,6 +152,17 @@ static void fail_mutations(RgMutation **mutations, guint count, const GError *ca
     g_clear_pointer(&mutations[i]->result, g_free);
     if (mutations[i]->error == NULL)
       mutations[i]->error = g_error_copy(cause);
+  }
+}
+
+/* A failed append or sync may still have reached the disk, so a retry could apply a mutation twice. */
+static void report_unknown_outcomes(const Writer *self, const GError *cause) {
+  for (guint i = 0; i < self->n_mutations; i++) {
+    RgMutation *mutation = self->mutations[i];
+    if (mutation->applied && !rg_batch_is_idempotent(self->batch, mutation))
+      g_set_error(&mutation->error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN,
+                  "The outcome is unknown: the change may have been applied, so read the row before repeating it. %s",
+                  cause->message);
   }
 }
 
@@ -170,6 +185,8 @@ static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
     committed = rg_db_sync(db, &failure);
   if (!committed) {
     rg_region_prefix_error(region, &failure);
+    if (self->reached_wal)
+      report_unknown_outcomes(self, failure);
     fail_mutations(self->mutations, self->n_mutations, failure);
   }
   return TRUE;
@@ -214,12 +231,5 @@ gboolean rg_local_write(RgStore *store, RgSlice table_name, RgBatch *batch, GErr
     qsort(writer.mutations, batch->n_mutations, sizeof(RgMutation *), compare_mutations);
   write_all(&writer, table_name);
   g_clear_pointer(&writer.table, rg_table_unref);
-
-  for (guint i = 0; i < batch->n_mutations; i++) {
-    if (batch->mutations[i].error != NULL) {
-      g_propagate_error(error, g_error_copy(batch->mutations[i].error));
-      return FALSE;
-    }
-  }
-  return TRUE;
+  return rg_batch_report(batch, error);
 }

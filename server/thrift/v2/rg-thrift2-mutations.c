@@ -40,6 +40,8 @@ static void read_values(RgWireReader *in, RgBatch *batch, RgCellType type) {
     RgCell cell = rg_result_read_cell(in);
     cell.type = type;
     cell.has_ttl = FALSE;
+    if (type == RG_CELL_APPEND)
+      cell.timestamp = RG_NOW; /* as in HBase's gateway */
     rg_batch_add_cell(batch, &cell);
   }
 }

@@ -101,6 +101,24 @@ gboolean rg_cell_stream_next_column(RgCellStream *self, GError **error) {
   return TRUE;
 }
 
+gboolean rg_cell_stream_seek_version(RgCellStream *self, gint64 timestamp, GError **error) {
+  self->page.new_column = FALSE;
+  if (self->head.wide) {
+    RgSlice key = rg_key_set_bound(self->key, self->pages_len, self->page.cell.qualifier, timestamp);
+    if (rg_slice_compare(key, self->cursor->key) > 0) {
+      rg_string_assign(self->column, self->page.cell.qualifier);
+      if (!rg_db_cursor_seek(self->cursor, key, error) || !enter_page(self, error))
+        return FALSE;
+      self->page.new_column = !rg_slice_equal(self->page.cell.qualifier, rg_slice_of_string(self->column));
+    }
+  }
+  while (!self->at_end && !self->page.new_column && self->page.cell.timestamp > timestamp) {
+    if (!rg_cell_stream_next(self, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 void rg_cell_stream_clear(RgCellStream *self) {
   if (self->cursor != NULL) {
     rg_db_cursor_free(self->cursor);

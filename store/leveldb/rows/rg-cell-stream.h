@@ -29,7 +29,7 @@ gboolean rg_cell_stream_open(RgCellStream *self, const RgStoredFamily *family, R
 /* For rg_cell_stream_next(). */
 gboolean rg_cell_stream_turn_page(RgCellStream *self, GError **error);
 
-/* This and the two functions below must not be called once @at_end is set. */
+/* This and the three functions below must not be called once @at_end is set. */
 static inline gboolean rg_cell_stream_next(RgCellStream *self, GError **error) {
   if (G_LIKELY(rg_page_has_more(&self->page)))
     return G_LIKELY(rg_page_read(&self->page)) || rg_page_fail(error);
@@ -41,6 +41,9 @@ gboolean rg_cell_stream_next_column(RgCellStream *self, GError **error);
 
 /* Goes on to the first cell whose qualifier is at least @qualifier, which lies beyond the current one. */
 gboolean rg_cell_stream_seek(RgCellStream *self, RgSlice qualifier, GError **error);
+
+/* Goes on to the first version of the current column at or before @timestamp, or else to the next column. */
+gboolean rg_cell_stream_seek_version(RgCellStream *self, gint64 timestamp, GError **error);
 
 void rg_cell_stream_clear(RgCellStream *self);
 

@@ -163,11 +163,11 @@ static RgSlice or_empty(RgSlice bytes) {
 
 /* ---- Reading ---- */
 
-gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, guint rank, RgCell *found, GError **error) {
+gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, RgTimeRange time, guint rank, RgCell *found, GError **error) {
   RgVisibility visibility;
   rg_cell_list_sort(&self->markers);
-  rg_visibility_begin_family(&visibility, &self->family->rules, (RgTimeRange){0, G_MAXINT64}, self->editor->now,
-                             self->markers.cells, self->markers.len);
+  rg_visibility_begin_family(&visibility, &self->family->rules, time, self->editor->now, self->markers.cells,
+                             self->markers.len);
   *found = (RgCell){.qualifier = or_empty(qualifier), .timestamp = G_MAXINT64};
   RgEditPage *page = page_for(self, qualifier, G_MAXINT64, error);
   if (page == NULL)

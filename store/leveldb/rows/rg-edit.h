@@ -59,8 +59,9 @@ struct RgEdit {
 /* Returns: (transfer none): an edit, or NULL if the head cannot be read. */
 RgEdit *rg_edit_open(RgEditor *editor, const RgStoredFamily *family, RgSlice row, guint64 row_hash, GError **error);
 
-/* Finds the visible version of a column that has @rank newer ones. If there is none, @found has an unset value. */
-gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, guint rank, RgCell *found, GError **error);
+/* Finds the visible version of a column that has @rank newer ones in @time. If there is none, @found has an unset
+ * value. */
+gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, RgTimeRange time, guint rank, RgCell *found, GError **error);
 
 /* Adds a put or a marker with a real timestamp. It replaces a cell of the same column, timestamp and type. */
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error);

@@ -53,7 +53,8 @@ static RgEdit *edit_named(MutationContext *context, RgSlice name, GError **error
 static gboolean check_condition(MutationContext *context, const RgCondition *condition, GError **error) {
   RgCell stored;
   context->checked_edit = edit_named(context, condition->column.family, error);
-  if (!context->checked_edit || !rg_edit_find(context->checked_edit, condition->column.qualifier, 0, &stored, error))
+  if (!context->checked_edit ||
+      !rg_edit_find(context->checked_edit, condition->column.qualifier, RG_ALL_TIME, 0, &stored, error))
     return FALSE;
   context->checked_timestamp = rg_slice_is_set(stored.value) ? stored.timestamp : 0;
   return rg_condition_holds(condition, stored.value, &context->mutation->error);
@@ -98,7 +99,7 @@ static gboolean would_replace_version(const Step *step, gint64 time, gboolean *r
   if (*replaces || edit->family->rules.versions == 1 || edit->added.len > 0)
     return TRUE;
   RgCell newest;
-  if (!rg_edit_find(edit, step->cell.qualifier, 0, &newest, error))
+  if (!rg_edit_find(edit, step->cell.qualifier, RG_ALL_TIME, 0, &newest, error))
     return FALSE;
   *replaces = rg_slice_is_set(newest.value) && newest.timestamp >= time;
   return TRUE;
@@ -143,7 +144,8 @@ static void stamp_put(const MutationContext *context, Step *step, gint64 least) 
 
 static gboolean compute(MutationContext *context, Step *step, GError **error) {
   RgCell old, *cell = &step->cell;
-  if (!rg_edit_find(step->edit, cell->qualifier, 0, &old, error))
+  const RgTimeRange *time = context->mutation->time;
+  if (!rg_edit_find(step->edit, cell->qualifier, time ? *time : RG_ALL_TIME, 0, &old, error))
     return FALSE;
   gboolean present = rg_slice_is_set(old.value);
   RgArena *arena = &context->change->editor->arena;
@@ -166,7 +168,9 @@ static gboolean compute(MutationContext *context, Step *step, GError **error) {
     cell->ttl_ms = old.ttl_ms;
   }
   cell->type = RG_CELL_PUT;
-  stamp_put(context, step, present && old.timestamp > context->put_time ? MIN(old.timestamp + 1, RG_NOW - 1) : 0);
+  step->own_stamp = present || cell->timestamp == RG_NOW;
+  if (step->own_stamp)
+    stamp_put(context, step, present && old.timestamp > context->put_time ? MIN(old.timestamp + 1, RG_NOW - 1) : 0);
   return TRUE;
 }
 
@@ -181,7 +185,7 @@ static gboolean resolve_version(MutationContext *context, Step *step, GHashTable
   g_hash_table_insert(*ranks, column, GUINT_TO_POINTER(rank + 1));
 
   RgCell version;
-  if (!rg_edit_find(step->edit, step->cell.qualifier, rank, &version, error))
+  if (!rg_edit_find(step->edit, step->cell.qualifier, RG_ALL_TIME, rank, &version, error))
     return FALSE;
   step->cell.timestamp = rg_slice_is_set(version.value) ? version.timestamp : context->delete_time;
   step->own_stamp = step->cell.timestamp <= context->delete_time;

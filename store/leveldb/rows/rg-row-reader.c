@@ -11,10 +11,8 @@ typedef struct {
   const RgQuery *query;
   RgVisibility visibility;
   guint wanted; /* the first of the plan's qualifiers that has not been passed yet */
-  gint64 kept_in_column;
-  gint64 kept_in_family;
+  RgFamilyProgress progress;
   RgSlice target; /* for SEEK_COLUMN */
-  guint next_marker;
 } FamilyRead;
 
 static inline RgCell *next_slot(RgRowReader *self) {
@@ -33,7 +31,7 @@ void rg_row_reader_add(RgRowReader *self, const RgCell *cells, guint n_cells) {
 /* Returns NEXT_CELL if the query wants the column. */
 static inline Action begin_column(FamilyRead *self, RgSlice qualifier) {
   rg_visibility_begin_column(&self->visibility);
-  self->kept_in_column = 0;
+  self->progress.kept_in_column = 0;
   if (self->plan->n_qualifiers == 0)
     return NEXT_CELL;
   for (; self->wanted < self->plan->n_qualifiers; self->wanted++) {
@@ -54,9 +52,9 @@ static inline Action end_column(const FamilyRead *self) {
 static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) {
   RgRowReader *reader = self->reader;
   const RgQuery *query = self->query;
-  if (cell->type == RG_CELL_PUT && ++self->kept_in_column > query->max_versions)
+  if (cell->type == RG_CELL_PUT && ++self->progress.kept_in_column > query->max_versions)
     return end_column(self);
-  gint64 rank = self->kept_in_family++ - MAX(query->store_offset, 0);
+  gint64 rank = self->progress.kept_in_family++ - MAX(query->store_offset, 0);
   if (query->store_limit >= 0 && rank >= query->store_limit)
     return NEXT_FAMILY;
   if (rank >= 0) {
@@ -68,7 +66,7 @@ static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) 
     reader->n_cells++;
   }
   /* With a filter, later versions are still offered until it keeps one too many. A raw scan continues for markers. */
-  gboolean column_done = self->kept_in_column >= query->max_versions && reader->filter == NULL && !query->raw;
+  gboolean column_done = self->progress.kept_in_column >= query->max_versions && reader->filter == NULL && !query->raw;
   return column_done ? end_column(self) : NEXT_CELL;
 }
 
@@ -106,9 +104,9 @@ static Action visit_raw(FamilyRead *self, const RgCell *cell) {
 /* A raw scan shows the family's markers among the cells of the empty qualifier. A NULL @cell is the family's end. */
 static Action visit_markers_before(FamilyRead *self, const RgCell *cell) {
   const RgHead *head = &self->reader->stream.head;
-  while (self->next_marker < head->n_markers &&
-         (!cell || rg_cell_compare(&head->markers[self->next_marker], cell) < 0)) {
-    if (visit_raw(self, &head->markers[self->next_marker++]) == NEXT_FAMILY)
+  while (self->progress.next_marker < head->n_markers &&
+         (!cell || rg_cell_compare(&head->markers[self->progress.next_marker], cell) < 0)) {
+    if (visit_raw(self, &head->markers[self->progress.next_marker++]) == NEXT_FAMILY)
       return NEXT_FAMILY;
   }
   return NEXT_CELL;
@@ -151,6 +149,31 @@ static inline gboolean has_enough(const RgRowReader *self, guint enough) {
   return self->n_cells > enough || (enough != G_MAXUINT && rg_row_reader_must_pause(self));
 }
 
+static void pause_at(const FamilyRead *self, const RgPageReader *page, RgRowOffset *offset) {
+  *offset = (RgRowOffset){.family = offset->family,
+                          .qualifier = rg_slice_to_bytes(page->cell.qualifier),
+                          .timestamp = page->cell.timestamp,
+                          .progress = self->progress,
+                          .in_column = !page->new_column,
+                          .versions_seen = self->visibility.versions_seen,
+                          .deleted_to = self->visibility.deleted_to};
+}
+
+/* The stream is at the start of the column in which the read paused. */
+static gboolean resume(FamilyRead *self, const RgRowOffset *offset, GError **error) {
+  RgCellStream *stream = &self->reader->stream;
+  if (offset->in_column) {
+    begin_column(self, stream->page.cell.qualifier);
+    self->visibility.versions_seen = offset->versions_seen;
+    self->visibility.deleted_to = offset->deleted_to;
+    if (!rg_cell_stream_seek_version(stream, offset->timestamp, error))
+      return FALSE;
+  }
+  stream->page.new_column = !offset->in_column;
+  self->progress = offset->progress;
+  return TRUE;
+}
+
 /* Leaves a qualifier in @offset if it stops before the family's end. */
 static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowOffset *offset, guint enough,
                             GError **error) {
@@ -161,18 +184,19 @@ static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowO
   if (!rg_cell_stream_open(stream, plan->family, row, head, from, &self->arena, error))
     return FALSE;
 
-  FamilyRead read = {self, plan, self->plan->query, .kept_in_family = offset->cells_in_family};
-  read.next_marker = resumed ? stream->head.n_markers : 0;
+  FamilyRead read = {self, plan, .query = self->plan->query};
   rg_visibility_begin_family(&read.visibility, &plan->family->rules, plan->time, self->now, stream->head.markers,
                              stream->head.n_markers);
-  while (!stream->at_end) {
-    if (G_UNLIKELY(has_enough(self, enough)) && stream->page.new_column) {
-      if (read.query->raw && visit_markers_before(&read, NULL) == NEXT_FAMILY)
-        return TRUE;
-      offset->qualifier = rg_slice_to_bytes(stream->page.cell.qualifier);
-      offset->cells_in_family = read.kept_in_family;
+  if (resumed != NULL && !resume(&read, offset, error))
+    return FALSE;
+  /* An offset cannot point between a marker and the put of its timestamp. */
+  for (gint64 last_timestamp = -1; !stream->at_end;) {
+    if (G_UNLIKELY(has_enough(self, enough)) &&
+        (stream->page.new_column || stream->page.cell.timestamp != last_timestamp)) {
+      pause_at(&read, &stream->page, offset);
       return TRUE;
     }
+    last_timestamp = stream->page.cell.timestamp;
     Action action = visit(&read, &stream->page);
     if (G_UNLIKELY(self->bytes > self->max_bytes))
       return refuse_large_row(self, row, error);
@@ -193,7 +217,6 @@ gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads
       return FALSE;
     if (offset->qualifier != NULL)
       break;
-    offset->cells_in_family = 0;
   }
   return rg_row_reader_check_filter(self, error);
 }

@@ -8,11 +8,22 @@
 
 G_BEGIN_DECLS
 
-/* Where to resume reading a row; always the start of a column. A zeroed offset is the start of the row. */
+/* How far a family has been read. */
 typedef struct {
-  guint family; /* an index into the plan; at its end the row is finished */
-  gint64 cells_in_family;
-  GBytes *qualifier; /* nullable; owned */
+  gint64 kept_in_family;
+  gint64 kept_in_column;
+  guint next_marker; /* of the head's, in a raw scan */
+} RgFamilyProgress;
+
+/* Where to resume reading a row. A zeroed offset is the start of the row. */
+typedef struct {
+  guint family;      /* an index into the plan; at its end the row is finished */
+  GBytes *qualifier; /* owned; NULL at the start of a family, where the fields below are not read */
+  gint64 timestamp;
+  RgFamilyProgress progress;
+  gboolean in_column;
+  gint64 versions_seen; /* these two as in RgVisibility */
+  gint64 deleted_to;
 } RgRowOffset;
 
 typedef struct {
@@ -46,7 +57,7 @@ static inline gboolean rg_row_reader_must_pause(const RgRowReader *self) {
 /* Gathers cells that were read earlier, and borrows their bytes. */
 void rg_row_reader_add(RgRowReader *self, const RgCell *cells, guint n_cells);
 
-/* Reads from @offset to the end of the row, or of the column in which more than @enough cells have been gathered.
+/* Reads from @offset to the end of the row, or until more than @enough cells have been gathered.
  * @heads has the row's head, or an unset slice, for each family of the plan. */
 gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowOffset *offset, guint enough,
                             GError **error);
