@@ -53,6 +53,8 @@ typedef struct {
   char *fault; /* nullable: why it refuses writes, or all calls */
   char *host;  /* nullable: with @port, its region server in a cluster */
   guint16 port;
+  gboolean automatic;      /* it starts at a boundary that no user chose */
+  gint64 table_created_ms; /* changes when the table is truncated, restored or made again; 0 if unknown */
 } RgRegionInfo;
 
 void rg_region_info_free(RgRegionInfo *self);

@@ -101,6 +101,15 @@ gboolean rg_batch_report(const RgBatch *self, GError **error) {
   return rg_fail_with(error, g_error_copy(first));
 }
 
+gboolean rg_batch_can_repeat(const RgBatch *self) {
+  for (const RgMutation *mutation = self->mutations; mutation < self->mutations + self->n_mutations; mutation++) {
+    if ((mutation->applied || g_error_matches(mutation->error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN)) &&
+        !rg_batch_is_idempotent(self, mutation))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static gboolean check_cell(const RgCell *cell, RgSlice row, GError **error) {
   if (cell->timestamp < 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Timestamp cannot be negative. ts=%" G_GINT64_FORMAT,

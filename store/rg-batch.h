@@ -76,6 +76,9 @@ gboolean rg_batch_is_idempotent(const RgBatch *self, const RgMutation *mutation)
  * never retryable if sending the batch again would repeat a mutation that is not idempotent. */
 gboolean rg_batch_report(const RgBatch *self, GError **error);
 
+/* After a write: whether no mutation that is not idempotent was, or may have been, applied. */
+gboolean rg_batch_can_repeat(const RgBatch *self);
+
 /* The argument checks that the store makes before it writes anything: row keys, timestamps, cell sizes, families of
  * puts, mutations without cells. They fail with RG_ERROR_ILLEGAL_ARGUMENT or RG_ERROR_CELL_TOO_LARGE. */
 gboolean rg_batch_check(const RgBatch *self, GError **error);

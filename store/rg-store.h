@@ -43,7 +43,7 @@ gboolean rg_store_get(RgStore *self, RgSlice table, const RgGet *gets, guint n_g
 /* Applies each mutation of @batch atomically, in order where they share a row, and fills in its outcome.
  * Returns FALSE if any failed, with the first unknown outcome or else the first failure in @error; the others are still
  * applied. If the batch as a whole is refused (its arguments, the table's state), nothing is written and no mutation
- * has an error of its own. */
+ * has an error of its own. @error is retryable only if the whole batch can be repeated. */
 gboolean rg_store_write(RgStore *self, RgSlice table, RgBatch *batch, GError **error);
 
 /* Checks the name and @scan, but does not touch the table before the first fetch.

@@ -29,6 +29,10 @@ struct Region {
   7: i64 rowsWritten
   /** Why it refuses writes, or all calls. */
   8: optional string fault
+  /** It starts at a boundary that no user chose, which changes no answer and may be merged away. */
+  9: bool automatic
+  /** Changes when the table is truncated, restored or made again. 0 if unknown. */
+  10: i64 tableCreatedMs
 }
 
 struct Snapshot {

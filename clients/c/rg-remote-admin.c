@@ -41,7 +41,9 @@ static void *convert_region(const void *object, G_GNUC_UNUSED const char *table)
                            .size_bytes = (guint64)from->sizeBytes,
                            .rows_read = (guint64)from->rowsRead,
                            .rows_written = (guint64)from->rowsWritten,
-                           .fault = g_strdup(from->fault)};
+                           .fault = g_strdup(from->fault),
+                           .automatic = from->automatic,
+                           .table_created_ms = from->tableCreatedMs};
   return region;
 }
 
@@ -91,6 +93,7 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
   if (!need_admin(store, "split, merge, flush or compact regions", error))
     return FALSE;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[change->action], change->table);
+  conn->not_idempotent = change->action == RG_REGION_SPLIT || change->action == RG_REGION_MERGE;
   rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_REGION, change->region);
   if (change->action == RG_REGION_MAJOR_COMPACT)
     rg_wire_write_bool_field(&conn->out, ADM_SWEEP_REGIONS_ARG_BACKGROUND, change->background);
@@ -124,6 +127,7 @@ gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, cons
   if (!need_admin(store, "work with snapshots", error))
     return FALSE;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
+  conn->not_idempotent = TRUE;
   rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_SNAPSHOT, rg_slice_of_text(snapshot));
   if (table != NULL)
     rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_TABLE, rg_slice_of_text(table));

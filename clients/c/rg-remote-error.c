@@ -4,6 +4,7 @@
 #include "store/rg-name.h"
 
 #define INTERNAL_ERROR "Internal error processing "
+#define UNKNOWN_OUTCOME "outcome is unknown" /* HBase has no exception class for it */
 
 /* HBase's client raises some errors with no more than the table's name. */
 static RgErrorCode code_of_bare_message(const char *line, const char *table) {
@@ -36,6 +37,8 @@ GError *rg_remote_error_new(RgSlice message, RgSlice table, RgErrorCode fallback
   RgErrorCode code = name ? code_of_bare_message(line, name) : RG_ERROR_IO;
   if (code == RG_ERROR_IO)
     code = rg_java_exception_find_class(&sentence, fallback);
+  if (code == RG_ERROR_DO_NOT_RETRY && strstr(sentence, UNKNOWN_OUTCOME) != NULL)
+    code = RG_ERROR_OUTCOME_UNKNOWN;
   if (name != NULL && table_sentences[code] != NULL)
     return g_error_new(RG_ERROR, code, "%s%s", name, table_sentences[code]);
   char *whole_schema = code == RG_ERROR_NO_SUCH_FAMILY ? strstr(line, " in region ") : NULL;

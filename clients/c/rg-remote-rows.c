@@ -136,8 +136,8 @@ gboolean rg_remote_get(RgStore *store, RgSlice table, const RgGet *gets, guint n
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "getMultiple", table);
   rg_wire_write_list_field(&conn->out, HB2_GET_MULTIPLE_ARG_TGETS, T_STRUCT, n_gets);
   for (guint i = 0; i < n_gets; i++) {
-    if (gets[i].query.n_family_times > 0 || gets[i].query.raw)
-      return rg_fail(error, RG_ERROR_UNSUPPORTED, "Thrift 2 has raw reads and families' time ranges only in scans");
+    if (gets[i].query.n_family_times > 0)
+      return rg_fail(error, RG_ERROR_UNSUPPORTED, "Thrift 2 has families' time ranges only in scans");
     write_get(&conn->out, &gets[i]);
   }
   if (!rg_thrift_connection_call(conn, T_LIST, error))

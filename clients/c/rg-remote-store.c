@@ -78,7 +78,7 @@ static gboolean probe_admin(RgRemoteStore *self, GError **error) {
   g_autoptr(GError) failure = NULL;
   gboolean answered =
       rg_thrift_connection_call(conn, T_LIST, &failure) || rg_socket_is_quiet(&conn->socket) || conn->unknown_method;
-  self->has_admin = !conn->unknown_method;
+  self->has_admin = self->pool.knows_outcomes = !conn->unknown_method;
   return answered || rg_fail(error, RG_ERROR_IO, "%s", failure->message);
 }
 

@@ -134,6 +134,7 @@ RgSchema *rg_remote_describe_table(RgStore *store, const char *table, GError **e
 gboolean rg_remote_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                 GError **error) {
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "createTable", rg_slice_of_text(schema->name));
+  conn->not_idempotent = TRUE;
   write_schema(&conn->out, schema->name, schema);
   if (n_split_keys > 0)
     rg_wire_write_list_field(&conn->out, HB2_CREATE_TABLE_ARG_SPLIT_KEYS, T_STRING, n_split_keys);
@@ -156,6 +157,7 @@ gboolean rg_remote_change_table(RgStore *store, const char *table, const RgTable
   };
   RgTableAction action = change->action;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
+  conn->not_idempotent = TRUE;
   if (action == RG_TABLE_REPLACE_SCHEMA)
     write_schema(&conn->out, table, change->schema);
   else
@@ -190,6 +192,7 @@ GPtrArray *rg_remote_list_namespaces(RgStore *store, GError **error) {
 
 static gboolean send_namespace(RgStore *store, const char *method, const RgNamespace *space, GError **error) {
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, method, RG_NO_TABLE);
+  conn->not_idempotent = TRUE;
   rg_wire_write_struct_field(&conn->out, HB2_CREATE_NAMESPACE_ARG_NAMESPACE_DESC);
   rg_wire_write_bytes_field(&conn->out, HB2_TNAMESPACE_DESCRIPTOR_NAME, rg_slice_of_text(space->name));
   write_settings(&conn->out, HB2_TNAMESPACE_DESCRIPTOR_CONFIGURATION, space->configuration);
@@ -207,6 +210,7 @@ gboolean rg_remote_replace_namespace(RgStore *store, const RgNamespace *space, G
 
 gboolean rg_remote_delete_namespace(RgStore *store, const char *name, GError **error) {
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "deleteNamespace", RG_NO_TABLE);
+  conn->not_idempotent = TRUE;
   rg_wire_write_bytes_field(&conn->out, HB2_DELETE_NAMESPACE_ARG_NAME, rg_slice_of_text(name));
   return rg_thrift_connection_call(conn, T_VOID, error);
 }

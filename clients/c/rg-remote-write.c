@@ -135,6 +135,7 @@ static void write_row_mutations(RgWireWriter *out, gint16 id, const RgBatch *bat
 static gboolean send_mixed(RgStore *store, RgSlice table, const RgBatch *batch, RgMutation *mutation, GError **error) {
   const RgCondition *condition = mutation->condition;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, condition ? "checkAndMutate" : "mutateRow", table);
+  conn->not_idempotent = !rg_batch_is_idempotent(batch, mutation);
   if (condition != NULL) {
     rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_ROW, mutation->row);
     rg_wire_write_bytes_field(&conn->out, HB2_CHECK_AND_MUTATE_ARG_FAMILY, condition->column.family);
@@ -157,6 +158,7 @@ static gboolean send_one(RgStore *store, RgSlice table, const RgBatch *batch, Rg
   if (kind == KIND_MIXED)
     return send_mixed(store, table, batch, mutation, error);
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[kind], table);
+  conn->not_idempotent = !rg_batch_is_idempotent(batch, mutation);
   rg_wire_write_field(&conn->out, HB2_PUT_ARG_TPUT, T_STRUCT);
   write_part(&conn->out, part_at(batch, mutation, 0));
   gboolean has_result = kind == KIND_INCREMENT || kind == KIND_APPEND;
@@ -213,27 +215,43 @@ static gboolean check_kinds(const RgBatch *batch, GError **error) {
   return TRUE;
 }
 
+/* How many mutations from @first on can share a call. One that is not idempotent goes alone, because the reply to a
+ * failed call does not say which of its rows were applied. */
+static guint count_shared(const RgBatch *batch, guint first, Kind kind) {
+  guint end = first;
+  while (end < batch->n_mutations && kind <= KIND_DELETE && kind_of(batch, &batch->mutations[end]) == kind &&
+         (kind == KIND_PUT || rg_batch_is_idempotent(batch, &batch->mutations[end])))
+    end++;
+  return MAX(end - first, 1);
+}
+
+static void mark_unsent(RgBatch *batch, guint first, const GError *cause) {
+  RgErrorCode code = cause->code == RG_ERROR_OUTCOME_UNKNOWN ? RG_ERROR_IO : (RgErrorCode)cause->code;
+  for (guint i = first; i < batch->n_mutations; i++)
+    batch->mutations[i].error =
+        g_error_new(RG_ERROR, code, "Not sent, as an earlier change failed: %s", cause->message);
+}
+
 gboolean rg_remote_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error) {
   if (!rg_table_name_check(table, error) || !check_kinds(batch, error))
     return FALSE;
-  g_autoptr(GError) first_failure = NULL;
   for (guint first = 0, count; first < batch->n_mutations; first += count) {
     RgMutation *mutations = batch->mutations + first;
-    guint left = batch->n_mutations - first;
     Kind kind = kind_of(batch, mutations);
-    for (count = 1; count < left && kind <= KIND_DELETE && kind_of(batch, &mutations[count]) == kind;)
-      count++;
+    count = count_shared(batch, first, kind);
     g_autoptr(GError) failure = NULL;
     if (count == 1 ? send_one(store, table, batch, mutations, kind, &failure)
                    : send_many(store, table, batch, mutations, count, kind, &failure))
       continue;
-    /* After a failure of unknown outcome, going on could reorder the changes to a row. */
-    if (rg_error_is_table_unavailable(failure) || rg_error_can_retry(failure))
-      count = left;
-    if (first > 0 || !rg_error_is_table_unavailable(failure))
-      set_mutation_errors(store, table, batch, mutations, count, failure);
-    if (first_failure == NULL)
-      first_failure = g_steal_pointer(&failure);
+    if (first == 0 && rg_error_is_table_unavailable(failure))
+      return rg_fail_with(error, g_steal_pointer(&failure));
+    set_mutation_errors(store, table, batch, mutations, count, failure);
+    /* The failed call may yet be applied, so going on could reorder the changes to a row. */
+    if (failure->code == RG_ERROR_OUTCOME_UNKNOWN || rg_error_can_retry(failure) ||
+        rg_error_is_table_unavailable(failure)) {
+      mark_unsent(batch, first + count, failure);
+      break;
+    }
   }
-  return first_failure == NULL || rg_fail_with(error, g_steal_pointer(&first_failure));
+  return rg_batch_report(batch, error);
 }

@@ -63,7 +63,7 @@ void rg_thrift_connection_begin(RgThriftConnection *self, const char *method, Rg
   self->method = method;
   self->table = table;
   self->socket.seen_interrupts = g_atomic_int_get(&self->pool->interrupts);
-  self->unknown_method = self->closed_by_server = FALSE;
+  self->not_idempotent = self->unknown_method = self->closed_by_server = FALSE;
   self->sequence = self->sequence % G_MAXINT32 + 1;
   rg_arena_reset(&self->arena);
   self->out.len = 0;
@@ -73,17 +73,22 @@ void rg_thrift_connection_begin(RgThriftConnection *self, const char *method, Rg
   rg_wire_write_header(&self->out, &(RgWireHeader){rg_slice(method, strlen(method)), T_CALL, self->sequence});
 }
 
+/* The code of a failure that leaves it open whether the call has run. */
+static RgErrorCode unanswered(const RgThriftConnection *self) {
+  return self->not_idempotent ? RG_ERROR_OUTCOME_UNKNOWN : RG_ERROR_IO;
+}
+
 static gboolean explain_failure(RgThriftConnection *self, int failure, GError **error) {
   const char *address = self->pool->route.address, *caveat = "The call may or may not have taken effect";
   self->closed_by_server = self->reply->len == 0 && (failure == ECONNRESET || failure == EPIPE);
-  if (failure == EPROTO && self->socket.tls != NULL)
+  if (failure == EPROTO && self->socket.tls != NULL && !self->not_idempotent)
     return rg_socket_explain_tls(&self->socket, error);
   if (failure == ECANCELED)
-    return rg_fail(error, RG_ERROR_IO, "Interrupted during %s. %s", self->method, caveat);
+    return rg_fail(error, unanswered(self), "Interrupted during %s. %s", self->method, caveat);
   if (failure == ETIME)
-    return rg_fail(error, RG_ERROR_IO, "%s did not answer %s within %u s. %s", address, self->method,
+    return rg_fail(error, unanswered(self), "%s did not answer %s within %u s. %s", address, self->method,
                    self->pool->timeout_s, caveat);
-  return rg_fail(error, RG_ERROR_IO, "Lost the connection to %s during %s. %s", address, self->method, caveat);
+  return rg_fail(error, unanswered(self), "Lost the connection to %s during %s. %s", address, self->method, caveat);
 }
 
 /* Leaves the whole reply in @in. */
@@ -107,7 +112,8 @@ static gboolean exchange(RgThriftConnection *self, GError **error) {
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE, "The reply to %s passes the limit of %d MiB", self->method,
                    RG_MAX_REPLY_BYTES >> 20);
   if (state == RG_MESSAGE_MALFORMED)
-    return rg_fail(error, RG_ERROR_IO, "%s answers in %s: give the port of rowgate, or of HBase's Thrift 2 gateway",
+    return rg_fail(error, unanswered(self),
+                   "%s answers in %s: give the port of rowgate, or of HBase's Thrift 2 gateway",
                    self->pool->route.address,
                    g_str_has_prefix(self->reply->str, "HTTP/") ? "HTTP" : "something other than Thrift");
   self->in = rg_wire_reader(self->reply->str + start, self->message.len, FALSE);
@@ -115,8 +121,8 @@ static gboolean exchange(RgThriftConnection *self, GError **error) {
 }
 
 gboolean rg_thrift_connection_check_reply(const RgThriftConnection *self, GError **error) {
-  return self->in.fault == NULL || rg_fail(error, RG_ERROR_IO, "The reply of %s to %s %s", self->pool->route.address,
-                                           self->method, self->in.fault);
+  return self->in.fault == NULL || rg_fail(error, unanswered(self), "The reply of %s to %s %s",
+                                           self->pool->route.address, self->method, self->in.fault);
 }
 
 /* TIOError and AdminError have the same fields. TIllegalArgument, the second exception, is only for scanner ids. */
@@ -134,7 +140,13 @@ static gboolean read_declared_exception(RgThriftConnection *self, gint16 id, GEr
   RgErrorCode fallback = id > HB2_GET_SCANNER_ROWS_THROWS_IO ? RG_ERROR_UNKNOWN_SCANNER
                          : can_retry                         ? RG_ERROR_IO
                                                              : RG_ERROR_DO_NOT_RETRY;
-  return rg_fail_with(error, rg_remote_error_new(message, self->table, fallback));
+  GError *failure = rg_remote_error_new(message, self->table, fallback);
+  /* HBase's gateway reports the timeouts of its own client as retryable, although the call may have run. */
+  if (failure->code == RG_ERROR_IO && self->not_idempotent && !self->pool->knows_outcomes) {
+    failure->code = RG_ERROR_OUTCOME_UNKNOWN;
+    g_prefix_error(&failure, "The call may or may not have taken effect: ");
+  }
+  return rg_fail_with(error, failure);
 }
 
 static gboolean read_application_exception(RgThriftConnection *self, GError **error) {

@@ -22,6 +22,7 @@ enum { RG_MAX_REPLY_BYTES = 1024 * 1024 * 1024 };
 typedef struct {
   RgRoute route;
   gboolean framed, compact; /* SASL requires the framed transport */
+  gboolean knows_outcomes;  /* a retryable error from this server means that repeating the call is safe */
   guint timeout_s;
   int interrupts; /* atomic: incrementing it cancels the calls in flight */
   RgLock lock;
@@ -34,9 +35,10 @@ void rg_thrift_pool_clear(RgThriftPool *self);
 
 typedef struct {
   RgWireWriter out;
-  RgWireReader in; /* valid until the next call begins */
-  gboolean flag;   /* the result, if it is a bool */
-  RgArena arena;   /* for what is decoded from it */
+  gboolean not_idempotent; /* set it before a call that must not run twice, so that a lost reply says so */
+  RgWireReader in;         /* valid until the next call begins */
+  gboolean flag;           /* the result, if it is a bool */
+  RgArena arena;           /* for what is decoded from it */
 
   /* How the last call failed, if it did: */
   gboolean unknown_method;

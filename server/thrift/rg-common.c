@@ -13,6 +13,8 @@ RgAttributes rg_attributes_read(RgWireReader *in) {
       self.raw = value;
     else if (rg_slice_equal(key, rg_slice_of_text("_even_disabled_")))
       self.even_disabled = value;
+    else if (rg_slice_equal(key, rg_slice_of_text("_rr_")))
+      self.return_results = value;
   }
   return self;
 }
@@ -36,6 +38,11 @@ static gboolean read_flag(const char *name, RgSlice value, gboolean *flag, GErro
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "The attribute %s takes one byte, not %zu", name, value.len);
   *flag = value.len == 1 && value.data[0] != 0;
   return TRUE;
+}
+
+gboolean rg_attributes_want_results(const RgAttributes *self, gboolean *wanted, GError **error) {
+  *wanted = TRUE;
+  return !rg_slice_is_set(self->return_results) || read_flag("_rr_", self->return_results, wanted, error);
 }
 
 gboolean rg_attributes_apply_to_query(const RgAttributes *self, RgQuery *query, GError **error) {
@@ -76,6 +83,7 @@ gboolean rg_thrift_write_actions(RgThriftCall *call, RgBatch *batch, GError **er
     return TRUE;
   for (guint i = 0; i < batch->n_mutations; i++)
     call->n_actions += !batch->mutations[i].applied;
+  call->must_not_repeat = !rg_batch_can_repeat(batch);
   return FALSE;
 }
 

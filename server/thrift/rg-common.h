@@ -13,12 +13,16 @@ typedef struct {
   RgSlice ttl;
   RgSlice raw;
   RgSlice even_disabled;
+  RgSlice return_results;
 } RgAttributes;
 
 RgAttributes rg_attributes_read(RgWireReader *in);
 
 /* Applies `_ttl` to the cells of @batch from @first_cell on, except delete markers. */
 gboolean rg_attributes_apply_to_cells(const RgAttributes *self, RgBatch *batch, guint first_cell, GError **error);
+
+/* Reads `_rr_`, by which an increment or an append can decline its result. */
+gboolean rg_attributes_want_results(const RgAttributes *self, gboolean *wanted, GError **error);
 
 gboolean rg_attributes_apply_to_query(const RgAttributes *self, RgQuery *query, GError **error);
 gboolean rg_attributes_apply_to_scan(const RgAttributes *self, RgScan *scan, GError **error);

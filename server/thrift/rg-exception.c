@@ -56,6 +56,8 @@ static char *describe(const RgThriftCall *call, const GError *error) {
   if (is_batch_failure(call, error))
     return g_strdup_printf("%sFailed %u action%s: %s: %s", call->service->api == RG_API_THRIFT1 ? BATCH_CLASS ": " : "",
                            call->n_actions, call->n_actions == 1 ? "" : "s", class_name, text);
+  if (g_error_matches(error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN) && strstr(text, "outcome is unknown") == NULL)
+    return g_strdup_printf("%s: The outcome is unknown: %s", class_name, text); /* clients look for these words */
   if (is_class_last(call, error))
     return g_strdup_printf("%s (%s)", text, class_name);
   return g_strdup_printf("%s: %s", class_name, text);
@@ -75,7 +77,7 @@ void rg_exception_write(RgThriftCall *call, const RgWireHeader *request, const G
     rg_wire_write_bytes_field(&call->out, HB2_TIOERROR_MESSAGE, rg_slice_of_text(message));
     if (declared == IO_ERROR)
       rg_wire_write_bool_field(&call->out, HB2_TIOERROR_CAN_RETRY,
-                               is_batch_failure(call, error) || rg_error_can_retry(error));
+                               !call->must_not_repeat && (is_batch_failure(call, error) || rg_error_can_retry(error)));
     rg_wire_write_struct_end(&call->out);
     rg_wire_write_struct_end(&call->out);
   }

@@ -88,6 +88,7 @@ struct RgThriftCall {
   const RgMessage *message;
   /* Set it before a step that HBase runs as a batch: a failure in the store is then reported as "Failed n actions". */
   guint n_actions;
+  gboolean must_not_repeat; /* a failed batch has applied something that is not idempotent */
 };
 
 /* An i32 for which 0 and negative numbers all mean "no limit", as 0. */

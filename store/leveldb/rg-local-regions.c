@@ -19,6 +19,8 @@ GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **erro
         .start = rg_slice_to_bytes(region->spec.start),
         .end = rg_slice_to_bytes(region->spec.end),
         .id = region->spec.id,
+        .automatic = region->spec.boundary != RG_BOUNDARY_USER,
+        .table_created_ms = table->created_ms,
         .size_bytes = rg_region_size(region),
         .rows_read = region->rows_read,
         .rows_written = region->rows_written,

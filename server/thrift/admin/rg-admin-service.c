@@ -52,6 +52,8 @@ static gpointer describe_region(gconstpointer item) {
   region->sizeBytes = (gint64)info->size_bytes;
   region->rowsRead = (gint64)info->rows_read;
   region->rowsWritten = (gint64)info->rows_written;
+  region->automatic = info->automatic;
+  region->tableCreatedMs = info->table_created_ms;
   region->fault = string_of(info->fault);
   region->__isset_fault = info->fault != NULL;
   return region;

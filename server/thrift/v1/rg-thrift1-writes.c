@@ -211,7 +211,8 @@ gboolean rg_thrift1_increment(RgThriftCall *call, GError **error) {
 
 /* Increments are not idempotent: a retry would apply the earlier ones twice. */
 static gboolean forbid_retry(guint n_applied, GError **error) {
-  if (n_applied > 0 && rg_error_can_retry(*error) && (*error)->domain == RG_ERROR) {
+  if (n_applied > 0 && rg_error_can_retry(*error) && (*error)->domain != RG_THRIFT_ERROR) {
+    (*error)->domain = RG_ERROR;
     (*error)->code = RG_ERROR_DO_NOT_RETRY;
     g_prefix_error(error, "Increment %u failed, and those before it were applied: ", n_applied + 1);
   }

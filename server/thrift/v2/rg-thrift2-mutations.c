@@ -32,7 +32,7 @@ typedef struct {
   gint64 timestamp;
   gint32 delete_type;
   RgAttributes attributes;
-  gboolean wants_results;
+  gboolean has_return_results, return_results;
 } Change;
 
 static void read_values(RgWireReader *in, RgBatch *batch, RgCellType type) {
@@ -97,7 +97,7 @@ static inline gboolean is_field(const RgWireField *field, gint16 id, ThriftType 
 
 static void read_fields(RgWireReader *in, RgBatch *batch, guint role, Change *change) {
   const FieldIds *ids = &field_ids[role];
-  *change = (Change){.timestamp = RG_NOW, .delete_type = HB2_T_DELETE_TYPE_DELETE_COLUMNS, .wants_results = TRUE};
+  *change = (Change){.timestamp = RG_NOW, .delete_type = HB2_T_DELETE_TYPE_DELETE_COLUMNS};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (is_field(&field, HB2_TPUT_ROW, T_STRING))
       change->row = rg_wire_read_bytes(in);
@@ -112,9 +112,10 @@ static void read_fields(RgWireReader *in, RgBatch *batch, guint role, Change *ch
     else if (is_field(&field, ids->durability, T_I32))
       batch->sync |= rg_wire_read_i32(in) == HB2_T_DURABILITY_FSYNC_WAL;
     else if (is_field(&field, ids->return_results, T_BOOL))
-      change->wants_results = field.flag;
+      change->return_results = field.flag;
     else
       rg_wire_skip_field(in, &field);
+    change->has_return_results |= is_field(&field, ids->return_results, T_BOOL);
   }
   require_fields(in, role, change);
 }
@@ -222,7 +223,8 @@ gboolean rg_thrift2_read_mutation(RgThriftCall *call, RgWireReader *in, guint ro
   if (!read_change(call, in, role, &change, error))
     return FALSE;
   mutation->row = change.row;
-  if (wants_results != NULL)
-    *wants_results = change.wants_results;
-  return TRUE;
+  if (wants_results == NULL || (role != INCREMENT && role != APPEND))
+    return TRUE;
+  *wants_results = change.return_results;
+  return change.has_return_results || rg_attributes_want_results(&change.attributes, wants_results, error);
 }

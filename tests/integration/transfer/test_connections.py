@@ -97,3 +97,10 @@ def test_an_export_that_loses_its_server_has_no_end_mark(server, table):
         result = run("export", "--server", address, table)
     assert result.returncode == 1
     assert '"end"' not in result.stdout
+
+
+def test_the_shell_says_that_a_lost_increment_has_an_unknown_outcome(server, table):
+    with listening(relay(server, lambda call: b"increment" not in call)) as address:
+        result = run("shell", "-n", "--server", address, input=f"incr '{table}', 'r', 'f:n'")
+    assert result.returncode == 1
+    assert "may or may not have taken effect" in result.stdout + result.stderr
