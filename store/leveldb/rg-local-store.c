@@ -5,6 +5,7 @@
  * 4. Regions open on first use, and LevelDB then replays their WALs. A damaged region does not stop the others. */
 #include "store/leveldb/rg-local-store-private.h"
 
+#include "base/rg-path.h"
 #include "store/leveldb/rows/rg-page.h"
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions. */
@@ -104,6 +105,8 @@ static const RgStoreMethods methods = {
 };
 
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error) {
+  if (!rg_path_check_local(dir, error))
+    return NULL;
   RgLocalStore *self = g_new0(RgLocalStore, 1);
   g_autoptr(RgStore) store = &self->base;
   store->methods = &methods;

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/rg-path.h"
 #include "clients/cli/transfer/rg-copy.h"
+#include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/leveldb/rg-local-store.h"
 
@@ -17,6 +19,7 @@ enum { STORE_MEMORY_BYTES = 128 * 1024 * 1024 };
 
 static RgEndpoint endpoint = {.is_thrift_only = TRUE};
 static int jobs = RG_DEFAULT_JOBS;
+static gboolean partial;
 
 static const RgTransferUsage usage = {
     "DEST",
@@ -28,6 +31,7 @@ static const RgTransferUsage usage = {
 
 static const GOptionEntry entries[] = {
     {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
+    {"partial", 0, 0, G_OPTION_ARG_NONE, &partial, "Succeed even if this client may not read every table", NULL},
     {0},
 };
 
@@ -76,23 +80,23 @@ static gboolean publish(const char *dest, const char *work_dir, GError **error) 
 
 static gboolean copy_all_tables(RgStore *from, const char *work_dir, GError **error) {
   g_autoptr(RgStore) to = rg_local_store_open(work_dir, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
-  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .markers = TRUE};
+  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .is_backup = TRUE, .all_tables = TRUE};
   g_autoptr(GPtrArray) schemas = to ? rg_store_list_tables(from, error) : NULL;
   if (schemas == NULL || !rg_copy_namespaces(&copy, NULL, error))
     return FALSE;
   for (guint i = 0; i < schemas->len; i++) {
-    if (!rg_copy_run_step(&copy, schemas->pdata[i], rg_copy_table, "backed up"))
+    if (!rg_copy_table(&copy, ((RgSchema *)schemas->pdata[i])->name))
       return rg_fail(error, RG_ERROR_IO, "the backup is unfinished, and cannot be used");
   }
   return TRUE;
 }
 
-/* The server silently omits from its lists the tables that a client may not read. To detect that, describe a table
- * in a namespace that does not exist: only a client with read permission on everything is not denied access. */
-static gboolean may_read_everything(RgStore *from) {
-  g_autoptr(GError) error = NULL;
-  g_autoptr(RgSchema) found = rg_store_describe_table(from, rg_slice_of_text("rowgate_backup_probe:none"), &error);
-  return found != NULL || !g_error_matches(error, RG_ERROR, RG_ERROR_ACCESS_DENIED);
+/* The server has no call that reads a snapshot. */
+static void warn_of_snapshots(RgStore *from) {
+  g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(from, NULL);
+  for (guint i = 0; snapshots != NULL && i < snapshots->len; i++)
+    rg_transfer_warn("the snapshot %s is not in the backup, which holds only tables. To keep it, clone it first",
+                     ((RgSnapshotInfo *)snapshots->pdata[i])->name);
 }
 
 int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
@@ -107,12 +111,17 @@ int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
   if (from != NULL && error == NULL && *dest == '\0')
     g_set_error(&error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "DEST is an empty name");
   g_autofree char *work_dir = g_build_filename(dest, UNFINISHED, NULL);
-  if (error != NULL || !make_work_dir(dest, work_dir, &error) || !copy_all_tables(from, work_dir, &error) ||
-      !publish(dest, work_dir, &error))
+  if (error != NULL || !rg_path_check_local(dest, &error) || !make_work_dir(dest, work_dir, &error) ||
+      !copy_all_tables(from, work_dir, &error) || !publish(dest, work_dir, &error))
     return rg_transfer_fail(error);
-  const char *extent = may_read_everything(from)
-                           ? "is complete"
-                           : "holds only the tables that this client may read, as it lacks the right 'read' on '*'";
-  printf("The backup %s: `rowgate serve --data %s` opens it.\n", extent, dest);
-  return EXIT_SUCCESS;
+  warn_of_snapshots(from);
+  gboolean is_complete = rg_may_read_every_table(from);
+  printf("The backup %s: `rowgate serve --data %s` opens it.\n",
+         is_complete ? "is complete"
+                     : "holds only the tables that this client may read, as it lacks the right 'read' on '*'",
+         dest);
+  if (is_complete || partial)
+    return EXIT_SUCCESS;
+  rg_transfer_warn("tables may be missing. If that is intended, say --partial");
+  return EXIT_FAILURE;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "clients/cli/transfer/rg-copy.h"
+#include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
 static RgEndpoint source = {.side = "from"}, destination = {.side = "to"};
@@ -44,14 +45,8 @@ static GPtrArray *describe_tables(RgStore *store, char **names, GError **error) 
 }
 
 static gboolean process_table(const RgCopy *copy, const RgSchema *schema) {
-  if (!schema->enabled && !rg_store_supports(copy->from, RG_STORE_DISABLED_TABLES)) {
-    rg_transfer_warn("%s: it is disabled, and HBase cannot read a disabled table. Enable it, and run this again",
-                     schema->name);
-    return FALSE;
-  }
-  if (!verify_only && !rg_copy_run_step(copy, schema, rg_copy_table, "copied"))
-    return FALSE;
-  return !(verify || verify_only) || rg_copy_run_step(copy, schema, rg_verify_table, "verified");
+  return (verify_only || rg_copy_table(copy, schema->name)) &&
+         (!(verify || verify_only) || rg_verify_table(copy, schema->name));
 }
 
 int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
@@ -67,6 +62,7 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
       .from = from,
       .to = to,
       .jobs = (guint)jobs,
+      .all_tables = argv[1] == NULL,
       .compare_ttls = rg_store_supports(from, RG_STORE_CELL_TTLS) && rg_store_supports(to, RG_STORE_CELL_TTLS)};
   if (!verify_only && !rg_copy_namespaces(&copy, argv[1] ? schemas : NULL, &error))
     return rg_transfer_fail(error);
@@ -74,6 +70,12 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
   guint n_failed = 0;
   for (guint i = 0; i < schemas->len; i++)
     n_failed += !process_table(&copy, schemas->pdata[i]);
+  if (!rg_store_supports(from, RG_STORE_CELL_TTLS))
+    rg_transfer_warn("the source does not tell a cell's own TTL, so cells that have one are copied without it");
+  if (copy.all_tables && !rg_may_read_every_table(from)) {
+    rg_transfer_warn("tables may be missing, as this client lacks the right 'read' on '*'. Name those that you want");
+    return EXIT_FAILURE;
+  }
   if (n_failed > 0)
     rg_transfer_warn("%u of %u tables failed. It is safe to run this again", n_failed, schemas->len);
   else

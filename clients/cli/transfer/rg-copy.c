@@ -4,10 +4,13 @@
 
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-loader.h"
+#include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-target.h"
 #include "clients/cli/transfer/rg-transfer.h"
+#include "store/rg-alter.h"
+#include "store/rg-retention.h"
 
-enum { CELLS_PER_UPDATE = 10000 };
+enum { CELLS_PER_UPDATE = 10000, MAX_ATTEMPTS = 5 };
 
 /* The copy or the comparison of one table. Threads take the key ranges between @splits in turn. */
 typedef struct Job Job;
@@ -16,6 +19,7 @@ struct Job {
   const RgSchema *schema;
   const GPtrArray *splits;
   gboolean (*run_range)(const Job *self, const RgScan *scan, GError **error);
+  gboolean markers; /* also copy delete markers, and the cells that they hide */
   RgProgress *progress;
   RgScan scan;
 
@@ -80,7 +84,7 @@ static gboolean run_job(Job *self, GError **error) {
   self->scan.batch = RG_CELLS_PER_PIECE;
   self->scan.even_disabled = TRUE;
   self->scan.query.max_versions = G_MAXINT32;
-  self->scan.query.raw = self->copy->markers;
+  self->scan.query.raw = self->markers;
   pthread_t threads[RG_MAX_JOBS];
   guint n_others = 0, max_others = MIN(self->copy->jobs - 1, self->splits->len);
   while (n_others < max_others && pthread_create(&threads[n_others], NULL, run_ranges, self) == 0)
@@ -122,6 +126,11 @@ static gboolean check_families(const RgSchema *source, const RgSchema *destinati
     g_autofree char *name = rg_slice_show(rg_slice_of_text(family->name));
     if (other == NULL)
       return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "the destination has this table without the family '%s'", name);
+    RgKeepDeleted kept = rg_retention_of(family).keep_deleted, kept_there = rg_retention_of(other).keep_deleted;
+    if (kept != RG_KEEP_DELETED_NO && kept_there != kept && kept_there != RG_KEEP_DELETED_YES)
+      return rg_fail(error, RG_ERROR_CONSTRAINT,
+                     "the destination would lose cells: KEEP_DELETED_CELLS of its family '%s' is not the source's",
+                     name);
     for (gsize k = 0; k < G_N_ELEMENTS(keys); k++) {
       gint64 wanted = rg_settings_get_number(family->attributes, keys[k], 0);
       gint64 found = rg_settings_get_number(other->attributes, keys[k], 0);
@@ -139,26 +148,89 @@ static gboolean check_families(const RgSchema *source, const RgSchema *destinati
  * made writable. If the source is not in that state, someone protected the destination on purpose, and the copy
  * fails. */
 static gboolean reuse_table(RgTarget *target, const RgSchema *source, GError **error) {
-  target->read_only = rg_settings_get_flag(source->attributes, "READONLY", FALSE);
   if (!target->schema->enabled && source->enabled)
     return rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED, "it is disabled at the destination");
-  if (rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE) && !target->read_only)
+  if (rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE) &&
+      !rg_settings_get_flag(source->attributes, "READONLY", FALSE))
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "it is READONLY at the destination");
-  return check_families(source, target->schema, error) && rg_target_make_writable(target, error);
+  return check_families(source, target->schema, error) && rg_target_reuse(target, source, error);
 }
 
-gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error) {
-  g_autoptr(GPtrArray) splits = rg_list_splits(self->from, schema->name, error);
-  g_autoptr(RgTarget) target = splits ? rg_target_open(self->to, schema->name, error) : NULL;
+static gboolean change_table(RgStore *store, const char *table, RgTableAction action, GError **error) {
+  return rg_store_change_table(store, rg_slice_of_text(table), &(RgTableChange){.action = action}, error);
+}
+
+/* Markers would delete cells that an existing table already has, so it gets them only if reads depend on them. */
+static gboolean prepare_target(RgTarget *target, const RgSource *source, gboolean is_new, GError **error) {
+  gboolean needs_markers = rg_source_keeps_deleted_cells(source);
+  target->takes_markers = (is_new || needs_markers) && rg_source_can_copy_markers(source, target->store);
+  if (needs_markers && !target->takes_markers)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED,
+                   "with both KEEP_DELETED_CELLS and NEW_VERSION_BEHAVIOR, its deleted cells cannot be copied from or "
+                   "to HBase. Export and import it to move the others");
+  return target->schema ? reuse_table(target, source->schema, error)
+                        : rg_target_create(target, source->schema, source->user_splits, error);
+}
+
+/* One pass over the table. Sets @created if it made the table at the destination. */
+static gboolean copy_once(const RgCopy *self, const RgSource *source, gboolean *created, RgProgress *progress,
+                          GError **error) {
+  const RgSchema *schema = source->schema;
+  if (!schema->enabled && !rg_store_supports(self->from, RG_STORE_DISABLED_TABLES))
+    return rg_fail(error, RG_ERROR_TABLE_NOT_ENABLED,
+                   "it is disabled, and HBase cannot read a disabled table. Enable it, and run this again");
+  g_autoptr(RgTarget) target = rg_target_open(self->to, schema->name, error);
   if (target == NULL)
     return FALSE;
-  gboolean ready =
-      target->schema ? reuse_table(target, schema, error) : rg_target_create(target, schema, splits, error);
-  if (!ready || !run_job(&(Job){self, schema, splits, copy_range, .progress = progress}, error) ||
-      !rg_target_finish(target, error))
+  gboolean is_new = *created || target->schema == NULL;
+  if (!prepare_target(target, source, is_new, error))
     return FALSE;
-  return schema->enabled || rg_store_change_table(self->to, rg_slice_of_text(schema->name),
-                                                  &(RgTableChange){.action = RG_TABLE_DISABLE}, error);
+  *created = is_new;
+  return run_job(&(Job){self, schema, source->boundaries, copy_range, target->takes_markers, .progress = progress},
+                 error) &&
+         rg_target_finish(target, error);
+}
+
+/* Makes the destination ready for another pass, after the source has undergone @change. */
+static gboolean follow_change(const RgCopy *self, const RgSource *old, RgSourceChange change, gboolean created,
+                              GError **error) {
+  const char *table = old->schema->name;
+  if (self->is_backup)
+    return !created || (change_table(self->to, table, RG_TABLE_DISABLE, error) &&
+                        change_table(self->to, table, RG_TABLE_DELETE, error));
+  if (change != RG_SOURCE_ALTERED)
+    return rg_fail(error, RG_ERROR_CONSTRAINT,
+                   "it was %s during the copy, so the destination may have rows that the source no longer has",
+                   rg_source_change_name(change));
+  if (!created)
+    return TRUE;
+  g_autoptr(RgSchema) current = rg_store_describe_table(self->from, rg_slice_of_text(table), error);
+  return current != NULL && rg_alter_table(self->to, table, old->schema, current, error);
+}
+
+/* A pass counts only if the table is the same after it as before. */
+static gboolean copy_table(const RgCopy *self, const char *table, RgProgress *progress, GError **error) {
+  gboolean created = FALSE;
+  for (guint attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    g_autoptr(RgSource) source = rg_source_open(self->from, table, error);
+    if (source == NULL)
+      return FALSE;
+    g_autoptr(GError) failure = NULL;
+    gboolean copied = copy_once(self, source, &created, progress, &failure);
+    RgSourceChange change;
+    gboolean checked = rg_source_check(source, &change, copied ? &failure : NULL);
+    if (failure != NULL && (!checked || change == RG_SOURCE_UNCHANGED))
+      return rg_fail_with(error, g_steal_pointer(&failure));
+    if (change == RG_SOURCE_UNCHANGED)
+      return source->schema->enabled || change_table(self->to, table, RG_TABLE_DISABLE, error);
+    if (!follow_change(self, source, change, created, error))
+      return FALSE;
+    if (change != RG_SOURCE_DROPPED)
+      rg_transfer_warn("%s: it was %s meanwhile, and is read again", table, rg_source_change_name(change));
+    created = created && !self->is_backup;
+    rg_progress_start(progress, table);
+  }
+  return rg_fail(error, RG_ERROR_BUSY, "it changed during each of %d attempts", MAX_ATTEMPTS);
 }
 
 /* One side of a comparison. The two stores may cut a row into different pieces, so they are compared cell by cell. */
@@ -223,27 +295,45 @@ static gboolean verify_range(const Job *job, const RgScan *scan, GError **error)
   return FALSE;
 }
 
-gboolean rg_verify_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error) {
-  g_autoptr(RgSchema) other = rg_store_describe_table(self->to, rg_slice_of_text(schema->name), error);
-  g_prefix_error(error, "at the destination, ");
-  if (other == NULL || !check_families(schema, other, error))
+static gboolean verify_table(const RgCopy *self, const char *table, RgProgress *progress, GError **error) {
+  g_autoptr(RgSource) source = rg_source_open(self->from, table, error);
+  if (source == NULL)
     return FALSE;
-  g_autoptr(GPtrArray) splits = rg_list_splits(self->from, schema->name, error);
-  return splits != NULL && run_job(&(Job){self, schema, splits, verify_range, .progress = progress}, error);
+  g_autoptr(RgSchema) other = rg_store_describe_table(self->to, rg_slice_of_text(table), error);
+  g_prefix_error(error, "at the destination, ");
+  return other != NULL && check_families(source->schema, other, error) &&
+         run_job(&(Job){self, source->schema, source->boundaries, verify_range, .progress = progress}, error);
 }
 
-gboolean rg_copy_run_step(const RgCopy *self, const RgSchema *schema,
-                          gboolean (*step)(const RgCopy *, const RgSchema *, RgProgress *, GError **),
-                          const char *done) {
-  RgProgress progress;
-  rg_progress_start(&progress, schema->name);
+static gboolean is_dropped(RgStore *store, const char *table) {
   g_autoptr(GError) error = NULL;
-  gboolean ok = step(self, schema, &progress, &error);
+  g_autoptr(RgSchema) schema = rg_store_describe_table(store, rg_slice_of_text(table), &error);
+  return g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND);
+}
+
+static gboolean run_step(const RgCopy *self, const char *table,
+                         gboolean (*step)(const RgCopy *, const char *, RgProgress *, GError **), const char *done) {
+  RgProgress progress;
+  rg_progress_start(&progress, table);
+  g_autoptr(GError) error = NULL;
+  gboolean ok = step(self, table, &progress, &error);
+  gboolean is_gone =
+      self->all_tables && g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) && is_dropped(self->from, table);
   g_autofree char *totals = rg_progress_finish(&progress);
   if (ok)
-    printf("%s: %s %s\n", schema->name, done, totals);
+    printf("%s: %s %s\n", table, done, totals);
+  else if (is_gone)
+    printf("%s: not %s, as it was dropped meanwhile\n", table, done);
   else
-    rg_transfer_warn("%s: %s", schema->name, error->message);
+    rg_transfer_warn("%s: %s", table, error->message);
   fflush(stdout);
-  return ok;
+  return ok || is_gone;
+}
+
+gboolean rg_copy_table(const RgCopy *self, const char *table) {
+  return run_step(self, table, copy_table, self->is_backup ? "backed up" : "copied");
+}
+
+gboolean rg_verify_table(const RgCopy *self, const char *table) {
+  return run_step(self, table, verify_table, "verified");
 }

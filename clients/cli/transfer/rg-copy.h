@@ -11,23 +11,20 @@ G_BEGIN_DECLS
 typedef struct {
   RgStore *from, *to;
   guint jobs;            /* from 1 to RG_MAX_JOBS */
-  gboolean markers;      /* also copy delete markers, and the cells that they hide */
+  gboolean is_backup;    /* nobody else uses the destination, so a table can be dropped there and begun again */
+  gboolean all_tables;   /* so one that is dropped before its turn is no loss */
   gboolean compare_ttls; /* both stores report the TTL of each cell */
 } RgCopy;
 
 /* Creates the namespaces that the destination lacks: those of @schemas, or all if @schemas is NULL. */
 gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError **error);
 
-/* @schema is the source table's. If the destination table exists, it must have the same families; its cells are
- * kept. */
-gboolean rg_copy_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error);
+/* These print the totals, or else the error. */
+
+/* If the destination has the table, it must have the same families; its cells are kept. */
+gboolean rg_copy_table(const RgCopy *self, const char *table);
 
 /* Fails, naming a difference, unless both sides have the same families and the same cells. */
-gboolean rg_verify_table(const RgCopy *self, const RgSchema *schema, RgProgress *progress, GError **error);
-
-/* Runs rg_copy_table() or rg_verify_table() as @step. Prints the word @done and the totals, or else the error. */
-gboolean rg_copy_run_step(const RgCopy *self, const RgSchema *schema,
-                          gboolean (*step)(const RgCopy *, const RgSchema *, RgProgress *, GError **),
-                          const char *done);
+gboolean rg_verify_table(const RgCopy *self, const char *table);
 
 G_END_DECLS

@@ -9,7 +9,7 @@
 #include "clients/cli/transfer/formats/rg-writer.h"
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-progress.h"
-#include "clients/cli/transfer/rg-target.h"
+#include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/filter/rg-filter.h"
 
@@ -156,18 +156,40 @@ static gboolean find_columns(RgStore *store, GPtrArray *names, GError **error) {
   return TRUE;
 }
 
-static RgWriter *open_writer(RgStore *store, GString *out, GPtrArray *names, GError **error) {
-  g_autoptr(RgSchema) schema = rg_store_describe_table(store, rg_slice_of_text(options.table), error);
-  if (schema == NULL)
-    return NULL;
+/* Whether the options take whole families with their whole history, as a raw scan does. */
+static gboolean selects_all_cells(void) {
+  const RgQuery *query = &options.scan.query;
+  for (guint i = 0; i < query->n_columns; i++) {
+    if (rg_slice_is_set(query->columns[i].qualifier))
+      return FALSE;
+  }
+  return !rg_format_is_delimited(options.format) && query->max_versions == G_MAXINT32 && !filter && !min_time &&
+         !max_time;
+}
+
+static RgWriter *open_writer(const RgSource *source, GString *out, GPtrArray *names, GError **error) {
+  RgStore *store = source->store;
+  if (rg_source_keeps_deleted_cells(source)) {
+    options.scan.query.raw = selects_all_cells() && rg_source_can_copy_markers(source, store);
+    if (!options.scan.query.raw)
+      rg_transfer_warn("the deleted cells that KEEP_DELETED_CELLS keeps are left out");
+  }
   if (options.format == RG_FORMAT_HBASE)
     return rg_sequence_writer_new(out);
   if (rg_format_is_delimited(options.format)) {
     RgCsvStyle style = {options.format == RG_FORMAT_TSV ? '\t' : ',', options.raw, options.scan.query.max_versions > 1};
     return find_columns(store, names, error) ? rg_csv_writer_new(out, names, style) : NULL;
   }
-  g_autoptr(GPtrArray) splits = rg_list_splits(store, schema->name, error);
-  return splits ? rg_jsonl_writer_new(out, schema, splits) : NULL;
+  return rg_jsonl_writer_new(out, source->schema, source->user_splits, options.scan.query.raw);
+}
+
+/* The header would not describe the rows, or the rows would be of two different tables. */
+static gboolean check_unchanged(const RgSource *source, GError **error) {
+  RgSourceChange change;
+  return rg_source_check(source, &change, error) &&
+         (change == RG_SOURCE_UNCHANGED ||
+          rg_fail(error, RG_ERROR_CONSTRAINT, "table %s was %s during the export: run it again", source->schema->name,
+                  rg_source_change_name(change)));
 }
 
 static gboolean flush_output(GString *out, RgProgress *progress, RgTotals *totals, GError **error) {
@@ -178,11 +200,14 @@ static gboolean flush_output(GString *out, RgProgress *progress, RgTotals *total
   return TRUE;
 }
 
-static gboolean write_rows(RgCursor *cursor, RgWriter *writer, RgProgress *progress, GError **error) {
+static gboolean write_rows(const RgSource *source, RgCursor *cursor, RgWriter *writer, RgProgress *progress,
+                           GError **error) {
   RgTotals totals = {0};
   g_autoptr(GString) last_key = g_string_new(NULL);
   for (const RgRow *row; rg_cursor_next(cursor, &row, error);) {
     if (row == NULL) {
+      if (!check_unchanged(source, error))
+        return FALSE;
       if (writer->finish != NULL)
         writer->finish(writer);
       return flush_output(writer->out, progress, &totals, error);
@@ -198,14 +223,15 @@ static gboolean write_rows(RgCursor *cursor, RgWriter *writer, RgProgress *progr
 static gboolean export_table(RgStore *store, RgProgress *progress, GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-  g_autoptr(RgWriter) writer = open_writer(store, out, names, error);
+  g_autoptr(RgSource) source = rg_source_open(store, options.table, error);
+  g_autoptr(RgWriter) writer = source ? open_writer(source, out, names, error) : NULL;
   if (writer == NULL)
     return FALSE;
   RgScan scan = options.scan;
   if (scan.query.filter == NULL && !rg_format_is_delimited(options.format)) /* some filters need whole rows */
     scan.batch = RG_CELLS_PER_PIECE;
   g_autoptr(RgCursor) cursor = rg_cursor_open(store, options.table, &scan, error);
-  if (cursor == NULL || !write_rows(cursor, writer, progress, error))
+  if (cursor == NULL || !write_rows(source, cursor, writer, progress, error))
     return FALSE;
   if (writer->escaped_values > 0)
     rg_transfer_warn("%" G_GUINT64_FORMAT

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/rg-path.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/rg-loader.h"
 #include "clients/cli/transfer/rg-target.h"
@@ -115,6 +116,8 @@ static void import_clear(Import *self) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
 static gboolean add_path(GPtrArray *paths, const char *path, GError **error) {
+  if (!rg_path_check_local(path, error))
+    return FALSE;
   g_autoptr(GDir) dir = g_str_equal(path, "-") ? NULL : g_dir_open(path, 0, NULL);
   if (dir == NULL) {
     g_ptr_array_add(paths, g_strdup(path));
@@ -151,6 +154,8 @@ static gboolean open_rejects(Import *self, GError **error) {
   const char *path = options.rejects_path;
   if (path == NULL)
     return TRUE;
+  if (!rg_path_check_local(path, error))
+    return FALSE;
   if (is_an_input(self, path))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--rejects would write over the input %s", path);
   self->rejects = fopen(path, "wbe");
@@ -253,6 +258,7 @@ static gboolean create_table(Import *self, const RgReader *reader, GError **erro
     self->splits = reader->format == RG_FORMAT_JSONL ? g_ptr_array_ref(reader->splits)
                                                      : rg_sample_splits(self->paths, &options.read);
   self->target->splits = self->splits;
+  self->target->takes_markers = reader->has_markers;
   self->target->infers_schema = reader->format == RG_FORMAT_HBASE;
   return self->target->infers_schema || rg_target_create(self->target, reader->schema, self->splits, error);
 }

@@ -37,7 +37,7 @@ struct RgLoader {
   GError *failure;
 };
 
-/* Retries only on RG_ERROR_BUSY. After any other error, the write may already have been applied. */
+/* Retries only on RG_ERROR_BUSY, which says that the whole batch can be repeated. */
 static gboolean write_with_backoff(RgLoader *self, RgBatch *batch, GError **error) {
   for (gulong backoff_us = MIN_BACKOFF_US;; backoff_us *= 2) {
     if (rg_store_write(self->store, rg_slice_of_text(self->table), batch, error))
@@ -81,17 +81,19 @@ RgLoader *rg_loader_new(RgStore *store, const char *table, guint n_workers, RgPr
                      .table = table,
                      .progress = progress,
                      .last_key = g_string_new(NULL),
-                     .workers = g_new0(Worker, n_workers),
-                     .n_workers = n_workers};
+                     .workers = g_new0(Worker, n_workers)};
   for (Worker *worker = self->workers; worker < self->workers + n_workers; worker++) {
     worker->loader = self;
     if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0)
-      g_error("Cannot start a thread");
+      break;
+    self->n_workers++;
   }
+  if (self->n_workers == 0)
+    g_set_error(&self->failure, RG_ERROR, RG_ERROR_IO, "cannot start a thread");
   return self;
 }
 
-/* The caller must hold the lock. */
+/* The caller must hold the lock, if there are workers. */
 static gboolean check_failure(const RgLoader *self, GError **error) {
   if (self->failure != NULL)
     g_propagate_prefixed_error(error, g_error_copy(self->failure), "writing to table %s: ", self->table);
@@ -132,6 +134,8 @@ static Worker *worker_for_key(RgLoader *self, RgSlice key) {
 }
 
 gboolean rg_loader_add(RgLoader *self, const RgRow *row, GError **error) {
+  if (self->n_workers == 0)
+    return check_failure(self, error);
   Worker *worker = worker_for_key(self, row->key);
   PendingBatch *pending = &worker->filling;
   for (guint i = 0; i < row->n_cells; i++) {

@@ -1,5 +1,7 @@
 #include "clients/cli/transfer/rg-target.h"
 
+#include "store/rg-alter.h"
+
 enum { MAX_EXACT_VERSIONS = 10 };
 
 RgTarget *rg_target_open(RgStore *store, const char *table, GError **error) {
@@ -19,45 +21,57 @@ RgTarget *rg_target_open(RgStore *store, const char *table, GError **error) {
 void rg_target_free(RgTarget *self) {
   g_free(self->name);
   g_clear_pointer(&self->schema, rg_schema_free);
+  g_clear_pointer(&self->model, rg_schema_free);
   g_string_free(self->last_cell, TRUE);
   g_free(self);
 }
 
 gboolean rg_ensure_namespace(RgStore *store, const RgNamespace *space, GError **error) {
   g_autoptr(RgNamespace) existing = rg_store_describe_namespace(store, rg_slice_of_text(space->name), NULL);
-  return existing != NULL || rg_store_create_namespace(store, space, error);
+  g_autoptr(GError) failure = NULL;
+  return existing != NULL || rg_store_create_namespace(store, space, &failure) ||
+         failure->code == RG_ERROR_NAMESPACE_EXISTS || rg_fail_with(error, g_steal_pointer(&failure));
 }
 
-GPtrArray *rg_list_splits(RgStore *store, const char *table, GError **error) {
-  g_autoptr(GPtrArray) regions = rg_store_list_regions(store, rg_slice_of_text(table), error);
-  if (regions == NULL)
-    return NULL;
-  GPtrArray *splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-  for (guint i = 1; i < regions->len; i++)
-    g_ptr_array_add(splits, g_bytes_ref(((RgRegionInfo *)regions->pdata[i])->start));
-  return splits;
+static void turn_off(RgSettings *settings, const char *flag) {
+  if (rg_settings_get_flag(settings, flag, FALSE))
+    rg_settings_set_flag(settings, flag, FALSE);
 }
 
-static gboolean remove_read_only(RgSchema *schema) {
-  return rg_settings_get_flag(schema->attributes, "READONLY", FALSE) &&
-         rg_settings_remove(schema->attributes, rg_slice_of_text("READONLY"));
+/* Returns: (transfer full): the model without the settings that hinder a load. Under NEW_VERSION_BEHAVIOR a marker
+ * would spare the cells that it hides at the source, because they are written after it. */
+static RgSchema *schema_for_loading(const RgTarget *self) {
+  RgSchema *schema = rg_schema_copy(self->model);
+  turn_off(schema->attributes, "READONLY");
+  for (guint i = 0; self->takes_markers && i < schema->families->len; i++)
+    turn_off(((RgFamily *)schema->families->pdata[i])->attributes, "NEW_VERSION_BEHAVIOR");
+  return schema;
+}
+
+/* A table is created with a limited number of split keys, and then split at the others. */
+static gboolean create_with_splits(RgStore *store, const RgSchema *schema, const GPtrArray *splits, GError **error) {
+  guint n_splits = splits ? splits->len : 0, n_first = MIN(n_splits, RG_MAX_SPLIT_KEYS);
+  g_autofree RgSlice *keys = g_new(RgSlice, n_splits);
+  for (guint i = 0; i < n_splits; i++)
+    keys[i] = rg_slice_of_bytes(splits->pdata[i]);
+  gboolean ok = rg_store_create_table(store, schema, keys, n_first, error);
+  for (guint i = n_first; ok && i < n_splits; i++) {
+    RgRegionChange split = {RG_REGION_SPLIT, rg_slice_of_text(schema->name), .key = keys[i]};
+    ok = rg_store_change_regions(store, &split, error);
+  }
+  return ok;
 }
 
 gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray *splits, GError **error) {
-  g_autoptr(RgSchema) schema = rg_schema_copy(model);
+  self->model = rg_schema_copy(model);
+  g_autoptr(RgSchema) schema = schema_for_loading(self);
   g_free(schema->name);
   schema->name = g_strdup(self->name);
   schema->enabled = TRUE;
-  self->read_only = remove_read_only(schema);
-
-  guint n_keys = splits ? MIN(splits->len, RG_MAX_SPLIT_KEYS) : 0;
-  g_autofree RgSlice *keys = g_new(RgSlice, n_keys);
-  for (guint i = 0; i < n_keys; i++)
-    keys[i] = rg_slice_of_bytes(splits->pdata[(guint64)i * splits->len / n_keys]);
   g_autoptr(RgNamespace) space = rg_namespace_new(rg_table_name_namespace(self->name), error);
   if (space == NULL || !rg_schema_check(schema, error) ||
-      (!self->dry_run && !(rg_ensure_namespace(self->store, space, error) &&
-                           rg_store_create_table(self->store, schema, keys, n_keys, error)))) {
+      (!self->dry_run &&
+       !(rg_ensure_namespace(self->store, space, error) && create_with_splits(self->store, schema, splits, error)))) {
     g_prefix_error(error, "creating table %s: ", self->name);
     return FALSE;
   }
@@ -65,33 +79,51 @@ gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray
   return TRUE;
 }
 
-static gboolean change(RgTarget *self, RgTableAction action, GError **error) {
-  return self->dry_run || rg_store_change_table(self->store, rg_slice_of_text(self->name),
-                                                &(RgTableChange){.action = action, .schema = self->schema}, error);
+static gboolean alter(const RgTarget *self, const RgSchema *before, const RgSchema *after, GError **error) {
+  return self->dry_run || rg_alter_table(self->store, self->name, before, after, error);
 }
 
-gboolean rg_target_make_writable(RgTarget *self, GError **error) {
-  return (!remove_read_only(self->schema) || change(self, RG_TABLE_REPLACE_SCHEMA, error)) &&
-         (self->schema->enabled || change(self, RG_TABLE_ENABLE, error));
+gboolean rg_target_reuse(RgTarget *self, const RgSchema *model, GError **error) {
+  self->model = rg_schema_copy(model);
+  g_autoptr(RgSchema) loading = schema_for_loading(self);
+  return alter(self, model, loading, error) &&
+         (self->schema->enabled || rg_store_change_table(self->store, rg_slice_of_text(self->name),
+                                                         &(RgTableChange){.action = RG_TABLE_ENABLE}, error));
 }
 
 gboolean rg_target_finish(RgTarget *self, GError **error) {
-  if (!self->read_only)
+  g_autoptr(RgSchema) loading = self->model ? schema_for_loading(self) : NULL;
+  return loading == NULL || alter(self, loading, self->model, error);
+}
+
+/* Other clients may have altered the table since it was last described. */
+static gboolean refresh_schema(RgTarget *self, GError **error) {
+  if (self->dry_run || self->schema == NULL)
     return TRUE;
-  rg_settings_set_flag(self->schema->attributes, "READONLY", TRUE);
-  return change(self, RG_TABLE_REPLACE_SCHEMA, error);
+  RgSchema *current = rg_store_describe_table(self->store, rg_slice_of_text(self->name), error);
+  if (current == NULL)
+    return FALSE;
+  rg_schema_free(self->schema);
+  self->schema = current;
+  self->last_family = NULL;
+  return TRUE;
 }
 
 static gboolean add_family(RgTarget *self, RgSlice name, GError **error) {
+  if (!refresh_schema(self, error))
+    return FALSE;
+  if (self->schema != NULL && rg_schema_find_family(self->schema, name))
+    return TRUE;
   if (!self->infers_schema) {
     g_autofree char *shown = rg_slice_show(name);
     return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "table %s has no family '%s'", self->name, shown);
   }
-  g_autoptr(RgSchema) first = self->schema ? NULL : rg_schema_new(rg_slice_of_text(self->name), NULL);
+  g_autoptr(RgSchema) other =
+      self->schema ? rg_schema_copy(self->schema) : rg_schema_new(rg_slice_of_text(self->name), NULL);
   RgFamily *family = rg_family_new(name, error);
-  if (family == NULL || !rg_schema_add_family(first ? first : self->schema, family, error))
+  if (family == NULL || !rg_schema_add_family(self->schema ? self->schema : other, family, error))
     return FALSE;
-  return first ? rg_target_create(self, first, self->splits, error) : change(self, RG_TABLE_REPLACE_SCHEMA, error);
+  return self->schema ? alter(self, other, self->schema, error) : rg_target_create(self, other, self->splits, error);
 }
 
 static gboolean select_family(RgTarget *self, RgSlice name, GError **error) {
@@ -105,15 +137,24 @@ static gboolean select_family(RgTarget *self, RgSlice name, GError **error) {
 }
 
 /* VERSIONS grows by one up to 10, and tenfold after that, because each schema change can take seconds on HBase. */
-static gboolean keep_one_more_version(RgTarget *self, GError **error) {
+gboolean rg_target_keep_versions(RgTarget *self, RgSlice family, gint64 count, GError **error) {
+  if (!select_family(self, family, error))
+    return FALSE;
+  if (count <= self->last_family_versions)
+    return TRUE;
   if (!self->infers_schema) {
     self->dropped_versions++;
     return TRUE;
   }
+  if (!refresh_schema(self, error) || !select_family(self, family, error))
+    return FALSE;
   gint64 kept = self->last_family_versions;
-  self->last_family_versions = kept < MAX_EXACT_VERSIONS ? kept + 1 : MIN(kept * 10, G_MAXINT32);
+  if (count <= kept)
+    return TRUE;
+  g_autoptr(RgSchema) before = rg_schema_copy(self->schema);
+  self->last_family_versions = MAX(count, kept < MAX_EXACT_VERSIONS ? kept + 1 : MIN(kept * 10, G_MAXINT32));
   rg_settings_set_number(self->last_family->attributes, "VERSIONS", self->last_family_versions);
-  return change(self, RG_TABLE_REPLACE_SCHEMA, error);
+  return alter(self, before, self->schema, error);
 }
 
 static void encode_column_key(RgSlice key, const RgCell *cell, GString *name) {
@@ -139,9 +180,9 @@ gboolean rg_target_prepare_row(RgTarget *self, const RgRow *row, GError **error)
         i == 0 ? continues_last_column(self, row)
                : rg_slice_equal(cell->qualifier, cell[-1].qualifier) && rg_slice_equal(cell->family, cell[-1].family);
     self->last_versions = (same_column ? self->last_versions : 0) + (cell->type == RG_CELL_PUT);
-    if (!select_family(self, cell->family, error) ||
-        (cell->type == RG_CELL_PUT && self->last_versions > self->last_family_versions &&
-         !keep_one_more_version(self, error)))
+    /* A table made from the file's own schema keeps what its source did, even if hidden cells exceed VERSIONS. */
+    gboolean counts = cell->type == RG_CELL_PUT && !self->takes_markers;
+    if (!rg_target_keep_versions(self, cell->family, counts ? self->last_versions : 0, error))
       return FALSE;
   }
   return TRUE;

@@ -13,10 +13,11 @@ typedef struct {
   RgSchema *schema;        /* NULL while the table does not exist */
   gboolean dry_run;        /* change only @schema, not the store */
   gboolean infers_schema;  /* create the table, add families and raise VERSIONS as rows require */
-  gboolean read_only;      /* rg_target_finish() must set READONLY */
+  gboolean takes_markers;  /* the rows are as stored, with delete markers in no order of time */
   const GPtrArray *splits; /* nullable, borrowed: for a table created by @infers_schema */
   guint64 dropped_versions;
 
+  RgSchema *model; /* nullable: rg_target_finish() applies the settings of it that hinder a load */
   const RgFamily *last_family;
   gint64 last_family_versions;
   GString *last_cell; /* the key, family and qualifier that ended the last row */
@@ -29,12 +30,15 @@ RgTarget *rg_target_open(RgStore *store, const char *table, GError **error);
 /* Creates the table with the settings of @model, and its namespace if missing. @splits are GBytes. */
 gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray *splits, GError **error);
 
-/* Enables the table and clears its READONLY attribute, where necessary. */
-gboolean rg_target_make_writable(RgTarget *self, GError **error);
+/* Enables the existing table, and suspends those settings of @model that hinder a load. */
+gboolean rg_target_reuse(RgTarget *self, const RgSchema *model, GError **error);
 
 /* Call it before writing @row. With @infers_schema, it alters the table to fit the row. Otherwise it fails if a
  * family is missing, and counts the versions beyond the family's limit in @dropped_versions. */
 gboolean rg_target_prepare_row(RgTarget *self, const RgRow *row, GError **error);
+
+/* The same for a column of @family that is about to get its version number @count. */
+gboolean rg_target_keep_versions(RgTarget *self, RgSlice family, gint64 count, GError **error);
 
 /* Call it when all rows are stored. */
 gboolean rg_target_finish(RgTarget *self, GError **error);
@@ -44,8 +48,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTarget, rg_target_free)
 
 /* Creates @space, unless a namespace of that name exists. */
 gboolean rg_ensure_namespace(RgStore *store, const RgNamespace *space, GError **error);
-
-/* Returns: (transfer full): the keys between the regions of @table, as GBytes. */
-GPtrArray *rg_list_splits(RgStore *store, const char *table, GError **error);
 
 G_END_DECLS

@@ -91,7 +91,9 @@ def test_a_user_with_one_table_can_work_on_it(start_server, tmp_path):
     assert "bob (auth:PLAIN)" in succeed("shell", *as_bob, "-c", "whoami", env=LOGIN)
     succeed("import", *as_bob, "--create", "t", "-", input="key,city\nada,London\n", env=LOGIN)
     assert "ada,London" in succeed("export", *as_bob, "--format", "csv", "t", env=LOGIN)
-    assert "holds only the tables that this client may read" in succeed("backup", *as_bob, tmp_path / "b", env=LOGIN)
+    assert "holds only the tables" in succeed("backup", "--partial", *as_bob, tmp_path / "b", env=LOGIN)
+    unasked = run("backup", *as_bob, tmp_path / "unasked", env=LOGIN)
+    assert unasked.returncode == 1 and "say --partial" in unasked.stderr
 
 
 def test_a_password_file_comes_before_the_variable(as_ada, tmp_path):

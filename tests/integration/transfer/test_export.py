@@ -77,7 +77,7 @@ def test_an_export_saved_by_windows_still_loads(export, loaded, thrift2, source,
         (lambda lines: [*lines[:2], lines[2][:30]], "cut off"),
         (lambda lines: lines[:1] + lines[2:], "the end mark counts 6 cells, but the file has 5"),
         (lambda lines: lines + lines, "more follows the end mark"),
-        (lambda lines: [lines[0].replace(b'"version":1', b'"version":2')], '"version" is not 1'),
+        (lambda lines: [lines[0].replace(b'"version":1', b'"version":3')], '"version" is not 1'),
         (lambda lines: [lines[0], lines[1].replace(b"AP8=", b"A*8=")], 'line 2: "row" must be'),
     ],
 )

@@ -2,6 +2,7 @@
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
+#include "store/rg-alter.h"
 
 static RgSchema *describe_argument(const RgInvocation *call, GError **error) {
   return rg_store_describe_table(rg_store_of(call), rg_argument(call, 0), error);
@@ -124,14 +125,13 @@ static RgValue *run_alter(const RgInvocation *call, GError **error) {
   if (schema == NULL)
     return NULL;
   RgOutput *output = rg_output_of(call);
+  g_autoptr(RgSchema) before = rg_schema_copy(schema);
   g_autoptr(GPtrArray) changes = list_changes(call);
   for (guint i = 0; i < changes->len; i++) {
     if (!apply_change(schema, changes->pdata[i], output, error))
       return NULL;
   }
-  RgTableChange change = {.action = RG_TABLE_REPLACE_SCHEMA, .schema = schema};
-  if (!rg_schema_check(schema, error) ||
-      !rg_store_change_table(rg_store_of(call), rg_argument(call, 0), &change, error))
+  if (!rg_schema_check(schema, error) || !rg_alter_table(rg_store_of(call), schema->name, before, schema, error))
     return NULL;
   if (g_str_equal(call->name, "alter_async"))
     return rg_value_new_nil();

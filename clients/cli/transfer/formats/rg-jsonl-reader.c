@@ -102,8 +102,10 @@ static gboolean read_header(JsonlReader *self, GError **error) {
     return refuse(error,
                   "this JSON lacks the header line that `rowgate export` writes, {\"format\":\"rowgate\",...}. "
                   "Convert other JSON to CSV first");
-  if (json_integer_value(json_object_get(header, "version")) != RG_JSONL_VERSION)
-    return refuse(error, "its \"version\" is not %d, the only one that this rowgate reads", RG_JSONL_VERSION);
+  json_int_t version = json_integer_value(json_object_get(header, "version"));
+  self->reader.has_markers = version == RG_JSONL_VERSION_WITH_MARKERS;
+  if (version != RG_JSONL_VERSION && !self->reader.has_markers)
+    return refuse(error, "its \"version\" is not 1 or 2, which this rowgate reads");
   if (!read_settings(self, header, "attributes", self->reader.schema->attributes, error) ||
       !find_list(header, "families", &families, error) || !find_list(header, "splits", &splits, error))
     return FALSE;
@@ -120,6 +122,15 @@ static gboolean read_header(JsonlReader *self, GError **error) {
   return TRUE;
 }
 
+static gboolean read_marker(const json_t *word, RgCell *cell, GError **error) {
+  cell->value = rg_slice("", 0);
+  for (cell->type = RG_CELL_DELETE_VERSION; json_is_string(word) && cell->type <= RG_CELL_DELETE_FAMILY; cell->type++) {
+    if (g_strcmp0(json_string_value(word), rg_jsonl_marker_name(cell->type)) == 0)
+      return TRUE;
+  }
+  return refuse(error, "\"delete\" must be version, column, family or family-version");
+}
+
 static gboolean read_cell(JsonlReader *self, const json_t *json, RgCell *cell, GError **error) {
   const json_t *timestamp = json_object_get(json, "timestamp"), *ttl = json_object_get(json, "ttl");
   *cell = (RgCell){.type = RG_CELL_PUT,
@@ -127,7 +138,9 @@ static gboolean read_cell(JsonlReader *self, const json_t *json, RgCell *cell, G
                    .ttl_ms = json_integer_value(ttl),
                    .has_ttl = json_is_integer(ttl)};
   RgSlice name;
-  if (!read_member(self, json, "column", &name, error) || !read_member(self, json, "value", &cell->value, error))
+  const json_t *marker = json_object_get(json, "delete");
+  if (!read_member(self, json, "column", &name, error) ||
+      !(marker ? read_marker(marker, cell, error) : read_member(self, json, "value", &cell->value, error)))
     return FALSE;
   RgColumn column = rg_column_parse(name);
   cell->family = column.family;

@@ -9,6 +9,14 @@ typedef struct {
   guint64 n_cells;
 } JsonlWriter;
 
+const char *rg_jsonl_marker_name(RgCellType type) {
+  static const char *const names[] = {[RG_CELL_DELETE_VERSION] = "version",
+                                      [RG_CELL_DELETE_FAMILY_VERSION] = "family-version",
+                                      [RG_CELL_DELETE_COLUMN] = "column",
+                                      [RG_CELL_DELETE_FAMILY] = "family"};
+  return type < G_N_ELEMENTS(names) ? names[type] : NULL;
+}
+
 static void add_string(GString *out, RgSlice text) {
   g_string_append_c(out, '"');
   gsize start = 0;
@@ -55,8 +63,8 @@ static void add_settings(GString *out, const char *name, const RgSettings *setti
   g_string_append_c(out, ']');
 }
 
-static void add_header(GString *out, const RgSchema *schema, const GPtrArray *splits) {
-  add_number(out, "{\"format\":\"rowgate\",\"version\":", RG_JSONL_VERSION);
+static void add_header(GString *out, const RgSchema *schema, const GPtrArray *splits, gboolean markers) {
+  add_number(out, "{\"format\":\"rowgate\",\"version\":", markers ? RG_JSONL_VERSION_WITH_MARKERS : RG_JSONL_VERSION);
   add_bytes(out, ",\"table\":", rg_slice_of_text(schema->name));
   add_settings(out, "attributes", schema->attributes);
   g_string_append(out, ",\"families\":[");
@@ -84,7 +92,10 @@ static gboolean add_row(RgWriter *writer, const RgRow *row, G_GNUC_UNUSED GError
       add_number(out, ",\"timestamp\":", cell->timestamp);
       if (cell->has_ttl)
         add_number(out, ",\"ttl\":", cell->ttl_ms);
-      add_bytes(out, ",\"value\":", cell->value);
+      if (rg_cell_is_marker(cell))
+        add_bytes(out, ",\"delete\":", rg_slice_of_text(rg_jsonl_marker_name(cell->type)));
+      else
+        add_bytes(out, ",\"value\":", cell->value);
     }
     g_string_append(out, "}]}\n");
   }
@@ -101,10 +112,10 @@ static void clear(RgWriter *writer) {
   g_string_free(((JsonlWriter *)writer)->column, TRUE);
 }
 
-RgWriter *rg_jsonl_writer_new(GString *out, const RgSchema *schema, const GPtrArray *splits) {
+RgWriter *rg_jsonl_writer_new(GString *out, const RgSchema *schema, const GPtrArray *splits, gboolean markers) {
   JsonlWriter *self = g_new(JsonlWriter, 1);
   *self = (JsonlWriter){.writer = {.add_row = add_row, .finish = finish, .clear = clear, .out = out},
                         .column = g_string_new(NULL)};
-  add_header(out, schema, splits);
+  add_header(out, schema, splits, markers);
   return &self->writer;
 }

@@ -66,9 +66,10 @@ struct RgReader {
   const RgReaderMethods *methods;
   RgFileFormat format;
   RgInputFile *input;
-  RgSchema *schema;    /* what the file's header says about the table; the name is a placeholder */
-  GPtrArray *splits;   /* of GBytes */
-  GPtrArray *warnings; /* messages about suspicious lines, for the caller to print and remove */
+  RgSchema *schema;     /* what the file's header says about the table; the name is a placeholder */
+  GPtrArray *splits;    /* of GBytes */
+  gboolean has_markers; /* the header says that the file may have delete markers */
+  GPtrArray *warnings;  /* messages about suspicious lines, for the caller to print and remove */
 
   guint64 position;  /* the number of the last line or record */
   RgSlice text;      /* that line's original text, valid until the next read */

@@ -8,7 +8,13 @@
 G_BEGIN_DECLS
 
 /* The lossless formats cut a row into pieces of about this size, so that reading one takes little memory. */
-enum { RG_PIECE_BYTES = 1024 * 1024, RG_JSONL_VERSION = 1 };
+enum { RG_PIECE_BYTES = 1024 * 1024 };
+
+/* Only a file that may have delete markers gets version 2, because a reader of version 1 would take them for puts. */
+enum { RG_JSONL_VERSION = 1, RG_JSONL_VERSION_WITH_MARKERS = 2 };
+
+/* Returns: (transfer none) (nullable): the word for a marker of @type in JSON Lines. */
+const char *rg_jsonl_marker_name(RgCellType type);
 
 /* A writer appends to the string that it was made with, which the caller may empty between calls. */
 typedef struct RgWriter RgWriter;
@@ -21,7 +27,7 @@ struct RgWriter {
 };
 
 /* @splits are GBytes. All of these return: (transfer full) */
-RgWriter *rg_jsonl_writer_new(GString *out, const RgSchema *schema, const GPtrArray *splits);
+RgWriter *rg_jsonl_writer_new(GString *out, const RgSchema *schema, const GPtrArray *splits, gboolean markers);
 RgWriter *rg_sequence_writer_new(GString *out);
 
 typedef struct {

@@ -1,0 +1,221 @@
+"""A backup, a copy and an export answer as their source does, also if the source changes meanwhile."""
+
+import contextlib
+import socket
+import threading
+
+import pytest
+
+from harness.server import run, wait_until
+from integration.transfer import tables
+from integration.transfer.test_connections import listening
+
+DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY, DELETE_FAMILY_VERSION = range(4)
+
+
+def create(client, table, *families, splits=()):
+    client.createTable({"tableName": tables.table_name(table), "columns": list(families)}, list(splits))
+
+
+def drop(client, table):
+    client.disableTable(tables.table_name(table))
+    client.deleteTable(tables.table_name(table))
+
+
+def families(client, table):
+    return tables.layout(client, table)[1]
+
+
+@contextlib.contextmanager
+def interrupted(server, word, action):
+    """The address of a relay to `server` that runs action() once, before it passes on a call with `word` in it."""
+    first = threading.Lock()
+
+    def pump(source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 20):
+                sink.sendall(data)
+
+    def handle(connection):
+        with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+            threading.Thread(target=pump, args=[upstream, connection], daemon=True).start()
+            while call := connection.recv(1 << 20):
+                if word in call and first.acquire(blocking=False):
+                    action()
+                upstream.sendall(call)
+            upstream.shutdown(socket.SHUT_RDWR)
+
+    with listening(handle) as address:
+        yield address
+    assert first.locked()
+
+
+@pytest.fixture
+def duplicate(start_server, tmp_path):
+    """duplicate(way, address) gives a server with a copy of the table t, and the result of the command."""
+
+    def duplicate(way, address):
+        if way == "backup":
+            result = run("backup", "--server", address, tmp_path / "backup")
+            assert result.returncode == 0, result.stderr
+            return start_server(data=tmp_path / "backup"), result
+        other = start_server()
+        if way == "copy":
+            return other, run("copy", "--from", address, "--to", other.address, "--verify")
+        result = run("export", "--server", address, "t")
+        if result.returncode == 0:
+            result = run("import", "--server", other.address, "--create", "t", "-", input=result.stdout)
+        return other, result
+
+    return duplicate
+
+
+@pytest.mark.parametrize("way", ["backup", "copy", "export"])
+def test_reads_of_the_past_get_the_same_answers(start_server, duplicate, way):
+    server = start_server()
+    client = server.client(2)
+    new_behaviour = {"attributes": {"NEW_VERSION_BEHAVIOR": "true"}}
+    settings = {
+        "kept": {"keepDeletedCells": 1},
+        "least": {"minVersions": 1, "timeToLive": 1},
+        "new": new_behaviour,
+        "new_kept": new_behaviour | {"keepDeletedCells": 1},
+        "new_later": {},
+    }
+    create(client, "t", *({"name": name, "maxVersions": 3} | more for name, more in settings.items()))
+    for family in settings:
+        for kind in (DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY, DELETE_FAMILY_VERSION):
+            for timestamp in (10, 20):
+                tables.put(client, "t", str(kind), f"{family}:q", "before", timestamp)
+            column = {"family": family, "qualifier": "q", "timestamp": 20}
+            client.deleteSingle("t", {"row": str(kind), "columns": [column], "deleteType": kind})
+            tables.put(client, "t", str(kind), f"{family}:q", "after", 15)
+    client.modifyColumnFamily(tables.table_name("t"), {"name": "new_later", "maxVersions": 3} | new_behaviour)
+
+    def answers(client):
+        scans = ({"maxVersions": 9, "timeRange": {"minStamp": 0, "maxStamp": end}} for end in (11, 16, 21, 2**62))
+        return tables.layout(client, "t"), [client.getScannerResults("t", scan, 99) for scan in scans]
+
+    other, result = duplicate(way, server.address)
+    assert result.returncode == 0, result.stderr
+    assert answers(other.client(2)) == answers(client)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("way", ["backup", "copy", "export"])
+def test_an_automatic_boundary_does_not_become_a_chosen_one(start_server, duplicate, way):
+    server = start_server("--region-max-size", "1M")
+    client = server.client(2)
+    create(client, "t", {"name": "f"}, splits=["z"])
+    for row in range(30):
+        tables.put(client, "t", f"{row:02}", "f:q", "x" * 100_000)
+    server.client("Admin").flushRegions("t", None)
+    wait_until(lambda: len(tables.splits(client, "t")) > 1)
+    other, result = duplicate(way, server.address)
+    assert result.returncode == 0, result.stderr
+    regions = other.client("Admin").listRegions("t")
+    assert [region["startKey"] for region in regions if not region["automatic"]] == [b"", b"z"]
+
+
+@pytest.fixture
+def changing(start_server):
+    """A server with the tables t and u, and the changes that can befall them."""
+    server = start_server()
+    client, name = server.client(2), tables.table_name("t")
+    for table in "tu":
+        create(client, table, {"name": "f"}, {"name": "g"})
+        tables.put(client, table, "old", "f:q", "v")
+        tables.put(client, table, "old", "g:q", "v")
+
+    def add_family():
+        client.addColumnFamily(name, {"name": "h"})
+        tables.put(client, "t", "old", "h:q", "v")
+
+    def truncate():
+        client.disableTable(name)
+        client.truncateTable(name, False)
+        tables.put(client, "t", "new", "f:q", "v")
+
+    return server, {
+        "family added": add_family,
+        "family dropped": lambda: client.deleteColumnFamily(name, "g"),
+        "truncated": truncate,
+        "dropped": lambda: drop(client, "t"),
+        "next dropped": lambda: drop(client, "u"),
+    }
+
+
+def contents(server):
+    client = server.client(2)
+    names = [table["qualifier"].decode() for table in client.getTableNamesByPattern(".*", False)]
+    return {name: (families(client, name), tables.cells(client, name)) for name in names}
+
+
+@pytest.mark.parametrize(
+    ("way", "change"),
+    [
+        *(("backup", change) for change in ("family added", "family dropped", "truncated", "dropped", "next dropped")),
+        *(("copy", change) for change in ("family added", "family dropped", "next dropped")),
+    ],
+)
+def test_a_change_meanwhile_is_followed(changing, duplicate, way, change):
+    server, changes = changing
+    with interrupted(server, b"closeScanner", changes[change]) as address:
+        other, result = duplicate(way, address)
+    assert result.returncode == 0, result.stderr
+    assert "meanwhile" in result.stdout + result.stderr
+    assert contents(other) == contents(server)
+
+
+@pytest.mark.parametrize(("way", "change"), [("copy", "truncated"), ("copy", "dropped"), ("export", "truncated")])
+def test_a_change_that_cannot_be_followed_is_a_failure(changing, duplicate, way, change):
+    server, changes = changing
+    with interrupted(server, b"closeScanner", changes[change]) as address:
+        _, result = duplicate(way, address)
+    assert result.returncode == 1
+    assert f"was {change}" in result.stderr and '"end"' not in result.stdout
+
+
+@pytest.mark.parametrize("command", ["import", "import read-only", "alter"])
+def test_no_command_drops_a_family_that_is_added_meanwhile(server, thrift2, export, table_name, command):
+    source = f"source_{table_name}"
+    create(thrift2, source, {"name": "f", "maxVersions": 2})
+    for timestamp in (1, 2):
+        tables.put(thrift2, source, "r", "f:q", "v", timestamp)
+    args = ["import", "--create", table_name, "-"]
+    if command == "import":
+        word, content = b"modify", export(source, "--format", "hbase")
+    elif command == "import read-only":
+        word, content = b"put", export(source).replace(b'"attributes":[]', b'"attributes":[["READONLY","true"]]')
+    else:
+        create(thrift2, table_name, {"name": "f"})
+        word, args, content = b"modify", ["shell"], f"alter '{table_name}', NAME => 'f', VERSIONS => 2".encode()
+
+    def add_family():
+        thrift2.addColumnFamily(tables.table_name(table_name), {"name": "theirs"})
+
+    with interrupted(server, word, add_family) as address:
+        result = run(*args, "--server", address, input=content, text=False)
+    assert result.returncode == 0, result.stderr
+    found = families(thrift2, table_name)
+    assert (list(found), found[b"f"][b"VERSIONS"]) == ([b"f", b"theirs"], b"2")
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/name", "hdfs:///backups", "file:/backups"])
+def test_a_url_is_not_taken_for_a_directory(server, table, tmp_path, url):
+    at = ["--server", server.address]
+    for args in (
+        ["backup", *at, url],
+        ["import", *at, table, url],
+        ["import", *at, "--rejects", url, table, "-"],
+        ["serve", "--port", "0", "--data", url],
+    ):
+        result = run(*args, cwd=tmp_path, timeout=30)
+        assert result.returncode == 1 and "is a URL" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_backup_names_the_snapshots_that_it_lacks(changing, duplicate):
+    server, _ = changing
+    server.client("Admin").takeSnapshot("monday", "t")
+    assert "the snapshot monday is not in the backup" in duplicate("backup", server.address)[1].stderr
