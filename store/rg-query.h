@@ -77,10 +77,11 @@ typedef struct {
   RgQuery query;
   guint caching;          /* HBase's page size; it matters only with both a limit and a batch: see rg-row-limit.h */
   gboolean even_disabled; /* read a disabled table too, as a backup must */
+  gboolean counts_rows;   /* visit the rows that HBase would, so that RgFetch.n_visited_rows is its count */
 } RgScan;
 
 static inline RgScan rg_scan_default(void) {
-  RgScan scan = {{NULL, 0}, {NULL, 0}, TRUE, FALSE, FALSE, 0, 0, rg_query_default(), 0, FALSE};
+  RgScan scan = {{NULL, 0}, {NULL, 0}, TRUE, FALSE, FALSE, 0, 0, rg_query_default(), 0, FALSE, FALSE};
   return scan;
 }
 
@@ -111,20 +112,23 @@ typedef struct {
   gsize max_bytes;         /* by rg_cell_size(); the row that exceeds it is still delivered */
   gint64 max_time_us;      /* with this, a fetch may return no rows although the scan is not finished */
   gboolean stay_in_region; /* end before taking a snapshot of the next region, as read-ahead must */
+  guint extra_cell_bytes;  /* counted for each cell towards @max_bytes */
 
   /* Set by the fetch: */
   guint n_rows;
-  gsize n_bytes;      /* counted only under @max_bytes */
-  gint64 deadline_us; /* when @max_time_us runs out, by g_get_monotonic_time(); 0 if never */
-  gboolean finished;  /* no rows are left. FALSE does not promise that some are. */
-  RgSlice reached;    /* the row that the scan has come to, if the back end knows; valid until the next fetch */
+  gsize n_bytes;            /* counted only under @max_bytes */
+  gint64 deadline_us;       /* when @max_time_us runs out, by g_get_monotonic_time(); 0 if never */
+  gboolean finished;        /* no rows are left. FALSE does not promise that some are. */
+  gboolean filter_finished; /* the filter passes no more rows of the region, if the back end knows */
+  guint64 n_visited_rows;   /* that were read to their end or rejected, if the back end knows */
+  RgSlice reached;          /* the row that the scan has come to, if the back end knows; valid until the next fetch */
 } RgFetch;
 
 /* A back end calls this for each row that it delivers. */
 static inline void rg_fetch_count_row(RgFetch *self, const RgRow *row) {
   self->n_rows++;
   for (guint i = 0; self->max_bytes > 0 && i < row->n_cells; i++)
-    self->n_bytes += rg_cell_size(&row->cells[i], row->key);
+    self->n_bytes += rg_cell_size(&row->cells[i], row->key) + self->extra_cell_bytes;
 }
 
 /* G_MAXUINT if there is no limit. */

@@ -59,7 +59,8 @@ gboolean rg_scanner_fetch(RgScanner *self, RgFetch *fetch, RgSink *sink, GError 
   fetch->n_rows = 0;
   fetch->n_bytes = 0;
   fetch->deadline_us = fetch->max_time_us > 0 ? g_get_monotonic_time() + fetch->max_time_us : 0;
-  fetch->finished = FALSE;
+  fetch->finished = fetch->filter_finished = FALSE;
+  fetch->n_visited_rows = 0;
   return self->methods->fetch(self, fetch, sink, error);
 }
 

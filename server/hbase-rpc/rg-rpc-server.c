@@ -26,6 +26,7 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
       .advertised_host = g_strdup(options->advertised_host),
       .advertised_port = options->advertised_port,
       .started_ms = rg_clock_now_ms(),
+      .run_id = g_random_int() & G_MAXINT32,
   };
   RgProtocol rpc = {
       .recognise = rg_rpc_session_recognise, .open = open_session, .serve = rg_rpc_session_serve, .close = g_free};

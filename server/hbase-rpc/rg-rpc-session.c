@@ -6,7 +6,6 @@
 
 #define MAGIC "HBas"
 #define REGISTRY_PREAMBLE "Regist"
-#define CODEC RG_HBASE_PACKAGE "codec.KeyValueCodec"
 #define CONNECTION_CALL_ID G_MAXUINT32
 
 enum { PREAMBLE_BYTES = 6, VERSION_AT = 4, AUTHENTICATION_AT = 5, SIMPLE_AUTHENTICATION = 0x50 };
@@ -42,15 +41,8 @@ static RgStep read_connection_header(RgRpcSession *self, RgRpcCall *call, RgSlic
       rg_protobuf_unpack(&rpc__connection_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
   if (header == NULL)
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is malformed");
-  if (header->cell_block_compressor_class.len > 0)
-    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
-                           "Compressed cell blocks are not supported: unset hbase.client.rpc.compressor");
-  if (header->cell_block_codec_class.len > 0 && !rg_rpc_field_is(header->cell_block_codec_class, CODEC) &&
-      !rg_rpc_field_is(header->cell_block_codec_class, CODEC "WithTags"))
-    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
-                           "Only KeyValueCodec is supported for cell blocks: unset hbase.client.rpc.codec");
-  /* A client that does not give its version may not look for the cells of a Get in a block. */
-  self->replies_in_blocks = header->cell_block_codec_class.len > 0 && header->has_version_info;
+  if (!rg_rpc_client_init(&self->client, header, error))
+    return RG_STEP_CLOSE;
   self->is_established = TRUE;
   return RG_STEP_ANSWERED;
 }
@@ -124,8 +116,7 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
 
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
   RgRpcSession *self = session;
-  RgRpcCall call = {self->cluster, net, net->store, .replies_in_blocks = self->replies_in_blocks,
-                    .reply_start = net->out->len};
+  RgRpcCall call = {self->cluster, net, net->store, .client = self->client, .reply_start = net->out->len};
   RgSlice rest = rg_slice(input->data, input->len);
   g_autoptr(GError) fatal = NULL;
   RgStep step = self->is_established ? serve_call(&call, &rest, &fatal) : read_preamble(self, &call, &rest, &fatal);

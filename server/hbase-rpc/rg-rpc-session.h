@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 typedef struct {
   const RgRpcCluster *cluster;
   gboolean is_established; /* the connection header, or ZooKeeper's connect request, has been read */
-  gboolean replies_in_blocks;
+  RgRpcClient client;
 } RgRpcSession;
 
 /* The methods of the two RgProtocols. */

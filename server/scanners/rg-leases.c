@@ -170,3 +170,7 @@ guint rg_leases_count(RgLeases *self) {
   RG_HOLD(&self->lock);
   return g_hash_table_size(self->by_id);
 }
+
+gint64 rg_leases_timeout_us(const RgLeases *self) {
+  return self->options.timeout_us;
+}

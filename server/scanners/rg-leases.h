@@ -72,5 +72,6 @@ gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKin
 void rg_leases_expire(RgLeases *self);
 
 guint rg_leases_count(RgLeases *self);
+gint64 rg_leases_timeout_us(const RgLeases *self);
 
 G_END_DECLS

@@ -2,20 +2,6 @@
 
 enum { SLICE_US = 50 * 1000 };
 
-/* Counts the bytes on their way to another sink, so that a limit can span slices. */
-typedef struct {
-  RgSink sink;
-  RgSink *next;
-  gsize bytes;
-} Meter;
-
-static gboolean meter_take_row(RgSink *sink, const RgRow *row, GError **error) {
-  Meter *self = (Meter *)sink;
-  for (guint i = 0; i < row->n_cells; i++)
-    self->bytes += rg_cell_size(&row->cells[i], row->key);
-  return self->next->take_row(self->next, row, error);
-}
-
 static gboolean check_not_abandoned(RgCall *call, GError **error) {
   return !rg_call_is_abandoned(call) ||
          rg_fail(error, RG_ERROR_IO, "The call was given up: its client has gone, or the server is stopping");
@@ -31,22 +17,25 @@ gboolean rg_call_check_abandoned(RgCall *call, gint64 *next_check_us, GError **e
 }
 
 gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgSink *sink, GError **error) {
-  Meter meter = {{meter_take_row}, sink, 0};
   gint64 deadline_us = page->max_time_us ? g_get_monotonic_time() + page->max_time_us : 0;
   RgFetch slice = *page;
   slice.max_time_us = page->max_time_us ? MIN(page->max_time_us, SLICE_US) : SLICE_US;
   page->n_rows = 0;
+  page->n_bytes = 0;
+  page->n_visited_rows = 0;
   do {
     slice.max_rows = page->max_rows ? page->max_rows - page->n_rows : 0;
-    slice.max_bytes = page->max_bytes ? page->max_bytes - meter.bytes : 0;
-    gboolean fetched = rg_scanner_fetch(scanner, &slice, page->max_bytes ? &meter.sink : sink, error);
+    slice.max_bytes = page->max_bytes ? page->max_bytes - page->n_bytes : 0;
+    gboolean fetched = rg_scanner_fetch(scanner, &slice, sink, error);
     page->n_rows += slice.n_rows;
+    page->n_bytes += slice.n_bytes;
+    page->n_visited_rows += slice.n_visited_rows;
+    page->filter_finished = slice.filter_finished;
     page->finished = slice.finished;
     page->reached = slice.reached;
     if (!fetched)
       return FALSE;
-    if (page->finished || (page->max_rows && page->n_rows >= page->max_rows) ||
-        (page->max_bytes && meter.bytes >= page->max_bytes) || (deadline_us && g_get_monotonic_time() >= deadline_us))
+    if (page->finished || rg_fetch_is_full(page) || (deadline_us && g_get_monotonic_time() >= deadline_us))
       return TRUE;
   } while (check_not_abandoned(call, error));
   return FALSE;

@@ -218,6 +218,10 @@ static RgFilter *read_list(Reader *self, const Pb__List *list) {
 }
 
 static RgFilter *read_filter(Reader *self, const Pb__Named *named) {
+  /* Spark applies every predicate again to the rows that it receives, so this filter only saves traffic. An empty list
+   * passes every row. */
+  if (rg_slice_equal(class_name(named), rg_slice_of_text("org.apache.hadoop.hbase.spark.SparkSQLPushDownFilter")))
+    return read_members(self, RG_FILTER_AND, NULL, 0);
   RgFilterKind kind;
   if (!rg_filter_check_depth(self->depth + 1, self->error) ||
       !rg_filter_check_held_bytes(self->held_bytes, self->error) ||

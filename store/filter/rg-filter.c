@@ -225,6 +225,14 @@ const RgFilterSpec *rg_filter_spec(const RgFilter *self) {
   return &self->spec;
 }
 
+gboolean rg_filter_contains(const RgFilter *self, RgFilterKind kind) {
+  for (guint i = 0; self->spec.members != NULL && i < self->spec.n_items; i++) {
+    if (rg_filter_contains(self->spec.members[i], kind))
+      return TRUE;
+  }
+  return self->spec.kind == kind;
+}
+
 gboolean rg_filter_needs_whole_rows(const RgFilter *self) {
   return self != NULL && (self->traits & RG_TRAIT_WHOLE_ROWS) != 0;
 }

@@ -152,6 +152,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgFilter, rg_filter_unref)
 /* Returns: (transfer none) */
 const RgFilterSpec *rg_filter_spec(const RgFilter *self);
 
+/* Whether @self, or a member at any depth, is of @kind. */
+gboolean rg_filter_contains(const RgFilter *self, RgFilterKind kind);
+
 /* Whether it must see each row whole, so that a scan cannot cut rows into pieces. FALSE for NULL. */
 gboolean rg_filter_needs_whole_rows(const RgFilter *self);
 

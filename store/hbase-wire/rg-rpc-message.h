@@ -46,9 +46,9 @@ static inline Rpc__NameBytesPair **rg_rpc_one_attribute(RgArena *arena, const ch
   return pairs;
 }
 
-/* Returns: the value of the pair called @name, or an unset slice. */
+/* Returns: the value of the last pair called @name, or an unset slice. */
 static inline RgSlice rg_rpc_attribute(Rpc__NameBytesPair *const *pairs, gsize n_pairs, const char *name) {
-  for (gsize i = 0; i < n_pairs; i++) {
+  for (gsize i = n_pairs; i-- > 0;) {
     if (rg_rpc_field_is(pairs[i]->name, name))
       return rg_slice_of_field(pairs[i]->value);
   }

@@ -1,12 +1,13 @@
 #include "store/hbase-wire/rg-rpc-mutation.h"
 
+#include "base/rg-clock.h"
 #include "store/hbase-wire/rg-cell-block.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
 typedef struct {
   const Rpc__MutationProto *message;
   RgBatch *batch;
-  RgSlice ttl;
+  gint64 ttl_ms; /* G_MAXINT64 if the message sets none */
 } Reader;
 
 static gboolean check_row(Reader *self, RgSlice row, GError **error) {
@@ -17,18 +18,34 @@ static gboolean check_row(Reader *self, RgSlice row, GError **error) {
          rg_fail(error, RG_ERROR_UNSUPPORTED, "An atomic change to more than one row is not supported");
 }
 
-static gboolean add_cell(Reader *self, RgCell *cell, GError **error) {
+/* A Put may hold markers beside its values. */
+static gboolean may_hold(const Rpc__MutationProto *message, RgCellType type) {
+  if (type == RG_CELL_PUT)
+    return message->mutate_type != RG_RPC_DELETE;
+  return rg_cell_is_stored_marker(type) && !rg_rpc_mutation_computes(message);
+}
+
+static gboolean add_cell(Reader *self, RgCell *cell, RgSlice tags, GError **error) {
   static const RgCellType types[] = {
       [RG_RPC_APPEND] = RG_CELL_APPEND, [RG_RPC_INCREMENT] = RG_CELL_INCREMENT, [RG_RPC_PUT] = RG_CELL_PUT};
-  if (self->message->mutate_type == RG_RPC_DELETE ? !rg_cell_is_stored_marker(cell->type) : cell->type != RG_CELL_PUT)
+  if (!may_hold(self->message, cell->type))
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A cell of type %d does not belong in this mutation", cell->type);
   if (self->batch->mutations[self->batch->n_mutations - 1].n_cells > RG_MAX_CELLS_PER_MUTATION)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "One change to a row can have at most %d cells",
                    RG_MAX_CELLS_PER_MUTATION);
-  if (self->message->mutate_type != RG_RPC_DELETE) {
+  if (tags.len > 0 && !rg_cell_read_tags(cell, tags, error))
+    return FALSE;
+  if (self->ttl_ms != G_MAXINT64) {
+    cell->has_ttl = TRUE;
+    cell->ttl_ms = self->ttl_ms;
+  }
+  if (cell->type == RG_CELL_PUT) {
     cell->type = types[self->message->mutate_type];
-    cell->has_ttl = self->ttl.len == sizeof cell->ttl_ms;
-    cell->ttl_ms = cell->has_ttl ? rg_counter_decode(self->ttl.data) : 0;
+  } else {
+    cell->has_ttl = FALSE;
+    /* Only a Delete looks for the newest version. */
+    if (cell->type == RG_CELL_DELETE_VERSION && cell->timestamp == RG_NOW && self->message->mutate_type == RG_RPC_PUT)
+      cell->timestamp = rg_clock_now_ms();
   }
   rg_batch_add_cell(self->batch, cell);
   return TRUE;
@@ -36,10 +53,10 @@ static gboolean add_cell(Reader *self, RgCell *cell, GError **error) {
 
 static gboolean read_block(Reader *self, RgSlice block, GError **error) {
   for (guint32 i = 0; i < self->message->associated_cell_count; i++) {
-    RgSlice row;
+    RgSlice row, tags;
     RgCell cell;
-    if (!rg_cell_block_take(&block, &row, &cell, error) || !check_row(self, row, error) ||
-        !add_cell(self, &cell, error))
+    if (!rg_cell_block_take(&block, &row, &cell, &tags, error) || !check_row(self, row, error) ||
+        !add_cell(self, &cell, tags, error))
       return FALSE;
   }
   return TRUE;
@@ -48,18 +65,21 @@ static gboolean read_block(Reader *self, RgSlice block, GError **error) {
 static gboolean read_value(Reader *self, RgSlice family, const Rpc__QualifierValue *value, GError **error) {
   static const RgCellType markers[] = {RG_CELL_DELETE_VERSION, RG_CELL_DELETE_COLUMN, RG_CELL_DELETE_FAMILY,
                                        RG_CELL_DELETE_FAMILY_VERSION};
-  gboolean deletes = self->message->mutate_type == RG_RPC_DELETE;
+  gboolean is_put = self->message->mutate_type == RG_RPC_PUT;
+  gboolean deletes = self->message->mutate_type == RG_RPC_DELETE || (is_put && value->has_delete_type);
   if (deletes && (guint32)value->delete_type >= G_N_ELEMENTS(markers))
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A delete has the unknown type %d", value->delete_type);
-  gint64 default_time = deletes ? RG_NOW : self->message->timestamp;
+  if (!deletes && !value->has_value)
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Missing required field: qualifier value");
+  gint64 default_time = is_put ? self->message->timestamp : RG_NOW;
   RgCell cell = {
       .family = family,
       .qualifier = rg_slice_of_field(value->qualifier),
-      .value = rg_slice_of_field(value->value),
+      .value = deletes ? rg_slice("", 0) : rg_slice_of_field(value->value),
       .timestamp = value->has_timestamp ? value->timestamp : default_time,
       .type = deletes ? markers[value->delete_type] : RG_CELL_PUT,
   };
-  return add_cell(self, &cell, error);
+  return add_cell(self, &cell, rg_slice_of_field(value->tags), error);
 }
 
 static gboolean read_families(Reader *self, GError **error) {
@@ -73,15 +93,43 @@ static gboolean read_families(Reader *self, GError **error) {
   return TRUE;
 }
 
+static gboolean has_computed_cell(const RgBatch *batch, const RgMutation *mutation) {
+  const RgCell *cells = rg_batch_cells_of(batch, mutation);
+  for (guint i = mutation->n_cells; i-- > 0;) {
+    if (cells[i].type == RG_CELL_INCREMENT || cells[i].type == RG_CELL_APPEND)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* The store has one range for all increments and appends of an atomic change. */
+static gboolean read_time_range(const Rpc__MutationProto *message, RgBatch *batch, GError **error) {
+  RgMutation *mutation = &batch->mutations[batch->n_mutations - 1];
+  RgTimeRange time = rg_rpc_read_time(message->time_range), earlier = mutation->time ? *mutation->time : RG_ALL_TIME;
+  if (time.min == earlier.min && time.max == earlier.max)
+    return TRUE;
+  if (mutation->time != NULL || has_computed_cell(batch, mutation))
+    return rg_fail(error, RG_ERROR_UNSUPPORTED,
+                   "Different time ranges on the increments and appends of one atomic change are not supported");
+  RgTimeRange *copy = rg_arena_new(&batch->arena, RgTimeRange, 1);
+  *copy = time;
+  mutation->time = copy;
+  return TRUE;
+}
+
 gboolean rg_rpc_read_mutation(const Rpc__MutationProto *message, RgSlice *block, RgBatch *batch, GError **error) {
   RgSlice cells = *block;
   rg_rpc_skip_mutation(message, block);
   if (message->mutate_type < RG_RPC_APPEND || message->mutate_type > RG_RPC_DELETE)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A mutation has the unknown type %d", message->mutate_type);
-  if (rg_rpc_mutation_computes(message) && !rg_rpc_is_all_time(message->time_range))
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "A time range on an Increment or an Append is not supported");
+  if (rg_rpc_mutation_computes(message) && !read_time_range(message, batch, error))
+    return FALSE;
 
-  Reader self = {message, batch, rg_rpc_attribute(message->attribute, message->n_attribute, "_ttl")};
+  RgSlice ttl = rg_rpc_attribute(message->attribute, message->n_attribute, "_ttl");
+  if (rg_slice_is_set(ttl) && ttl.len != sizeof(gint64))
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The attribute _ttl must have 8 bytes, not %zu", ttl.len);
+
+  Reader self = {message, batch, rg_slice_is_set(ttl) ? rg_counter_decode(ttl.data) : G_MAXINT64};
   if (message->has_row && !check_row(&self, rg_slice_of_field(message->row), error))
     return FALSE;
   batch->sync |= message->durability == RG_RPC_FSYNC_WAL;

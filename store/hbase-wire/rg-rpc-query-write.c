@@ -7,7 +7,7 @@ static Rpc__TimeRange *write_time(RgArena *arena, RgTimeRange time) {
   return self;
 }
 
-static Rpc__TimeRange *write_time_unless_all(RgArena *arena, RgTimeRange time) {
+Rpc__TimeRange *rg_rpc_write_time(RgArena *arena, RgTimeRange time) {
   return time.min == 0 && time.max == G_MAXINT64 ? NULL : write_time(arena, time);
 }
 
@@ -50,7 +50,7 @@ static ProtobufCBinaryData write_filter(RgArena *arena, const RgFilter *filter) 
 /* Get and Scan have these fields under the same names, but different numbers. */
 #define WRITE_QUERY(message, arena, query)                                                                           \
   ((message)->column = write_columns(arena, query, &(message)->n_column),                                            \
-   (message)->time_range = write_time_unless_all(arena, (query)->time),                                              \
+   (message)->time_range = rg_rpc_write_time(arena, (query)->time),                                                  \
    (message)->cf_time_range = write_family_times(arena, query, &(message)->n_cf_time_range),                         \
    (message)->has_filter = (query)->filter != NULL, (message)->filter = write_filter(arena, (query)->filter),        \
    RG_RPC_SET(message, max_versions, (query)->max_versions), (message)->has_store_limit = (query)->store_limit >= 0, \
@@ -92,7 +92,7 @@ Rpc__Condition *rg_rpc_write_condition(RgArena *arena, RgSlice row, const RgCond
   Rpc__Condition *self = rg_rpc_new(arena, &rpc__condition__descriptor);
   const RgQuery *query = condition->query;
   self->row = rg_slice_to_field(row);
-  self->time_range = query ? write_time_unless_all(arena, query->time) : NULL;
+  self->time_range = query ? rg_rpc_write_time(arena, query->time) : NULL;
   if (query != NULL && query->filter != NULL) {
     RG_RPC_SET(self, filter, write_filter(arena, query->filter));
     return self;

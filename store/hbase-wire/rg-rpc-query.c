@@ -2,7 +2,7 @@
 
 enum { MAX_COLUMNS = 1000000 };
 
-static RgTimeRange read_time(const Rpc__TimeRange *time) {
+RgTimeRange rg_rpc_read_time(const Rpc__TimeRange *time) {
   return time ? (RgTimeRange){time->from, time->to} : rg_query_default().time;
 }
 
@@ -30,7 +30,7 @@ static void read_family_times(Rpc__ColumnFamilyTimeRange *const *messages, gsize
                               RgQuery *query) {
   RgFamilyTime *times = rg_arena_new(arena, RgFamilyTime, count);
   for (gsize i = 0; i < count; i++)
-    times[i] = (RgFamilyTime){rg_slice_of_field(messages[i]->column_family), read_time(messages[i]->time_range)};
+    times[i] = (RgFamilyTime){rg_slice_of_field(messages[i]->column_family), rg_rpc_read_time(messages[i]->time_range)};
   query->family_times = times;
   query->n_family_times = (guint)count;
 }
@@ -43,18 +43,25 @@ static gboolean read_filter(RgSlice bytes, RgQuery *query, GError **error) {
   return query->filter != NULL || rg_fail(error, RG_ERROR_DO_NOT_RETRY, "%s", failure->message);
 }
 
+static gboolean read_raw(Rpc__NameBytesPair *const *attributes, gsize n_attributes, RgQuery *query, GError **error) {
+  RgSlice raw = rg_rpc_attribute(attributes, n_attributes, "_raw_");
+  if (rg_slice_is_set(raw) && raw.len != 1)
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The attribute _raw_ must have 1 byte, not %zu", raw.len);
+  query->raw = raw.len == 1 && raw.data[0] != 0;
+  return TRUE;
+}
+
 /* Get and Scan have these fields under the same names, but different numbers. */
-#define READ_QUERY(message, arena, query, error)                                                      \
-  ((query)->time = read_time((message)->time_range), (query)->max_versions = (message)->max_versions, \
-   (query)->store_limit = (message)->store_limit, (query)->store_offset = (message)->store_offset,    \
-   read_family_times((message)->cf_time_range, (message)->n_cf_time_range, arena, query),             \
-   read_columns((message)->column, (message)->n_column, arena, query, error) &&                       \
+#define READ_QUERY(message, arena, query, error)                                                             \
+  ((query)->time = rg_rpc_read_time((message)->time_range), (query)->max_versions = (message)->max_versions, \
+   (query)->store_limit = (message)->store_limit, (query)->store_offset = (message)->store_offset,           \
+   read_family_times((message)->cf_time_range, (message)->n_cf_time_range, arena, query),                    \
+   read_columns((message)->column, (message)->n_column, arena, query, error) &&                              \
+       read_raw((message)->attribute, (message)->n_attribute, query, error) &&                               \
        read_filter(RG_RPC_SLICE(message, filter), query, error))
 
 gboolean rg_rpc_read_get(const Rpc__Get *message, RgArena *arena, RgGet *get, GError **error) {
   *get = (RgGet){rg_slice_of_field(message->row), rg_query_default(), message->existence_only};
-  if (message->closest_row_before)
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "As in HBase 2, closest_row_before is not supported: scan in reverse");
   return READ_QUERY(message, arena, &get->query, error);
 }
 
@@ -66,8 +73,6 @@ gboolean rg_rpc_read_scan(const Rpc__Scan *message, RgArena *arena, RgScan *scan
     scan->stop_inclusive = message->include_stop_row;
   scan->reversed = message->reversed;
   scan->batch = (guint)MAX(message->batch_size, 0);
-  RgSlice raw = rg_rpc_attribute(message->attribute, message->n_attribute, "_raw_");
-  scan->query.raw = raw.len == 1 && raw.data[0] != 0;
   return READ_QUERY(message, arena, &scan->query, error);
 }
 
@@ -86,7 +91,7 @@ static gboolean read_comparand(const Rpc__NameBytesPair *comparator, RgArena *ar
 gboolean rg_rpc_read_condition(const Rpc__Condition *message, RgArena *arena, RgCondition *condition, RgQuery *query,
                                GError **error) {
   *query = rg_query_default();
-  query->time = read_time(message->time_range);
+  query->time = rg_rpc_read_time(message->time_range);
   *condition = (RgCondition){.query = message->has_filter || !rg_rpc_is_all_time(message->time_range) ? query : NULL};
   if (message->has_filter)
     return read_filter(RG_RPC_SLICE(message, filter), query, error);

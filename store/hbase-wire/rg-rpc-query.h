@@ -23,6 +23,12 @@ Rpc__Get *rg_rpc_write_get(RgArena *arena, const RgGet *get);
 Rpc__Scan *rg_rpc_write_scan(RgArena *arena, const RgScan *scan);
 Rpc__Condition *rg_rpc_write_condition(RgArena *arena, RgSlice row, const RgCondition *condition);
 
+/* The nullable @time, of which NULL is all time. */
+RgTimeRange rg_rpc_read_time(const Rpc__TimeRange *time);
+
+/* Returns: (transfer none) (nullable): a message in @arena, or NULL for all time. */
+Rpc__TimeRange *rg_rpc_write_time(RgArena *arena, RgTimeRange time);
+
 /* Whether the nullable @time leaves nothing out. */
 static inline gboolean rg_rpc_is_all_time(const Rpc__TimeRange *time) {
   return time == NULL || (time->from == 0 && time->to == G_MAXINT64);

@@ -132,13 +132,17 @@ static gboolean enter_region(RgLocalScanner *self, const RgTable *table, GError 
   }
   if (!self->scan.reversed && rg_slice_equal(rg_slice_of_string(self->position), region->spec.start))
     cross_boundary(self, region);
-  if (self->filter == NULL && self->scan.query.filter != NULL)
-    self->filter = rg_filter_run_new(self->scan.query.filter, self->scan.reversed, TRUE);
+  if (self->filter == NULL && self->scan.query.filter != NULL) {
+    /* HBase does not seek for a RowFilter, and so counts every row that one rejects. */
+    gboolean seeks = !self->scan.counts_rows || !rg_filter_contains(self->scan.query.filter, RG_FILTER_ROW);
+    self->filter = rg_filter_run_new(self->scan.query.filter, self->scan.reversed, seeks);
+  }
   return TRUE;
 }
 
 static gboolean is_selective(const RgLocalScanner *self) {
-  return self->scan.query.filter != NULL && self->scan.batch == 0 && self->rows_seen >= PREFETCH_MIN_ROWS &&
+  return self->scan.query.filter != NULL && self->scan.batch == 0 && !self->scan.counts_rows &&
+         self->rows_seen >= PREFETCH_MIN_ROWS &&
          self->rows_seen / PREFETCH_MIN_ROWS_PER_MATCH >= self->rows_delivered &&
          rg_filter_prefetcher_suits(self->scan.query.filter);
 }
@@ -266,6 +270,7 @@ static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, 
       return TRUE;
     }
     if (!rg_filter_run_begin_row(filter, cursor->row)) {
+      self->fetch->n_visited_rows++;
       RgSlice target;
       RgRowHint hint = rg_filter_run_row_hint(filter, cursor->row, &target);
       scanner->finished |= hint == RG_ROW_HINT_STOP;
@@ -276,12 +281,15 @@ static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, 
       return rg_row_reader_check_filter(&self->reader, error);
     }
   }
-  if (scanner->scan.batch == 0)
+  if (scanner->scan.batch == 0) {
+    self->fetch->n_visited_rows++;
     return read_whole_row(self, cursor, error);
+  }
   do {
     if (!read_pieces(self, cursor, error))
       return FALSE;
   } while (scanner->in_row && !self->done);
+  self->fetch->n_visited_rows += !scanner->in_row;
   return TRUE;
 }
 
@@ -341,6 +349,7 @@ static gboolean read_region(Fetcher *self, GError **error) {
   atomic_fetch_add_explicit(&region->rows_read, self->rows_seen, memory_order_relaxed);
   if (self->empty_rows >= SUSPICIOUS_EMPTY_ROWS && scanner->scan.query.n_columns == 0)
     rg_region_expect_garbage(region, scanner->now);
+  self->fetch->filter_finished = scanner->filter != NULL && !scanner->in_row && rg_filter_run_finished(scanner->filter);
   if (region_ended)
     leave_region(scanner);
   self->done |= rg_fetch_is_overdue(self->fetch);

@@ -29,6 +29,10 @@ def sized(data):
     return struct.pack(">I", len(data)) + data
 
 
+def short(data):
+    return struct.pack(">H", len(data)) + data
+
+
 def encode(message):
     """A list is a repeated field, and None an absent one."""
     parts = []
@@ -66,28 +70,29 @@ def decode(data):
     return message
 
 
-def pack_cell(row, column, value, timestamp=NOW, kind=4):
+def pack_cell(row, column, value, timestamp=NOW, kind=4, tags=b""):
     family, _, qualifier = column.partition(b":")
     key = struct.pack(">H", len(row)) + row + bytes([len(family)]) + family + qualifier
     key += struct.pack(">qB", timestamp, kind)
-    return sized(struct.pack(">II", len(key), len(value)) + key + value)
+    return sized(struct.pack(">II", len(key), len(value)) + key + value + (short(tags) if tags else b""))
 
 
 def unpack_cells(block):
-    """(row, column, value) for each cell."""
+    """(row, column, value) for each cell, and then its tags if it has some."""
     cells, at = [], 0
     while at < len(block):
         size, key_size, value_size, row_size = struct.unpack_from(">IIIH", block, at)
         key = block[at + 14 : at + 12 + key_size]
         family_end = row_size + 1 + key[row_size]
         column = key[row_size + 1 : family_end] + b":" + key[family_end:-9]
+        rest = block[at + 12 + key_size : at + 4 + size]
+        cells.append((key[:row_size], column, rest[:value_size], *filter(None, [rest[value_size + 2 :]])))
         at += 4 + size
-        cells.append((key[:row_size], column, block[at - value_size : at]))
     return cells
 
 
-def greeting(codec=CODEC):
-    return b"HBas\0\x50" + sized(encode({2: "ClientService", 3: codec, 5: {1: "2.6.1"}}))
+def greeting(codec=CODEC, version="2.6.1"):
+    return b"HBas\0\x50" + sized(encode({2: "ClientService", 3: codec, 5: version and {1: version}}))
 
 
 def frame(method, request, block=b"", call_id=7, timeout_ms=None):

@@ -11,7 +11,7 @@ typedef struct Entry Entry;
 struct Entry {
   RgNonce nonce;
   guint hash;
-  gboolean ended;
+  enum { RUNNING, TOOK_EFFECT, OUTCOME_UNKNOWN } state;
   gint64 ended_ms;
   RgRow *result;
   Entry *newer;
@@ -73,6 +73,7 @@ static void drop_oldest(RgNonces *self) {
 }
 
 static void remember(RgNonces *self, Entry *entry) {
+  entry->ended_ms = rg_clock_now_ms();
   *(self->oldest ? &self->newest->newer : &self->oldest) = entry;
   self->newest = entry;
   if (self->oldest_with_result == NULL)
@@ -107,7 +108,9 @@ gboolean rg_nonces_begin(RgNonces *self, RgNonce nonce, gboolean *is_repeat, RgR
   const Entry *entry = g_hash_table_lookup(self->entries, &key);
   if (entry == NULL)
     return g_hash_table_add(self->entries, g_memdup2(&key, sizeof key));
-  if (!entry->ended)
+  if (entry->state == OUTCOME_UNKNOWN)
+    return rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN, "An earlier try of this call may or may not have taken effect");
+  if (entry->state == RUNNING)
     return rg_fail(error, RG_ERROR_BUSY, "An earlier try of this call is still running");
   *is_repeat = TRUE;
   if (result != NULL)
@@ -127,9 +130,18 @@ void rg_nonces_end(RgNonces *self, RgNonce nonce, gboolean took_effect, const Rg
     return;
   }
   Entry *entry = g_hash_table_lookup(self->entries, &key);
-  entry->ended = TRUE;
-  entry->ended_ms = rg_clock_now_ms();
+  entry->state = TOOK_EFFECT;
   entry->result = copy;
+  remember(self, entry);
+}
+
+void rg_nonces_end_unknown(RgNonces *self, RgNonce nonce) {
+  if (nonce.number == 0)
+    return;
+  Entry key = key_of(self, nonce);
+  RG_HOLD(&self->lock);
+  Entry *entry = g_hash_table_lookup(self->entries, &key);
+  entry->state = OUTCOME_UNKNOWN;
   remember(self, entry);
 }
 

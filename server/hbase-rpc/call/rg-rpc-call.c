@@ -19,18 +19,22 @@ char *rg_rpc_cluster_id(RgStore *store, RgArena *arena, GError **error) {
 /* ---- Cells ---- */
 
 gboolean rg_rpc_call_add_cells(RgRpcCall *self, const RgRow *row, GError **error) {
-  gsize size = rg_cell_block_size(row);
+  gsize size = rg_cell_block_size(row) + (self->client.reads_tags ? rg_cell_block_tags_size(row) : 0);
   if (size == 0)
     return TRUE;
   if (!rg_call_reserve(self->net, size, error))
     return FALSE;
-  rg_cell_block_write(rg_buffer_room(self->net->out, size), row);
+  guint8 *out = rg_buffer_room(self->net->out, size);
+  if (self->client.reads_tags)
+    rg_cell_block_write_with_tags(out, row);
+  else
+    rg_cell_block_write(out, row);
   self->net->out->len += size;
   self->cell_bytes += size;
   return TRUE;
 }
 
-/* For a client that names no codec. The copies in the arena are not charged to the memory budget, so as much output
+/* The copies in the arena are not charged to the memory budget, so as much output
  * is reserved instead. */
 static gboolean embed_cells(RgRpcCall *self, Rpc__Result *result, const RgRow *row, GError **error) {
   self->cell_bytes += rg_cell_block_size(row);
@@ -51,11 +55,11 @@ static gboolean embed_cells(RgRpcCall *self, Rpc__Result *result, const RgRow *r
   return TRUE;
 }
 
-Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, GError **error) {
+Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, gboolean in_block, GError **error) {
   Rpc__Result *result = rg_rpc_new(&self->arena, &rpc__result__descriptor);
   if (row->partial)
     RG_RPC_SET(result, partial, TRUE);
-  if (!self->replies_in_blocks)
+  if (!in_block)
     return embed_cells(self, result, row, error) ? result : NULL;
   RG_RPC_SET(result, associated_cell_count, (gint32)row->n_cells);
   return rg_rpc_call_add_cells(self, row, error) ? result : NULL;
@@ -88,7 +92,10 @@ gboolean rg_rpc_call_reply(RgRpcCall *self, guint32 call_id, const GError *failu
 
   RgBuffer *out = self->net->out;
   out->len = self->reply_start;
-  header.exception = rg_rpc_error_to_failure(failure ? failure : no_room, &self->arena);
+  g_autoptr(GError) reported = g_error_copy(failure ? failure : no_room);
+  if (self->is_unsafe_to_repeat)
+    rg_rpc_error_forbid_retry(&reported);
+  header.exception = rg_rpc_error_to_failure(reported, &self->arena);
   gsize size = rg_rpc_frame_head_size(&header, NULL);
   rg_rpc_frame_write_head(rg_buffer_room(out, size), &header, NULL, 0);
   out->len += size;

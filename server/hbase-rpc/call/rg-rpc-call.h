@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/hbase-rpc/call/rg-nonces.h"
+#include "server/hbase-rpc/call/rg-rpc-client.h"
 #include "server/hbase-rpc/call/rg-rpc-error.h"
 #include "server/scanners/rg-leases.h"
 #include "store/hbase-wire/client.pb-c.h"
@@ -16,6 +17,7 @@ typedef struct {
   char *advertised_host; /* nullable: then clients are told the address that they reached us on */
   guint16 advertised_port;
   gint64 started_ms;
+  guint32 run_id; /* random, so that it tells this run from earlier ones whatever the clock does */
 } RgRpcCluster;
 
 /* Returns: (transfer none): the server that the client of @net should connect to, in @arena. */
@@ -28,6 +30,7 @@ typedef struct {
   const RgRpcCluster *cluster;
   RgCall *net;
   RgStore *store;
+  RgRpcClient client;
   RgArena arena; /* lasts until the reply is written */
 
   int variant; /* from the method's row in the table */
@@ -36,9 +39,9 @@ typedef struct {
   guint32 timeout_ms; /* how long the client waits; 0 if it does not say */
 
   void *response;
-  gboolean replies_in_blocks;
-  gsize reply_start; /* where the reply's cells start in the output */
-  gsize cell_bytes;  /* of the cells added so far */
+  gboolean is_unsafe_to_repeat; /* it has made a change that a retry would make again */
+  gsize reply_start;            /* where the reply's cells start in the output */
+  gsize cell_bytes;             /* of the cells added so far */
 } RgRpcCall;
 
 typedef gboolean RgRpcHandler(RgRpcCall *call, GError **error);
@@ -46,11 +49,12 @@ typedef gboolean RgRpcHandler(RgRpcCall *call, GError **error);
 /* Adds the cells of @row to the reply's cell block. */
 gboolean rg_rpc_call_add_cells(RgRpcCall *self, const RgRow *row, GError **error);
 
-/* Adds the cells of @row to the reply, in the form that the client asked for. Results must stand in the response in
- * the order in which they were made. Returns: (transfer none) */
-Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, GError **error);
+/* Adds the cells of @row to the reply: to its cell block, or else to the result itself. Results must stand in the
+ * response in the order in which they were made. Returns: (transfer none) */
+Rpc__Result *rg_rpc_call_add_result(RgRpcCall *self, const RgRow *row, gboolean in_block, GError **error);
 
-/* Completes the reply: the response and the cells, or else the nullable @failure. Returns whether it is a success. */
+/* Completes the reply: the response and the cells, or else the nullable @failure. Returns whether it is a success.
+ * With @is_unsafe_to_repeat, no failure invites a retry. */
 gboolean rg_rpc_call_reply(RgRpcCall *self, guint32 call_id, const GError *failure);
 
 G_END_DECLS

@@ -6,6 +6,7 @@ static const char *const class_names[] = {
     [RG_RPC_ERROR_REQUEST_TOO_BIG] = RG_HBASE_PACKAGE "exceptions.RequestTooBigException",
     [RG_RPC_ERROR_OUT_OF_ORDER] = RG_HBASE_PACKAGE "exceptions.OutOfOrderScannerNextException",
     [RG_RPC_ERROR_WRITE_OUTSIDE_REGION] = RG_HBASE_PACKAGE "exceptions.FailedSanityCheckException",
+    [RG_RPC_ERROR_UNKNOWN_PROTOCOL] = RG_HBASE_PACKAGE "exceptions.UnknownProtocolException",
     [RG_RPC_ERROR_NOT_SERVING] = RG_HBASE_PACKAGE "NotServingRegionException",
     [RG_RPC_ERROR_READ_OUTSIDE_REGION] = RG_HBASE_PACKAGE "regionserver.WrongRegionException",
     [RG_RPC_ERROR_BATCH_FULL] = RG_HBASE_PACKAGE "MultiActionResultTooLarge",
@@ -19,6 +20,18 @@ gboolean rg_rpc_error_to_not_serving(GError **error) {
     (*error)->code = RG_RPC_ERROR_NOT_SERVING;
   }
   return FALSE;
+}
+
+static gboolean can_retry(const GError *error) {
+  return error->domain == RG_RPC_ERROR ? error->code >= RG_RPC_ERROR_NOT_SERVING : rg_error_can_retry(error);
+}
+
+void rg_rpc_error_forbid_retry(GError **error) {
+  if (!can_retry(*error))
+    return;
+  (*error)->domain = RG_ERROR;
+  (*error)->code = RG_ERROR_OUTCOME_UNKNOWN;
+  g_prefix_error(error, "A write of this call was applied, but its reply is lost. Read the row before you repeat it. ");
 }
 
 /* The client can instantiate only a subclass of IOException that is in its own jar. */
@@ -45,8 +58,7 @@ Rpc__ExceptionResponse *rg_rpc_error_to_failure(const GError *error, RgArena *ar
   Rpc__ExceptionResponse *failure = rg_rpc_new(arena, &rpc__exception_response__descriptor);
   failure->exception_class_name = (char *)class_of(error);
   failure->stack_trace = text_of(error, arena);
-  failure->do_not_retry =
-      error->domain == RG_RPC_ERROR ? error->code < RG_RPC_ERROR_NOT_SERVING : !rg_error_can_retry(error);
+  failure->do_not_retry = !can_retry(error);
   return failure;
 }
 

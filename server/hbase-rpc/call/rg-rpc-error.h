@@ -15,6 +15,7 @@ typedef enum {
   RG_RPC_ERROR_REQUEST_TOO_BIG,
   RG_RPC_ERROR_OUT_OF_ORDER,
   RG_RPC_ERROR_WRITE_OUTSIDE_REGION,
+  RG_RPC_ERROR_UNKNOWN_PROTOCOL,
 
   /* The client tries these again. */
   RG_RPC_ERROR_NOT_SERVING,
@@ -29,6 +30,9 @@ GQuark rg_rpc_error_quark(void);
 /* Turns the error for a missing or disabled table, if @error holds one, into what a region server would say.
  * The client then finds the cause in hbase:meta. Returns FALSE. */
 gboolean rg_rpc_error_to_not_serving(GError **error);
+
+/* For a failure after a write was applied: turns an error that a client would retry into RG_ERROR_OUTCOME_UNKNOWN. */
+void rg_rpc_error_forbid_retry(GError **error);
 
 /* The forms of an error in a reply's header, and within the answer to a Multi. Both live in @arena. */
 Rpc__ExceptionResponse *rg_rpc_error_to_failure(const GError *error, RgArena *arena);

@@ -10,7 +10,8 @@ G_BEGIN_DECLS
 RgRpcHandler rg_rpc_get, rg_rpc_mutate, rg_rpc_multi, rg_rpc_scan;
 
 /* Answers one Get, alone or of a batch. Returns: (transfer none): the result, which has been added to the reply. */
-Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const Rpc__Get *message, GError **error);
+Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const Rpc__Get *message, gboolean in_block,
+                             GError **error);
 
 /* ---- hbase:meta. Its rows are in the order of rg_region_name_compare(), not of their bytes. ---- */
 

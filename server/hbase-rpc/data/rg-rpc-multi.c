@@ -41,34 +41,31 @@ static void skip_cells(Part *self) {
   }
 }
 
-/* ---- Independent actions. As in HBase, the gets go first. ---- */
+static Rpc__Result *empty_result(Part *self) {
+  return rg_rpc_new(&self->call->arena, &rpc__result__descriptor);
+}
 
-/* The client immediately resends the actions that are refused here. */
+/* ---- Independent actions ---- */
+
+/* The client resends the actions that are refused here. One that does not know the exception for it is refused as late
+ * as possible, and with one that all clients retry. */
 static gboolean check_room(const RgRpcCall *call, GError **error) {
+  static const char reason[] = "The reply is full: ask again for the rest";
+  if (!call->client.knows_full_batch)
+    return call->cell_bytes < call->net->max_reply_bytes / 2 || rg_fail(error, RG_ERROR_BUSY, reason);
   return call->cell_bytes < MIN(call->net->max_reply_bytes / 4, (gsize)FULL_REPLY_BYTES) ||
-         rg_rpc_fail(error, RG_RPC_ERROR_BATCH_FULL, "The reply is full: ask again for the rest");
+         rg_rpc_fail(error, RG_RPC_ERROR_BATCH_FULL, reason);
 }
 
-static Rpc__Result *run_get(Part *self, const Rpc__Get *get, GError **error) {
-  if (get != NULL)
-    return check_room(self->call, error) ? rg_rpc_read_row(self->call, &self->region, get, error) : NULL;
-  g_set_error(error, RG_ERROR, RG_ERROR_UNSUPPORTED,
-              "Coprocessors are not supported: a batch may hold gets and writes");
-  return NULL;
-}
-
-static gboolean run_gets(Part *self, GError **error) {
-  for (gsize i = 0; i < self->request->n_action; i++) {
-    const Rpc__Action *action = self->request->action[i];
-    if (action->mutation != NULL)
-      continue;
-    if (!rg_call_check_abandoned(self->call->net, self->next_check_us, error))
-      return FALSE;
-    GError *failure = NULL;
-    Rpc__Result *result = run_get(self, action->get, &failure);
-    add_outcome(self, action->index, result, failure);
-  }
-  return TRUE;
+static void run_get(Part *self, const Rpc__Action *action) {
+  GError *failure = NULL;
+  Rpc__Result *result = NULL;
+  if (action->get == NULL)
+    g_set_error(&failure, RG_ERROR, RG_ERROR_UNSUPPORTED,
+                "Coprocessors are not supported: a batch may hold gets and writes");
+  else if (check_room(self->call, &failure))
+    result = rg_rpc_read_row(self->call, &self->region, action->get, self->call->client.reads_blocks, &failure);
+  add_outcome(self, action->index, result, failure);
 }
 
 static void write_together(Part *self, Rpc__Action *const *actions, gsize n_actions) {
@@ -84,7 +81,10 @@ static void write_together(Part *self, Rpc__Action *const *actions, gsize n_acti
     if (actions[i]->mutation == NULL)
       continue;
     GError *failure = NULL;
-    Rpc__Result *result = rg_rpc_writer_add_result(&writer, write++, &failure);
+    Rpc__Result *result;
+    if (rg_rpc_writer_add_result(&writer, write++, self->call->client.reads_blocks, &result, &failure) &&
+        result == NULL)
+      result = empty_result(self);
     add_outcome(self, actions[i]->index, result, failure);
   }
 }
@@ -102,9 +102,9 @@ static gsize count_together(Rpc__Action *const *actions, gsize n_actions) {
 }
 
 /* Once the reply is full it stays so, and so no write overtakes an earlier one. */
-static void run_writes(Part *self) {
-  Rpc__Action *const *action = self->request->action;
-  for (gsize n_left = self->request->n_action, count; n_left > 0; action += count, n_left -= count) {
+static void run_writes(Part *self, gsize first, gsize end) {
+  Rpc__Action *const *action = self->request->action + first;
+  for (gsize n_left = end - first, count; n_left > 0; action += count, n_left -= count) {
     GError *full = NULL;
     count = 1;
     if ((*action)->mutation == NULL)
@@ -117,6 +117,25 @@ static void run_writes(Part *self) {
       add_outcome(self, (*action)->index, NULL, full);
     }
   }
+}
+
+/* As in HBase, a get overtakes puts and deletes, unless an increment or an append lies between them and it. */
+static gboolean run_independently(Part *self, GError **error) {
+  gsize written_end = 0, due_end = 0;
+  for (gsize i = 0; i < self->request->n_action; i++) {
+    const Rpc__Action *action = self->request->action[i];
+    if (action->mutation != NULL) {
+      due_end = rg_rpc_mutation_computes(action->mutation) ? i + 1 : due_end;
+      continue;
+    }
+    if (!rg_call_check_abandoned(self->call->net, self->next_check_us, error))
+      return FALSE;
+    run_writes(self, written_end, due_end);
+    written_end = due_end;
+    run_get(self, action);
+  }
+  run_writes(self, written_end, self->request->n_action);
+  return TRUE;
 }
 
 /* ---- An atomic change. The client wants an outcome for each action, and reads the result from the first. ---- */
@@ -134,13 +153,15 @@ static gboolean run_atomically(Part *self, const Rpc__Condition *condition, GErr
   g_auto(RgRpcWriter) writer = rg_rpc_writer(self->call, &self->region, self->nonce_group, 1);
   rg_rpc_writer_add(&writer, parts, n_actions, condition);
   rg_rpc_writer_commit(&writer);
-  Rpc__Result *result = rg_rpc_writer_add_result(&writer, &writer.writes[0], error);
-  if (result == NULL)
+  Rpc__Result *result;
+  if (!rg_rpc_writer_add_result(&writer, &writer.writes[0], FALSE, &result, error))
     return FALSE;
   RG_RPC_SET(self->response, processed, writer.writes[0].applied);
-  Rpc__Result *empty = rg_rpc_new(&self->call->arena, &rpc__result__descriptor);
+  /* Under a condition, HBase sends no empty results, and clients before 2.4 fail on any result. */
+  Rpc__Result *empty = condition == NULL ? empty_result(self) : NULL;
+  gboolean sends_result = result != NULL && condition == self->request->condition;
   for (guint32 i = 0; i < n_actions; i++)
-    add_outcome(self, i, i == 0 ? result : empty, NULL);
+    add_outcome(self, i, i == 0 && sends_result ? result : empty, NULL);
   return TRUE;
 }
 
@@ -153,12 +174,12 @@ static gboolean run_part(Part *self, const Rpc__Condition *condition, GError **e
   g_autoptr(GError) failure = NULL;
   if (!rg_rpc_region_find(&self->region, self->call, self->request->region, &failure)) {
     skip_cells(self);
-  } else if (self->request->n_action > 0 && (self->request->atomic || condition != NULL)) {
+  } else if (!self->request->atomic && condition == NULL) {
+    return run_independently(self, error);
+  } else if (self->request->n_action > 0) {
     run_atomically(self, condition, &failure);
   } else {
-    if (!run_gets(self, error))
-      return FALSE;
-    run_writes(self);
+    RG_RPC_SET(self->response, processed, TRUE);
   }
   if (failure != NULL)
     self->response->exception = rg_rpc_error_to_pair(failure, &self->call->arena);

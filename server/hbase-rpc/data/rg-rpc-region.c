@@ -30,6 +30,8 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
     self->is_meta = TRUE;
     return TRUE;
   }
+  if (name->type == RG_RPC_HASHED_NAME && memchr(rg_slice_of_field(name->value).data, ',', name->value.len) == NULL)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "A read or a write needs its region's full name, not the encoded one");
   RgSlice text = rg_slice_of_field(name->value), start;
   gint64 id;
   if (!parse_name(text, &self->table, &start, &id))

@@ -15,6 +15,7 @@ static gboolean read_parts(RgRpcWriter *self, RgRpcWrite *write, Rpc__MutationPr
       rg_rpc_read_mutation(parts[i], &self->call->block, &self->batch, &write->error);
     else
       rg_rpc_skip_mutation(parts[i], &self->call->block);
+    write->computes |= rg_rpc_mutation_computes(parts[i]);
     write->wants_result |= rg_rpc_mutation_wants_result(parts[i]);
     if (rg_rpc_mutation_computes(parts[i]) && write->nonce.number == 0)
       write->nonce = (RgNonce){self->nonce_group, parts[i]->nonce, self->call->store};
@@ -72,6 +73,18 @@ static gboolean was_refused_as_a_whole(const RgBatch *batch) {
   return TRUE;
 }
 
+static void end_write(RgRpcWriter *self, RgRpcWrite *write, const RgMutation *mutation) {
+  RgNonces *nonces = self->call->cluster->nonces;
+  gboolean is_unknown = g_error_matches(write->error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN);
+  if (is_unknown)
+    rg_nonces_end_unknown(nonces, write->nonce);
+  else
+    rg_nonces_end(nonces, write->nonce, write->applied, write->wants_result ? write->result : NULL);
+  write->is_unsafe_to_repeat =
+      (write->applied || is_unknown) && write->nonce.number == 0 && !rg_batch_is_idempotent(&self->batch, mutation);
+  self->call->is_unsafe_to_repeat |= write->is_unsafe_to_repeat;
+}
+
 void rg_rpc_writer_commit(RgRpcWriter *self) {
   if (self->batch.n_mutations == 0)
     return;
@@ -87,24 +100,24 @@ void rg_rpc_writer_commit(RgRpcWriter *self) {
     write->error = refused ? g_error_copy(failure) : g_steal_pointer(&mutation->error);
     if (write->error != NULL)
       rg_rpc_error_to_not_serving(&write->error);
-    rg_nonces_end(self->call->cluster->nonces, write->nonce, write->applied,
-                  write->wants_result ? write->result : NULL);
-    mutation++;
+    end_write(self, write, mutation++);
   }
 }
 
-Rpc__Result *rg_rpc_writer_add_result(RgRpcWriter *self, RgRpcWrite *write, GError **error) {
-  if (write->error != NULL) {
-    g_propagate_error(error, g_steal_pointer(&write->error));
-    return NULL;
-  }
-  if (!write->applied || !write->wants_result)
-    return rg_rpc_new(&self->call->arena, &rpc__result__descriptor);
-  if (write->result != NULL)
-    return rg_rpc_call_add_result(self->call, write->result, error);
-  g_set_error(error, RG_ERROR, RG_ERROR_DO_NOT_RETRY,
-              "An earlier try of this call took effect, but its result is no longer kept: read the row instead");
-  return NULL;
+gboolean rg_rpc_writer_add_result(RgRpcWriter *self, RgRpcWrite *write, gboolean in_block, Rpc__Result **result,
+                                  GError **error) {
+  *result = NULL;
+  if (write->error != NULL)
+    return rg_fail_with(error, g_steal_pointer(&write->error));
+  if (!write->applied || !write->computes)
+    return TRUE;
+  if (write->wants_result && write->result == NULL)
+    return rg_fail(error, RG_ERROR_DO_NOT_RETRY,
+                   "An earlier try of this call took effect, but its result is no longer kept: read the row instead");
+  *result = rg_rpc_call_add_result(self->call, write->wants_result ? write->result : &(RgRow){0}, in_block, error);
+  if (*result == NULL && write->is_unsafe_to_repeat)
+    rg_rpc_error_forbid_retry(error);
+  return *result != NULL;
 }
 
 void rg_rpc_writer_clear(RgRpcWriter *self) {

@@ -14,8 +14,10 @@ typedef struct {
 
   /* Private: */
   RgNonce nonce;
+  gboolean computes;
   gboolean wants_result;
   gboolean queued;
+  gboolean is_unsafe_to_repeat;
   RgRow *result;
   RgFilter *filter;
 } RgRpcWrite;
@@ -37,8 +39,10 @@ void rg_rpc_writer_add(RgRpcWriter *self, Rpc__MutationProto *const *parts, gsiz
 
 void rg_rpc_writer_commit(RgRpcWriter *self);
 
-/* Adds a write's result to the reply, or takes its error. Returns: (transfer none) */
-Rpc__Result *rg_rpc_writer_add_result(RgRpcWriter *self, RgRpcWrite *write, GError **error);
+/* Takes a write's error, or adds its result to the reply as rg_rpc_call_add_result() does. Only an increment or an
+ * append that was applied has one; otherwise @result (transfer none) is set to NULL. */
+gboolean rg_rpc_writer_add_result(RgRpcWriter *self, RgRpcWrite *write, gboolean in_block, Rpc__Result **result,
+                                  GError **error);
 
 /* The writer must have committed whatever was added. */
 void rg_rpc_writer_clear(RgRpcWriter *self);

@@ -8,6 +8,7 @@
 
 #include "base/net/rg-address.h"
 #include "base/net/rg-connect.h"
+#include "store/hbase-wire/rg-cell-block.h"
 
 /* The version of HBase's client whose protocol we speak. A server decides by it which forms of reply it may use. */
 #define CLIENT_VERSION "2.6.1"
@@ -113,14 +114,12 @@ static GString *write_preamble(RgRpcService service) {
   Rpc__VersionInfo version = RPC__VERSION_INFO__INIT;
   version.version = CLIENT_VERSION;
   g_autoptr(GBytes) user_bytes = rg_protobuf_pack(&user);
-  g_autoptr(GBytes) version_bytes = rg_protobuf_pack(&version);
 
   Rpc__ConnectionHeader header = RPC__CONNECTION_HEADER__INIT;
   RG_RPC_SET(&header, user_info, rg_slice_to_field(rg_slice_of_bytes(user_bytes)));
   RG_RPC_SET(&header, service_name, rg_slice_to_field(rg_slice_of_text(names[service])));
-  RG_RPC_SET(&header, cell_block_codec_class,
-             rg_slice_to_field(rg_slice_of_text(RG_HBASE_PACKAGE "codec.KeyValueCodec")));
-  RG_RPC_SET(&header, version_info, rg_slice_to_field(rg_slice_of_bytes(version_bytes)));
+  RG_RPC_SET(&header, cell_block_codec_class, rg_slice_to_field(rg_slice_of_text(RG_CODEC_WITH_TAGS)));
+  header.version_info = &version;
   g_autoptr(GBytes) header_bytes = rg_protobuf_pack(&header);
 
   guint8 preamble[] = {'H', 'B', 'a', 's', 0, 0x50 /* simple authentication */, 0, 0, 0, 0};

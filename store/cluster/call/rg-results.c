@@ -27,13 +27,15 @@ static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Resu
   RgCell *cells = rg_arena_new(arena, RgCell, n_cells);
   *row = (RgRow){.cells = cells, .n_cells = n_cells, .partial = result && result->partial};
   for (guint i = 0; i < n_cells; i++) {
-    RgSlice key;
+    RgSlice key, tags = {0};
     if (i >= n_in_block) {
       key = rg_slice_of_field(result->cell[i - n_in_block]->row);
       cells[i] = cell_of(result->cell[i - n_in_block]);
-    } else if (!rg_cell_block_take(&attempt->block, &key, &cells[i], NULL)) {
+    } else if (!rg_cell_block_take(&attempt->block, &key, &cells[i], &tags, NULL)) {
       return rg_attempt_fail_malformed(attempt, "a cell is cut short", error);
     }
+    if (tags.len > 0) /* the cluster's other tags are its own business */
+      rg_cell_read_tags(&cells[i], tags, NULL);
     if (!check_cell(attempt, row, key, &cells[i], error))
       return FALSE;
   }

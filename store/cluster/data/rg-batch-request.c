@@ -1,5 +1,6 @@
 /* Encodes the requests of a batch, and decodes their replies. */
 #include "store/cluster/data/rg-batch-executor.h"
+#include "store/hbase-wire/rg-rpc-mutation.h"
 
 static void fail_unanswered(const RgBatchRequest *self, guint first, guint count, const GError *failure) {
   for (guint i = first; i < first + count; i++) {
@@ -56,13 +57,22 @@ static Rpc__MultiRequest *new_multi(guint max_regions, RgArena *arena) {
   return request;
 }
 
-/* The condition goes on the request rather than on the region, because every release of HBase reads it there. */
+static gboolean has_result(const RgTask *task) {
+  for (guint i = 0; i < task->n_parts; i++) {
+    if (rg_rpc_mutation_computes(&task->parts[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Every release of HBase reads a condition on the request, but then sends no result. The releases that allow
+ * increments and appends here also read one on the region. */
 static RgClusterCall write_atomic(const RgTask *task, guint64 nonce_group, RgArena *arena) {
   Rpc__MultiRequest *request = new_multi(1, arena);
-  request->condition = task->condition;
   RG_RPC_SET(request, nonce_group, nonce_group);
   Rpc__RegionAction *region = add_region(request, task, task->n_parts, arena);
   RG_RPC_SET(region, atomic, TRUE);
+  *(has_result(task) ? &region->condition : &request->condition) = task->condition;
   for (guint i = 0; i < task->n_parts; i++)
     add_action(region, i, NULL, &task->parts[i], arena);
   return (RgClusterCall){"Multi", request, &rpc__multi_response__descriptor, .rows = task->cells,

@@ -38,11 +38,11 @@ static guint count_part(const RgCell *cells, guint n_cells) {
 static const RgCell *as_puts(RgArena *arena, const RgCell *cells, guint n_cells) {
   RgCell *puts = rg_arena_new(arena, RgCell, n_cells);
   for (guint i = 0; i < n_cells; i++)
-    puts[i] = (RgCell){cells[i].family, cells[i].qualifier, cells[i].value, RG_NOW, .type = RG_CELL_PUT};
+    puts[i] = (RgCell){cells[i].family, cells[i].qualifier, cells[i].value, cells[i].timestamp, .type = RG_CELL_PUT};
   return puts;
 }
 
-static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_cells) {
+static void add_part(Writer *self, const RgMutation *mutation, RgTask *task, const RgCell *cells, guint n_cells) {
   RgArena *arena = &self->executor->arena;
   Rpc__MutationProto *part = &task->parts[task->n_parts];
   RgRow *row = &task->cells[task->n_parts++];
@@ -66,6 +66,7 @@ static void add_part(Writer *self, RgTask *task, const RgCell *cells, guint n_ce
   }
   if (rg_rpc_mutation_computes(part)) {
     RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor->cluster));
+    part->time_range = mutation->time ? rg_rpc_write_time(arena, *mutation->time) : NULL;
     row->cells = as_puts(arena, cells, n_cells);
   }
 }
@@ -93,7 +94,7 @@ static RgTask *add_task(Writer *self, const RgMutation *mutation, const RgCell *
   task->cells = rg_arena_new(arena, RgRow, n_parts);
   for (guint first = 0, count; first < n_cells; first += count) {
     count = n_parts == 1 ? n_cells : count_part(cells + first, n_cells - first);
-    add_part(self, task, cells + first, count);
+    add_part(self, mutation, task, cells + first, count);
   }
   return task;
 }

@@ -40,6 +40,16 @@ TEST(Nonces, OnlyACallThatTookEffectIsRepeated) {
   EXPECT_EQ(Begin(nonces, 0), Seen::kNew);
 }
 
+TEST(Nonces, ACallWhoseOutcomeIsUnknownIsNotRunAgain) {
+  g_autoptr(RgNonces) nonces = rg_nonces_new(1 << 20);
+  EXPECT_EQ(Begin(nonces, 7), Seen::kNew);
+  rg_nonces_end_unknown(nonces, {1, 7, nullptr});
+  gboolean is_repeat;
+  g_autoptr(GError) error = nullptr;
+  EXPECT_FALSE(rg_nonces_begin(nonces, {1, 7, nullptr}, &is_repeat, nullptr, &error));
+  EXPECT_TRUE(g_error_matches(error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN));
+}
+
 TEST(Nonces, ResultsGoBeforeNonces) {
   g_autoptr(RgNonces) nonces = rg_nonces_new(64 * 1024);
   for (guint64 number = 1; number <= 1000; number++) {
