@@ -16,6 +16,17 @@ static inline RgLock *rg_lock(RgLock *self) {
   return self;
 }
 
+/* Returns FALSE if the lock did not come free in time. It polls, because a timed lock follows the wall clock. */
+static inline gboolean rg_lock_within(RgLock *self, gint64 timeout_us) {
+  gint64 deadline_us = g_get_monotonic_time() + timeout_us;
+  while (pthread_mutex_trylock(self) != 0) {
+    if (g_get_monotonic_time() >= deadline_us)
+      return FALSE;
+    g_usleep(200);
+  }
+  return TRUE;
+}
+
 static inline void rg_unlock(RgLock *self) {
   pthread_mutex_unlock(self);
 }

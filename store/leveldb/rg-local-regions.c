@@ -167,7 +167,17 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
   if (change->action == RG_REGION_FLUSH)
     return change_regions(self, change, error);
   /* Set a compaction request under the catalog lock, so that a concurrent rewrite passes it to the new regions. */
-  gboolean only_requests = change->action == RG_REGION_MAJOR_COMPACT && change->background;
-  RG_HOLD(only_requests ? rg_catalog_lock(self->catalog) : &self->rewriter.lock);
-  return change_regions(self, change, error);
+  if (change->action == RG_REGION_MAJOR_COMPACT && change->background) {
+    RG_HOLD(rg_catalog_lock(self->catalog));
+    return change_regions(self, change, error);
+  }
+  g_autoptr(RgTable) table = find_table(self, change, error);
+  if (table == NULL)
+    return FALSE;
+  g_autofree char *name = g_strdup(rg_table_name(table));
+  g_clear_pointer(&table, rg_table_unref); /* or it would keep the regions that are replaced */
+  RgRegionChange in_table = *change;
+  in_table.table = rg_slice_of_text(name);
+  g_autoptr(RgTableLock) lock G_GNUC_UNUSED = rg_rewriter_lock_table(&self->rewriter, name);
+  return change_regions(self, &in_table, error);
 }

@@ -1,5 +1,5 @@
 /* rg-local-store-private.h: what the files of the local store share. The methods are those of rg-backend.h.
- * Threads: any. Lock order: RgRewriter.lock, rg_catalog_lock(), a region's row locks, RgLazyDb.opening. */
+ * Threads: any. Lock order: RgTableLock, a region's row locks, rg_catalog_lock(), RgLazyDb.opening. */
 #pragma once
 
 #include "store/leveldb/maintenance/rg-maintenance.h"

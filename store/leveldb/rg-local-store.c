@@ -6,6 +6,7 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-path.h"
+#include "store/leveldb/maintenance/rg-garbage-hints.h"
 #include "store/leveldb/rows/rg-page.h"
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions. */
@@ -71,6 +72,7 @@ static void store_free(RgStore *store) {
     /* Flush, so that the next start has no WAL to replay, and a corrupted WAL cannot lose data. */
     rg_engine_sync_all(self->data_dir->engine);
     rg_engine_flush_all(self->data_dir->engine);
+    rg_garbage_hints_save(self->data_dir, self->catalog);
   }
   g_clear_pointer(&self->catalog, rg_catalog_free);
   g_clear_pointer(&self->data_dir, rg_data_dir_free);
@@ -128,8 +130,9 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
   RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes,
                           .skip_delays = options->manual};
-  self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual);
-  return g_steal_pointer(&store);
+  rg_garbage_hints_load(self->data_dir, self->catalog);
+  self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual, error);
+  return self->maintenance ? g_steal_pointer(&store) : NULL;
 }
 
 void rg_local_store_maintain(RgStore *store) {

@@ -71,6 +71,7 @@ static void apply_schema_to_regions(const RgTable *table, const RgCompiledSchema
     if (dropped_family)
       rg_region_request_compaction(region, RG_PURGE_NO_MARKERS);
   }
+  rg_region_notify(rg_table_region(table, 0));
 }
 
 static gboolean commit_schema(RgLocalStore *self, const RgTable *table, RgCompiledSchema *compiled, GError **error) {

@@ -141,8 +141,7 @@ static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
   self->reached_wal = TRUE;
   if (!rg_db_write(db, editor->batch, error))
     return FALSE;
-  atomic_fetch_add_explicit(&self->region->rows_written, self->n_mutations, memory_order_relaxed);
-  rg_region_expect_garbage(self->region, editor->garbage_at_ms);
+  rg_region_count_write(self->region, self->n_mutations, editor->replaced_bytes, editor->garbage_at_ms);
   return TRUE;
 }
 

@@ -159,7 +159,7 @@ RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError 
 
 /* ---- The backup copy ---- */
 
-gboolean rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error) {
+gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(catalog, NULL);
   gboolean read = rg_db_cursor_seek(cursor, rg_slice("", 0), error);
@@ -172,8 +172,9 @@ gboolean rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError 
 
   g_autofree char *path = g_build_filename(data_dir->path, COPY_NAME, NULL);
   g_autofree char *unfinished = g_strconcat(path, ".new", NULL);
-  return read && rg_disk_write_file(unfinished, rg_slice_of_string(out), error) &&
-         rg_disk_rename(unfinished, path, error);
+  gboolean written =
+      read && rg_disk_write_file(unfinished, rg_slice_of_string(out), error) && rg_disk_rename(unfinished, path, error);
+  return written ? out->len : 0;
 }
 
 RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir) {

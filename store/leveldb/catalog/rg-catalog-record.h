@@ -12,8 +12,9 @@ GBytes *rg_catalog_record_of_table(const RgTable *table);
 RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error);
 
 /* The copy is a backup of all records in one file, so that one corrupt block of the catalog does not lose every table
- * described in it. Only `rowgate repair` reads it. It may be slightly out of date. One thread at a time. */
-gboolean rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error);
+ * described in it. Only `rowgate repair` reads it. It may be slightly out of date. One thread at a time.
+ * Returns the copy's size, or 0 on failure. */
+gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error);
 
 /* Returns: (transfer full): the records by their keys; none if the file is missing or damaged. */
 RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir);

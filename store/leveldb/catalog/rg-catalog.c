@@ -8,6 +8,8 @@
 /* Reopening rewrites the WAL as a table file, which on a full disk must fit in the space of the RESERVE file. */
 enum { MAX_LOG_BYTES = 64 * 1024 };
 
+enum { MIN_COPY_GAP_US = G_USEC_PER_SEC, COPY_GAP_US_PER_BYTE = 10 };
+
 typedef struct {
   RgSlice name; /* owned, and ends in a zero byte */
   RgTable *table;
@@ -30,7 +32,10 @@ struct RgCatalog {
   GHashTable *namespaces, *tables, *snapshots;
   UncertainCommit uncertain;
   _Atomic gboolean has_uncertain;
-  _Atomic gboolean copy_is_stale;
+
+  _Atomic gsize uncopied_bytes; /* committed since the backup copy was saved */
+  gsize copy_bytes;
+  gint64 copied_at_us;
 };
 
 /* ---- In memory ---- */
@@ -145,7 +150,7 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   self->lazy_db.engine = data_dir->engine;
   self->lazy_db.path = g_strdup(data_dir->catalog_path);
   self->lazy_db.read_only = read_only;
-  self->copy_is_stale = TRUE;
+  self->uncopied_bytes = 1; /* the copy may be from before a crash */
   self->namespaces = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->tables = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->snapshots = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
@@ -212,7 +217,8 @@ gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error) {
 
 /* ---- Changing ---- */
 
-static gboolean write_entry(RgDb *db, RgEntryKind kind, const char *name, const Entry *entry, GError **error) {
+static gboolean write_entry(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
+                            GError **error) {
   g_autofree char *key = g_strdup_printf("%c%s", kind, name);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   if (entry == NULL) {
@@ -222,7 +228,10 @@ static gboolean write_entry(RgDb *db, RgEntryKind kind, const char *name, const 
         entry->table ? rg_catalog_record_of_table(entry->table) : rg_catalog_record_of_namespace(entry->space);
     rg_db_batch_put(batch, rg_slice_of_text(key), rg_slice_of_bytes(record));
   }
-  return rg_db_write(db, batch, error) && rg_db_sync(db, error);
+  gsize bytes = rg_db_batch_size(batch);
+  gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
+  self->uncopied_bytes += bytes;
+  return written;
 }
 
 /* Needs @changing, which prevents concurrent changes to the maps. */
@@ -254,7 +263,7 @@ static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   g_autoptr(RgDb) db = rg_lazy_db_for_writing(&self->lazy_db, error);
   const UncertainCommit *uncertain = &self->uncertain;
   if (db != NULL && uncertain->cause != NULL) {
-    if (!write_entry(db, uncertain->kind, uncertain->name, current_entry(self, uncertain->kind, uncertain->name),
+    if (!write_entry(self, db, uncertain->kind, uncertain->name, current_entry(self, uncertain->kind, uncertain->name),
                      error))
       return NULL;
     set_obsolete(uncertain->new_regions, TRUE);
@@ -269,13 +278,13 @@ static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, co
   g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current_entry(self, kind, name));
   set_obsolete(new_regions, FALSE);
   GError *cause = NULL;
-  if (write_entry(db, kind, name, entry, &cause))
+  if (write_entry(self, db, kind, name, entry, &cause))
     return TRUE;
   /* Retry with the reserved space. If this succeeds, the outcome of the first attempt no longer matters. */
   rg_data_dir_release_reserve(self->data_dir);
   rg_lazy_db_reset_backoff(&self->lazy_db);
   g_autoptr(RgDb) reopened = rg_lazy_db_for_writing(&self->lazy_db, NULL);
-  if (reopened != NULL && write_entry(reopened, kind, name, entry, NULL)) {
+  if (reopened != NULL && write_entry(self, reopened, kind, name, entry, NULL)) {
     g_error_free(cause);
     return TRUE;
   }
@@ -295,10 +304,11 @@ static gboolean commit(RgCatalog *self, RgEntryKind kind, const char *name, Entr
   }
   g_autoptr(Entry) old = swap_entry(self, kind, rg_slice_of_text(name), g_steal_pointer(&owned));
   g_autoptr(GPtrArray) old_regions = regions_only_in(old, entry);
-  self->copy_is_stale = TRUE;
   set_obsolete(old_regions, TRUE);
   for (guint i = 0; i < old_regions->len; i++)
     rg_write_barrier_retire(&((RgRegion *)old_regions->pdata[i])->barrier);
+  if (kind == RG_ENTRY_TABLE && entry != NULL)
+    rg_region_notify(rg_table_region(entry->table, 0));
   return TRUE;
 }
 
@@ -331,8 +341,20 @@ void rg_catalog_maintain(RgCatalog *self) {
 }
 
 void rg_catalog_save_copy(RgCatalog *self) {
+  gsize uncopied_bytes = self->uncopied_bytes;
+  if (uncopied_bytes == 0 || self->has_uncertain)
+    return;
   g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
-  if (!self->has_uncertain && atomic_exchange(&self->copy_is_stale, FALSE) &&
-      !rg_catalog_copy_write(self->data_dir, db, NULL))
-    self->copy_is_stale = TRUE;
+  gsize bytes = rg_catalog_copy_write(self->data_dir, db, NULL);
+  self->copied_at_us = g_get_monotonic_time();
+  if (bytes > 0) {
+    self->copy_bytes = bytes;
+    self->uncopied_bytes -= uncopied_bytes;
+  }
+}
+
+void rg_catalog_save_copy_if_due(RgCatalog *self) {
+  gint64 size_gap_us = self->uncopied_bytes >= self->copy_bytes ? 0 : (gint64)self->copy_bytes * COPY_GAP_US_PER_BYTE;
+  if (g_get_monotonic_time() >= self->copied_at_us + MAX(MIN_COPY_GAP_US, size_gap_us))
+    rg_catalog_save_copy(self);
 }

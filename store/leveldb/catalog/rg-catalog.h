@@ -33,7 +33,8 @@ RgNamespace *rg_catalog_find_namespace(RgCatalog *self, RgSlice name);
 /* For RG_HOLD. */
 RgLock *rg_catalog_lock(RgCatalog *self);
 
-/* These need the lock. NULL deletes the entry. Regions that only the old table had are retired and marked obsolete. */
+/* These need the lock. NULL deletes the entry. Regions that only the old table had are retired and marked obsolete.
+ * Maintenance is notified of a new or changed table. */
 gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
 gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error);
 
@@ -45,6 +46,9 @@ void rg_catalog_maintain(RgCatalog *self);
 
 /* Updates the backup copy if it is stale and the disk allows. One thread at a time. */
 void rg_catalog_save_copy(RgCatalog *self);
+
+/* The same, but a large copy is saved only after enough changes or enough time to pay for it. */
+void rg_catalog_save_copy_if_due(RgCatalog *self);
 
 /* Removes the region directories that no record refers to. Removes nothing if a referenced one is missing: the catalog
  * may then have lost its latest records, and the apparent orphans may hold live data. */

@@ -35,6 +35,7 @@ void rg_engine_sync_all(RgEngine *self);
 void rg_engine_flush_all(RgEngine *self);
 void rg_engine_count_stall(RgEngine *self, gint64 duration_us);
 RgEngineUsage rg_engine_usage(RgEngine *self);
+guint64 rg_engine_count_databases(RgEngine *self); /* those that are open */
 
 /* ---- One database ---- */
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 using namespace std::chrono_literals;
 
@@ -84,6 +85,11 @@ void RgEngine::Add(RgDb *db) {
   }
 }
 
+size_t RgEngine::CountDatabases() {
+  std::lock_guard lock(mutex_);
+  return dbs_.size();
+}
+
 bool RgEngine::HasOtherInDir(const RgDb *db) {
   std::lock_guard lock(mutex_);
   return std::any_of(dbs_.begin(), dbs_.end(),
@@ -128,6 +134,8 @@ void RgEngine::VisitAll(Visit visit) {
 
 void RgEngine::Charge(RgDb *db, int64_t bytes) {
   active_bytes += bytes;
+  if (!written_)
+    written_ = true;
   bool outgrown = (db->active_bytes += bytes) > max_memtable_bytes;
   if ((outgrown || IsNearlyFull()) && !sealer_requested_.exchange(true)) {
     std::lock_guard lock(mutex_);
@@ -273,9 +281,14 @@ void RgEngine::MarkIdleDatabases() {
 
 void RgEngine::RunSyncer() {
   auto next = std::chrono::steady_clock::now() + kSyncInterval;
+  bool written_before = false;
   std::unique_lock lock(mutex_);
   while (!syncer_wake_.wait_until(lock, next, [this] { return stopping_; })) {
     next = std::chrono::steady_clock::now() + kSyncInterval;
+    // After the last write, one more round finds the memtables idle. Then there is nothing to visit.
+    bool written = written_.exchange(false);
+    if (!std::exchange(written_before, written) && !written)
+      continue;
     lock.unlock();
     MarkIdleDatabases();
     SyncAll();
@@ -373,6 +386,10 @@ void rg_engine_flush_all(RgEngine *self) {
 void rg_engine_count_stall(RgEngine *self, gint64 duration_us) {
   self->stalls++;
   self->stall_us += duration_us;
+}
+
+guint64 rg_engine_count_databases(RgEngine *self) {
+  return self->CountDatabases();
 }
 
 RgEngineUsage rg_engine_usage(RgEngine *self) {

@@ -73,6 +73,7 @@ struct RgEngine {
   void WaitUntilIdle(RgDb *db);
   void SyncAll();
   void FlushAll();
+  size_t CountDatabases();
 
   const int64_t budget_bytes;
   const int64_t max_memtable_bytes;
@@ -107,6 +108,7 @@ struct RgEngine {
   std::condition_variable sealer_wake_;
   std::condition_variable syncer_wake_;
   std::atomic<bool> sealer_requested_{false};
+  std::atomic<bool> written_{false};               // since the last round of syncs began
   std::atomic<int64_t> room_bytes_{budget_bytes};  // the budget minus the open databases' overhead
   bool stopping_ = false;
   std::vector<RgDb *> dbs_;

@@ -1,127 +1,173 @@
 #include "store/leveldb/maintenance/rg-maintenance.h"
 
 #include "base/rg-clock.h"
+#include "store/leveldb/maintenance/rg-idle-regions.h"
 
-enum { TICK_US = 100 * 1000, MEMORY_PER_OPEN_REGION = 256 * 1024 };
+/* The name of the job that concerns no one table. It does the same small work however many tables there are. */
+#define STORE_JOB ""
+
+enum {
+  TICK_US = 100 * 1000, /* a table's events are gathered for so long, and failed work is retried after it */
+  STORE_JOB_PERIOD_US = G_USEC_PER_SEC,
+  SYNC_DONE_US = G_USEC_PER_SEC, /* by then, the background sync of a write has succeeded or failed */
+  MIN_CLOCK_STEP_MS = 2000,
+  N_REWRITE_THREADS = 2,
+};
 
 struct RgMaintenance {
   RgRewriter *rewriter;
-  RgSplitPolicy policy; /* guarded by the rewriter's lock */
-  gint64 max_open_regions;
-  pthread_t thread;
-  gboolean has_thread;
-  RgLock lock;
-  RgCond stop;
+  RgSplitPolicy policy;
+  RgJobQueue *short_jobs;
+  RgJobQueue *rewrites;
+
+  /* For the store's job: */
+  RgIdleRegions idle_regions;
+  gint64 clock_offset_ms;
 };
 
-static void recover(RgRegion *region, gboolean at_once) {
+static RgTable *find_table(const RgMaintenance *self, const char *name) {
+  return rg_catalog_find(self->rewriter->catalog, RG_ENTRY_TABLE, rg_slice_of_text(name));
+}
+
+static void on_table_event(gpointer data, const char *table) {
+  rg_job_queue_schedule(((RgMaintenance *)data)->short_jobs, table, g_get_monotonic_time() + TICK_US);
+}
+
+void rg_maintenance_visit_all(RgMaintenance *self) {
+  g_autoptr(GPtrArray) tables = rg_catalog_list(self->rewriter->catalog, RG_ENTRY_TABLE);
+  for (guint i = 0; i < tables->len; i++)
+    on_table_event(self, rg_table_name(tables->pdata[i]));
+}
+
+/* ---- A table's jobs ---- */
+
+/* Logs a new fault, and tries to reopen the region. Returns whether to try again; damage does not clear by itself. */
+static gboolean recover(RgRegion *region, gboolean at_once) {
   g_autoptr(GError) fault = NULL;
-  gboolean sound = rg_region_check(region, &fault);
-  if (!sound && !region->history.fault_logged)
+  gboolean sound = rg_lazy_db_check(&region->lazy_db, &fault);
+  if (!sound && !region->fault_logged) {
+    rg_region_prefix_error(region, &fault);
     g_warning("%s", fault->message);
-  region->history.fault_logged = !sound;
+  }
+  region->fault_logged = !sound;
   if (sound || fault->code != RG_ERROR_IO)
-    return;
+    return FALSE;
   if (at_once)
     rg_lazy_db_reset_backoff(&region->lazy_db);
   g_autoptr(RgDb) db G_GNUC_UNUSED = rg_lazy_db_for_writing(&region->lazy_db, NULL);
+  return TRUE;
 }
 
-/* Reopens regions with a fault, and closes idle ones while more than @may_stay_open are open. */
-static void maintain_regions(RgMaintenance *self, const RgTable *table, gint64 *may_stay_open) {
+static gint64 visit_table(RgMaintenance *self, const char *name) {
+  rg_catalog_maintain(self->rewriter->catalog);
+  g_autoptr(RgTable) table = find_table(self, name);
+  if (table == NULL)
+    return RG_NEVER;
+  gboolean written = FALSE, recovering = FALSE;
   for (guint i = 0; i < table->regions->len && !self->rewriter->closing; i++) {
     RgRegion *region = rg_table_region(table, i);
-    recover(region, self->policy.skip_delays);
-    guint64 calls = region->rows_read + region->rows_written;
-    gboolean is_idle = calls == region->history.calls_seen;
-    region->history.calls_seen = calls;
-    if (rg_lazy_db_is_open(&region->lazy_db) && --*may_stay_open < 0 && is_idle)
-      rg_region_close(region);
+    written |= atomic_exchange(&region->write_reported, FALSE);
+    recovering |= recover(region, self->policy.skip_delays);
   }
+  gint64 now_us = g_get_monotonic_time();
+  rg_job_queue_schedule(self->rewrites, name, now_us);
+  return recovering ? now_us + TICK_US : written ? now_us + SYNC_DONE_US : RG_NEVER;
 }
 
-/* Runs one step of the split policy on each table. Returns whether any had work. */
-static gboolean maintain_tables(RgMaintenance *self) {
-  RgRewriter *rewriter = self->rewriter;
-  rg_catalog_maintain(rewriter->catalog);
-  if (!rg_catalog_check(rewriter->catalog, NULL))
-    return FALSE;
-  rg_data_dir_fill_reserve(rewriter->data_dir);
-
-  gboolean worked = FALSE;
-  gint64 may_stay_open = self->max_open_regions;
-  g_autoptr(GPtrArray) names = rg_catalog_list_names(rewriter->catalog, RG_ENTRY_TABLE);
-  for (guint i = 0; i < names->len && !rewriter->closing; i++) {
-    g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
-    RG_HOLD(&rewriter->lock);
-    table = rg_catalog_find(rewriter->catalog, RG_ENTRY_TABLE, rg_slice_of_text(names->pdata[i]));
-    if (table == NULL)
-      continue;
-    maintain_regions(self, table, &may_stay_open);
-    worked |= rg_split_policy_step(&self->policy, table);
-  }
-  return worked;
-}
-
-void rg_maintenance_run_until_idle(RgMaintenance *self) {
-  while (maintain_tables(self) && !self->rewriter->closing)
-    continue;
-}
-
-static void wait_for_tick(RgMaintenance *self) {
-  RG_HOLD(&self->lock);
-  if (!self->rewriter->closing)
-    rg_cond_wait_until(&self->stop, &self->lock, g_get_monotonic_time() + TICK_US);
-}
-
-static void *run(void *data) {
+/* Runs one step of the split policy. Returns 0 if it did some work. */
+static gint64 rewrite_table(gpointer data, const char *name) {
   RgMaintenance *self = data;
-  pthread_setname_np(pthread_self(), "rg-maintenance");
-  gint64 next_copy_us = 0;
-  for (wait_for_tick(self); !self->rewriter->closing;) {
-    if (g_get_monotonic_time() >= next_copy_us) {
-      rg_catalog_save_copy(self->rewriter->catalog);
-      next_copy_us = g_get_monotonic_time() + G_USEC_PER_SEC;
-    }
-    if (!maintain_tables(self))
-      wait_for_tick(self);
-  }
-  return NULL;
+  g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
+  g_autoptr(RgTableLock) lock = rg_rewriter_try_lock_table(self->rewriter, name);
+  if (lock == NULL || !rg_catalog_check(self->rewriter->catalog, NULL))
+    return g_get_monotonic_time() + TICK_US;
+  table = find_table(self, name);
+  return table ? rg_split_policy_step(&self->policy, table) : RG_NEVER;
 }
 
-/* Garbage estimates are not persisted. TTLs and deleted families make garbage without any new write, so schedule a
- * check of the tables that have either. */
-static void schedule_garbage_checks(RgCatalog *catalog) {
-  g_autoptr(GPtrArray) tables = rg_catalog_list(catalog, RG_ENTRY_TABLE);
+/* ---- The store's job ---- */
+
+static gint64 clock_offset_ms(void) {
+  return rg_clock_now_ms() - g_get_monotonic_time() / 1000;
+}
+
+/* A delete from before the clock was set back would seem to lie in the future. */
+static void bring_garbage_checks_forward(RgMaintenance *self) {
+  g_autoptr(GPtrArray) tables = rg_catalog_list(self->rewriter->catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
-    gboolean suspect = table->compiled->last_family_id > table->compiled->n_families;
-    for (guint j = 0; j < table->compiled->n_families; j++)
-      suspect |= table->compiled->families[j].rules.ttl_ms != G_MAXINT64;
-    for (guint j = 0; suspect && j < table->regions->len; j++)
-      rg_region_expect_garbage(rg_table_region(table, j), rg_clock_now_ms());
+    for (guint j = 0; j < table->regions->len; j++) {
+      if (rg_table_region(table, j)->garbage_at_ms != G_MAXINT64)
+        rg_region_expect_garbage(rg_table_region(table, j), rg_clock_now_ms());
+    }
   }
 }
 
-RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_bytes, gboolean manual) {
+/* Jobs wait on the monotonic clock, but cells expire by the wall clock. */
+static void follow_clock(RgMaintenance *self) {
+  gint64 step_ms = clock_offset_ms() - self->clock_offset_ms;
+  if (ABS(step_ms) < MIN_CLOCK_STEP_MS)
+    return;
+  self->clock_offset_ms += step_ms;
+  if (step_ms < 0)
+    bring_garbage_checks_forward(self);
+  rg_maintenance_visit_all(self);
+}
+
+static gint64 maintain_store(RgMaintenance *self) {
+  follow_clock(self);
+  rg_catalog_maintain(self->rewriter->catalog);
+  if (rg_catalog_check(self->rewriter->catalog, NULL))
+    rg_data_dir_fill_reserve(self->rewriter->data_dir);
+  gboolean is_busy = rg_idle_regions_close(&self->idle_regions);
+  return g_get_monotonic_time() + (is_busy ? TICK_US : STORE_JOB_PERIOD_US);
+}
+
+static gint64 run_short_job(gpointer data, const char *name) {
+  RgMaintenance *self = data;
+  if (!g_str_equal(name, STORE_JOB))
+    return visit_table(self, name);
+  rg_catalog_save_copy_if_due(self->rewriter->catalog);
+  return maintain_store(self);
+}
+
+/* ---- Running ---- */
+
+void rg_maintenance_run_until_idle(RgMaintenance *self) {
+  maintain_store(self);
+  g_autoptr(GPtrArray) names = rg_catalog_list_names(self->rewriter->catalog, RG_ENTRY_TABLE);
+  for (guint i = 0; i < names->len; i++) {
+    visit_table(self, names->pdata[i]);
+    while (rewrite_table(self, names->pdata[i]) == 0)
+      continue;
+  }
+}
+
+RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_bytes, gboolean manual, GError **error) {
   RgMaintenance *self = g_new0(RgMaintenance, 1);
-  self->rewriter = policy->rewriter;
+  RgRewriter *rewriter = self->rewriter = policy->rewriter;
   self->policy = *policy;
-  self->max_open_regions = (gint64)(memory_bytes / MEMORY_PER_OPEN_REGION);
-  schedule_garbage_checks(self->rewriter->catalog);
-  self->has_thread = !manual;
-  if (self->has_thread && pthread_create(&self->thread, NULL, run, self) != 0)
-    g_error("Cannot start a thread");
-  return self;
+  self->short_jobs = rg_job_queue_new(run_short_job, self);
+  self->rewrites = rg_job_queue_new(rewrite_table, self);
+  self->idle_regions = (RgIdleRegions){rewriter->catalog, rewriter->data_dir->engine, .memory_bytes = memory_bytes};
+  self->clock_offset_ms = clock_offset_ms();
+  rewriter->data_dir->on_table_event = on_table_event;
+  rewriter->data_dir->listener = self;
+  rg_job_queue_schedule(self->short_jobs, STORE_JOB, g_get_monotonic_time() + TICK_US);
+  rg_maintenance_visit_all(self);
+  if (manual || (rg_job_queue_start(self->short_jobs, "rg-maintenance", 1, error) &&
+                 rg_job_queue_start(self->rewrites, "rg-rewrite", N_REWRITE_THREADS, error)))
+    return self;
+  rg_maintenance_free(self);
+  return NULL;
 }
 
 void rg_maintenance_free(RgMaintenance *self) {
   self->rewriter->closing = TRUE;
-  {
-    RG_HOLD(&self->lock);
-    rg_cond_broadcast(&self->stop);
-  }
-  if (self->has_thread)
-    pthread_join(self->thread, NULL);
+  rg_job_queue_stop(self->rewrites);
+  rg_job_queue_stop(self->short_jobs);
+  self->rewriter->data_dir->on_table_event = NULL;
+  rg_job_queue_free(self->rewrites);
+  rg_job_queue_free(self->short_jobs);
   g_free(self);
 }

@@ -11,6 +11,7 @@
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 #include "base/rg-clock.h"
+#include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/rows/rg-edit.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
 
@@ -20,12 +21,15 @@ enum {
   FINAL_DELTA_BYTES = 256 * 1024, /* bounds the pause */
   COPIED_BYTES_PER_DELTA_BYTE = 4,
   FLUSH_POLL_US = 2000,
+  MAX_PAUSED_WAIT_US = 20 * 1000,    /* for the catalog's lock: enough for another commit to end */
+  MIN_REGION_DISK_BYTES = 64 * 1024, /* for the files of an empty region, and its catalog write */
   MAX_EVENTS = 50,
 };
 
 typedef struct {
   RgRegion *region;
   RgDb *db;
+  gboolean had_fault;           /* from the start, so that @db has taken no write since */
   gint64 compaction_request_ms; /* the region's request when the rewrite began */
 } Source;
 
@@ -57,13 +61,46 @@ static guint count_started(const Job *self) {
 
 /* ---- Setting up ---- */
 
+/* A rewrite that frees at least half of its sources is the way out of a full disk. So it leaves no room for other
+ * writes, and may use the reserve. */
+static gboolean make_room(Job *self, GError **error) {
+  const RgRewriteRequest *request = self->request;
+  RgDataDir *data_dir = self->rewriter->data_dir;
+  guint64 source_bytes = 0, promised = self->rewriter->promised_bytes;
+  for (guint i = 0; i < request->count; i++)
+    source_bytes += rg_region_size(rg_table_region(request->table, request->first + i));
+  if (source_bytes > request->expected_bytes * 2 + MIN_REGION_DISK_BYTES) {
+    guint64 needed = promised + promised / 8 + MIN_REGION_DISK_BYTES;
+    guint64 available = rg_disk_free_bytes(data_dir->regions_path);
+    if (available < needed && available + RG_RESERVE_BYTES >= needed)
+      rg_data_dir_release_reserve(data_dir);
+    if (rg_disk_free_bytes(data_dir->regions_path) >= needed)
+      return TRUE;
+  }
+  return rg_regions_check_room(data_dir, promised, error);
+}
+
+/* A source that only refuses writes, as on a full disk, still holds every acknowledged one. */
+static gboolean open_source(Source *source, GError **error) {
+  RgLazyDb *lazy_db = &source->region->lazy_db;
+  g_autoptr(GError) fault = NULL;
+  source->db = rg_lazy_db_for_writing(lazy_db, &fault);
+  if (source->db != NULL)
+    return TRUE;
+  source->db = fault->code == RG_ERROR_IO ? rg_lazy_db_peek(lazy_db) : NULL;
+  if (source->db == NULL)
+    g_propagate_error(error, g_steal_pointer(&fault));
+  else
+    source->had_fault = !rg_db_check(source->db, NULL);
+  return source->db != NULL;
+}
+
 static gboolean open_sources(Job *self, GError **error) {
   for (guint i = 0; i < self->request->count; i++) {
     Source *source = &self->sources[i];
     source->region = rg_table_region(self->request->table, self->request->first + i);
     source->compaction_request_ms = source->region->compaction_request_ms;
-    source->db = rg_lazy_db_for_writing(&source->region->lazy_db, error);
-    if (source->db == NULL)
+    if (!open_source(source, error))
       return rg_region_prefix_error(source->region, error);
   }
   return TRUE;
@@ -83,14 +120,23 @@ static gboolean create_targets(Job *self, GError **error) {
     if (target == NULL)
       return FALSE;
     g_ptr_array_add(self->targets, target);
+    target->garbage_at_ms = G_MAXINT64;
     spec.start = spec.end;
     spec.boundary = request->boundary;
   }
   return TRUE;
 }
 
-/* Reloads the table, and checks that the sources are still in it and have no fault. A failed write is not in the delta
- * log, yet may appear when its database is reopened. */
+/* A failed write is not in the delta log, yet may appear when its database is reopened. And once it has been reopened,
+ * new writes are missing from the snapshots of the old instance. */
+static gboolean check_source(const Source *source, GError **error) {
+  if (!source->had_fault)
+    return rg_db_check(source->db, error);
+  g_autoptr(RgDb) current = rg_lazy_db_peek(&source->region->lazy_db);
+  return current == source->db || rg_fail(error, RG_ERROR_BUSY, "The region was reopened meanwhile");
+}
+
+/* Reloads the table, and checks that the sources are still in it and can be relied on. */
 static gboolean refresh_table(Job *self, GError **error) {
   RgSlice name = rg_slice_of_text(rg_table_name(self->request->table));
   g_clear_pointer(&self->table, rg_table_unref);
@@ -99,7 +145,7 @@ static gboolean refresh_table(Job *self, GError **error) {
     const Source *source = &self->sources[i];
     if (self->table == NULL || !rg_table_find_region(self->table, source->region, NULL))
       return rg_fail(error, RG_ERROR_BUSY, "Table %s was deleted or emptied meanwhile", (const char *)name.data);
-    if (!rg_db_check(source->db, error))
+    if (!check_source(source, error))
       return rg_region_prefix_error(source->region, error);
   }
   return rg_rewriter_check_open(self->rewriter, error);
@@ -132,6 +178,7 @@ static gboolean replay_delta(Job *self, const RgDelta *delta, GError **error) {
   }
   rg_edit_finish(edit);
   self->garbage_at_ms = MIN(self->garbage_at_ms, editor->garbage_at_ms);
+  target->replaced_bytes += editor->replaced_bytes;
   return rg_db_write(editor->db, editor->batch, error);
 }
 
@@ -236,11 +283,22 @@ static gboolean build(Job *self, GError **error) {
 
 /* ---- Committing ---- */
 
-/* Passes the sources' garbage estimate, and any compaction request made during the rewrite, to @target. */
+/* When compacting the targets could first drop more. */
+static gint64 next_garbage_ms(const Job *self) {
+  const RgRowCompactor *compactor = &self->compactor;
+  gboolean was_altered = self->table->compiled != self->request->table->compiled;
+  if (was_altered || compactor->markers_too_young >= RG_MANY_MARKERS)
+    return compactor->now;
+  gint64 at_ms = MIN(self->garbage_at_ms, compactor->first_expiry_ms ? compactor->first_expiry_ms : G_MAXINT64);
+  return compactor->markers_too_young > 0 ? MIN(at_ms, compactor->now + RG_MARKER_LIFE_MS) : at_ms;
+}
+
+/* Passes on to @target what is known of its garbage, and any change or request that came during the rewrite. */
 static void inherit_state(Job *self, RgRegion *target) {
+  target->lazy_db.compress = self->table->compiled->compress;
   target->history.initial_bytes = rg_region_size(target);
-  target->history.stats_at_ms = rg_clock_now_ms();
-  rg_region_expect_garbage(target, MIN(self->garbage_at_ms, rg_row_compactor_next_garbage_ms(&self->compactor)));
+  target->history.stats_at_us = g_get_monotonic_time();
+  rg_region_expect_garbage(target, next_garbage_ms(self));
   for (guint i = 0; i < self->request->count; i++) {
     const Source *source = &self->sources[i];
     if (source->region->compaction_request_ms != source->compaction_request_ms)
@@ -248,18 +306,12 @@ static void inherit_state(Job *self, RgRegion *target) {
   }
 }
 
-/* Needs the catalog's lock. */
+/* Needs the catalog's lock, and the writers drained. */
 static gboolean commit(Job *self, GError **error) {
-  for (guint i = 0; i < self->request->count; i++)
-    rg_write_barrier_pause(&self->sources[i].region->barrier);
-  if (!catch_up(self, 0, NULL, error))
+  if (!refresh_table(self, error))
     return FALSE;
-  for (guint i = 0; i < self->targets->len; i++) {
-    if (self->replayed_synced_write && !rg_db_sync(db_of(self->targets->pdata[i]), error))
-      return FALSE;
+  for (guint i = 0; i < self->targets->len; i++)
     inherit_state(self, self->targets->pdata[i]);
-  }
-
   guint first;
   rg_table_find_region(self->table, self->sources[0].region, &first);
   g_autoptr(RgTable) changed = rg_table_replace_regions(self->table, first, self->request->count, self->targets);
@@ -271,13 +323,36 @@ static void resume_writers(Job *self) {
     rg_write_barrier_resume(&self->sources[i].region->barrier);
 }
 
-/* Keeps replaying while it waits, or a slow catalog change would stall writers on a full delta log. */
-static gboolean lock_catalog(Job *self, GError **error) {
-  for (; pthread_mutex_trylock(rg_catalog_lock(self->rewriter->catalog)) != 0; g_usleep(FLUSH_POLL_US)) {
-    if (!catch_up(self, FINAL_DELTA_BYTES, NULL, error))
+/* Pauses the writers, waits for those under way, and replays their deltas. */
+static gboolean drain_writers(Job *self, GError **error) {
+  for (guint i = 0; i < self->request->count; i++)
+    rg_write_barrier_pause(&self->sources[i].region->barrier);
+  if (!catch_up(self, 0, NULL, error))
+    return FALSE;
+  for (guint i = 0; i < self->targets->len && self->replayed_synced_write; i++) {
+    if (!rg_db_sync(db_of(self->targets->pdata[i]), error))
       return FALSE;
   }
   return TRUE;
+}
+
+/* Drains the writers and locks the catalog, without waiting for either while it holds up the other. */
+static gboolean prepare_commit(Job *self, gint64 *paused_at_us, GError **error) {
+  RgLock *lock = rg_catalog_lock(self->rewriter->catalog);
+  for (;;) {
+    while (!rg_lock_within(lock, FLUSH_POLL_US)) {
+      if (!catch_up(self, FINAL_DELTA_BYTES, NULL, error))
+        return FALSE;
+    }
+    rg_unlock(lock);
+    *paused_at_us = g_get_monotonic_time();
+    if (!drain_writers(self, error))
+      return FALSE;
+    if (rg_lock_within(lock, MAX_PAUSED_WAIT_US))
+      return TRUE;
+    for (guint i = 0; i < self->request->count; i++)
+      rg_write_barrier_unpause(&self->sources[i].region->barrier);
+  }
 }
 
 /* ---- Reporting ---- */
@@ -326,11 +401,10 @@ static void report(Job *self, gint64 duration_us, gint64 pause_us) {
 /* ---- The whole rewrite ---- */
 
 static gboolean run(Job *self, GError **error) {
-  gint64 started = g_get_monotonic_time();
-  if (!rg_regions_check_room(self->rewriter->data_dir, self->request->expected_bytes, error) ||
-      !open_sources(self, error) || !create_targets(self, error) || !build(self, error) || !lock_catalog(self, error))
+  gint64 started = g_get_monotonic_time(), paused;
+  if (!make_room(self, error) || !open_sources(self, error) || !create_targets(self, error) || !build(self, error) ||
+      !prepare_commit(self, &paused, error))
     return FALSE;
-  gint64 paused = g_get_monotonic_time();
   gboolean committed = commit(self, error);
   rg_unlock(rg_catalog_lock(self->rewriter->catalog));
   gint64 finished = g_get_monotonic_time();
@@ -355,7 +429,9 @@ gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, 
              .batch = batch,
              .editor = editor,
              .garbage_at_ms = G_MAXINT64};
+  rewriter->promised_bytes += request->expected_bytes;
   gboolean done = run(&job, error);
+  rewriter->promised_bytes -= request->expected_bytes;
   resume_writers(&job);
   for (guint i = 0; i < request->count; i++)
     g_clear_pointer(&sources[i].db, rg_db_unref);

@@ -1,9 +1,16 @@
 #include "store/leveldb/maintenance/rg-region-stats.h"
 
 #include "base/rg-clock.h"
+#include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
 
-enum { MAX_SAMPLES = 1024 };
+enum { MAX_SAMPLES = 1024, N_EXPIRY_BUCKETS = 65 };
+
+/* The rows whose first cell expires in under 2^n milliseconds, but not in half that. */
+typedef struct {
+  guint64 bytes;
+  gint64 first_ms;
+} ExpiryBucket;
 
 typedef struct {
   GBytes *row;
@@ -14,6 +21,7 @@ typedef struct {
   RgRowCompactor compactor;
   const RgRewriter *rewriter;
   guint64 sample_bytes; /* the least between two samples */
+  ExpiryBucket expiries[N_EXPIRY_BUCKETS];
 } Collector;
 
 static void sample_clear(gpointer sample) {
@@ -40,6 +48,46 @@ static void sample(RgRegionStats *self, Collector *collector, RgSlice row, guint
   collector->sample_bytes = MAX(collector->sample_bytes, 2 * bytes_before / MAX_SAMPLES);
 }
 
+/* Call it after each row. */
+static void count_expiry(Collector *collector, guint64 row_bytes) {
+  gint64 at_ms = collector->compactor.first_expiry_ms;
+  if (at_ms == 0)
+    return;
+  collector->compactor.first_expiry_ms = 0;
+  ExpiryBucket *bucket = &collector->expiries[g_bit_storage(at_ms - collector->compactor.now)];
+  bucket->first_ms = bucket->bytes > 0 ? MIN(bucket->first_ms, at_ms) : at_ms;
+  bucket->bytes += row_bytes;
+}
+
+/* Some cell of a large region expires at any moment, so wait until an eighth of the bytes may have. */
+static gint64 next_garbage_ms(const Collector *collector) {
+  if (collector->compactor.markers_too_young > 0)
+    return collector->compactor.now;
+  guint64 bytes = 0;
+  for (guint i = 0; i < N_EXPIRY_BUCKETS; i++) {
+    bytes += collector->expiries[i].bytes;
+    if (bytes > collector->compactor.bytes_kept / 8)
+      return collector->expiries[i].first_ms;
+  }
+  return G_MAXINT64;
+}
+
+/* Seeks from each family's keys to the next family's. */
+static gboolean find_deleted_family(RgRegionStats *self, const RgReadView *view, const RgCompiledSchema *compiled,
+                                    GError **error) {
+  if (compiled->last_family_id == compiled->n_families)
+    return TRUE;
+  g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(view->db, view->snapshot);
+  g_autoptr(GString) key = g_string_new(NULL);
+  for (guint32 id = 0; id < compiled->last_family_id && !self->has_deleted_family;) {
+    if (!rg_db_cursor_seek(cursor, rg_key_of_head(key, id + 1, rg_slice("", 0)), error))
+      return FALSE;
+    id = cursor->key.len >= RG_KEY_PREFIX_BYTES ? rg_key_family(cursor->key) : G_MAXUINT32;
+    self->has_deleted_family = id <= compiled->last_family_id && !rg_compiled_schema_family_with_id(compiled, id);
+  }
+  return TRUE;
+}
+
 static gboolean read_rows(RgRegionStats *self, Collector *collector, const RgCompiledSchema *compiled, GError **error) {
   g_autoptr(RgRowCursor) cursor =
       rg_row_cursor_new(collector->compactor.stream.view, &compiled->all_families, FALSE, NULL);
@@ -47,8 +95,10 @@ static gboolean read_rows(RgRegionStats *self, Collector *collector, const RgCom
   while (read && rg_slice_is_set(cursor->row)) {
     guint64 before = collector->compactor.bytes_kept;
     read = rg_row_compactor_compact(&collector->compactor, cursor, NULL, error);
-    if (read && collector->compactor.bytes_kept > before)
+    if (read && collector->compactor.bytes_kept > before) {
       sample(self, collector, cursor->row, before);
+      count_expiry(collector, collector->compactor.bytes_kept - before);
+    }
     read = read && rg_row_cursor_next(cursor, error);
   }
   return read;
@@ -63,12 +113,12 @@ gboolean rg_region_stats_collect(RgRegionStats *self, const RgRewriter *rewriter
     return rg_region_prefix_error(region, error);
   g_auto(RgReadView) view = rg_read_view_open(db);
   Collector collector = {
-      {rg_clock_now_ms(), purge_before_ms, {.view = &view}, .progress = stop_if_closing}, rewriter, 1};
-  gboolean read = read_rows(self, &collector, compiled, error);
+      {rg_clock_now_ms(), purge_before_ms, {.view = &view}, .progress = stop_if_closing}, rewriter, .sample_bytes = 1};
+  gboolean read = read_rows(self, &collector, compiled, error) && find_deleted_family(self, &view, compiled, error);
   self->bytes_read = collector.compactor.bytes_read;
   self->bytes_kept = collector.compactor.bytes_kept;
   self->markers_dropped = collector.compactor.markers_dropped;
-  self->garbage_at_ms = rg_row_compactor_next_garbage_ms(&collector.compactor);
+  self->garbage_at_ms = next_garbage_ms(&collector);
   rg_row_compactor_clear(&collector.compactor);
   return read || rg_region_prefix_error(region, error);
 }

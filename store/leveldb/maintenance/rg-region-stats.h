@@ -8,7 +8,8 @@ typedef struct {
   guint64 bytes_read; /* without overwritten copies and deleted families */
   guint64 bytes_kept;
   guint64 markers_dropped;
-  gint64 garbage_at_ms; /* when more could be dropped; G_MAXINT64: never */
+  gboolean has_deleted_family;
+  gint64 garbage_at_ms; /* when enough more could be dropped to look again; G_MAXINT64: never */
   GArray *samples;
 } RgRegionStats;
 

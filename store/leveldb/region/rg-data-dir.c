@@ -14,7 +14,7 @@
 #define FORMAT_PREFIX "rowgate data format "
 #define CLUSTER_PREFIX "cluster "
 
-enum { RESERVE_BYTES = 256 * 1024, MAX_FORMAT_BYTES = 1024 };
+enum { MAX_FORMAT_BYTES = 1024 };
 
 static char *path_of(const RgDataDir *self, const char *name) {
   return g_build_filename(self->path, name, NULL);
@@ -148,11 +148,11 @@ GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error) {
 
 void rg_data_dir_fill_reserve(RgDataDir *self) {
   g_autofree char *path = path_of(self, "RESERVE");
-  if (g_file_test(path, G_FILE_TEST_EXISTS) || rg_disk_free_bytes(self->path) < 4 * (guint64)RESERVE_BYTES)
+  if (g_file_test(path, G_FILE_TEST_EXISTS) || rg_disk_free_bytes(self->path) < 4 * (guint64)RG_RESERVE_BYTES)
     return;
   int fd = rg_disk_create(path, NULL);
   if (fd >= 0) {
-    posix_fallocate(fd, 0, RESERVE_BYTES);
+    posix_fallocate(fd, 0, RG_RESERVE_BYTES);
     close(fd);
   }
 }

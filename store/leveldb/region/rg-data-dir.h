@@ -6,7 +6,7 @@
 
 #include "store/leveldb/engine/rg-db.h"
 
-enum { RG_FORMAT_VERSION = 1 };
+enum { RG_FORMAT_VERSION = 1, RG_RESERVE_BYTES = 256 * 1024 };
 
 typedef struct {
   char *path;
@@ -17,6 +17,8 @@ typedef struct {
   gssize row_bloom_budget_bytes;
   _Atomic guint64 last_region_number;
   int lock_fd;
+  void (*on_table_event)(gpointer listener, const char *table); /* nullable; see rg_region_notify() */
+  gpointer listener;
 } RgDataDir;
 
 /* Locks the directory against other processes; with @may_create, a missing or empty one is set up first.

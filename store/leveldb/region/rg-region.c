@@ -25,13 +25,13 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   self->lazy_db.compress = spec->compress;
   self->lazy_db.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
   self->closed_bytes = -1;
-  self->garbage_at_ms = G_MAXINT64;
   return self;
 }
 
 RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error) {
   g_autoptr(RgRegion) self = rg_region_load(data_dir, ++data_dir->last_region_number, spec);
   self->obsolete = TRUE;
+  self->garbage_at_ms = mode == RG_DB_NEW ? G_MAXINT64 : 0;
   self->row_bloom = rg_row_bloom_new(&data_dir->row_bloom_budget_bytes);
   return rg_lazy_db_create(&self->lazy_db, mode, error) ? g_steal_pointer(&self) : NULL;
 }
@@ -87,6 +87,11 @@ GBytes *rg_region_name(const RgRegion *self) {
   return rg_region_name_new(self->spec.table, self->spec.start, self->spec.id);
 }
 
+void rg_region_notify(const RgRegion *self) {
+  if (self->data_dir->on_table_event != NULL)
+    self->data_dir->on_table_event(self->data_dir->listener, self->spec.table);
+}
+
 gboolean rg_region_prefix_error(const RgRegion *self, GError **error) {
   if (error == NULL || *error == NULL || (*error)->domain != RG_ERROR)
     return FALSE;
@@ -95,6 +100,7 @@ gboolean rg_region_prefix_error(const RgRegion *self, GError **error) {
     g_autofree char *shown = rg_slice_show(rg_slice_of_bytes(name));
     g_prefix_error(error, "Region %s (regions/%" G_GUINT64_FORMAT ") %s: ", shown, self->number,
                    (*error)->code == RG_ERROR_DAMAGED ? "is damaged" : "failed");
+    rg_region_notify(self);
   }
   return FALSE;
 }
@@ -119,13 +125,25 @@ void rg_region_expect_garbage(RgRegion *self, gint64 at_ms) {
     continue;
 }
 
+void rg_region_count_write(RgRegion *self, guint n_rows, guint64 replaced_bytes, gint64 garbage_at_ms) {
+  if (replaced_bytes > 0)
+    self->replaced_bytes += replaced_bytes;
+  self->rows_written += n_rows;
+  rg_region_expect_garbage(self, garbage_at_ms);
+  if (G_UNLIKELY(!self->write_reported) && !atomic_exchange(&self->write_reported, TRUE))
+    rg_region_notify(self);
+}
+
 void rg_region_request_compaction(RgRegion *self, gint64 before_ms) {
   gint64 known = self->compaction_request_ms;
   while (before_ms > known && !atomic_compare_exchange_weak(&self->compaction_request_ms, &known, before_ms))
     continue;
+  rg_region_notify(self);
 }
 
-void rg_region_close(RgRegion *self) {
-  if (rg_lazy_db_close(&self->lazy_db))
-    self->closed_bytes = -1;
+gboolean rg_region_close(RgRegion *self) {
+  if (!rg_lazy_db_close(&self->lazy_db))
+    return FALSE;
+  self->closed_bytes = -1;
+  return TRUE;
 }

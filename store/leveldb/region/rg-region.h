@@ -24,18 +24,21 @@ typedef struct {
   gboolean compress;
 } RgRegionSpec;
 
-/* The maintenance thread's state for a region. Guarded by RgRewriter.lock. */
+/* The split policy's state for a region. Guarded by the table's RgTableLock. */
 typedef struct {
+  gboolean is_measured;
+  guint64 bytes;        /* the size when it was last measured */
+  guint64 rows_written; /* by then */
+  gint64 written_at_us; /* when that count was first seen */
   guint64 initial_bytes;
   guint64 next_stats_bytes;
-  gint64 stats_at_ms;
+  gint64 stats_at_us;
+  guint64 replaced_at_check;  /* @replaced_bytes at the last check for garbage */
   gint64 measured_request_ms; /* the last compaction request for which the two sizes below were measured */
   guint64 bytes_before_compaction;
   guint64 bytes_after_compaction;
   guint n_failures;
   gint64 backoff_until_us;
-  gboolean fault_logged;
-  guint64 calls_seen;
 } RgRegionHistory;
 
 typedef struct {
@@ -52,10 +55,17 @@ typedef struct {
 
   _Atomic guint64 rows_read;
   _Atomic guint64 rows_written;
+  _Atomic guint64 replaced_bytes;       /* of the entries that writes have overwritten, uncompressed */
+  _Atomic gboolean write_reported;      /* maintenance has been told of a write, and has yet to visit */
   _Atomic gint64 closed_bytes;          /* the size while the database is closed; -1 if not yet known */
-  _Atomic gint64 garbage_at_ms;         /* when a compaction could first drop something; G_MAXINT64 if unknown */
+  _Atomic gint64 garbage_at_ms;         /* when to check for garbage: 0 if nothing is known, G_MAXINT64 for never */
   _Atomic gint64 compaction_request_ms; /* if not 0: compact, and drop delete markers written before this time */
   RgRegionHistory history;
+
+  /* For the rg-maintenance thread alone: */
+  gboolean fault_logged;
+  guint64 rows_seen; /* read and written */
+  gint64 used_at_us; /* when that count was first seen */
 } RgRegion;
 
 /* These copy @spec. Returns: (transfer full): a region that already exists on disk; it opens on first use. */
@@ -91,7 +101,11 @@ static inline gboolean rg_region_holds(const RgRegion *self, RgSlice row) {
 /* Returns: (transfer full) */
 GBytes *rg_region_name(const RgRegion *self);
 
-/* Prefixes an I/O or corruption error with the region's name, and leaves other errors unchanged. Returns FALSE. */
+/* Has maintenance visit the region's table soon. Any lock may be held. */
+void rg_region_notify(const RgRegion *self);
+
+/* Prefixes an I/O or corruption error with the region's name and notifies maintenance, and leaves other errors
+ * unchanged. Returns FALSE. */
 gboolean rg_region_prefix_error(const RgRegion *self, GError **error);
 
 /* Returns FALSE, with the cause, if the region could not be opened or refuses writes. */
@@ -100,11 +114,15 @@ gboolean rg_region_check(RgRegion *self, GError **error);
 /* Bytes in table files and memtables. It does not open the region. */
 guint64 rg_region_size(RgRegion *self);
 
-/* Lowers @garbage_at_ms to @at_ms, so that the split policy checks the region for garbage after that time. */
+/* Lowers @garbage_at_ms to @at_ms, so that the split policy checks the region for garbage after that time.
+ * Notify maintenance afterwards. */
 void rg_region_expect_garbage(RgRegion *self, gint64 at_ms);
+
+/* Call it after each commit of @n_rows. It notifies maintenance once between two of its visits. */
+void rg_region_count_write(RgRegion *self, guint n_rows, guint64 replaced_bytes, gint64 garbage_at_ms);
 
 #define RG_PURGE_NO_MARKERS 1 /* as @before_ms */
 void rg_region_request_compaction(RgRegion *self, gint64 before_ms);
 
-/* Closes the database to free its memory, unless it is in use. */
-void rg_region_close(RgRegion *self);
+/* Closes the database to free its memory, unless it is in use. Returns whether it did. */
+gboolean rg_region_close(RgRegion *self);

@@ -92,6 +92,12 @@ void rg_write_barrier_pause(RgWriteBarrier *self) {
     rg_cond_wait(&self->changed, &self->lock);
 }
 
+void rg_write_barrier_unpause(RgWriteBarrier *self) {
+  RG_HOLD(&self->lock);
+  self->paused = FALSE;
+  rg_cond_broadcast(&self->changed);
+}
+
 void rg_write_barrier_resume(RgWriteBarrier *self) {
   RG_HOLD(&self->lock);
   self->logging = FALSE;

@@ -61,6 +61,9 @@ void rg_write_barrier_allow(RgWriteBarrier *self, gsize more_bytes);
 /* Blocks new writers, and returns once the current ones have left. */
 void rg_write_barrier_pause(RgWriteBarrier *self);
 
+/* Unblocks writers, and goes on logging. */
+void rg_write_barrier_unpause(RgWriteBarrier *self);
+
 /* Stops logging, and unblocks writers. */
 void rg_write_barrier_resume(RgWriteBarrier *self);
 

@@ -33,6 +33,7 @@ void rg_editor_reset(RgEditor *self) {
   g_clear_pointer(&self->cursor, rg_db_cursor_free);
   rg_db_batch_empty(self->batch);
   rg_arena_reset(&self->arena);
+  self->replaced_bytes = 0;
   self->garbage_at_ms = G_MAXINT64;
   if (self->key->allocated_len > MAX_KEPT_KEY_BYTES) {
     g_string_free(self->key, TRUE);
@@ -304,6 +305,7 @@ static void finish_head(RgEdit *self, RgPruner *pruner) {
   }
   RgEditor *editor = self->editor;
   rg_page_writer_end_head(editor->writer, &head, self->head_rewrites);
+  editor->replaced_bytes += self->head_rewrites > 0 ? RG_HEAD_OVERHEAD_BYTES + self->row.len : 0;
   if (self->head_rewrites >= G_MAXUINT8)
     rg_hot_keys_add(editor->hot_keys, rg_key_of_head(editor->key, self->family->id, self->row));
 }
@@ -325,6 +327,7 @@ void rg_edit_finish(RgEdit *self) {
   RgSlice column = rg_slice("", 0);
   if (!self->stored.wide) {
     rg_pruner_keep_small_deleted_cells(&pruner);
+    self->editor->replaced_bytes += self->pages[0]->stored_bytes;
     begin_writing(self, &self->pages[0]->list, prune_page(self->pages[0], &pruner, &column));
     finish_head(self, &pruner);
     return;
@@ -334,6 +337,7 @@ void rg_edit_finish(RgEdit *self) {
     RgEditPage *page = self->pages[i];
     gsize bytes = prune_page(page, &pruner, &column);
     if (page->changed) {
+      self->editor->replaced_bytes += page->stored_bytes;
       begin_writing(self, &page->list, bytes);
       rg_page_writer_end_page(self->editor->writer, page->key, page->rewrites);
     }

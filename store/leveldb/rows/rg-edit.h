@@ -23,6 +23,7 @@ typedef struct {
   RgArena arena;
   RgDbBatch *batch;
   gint64 garbage_at_ms; /* when a major compaction could first drop something that was added; else G_MAXINT64 */
+  gsize replaced_bytes; /* of the stored entries that the batch overwrites */
 
   RgPageWriter *writer;
   RgDbCursor *cursor;

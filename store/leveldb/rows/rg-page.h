@@ -14,7 +14,8 @@ enum {
   RG_PAGE_FORMAT = 1,
   RG_DEFAULT_PAGE_BYTES = 4096,
   RG_PAGE_HEADER_BYTES = 2,
-  RG_HOT_REWRITES = 24, /* from here on, a seek past a page's old copies costs less than stepping over them */
+  RG_HEAD_OVERHEAD_BYTES = 32, /* about what a head takes on disk beside its row and its cells */
+  RG_HOT_REWRITES = 24,        /* from here on, a seek past a page's old copies costs less than stepping over them */
 };
 
 enum {

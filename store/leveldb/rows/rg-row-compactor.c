@@ -1,9 +1,15 @@
 #include "store/leveldb/rows/rg-row-compactor.h"
 
-enum { PROGRESS_BYTES = 128 * 1024, HEAD_OVERHEAD_BYTES = 32 };
+enum { PROGRESS_BYTES = 128 * 1024 };
+
+/* A marker that seems to be written so far in the future has an unknown age, as the clock has been set back. */
+enum { CLOCK_SET_BACK_MS = 60 * 1000 };
 
 static gboolean is_purgeable(const RgRowCompactor *self, const RgCell *cell) {
-  return cell->type != RG_CELL_PUT && rg_marker_written_ms(cell) < self->purge_before_ms;
+  if (cell->type == RG_CELL_PUT)
+    return FALSE;
+  gint64 written_ms = rg_marker_written_ms(cell);
+  return written_ms < self->purge_before_ms || written_ms > self->now + CLOCK_SET_BACK_MS;
 }
 
 static gboolean count(RgRowCompactor *self, const RgRetention *rules, const RgCell *cell, gboolean kept) {
@@ -64,10 +70,10 @@ static gboolean compact_family(RgRowCompactor *self, const RgStoredFamily *famil
     if (count(self, &family->rules, marker, rg_pruner_keeps_family_marker(&pruner, marker, is_purgeable(self, marker))))
       head.markers[head.n_markers++] = *marker;
   }
-  self->bytes_read += HEAD_OVERHEAD_BYTES + row.len;
+  self->bytes_read += RG_HEAD_OVERHEAD_BYTES + row.len;
   if (self->bytes_kept == kept_before)
     return TRUE;
-  self->bytes_kept += HEAD_OVERHEAD_BYTES + row.len;
+  self->bytes_kept += RG_HEAD_OVERHEAD_BYTES + row.len;
   if (target != NULL) {
     rg_page_writer_end_head(self->writer, &head, 0);
     rg_row_bloom_add(target->row_bloom, family->id, rg_row_hash(row));

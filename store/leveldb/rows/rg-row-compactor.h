@@ -43,11 +43,6 @@ struct RgRowCompactor {
 gboolean rg_row_compactor_compact(RgRowCompactor *self, const RgRowCursor *cursor, const RgCompactionTarget *target,
                                   GError **error);
 
-/* The earliest time at which compacting these rows again could drop more; G_MAXINT64 for never. */
-static inline gint64 rg_row_compactor_next_garbage_ms(const RgRowCompactor *self) {
-  return self->markers_too_young > 0 ? self->now : self->first_expiry_ms ? self->first_expiry_ms : G_MAXINT64;
-}
-
 void rg_row_compactor_clear(RgRowCompactor *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgRowCompactor, rg_row_compactor_clear)
 
