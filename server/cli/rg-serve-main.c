@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "server/cli/rg-listeners.h"
 #include "server/cli/rg-process.h"
@@ -20,8 +22,9 @@ enum {
   MIN_WORKERS = 2, /* one may be in a blocking read on a busy connection */
   /* Group commit needs many writers waiting at once, and a sync is too short for the watchdog to add workers. */
   WORKERS_FOR_SYNC = 16,
-  WORKERS_FOR_CLUSTER = 32,       /* likewise: workers mostly wait, but too briefly for the watchdog */
-  CLUSTER_STOP_TIMEOUT_MS = 3000, /* below the server's timeout, so that clients still get the error */
+  WORKERS_FOR_CLUSTER = 32,          /* likewise: workers mostly wait, but too briefly for the watchdog */
+  CLUSTER_STOP_TIMEOUT_MS = 3000,    /* below the server's timeout, so that clients still get the error */
+  IDLE_TRIM_INTERVAL_MS = 10 * 1000, /* the store frees its memtables after the last call */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -62,17 +65,22 @@ static void reload(RgListeners *listeners, RgAccess *access) {
     rg_access_reload(access);
 }
 
+/* Returns the ms after which an idle server needs it again, or -1. Old nonces can wait for the next call. */
+static int do_housekeeping(RgServer *server, RgLeases *leases, RgRpcServer *rpc) {
+  int due_ms = rg_leases_expire(leases);
+  rg_rpc_server_expire_nonces(rpc);
+  gboolean is_near_budget = rg_server_trim_memory(server);
+  return is_near_budget && (due_ms < 0 || due_ms > IDLE_TRIM_INTERVAL_MS) ? IDLE_TRIM_INTERVAL_MS : due_ms;
+}
+
 static void serve_until_signalled(RgServer *server, RgLeases *leases, RgRpcServer *rpc, RgListeners *listeners,
-                                  RgAccess *access) {
+                                  RgAccess *access, int signal_fd) {
   sigset_t signals = rg_process_signals();
-  const struct timespec second = {.tv_sec = 1};
   int got;
-  while ((got = sigtimedwait(&signals, NULL, &second)) < 0 || got == SIGHUP) {
+  while ((got = sigtimedwait(&signals, NULL, &(struct timespec){0})) < 0 || got == SIGHUP) {
     if (got == SIGHUP)
       reload(listeners, access);
-    rg_leases_expire(leases);
-    rg_rpc_server_expire_nonces(rpc);
-    rg_server_trim_memory(server);
+    rg_server_sleep(server, signal_fd, do_housekeeping(server, leases, rpc));
   }
   g_message("Got %s: finishing the calls in flight", got == SIGINT ? "SIGINT" : "SIGTERM");
   rg_process_notify_systemd("STOPPING=1");
@@ -108,12 +116,17 @@ static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAcce
   RgProtocol *const protocols[] = {http, rg_rpc_server_protocol(rpc), rg_thrift_server_protocol(thrift),
                                    rg_rpc_server_zookeeper(rpc), NULL};
 
-  gboolean started = rg_server_start(server, protocols, error);
+  sigset_t signals = rg_process_signals();
+  int signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+  gboolean started = signal_fd >= 0 ? rg_server_start(server, protocols, error)
+                                    : rg_fail(error, RG_ERROR_IO, "Cannot watch signals: %s", g_strerror(errno));
   if (started) {
     log_ready(options, listeners);
     announce_ready(options);
-    serve_until_signalled(server, leases, rpc, listeners, access);
+    serve_until_signalled(server, leases, rpc, listeners, access, signal_fd);
   }
+  if (signal_fd >= 0)
+    close(signal_fd);
   if (options->cluster != NULL)
     rg_cluster_store_begin_shutdown(store, CLUSTER_STOP_TIMEOUT_MS);
   rg_server_stop(server);

@@ -28,8 +28,11 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
       .started_ms = rg_clock_now_ms(),
       .run_id = g_random_int() & G_MAXINT32,
   };
-  RgProtocol rpc = {
-      .recognise = rg_rpc_session_recognise, .open = open_session, .serve = rg_rpc_session_serve, .close = g_free};
+  RgProtocol rpc = {.recognise = rg_rpc_session_recognise,
+                    .open = open_session,
+                    .serve = rg_rpc_session_serve,
+                    .close = g_free,
+                    .measure_request = rg_rpc_session_measure_request};
   RgProtocol zookeeper = {
       .recognise = rg_zookeeper_recognise, .open = open_session, .serve = rg_zookeeper_serve, .close = g_free};
   self->rpc = (Protocol){rpc, &self->cluster};

@@ -114,6 +114,13 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
   return RG_STEP_ANSWERED;
 }
 
+gsize rg_rpc_session_measure_request(gpointer session, RgSlice input) {
+  RgSlice frame;
+  if (!((const RgRpcSession *)session)->is_established || !rg_rpc_take_sized(&input, &frame))
+    return 0;
+  return sizeof(guint32) + frame.len;
+}
+
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
   RgRpcSession *self = session;
   RgRpcCall call = {self->cluster, net, net->store, .client = self->client, .reply_start = net->out->len};

@@ -1,5 +1,6 @@
 /* rg-rpc-session.h: a connection that speaks HBase's RPC or ZooKeeper's protocol.
- * Threads: one at a time for each session. */
+ * Threads: one at a time until a session is established. It never changes after that, and RPC calls run side by side.
+ */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"
@@ -15,6 +16,7 @@ typedef struct {
 
 /* The methods of the two RgProtocols. */
 RgMatch rg_rpc_session_recognise(RgProtocol *protocol, RgSlice first);
+gsize rg_rpc_session_measure_request(gpointer session, RgSlice input);
 RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input);
 
 RgMatch rg_zookeeper_recognise(RgProtocol *protocol, RgSlice first);

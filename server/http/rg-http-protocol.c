@@ -281,6 +281,6 @@ static void close_session(gpointer session) {
 
 RgProtocol *rg_http_protocol_new(RgHttpGuard guard, RgHttpHandler *const *handlers) {
   HttpProtocol *self = g_new(HttpProtocol, 1);
-  *self = (HttpProtocol){{recognise, open_session, serve, close_session}, guard, handlers};
+  *self = (HttpProtocol){{recognise, open_session, serve, close_session, NULL}, guard, handlers};
   return &self->protocol;
 }

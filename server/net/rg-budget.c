@@ -125,6 +125,13 @@ gboolean rg_budget_wait(RgBudget *self) {
   return self->overflow_completions != completions;
 }
 
+gboolean rg_budget_is_overdrawn(RgBudget *self) {
+  if (rg_budget_used_bytes(self) <= pool_size(self))
+    return FALSE;
+  RG_HOLD(&self->lock);
+  return pool_used(self) > pool_size(self);
+}
+
 gboolean rg_budget_is_short(RgBudget *self) {
   RG_HOLD(&self->lock);
   return pool_used(self) > pool_size(self) || g_get_monotonic_time() < self->short_until_us;

@@ -47,6 +47,9 @@ void rg_budget_leave_queue(RgBudget *self, gsize bytes);
 /* Waits briefly for the overflow slot to be released. Returns whether a call completed in it meanwhile. */
 gboolean rg_budget_wait(RgBudget *self);
 
+/* Whether the pool is over its size. Cheap enough for every call. */
+gboolean rg_budget_is_overdrawn(RgBudget *self);
+
 /* Whether the pool is over its size, or a connection was recently refused memory. */
 gboolean rg_budget_is_short(RgBudget *self);
 

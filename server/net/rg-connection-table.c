@@ -90,11 +90,26 @@ gboolean rg_connection_table_accept(RgConnectionTable *self, RgListener *listene
 }
 
 void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection) {
-  rg_connection_clear(connection);
+  if (!rg_connection_close(connection))
+    return;
   RG_HOLD(&self->lock);
   close(connection->channel.fd);
   g_ptr_array_add(self->closed, connection);
   self->stats.connections--;
+}
+
+void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection) {
+  RG_HOLD(&self->lock);
+  if (rg_connection_try_own(connection))
+    rg_connection_release(connection, rg_connection_unread_bytes(connection) > 0);
+}
+
+gboolean rg_connection_table_needs_reaping(RgConnectionTable *self) {
+  for (guint i = 0; i < self->all->len; i++) {
+    if (((RgConnection *)self->all->pdata[i])->waits_for != RG_WAIT_NOTHING)
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static void evict(RgConnectionTable *self, RgConnection *connection, const char *reason) {
@@ -110,7 +125,8 @@ static void evict(RgConnectionTable *self, RgConnection *connection, const char 
 
 /* A client whose input is waiting for a worker has not stalled: that delay is ours. */
 static gboolean is_stalled(const RgConnection *connection, gint64 now_us) {
-  if (now_us < connection->stalls_at_us || connection->waits_for == RG_WAIT_MEMORY)
+  if (now_us < connection->stalls_at_us || connection->waits_for == RG_WAIT_MEMORY ||
+      connection->waits_for == RG_WAIT_NOTHING)
     return FALSE;
   gboolean wants_input = connection->waits_for == RG_WAIT_INPUT || connection->waits_for == RG_WAIT_HANDSHAKE;
   return !wants_input || rg_connection_unread_bytes(connection) == 0;
@@ -122,6 +138,8 @@ static gboolean is_done(const RgConnection *connection, RgReapMode mode, gint64 
     return waits_for == RG_WAIT_LINGER && now_us - connection->last_activity_us > SHORT_READ_TIMEOUT_US;
   if (mode == RG_REAP_ALL || waits_for == RG_WAIT_TIME)
     return TRUE;
+  if (connection->replies.n_in_flight > 0 && waits_for != RG_WAIT_OUTPUT)
+    return FALSE;
   if (waits_for == RG_WAIT_NOTHING)
     return rg_connection_unread_bytes(connection) == 0;
   return is_stalled(connection, now_us) || (waits_for == RG_WAIT_LINGER && rg_connection_unsent_bytes(connection) == 0);
@@ -139,10 +157,10 @@ static gboolean has_handshake_timed_out(const RgConnection *connection, gint64 n
          rg_connection_unread_bytes(connection) == 0;
 }
 
-static gboolean starves_others(RgConnectionTable *self, const RgConnection *connection, gint64 now_us) {
+static gboolean starves_others(RgConnectionTable *self, RgConnection *connection, gint64 now_us) {
   gboolean holds_too_much =
       rg_connection_held_bytes(connection) >= WORTH_EVICTING_BYTES && !rg_budget_is_mostly_free(self->server->budget);
-  return (connection->reservation.has_overflow || holds_too_much) && is_stalled(connection, now_us);
+  return (rg_connection_has_overflow(connection) || holds_too_much) && is_stalled(connection, now_us);
 }
 
 static int compare_largest_first(gconstpointer left, gconstpointer right) {

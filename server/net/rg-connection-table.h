@@ -23,6 +23,12 @@ gboolean rg_connection_table_accept(RgConnectionTable *self, RgListener *listene
 
 void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection);
 
+/* Puts the socket of a connection that no thread owns back in the epoll set, if a request has arrived. Any thread. */
+void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection);
+
+/* Whether any connection waits for something that rg_connection_table_reap() must check. */
+gboolean rg_connection_table_needs_reaping(RgConnectionTable *self);
+
 /* Closes connections that have timed out in a request or a handshake and, if memory is short, stalled ones that hold
  * it. Wakes those that wait for memory, or whose resume time has come. Returns whether the next pass should come
  * soon. */

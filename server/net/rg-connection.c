@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/sockios.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
 /* RgConnection.ownership. NOTIFIED means that an event has arrived which the owner may not have seen. */
@@ -20,7 +21,9 @@ enum {
   CREDIT_US_PER_BYTE = 4, /* a client that moves under 250 kB a second counts as stalled */
 };
 
-typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE } Outcome;
+typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE, NOT_OWNED } Outcome;
+
+static void begin_wait(RgConnection *self, RgWait what);
 
 /* ---- Ownership ---- */
 
@@ -54,10 +57,13 @@ static gboolean watch(RgConnection *self, guint32 events) {
   if (self->is_watched && self->events == events)
     return TRUE;
   int operation = self->is_watched ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-  self->is_watched = TRUE;
+  if (!self->is_watched)
+    self->consecutive_turns = 0;
   self->events = events;
   struct epoll_event event = registration(self);
-  return epoll_ctl(self->server->epoll_fd, operation, self->channel.fd, &event) == 0;
+  gboolean done = epoll_ctl(self->server->epoll_fd, operation, self->channel.fd, &event) == 0;
+  self->is_watched |= done;
+  return done;
 }
 
 static gboolean was_served_last(const RgConnection *self) {
@@ -76,7 +82,7 @@ static void count_turn(RgConnection *self) {
 /* Takes the socket out of the epoll set if this is the only busy connection. Returns whether to block in recv(). */
 static gboolean begin_blocking_read(RgConnection *self) {
   if (self->consecutive_turns < TURNS_BEFORE_BLOCKING_READ || self->in_used < self->in.len || !was_served_last(self) ||
-      self->server->stopping)
+      self->replies.n_in_flight > 0 || self->server->stopping)
     return FALSE;
   const struct timeval timeout = {.tv_usec = BLOCKING_READ_TIMEOUT_US};
   if (self->is_watched && setsockopt(self->channel.fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
@@ -89,7 +95,15 @@ void rg_connection_release(RgConnection *self, gboolean rearm) {
   int epoll_fd = self->server->epoll_fd;
   int fd = self->channel.fd;
   struct epoll_event event = registration(self);
-  if (atomic_exchange(&self->ownership, UNOWNED) == OWNED_AND_NOTIFIED || rearm)
+  for (;; rearm = TRUE) {
+    if (!rg_reply_queue_is_empty(&self->replies))
+      begin_wait(self, RG_WAIT_OUTPUT); /* a full socket is not reported, and its client may have stalled */
+    if (rearm || self->replies.n_in_flight == 0)
+      watch(self, self->events);
+    if (try_release(self))
+      break;
+  }
+  if (rearm)
     epoll_ctl(epoll_fd, EPOLL_CTL_MOD, fd, &event);
 }
 
@@ -99,7 +113,7 @@ gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd)
   self->server = server;
   rg_channel_open(&self->channel, fd, server->options.tls_server);
   self->is_watched = FALSE;
-  self->consecutive_turns = 0;
+  self->replies.is_closed = FALSE;
   self->step = RG_STEP_NEED_INPUT;
   self->has_sent_request = FALSE;
   self->in.budget = self->out.budget = server->budget;
@@ -109,19 +123,38 @@ gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd)
   return TRUE;
 }
 
-void rg_connection_clear(RgConnection *self) {
+gboolean rg_connection_has_overflow(RgConnection *self) {
+  return self->reservation.has_overflow || self->out_reservation.has_overflow ||
+         rg_reply_queue_has_overflow(&self->replies);
+}
+
+static void free_session(RgConnection *self) {
   if (self->protocol != NULL)
     self->protocol->close(self->session);
   self->protocol = NULL;
-  rg_channel_clear(&self->channel, self->server->budget);
   g_clear_pointer(&self->login, rg_login_free);
   g_clear_pointer(&self->peer.certified_name, g_free);
+}
+
+static void free_buffers(RgConnection *self) {
+  rg_channel_clear(&self->channel, self->server->budget);
   rg_buffer_clear(&self->in);
   rg_buffer_clear(&self->out);
   self->in_used = self->out_sent = self->bytes_queued = 0;
   rg_budget_release_overflow(self->server->budget, &self->reservation, FALSE);
+  rg_budget_release_overflow(self->server->budget, &self->out_reservation, FALSE);
   self->reservation.refused = FALSE;
   self->waits_for = RG_WAIT_NOTHING;
+}
+
+gboolean rg_connection_close(RgConnection *self) {
+  free_buffers(self);
+  if (self->replies.n_in_flight > 0)
+    shutdown(self->channel.fd, SHUT_RDWR); /* tells the client, and rg_call_is_abandoned() */
+  if (!rg_reply_queue_close(&self->replies))
+    return FALSE;
+  free_session(self);
+  return TRUE;
 }
 
 /* ---- Waiting ---- */
@@ -157,9 +190,23 @@ void rg_connection_note_progress(RgConnection *self, gint64 now_us) {
   self->channel.bytes_moved = 0;
 }
 
+static void begin_wait(RgConnection *self, RgWait what) {
+  gboolean same = atomic_load_explicit(&self->waits_for, memory_order_relaxed) == what;
+  if (!same)
+    self->waits_for = what; /* before reading the acceptor's flag; the acceptor does the reverse */
+  if (what == RG_WAIT_NOTHING)
+    return;
+  if (self->server->acceptor_asleep && atomic_exchange(&self->server->acceptor_asleep, FALSE))
+    eventfd_write(self->server->acceptor_fd, 1);
+  gint64 now_us = g_get_monotonic_time();
+  if (!same) {
+    self->last_activity_us = now_us;
+    self->stalls_at_us = now_us + STALL_GRACE_US;
+  }
+  rg_connection_note_progress(self, now_us);
+}
+
 static Outcome wait_for(RgConnection *self, RgWait what) {
-  if (!self->is_watched)
-    self->consecutive_turns = 0;
   /* Rearming reports the socket only if it is ready. With no input left to read, that needs EPOLLOUT. */
   gboolean awaits_rearm = what == RG_WAIT_MEMORY || what == RG_WAIT_TIME;
   gboolean watches_output = what == RG_WAIT_OUTPUT || awaits_rearm || rg_channel_waits_to_send(&self->channel);
@@ -167,17 +214,7 @@ static Outcome wait_for(RgConnection *self, RgWait what) {
     return MUST_CLOSE;
   if (self->channel.tls != NULL)
     rg_channel_charge(&self->channel, self->server->budget);
-  gboolean same = atomic_load_explicit(&self->waits_for, memory_order_relaxed) == what;
-  if (!same)
-    self->waits_for = what;
-  if (what == RG_WAIT_NOTHING)
-    return MUST_WAIT;
-  gint64 now_us = g_get_monotonic_time();
-  if (!same) {
-    self->last_activity_us = now_us;
-    self->stalls_at_us = now_us + STALL_GRACE_US;
-  }
-  rg_connection_note_progress(self, now_us);
+  begin_wait(self, what);
   return MUST_WAIT;
 }
 
@@ -224,6 +261,10 @@ static void drop_used_input(RgConnection *self) {
 
 /* ---- Reading, running and answering ---- */
 
+static gboolean is_multiplexed(const RgConnection *self) {
+  return self->protocol != NULL && self->protocol->measure_request != NULL;
+}
+
 static Outcome wait_to_send(RgConnection *self) {
   if (self->in.capacity > RG_BUFFER_FREE_BYTES || self->in_used == self->in.len)
     drop_used_input(self);
@@ -239,10 +280,11 @@ static Outcome send_replies(RgConnection *self) {
     self->out_sent += (gsize)MAX(sent, 0);
   }
   self->out.len = self->out_sent = 0;
-  if (self->out.capacity > RG_BUFFER_LARGE_BYTES || self->reservation.has_overflow) {
+  RgReservation *reservation = is_multiplexed(self) ? &self->out_reservation : &self->reservation;
+  if (self->out.capacity > RG_BUFFER_LARGE_BYTES || reservation->has_overflow) {
     rg_buffer_clear(&self->out);
     drop_used_input(self);
-    rg_budget_release_overflow(self->server->budget, &self->reservation, TRUE);
+    rg_budget_release_overflow(self->server->budget, reservation, TRUE);
   }
   return CONTINUE;
 }
@@ -257,7 +299,8 @@ static RgStep recognise(RgConnection *self) {
     if (match == RG_MATCH_YES) {
       self->protocol = protocol;
       self->session = protocol->open(protocol, first);
-      return RG_STEP_ANSWERED;
+      /* With EPOLLOUT, rearming wakes a worker even if no input is left in the socket. */
+      return !is_multiplexed(self) || watch(self, self->events | EPOLLOUT) ? RG_STEP_ANSWERED : RG_STEP_CLOSE;
     }
   }
   rg_buffer_append_text(&self->out, "rowgate: these bytes are neither a Thrift call nor an HTTP request.\r\n");
@@ -303,18 +346,148 @@ static Outcome run_calls(RgConnection *self, RgCallState *call) {
   do {
     self->step = self->protocol != NULL ? run_one_call(self, call) : recognise(self);
   } while (self->step == RG_STEP_ANSWERED && has_work(self) && self->out.len < REPLY_BATCH_BYTES &&
-           !self->reservation.refused);
+           !self->reservation.refused && !is_multiplexed(self));
   self->reservation.refused &= has_work(self);
   return CONTINUE;
 }
 
+static void bind_call(RgConnection *self, RgCallState *call) {
+  call->call.out = &self->out;
+  call->call.listener_tag = self->listener_tag;
+  call->call.local = &self->local;
+  call->call.peer = &self->peer;
+  call->fd = self->channel.fd;
+  call->reservation = &self->reservation;
+  call->in = &self->in;
+}
+
+/* ---- Multiplexed calls ---- */
+
+/* Moves the next @size bytes of input to the empty buffer @request. If they are most of the input, it takes the whole
+ * buffer, with the overflow slot if that has it, and the rest is copied instead. */
+static RgReceived take_request(RgConnection *self, gsize size, RgBuffer *request, RgReservation *reservation) {
+  guint8 *start = self->in.data + self->in_used;
+  gsize rest = self->in.len - self->in_used - size;
+  if (size < rest) {
+    rg_buffer_append(request, start, size);
+    self->in_used += size;
+    return (RgReceived){request->data, size, 0};
+  }
+  swap(&self->in, request);
+  rg_buffer_resize(&self->in, rest);
+  rg_buffer_append(&self->in, start + size, rest);
+  self->in_used = 0;
+  *reservation = self->reservation;
+  self->reservation = (RgReservation){0};
+  return (RgReceived){start, size, 0};
+}
+
+/* Lets other workers serve the connection while this one runs a call. */
+static void hand_over(RgConnection *self, RgWorkerContext *context) {
+  gboolean has_input = self->in_used < self->in.len || !self->is_drained;
+  if (self->replies.n_in_flight++ > 0 || has_input)
+    self->consecutive_turns = 0;
+  self->has_sent_request = TRUE;
+  if (!self->is_watched)
+    atomic_store_explicit(&context->unwatched, self, memory_order_release);
+  begin_wait(self, RG_WAIT_NOTHING);
+  rg_connection_release(self, has_input);
+}
+
+/* Moves @reply to the output, and leaves its buffer empty and usable. */
+static void add_reply(RgConnection *self, RgReply *reply) {
+  if (self->out.len == 0)
+    swap(&self->out, &reply->bytes);
+  rg_buffer_append(&self->out, reply->bytes.data, reply->bytes.len);
+  reply->bytes.len = 0;
+  self->out_reservation.has_overflow |= reply->reservation.has_overflow;
+  if (reply->is_fatal)
+    self->step = RG_STEP_CLOSE;
+}
+
+/* Fills the empty output with the oldest queued reply, and with any small ones that follow it. */
+static void add_queued_replies(RgConnection *self) {
+  RgReply reply;
+  for (gsize room = G_MAXSIZE; rg_reply_queue_pop(&self->replies, room, &reply);) {
+    add_reply(self, &reply);
+    rg_buffer_clear(&reply.bytes);
+    room = REPLY_BATCH_BYTES - MIN(self->out.len, (gsize)REPLY_BATCH_BYTES);
+  }
+}
+
+/* Passes @reply to the connection, and becomes its owner again if it has none. */
+static Outcome deliver(RgConnection *self, RgReply *reply) {
+  gboolean is_owner = rg_connection_try_own(self);
+  if (is_owner && self->out.len == 0) {
+    self->replies.n_in_flight--;
+    add_reply(self, reply);
+    return CONTINUE;
+  }
+  RgPushResult result = rg_reply_queue_push(&self->replies, reply);
+  if (result != RG_PUSH_QUEUED)
+    return result == RG_PUSH_DROPPED_LAST ? MUST_CLOSE : NOT_OWNED;
+  return is_owner || rg_connection_notify(self, 0) ? CONTINUE : NOT_OWNED;
+}
+
+static Outcome run_multiplexed_call(RgConnection *self, RgWorkerContext *context, gsize size) {
+  RgServerContext *server = self->server;
+  if (self->replies.n_in_flight >= MAX(server->options.n_workers, (guint)RG_MAX_CALLS_IN_FLIGHT))
+    return wait_for(self, RG_WAIT_NOTHING);
+  if (self->replies.n_in_flight > 0 && rg_budget_is_overdrawn(server->budget))
+    return wait_for(self, RG_WAIT_MEMORY);
+
+  RgCallState *call = &context->call;
+  rg_call_state_run_after_reply(call);
+  if (server->options.access != NULL)
+    authenticate(self, &call->call);
+  RgReply reply = {.bytes.budget = server->budget};
+  swap(&reply.bytes, &self->out);
+  borrow(&reply.bytes, &context->spare_out);
+  RgReceived request = take_request(self, size, &context->spare_in, &reply.reservation);
+  call->call.out = &reply.bytes;
+  call->reservation = &reply.reservation;
+  call->in = &context->spare_in;
+
+  hand_over(self, context);
+  reply.is_fatal = self->protocol->serve(self->session, &call->call, &request) != RG_STEP_ANSWERED;
+  atomic_store_explicit(&context->unwatched, NULL, memory_order_relaxed);
+
+  context->spare_in.len = 0;
+  if (context->spare_in.capacity > RG_BUFFER_LARGE_BYTES || reply.reservation.has_overflow)
+    rg_buffer_clear(&context->spare_in);
+  Outcome outcome = deliver(self, &reply);
+  give_back(&reply.bytes, &context->spare_out);
+  if (outcome == CONTINUE) {
+    bind_call(self, call);
+    borrow(&self->in, &context->spare_in);
+  }
+  return outcome;
+}
+
+static Outcome run_next(RgConnection *self, RgWorkerContext *context) {
+  gsize size = 0;
+  if (is_multiplexed(self))
+    size = self->protocol->measure_request(self->session,
+                                           rg_slice(self->in.data + self->in_used, self->in.len - self->in_used));
+  return size > 0 ? run_multiplexed_call(self, context, size) : run_calls(self, &context->call);
+}
+
+/* ---- A turn ---- */
+
 /* Shuts down our side, and discards input until the client closes. Closing with unread input would send a reset, and
  * the client might lose our last reply. */
 static Outcome lingering_close(RgConnection *self) {
+  if (self->replies.n_in_flight > 0) { /* no more requests will be read, so their memory is free at once */
+    rg_buffer_clear(&self->in);
+    self->in_used = 0;
+    rg_budget_release_overflow(self->server->budget, &self->reservation, FALSE);
+    return wait_for(self, RG_WAIT_NOTHING);
+  }
   if (self->waits_for != RG_WAIT_LINGER) {
     if (!rg_channel_finish(&self->channel))
       return wait_for(self, RG_WAIT_OUTPUT);
-    rg_connection_clear(self);
+    free_buffers(self);
+    free_session(self);
     shutdown(self->channel.fd, SHUT_WR);
   }
   guint8 ignored[MIN_READ_BYTES];
@@ -346,15 +519,19 @@ static gboolean make_room_to_receive(RgConnection *self) {
   return rg_buffer_try_grow(in, wanted, &self->reservation, self->out.capacity) || in->capacity > in->len;
 }
 
-static Outcome receive(RgConnection *self, int flags, gboolean *drained) {
+static Outcome receive(RgConnection *self, int flags) {
   drop_used_input(self);
   if (!make_room_to_receive(self))
     return wait_for(self, RG_WAIT_MEMORY);
   gsize room = MIN(self->in.capacity - self->in.len, (gsize)MAX_READ_BYTES);
   gssize received = rg_channel_receive(&self->channel, self->in.data + self->in.len, room, flags);
+  if (received == 0 && self->replies.n_in_flight > 0) { /* the client may have closed only its own side */
+    self->step = RG_STEP_CLOSE;
+    return CONTINUE;
+  }
   if (received <= 0)
     return received < 0 && (errno == EAGAIN || errno == EINTR) ? wait_to_receive(self) : MUST_CLOSE;
-  *drained = (gsize)received < room && !self->hung_up && !rg_channel_has_more(&self->channel);
+  self->is_drained = (gsize)received < room && !self->hung_up && !rg_channel_has_more(&self->channel);
   self->in.len += (gsize)received;
   self->step = RG_STEP_ANSWERED;
   return CONTINUE;
@@ -369,7 +546,10 @@ static Outcome negotiate(RgConnection *self) {
   return CONTINUE;
 }
 
-static Outcome advance(RgConnection *self, RgCallState *call, gboolean *drained) {
+static Outcome advance(RgConnection *self, RgWorkerContext *context) {
+  RgCallState *call = &context->call;
+  if (self->replies.n_in_flight > 0 && self->out.len == 0)
+    add_queued_replies(self);
   if (self->out.len > 0) {
     Outcome outcome = send_replies(self);
     rg_call_state_run_after_reply(call);
@@ -382,22 +562,12 @@ static Outcome advance(RgConnection *self, RgCallState *call, gboolean *drained)
   if (self->step == RG_STEP_STREAMING && *call->aborting)
     return MUST_CLOSE;
   if (has_work(self))
-    return run_calls(self, call);
+    return run_next(self, context);
   if (self->channel.is_negotiating)
     return negotiate(self);
-  if (!*drained)
-    return receive(self, MSG_DONTWAIT, drained);
-  return begin_blocking_read(self) ? receive(self, 0, drained) : wait_to_receive(self);
-}
-
-static void bind_call(RgConnection *self, RgCallState *call) {
-  call->call.out = &self->out;
-  call->call.listener_tag = self->listener_tag;
-  call->call.local = &self->local;
-  call->call.peer = &self->peer;
-  call->fd = self->channel.fd;
-  call->reservation = &self->reservation;
-  call->in = &self->in;
+  if (!self->is_drained)
+    return receive(self, MSG_DONTWAIT);
+  return begin_blocking_read(self) ? receive(self, 0) : wait_to_receive(self);
 }
 
 gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context) {
@@ -407,11 +577,13 @@ gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context) {
   do {
     borrow(&self->in, &context->spare_in);
     borrow(&self->out, &context->spare_out);
-    gboolean drained = FALSE;
+    self->is_drained = FALSE;
     do {
-      outcome = advance(self, &context->call, &drained);
+      outcome = advance(self, context);
     } while (outcome == CONTINUE);
     rg_call_state_run_after_reply(&context->call);
+    if (outcome == NOT_OWNED)
+      return TRUE;
     give_back(&self->in, &context->spare_in);
     give_back(&self->out, &context->spare_out);
   } while (outcome == MUST_WAIT && !try_release(self));

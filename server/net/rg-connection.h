@@ -8,16 +8,29 @@
  *   mark the connection as notified, and the owner polls the socket again before it releases ownership.
  * - An epoll event may outlive its socket, so connections are reused, and freed only with the server. A closed
  *   connection stays owned; after reuse, a stale event causes at worst a read that finds nothing.
- * - Requests run one at a time, in order, and nothing more is read while a reply is unsent (backpressure).
+ * - Nothing more is read or started while a reply is unsent (backpressure).
  * - An idle connection holds no buffer: it borrows the worker's for each turn.
+ * - Requests run one at a time, in order, unless the protocol is multiplexed.
+ *
+ * On a multiplexed connection, the owner moves one request to its own buffer and releases ownership while it runs the
+ * call. So a call still stays on the thread that read it, and another worker can read the next.
+ * - A running call uses only its worker's buffers, a reservation of its own, and what no longer changes: the session,
+ *   the addresses and the descriptor. Only the owner reads, writes or uses TLS.
+ * - No request waits for a running call, except at the limit of calls in flight or while the budget is overdrawn: an
+ *   owner that leaves input behind rearms the socket, which wakes another worker.
+ * - No reply is lost. A call that ends takes ownership again, or queues its reply and notifies the owner.
+ * - The session and the descriptor outlive the calls. A close shuts the socket down and frees the buffers at once, and
+ *   the last call to end frees the rest. An orderly close first waits for all replies.
  *
  * While a connection is the only busy one, its owner removes the socket from the epoll set and blocks in recv(). That
- * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends.
- * Threads: any may notify or try to own. All other calls are for the owner. */
+ * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends. If a
+ * request arrives while a multiplexed call runs, the watchdog puts the socket back. Threads: any may notify or try to
+ * own. All other calls are for the owner. */
 #pragma once
 
 #include "server/net/rg-call-private.h"
 #include "server/net/rg-channel.h"
+#include "server/net/rg-reply-queue.h"
 #include "server/net/rg-server.h"
 
 /* What all connections of a server share. */
@@ -25,6 +38,9 @@ typedef struct {
   RgServerOptions options;
   RgProtocol *const *protocols;
   int epoll_fd;
+  int acceptor_fd;             /* an eventfd that wakes the acceptor */
+  atomic_bool acceptor_asleep; /* it has no timeout, because no connection waits for anything */
+  int activity_fd;             /* an eventfd, written when the server becomes busy or idle */
   RgBudget *budget;
   RgMetrics metrics;
   RgSlowLog slow_log;
@@ -33,15 +49,18 @@ typedef struct {
   _Atomic(const void *) last_served; /* only compared */
 } RgServerContext;
 
+typedef struct RgConnection RgConnection;
+
 /* The per-worker state that a connection borrows for one turn. */
 typedef struct {
   RgCallState call;
   RgBuffer spare_in;
   RgBuffer spare_out;
+  RgConnection *_Atomic unwatched; /* nullable: its call is running, and its socket is not in the epoll set */
 } RgWorkerContext;
 
 typedef enum {
-  RG_WAIT_NOTHING,   /* between requests */
+  RG_WAIT_NOTHING,   /* between requests, or for its running calls */
   RG_WAIT_HANDSHAKE, /* for the rest of the TLS handshake */
   RG_WAIT_INPUT,     /* for the rest of a request */
   RG_WAIT_OUTPUT,    /* for the client to read */
@@ -50,7 +69,7 @@ typedef enum {
   RG_WAIT_LINGER,    /* for the client to close, after our last reply */
 } RgWait;
 
-typedef struct {
+struct RgConnection {
   atomic_uint ownership;
   atomic_bool hung_up; /* the client has closed: after a short read, read again to see the EOF */
   _Atomic RgWait waits_for;
@@ -59,6 +78,7 @@ typedef struct {
   RgChannel channel;
   guint32 events; /* as registered */
   gboolean is_watched;
+  gboolean is_drained;     /* all input has been read since the last event */
   guint consecutive_turns; /* in a row, with no other connection served between */
   guint listener_tag;
   RgAddress local;
@@ -76,12 +96,16 @@ typedef struct {
   gsize out_sent;
   RgReservation reservation;
 
+  /* Only if it is multiplexed: */
+  RgReplyQueue replies;
+  RgReservation out_reservation; /* of the reply in @out; @reservation is then only for @in */
+
   /* While it waits: */
   gint64 resume_us;
   gsize bytes_queued;      /* in the system's send buffer */
   gint64 last_activity_us; /* when a byte was last sent or received */
   gint64 stalls_at_us;     /* each byte postpones it, to at most a second from now */
-} RgConnection;
+};
 
 /* Initialises a zeroed or closed connection for the socket @fd, and adds it to the epoll set. After a failure the
  * caller still owns it. */
@@ -108,8 +132,12 @@ gsize rg_connection_unread_bytes(const RgConnection *self);
 gsize rg_connection_unsent_bytes(const RgConnection *self);
 
 static inline gsize rg_connection_held_bytes(const RgConnection *self) {
-  return self->in.capacity + self->out.capacity + self->channel.charged_bytes;
+  return self->in.capacity + self->out.capacity + self->channel.charged_bytes + self->replies.held_bytes;
 }
 
-/* Frees all but the socket. The connection stays owned until it is opened again. */
-void rg_connection_clear(RgConnection *self);
+/* Whether its input or an unsent reply holds the budget's overflow slot. */
+gboolean rg_connection_has_overflow(RgConnection *self);
+
+/* Frees all but the descriptor. The connection stays owned until it is opened again. Returns FALSE if calls are still
+ * running: the caller must not touch it any more, and rg_connection_serve() has the last of them close it again. */
+gboolean rg_connection_close(RgConnection *self);

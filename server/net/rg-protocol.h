@@ -1,6 +1,7 @@
 /* rg-protocol.h: the interface that a wire protocol implements. Embed RgProtocol first in a struct of your own. A
  * session is the protocol's state for one connection.
- * Threads: all workers share a protocol. A session is used by one at a time, but not always by the same one. */
+ * Threads: all workers share a protocol. A session is used by one at a time, but not always by the same one, unless
+ * the protocol is multiplexed. */
 #pragma once
 
 #include "server/net/rg-call.h"
@@ -40,6 +41,12 @@ struct RgProtocol {
   RgStep (*serve)(gpointer session, RgCall *call, RgReceived *input);
 
   void (*close)(gpointer session);
+
+  /* Set only by a multiplexed protocol, whose replies may come in any order. Returns the size of the first request if
+   * all of it has arrived and it may run beside others, or else 0. @serve then gets just that request, and returns
+   * RG_STEP_ANSWERED or RG_STEP_CLOSE. From the first such request on, @serve runs on several threads at once: it must
+   * not change the session, nor use the call's login except to compare it with NULL. */
+  gsize (*measure_request)(gpointer session, RgSlice input);
 };
 
 G_END_DECLS

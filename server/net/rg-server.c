@@ -16,6 +16,7 @@ enum {
   STOPPING_REAP_INTERVAL_US = 1000,
   STOP_TIMEOUT_US = 5 * G_USEC_PER_SEC,
   ACCEPTS_AT_ONCE = 64,
+  HOUSEKEEPING_INTERVAL_MS = 1000,
 };
 
 struct RgServer {
@@ -26,7 +27,6 @@ struct RgServer {
   /* The acceptor thread accepts connections, and reaps those that time out. */
   pthread_t acceptor;
   gboolean has_acceptor;
-  int wakeup_fd;
   gboolean cannot_accept;
 };
 
@@ -46,12 +46,19 @@ static gboolean accept_pending(RgServer *self, RgListener *listener) {
   return !failed;
 }
 
+/* A connection that begins to wait clears the flag, and wakes the acceptor. */
+static void sleep_if_none_waits(RgServer *self) {
+  self->context.acceptor_asleep = TRUE;
+  if (rg_connection_table_needs_reaping(self->connections))
+    self->context.acceptor_asleep = FALSE;
+}
+
 static void *run_acceptor(void *data) {
   RgServer *self = data;
   pthread_setname_np(pthread_self(), "rg-acceptor");
   const GPtrArray *listeners = self->context.options.listeners;
   g_autofree struct pollfd *fds = g_new0(struct pollfd, listeners->len + 1);
-  fds[0] = (struct pollfd){.fd = self->wakeup_fd, .events = POLLIN};
+  fds[0] = (struct pollfd){.fd = self->context.acceptor_fd, .events = POLLIN};
   for (guint i = 0; i < listeners->len; i++)
     fds[i + 1] = (struct pollfd){.fd = ((RgListener *)listeners->pdata[i])->fd, .events = POLLIN};
 
@@ -59,8 +66,9 @@ static void *run_acceptor(void *data) {
   gint64 next_reap_us = 0;
   guint n_fds = listeners->len + 1;
   while (!self->context.stopping) {
-    gboolean idle = n_fds > 1 && rg_connection_table_stats(self->connections).connections == 0;
-    poll(fds, n_fds, idle ? -1 : pause_ms);
+    poll(fds, n_fds, n_fds > 1 && self->context.acceptor_asleep ? -1 : pause_ms);
+    if (fds[0].revents != 0)
+      eventfd_read(fds[0].fd, &(eventfd_t){0});
     for (guint i = 1; i < n_fds; i++) {
       if (fds[i].revents != 0 && !accept_pending(self, listeners->pdata[i - 1]))
         n_fds = 1; /* stop polling the listeners until the next reap */
@@ -71,6 +79,7 @@ static void *run_acceptor(void *data) {
           rg_connection_table_reap(self->connections, RG_REAP_NORMAL) ? URGENT_REAP_INTERVAL_MS : REAP_INTERVAL_MS;
       next_reap_us = now_us + (gint64)pause_ms * 1000;
       n_fds = listeners->len + 1;
+      sleep_if_none_waits(self);
     }
   }
   return NULL;
@@ -81,7 +90,7 @@ static void *run_acceptor(void *data) {
 RgServer *rg_server_new(const RgServerOptions *options) {
   RgServer *self = g_new0(RgServer, 1);
   self->context.options = *options;
-  self->context.epoll_fd = self->wakeup_fd = -1;
+  self->context.epoll_fd = self->context.acceptor_fd = self->context.activity_fd = -1;
   self->context.budget = rg_budget_new(options->buffer_bytes);
   self->connections = rg_connection_table_new(&self->context);
   return self;
@@ -90,8 +99,9 @@ RgServer *rg_server_new(const RgServerOptions *options) {
 gboolean rg_server_start(RgServer *self, RgProtocol *const *protocols, GError **error) {
   self->context.protocols = protocols;
   self->context.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-  self->wakeup_fd = eventfd(0, EFD_CLOEXEC);
-  if (self->context.epoll_fd < 0 || self->wakeup_fd < 0)
+  self->context.acceptor_fd = eventfd(0, EFD_CLOEXEC);
+  self->context.activity_fd = eventfd(0, EFD_CLOEXEC);
+  if (self->context.epoll_fd < 0 || self->context.acceptor_fd < 0 || self->context.activity_fd < 0)
     return rg_fail(error, RG_ERROR_IO, "Cannot watch sockets: %s", g_strerror(errno));
   self->workers = rg_workers_new(&self->context, self->connections, error);
   if (self->workers == NULL)
@@ -109,7 +119,7 @@ gboolean rg_server_start(RgServer *self, RgProtocol *const *protocols, GError **
 static void close_ports(RgServer *self) {
   GPtrArray *listeners = self->context.options.listeners;
   if (self->has_acceptor) {
-    eventfd_write(self->wakeup_fd, 1);
+    eventfd_write(self->context.acceptor_fd, 1);
     pthread_join(self->acceptor, NULL);
     self->has_acceptor = FALSE;
     for (guint i = 0; i < listeners->len; i++)
@@ -132,10 +142,11 @@ void rg_server_stop(RgServer *self) {
 
 void rg_server_free(RgServer *self) {
   rg_server_stop(self);
-  if (self->context.epoll_fd >= 0)
-    close(self->context.epoll_fd);
-  if (self->wakeup_fd >= 0)
-    close(self->wakeup_fd);
+  const int fds[] = {self->context.epoll_fd, self->context.acceptor_fd, self->context.activity_fd};
+  for (gsize i = 0; i < G_N_ELEMENTS(fds); i++) {
+    if (fds[i] >= 0)
+      close(fds[i]);
+  }
   rg_connection_table_free(self->connections);
   rg_slow_log_clear(&self->context.slow_log);
   rg_metrics_clear(&self->context.metrics);
@@ -159,7 +170,17 @@ RgMetrics *rg_server_metrics(RgServer *self) {
 
 /* A memtable is allocated from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak
  * size. */
-void rg_server_trim_memory(RgServer *self) {
-  if (rg_read_anonymous_bytes() > self->context.options.process_bytes / 4 * 3)
+gboolean rg_server_trim_memory(RgServer *self) {
+  gboolean is_near_budget = rg_read_anonymous_bytes() > self->context.options.process_bytes / 4 * 3;
+  if (is_near_budget)
     malloc_trim(0);
+  return is_near_budget;
+}
+
+void rg_server_sleep(RgServer *self, int fd, int idle_timeout_ms) {
+  struct pollfd fds[] = {{.fd = fd, .events = POLLIN}, {.fd = self->context.activity_fd, .events = POLLIN}};
+  if (!rg_workers_are_idle(self->workers))
+    poll(fds, 1, HOUSEKEEPING_INTERVAL_MS);
+  else if (poll(fds, 2, idle_timeout_ms) > 0 && fds[1].revents != 0)
+    eventfd_read(fds[1].fd, &(eventfd_t){0});
 }

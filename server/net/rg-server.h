@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 enum {
   RG_MAX_CONNECTIONS = 100000, /* or half of the process's descriptors: the store needs some too */
   RG_MAX_WORKERS = 512,
+  RG_MAX_CALLS_IN_FLIGHT = 64, /* on one multiplexed connection; or the core pool size, if that is larger */
 };
 
 /* The pointers are borrowed until the server has stopped. */
@@ -62,7 +63,11 @@ RgServerStats rg_server_stats(RgServer *self);
 /* Returns: (transfer none) */
 RgMetrics *rg_server_metrics(RgServer *self);
 
-/* Gives freed memory back to the system if the process is near its budget. Call it each second, from any thread. */
-void rg_server_trim_memory(RgServer *self);
+/* Gives freed memory back to the system if the process is near its budget, and returns whether it was. Any thread. */
+gboolean rg_server_trim_memory(RgServer *self);
+
+/* Paces one thread's housekeeping. Sleeps for a second while the server is busy; while it is idle, until a call comes
+ * or for @idle_timeout_ms, where -1 is for ever. Returns at once when @fd is readable. */
+void rg_server_sleep(RgServer *self, int fd, int idle_timeout_ms);
 
 G_END_DECLS

@@ -22,6 +22,7 @@ typedef struct {
   pthread_t thread;
   guint seen_turn;  /* @turn at the watchdog's last sample */
   atomic_uint turn; /* odd during a turn */
+  RgWorkerContext context;
   char padding[CACHE_LINE_BYTES];
 } Worker;
 
@@ -99,8 +100,9 @@ static void *run_worker(void *data) {
   Worker *worker = data;
   RgServerContext *server = worker->pool->server;
   pthread_setname_np(pthread_self(), "rg-worker");
-  RgWorkerContext context = {.spare_in.budget = server->budget, .spare_out.budget = server->budget};
-  context.call = (RgCallState){
+  RgWorkerContext *context = &worker->context;
+  context->spare_in.budget = context->spare_out.budget = server->budget;
+  context->call = (RgCallState){
       .call = {.store = server->options.store,
                .budget = server->budget,
                .slow_log = &server->slow_log,
@@ -113,15 +115,15 @@ static void *run_worker(void *data) {
   for (;;) {
     struct epoll_event event;
     if (epoll_wait(server->epoll_fd, &event, 1, keeps_memory ? FREE_MEMORY_AFTER_MS : -1) <= 0) {
-      free_spare_buffers(&context);
+      free_spare_buffers(context);
       keeps_memory = FALSE;
     } else if (event.data.ptr != NULL) {
-      keeps_memory = take_turn(worker, &context, &event);
+      keeps_memory = take_turn(worker, context, &event);
     } else {
       break;
     }
   }
-  free_spare_buffers(&context);
+  free_spare_buffers(context);
   return NULL;
 }
 
@@ -164,6 +166,15 @@ static Load sample_load(RgWorkers *self) {
   return load;
 }
 
+/* Nothing else would notice a request on a socket that has left the epoll set while its worker runs a call. */
+static void watch_unwatched(RgWorkers *self) {
+  for (guint i = 0; i < self->n_started; i++) {
+    RgConnection *connection = self->workers[i]->context.unwatched;
+    if (connection != NULL)
+      rg_connection_table_watch(self->connections, connection);
+  }
+}
+
 static gboolean has_waiting_events(const RgWorkers *self) {
   struct pollfd events = {.fd = self->server->epoll_fd, .events = POLLIN};
   return poll(&events, 1, 0) > 0;
@@ -199,8 +210,10 @@ static void sleep_while_idle(RgWorkers *self) {
   self->watchdog_asleep = TRUE;
   if (sample_load(self).busy > 0)
     self->watchdog_asleep = FALSE;
+  eventfd_write(self->server->activity_fd, 1);
   while (self->watchdog_asleep && !self->stopping)
     rg_cond_wait(&self->watchdog_needed, &self->lock);
+  eventfd_write(self->server->activity_fd, 1);
 }
 
 static void *run_watchdog(void *data) {
@@ -212,6 +225,7 @@ static void *run_watchdog(void *data) {
     rg_cond_wait_until(&self->watchdog_needed, &self->lock, g_get_monotonic_time() + TICK_US);
     if (self->stopping)
       break;
+    watch_unwatched(self);
     Load load = sample_load(self);
     resize_pool(self, load);
     idle_ticks = load.moved || load.busy > 0 ? 0 : idle_ticks + 1;
@@ -268,6 +282,10 @@ void rg_workers_free(RgWorkers *self) {
   if (self->stop_fd >= 0)
     close(self->stop_fd);
   g_free(self);
+}
+
+gboolean rg_workers_are_idle(RgWorkers *self) {
+  return self->watchdog_asleep;
 }
 
 guint rg_workers_count(RgWorkers *self) {

@@ -17,5 +17,8 @@ void rg_workers_free(RgWorkers *self);
 /* The number of workers that are not parked. */
 guint rg_workers_count(RgWorkers *self);
 
+/* Whether no turn has run for a while. The server's activity_fd is written whenever that changes. */
+gboolean rg_workers_are_idle(RgWorkers *self);
+
 /* The process's resident memory, without mapped files. */
 guint64 rg_read_anonymous_bytes(void);

@@ -41,6 +41,7 @@ RgLeases *rg_leases_new(const RgLeaseOptions *options) {
   self->options.max_count = options->max_count ? options->max_count : RG_DEFAULT_MAX_SCANNERS;
   self->options.max_held_bytes = options->max_held_bytes ? options->max_held_bytes : RG_DEFAULT_SCANNER_BYTES;
   self->by_id = g_hash_table_new(NULL, NULL);
+  self->next_id = g_random_int();
   return self;
 }
 
@@ -157,13 +158,17 @@ gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKin
   return known;
 }
 
-void rg_leases_expire(RgLeases *self) {
+int rg_leases_expire(RgLeases *self) {
   GQueue removed = G_QUEUE_INIT;
   rg_lock(&self->lock);
   while (self->idle.head != NULL && is_expired(self, self->idle.head->data))
     remove_lease(self, self->idle.head->data, &removed);
+  const RgLease *oldest = g_queue_peek_head(&self->idle);
+  gint64 left_us = oldest ? oldest->used_us + self->options.timeout_us - g_get_monotonic_time() : 0;
+  int left_ms = oldest ? (int)CLAMP(left_us / 1000 + 1, 0, G_MAXINT) : -1;
   rg_unlock(&self->lock);
   free_all(&removed);
+  return left_ms;
 }
 
 guint rg_leases_count(RgLeases *self) {

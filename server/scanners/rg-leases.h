@@ -57,7 +57,8 @@ void rg_leases_free(RgLeases *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLeases, rg_leases_free)
 
 /* Takes ownership of @lease, whose @kind and @scanner are set. @table is unset for a scanner that checks permissions
- * itself. Returns: the id, which is not negative. */
+ * itself. Returns: the id, which is not negative. Ids count up from a random start, so that an id from before a restart
+ * names none of the new scanners, but for a chance of one in 2^31 for each that is open. */
 gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease *lease);
 
 /* Waits while another thread has the lease. If its opener has lost read permission, that sets @failure: check it before
@@ -68,8 +69,9 @@ void rg_lease_release(RgLease *self);
 /* @opener is the call's store. Returns: whether the id was known. A lease that is taken is freed on its release. */
 gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id);
 
-/* Frees the leases whose time is up. Call it about once a second. */
-void rg_leases_expire(RgLeases *self);
+/* Frees the leases whose time is up. Returns: the time until the next idle one expires, in ms, or -1 if none is idle.
+ */
+int rg_leases_expire(RgLeases *self);
 
 guint rg_leases_count(RgLeases *self);
 gint64 rg_leases_timeout_us(const RgLeases *self);

@@ -1,20 +1,8 @@
 // What the real front ends cannot be made to do on demand: block, stream, fail half-way, or answer with any size.
-#include <list>
-#include <thread>
-
 #include "tests/unit/net/toy_server.h"
 
 using std::string;
 using ConcurrentServer = ToyServer;
-
-template <typename Job>
-static void InParallel(int count, Job job) {
-  std::list<std::thread> threads;
-  for (int i = 0; i < count; i++)
-    threads.emplace_back(job, i);
-  for (auto &thread : threads)
-    thread.join();
-}
 
 TEST_F(ConcurrentServer, LosesNoWakeUpAndCountsEveryCall) {
   InParallel(8, [&](int seed) {
@@ -183,8 +171,11 @@ TEST_F(ToyServer, AnEndlessStreamRunsOnlyAsFastAsItsClientReads) {
     Client client(port);
     client.Send("GET /stream?* HTTP/1.1\r\n\r\n");
     client.ReadUntil("***");
-    g_usleep(100000);
-    EXPECT_LT(Stats().buffer_bytes, kMiB);
+    // Far more than the socket holds, so the stream has to pause and resume.
+    for (int i = 0; i < 200; i++) {
+      ASSERT_EQ(client.ReadUntil("*\r\n").back(), '*');
+      ASSERT_LT(Stats().buffer_bytes, kMiB);
+    }
   }
   EXPECT_TRUE(Eventually([&] { return handler.streams == 0; }));
 }

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <list>
 #include <string>
+#include <thread>
 
 #include "server/http/rg-http.h"
 #include "server/net/rg-server.h"
@@ -23,6 +25,15 @@ bool Eventually(Condition condition) {
 
 inline std::string Text(RgSlice bytes) {
   return bytes.len ? std::string(reinterpret_cast<const char *>(bytes.data), bytes.len) : "";
+}
+
+template <typename Job>
+void InParallel(int count, Job job) {
+  std::list<std::thread> threads;
+  for (int i = 0; i < count; i++)
+    threads.emplace_back(job, i);
+  for (auto &thread : threads)
+    thread.join();
 }
 
 class Client {
@@ -41,6 +52,12 @@ class Client {
   }
 
   void EndSending() const { shutdown(fd_, SHUT_WR); }
+
+  // Makes the close a reset.
+  void Abort() const {
+    linger at_once = {1, 0};
+    setsockopt(fd_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  }
 
   // Up to and without `end`, or all that came before the connection closed.
   std::string ReadUntil(const std::string &end) {
@@ -71,6 +88,7 @@ class Client {
 };
 
 // "!big N" answers N bytes, "!block" waits for `released`, "!later" counts after its reply; all else gets its length.
+// A connection whose first byte is '&' instead is multiplexed.
 struct ToyProtocol : RgProtocol {
   std::atomic<int> blocked{0}, abandoned{0}, followed_up{0}, sessions{0};
   std::atomic<bool> released{false};
@@ -101,6 +119,22 @@ struct ToyProtocol : RgProtocol {
       rg_call_end(call, !session->toy->Answer(call, rg_slice(input->data, input->used - 1)));
       rg_buffer_append_byte(call->out, '\n');
       return RG_STEP_ANSWERED;
+    };
+  }
+
+  void Multiplex() {
+    recognise = [](RgProtocol *, RgSlice first) { return first.data[0] == '&' ? RG_MATCH_YES : RG_MATCH_NO; };
+    measure_request = [](gpointer, RgSlice input) -> gsize {
+      auto *end = static_cast<const guint8 *>(memchr(input.data, '\n', input.len));
+      return end ? end - input.data + 1 : 0;
+    };
+    serve = [](gpointer session, RgCall *call, RgReceived *input) {
+      if (input->data[input->len - 1] != '\n')
+        return RG_STEP_NEED_INPUT;
+      RgSlice line = rg_slice(input->data, input->len - 1);
+      static_cast<Session *>(session)->toy->Answer(call, line);
+      rg_buffer_append_byte(call->out, '\n');
+      return rg_slice_is(line, "!fatal") ? RG_STEP_CLOSE : RG_STEP_ANSWERED;
     };
   }
 
@@ -183,6 +217,7 @@ class ToyServer : public testing::Test {
  protected:
   void SetUp() override {
     RgServerOptions options = {nullptr, nullptr, nullptr, listeners, 32 * kMiB, 2, 60000, 0};
+    multiplexed.Multiplex();
     server = rg_server_new(&options);
     RgListener *listener = rg_listener_bind("127.0.0.1", 0, 0, nullptr);
     port = listener->address.port;
@@ -195,16 +230,17 @@ class ToyServer : public testing::Test {
     g_ptr_array_unref(listeners);
     g_free(http);
     EXPECT_EQ(toy.sessions, 0);
+    EXPECT_EQ(multiplexed.sessions, 0);
     EXPECT_EQ(handler.streams, 0);
   }
 
   RgServerStats Stats() { return rg_server_stats(server); }
 
-  ToyProtocol toy;
+  ToyProtocol toy, multiplexed;
   ToyHandler handler;
   RgHttpHandler *const handlers[2] = {&handler, nullptr};
   RgProtocol *http = rg_http_protocol_new(RgHttpGuard{}, handlers);
-  RgProtocol *const protocols[3] = {http, &toy, nullptr};
+  RgProtocol *const protocols[4] = {http, &toy, &multiplexed, nullptr};
   GPtrArray *listeners = g_ptr_array_new_with_free_func(reinterpret_cast<GDestroyNotify>(rg_listener_free));
   RgServer *server = nullptr;
   guint16 port = 0;
