@@ -2,6 +2,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "base/rg-cores.h"
 #include "server/access/rg-access-private.h"
 #include "server/access/rg-users-file.h"
 
@@ -119,7 +120,7 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
   self->users_path = g_strdup(users_path);
   for (RgAuthFailure why = 0; why < RG_N_AUTH_FAILURES; why++)
     self->unauthenticated[why] = rg_principal_new(&self->realm, "unauthenticated client", refusals[why]);
-  self->throttle = rg_throttle_new(CLAMP(g_get_num_processors() / 2, 1, MAX_HASHINGS));
+  self->throttle = rg_throttle_new(CLAMP(rg_count_cores() / 2, 1, MAX_HASHINGS));
   self->principals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   self->accounts = g_hash_table_new(g_str_hash, g_str_equal);
   self->ranges = g_ptr_array_new();

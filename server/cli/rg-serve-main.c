@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/rg-cores.h"
 #include "server/cli/rg-listeners.h"
 #include "server/cli/rg-process.h"
 #include "server/cli/rg-temporary-dir.h"
@@ -31,8 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static guint count_workers(const RgServeOptions *options) {
   if (options->cluster != NULL)
-    return MAX(4 * g_get_num_processors(), WORKERS_FOR_CLUSTER);
-  return MAX(g_get_num_processors(), options->store.sync_always ? WORKERS_FOR_SYNC : MIN_WORKERS);
+    return MAX(4 * rg_count_cores(), WORKERS_FOR_CLUSTER);
+  return MAX(rg_count_cores(), options->store.sync_always ? WORKERS_FOR_SYNC : MIN_WORKERS);
 }
 
 static void log_ready(const RgServeOptions *options, const RgListeners *listeners) {
@@ -138,7 +139,7 @@ static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAcce
 
 /* Waits for a cluster that is still starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
 static RgStore *open_cluster(const char *address, GError **error) {
-  mallopt(M_ARENA_MAX, (int)g_get_num_processors()); /* or each of the many workers would keep a heap of its own */
+  mallopt(M_ARENA_MAX, (int)rg_count_cores()); /* or each of the many workers would keep a heap of its own */
   g_message("Asking the cluster for its servers");
   sigset_t hangup, blocked;
   sigemptyset(&hangup);

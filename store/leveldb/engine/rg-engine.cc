@@ -1,4 +1,5 @@
 #include "store/leveldb/engine/rg-engine.h"
+#include "base/rg-cores.h"
 
 #include <leveldb/c.h>
 #include <pthread.h>
@@ -310,7 +311,7 @@ void RgEngine::Queue(RgDb *db, void (*work)(void *), void *arg) {
 // Starts threads as the queue needs them, so that an idle store has none.
 void RgEngine::Dispatch() {
   auto n_urgent = static_cast<size_t>(std::count_if(queue_.begin(), queue_.end(), IsUrgent));
-  size_t cores = g_get_num_processors();
+  size_t cores = rg_count_cores();
   if (n_urgent > flushers_.idle && flushers_.threads.size() < std::max<size_t>(4, cores)) {
     flushers_.idle++;
     flushers_.threads.push_back(StartThread("rg-flush", [this] { RunJobs(true); }));

@@ -1,6 +1,7 @@
 #include "store/leveldb/region/rg-filter-prefetcher.h"
 
 #include "base/rg-clock.h"
+#include "base/rg-cores.h"
 #include "base/rg-varint.h"
 #include "store/filter/rg-filter.h"
 #include "store/leveldb/rows/rg-row-cursor.h"
@@ -105,7 +106,7 @@ void rg_filter_prefetcher_start(RgFilterPrefetcher *self) {
   if (self->running || self->done)
     return;
   self->stopping = FALSE;
-  self->running = ++n_running < g_get_num_processors() && pthread_create(&self->thread, NULL, run, self) == 0;
+  self->running = ++n_running < rg_count_cores() && pthread_create(&self->thread, NULL, run, self) == 0;
   if (!self->running)
     n_running--;
 }
