@@ -1,30 +1,15 @@
 #include "base/net/rg-connect.h"
 
 #include <errno.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* GIO resolves names on pool threads, which outlive the call and inherit our signal mask. They must block every signal,
- * or one of them could receive a SIGTERM that the server means to wait for, and so end the process. */
-static GSocketAddress *next_address(GSocketAddressEnumerator *addresses, GError **error) {
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &previous);
-  GSocketAddress *address = g_socket_address_enumerator_next(addresses, NULL, error);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  return address;
-}
-
 /* Returns 0, or an errno value. */
-static int connect_to(GSocketAddress *address, int fd, RgConnectWait *wait, gconstpointer data) {
-  struct sockaddr_storage native;
-  if (!g_socket_address_to_native(address, &native, sizeof native, NULL))
-    return EINVAL;
-  socklen_t size = (socklen_t)g_socket_address_get_native_size(address);
-  if (connect(fd, (struct sockaddr *)&native, size) != 0 && errno != EINPROGRESS)
+static int connect_socket(int fd, const struct addrinfo *address, RgConnectWait *wait, gconstpointer data) {
+  if (connect(fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
     return errno;
   setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   int failure = wait(fd, data);
@@ -33,26 +18,46 @@ static int connect_to(GSocketAddress *address, int fd, RgConnectWait *wait, gcon
   return failure;
 }
 
-int rg_connect(gpointer target, RgConnectWait *wait, gconstpointer data, GError **error) {
-  g_autoptr(GSocketAddressEnumerator) addresses = g_socket_connectable_enumerate(target);
-  g_autoptr(GError) unresolved = NULL;
+static int connect_to_any(const struct addrinfo *addresses, RgConnectWait *wait, gconstpointer data, GError **error) {
   int failure = EADDRNOTAVAIL;
-  for (;;) {
-    g_autoptr(GSocketAddress) address = next_address(addresses, &unresolved);
-    if (address == NULL)
-      break;
-    int fd = socket((int)g_socket_address_get_family(address), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    failure = fd < 0 ? errno : connect_to(address, fd, wait, data);
+  for (const struct addrinfo *address = addresses; address != NULL; address = address->ai_next) {
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    failure = fd < 0 ? errno : connect_socket(fd, address, wait, data);
     if (failure == 0)
       return fd;
     if (fd >= 0)
       close(fd);
   }
-  if (unresolved == NULL) {
-    g_set_error_literal(error, G_IO_ERROR, g_io_error_from_errno(failure), g_strerror(failure));
-  } else {
-    const char *cause = g_strrstr(unresolved->message, ": "); /* GIO's message starts by repeating the host */
-    g_set_error_literal(error, G_RESOLVER_ERROR, unresolved->code, cause ? cause + 2 : unresolved->message);
-  }
+  g_set_error_literal(error, G_IO_ERROR, g_io_error_from_errno(failure), g_strerror(failure));
   return -1;
+}
+
+/* GIO's resolver is not used, because it starts threads, and aborts the process if it cannot. */
+static int connect_to_host(GNetworkAddress *target, RgConnectWait *wait, gconstpointer data, GError **error) {
+  const char *host = g_network_address_get_hostname(target);
+  g_autofree char *ascii = g_hostname_to_ascii(host);
+  g_autofree char *port = g_strdup_printf("%u", g_network_address_get_port(target));
+  struct addrinfo *addresses = NULL;
+  int failure = getaddrinfo(ascii ? ascii : host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+  if (failure != 0) {
+    g_set_error_literal(error, G_RESOLVER_ERROR,
+                        failure == EAI_AGAIN ? G_RESOLVER_ERROR_TEMPORARY_FAILURE : G_RESOLVER_ERROR_NOT_FOUND,
+                        gai_strerror(failure));
+    return -1;
+  }
+  int fd = connect_to_any(addresses, wait, data, error);
+  freeaddrinfo(addresses);
+  return fd;
+}
+
+int rg_connect(gpointer target, RgConnectWait *wait, gconstpointer data, GError **error) {
+  if (G_IS_NETWORK_ADDRESS(target))
+    return connect_to_host(target, wait, data, error);
+  struct sockaddr_storage native;
+  if (!g_socket_address_to_native(target, &native, sizeof native, error))
+    return -1;
+  struct addrinfo address = {.ai_family = native.ss_family,
+                             .ai_addr = (struct sockaddr *)&native,
+                             .ai_addrlen = (socklen_t)g_socket_address_get_native_size(target)};
+  return connect_to_any(&address, wait, data, error);
 }

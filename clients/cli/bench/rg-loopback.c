@@ -41,13 +41,15 @@ RgLoopback *rg_loopback_new(GError **error) {
   }
   RgLoopback *self = g_new(RgLoopback, 1);
   *self = (RgLoopback){.client = client, .server = server};
-  self->responder = g_thread_new("loopback", respond, self);
+  self->responder = g_thread_try_new("loopback", respond, self, error);
+  if (self->responder == NULL)
+    g_clear_pointer(&self, rg_loopback_free);
   return self;
 }
 
 void rg_loopback_free(RgLoopback *self) {
   close(self->client);
-  g_thread_join(self->responder);
+  g_clear_pointer(&self->responder, g_thread_join);
   close(self->server);
   g_free(self);
 }

@@ -387,10 +387,13 @@ static gboolean run_workers(Run *run, RgWorkloadResult *result, GError **error) 
   const RgBench *bench = run->bench;
   guint64 started = now_ns(), loaded_rows_scanned = 0;
   run->deadline_ns = run->workload->timed ? started + (guint64)(bench->seconds * NS_PER_S) : G_MAXUINT64;
+  for (RgWorker *worker = run->workers; !run->failed && worker < run->workers + bench->n_connections; worker++) {
+    worker->thread = g_thread_try_new("bench", work, worker, &worker->error);
+    if (worker->thread == NULL)
+      run->failed = TRUE;
+  }
   for (guint i = 0; i < bench->n_connections; i++)
-    run->workers[i].thread = g_thread_new("bench", work, &run->workers[i]);
-  for (guint i = 0; i < bench->n_connections; i++)
-    g_thread_join(run->workers[i].thread);
+    g_clear_pointer(&run->workers[i].thread, g_thread_join);
   result->seconds = (double)(now_ns() - started) / NS_PER_S;
 
   for (guint i = 0; i < bench->n_connections; i++) {
