@@ -29,10 +29,17 @@ static gboolean may_administer_something(RgStore *self, GError **error) {
 /* Removes from the nullable @list the items that the principal may not see, and returns it. */
 static GPtrArray *filter_visible(RgStore *self, GPtrArray *list,
                                  gboolean (*is_visible)(RgStore *self, gconstpointer item)) {
-  for (guint i = list ? list->len : 0; i-- > 0;) {
-    if (!is_visible(self, list->pdata[i]))
-      g_ptr_array_remove_index(list, i);
+  if (list == NULL)
+    return NULL;
+  guint n_visible = 0;
+  for (guint i = 0; i < list->len; i++) {
+    gpointer item = list->pdata[i];
+    if (is_visible(self, item)) {
+      list->pdata[i] = list->pdata[n_visible];
+      list->pdata[n_visible++] = item;
+    }
   }
+  g_ptr_array_set_size(list, (gint)n_visible);
   return list;
 }
 
@@ -224,13 +231,28 @@ static gboolean may_use_snapshot(RgStore *self, RgSnapshotAction action, const c
                  name, principal_of(self)->title);
 }
 
+static void claim_snapshot(RgRealm *realm, const char *name) {
+  RG_HOLD(&realm->lock);
+  while (g_slist_find_custom(realm->claimed_snapshots, name, (GCompareFunc)g_strcmp0) != NULL)
+    rg_cond_wait(&realm->snapshot_released, &realm->lock);
+  realm->claimed_snapshots = g_slist_prepend(realm->claimed_snapshots, (gpointer)name);
+}
+
+static void release_snapshot(RgRealm *realm, const char *name) {
+  RG_HOLD(&realm->lock);
+  realm->claimed_snapshots = g_slist_remove(realm->claimed_snapshots, name);
+  rg_cond_broadcast(&realm->snapshot_released);
+}
+
 static gboolean change_snapshot(RgStore *self, RgSnapshotAction action, const char *snapshot, const char *table,
                                 GError **error) {
   if (table != NULL ? !may_administer(self, scope_of(table), error) : !may_administer_something(self, error))
     return FALSE;
-  RG_HOLD(&principal_of(self)->realm->snapshot_lock);
-  return may_use_snapshot(self, action, snapshot, error) &&
-         real(self)->methods->change_snapshot(real(self), action, snapshot, table, error);
+  claim_snapshot(principal_of(self)->realm, snapshot);
+  gboolean done = may_use_snapshot(self, action, snapshot, error) &&
+                  real(self)->methods->change_snapshot(real(self), action, snapshot, table, error);
+  release_snapshot(principal_of(self)->realm, snapshot);
+  return done;
 }
 
 /* ---- Health ---- */

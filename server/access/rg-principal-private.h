@@ -11,7 +11,11 @@
 typedef struct {
   RgStore *store; /* unguarded */
   gboolean read_only;
-  RgLock snapshot_lock; /* keeps a snapshot from being replaced between its permission check and its use */
+
+  /* A snapshot's name is claimed from its permission check to the end of its use, so that it cannot be replaced. */
+  RgLock lock;
+  RgCond snapshot_released;
+  GSList *claimed_snapshots; /* of borrowed names; under @lock */
 } RgRealm;
 
 struct RgPrincipal {
