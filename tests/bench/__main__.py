@@ -9,7 +9,7 @@ from bench.alternate import alternate
 from bench.chart import chart
 from bench.compare import compare
 from bench.gateway import gateway
-from bench.java_client import java_client
+from bench.java_client import java_client, java_threads
 
 SCENARIOS = [
     compare,
@@ -26,6 +26,7 @@ SCENARIOS = [
     endurance.steady_puts,
     endurance.many_regions,
     java_client,
+    java_threads,
     gateway,
     commands.start_up,
     commands.shell,

@@ -18,25 +18,24 @@ import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.*;
 
 /**
- * The client of `./dev bench java-client`. Usage: Workloads HOST:PORT ROWS
+ * The client of `./dev bench java-client` and `java-threads`. Usage: Workloads HOST:PORT ROWS
  *
- * <p>Each line of input is "put", "get" or "scan", and a number of seconds. The answer is the number of rows written
- * or read, and the seconds that it took. A row has ten cells of 100 bytes. The first "put" goes on until every row
- * exists.
+ * <p>Each line of input is "put", "synced-put", "get" or "scan", and numbers of seconds, threads and connections. The
+ * answer is the number of rows written or read, and the seconds that it took. A row has ten cells of 100 bytes. The
+ * first "put" goes on until every row exists.
  */
 public final class Workloads {
   private static final TableName NAME = TableName.valueOf("workloads");
   private static final int CELLS = 10;
   private static final int VALUE_BYTES = 100;
   private static final int ROWS_PER_BATCH = 100;
-  private static final int THREADS = 4;
 
-  private final Connection connection;
+  private final List<Connection> connections = new ArrayList<>();
   private final int rows;
   private final AtomicInteger nextRow = new AtomicInteger();
 
   private Workloads(Connection connection, int rows) {
-    this.connection = connection;
+    connections.add(connection);
     this.rows = rows;
   }
 
@@ -49,25 +48,34 @@ public final class Workloads {
       Workloads workloads = new Workloads(connection, Integer.parseInt(args[1]));
       for (String line; (line = input.readLine()) != null;) {
         String[] words = line.split(" ");
+        int connections = Integer.parseInt(words[3]);
+        while (workloads.connections.size() < connections) {
+          workloads.connections.add(ConnectionFactory.createConnection(settings(args[0])));
+        }
         long started = System.nanoTime();
-        long count = workloads.run(words[0], started + (long) (Double.parseDouble(words[1]) * 1e9));
+        long deadline = started + (long) (Double.parseDouble(words[1]) * 1e9);
+        long count = workloads.run(words[0], deadline, Integer.parseInt(words[2]), connections);
         System.out.println(count + " " + (System.nanoTime() - started) / 1e9);
+      }
+      for (Connection other : workloads.connections.subList(1, workloads.connections.size())) {
+        other.close();
       }
     }
   }
 
-  private long run(String workload, long deadline) throws Exception {
+  private long run(String workload, long deadline, int threadCount, int connectionCount) throws Exception {
+    AtomicInteger started = new AtomicInteger();
     Callable<Long> job = () -> {
       long count = 0;
-      try (Table table = connection.getTable(NAME)) {
+      try (Table table = connections.get(started.getAndIncrement() % connectionCount).getTable(NAME)) {
         do {
-          count += workload.equals("put") ? putBatch(table) : workload.equals("get") ? get(table) : scan(table);
+          count += step(workload, table);
         } while (System.nanoTime() < deadline || (workload.equals("put") && nextRow.get() < rows));
       }
       return count;
     };
     ExecutorService threads = Executors.newCachedThreadPool();
-    List<Future<Long>> counts = threads.invokeAll(Collections.nCopies(workload.equals("scan") ? 1 : THREADS, job));
+    List<Future<Long>> counts = threads.invokeAll(Collections.nCopies(threadCount, job));
     threads.shutdown();
     long total = 0;
     for (Future<Long> count : counts) {
@@ -76,18 +84,36 @@ public final class Workloads {
     return total;
   }
 
+  private int step(String workload, Table table) throws Exception {
+    switch (workload) {
+      case "put":
+        return putBatch(table);
+      case "synced-put":
+        table.put(nextPut().setDurability(Durability.FSYNC_WAL));
+        return 1;
+      case "get":
+        return get(table);
+      default:
+        return scan(table);
+    }
+  }
+
   private static byte[] key(int row) { return bytes(Long.toHexString(row * 0x9E3779B97F4A7C15L)); }
+
+  private Put nextPut() {
+    Put put = new Put(key(nextRow.getAndIncrement() % rows));
+    byte[] value = new byte[VALUE_BYTES];
+    for (int cell = 0; cell < CELLS; cell++) {
+      ThreadLocalRandom.current().nextBytes(value);
+      put.addColumn(F, bytes("field" + cell), value);
+    }
+    return put;
+  }
 
   private int putBatch(Table table) throws Exception {
     List<Put> puts = new ArrayList<>();
-    byte[] value = new byte[VALUE_BYTES];
     for (int i = 0; i < ROWS_PER_BATCH; i++) {
-      Put put = new Put(key(nextRow.getAndIncrement() % rows));
-      for (int cell = 0; cell < CELLS; cell++) {
-        ThreadLocalRandom.current().nextBytes(value);
-        put.addColumn(F, bytes("field" + cell), value);
-      }
-      puts.add(put);
+      puts.add(nextPut());
     }
     table.put(puts);
     return puts.size();
