@@ -15,6 +15,14 @@ G_BEGIN_DECLS
 void *rg_protobuf_unpack(const ProtobufCMessageDescriptor *type, RgSlice bytes, const char *what, RgArena *arena,
                          gsize max_arena_bytes, GError **error);
 
+/* Is asked before an arena grows, with the size that it may reach before the next question. */
+typedef gboolean RgProtobufCharge(gpointer data, gsize total_bytes, GError **error);
+
+/* The same, but beyond the first 64 KiB it also needs the consent of @charge, and otherwise fails with its error. */
+void *rg_protobuf_unpack_charged(const ProtobufCMessageDescriptor *type, RgSlice bytes, const char *what,
+                                 RgArena *arena, gsize max_arena_bytes, RgProtobufCharge *charge, gpointer data,
+                                 GError **error);
+
 /* Returns: (transfer full): the wire form of any generated message. */
 GBytes *rg_protobuf_pack(const void *message);
 

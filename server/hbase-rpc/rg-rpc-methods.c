@@ -134,6 +134,10 @@ static gboolean run_once(RgRpcCall *call, const Method *method, GError **error) 
   return done;
 }
 
+static gboolean charge(gpointer net, gsize total_bytes, GError **error) {
+  return rg_call_charge(net, total_bytes, error);
+}
+
 gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GError **error) {
   const Method *method = find(name);
   rg_call_begin(call->net, FRONT_END, method ? method->name : "unknown");
@@ -142,18 +146,11 @@ gboolean rg_rpc_methods_run(RgRpcCall *call, RgSlice name, RgSlice request, GErr
   if (!method->is_public && !rg_call_check_login(call->net, error))
     return FALSE;
   gsize max_bytes = request.len + MIN(call->net->max_reply_bytes, (gsize)MAX_OVERHEAD_BYTES);
-  call->request = rg_protobuf_unpack(method->request, request, method->name, &call->arena, max_bytes, error);
+  call->request = rg_protobuf_unpack_charged(method->request, request, method->name, &call->arena, max_bytes, charge,
+                                             call->net, error);
   if (call->request == NULL)
     return FALSE;
   call->variant = method->variant;
   call->response = rg_rpc_new(&call->arena, method->response);
-
-  /* Charge a large parsed request to the memory budget while it runs. */
-  gsize held_bytes = call->arena.bytes_taken > RG_BUFFER_FREE_BYTES ? call->arena.bytes_taken : 0;
-  if (held_bytes > 0)
-    rg_budget_take(call->net->budget, held_bytes);
-  gboolean done = method->number != 0 ? run_once(call, method, error) : method->handle(call, error);
-  if (held_bytes > 0)
-    rg_budget_give(call->net->budget, held_bytes);
-  return done;
+  return method->number != 0 ? run_once(call, method, error) : method->handle(call, error);
 }

@@ -17,7 +17,8 @@ typedef struct {
 
   int fd; /* -1 for none */
   RgReservation *reservation;
-  const RgBuffer *in; /* nullable */
+  const RgBuffer *in;  /* nullable */
+  gsize charged_bytes; /* by rg_call_charge() */
 
   const char *front_end; /* NULL outside rg_call_begin() and rg_call_end() */
   const char *method;

@@ -64,6 +64,9 @@ static void log_slow_call(RgCall *self, gint64 duration_us, gboolean failed) {
 
 void rg_call_end(RgCall *self, gboolean failed) {
   RgCallState *state = state_of(self);
+  if (state->charged_bytes > 0)
+    rg_budget_give(self->budget, state->charged_bytes);
+  state->charged_bytes = 0;
   if (state->front_end == NULL)
     return;
   gint64 duration_ns = now_ns() - state->started_ns;
@@ -74,17 +77,32 @@ void rg_call_end(RgCall *self, gboolean failed) {
   state->front_end = NULL;
 }
 
-static gboolean try_grow(RgCallState *state, gsize size) {
-  return rg_buffer_try_grow(state->call.out, size, state->reservation, state->in != NULL ? state->in->capacity : 0);
+/* Takes @size more bytes from the budget, if it has them now. */
+typedef gboolean TryTake(RgCallState *state, gsize size);
+
+static gsize request_bytes(const RgCallState *state) {
+  return (state->in != NULL ? state->in->capacity : 0) + state->charged_bytes;
 }
 
-static gboolean wait_and_grow(RgCallState *state, gsize size) {
+static gboolean try_grow(RgCallState *state, gsize size) {
+  return rg_buffer_try_grow(state->call.out, size, state->reservation, request_bytes(state));
+}
+
+static gboolean try_charge(RgCallState *state, gsize size) {
+  if (!rg_budget_try_take(state->call.budget, state->reservation, request_bytes(state) + state->call.out->capacity,
+                          size))
+    return FALSE;
+  state->charged_bytes += size;
+  return TRUE;
+}
+
+static gboolean wait_and_take(RgCallState *state, TryTake *try_take, gsize size) {
   gint64 now = g_get_monotonic_time();
   gint64 hard_deadline = now + MAX_WAIT_US;
   gint64 deadline = now + MEMORY_TIMEOUT_US;
   while (now < deadline) {
     gboolean queue_moved = rg_budget_wait(state->call.budget);
-    if (try_grow(state, size))
+    if (try_take(state, size))
       return TRUE;
     now = g_get_monotonic_time();
     if (queue_moved)
@@ -93,14 +111,24 @@ static gboolean wait_and_grow(RgCallState *state, gsize size) {
   return FALSE;
 }
 
-static gboolean queue_to_grow(RgCallState *state, gsize size) {
-  gboolean grown = FALSE;
-  if (rg_budget_join_queue(state->call.budget, size)) {
-    grown = wait_and_grow(state, size);
-    rg_budget_leave_queue(state->call.budget, size);
+/* While it waits, the call holds @uncounted_bytes outside the budget. */
+static gboolean take(RgCallState *state, TryTake *try_take, gsize size, gsize uncounted_bytes) {
+  if (try_take(state, size))
+    return TRUE;
+  gboolean taken = FALSE;
+  if (rg_budget_join_queue(state->call.budget, uncounted_bytes)) {
+    taken = wait_and_take(state, try_take, size);
+    rg_budget_leave_queue(state->call.budget, uncounted_bytes);
   }
-  state->reservation->refused = !grown;
-  return grown;
+  state->reservation->refused = !taken;
+  return taken;
+}
+
+gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error) {
+  RgCallState *state = state_of(self);
+  return total_bytes <= state->charged_bytes || take(state, try_charge, total_bytes - state->charged_bytes, 0) ||
+         rg_fail(error, RG_ERROR_BUSY,
+                 "Other calls hold the memory for large requests: try again, or send smaller batches");
 }
 
 gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error) {
@@ -108,7 +136,7 @@ gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error) {
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE,
                    "The reply would pass the limit of %zu MiB: " ASK_FOR_LESS "; or give the server more --memory",
                    self->max_reply_bytes >> 20);
-  if (try_grow(state_of(self), size) || queue_to_grow(state_of(self), size))
+  if (take(state_of(self), try_grow, size, size))
     return TRUE;
   return rg_fail(error, RG_ERROR_BUSY, "Other calls hold the memory for large replies: try again, or " ASK_FOR_LESS);
 }

@@ -62,6 +62,11 @@ static inline gboolean rg_call_reserve(RgCall *self, gsize size, GError **error)
   return G_LIKELY(self->out->capacity - self->out->len >= size) || rg_call_reserve_more(self, size, error);
 }
 
+/* Counts @total_bytes against the budget until rg_call_end(), for what the call holds outside its buffers, such as its
+ * parsed request. It may wait like rg_call_reserve(), and fails with RG_ERROR_BUSY. Call it before taking the memory,
+ * and again as the total grows. */
+gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error);
+
 /* Whether a long call should abort, because its client has disconnected or the server's shutdown timeout has passed. It
  * costs a system call, so check between fetches, not for each row. */
 gboolean rg_call_is_abandoned(RgCall *self);

@@ -97,6 +97,21 @@ TEST_F(ToyServer, LargeCallsThatTogetherPassTheBudgetTakeTurns) {
   EXPECT_TRUE(Eventually([&] { return Stats().buffer_bytes < kMiB; }));
 }
 
+TEST_F(ConcurrentServer, ParsedRequestsThatTogetherPassTheBudgetTakeTurns) {
+  Client first(port), second(port), other(port);
+  first.Send("!charge 20000000\n");
+  ASSERT_TRUE(Eventually([&] { return toy.blocked == 1; }));
+  EXPECT_GE(Stats().buffer_bytes, 20000000U);
+  second.Send("!charge 20000000\n");
+  for (int i = 0; i < 100; i++)
+    ASSERT_EQ(other.Ask("!"), "1");
+  EXPECT_EQ(toy.blocked, 1);
+  toy.released = true;
+  EXPECT_EQ(first.ReadUntil("\n"), "16");
+  EXPECT_EQ(second.ReadUntil("\n"), "16");
+  EXPECT_TRUE(Eventually([&] { return Stats().buffer_bytes < kMiB; }));
+}
+
 TEST_F(ToyServer, AReplyBeyondTheLimitIsAnErrorAndTheConnectionGoesOn) {
   Client client(port);
   EXPECT_NE(client.Ask("!big 30000000").find("limit of 24 MiB: ask for fewer rows"), string::npos);

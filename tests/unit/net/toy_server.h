@@ -142,6 +142,11 @@ struct ToyProtocol : RgProtocol {
     std::string start = Text(rg_slice(line.data, std::min<size_t>(line.len, 20)));
     if (start.rfind("!big ", 0) == 0)
       return AnswerBig(call, std::stoul(start.substr(5)));
+    if (start.rfind("!charge ", 0) == 0) {  // holds that much outside its buffers, and then blocks
+      if (!rg_call_charge(call, std::stoul(start.substr(8)), nullptr))
+        return false;
+      start = "!block";
+    }
     if (start == "!block") {
       blocked++;
       Eventually([&] { return released || rg_call_is_abandoned(call); });
