@@ -18,21 +18,22 @@ RG_EVALUATE(evaluate_family) {
   return passes(run, node, cell->family) ? RG_INCLUDE : RG_NEXT_FAMILY;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_FAMILY, "FamilyFilter", RG_ARGS_COMPARISON, tested, RG_IN_TEXT, RG_STATELESS,
+RG_DEFINE_FILTER(RG_FILTER_FAMILY, "FamilyFilter", RG_ARGS_COMPARISON, value_filter, RG_IN_TEXT, RG_STATELESS,
                  evaluate_family);
 
 RG_EVALUATE(evaluate_qualifier) {
   return passes(run, node, cell->qualifier) ? RG_INCLUDE : RG_SKIP;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_QUALIFIER, "QualifierFilter", RG_ARGS_COMPARISON, tested, RG_IN_TEXT, RG_STATELESS,
+RG_DEFINE_FILTER(RG_FILTER_QUALIFIER, "QualifierFilter", RG_ARGS_COMPARISON, value_filter, RG_IN_TEXT, RG_STATELESS,
                  evaluate_qualifier, .ranges = rg_key_ranges_add_comparison);
 
 RG_EVALUATE(evaluate_value) {
   return passes(run, node, cell->value) ? RG_INCLUDE : RG_SKIP;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_VALUE, "ValueFilter", RG_ARGS_COMPARISON, tested, RG_IN_TEXT, RG_STATELESS, evaluate_value);
+RG_DEFINE_FILTER(RG_FILTER_VALUE, "ValueFilter", RG_ARGS_COMPARISON, value_filter, RG_IN_TEXT, RG_STATELESS,
+                 evaluate_value);
 
 RG_EVALUATE(evaluate_prefixes) {
   const RgKeyRanges *ranges = &node->filter->key_ranges;
@@ -42,8 +43,8 @@ RG_EVALUATE(evaluate_prefixes) {
   return rg_key_ranges_hold(ranges, index, cell->qualifier) ? RG_INCLUDE : RG_SKIP;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_COLUMN_PREFIX, "ColumnPrefixFilter", RG_ARGS_QUALIFIER, bytes, RG_IN_TEXT, RG_STATELESS,
-                 evaluate_prefixes, .ranges = rg_key_ranges_add_prefix);
+RG_DEFINE_FILTER(RG_FILTER_COLUMN_PREFIX, "ColumnPrefixFilter", RG_ARGS_QUALIFIER, column_prefix_filter, RG_IN_TEXT,
+                 RG_STATELESS, evaluate_prefixes, .ranges = rg_key_ranges_add_prefix);
 
 static gboolean check_distinct_prefixes(const RgFilterSpec *spec, GError **error) {
   for (guint i = 1; i < spec->n_items; i++) {
@@ -55,9 +56,9 @@ static gboolean check_distinct_prefixes(const RgFilterSpec *spec, GError **error
   return TRUE;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_MULTIPLE_COLUMN_PREFIX, "MultipleColumnPrefixFilter", RG_ARGS_QUALIFIERS, qualifiers,
-                 RG_IN_TEXT, RG_STATELESS, evaluate_prefixes, .check = check_distinct_prefixes,
-                 .ranges = rg_key_ranges_add_prefixes);
+RG_DEFINE_FILTER(RG_FILTER_MULTIPLE_COLUMN_PREFIX, "MultipleColumnPrefixFilter", RG_ARGS_QUALIFIERS,
+                 first_key_value_matching_qualifiers_filter, RG_IN_TEXT, RG_STATELESS, evaluate_prefixes,
+                 .check = check_distinct_prefixes, .ranges = rg_key_ranges_add_prefixes);
 
 RG_EVALUATE(evaluate_column_range) {
   const RgFilterRange *range = &node->filter->spec.range;
@@ -70,7 +71,7 @@ RG_EVALUATE(evaluate_column_range) {
   return from_stop < 0 || (from_stop == 0 && range->stop_inclusive) ? RG_INCLUDE : RG_NEXT_FAMILY;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_COLUMN_RANGE, "ColumnRangeFilter", RG_ARGS_COLUMN_RANGE, range, RG_IN_TEXT, RG_STATELESS,
+RG_DEFINE_FILTER(RG_FILTER_COLUMN_RANGE, "ColumnRangeFilter", RG_ARGS_COLUMN_RANGE, row_range, RG_IN_TEXT, RG_STATELESS,
                  evaluate_column_range, .ranges = rg_key_ranges_add_column_range);
 
 RG_EVALUATE(evaluate_timestamps) {
@@ -80,14 +81,14 @@ RG_EVALUATE(evaluate_timestamps) {
   return spec->n_items == 0 || cell->timestamp < spec->timestamps[0] ? RG_NEXT_COLUMN : RG_SKIP;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_TIMESTAMPS, "TimestampsFilter", RG_ARGS_TIMESTAMPS, timestamps, RG_IN_TEXT, RG_STATELESS,
-                 evaluate_timestamps);
+RG_DEFINE_FILTER(RG_FILTER_TIMESTAMPS, "TimestampsFilter", RG_ARGS_TIMESTAMPS, timestamps_filter, RG_IN_TEXT,
+                 RG_STATELESS, evaluate_timestamps);
 
 RG_EVALUATE(evaluate_key_only) {
   return node->filter->spec.length_as_value ? RG_LENGTH_AS_VALUE : RG_EMPTY_VALUE;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_KEY_ONLY, "KeyOnlyFilter", RG_ARGS_LENGTH_AS_VALUE, number, RG_IN_TEXT, RG_STATELESS,
+RG_DEFINE_FILTER(RG_FILTER_KEY_ONLY, "KeyOnlyFilter", RG_ARGS_LENGTH_AS_VALUE, page_filter, RG_IN_TEXT, RG_STATELESS,
                  evaluate_key_only);
 
 /* ---- Filters whose decision depends on earlier cells of the row ---- */
@@ -99,15 +100,15 @@ RG_EVALUATE(evaluate_column_value) {
   return passes(run, node, cell->value) ? RG_INCLUDE : RG_SKIP;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_COLUMN_VALUE, "ColumnValueFilter", RG_ARGS_COLUMN_COMPARISON, column_value, RG_IN_TEXT,
-                 RG_ROW_STATE, evaluate_column_value);
+RG_DEFINE_FILTER(RG_FILTER_COLUMN_VALUE, "ColumnValueFilter", RG_ARGS_COLUMN_COMPARISON, single_column_value_filter,
+                 RG_IN_TEXT, RG_ROW_STATE, evaluate_column_value);
 
 RG_EVALUATE(evaluate_first_key_only) {
   return node->row.count++ == 0 ? RG_INCLUDE : RG_NEXT_FAMILY;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_FIRST_KEY_ONLY, "FirstKeyOnlyFilter", RG_ARGS_NONE, empty, RG_IN_TEXT, RG_ROW_STATE,
-                 evaluate_first_key_only);
+RG_DEFINE_FILTER(RG_FILTER_FIRST_KEY_ONLY, "FirstKeyOnlyFilter", RG_ARGS_NONE, first_key_only_filter, RG_IN_TEXT,
+                 RG_ROW_STATE, evaluate_first_key_only);
 
 RG_EVALUATE(evaluate_first_matching) {
   const RgFilterSpec *spec = &node->filter->spec;
@@ -119,7 +120,7 @@ RG_EVALUATE(evaluate_first_matching) {
 }
 
 RG_DEFINE_FILTER(RG_FILTER_FIRST_MATCHING_QUALIFIERS, "FirstKeyValueMatchingQualifiersFilter", RG_ARGS_QUALIFIERS,
-                 qualifiers, RG_OBJECT_ONLY, RG_ROW_STATE, evaluate_first_matching);
+                 first_key_value_matching_qualifiers_filter, RG_OBJECT_ONLY, RG_ROW_STATE, evaluate_first_matching);
 
 static gboolean is_before_page(const RgFilterNode *node, RgSlice qualifier) {
   return node->row.count == 0 && rg_slice_compare(qualifier, node->filter->spec.bytes) < 0;
@@ -142,16 +143,16 @@ static RgSeekHint seek_page(G_GNUC_UNUSED const RgFilterRun *run, RgFilterNode *
   return is_before_page(node, qualifier) ? RG_HINT_SEEK(node->filter->spec.bytes) : RG_HINT_NONE;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_COLUMN_PAGINATION, "ColumnPaginationFilter", RG_ARGS_COLUMN_PAGE, pagination, RG_IN_TEXT,
-                 RG_ROW_STATE, evaluate_pagination, .traits = RG_TRAIT_ONE_VERSION, .more_traits = traits_of_pagination,
-                 .column_hint = seek_page);
+RG_DEFINE_FILTER(RG_FILTER_COLUMN_PAGINATION, "ColumnPaginationFilter", RG_ARGS_COLUMN_PAGE, column_pagination_filter,
+                 RG_IN_TEXT, RG_ROW_STATE, evaluate_pagination, .traits = RG_TRAIT_ONE_VERSION,
+                 .more_traits = traits_of_pagination, .column_hint = seek_page);
 
 RG_EVALUATE(evaluate_column_count) {
   gboolean fits = node->row.count++ < node->filter->spec.limit;
   return rg_filter_node_end_unless(node, fits) ? RG_INCLUDE | RG_SCOPE_COLUMN : RG_NEXT_COLUMN;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_COLUMN_COUNT_GET, "ColumnCountGetFilter", RG_ARGS_COLUMN_LIMIT, number, RG_IN_TEXT,
+RG_DEFINE_FILTER(RG_FILTER_COLUMN_COUNT_GET, "ColumnCountGetFilter", RG_ARGS_COLUMN_LIMIT, page_filter, RG_IN_TEXT,
                  RG_ROW_STATE | RG_SCAN_STATE, evaluate_column_count,
                  .traits = RG_TRAIT_ONE_VERSION | RG_TRAIT_PASSES_AFTER_END | RG_TRAIT_RESTARTS_EACH_ROW);
 
@@ -178,9 +179,9 @@ static gboolean condition_holds(RgFilterNode *node) {
   return node->row.found ? node->row.passed != 0 : !node->filter->spec.filter_if_missing;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_SINGLE_COLUMN_VALUE, "SingleColumnValueFilter", RG_ARGS_ROW_CONDITION, column_value,
-                 RG_IN_TEXT, RG_ROW_STATE, evaluate_condition, .traits = RG_TRAIT_WHOLE_ROWS, .init = set_tested_column,
-                 .test_row = condition_holds);
+RG_DEFINE_FILTER(RG_FILTER_SINGLE_COLUMN_VALUE, "SingleColumnValueFilter", RG_ARGS_ROW_CONDITION,
+                 single_column_value_filter, RG_IN_TEXT, RG_ROW_STATE, evaluate_condition,
+                 .traits = RG_TRAIT_WHOLE_ROWS, .init = set_tested_column, .test_row = condition_holds);
 
 static guint remove_tested_column(RgFilterNode *node, RgCell *cells, guint n_cells) {
   guint n_left = 0;
@@ -192,8 +193,9 @@ static guint remove_tested_column(RgFilterNode *node, RgCell *cells, guint n_cel
 }
 
 RG_DEFINE_FILTER(RG_FILTER_SINGLE_COLUMN_VALUE_EXCLUDE, "SingleColumnValueExcludeFilter", RG_ARGS_ROW_CONDITION,
-                 column_value_exclude, RG_IN_TEXT, RG_ROW_STATE, evaluate_condition, .traits = RG_TRAIT_WHOLE_ROWS,
-                 .init = set_tested_column, .edit = remove_tested_column, .test_row = condition_holds);
+                 single_column_value_exclude_filter, RG_IN_TEXT, RG_ROW_STATE, evaluate_condition,
+                 .traits = RG_TRAIT_WHOLE_ROWS, .init = set_tested_column, .edit = remove_tested_column,
+                 .test_row = condition_holds);
 
 /* Collects the timestamps of the reference column in @node's scratch. They arrive newest first. */
 RG_EVALUATE(evaluate_dependent_column) {
@@ -222,6 +224,6 @@ static guint remove_other_timestamps(RgFilterNode *node, RgCell *cells, guint n_
   return n_left;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_DEPENDENT_COLUMN, "DependentColumnFilter", RG_ARGS_REFERENCE_COLUMN, dependent_column,
+RG_DEFINE_FILTER(RG_FILTER_DEPENDENT_COLUMN, "DependentColumnFilter", RG_ARGS_REFERENCE_COLUMN, dependent_column_filter,
                  RG_IN_TEXT, RG_ROW_STATE, evaluate_dependent_column, .traits = RG_TRAIT_WHOLE_ROWS,
                  .edit = remove_other_timestamps);

@@ -10,15 +10,15 @@ RG_FILTER_KINDS(DECLARE)
 const RgFilterDescriptor *const rg_filter_descriptors[RG_N_FILTER_KINDS] = {RG_FILTER_KINDS(ADDRESS)};
 
 const RgComparatorDescriptor rg_comparator_descriptors[RG_N_COMPARATOR_KINDS] = {
-    [RG_COMPARATOR_BINARY] = {"BinaryComparator", &pb__operand__descriptor},
-    [RG_COMPARATOR_BINARY_PREFIX] = {"BinaryPrefixComparator", &pb__operand__descriptor},
-    [RG_COMPARATOR_BINARY_COMPONENT] = {"BinaryComponentComparator", &pb__component__descriptor},
-    [RG_COMPARATOR_LONG] = {"LongComparator", &pb__operand__descriptor},
-    [RG_COMPARATOR_BIG_DECIMAL] = {"BigDecimalComparator", &pb__operand__descriptor},
-    [RG_COMPARATOR_BIT] = {"BitComparator", &pb__operand__descriptor},
-    [RG_COMPARATOR_NULL] = {"NullComparator", &pb__empty__descriptor},
-    [RG_COMPARATOR_SUBSTRING] = {"SubstringComparator", &pb__bytes__descriptor},
-    [RG_COMPARATOR_REGEX] = {"RegexStringComparator", &pb__regex__descriptor},
+    [RG_COMPARATOR_BINARY] = {"BinaryComparator", &pb__bit_comparator__descriptor},
+    [RG_COMPARATOR_BINARY_PREFIX] = {"BinaryPrefixComparator", &pb__bit_comparator__descriptor},
+    [RG_COMPARATOR_BINARY_COMPONENT] = {"BinaryComponentComparator", &pb__binary_component_comparator__descriptor},
+    [RG_COMPARATOR_LONG] = {"LongComparator", &pb__bit_comparator__descriptor},
+    [RG_COMPARATOR_BIG_DECIMAL] = {"BigDecimalComparator", &pb__bit_comparator__descriptor},
+    [RG_COMPARATOR_BIT] = {"BitComparator", &pb__bit_comparator__descriptor},
+    [RG_COMPARATOR_NULL] = {"NullComparator", &pb__first_key_only_filter__descriptor},
+    [RG_COMPARATOR_SUBSTRING] = {"SubstringComparator", &pb__column_prefix_filter__descriptor},
+    [RG_COMPARATOR_REGEX] = {"RegexStringComparator", &pb__regex_string_comparator__descriptor},
 };
 
 /* These end in NULL, and are filled on first use. */

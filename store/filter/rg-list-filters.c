@@ -91,7 +91,7 @@ static RgSeekHint column_hint_of_and(const RgFilterRun *run, RgFilterNode *node,
   return hint;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_AND, "FilterList", RG_ARGS_MEMBERS, list, RG_OBJECT_ONLY, RG_STATELESS, evaluate_and,
+RG_DEFINE_FILTER(RG_FILTER_AND, "FilterList", RG_ARGS_MEMBERS, filter_list, RG_OBJECT_ONLY, RG_STATELESS, evaluate_and,
                  .more_traits = traits_of_and, .test_key = test_key_of_list, .edit = edit_list,
                  .test_row = test_row_of_list, .row_hint = row_hint_of_members, .column_hint = column_hint_of_and);
 
@@ -162,7 +162,7 @@ static RgSeekHint column_hint_of_or(const RgFilterRun *run, RgFilterNode *node, 
   return hint;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_OR, "FilterList", RG_ARGS_MEMBERS, list, RG_OBJECT_ONLY, RG_STATELESS, evaluate_or,
+RG_DEFINE_FILTER(RG_FILTER_OR, "FilterList", RG_ARGS_MEMBERS, filter_list, RG_OBJECT_ONLY, RG_STATELESS, evaluate_or,
                  .more_traits = traits_of_or, .test_key = test_key_of_list, .edit = edit_list,
                  .test_row = test_row_of_list, .has_finished = all_members_finished, .row_hint = row_hint_of_members,
                  .column_hint = column_hint_of_or);
@@ -184,8 +184,9 @@ static gboolean never_finishes(G_GNUC_UNUSED const RgFilterNode *node) {
   return FALSE;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_SKIP, "SkipFilter", RG_ARGS_ONE_MEMBER, wrapper, RG_OBJECT_ONLY, RG_ROW_STATE, evaluate_skip,
-                 .traits = RG_TRAIT_WHOLE_ROWS, .more_traits = traits_of_skip, .has_finished = never_finishes);
+RG_DEFINE_FILTER(RG_FILTER_SKIP, "SkipFilter", RG_ARGS_ONE_MEMBER, skip_filter, RG_OBJECT_ONLY, RG_ROW_STATE,
+                 evaluate_skip, .traits = RG_TRAIT_WHOLE_ROWS, .more_traits = traits_of_skip,
+                 .has_finished = never_finishes);
 
 /* ---- WHILE: ends the run at the first key, cell or row that its member rejects. ---- */
 
@@ -209,7 +210,7 @@ static gboolean test_row_of_while(RgFilterNode *node) {
   return rg_filter_node_end_unless(node, rg_filter_node_test_row(node + 1));
 }
 
-RG_DEFINE_FILTER(RG_FILTER_WHILE, "WhileMatchFilter", RG_ARGS_ONE_MEMBER, wrapper, RG_OBJECT_ONLY,
+RG_DEFINE_FILTER(RG_FILTER_WHILE, "WhileMatchFilter", RG_ARGS_ONE_MEMBER, skip_filter, RG_OBJECT_ONLY,
                  RG_ROW_STATE | RG_SCAN_STATE, evaluate_while,
                  .traits = RG_TRAIT_WHOLE_ROWS | RG_TRAIT_PASSES_AFTER_END, .more_traits = traits_of_while,
                  .test_key = test_key_of_while, .test_row = test_row_of_while, .row_hint = row_hint_of_members);

@@ -15,8 +15,8 @@ static gboolean compare_key(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
   return rg_comparison_passes(&node->filter->comparison, row, &run->work);
 }
 
-RG_DEFINE_FILTER(RG_FILTER_ROW, "RowFilter", RG_ARGS_COMPARISON, tested, RG_IN_TEXT, RG_STATELESS, follow_key_test,
-                 .ranges = rg_key_ranges_add_comparison, .test_key = compare_key);
+RG_DEFINE_FILTER(RG_FILTER_ROW, "RowFilter", RG_ARGS_COMPARISON, value_filter, RG_IN_TEXT, RG_STATELESS,
+                 follow_key_test, .ranges = rg_key_ranges_add_comparison, .test_key = compare_key);
 
 static gboolean has_prefix(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
   if (rg_slice_has_prefix(row, node->filter->spec.bytes))
@@ -29,7 +29,7 @@ static gboolean is_within_prefix(RgFilterNode *node) {
   return !node->row.rejected && !node->finished;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_PREFIX, "PrefixFilter", RG_ARGS_ROW_KEY, maybe_bytes, RG_IN_TEXT, RG_SCAN_STATE,
+RG_DEFINE_FILTER(RG_FILTER_PREFIX, "PrefixFilter", RG_ARGS_ROW_KEY, byte_array_comparable, RG_IN_TEXT, RG_SCAN_STATE,
                  follow_key_test, .ranges = rg_key_ranges_add_prefix, .test_key = has_prefix,
                  .test_row = is_within_prefix);
 
@@ -45,7 +45,7 @@ static RgSeekHint stop_if_beyond(const RgFilterRun *run, RgFilterNode *node, RgS
   return is_beyond(run, row, node->filter->spec.bytes) ? RG_HINT_STOP : RG_HINT_NONE;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_INCLUSIVE_STOP, "InclusiveStopFilter", RG_ARGS_ROW_KEY, maybe_bytes, RG_IN_TEXT,
+RG_DEFINE_FILTER(RG_FILTER_INCLUSIVE_STOP, "InclusiveStopFilter", RG_ARGS_ROW_KEY, byte_array_comparable, RG_IN_TEXT,
                  RG_SCAN_STATE, follow_key_test, .traits = RG_TRAIT_PASSES_AFTER_END, .test_key = is_up_to_stop,
                  .test_row = always_passes, .row_hint = stop_if_beyond);
 
@@ -54,8 +54,8 @@ static gboolean is_in_ranges(G_GNUC_UNUSED RgFilterRun *run, RgFilterNode *node,
   return rg_key_ranges_hold(ranges, rg_key_ranges_find(ranges, row), row);
 }
 
-RG_DEFINE_FILTER(RG_FILTER_MULTI_ROW_RANGE, "MultiRowRangeFilter", RG_ARGS_ROW_RANGES, ranges, RG_OBJECT_ONLY,
-                 RG_STATELESS, follow_key_test, .traits = RG_TRAIT_SELECTS_RANGES,
+RG_DEFINE_FILTER(RG_FILTER_MULTI_ROW_RANGE, "MultiRowRangeFilter", RG_ARGS_ROW_RANGES, multi_row_range_filter,
+                 RG_OBJECT_ONLY, RG_STATELESS, follow_key_test, .traits = RG_TRAIT_SELECTS_RANGES,
                  .ranges = rg_key_ranges_add_row_ranges, .test_key = is_in_ranges);
 
 /* Uses a linear congruential generator, because GLib's takes a lock. */
@@ -66,8 +66,8 @@ static gboolean is_sampled(RgFilterRun *run, RgFilterNode *node, G_GNUC_UNUSED R
   return (double)(run->random_state >> 11) * 0x1p-53 < node->filter->spec.chance;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_RANDOM_ROW, "RandomRowFilter", RG_ARGS_CHANCE, chance, RG_OBJECT_ONLY, RG_SCAN_STATE,
-                 follow_key_test, .traits = RG_TRAIT_WHOLE_ROWS, .test_key = is_sampled);
+RG_DEFINE_FILTER(RG_FILTER_RANDOM_ROW, "RandomRowFilter", RG_ARGS_CHANCE, random_row_filter, RG_OBJECT_ONLY,
+                 RG_SCAN_STATE, follow_key_test, .traits = RG_TRAIT_WHOLE_ROWS, .test_key = is_sampled);
 
 static void end_if_page_is_empty(RgFilterNode *node) {
   rg_filter_node_end_unless(node, node->filter->spec.limit > 0);
@@ -78,8 +78,9 @@ static gboolean fits_in_page(RgFilterNode *node) {
   return node->n_rows <= node->filter->spec.limit;
 }
 
-RG_DEFINE_FILTER(RG_FILTER_PAGE, "PageFilter", RG_ARGS_ROW_LIMIT, number, RG_IN_TEXT, RG_SCAN_STATE, follow_key_test,
-                 .traits = RG_TRAIT_WHOLE_ROWS, .init = end_if_page_is_empty, .test_row = fits_in_page);
+RG_DEFINE_FILTER(RG_FILTER_PAGE, "PageFilter", RG_ARGS_ROW_LIMIT, page_filter, RG_IN_TEXT, RG_SCAN_STATE,
+                 follow_key_test, .traits = RG_TRAIT_WHOLE_ROWS, .init = end_if_page_is_empty,
+                 .test_row = fits_in_page);
 
 /* ---- FuzzyRowFilter. A row key that is shorter than a pattern matches if all its bytes do. ---- */
 
@@ -146,6 +147,6 @@ static RgSeekHint next_fuzzy_match(const RgFilterRun *run, RgFilterNode *node, R
   return rg_slice_equal(target, row) ? RG_HINT_NONE : RG_HINT_SEEK(target);
 }
 
-RG_DEFINE_FILTER(RG_FILTER_FUZZY_ROW, "FuzzyRowFilter", RG_ARGS_FUZZY_KEYS, fuzzy_keys, RG_OBJECT_ONLY, RG_STATELESS,
-                 follow_key_test, .traits = RG_TRAIT_SELECTS_RANGES, .test_key = matches_fuzzy_key,
+RG_DEFINE_FILTER(RG_FILTER_FUZZY_ROW, "FuzzyRowFilter", RG_ARGS_FUZZY_KEYS, fuzzy_row_filter, RG_OBJECT_ONLY,
+                 RG_STATELESS, follow_key_test, .traits = RG_TRAIT_SELECTS_RANGES, .test_key = matches_fuzzy_key,
                  .row_hint = next_fuzzy_match);

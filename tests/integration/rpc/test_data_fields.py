@@ -74,7 +74,7 @@ IF_ABSENT = {1: b"r", 2: b"f", 3: b"other", 4: EQUAL, 5: binary(b"")}
 
 @pytest.mark.parametrize(
     ("version", "gets_in_block"),
-    [(None, False), ("1.2.6", False), ("1.3-cdh", True), ("1.10.0", True), ("2.0.2", True)],,
+    [(None, False), ("1.2.6", False), ("1.3-cdh", True), ("1.10.0", True), ("2.0.2", True)],
 )
 def test_only_a_gets_use_of_cell_blocks_depends_on_the_version(server, rpc, name, version, gets_in_block):
     fill(rpc, name, [b"r"])
