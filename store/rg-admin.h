@@ -13,6 +13,7 @@ typedef enum {
   RG_TABLE_TRUNCATE,              /* of a disabled table, which it enables */
   RG_TABLE_TRUNCATE_KEEP_REGIONS, /* the same, keeping the boundaries */
   RG_TABLE_REPLACE_SCHEMA,        /* families that @schema lacks are dropped with their data */
+  RG_TABLE_SET_ATTRIBUTES,        /* those of @schema; the others stay. Atomic only with RG_STORE_LOCAL_DATA */
   RG_TABLE_ADD_FAMILY,
   RG_TABLE_REPLACE_FAMILY,
   RG_TABLE_DELETE_FAMILY,
@@ -20,7 +21,7 @@ typedef enum {
 
 typedef struct {
   RgTableAction action;
-  const RgSchema *schema; /* for REPLACE_SCHEMA; its name is not read */
+  const RgSchema *schema; /* for REPLACE_SCHEMA and SET_ATTRIBUTES; its name is not read */
   const RgFamily *family; /* for ADD_FAMILY and REPLACE_FAMILY */
   RgSlice family_name;    /* for DELETE_FAMILY */
 } RgTableChange;

@@ -68,6 +68,11 @@ void rg_settings_set_flag(RgSettings *self, const char *key, gboolean value) {
   rg_settings_set_text(self, key, value ? "true" : "false");
 }
 
+void rg_settings_set_all(RgSettings *self, const RgSettings *other) {
+  for (guint i = 0; i < rg_settings_count(other); i++)
+    rg_settings_set(self, rg_settings_key_at(other, i), rg_settings_value_at(other, i));
+}
+
 gboolean rg_settings_remove(RgSettings *self, RgSlice key) {
   guint index;
   if (!find(self, key, &index))

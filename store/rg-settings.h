@@ -18,6 +18,7 @@ void rg_settings_set(RgSettings *self, RgSlice key, RgSlice value);
 void rg_settings_set_text(RgSettings *self, const char *key, const char *value);
 void rg_settings_set_number(RgSettings *self, const char *key, gint64 value);
 void rg_settings_set_flag(RgSettings *self, const char *key, gboolean value);
+void rg_settings_set_all(RgSettings *self, const RgSettings *other);
 gboolean rg_settings_remove(RgSettings *self, RgSlice key);
 
 /* These give an unset slice, or NULL, if the key is absent. */

@@ -107,10 +107,21 @@ gboolean rg_store_create_table(RgStore *self, const RgSchema *schema, const RgSl
          self->methods->create_table(self, schema, sorted, n_split_keys, error);
 }
 
+/* HBase has no call for a table's attributes alone, so the schema is read just before it is replaced. */
+static gboolean set_attributes_remotely(RgStore *self, const char *name, const RgSettings *attributes, GError **error) {
+  g_autoptr(RgSchema) schema = rg_store_describe_table(self, rg_slice_of_text(name), error);
+  if (schema == NULL)
+    return FALSE;
+  rg_settings_set_all(schema->attributes, attributes);
+  return self->methods->change_table(self, name, &(RgTableChange){RG_TABLE_REPLACE_SCHEMA, .schema = schema}, error);
+}
+
 gboolean rg_store_change_table(RgStore *self, RgSlice table, const RgTableChange *change, GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);
   if (name == NULL || (change->family && !rg_family_check(change->family, error)))
     return FALSE;
+  if (change->action == RG_TABLE_SET_ATTRIBUTES && !rg_store_supports(self, RG_STORE_LOCAL_DATA))
+    return set_attributes_remotely(self, name, change->schema->attributes, error);
   return self->methods->change_table(self, name, change, error);
 }
 

@@ -108,34 +108,28 @@ static RgSchema *read_schema(RgExchange *self) {
   return rg_exchange_ok(self) ? g_steal_pointer(&schema) : NULL;
 }
 
-/* Adds to @schema the attributes and families of @old that it does not have. */
-static void merge_schema(RgSchema *schema, const RgSchema *old) {
-  RgSettings *attributes = rg_settings_copy(old->attributes);
-  for (guint i = 0; i < rg_settings_count(schema->attributes); i++)
-    rg_settings_set(attributes, rg_settings_key_at(schema->attributes, i), rg_settings_value_at(schema->attributes, i));
-  rg_settings_free(schema->attributes);
-  schema->attributes = attributes;
+/* Checks the schema that @given would make of @old, so that a mistake changes nothing. */
+static gboolean check_update(RgExchange *self, const RgSchema *given, const RgSchema *old) {
+  g_autoptr(RgSchema) merged = rg_schema_copy(given);
+  rg_settings_set_all(merged->attributes, old->attributes);
+  rg_settings_set_all(merged->attributes, given->attributes);
   for (guint i = 0; i < old->families->len; i++)
-    rg_schema_add_family(schema, rg_family_copy(old->families->pdata[i]), NULL);
+    rg_schema_add_family(merged, rg_family_copy(old->families->pdata[i]), NULL);
+  return rg_schema_check(merged, &self->error);
 }
 
-/* Changes one family at a time, unless table attributes change too. Replacing the whole schema would drop a family
- * that another client has added concurrently. */
+/* Changes only what @given names. Replacing the whole schema would undo what other clients change meanwhile. */
 static void update_schema(RgExchange *self, const RgSchema *given, const RgSchema *old) {
-  g_autoptr(RgSchema) merged = rg_schema_copy(given);
-  merge_schema(merged, old);
-  if (!rg_schema_check(merged, &self->error))
+  if (!check_update(self, given, old))
     return;
-  if (rg_settings_count(given->attributes) > 0) {
-    change_table(self, (RgTableChange){.action = RG_TABLE_REPLACE_SCHEMA, .schema = merged});
-    return;
-  }
   for (guint i = 0; i < given->families->len && rg_exchange_ok(self); i++) {
     const RgFamily *family = given->families->pdata[i];
     gboolean exists = rg_schema_find_family(old, rg_slice_of_text(family->name)) != NULL;
     change_table(self,
                  (RgTableChange){.action = exists ? RG_TABLE_REPLACE_FAMILY : RG_TABLE_ADD_FAMILY, .family = family});
   }
+  if (rg_settings_count(given->attributes) > 0 && rg_exchange_ok(self))
+    change_table(self, (RgTableChange){.action = RG_TABLE_SET_ATTRIBUTES, .schema = given});
 }
 
 void rg_route_put_schema(RgExchange *self) {
@@ -155,8 +149,13 @@ void rg_route_put_schema(RgExchange *self) {
 
 /* ---- Regions ---- */
 
+/* A region of this server is where the client reached it, by the name that it used. */
 static char *location_of(const RgExchange *self, const RgRegionInfo *region) {
-  return region->host ? g_strdup_printf("%s:%u", region->host, region->port) : rg_address_show(self->call->local);
+  if (region->host != NULL)
+    return g_strdup_printf("%s:%u", region->host, region->port);
+  g_autofree char *host = rg_slice_show(rg_http_request_header(self->request, "Host"));
+  g_autofree char *port = g_strdup_printf(":%u", self->call->local->port);
+  return g_str_has_suffix(host, port) ? g_steal_pointer(&host) : rg_address_show(self->call->local);
 }
 
 static void describe_region(const RgExchange *self, const RgRegionInfo *region, GString *text) {
@@ -170,12 +169,13 @@ static void describe_region(const RgExchange *self, const RgRegionInfo *region, 
 
 static json_t *region_object(const RgExchange *self, const RgRegionInfo *region) {
   g_autofree char *location = location_of(self, region);
-  g_autoptr(GString) name = g_string_new(NULL);
-  rg_slice_append_escaped(rg_slice_of_bytes(region->name), name);
-  return json_pack("{sI so so ss ss}", "id", (json_int_t)region->id, "startKey",
+  /* As in HBase, the name is text, with U+FFFD for bytes that are not. */
+  g_autofree char *name =
+      g_utf8_make_valid(g_bytes_get_data(region->name, NULL), (gssize)g_bytes_get_size(region->name));
+  return json_pack("{sI so so ss so}", "id", (json_int_t)region->id, "startKey",
                    rg_document_new_bytes(self, rg_slice_of_bytes(region->start)), "endKey",
                    rg_document_new_bytes(self, rg_slice_of_bytes(region->end)), "location", location, "name",
-                   name->str);
+                   rg_document_new_text(self, rg_slice_of_text(name)));
 }
 
 void rg_route_list_regions(RgExchange *self) {

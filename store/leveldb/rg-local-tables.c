@@ -103,7 +103,11 @@ static gboolean alter(RgLocalStore *self, const RgTable *table, const RgTableCha
   g_autoptr(RgSchema) schema = rg_schema_copy(whole ? change->schema : table->compiled->schema);
   g_free(schema->name);
   schema->name = g_strdup(rg_table_name(table));
-  if ((!whole && !change_family(schema, change, error)) || !rg_schema_check(schema, error))
+  if (change->action == RG_TABLE_SET_ATTRIBUTES)
+    rg_settings_set_all(schema->attributes, change->schema->attributes);
+  else if (!whole && !change_family(schema, change, error))
+    return FALSE;
+  if (!rg_schema_check(schema, error))
     return FALSE;
   g_autoptr(RgCompiledSchema) compiled =
       rg_compiled_schema_new(schema, table->compiled->schema->enabled, table->compiled);
