@@ -7,12 +7,8 @@
 
 G_BEGIN_DECLS
 
-typedef enum {
-  RG_BASE64_STRICT,  /* the standard alphabet, padded to a multiple of four */
-  RG_BASE64_LENIENT, /* also the URL-safe alphabet, white space, and any amount of padding */
-} RgBase64Syntax;
-
-/* Returns: (transfer none): the bytes, in @arena, or the unset slice if @text is not base64. */
-RgSlice rg_base64_decode(RgSlice text, RgBase64Syntax syntax, RgArena *arena);
+/* Takes the standard alphabet, padded to groups of four. White space may stand only between groups, as in wrapped
+ * lines. Returns: (transfer none): the bytes, in @arena, or the unset slice if @text is not base64. */
+RgSlice rg_base64_decode(RgSlice text, RgArena *arena);
 
 G_END_DECLS

@@ -15,8 +15,7 @@ static RgSlice basic_token(RgSlice header) {
 
 static gboolean try_token(RgCall *call, RgSlice token) {
   g_auto(RgArena) arena = {0};
-  RgSlice plain =
-      token.len <= MAX_ENCODED_BYTES ? rg_base64_decode(token, RG_BASE64_STRICT, &arena) : rg_slice(NULL, 0);
+  RgSlice plain = token.len <= MAX_ENCODED_BYTES ? rg_base64_decode(token, &arena) : rg_slice(NULL, 0);
   RgSlice password = plain, name = rg_slice_cut(&password, ':');
   gboolean is_decided = TRUE;
   if (rg_slice_is_set(password))

@@ -52,6 +52,7 @@ static const char *const reason_phrases[] = {
     [405] = "Method Not Allowed",
     [406] = "Not Acceptable",
     [409] = "Conflict",
+    [410] = "Gone",
     [413] = "Payload Too Large",
     [415] = "Unsupported Media Type",
     [429] = "Too Many Requests",

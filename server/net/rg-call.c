@@ -131,6 +131,16 @@ gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error) {
                  "Other calls hold the memory for large requests: try again, or send smaller batches");
 }
 
+void rg_call_lower_charge(RgCall *self, gsize total_bytes) {
+  RgCallState *state = state_of(self);
+  if (total_bytes >= state->charged_bytes)
+    return;
+  rg_budget_give(self->budget, state->charged_bytes - total_bytes);
+  state->charged_bytes = total_bytes;
+  if (rg_budget_used_bytes(self->budget) <= rg_budget_limit_bytes(self->budget) / 2) /* the rest fits the pool */
+    rg_budget_release_overflow(self->budget, state->reservation, TRUE);
+}
+
 gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error) {
   if (size > self->max_reply_bytes || self->out->len + size > self->max_reply_bytes)
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE,

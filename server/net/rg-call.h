@@ -67,6 +67,9 @@ static inline gboolean rg_call_reserve(RgCall *self, gsize size, GError **error)
  * and again as the total grows. */
 gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error);
 
+/* Lowers the charge to at most @total_bytes, so that other calls need not wait for memory that this one has freed. */
+void rg_call_lower_charge(RgCall *self, gsize total_bytes);
+
 /* Whether a long call should abort, because its client has disconnected or the server's shutdown timeout has passed. It
  * costs a system call, so check between fetches, not for each row. */
 gboolean rg_call_is_abandoned(RgCall *self);

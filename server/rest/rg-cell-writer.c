@@ -83,24 +83,24 @@ static void append_text_row(const RgCellWriter *self, RgBuffer *out, const RgRow
 static Rest__Cell *message_of(const RgCell *cell, RgArena *arena) {
   Rest__Cell *message = rg_arena_new(arena, Rest__Cell, 1);
   rest__cell__init(message);
-  message->has_column = message->has_timestamp = message->has_text = TRUE;
+  message->has_column = message->has_timestamp = message->has_data = TRUE;
   message->column = rg_slice_to_field(rg_cell_column(cell, arena));
   message->timestamp = cell->timestamp;
-  message->text = rg_slice_to_field(cell->value);
+  message->data = rg_slice_to_field(cell->value);
   return message;
 }
 
 static void append_protobuf_row(RgBuffer *out, const RgRow *row) {
   g_auto(RgArena) arena = {0};
-  Rest__Row message = REST__ROW__INIT;
+  Rest__CellSet__Row message = REST__CELL_SET__ROW__INIT;
   message.has_key = TRUE;
   message.key = rg_slice_to_field(row->key);
-  message.cell = rg_arena_new(&arena, Rest__Cell *, row->n_cells);
-  for (; message.n_cell < row->n_cells; message.n_cell++)
-    message.cell[message.n_cell] = message_of(&row->cells[message.n_cell], &arena);
+  message.values = rg_arena_new(&arena, Rest__Cell *, row->n_cells);
+  for (; message.n_values < row->n_cells; message.n_values++)
+    message.values[message.n_values] = message_of(&row->cells[message.n_values], &arena);
   Rest__CellSet set = REST__CELL_SET__INIT;
-  set.n_row = 1;
-  set.row = &(Rest__Row *){&message};
+  set.n_rows = 1;
+  set.rows = &(Rest__CellSet__Row *){&message};
   guint8 *room = rg_buffer_room(out, rest__cell_set__get_packed_size(&set));
   out->len += rest__cell_set__pack(&set, room);
 }
@@ -184,6 +184,12 @@ void rg_cell_writer_finish(RgCellWriter *self, RgCall *call) {
   if (self->n_rows == 0)
     rg_buffer_append_text(call->out, markup_of(self)->start);
   rg_buffer_append_text(call->out, markup_of(self)->end);
+}
+
+gboolean rg_exchange_check_raw_reply(RgExchange *self, const RgQuery *query) {
+  return self->reply_format != RG_RAW || query->n_columns == 1 ||
+         rg_exchange_fail(self, 400,
+                          "A reply in application/octet-stream is one value, so the path must name one column");
 }
 
 gboolean rg_exchange_send_value(RgExchange *self, const RgCell *cell, GError **error) {

@@ -22,5 +22,8 @@ void rg_cell_writer_finish(RgCellWriter *self, RgCall *call);
 /* Returns: (transfer none): `family:qualifier`, in @arena. */
 RgSlice rg_cell_column(const RgCell *cell, RgArena *arena);
 
+/* Fails if the reply is a raw value, and @query does not name one column. */
+gboolean rg_exchange_check_raw_reply(RgExchange *self, const RgQuery *query);
+
 /* Answers with the value of @cell, and its time in X-Timestamp. */
 gboolean rg_exchange_send_value(RgExchange *self, const RgCell *cell, GError **error);

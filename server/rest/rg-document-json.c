@@ -2,6 +2,8 @@
  * time. */
 #include "server/rest/rg-document.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 enum { READ_BYTES = 256 };
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
   const char *what;
   RgSlice text;
   gsize at;
+  gsize value_start;
   gsize n_values; /* estimated by counting commas and opening brackets, which base64 never contains */
 } Reader;
 
@@ -21,20 +24,21 @@ static size_t read_input(void *buffer, size_t room, void *data) {
     self->n_values += (bytes[i] == ',') + (bytes[i] == '[') + (bytes[i] == '{');
   memcpy(buffer, bytes, len);
   self->at += len;
-  return rg_document_check_size(self->exchange, self->n_values) ? len : (size_t)-1;
+  /* Jansson holds a string twice: as it was read, and decoded. */
+  return rg_document_charge(self->exchange, self->n_values, 2 * (self->at - self->value_start)) ? len : (size_t)-1;
 }
 
 static void fail(Reader *self, const char *problem) {
-  rg_exchange_fail(self->exchange, 400, "%s is not valid JSON: %s (at byte %zu)", self->what,
+  rg_exchange_fail(self->exchange, 400, "%s is not valid JSON in UTF-8: %s (at byte %zu)", self->what,
                    rg_exchange_show(self->exchange, rg_slice_of_text(problem)), self->at);
 }
 
 static json_t *parse_value(Reader *self, size_t flags) {
-  gsize start = self->at;
+  self->value_start = self->at;
   json_error_t problem;
   self->n_values = 0;
   json_t *value = json_load_callback(read_input, self, flags | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
-  self->at = start + (gsize)problem.position;
+  self->at = self->value_start + (gsize)problem.position;
   if (value == NULL)
     fail(self, problem.text);
   return value;
@@ -73,14 +77,16 @@ static void parse_items(Reader *self, RgItemSink *items) {
 
 static gboolean accept_list_start(Reader *self, const char *field) {
   g_autofree char *key = g_strconcat("\"", field, "\"", NULL);
+  gsize start = self->at;
   if (accept(self, "{") && accept(self, key) && accept(self, ":") && accept(self, "["))
     return TRUE;
-  self->at = 0;
+  self->at = start;
   return FALSE;
 }
 
 json_t *rg_document_from_json(RgExchange *exchange, RgSlice text, const char *what, RgItemSink *items) {
   Reader self = {.exchange = exchange, .what = what, .text = text};
+  accept(&self, BYTE_ORDER_MARK);
   g_autoptr(json_t) document = NULL;
   if (items != NULL && accept_list_start(&self, items->field)) {
     parse_items(&self, items);

@@ -1,14 +1,17 @@
-/* Converts between documents and XML. A DOCTYPE is rejected, so no entity is ever expanded or fetched. */
+/* Converts between documents and XML. A DOCTYPE is rejected, so no entity is ever declared or fetched. */
 #include <libxml/parser.h>
 #include <libxml/tree.h>
 
 #include "server/rest/rg-document.h"
 
-enum { MAX_DEPTH = 16, MAX_ATTRIBUTES = 1000, MAX_SUSPECTED_ATTRIBUTES = 20000 };
+enum { MAX_DEPTH = 16, MAX_ATTRIBUTES = 1000, MAX_NAMES = 10000, POINTERS_PER_ATTRIBUTE = 5 };
+
+#define OVER_LIMIT "passes a limit: 16 levels, 10000 different names, or 1000 attributes or 16 namespaces on an element"
 
 typedef struct {
   RgExchange *exchange;
   xmlParserCtxt *parser;
+  RgSlice unread;
   const char *root_name;
   RgItemSink *items; /* nullable */
   json_t *root;
@@ -16,6 +19,8 @@ typedef struct {
   guint depth;
   gsize n_values;
   gsize n_values_before_item;
+  gsize text_bytes; /* read, less those of the items that have been emitted */
+  gsize text_bytes_before_item;
   json_t *last_opened;
   GString *text; /* read since @last_opened began; kept only for an element without children */
 } Reader;
@@ -37,20 +42,24 @@ static void on_error(void *data, xmlError *problem) {
   RgSlice message = rg_slice_of_text(problem->message);
   rg_exchange_fail(self->exchange, 400, "The body is not valid XML: %s (line %d)",
                    rg_exchange_show(self->exchange, rg_slice_cut(&message, '\n')), problem->line);
-  xmlStopParser(self->parser);
 }
 
-/* With entity substitution off, libxml2 reports each & in an attribute as &#38;. This undoes that. */
-static json_t *attribute_value(RgSlice text) {
-  g_autoptr(GString) value = g_string_sized_new(text.len);
-  while (rg_slice_is_set(text)) {
-    rg_string_append(value, rg_slice_cut(&text, '&'));
-    if (rg_slice_is_set(text)) {
-      g_string_append_c(value, '&');
-      rg_slice_cut(&text, ';');
-    }
-  }
-  return rg_slice_to_json(rg_slice_of_string(value));
+/* libxml2 takes time quadratic in the number of names in a body, and in that of attributes in a tag. It reads a whole
+ * tag before it reports it, so the limits are checked whenever it asks for input, which it does every few KiB. */
+static int read_input(void *data, char *buffer, int room) {
+  Reader *self = data;
+  /* The array of attributes doubles as it grows. */
+  if (xmlDictSize(self->parser->dict) > MAX_NAMES ||
+      self->parser->maxatts > 4 * MAX_ATTRIBUTES * POINTERS_PER_ATTRIBUTE)
+    rg_exchange_fail(self->exchange, 400, "The XML body " OVER_LIMIT);
+  gsize len = MIN((gsize)room, self->unread.len);
+  self->text_bytes += len;
+  /* A text is held twice: as it is collected, and in the tree. */
+  if (len == 0 || !rg_document_charge(self->exchange, self->n_values, 2 * self->text_bytes))
+    return 0;
+  memcpy(buffer, self->unread.data, len);
+  self->unread = rg_slice(self->unread.data + len, self->unread.len - len);
+  return (int)len;
 }
 
 static void attach(Reader *self, const char *name, json_t *element) {
@@ -70,18 +79,19 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix G_GN
                      const xmlChar *uri G_GNUC_UNUSED, int n_namespaces, const xmlChar **namespaces G_GNUC_UNUSED,
                      int n_attributes, int n_defaulted G_GNUC_UNUSED, const xmlChar **attributes) {
   Reader *self = data;
-  if (self->depth == 1)
+  if (self->depth == 1) {
     self->n_values_before_item = self->n_values;
+    self->text_bytes_before_item = self->text_bytes;
+  }
   self->n_values += 2 + n_attributes + n_namespaces;
-  if (!rg_document_check_size(self->exchange, self->n_values) || self->depth == MAX_DEPTH ||
-      n_attributes > MAX_ATTRIBUTES || n_namespaces > MAX_DEPTH) {
-    stop(self, "passes a limit: 16 levels, or 1000 attributes or 16 namespaces on an element");
+  if (self->depth == MAX_DEPTH || n_attributes > MAX_ATTRIBUTES || n_namespaces > MAX_DEPTH) {
+    stop(self, OVER_LIMIT);
     return;
   }
   json_t *element = json_object();
   /* Each attribute is five pointers: name, prefix, namespace, and the start and end of the value. */
-  for (int i = 0; i < n_attributes; i++, attributes += 5) {
-    json_t *value = attribute_value(rg_slice(attributes[3], (gsize)(attributes[4] - attributes[3])));
+  for (int i = 0; i < n_attributes; i++, attributes += POINTERS_PER_ATTRIBUTE) {
+    json_t *value = rg_slice_to_json(rg_slice(attributes[3], (gsize)(attributes[4] - attributes[3])));
     json_object_set_new_nocheck(element, (const char *)attributes[0], value);
   }
   attach(self, (const char *)name, element);
@@ -98,6 +108,7 @@ static void emit_item(Reader *self, json_t *item) {
   json_object_del(self->root, self->items->field);
   self->last_opened = NULL;
   self->n_values = self->n_values_before_item;
+  self->text_bytes = self->text_bytes_before_item;
   if (!rg_exchange_ok(self->exchange))
     xmlStopParser(self->parser);
 }
@@ -112,27 +123,14 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix G_GNUC
     emit_item(self, element);
 }
 
-/* libxml2 takes time quadratic in the number of attributes of a tag before it calls us, so estimate that number
- * first. */
-static gboolean may_have_huge_tag(RgSlice text) {
-  guint n_suspected = 0;
-  guint8 last_mark = 0;
-  for (gsize i = 0; i < text.len && n_suspected <= MAX_SUSPECTED_ATTRIBUTES; i++) {
-    guint8 byte = text.data[i];
-    n_suspected = byte == '<' ? 0 : n_suspected + (last_mark == '=' && (byte == '"' || byte == '\''));
-    last_mark = byte > ' ' ? byte : last_mark;
-  }
-  return n_suspected > MAX_SUSPECTED_ATTRIBUTES;
-}
-
 json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *root, RgItemSink *items) {
-  if (may_have_huge_tag(text)) {
-    rg_exchange_fail(exchange, 400, "An XML element has more than the limit of %d attributes", MAX_ATTRIBUTES);
-    return NULL;
-  }
   g_autoptr(GString) element_text = g_string_new(NULL);
-  Reader self = {
-      .exchange = exchange, .parser = xmlNewParserCtxt(), .root_name = root, .items = items, .text = element_text};
+  Reader self = {.exchange = exchange,
+                 .parser = xmlNewParserCtxt(),
+                 .unread = text,
+                 .root_name = root,
+                 .items = items,
+                 .text = element_text};
   *self.parser->sax = (xmlSAXHandler){
       .initialized = XML_SAX2_MAGIC,
       .internalSubset = on_doctype,
@@ -142,9 +140,11 @@ json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *roo
       .serror = (xmlStructuredErrorFunc)on_error,
   };
   self.parser->userData = &self;
-  /* XML_PARSE_HUGE is needed for the base64 text of a 10 MiB value. */
-  xmlCtxtReadMemory(self.parser, (const char *)text.data, (int)text.len, NULL, "UTF-8",
-                    XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
+  /* Errors in the encoding go to this handler of the thread, not to the parser's. */
+  xmlSetStructuredErrorFunc(&self, (xmlStructuredErrorFunc)on_error);
+  /* XML_PARSE_HUGE is needed for the base64 text of a 10 MiB value, and XML_PARSE_NOENT for &amp; in an attribute. */
+  xmlCtxtReadIO(self.parser, read_input, NULL, &self, NULL, NULL, XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_NOENT);
+  xmlSetStructuredErrorFunc(NULL, NULL);
   if (self.root == NULL || !self.parser->wellFormed)
     rg_exchange_fail(exchange, 400, "The body is not valid XML");
   xmlFreeParserCtxt(self.parser);

@@ -1,13 +1,14 @@
 #include "server/rest/rg-document.h"
 
-enum { BYTES_PER_VALUE = 256, LARGE_TREE_VALUES = 50000 };
+enum { BYTES_PER_VALUE = 256, MAX_SETTINGS = 1000 };
 
-gboolean rg_document_check_size(RgExchange *exchange, gsize n_values) {
+gboolean rg_document_charge(RgExchange *exchange, gsize n_values, gsize other_bytes) {
   gsize max_values = rg_budget_limit_bytes(exchange->call->budget) / BYTES_PER_VALUE;
-  exchange->built_large_tree |= n_values > LARGE_TREE_VALUES;
-  return n_values <= max_values ||
-         rg_exchange_fail(exchange, 413,
-                          "The body, or one row of it, has more than the %zu values that --memory allows", max_values);
+  if (n_values > max_values)
+    return rg_exchange_fail(
+        exchange, 413, "The body, or one row of it, has more than the %zu values that --memory allows", max_values);
+  exchange->parser_bytes = n_values * BYTES_PER_VALUE + other_bytes;
+  return rg_exchange_charge(exchange);
 }
 
 json_t *rg_document_read(RgExchange *exchange, const RgDocumentType *type, RgItemSink *items) {
@@ -72,13 +73,27 @@ RgSlice rg_document_text(RgExchange *exchange, json_t *value, const char *what) 
   return rg_arena_copy(&exchange->arena, rg_slice_of_text(digits));
 }
 
+static RgSlice bytes_of_array(RgExchange *exchange, const json_t *array, const char *what) {
+  guint8 *bytes = rg_arena_alloc(&exchange->arena, json_array_size(array));
+  for (gsize i = 0; i < json_array_size(array); i++) {
+    const json_t *item = json_array_get(array, i);
+    if (!json_is_integer(item) || json_integer_value(item) < G_MININT8 || json_integer_value(item) > G_MAXUINT8)
+      rg_exchange_fail(exchange, 400, "%s must be a string in base64, or a list of bytes", what);
+    bytes[i] = (guint8)json_integer_value(item);
+  }
+  return rg_slice(bytes, json_array_size(array));
+}
+
 RgSlice rg_document_bytes(RgExchange *exchange, json_t *value, const char *what) {
+  if (exchange->body_format == RG_JSON && json_is_array(value))
+    return bytes_of_array(exchange, value, what);
   if (exchange->body_format != RG_PROTOBUF && (json_is_number(value) || json_is_boolean(value)))
     rg_exchange_fail(exchange, 400, "%s must be a string in base64", what);
   RgSlice text = rg_document_text(exchange, value, what);
   if (!rg_slice_is_set(text) || exchange->body_format == RG_PROTOBUF)
     return rg_arena_copy(&exchange->arena, text);
-  return rg_exchange_base64(exchange, text, what);
+  return exchange->in_filter ? rg_exchange_unpadded_base64(exchange, text, what)
+                             : rg_exchange_base64(exchange, text, what);
 }
 
 RgSlice rg_document_text_at(RgExchange *exchange, json_t *object, const char *field) {
@@ -91,18 +106,27 @@ RgSlice rg_document_bytes_at(RgExchange *exchange, json_t *object, const char *f
 
 gint64 rg_document_number_at(RgExchange *exchange, json_t *object, const char *field, gint64 min, gint64 max,
                              gint64 fallback) {
-  RgSlice text = rg_document_text_at(exchange, object, field);
+  json_t *value = json_object_get(object, field);
+  if (json_is_real(value) && json_real_value(value) >= (double)min && json_real_value(value) < (double)max)
+    return (gint64)json_real_value(value);
+  RgSlice text = rg_slice_trim(rg_document_text(exchange, value, field));
   return text.len > 0 ? rg_exchange_number(exchange, text, field, min, max) : fallback;
 }
 
 gboolean rg_document_flag_at(RgExchange *exchange, json_t *object, const char *field, gboolean fallback) {
-  RgSlice text = rg_document_text_at(exchange, object, field);
+  RgSlice text = rg_slice_trim(rg_document_text_at(exchange, object, field));
+  if (rg_slice_is(text, "0") || rg_slice_is(text, "1"))
+    return rg_slice_is(text, "1");
   return text.len > 0 ? rg_exchange_flag(exchange, text, field) : fallback;
 }
 
+gboolean rg_document_check_settings(RgExchange *exchange, gsize n_settings) {
+  return n_settings <= MAX_SETTINGS ||
+         rg_exchange_fail(exchange, 400, "The body has more than the limit of %d settings", MAX_SETTINGS);
+}
+
 void rg_document_read_settings(RgExchange *exchange, json_t *object, const char *const *skipped, RgSettings *settings) {
-  if (json_object_size(object) > RG_MAX_DOCUMENT_SETTINGS)
-    rg_exchange_fail(exchange, 400, "The body has more than the limit of %d settings", RG_MAX_DOCUMENT_SETTINGS);
+  rg_document_check_settings(exchange, json_object_size(object));
   const char *key;
   size_t key_len;
   json_t *value;

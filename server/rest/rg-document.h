@@ -2,7 +2,7 @@
  * values.
  *
  * An XML element is an object: its attributes are fields, its children are arrays under their names, and its text is
- * the field "$". A protobuf message is an object with the field names of rest.proto. Byte strings are base64, except
+ * the field "$". A protobuf message is an object with the field names that JSON has. Byte strings are base64, except
  * in protobuf. Errors are recorded in the exchange.
  * Threads: only the thread that handles the exchange. */
 #pragma once
@@ -10,8 +10,6 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "server/rest/rg-exchange.h"
-
-enum { RG_MAX_DOCUMENT_SETTINGS = 1000 };
 
 typedef struct {
   const char *xml_root;
@@ -38,8 +36,9 @@ json_t *rg_document_from_xml(RgExchange *exchange, RgSlice text, const char *roo
 json_t *rg_document_from_protobuf(RgExchange *exchange, RgSlice bytes, const ProtobufCMessageDescriptor *type,
                                   RgItemSink *items);
 
-/* Fails with 413 if a tree of @n_values values would exceed the server's memory budget for requests. */
-gboolean rg_document_check_size(RgExchange *exchange, gsize n_values);
+/* A parser calls this as its tree grows to @n_values values, with @other_bytes besides them. It charges the memory
+ * budget, and fails with 413 if the values alone would exceed it. */
+gboolean rg_document_charge(RgExchange *exchange, gsize n_values, gsize other_bytes);
 
 /* A list may be an array, one bare item, null or absent. */
 gsize rg_document_count(const json_t *list);
@@ -51,15 +50,19 @@ gboolean rg_document_check_object(RgExchange *exchange, json_t *value, const cha
 /* A string, number or boolean as text, or the text of an element. Unset for null or NULL. */
 RgSlice rg_document_text(RgExchange *exchange, json_t *value, const char *what);
 
-/* The same for a byte string, decoded from base64. The result lives as long as the exchange. */
+/* The same for a byte string, decoded from base64 or a JSON array of bytes. The result lives as long as the exchange.
+ */
 RgSlice rg_document_bytes(RgExchange *exchange, json_t *value, const char *what);
 
-/* These read a field of @object. */
+/* These read a field of @object. As in HBase, a JSON number loses its fraction, and a flag may be 0 or 1. */
 RgSlice rg_document_text_at(RgExchange *exchange, json_t *object, const char *field);
 RgSlice rg_document_bytes_at(RgExchange *exchange, json_t *object, const char *field);
 gint64 rg_document_number_at(RgExchange *exchange, json_t *object, const char *field, gint64 min, gint64 max,
                              gint64 fallback);
 gboolean rg_document_flag_at(RgExchange *exchange, json_t *object, const char *field, gboolean fallback);
+
+/* Fails if @n_settings is over the limit. */
+gboolean rg_document_check_settings(RgExchange *exchange, gsize n_settings);
 
 /* Makes each field of @object a setting, except those in @skipped, which is NULL or ends in NULL. */
 void rg_document_read_settings(RgExchange *exchange, json_t *object, const char *const *skipped, RgSettings *settings);

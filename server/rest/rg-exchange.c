@@ -1,5 +1,12 @@
 #include "server/rest/rg-exchange.h"
 
+#include <malloc.h>
+
+enum {
+  CHARGE_STEP_BYTES = 64 * 1024, /* less than one step is free, so a small request never touches the budget */
+  TRIM_BYTES = 4 * 1024 * 1024,
+};
+
 G_DEFINE_QUARK(rg - http - error - quark, rg_http_error)
 
 gboolean rg_exchange_fail(RgExchange *self, guint status, const char *format, ...) {
@@ -37,6 +44,38 @@ void rg_exchange_created(RgExchange *self, const char *suffix) {
   g_autofree char *url = rg_exchange_url(self, suffix);
   self->reply->status = 201;
   rg_http_reply_add_header(self->reply, "Location", url);
+}
+
+static gsize bytes_to_charge(const RgExchange *self) {
+  gsize bytes = self->arena.bytes_taken + self->parser_bytes + self->batch_bytes;
+  bytes += self->inflated != NULL ? self->inflated->len : 0;
+  return bytes - bytes % CHARGE_STEP_BYTES;
+}
+
+gboolean rg_exchange_charge(RgExchange *self) {
+  gsize bytes = bytes_to_charge(self);
+  if (bytes > self->charged_bytes && rg_exchange_ok(self) && rg_call_charge(self->call, bytes, &self->error))
+    self->charged_bytes = bytes;
+  return rg_exchange_ok(self);
+}
+
+void rg_exchange_end_parsing(RgExchange *self) {
+  if (self->inflated != NULL)
+    g_string_free(g_steal_pointer(&self->inflated), TRUE);
+  self->parser_bytes = 0;
+  gsize bytes = bytes_to_charge(self);
+  if (self->charged_bytes >= bytes + TRIM_BYTES) /* or each thread's malloc arena would retain the freed memory */
+    malloc_trim(0);
+  self->charged_bytes = MIN(self->charged_bytes, bytes);
+  rg_call_lower_charge(self->call, bytes);
+}
+
+void rg_exchange_clear(RgExchange *self) {
+  gboolean was_large = self->charged_bytes >= TRIM_BYTES;
+  rg_arena_clear(&self->arena);
+  g_clear_error(&self->error);
+  if (was_large)
+    malloc_trim(0);
 }
 
 void rg_exchange_send(RgExchange *self, RgSlice bytes) {

@@ -24,7 +24,6 @@ typedef struct {
   RgHttpHandler handler;
   RgLeases *leases;
   gint64 started_ms;
-  RgLock large_body_lock;  /* a parsed body takes many times its size, so large ones are handled one at a time */
   RgLock compressors_lock; /* no other lock is taken while this one is held */
   GQueue idle_compressors; /* of GConverter, under @compressors_lock */
 } RgRest;
@@ -39,11 +38,13 @@ typedef struct {
   RgBodyFormat body_format;
   RgBodyFormat reply_format;
   gboolean base64_keys;
-  gboolean holds_large_body_lock;
-  gboolean built_large_tree;
-  GString *inflated;
+  gboolean in_filter; /* the document being read is the JSON filter of a scanner */
   RgArena arena;
-  GError *error; /* in RG_ERROR, or in RG_HTTP_ERROR with the status as its code */
+  GString *inflated;   /* nullable */
+  gsize parser_bytes;  /* an estimate of what the parser and its tree take */
+  gsize batch_bytes;   /* of the mutations read so far */
+  gsize charged_bytes; /* to the memory budget, for the four above */
+  GError *error;       /* in RG_ERROR, or in RG_HTTP_ERROR with the status as its code */
 } RgExchange;
 
 #define RG_HTTP_ERROR (rg_http_error_quark())
@@ -66,6 +67,15 @@ char *rg_exchange_url(const RgExchange *self, const char *suffix);
 
 /* Answers 201, with rg_exchange_url() as the Location. */
 void rg_exchange_created(RgExchange *self, const char *suffix);
+
+/* Charges the memory budget for what the body has become so far. Call it as that grows; it may wait, or fail. */
+gboolean rg_exchange_charge(RgExchange *self);
+
+/* Call it once the parser and its tree have been freed. It frees the inflated body, and lowers the charge. */
+void rg_exchange_end_parsing(RgExchange *self);
+
+/* Frees what is left after rg_exchange_end_parsing(). */
+void rg_exchange_clear(RgExchange *self);
 
 /* Appends to the reply, if the budget allows. */
 void rg_exchange_send(RgExchange *self, RgSlice bytes);
@@ -97,13 +107,17 @@ void rg_exchange_gzip_reply(RgExchange *self);
 /* Undoes percent-encoding, with + for a space. A % that starts no escape stands for itself. */
 RgSlice rg_exchange_unescape(RgExchange *self, RgSlice text);
 
-/* Decodes standard or URL-safe base64, with or without padding. */
+/* These decode base64. For the second, padding is optional. */
 RgSlice rg_exchange_base64(RgExchange *self, RgSlice text, const char *what);
+RgSlice rg_exchange_unpadded_base64(RgExchange *self, RgSlice text, const char *what);
 
 gboolean rg_exchange_asks_for_base64_keys(RgExchange *self);
 
 /* A row key or column from the URL: unescaped, and with @base64_keys decoded. */
 RgSlice rg_exchange_key(RgExchange *self, RgSlice text);
+
+/* The same for a column. One with a colon is not in base64, whatever the keys are. */
+RgColumn rg_exchange_column(RgExchange *self, RgSlice text);
 
 gint64 rg_exchange_number(RgExchange *self, RgSlice text, const char *what, gint64 min, gint64 max);
 gboolean rg_exchange_flag(RgExchange *self, RgSlice text, const char *what);
@@ -117,7 +131,7 @@ RgSlice rg_exchange_parameter(const RgExchange *self, const char *name);
 gint64 rg_exchange_number_parameter(RgExchange *self, const char *name, gint64 min, gint64 max, gint64 fallback);
 gboolean rg_exchange_flag_parameter(RgExchange *self, const char *name);
 
-/* Sets the columns of @query from a list with commas, unless that is empty. */
+/* Adds the columns of a list with commas to those of @query. */
 void rg_exchange_columns(RgExchange *self, RgSlice list, RgQuery *query);
 
 /* Sets the time range of @query from `end` or `start,end`, unless @text is empty. */

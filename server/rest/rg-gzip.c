@@ -2,22 +2,15 @@
 #include "base/rg-convert.h"
 #include "server/rest/rg-exchange.h"
 
-enum { LARGE_BODY_BYTES = 1024 * 1024, STEP_BYTES = 64 * 1024, MAX_IDLE_COMPRESSORS = 8 };
-
-/* The lock is held until the request ends. */
-static void lock_for_large_body(RgExchange *self) {
-  if (!self->holds_large_body_lock)
-    rg_lock(&self->rest->large_body_lock);
-  self->holds_large_body_lock = TRUE;
-}
+enum { STEP_BYTES = 64 * 1024, MAX_IDLE_COMPRESSORS = 8 };
 
 static void inflate_body(RgExchange *self, RgSlice body, GString *out) {
   g_autoptr(GConverter) decompressor = rg_gzip_decompressor_new();
-  RgConvertResult result = rg_convert(decompressor, &body, G_CONVERTER_INPUT_AT_END, out, LARGE_BODY_BYTES);
-  if (result == RG_CONVERT_OVER_LIMIT) {
-    lock_for_large_body(self);
-    result = rg_convert(decompressor, &body, G_CONVERTER_INPUT_AT_END, out, RG_MAX_REQUEST_BYTES);
-  }
+  RgConvertResult result;
+  do {
+    result = rg_convert(decompressor, &body, G_CONVERTER_INPUT_AT_END, out,
+                        MIN(out->len + STEP_BYTES, (gsize)RG_MAX_REQUEST_BYTES));
+  } while (rg_exchange_charge(self) && result == RG_CONVERT_OVER_LIMIT && out->len <= RG_MAX_REQUEST_BYTES);
   if (result == RG_CONVERT_OVER_LIMIT)
     rg_exchange_fail(self, 413, "The body inflates to more than the limit of %d MiB", RG_MAX_REQUEST_BYTES >> 20);
   else if (result != RG_CONVERT_FINISHED || body.len > 0)
@@ -28,8 +21,6 @@ static void inflate_body(RgExchange *self, RgSlice body, GString *out) {
 RgSlice rg_exchange_body(RgExchange *self) {
   RgSlice body = self->request->body.len > 0 ? self->request->body : rg_slice_of_text("");
   RgSlice coding = rg_http_request_header(self->request, "Content-Encoding");
-  if (body.len > LARGE_BODY_BYTES)
-    lock_for_large_body(self);
   if (body.len == 0 || coding.len == 0 || rg_http_text_is(coding, "identity"))
     return body;
   if (!rg_http_text_is(coding, "gzip")) {

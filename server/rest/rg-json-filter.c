@@ -86,7 +86,7 @@ static void read_row_range(RgExchange *self, json_t *value, void *item) {
   rg_document_check_object(self, value, "A range", fields);
   *(RgFilterRange *)item =
       (RgFilterRange){rg_document_bytes_at(self, value, "startRow"), rg_document_bytes_at(self, value, "stopRow"),
-                      rg_document_flag_at(self, value, "startRowInclusive", FALSE),
+                      rg_document_flag_at(self, value, "startRowInclusive", TRUE),
                       rg_document_flag_at(self, value, "stopRowInclusive", FALSE)};
 }
 
@@ -234,7 +234,9 @@ RgFilter *rg_json_filter_parse(RgExchange *exchange, RgSlice text) {
     return NULL;
   RgBodyFormat body_format = exchange->body_format;
   exchange->body_format = RG_JSON;
+  exchange->in_filter = TRUE;
   RgFilter *filter = read_filter(&(Reader){.exchange = exchange}, object);
+  exchange->in_filter = FALSE;
   exchange->body_format = body_format;
   g_prefix_error(&exchange->error, "In the scanner's filter: ");
   return filter;

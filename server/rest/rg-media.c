@@ -3,19 +3,18 @@
 
 typedef struct {
   const char *name;
-  const char *content_type;
   RgBodyFormat format;
 } Media;
 
 /* The usual name of a format comes first. */
 static const Media all_media[] = {
-    {"application/json", "application/json", RG_JSON},
-    {"text/xml", "text/xml", RG_XML},
-    {"application/xml", "application/xml", RG_XML},
-    {"application/x-protobuf", "application/x-protobuf", RG_PROTOBUF},
-    {"application/protobuf", "application/protobuf", RG_PROTOBUF},
-    {"application/octet-stream", "application/octet-stream", RG_RAW},
-    {"text/plain", "text/plain; charset=utf-8", RG_TEXT},
+    {"application/json", RG_JSON},
+    {"text/xml", RG_XML},
+    {"application/xml", RG_XML},
+    {"application/x-protobuf", RG_PROTOBUF},
+    {"application/protobuf", RG_PROTOBUF},
+    {"application/octet-stream", RG_RAW},
+    {"text/plain", RG_TEXT},
 };
 
 /* Returns the quality value (q=) in @parameters, in thousandths. */
@@ -84,7 +83,7 @@ gboolean rg_exchange_choose_reply(RgExchange *self, const char *formats) {
       if (score > best_score) {
         best_score = score;
         self->reply_format = media->format;
-        self->reply->content_type = media->content_type;
+        self->reply->content_type = media->name;
       }
     }
   }

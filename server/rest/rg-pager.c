@@ -150,10 +150,43 @@ static gboolean page_send(Page *self, Cursor *cursor, RgExchange *exchange) {
   return has_cells;
 }
 
+/* ---- Raw values ---- */
+
+static void add_base64_header(RgExchange *exchange, const char *name, RgSlice bytes) {
+  g_autofree char *base64 = g_base64_encode(bytes.data, bytes.len);
+  rg_http_reply_add_header(exchange->reply, name, base64);
+}
+
+/* Returns: whether there was a cell. */
+static gboolean send_next_value(RgExchange *exchange, Cursor *cursor) {
+  gint64 next_check_us = 0;
+  do {
+    if (!cursor_refill(cursor, exchange->call, 1, &exchange->error) || cursor_has_ended(cursor))
+      return FALSE;
+  } while (rg_row_buffer_is_empty(&cursor->rows) &&
+           rg_call_check_abandoned(exchange->call, &next_check_us, &exchange->error));
+  if (!rg_exchange_ok(exchange))
+    return FALSE;
+  RgRow row = rg_row_buffer_peek(&cursor->rows, 1);
+  if (!rg_exchange_send_value(exchange, row.cells, &exchange->error))
+    return FALSE;
+  add_base64_header(exchange, "X-Row", row.key);
+  add_base64_header(exchange, "X-Column", rg_cell_column(row.cells, &exchange->arena));
+  rg_row_buffer_consume(&cursor->rows, 1);
+  return TRUE;
+}
+
+/* ---- Stateless scans ---- */
+
 gboolean rg_pager_send_scan(RgExchange *exchange, const RgScan *scan, guint64 max_rows, gboolean framed) {
   Cursor *cursor = cursor_new(exchange, scan);
   if (cursor == NULL)
     return FALSE;
+  if (exchange->reply_format == RG_RAW) {
+    gboolean found = max_rows > 0 && send_next_value(exchange, cursor);
+    rg_lease_free(&cursor->lease);
+    return found;
+  }
   Page *page = page_new(exchange, (RgPageSize){G_MAXUINT64, max_rows});
   page->own_cursor = cursor;
   page->writer.framed = framed;
@@ -182,30 +215,6 @@ static Cursor *take_cursor(RgExchange *exchange, gint32 id) {
   return NULL;
 }
 
-static void add_base64_header(RgExchange *exchange, const char *name, RgSlice bytes) {
-  g_autofree char *base64 = g_base64_encode(bytes.data, bytes.len);
-  rg_http_reply_add_header(exchange->reply, name, base64);
-}
-
-/* Returns: whether there was a cell. */
-static gboolean send_next_value(RgExchange *exchange, Cursor *cursor) {
-  gint64 next_check_us = 0;
-  do {
-    if (!cursor_refill(cursor, exchange->call, 1, &exchange->error) || cursor_has_ended(cursor))
-      return FALSE;
-  } while (rg_row_buffer_is_empty(&cursor->rows) &&
-           rg_call_check_abandoned(exchange->call, &next_check_us, &exchange->error));
-  if (!rg_exchange_ok(exchange))
-    return FALSE;
-  RgRow row = rg_row_buffer_peek(&cursor->rows, 1);
-  if (!rg_exchange_send_value(exchange, row.cells, &exchange->error))
-    return FALSE;
-  add_base64_header(exchange, "X-Row", row.key);
-  add_base64_header(exchange, "X-Column", rg_cell_column(row.cells, &exchange->arena));
-  rg_row_buffer_consume(&cursor->rows, 1);
-  return TRUE;
-}
-
 /* Returns: whether there was a cell. */
 static gboolean send_next_cells(RgExchange *exchange, Cursor *cursor, gint32 id, RgPageSize size) {
   Page *page = page_new(exchange, (RgPageSize){size.max_cells ? size.max_cells : cursor->batch, size.max_rows});
@@ -226,6 +235,11 @@ void rg_pager_send_page(RgExchange *exchange, gint32 id, RgPageSize size) {
     has_cells = send_next_value(exchange, cursor);
   else
     has_cells = send_next_cells(exchange, cursor, id, size);
+  if (g_error_matches(exchange->error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED)) {
+    g_clear_error(&exchange->error);
+    rg_exchange_fail(exchange, 410, "The scanner is gone, as the table %s has been disabled", cursor->table);
+    rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id);
+  }
   rg_lease_release(&cursor->lease);
   if (!has_cells) {
     exchange->reply->status = 204;

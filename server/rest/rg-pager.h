@@ -11,7 +11,7 @@ typedef struct {
 } RgPageSize;
 
 /* Answers with up to @max_rows rows, or pieces of rows, of @scan. With @framed, protobuf comes as a series of
- * CellSets. Returns: whether there was any cell. */
+ * CellSets. A raw reply is the first value. Returns: whether there was any cell. */
 gboolean rg_pager_send_scan(RgExchange *exchange, const RgScan *scan, guint64 max_rows, gboolean framed);
 
 /* Opens a scanner that gives @batch cells at a time. Returns: its id, or -1. */

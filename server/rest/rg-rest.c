@@ -1,7 +1,6 @@
 /* Routes each REST request to its handler, and maps errors to HTTP statuses. */
 #include <glib-object.h>
 #include <libxml/parser.h>
-#include <malloc.h>
 
 #include "server/rest/rg-routes.h"
 
@@ -9,7 +8,8 @@
 #define WRITE "PUT POST"
 
 /* A literal segment is compared before percent-decoding, so %73chema names a row, not the schema. A pattern in
- * braces matches any non-empty segment, except that {prefix} must end in a star. "..." matches the rest of the path. */
+ * braces matches any non-empty segment, except that {prefix} must end in a star, and {range} must have a comma.
+ * "..." matches the rest of the path. */
 typedef struct {
   const char *methods;
   const char *path[RG_MAX_PATH_SEGMENTS];
@@ -39,8 +39,11 @@ static const Route routes[] = {
     {READ, {"{table}", "scanner", "{id}"}, "readScanner", rg_route_read_scanner},
     {"DELETE", {"{table}", "scanner", "{id}"}, "closeScanner", rg_route_close_scanner},
     {READ, {"{table}", "multiget", "..."}, "multiget", rg_route_multiget},
-    {READ, {"{table}", "{prefix}", "..."}, "scan", rg_route_scan},
+    {READ, {"{table}", "{prefix}", "..."}, "scan", rg_route_scan_prefix},
     {WRITE, {"{table}", "{prefix}", "..."}, "put", rg_route_put_rows},
+    {READ, {"{table}", "{range}", "..."}, "scan", rg_route_scan_range},
+    {WRITE, {"{table}", "{range}", "..."}, "put", rg_route_put_rows},
+    {"DELETE", {"{table}", "{range}", "..."}, "delete", rg_route_delete_row},
     {READ, {"{table}", "{row}", "..."}, "get", rg_route_get_row},
     {WRITE, {"{table}", "{row}", "..."}, "put", rg_route_put_rows},
     {"DELETE", {"{table}", "{row}", "..."}, "delete", rg_route_delete_row},
@@ -51,7 +54,11 @@ static gboolean segment_matches(RgSlice segment, const char *pattern) {
     return segment.len == 0;
   if (pattern[0] != '{')
     return rg_slice_is(segment, pattern);
-  return segment.len > 0 && (segment.data[segment.len - 1] == '*' || !g_str_equal(pattern, "{prefix}"));
+  if (segment.len == 0)
+    return FALSE;
+  if (g_str_equal(pattern, "{range}"))
+    return memchr(segment.data, ',', segment.len) != NULL;
+  return segment.data[segment.len - 1] == '*' || !g_str_equal(pattern, "{prefix}");
 }
 
 static gboolean path_matches(const RgExchange *self, const Route *route) {
@@ -136,7 +143,7 @@ static guint status_of(const GError *error) {
     case RG_ERROR_CONSTRAINT:
       return 409;
     case RG_ERROR_DAMAGED:
-    case RG_ERROR_OUTCOME_UNKNOWN:
+    case RG_ERROR_OUTCOME_UNKNOWN: /* 503 would invite a retry, and 4xx would claim that nothing was written */
     case RG_ERROR_IO:
       return 500;
     case RG_ERROR_BUSY:
@@ -157,17 +164,6 @@ static void finish_reply(RgExchange *self) {
     rg_exchange_gzip_reply(self);
 }
 
-static void clear_exchange(RgExchange *self) {
-  if (self->inflated != NULL)
-    g_string_free(self->inflated, TRUE);
-  rg_arena_clear(&self->arena);
-  g_clear_error(&self->error);
-  if (self->built_large_tree) /* or each thread's malloc arena would retain the freed nodes */
-    malloc_trim(0);
-  if (self->holds_large_body_lock)
-    rg_unlock(&self->rest->large_body_lock);
-}
-
 static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest *request, RgHttpReply *reply) {
   RgExchange self = {.rest = (RgRest *)handler, .call = call, .request = request, .reply = reply};
   const Route *route = rg_call_check_login(call, &self.error) && split_path(&self) ? find_route(&self) : NULL;
@@ -178,10 +174,11 @@ static gboolean handle(RgHttpHandler *handler, RgCall *call, const RgHttpRequest
   }
   if (route != NULL && rg_exchange_ok(&self))
     route->handle(&self);
+  rg_exchange_end_parsing(&self);
   finish_reply(&self);
   /* A missing row is an answer, not a failure. */
   rg_call_end(call, !rg_exchange_ok(&self) && !g_error_matches(self.error, RG_HTTP_ERROR, 404));
-  clear_exchange(&self);
+  rg_exchange_clear(&self);
   return TRUE;
 }
 

@@ -4,6 +4,7 @@
 #include "server/rest/rest.pb-c.h"
 #include "server/rest/rg-document.h"
 #include "server/rest/rg-routes.h"
+#include "store/hbase-wire/rg-meta-view.h"
 
 #define REST_VERSION "0.0.3"
 #define HBASE_VERSION "2.6.1"
@@ -66,6 +67,12 @@ static void add_region(const RgExchange *self, const RgRegionInfo *region, guint
   load->requests += (json_int_t)(region->rows_read + region->rows_written);
 }
 
+/* Tools that check a cluster's health look for this region, which HBase's RPC serves. */
+static void add_meta_region(const RgExchange *self, Load *load) {
+  g_autoptr(GBytes) name = g_bytes_new_static(RG_META_REGION, strlen(RG_META_REGION));
+  add_region(self, &(RgRegionInfo){.name = name}, 1, load);
+}
+
 static void add_tables(const RgExchange *self, const GPtrArray *tables, Load *load) {
   for (guint i = 0; i < tables->len; i++) {
     const RgSchema *schema = tables->pdata[i];
@@ -91,7 +98,7 @@ static void describe_load(json_t *object, int indent, GString *text) {
 }
 
 static void send_status(RgExchange *self, json_t *node, const Load *load) {
-  static const RgDocumentType type = {"ClusterStatus", &rest__cluster_status__descriptor};
+  static const RgDocumentType type = {"ClusterStatus", &rest__storage_cluster_status__descriptor};
   gsize n_regions = json_array_size(load->regions);
   if (self->reply_format == RG_TEXT) {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -117,6 +124,7 @@ void rg_route_cluster_status(RgExchange *self) {
     return;
   Load load = {json_array(), 0};
   add_tables(self, tables, &load);
+  add_meta_region(self, &load);
   g_autofree char *location = rg_address_show(self->call->local);
   g_autoptr(json_t) node = json_pack("{ss}", "name", location);
   set_number(node, "startCode", (guint64)self->rest->started_ms);

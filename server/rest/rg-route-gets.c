@@ -49,9 +49,8 @@ void rg_route_get_row(RgExchange *self) {
   self->call->row = get.row;
   const RgQuery *query = &get.query;
   gboolean one_value = query->n_columns == 1 && rg_slice_is_set(query->columns->qualifier) && query->max_versions == 1;
-  if (rg_exchange_choose_reply(self, one_value ? "r" RG_CELL_FORMATS : RG_CELL_FORMATS "r") &&
-      self->reply_format == RG_RAW && query->n_columns != 1)
-    rg_exchange_fail(self, 400, "A reply in application/octet-stream is one value, so the path must name one column");
+  if (rg_exchange_choose_reply(self, one_value ? "r" RG_CELL_FORMATS : RG_CELL_FORMATS "r"))
+    rg_exchange_check_raw_reply(self, query);
   answer(self, &get, 1);
 }
 
@@ -70,11 +69,17 @@ void rg_route_multiget(RgExchange *self) {
   g_autoptr(GArray) gets = g_array_new(FALSE, FALSE, sizeof(RgGet));
   RgSlice parameters = self->request->query;
   for (RgSlice text; rg_slice_is_set(text = rg_query_string_next(&parameters, "row"));) {
+    /* Each row that names columns gets its own copy of the path's. */
+    if (self->arena.bytes_taken > RG_MAX_REQUEST_BYTES)
+      rg_exchange_fail(self, 413, "The rows' lists of columns take more than the limit of %d MiB",
+                       RG_MAX_REQUEST_BYTES >> 20);
+    if (!rg_exchange_charge(self))
+      return;
     RgGet get = read_row_parameter(self, text, query);
     g_array_append_val(gets, get);
   }
   if (gets->len == 0)
-    rg_exchange_fail(self, 400, "Name the rows to get, as in multiget?row=a&row=b");
+    rg_exchange_fail(self, 404, "Not found: name the rows to get, as in multiget?row=a&row=b");
   rg_exchange_choose_reply(self, "xjp");
   answer(self, (const RgGet *)gets->data, gets->len);
 }

@@ -8,22 +8,21 @@ static const RgDocumentType properties_type = {"NamespaceProperties", &rest__nam
 /* ---- Lists ---- */
 
 /* Takes ownership of @names. In JSON and XML each name is an @item: a string, or with @as_objects {"name": ...}. */
-static void send_names(RgExchange *self, json_t *names, const char *xml_root, const char *item, gboolean as_objects) {
-  gboolean is_protobuf = self->reply_format == RG_PROTOBUF;
+static void send_names(RgExchange *self, json_t *names, const RgDocumentType *type, const char *item,
+                       gboolean as_objects) {
   for (gsize i = 0; i < json_array_size(names); i++) {
     json_t *name = json_array_get(names, i);
     if (self->reply_format == RG_TEXT) {
       rg_exchange_send(self, rg_slice_of_json(name));
       rg_exchange_send(self, rg_slice_of_text("\n"));
-    } else if (as_objects && !is_protobuf) {
+    } else if (as_objects && self->reply_format != RG_PROTOBUF) {
       json_array_set_new(names, i, json_pack("{sO}", "name", name));
     }
   }
   if (self->reply_format == RG_TEXT)
     json_decref(names);
   else
-    rg_document_send(self, &(RgDocumentType){xml_root, &rest__names__descriptor},
-                     json_pack("{so}", is_protobuf ? "name" : item, names));
+    rg_document_send(self, type, json_pack("{so}", item, names));
 }
 
 /* Lists all tables or, if @space is set, only its tables, without the namespace prefix. */
@@ -41,7 +40,7 @@ static void list_tables(RgExchange *self, const RgNamespace *space) {
     else if (rg_slice_is(rg_table_name_namespace(name), space->name))
       json_array_append_new(names, rg_document_new_text(self, rg_table_name_qualifier(name)));
   }
-  send_names(self, names, "TableList", "table", TRUE);
+  send_names(self, names, &(RgDocumentType){"TableList", &rest__table_list__descriptor}, "table", TRUE);
 }
 
 void rg_route_list_tables(RgExchange *self) {
@@ -67,7 +66,7 @@ void rg_route_list_namespaces(RgExchange *self) {
   json_t *names = json_array();
   for (guint i = 0; i < spaces->len; i++)
     json_array_append_new(names, rg_document_new_text(self, rg_slice_of_text(((RgNamespace *)spaces->pdata[i])->name)));
-  send_names(self, names, "Namespaces", "Namespace", FALSE);
+  send_names(self, names, &(RgDocumentType){"Namespaces", &rest__namespaces__descriptor}, "Namespace", FALSE);
 }
 
 /* ---- One namespace. XML has its properties as <entry><key/><value/></entry>. ---- */
@@ -102,7 +101,8 @@ void rg_route_get_namespace(RgExchange *self) {
 }
 
 static void read_entries(RgExchange *self, json_t *entries, RgSettings *settings) {
-  for (gsize i = 0; i < rg_document_count(entries); i++) {
+  rg_document_check_settings(self, rg_document_count(entries));
+  for (gsize i = 0; i < rg_document_count(entries) && rg_exchange_ok(self); i++) {
     RgSlice key = rg_document_text_at(self, rg_document_item(entries, i), "key");
     RgSlice value = rg_document_text_at(self, rg_document_item(entries, i), "value");
     if (key.len == 0 || !rg_slice_is_set(value))
@@ -138,7 +138,7 @@ void rg_route_replace_namespace(RgExchange *self) {
   g_autoptr(RgNamespace) space = read_namespace(self);
   if (space != NULL && rg_store_replace_namespace(self->call->store, space, &self->error)) {
     g_autofree char *url = rg_exchange_url(self, "");
-    self->reply->content_type = "text/plain; charset=utf-8";
+    self->reply->content_type = "text/plain";
     rg_exchange_send(self, rg_slice_of_text(url));
   } else if (space != NULL && g_error_matches(self->error, RG_ERROR, RG_ERROR_NAMESPACE_NOT_FOUND)) {
     g_clear_error(&self->error);

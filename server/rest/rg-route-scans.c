@@ -1,21 +1,20 @@
 /* The routes for stateless scans and for scanners. */
 #include "server/rest/rest.pb-c.h"
+#include "server/rest/rg-cell-writer.h"
 #include "server/rest/rg-document.h"
 #include "server/rest/rg-pager.h"
 #include "server/rest/rg-routes.h"
 #include "store/filter/rg-filter.h"
 
-/* ---- GET /table/prefix* ---- */
+/* ---- GET /table/prefix* and /table/start,end ---- */
 
 static void read_column_parameters(RgExchange *self, RgQuery *query) {
   RgSlice parameters = self->request->query;
   RgColumn *columns = rg_arena_new(&self->arena, RgColumn, parameters.len / strlen("column="));
   guint n_columns = 0;
   for (RgSlice text; rg_slice_is_set(text = rg_query_string_next(&parameters, "column"));) {
-    /* A colon shows that this column is not in base64, whatever the keys are. */
-    RgColumn plain = rg_column_parse(rg_exchange_unescape(self, text));
     if (text.len > 0)
-      columns[n_columns++] = rg_slice_is_set(plain.qualifier) ? plain : rg_column_parse(rg_exchange_key(self, text));
+      columns[n_columns++] = rg_exchange_column(self, text);
   }
   query->columns = columns;
   query->n_columns = n_columns;
@@ -31,26 +30,43 @@ static void read_query_parameters(RgExchange *self, RgQuery *query) {
   query->max_versions = (gint32)rg_exchange_number_parameter(self, "maxversions", 1, G_MAXINT32, versions);
 }
 
-void rg_route_scan(RgExchange *self) {
-  g_autoptr(RgFilter) filter = rg_exchange_filter_parameter(self);
+static RgScan read_scan(RgExchange *self, RgFilter *filter, RgSlice start, RgSlice end) {
   RgScan scan = rg_scan_default();
   scan.query.filter = filter;
   read_query_parameters(self, &scan.query);
   scan.reversed = rg_exchange_flag_parameter(self, "reversed");
-  guint64 limit = (guint64)rg_exchange_number_parameter(self, "limit", 0, G_MAXINT64, G_MAXINT64);
   gint64 batch = rg_exchange_number_parameter(self, "batchsize", -1, G_MAXINT32, 0);
   scan.batch = (guint)MAX(batch, 0);
-  rg_scan_set_bounds(&scan, rg_exchange_key(self, rg_exchange_parameter(self, "startrow")),
-                     rg_exchange_key(self, rg_exchange_parameter(self, "endrow")));
+  rg_scan_set_bounds(&scan, rg_exchange_key(self, start), rg_exchange_key(self, end));
+  return scan;
+}
+
+/* With @like_get, the answer is one CellSet, or the first value raw, or 404. */
+static void send_scan(RgExchange *self, const RgScan *scan, gboolean like_get) {
+  guint64 limit = (guint64)rg_exchange_number_parameter(self, "limit", 0, G_MAXINT64, G_MAXINT64);
+  if (!rg_exchange_choose_reply(self, like_get ? RG_CELL_FORMATS "r" : RG_CELL_FORMATS) ||
+      !rg_exchange_check_raw_reply(self, &scan->query))
+    return;
+  if (!rg_pager_send_scan(self, scan, limit, !like_get) && like_get)
+    rg_exchange_fail(self, 404, "Not found: no row in '%s' has such cells", rg_exchange_show(self, self->path[1]));
+}
+
+void rg_route_scan_prefix(RgExchange *self) {
+  g_autoptr(RgFilter) filter = rg_exchange_filter_parameter(self);
+  RgScan scan = read_scan(self, filter, rg_exchange_parameter(self, "startrow"), rg_exchange_parameter(self, "endrow"));
   RgSlice prefix = rg_exchange_key(self, rg_slice(self->path[1].data, self->path[1].len - 1));
   rg_scan_narrow_to_prefix(&scan, prefix, &self->arena);
-  if (!rg_exchange_choose_reply(self, RG_CELL_FORMATS))
-    return;
+  send_scan(self, &scan, self->path[2].len > 0 || self->path[3].len > 0);
+}
 
-  /* With columns or a time in its path, a scan answers as a get does. */
-  gboolean like_get = self->path[2].len > 0 || self->path[3].len > 0;
-  if (!rg_pager_send_scan(self, &scan, limit, !like_get) && like_get)
-    rg_exchange_fail(self, 404, "Not found: no row with this prefix has such cells");
+void rg_route_scan_range(RgExchange *self) {
+  if (rg_exchange_parameter(self, "startrow").len > 0 || rg_exchange_parameter(self, "endrow").len > 0)
+    rg_exchange_fail(self, 400, "The path names a range of rows, so startrow and endrow cannot");
+  g_autoptr(RgFilter) filter = rg_exchange_filter_parameter(self);
+  RgSlice end = self->path[1];
+  RgSlice start = rg_slice_cut(&end, ',');
+  RgScan scan = read_scan(self, filter, start, end);
+  send_scan(self, &scan, TRUE);
 }
 
 /* ---- Scanners ---- */
@@ -91,6 +107,9 @@ void rg_route_open_scanner(RgExchange *self) {
   RgScan scan = rg_scan_default();
   read_scanner(self, document, &scan);
   gint64 batch = rg_document_number_at(self, document, "batch", -1, G_MAXINT64, 0);
+  /* These two and `labels` cannot change the answer. */
+  rg_document_number_at(self, document, "caching", G_MININT32, G_MAXINT32, 0);
+  rg_document_flag_at(self, document, "cacheBlocks", TRUE);
   RgSlice filter_text = rg_document_text_at(self, document, "filter");
   g_autoptr(RgFilter) filter = filter_text.len > 0 ? rg_json_filter_parse(self, filter_text) : NULL;
   scan.query.filter = filter;

@@ -26,6 +26,13 @@ static RgColumn column_of(const RgCell *cell) {
   return (RgColumn){cell->family, cell->qualifier};
 }
 
+/* The markers of a request all have one time, so none needs to discard another, which would take quadratic time. */
+static void add_delete(RgBatch *batch, RgColumn column, RgCellType type_for_qualifier, gint64 timestamp) {
+  rg_batch_begin_delete(batch);
+  rg_batch_add_delete(batch, rg_slice_is_set(column.qualifier) ? type_for_qualifier : RG_CELL_DELETE_FAMILY, column,
+                      timestamp);
+}
+
 static void require_qualifier(RgExchange *self, const RgCell *cell) {
   if (!rg_slice_is_set(cell->qualifier))
     rg_exchange_refuse(self, "A column", "family:qualifier", cell->family);
@@ -50,7 +57,16 @@ typedef struct {
   RgBatch *batch;
   RgSlice path_key;
   RgQuery path;
+  gsize filled_in_bytes;
 } RowReader;
+
+/* What the path fills in counts as part of the body. Otherwise a small body could repeat a long key a million times. */
+static void count_filled_in(RowReader *reader, gsize bytes) {
+  reader->filled_in_bytes += bytes;
+  if (reader->filled_in_bytes > RG_MAX_REQUEST_BYTES)
+    rg_exchange_fail(reader->exchange, 413, "The keys and columns that the path fills in pass the limit of %d MiB",
+                     RG_MAX_REQUEST_BYTES >> 20);
+}
 
 static void read_cell(RowReader *reader, json_t *item, gsize *n_without_column) {
   static const char *const fields[] = {"column", "timestamp", "$", NULL};
@@ -60,11 +76,15 @@ static void read_cell(RowReader *reader, json_t *item, gsize *n_without_column) 
   RgSlice name = rg_document_bytes_at(self, item, "column");
   RgColumn column =
       rg_slice_is_set(name) ? rg_column_parse(name) : column_from_path(self, &reader->path, (*n_without_column)++);
-  RgSlice time = rg_document_text_at(self, item, "timestamp");
+  if (!rg_slice_is_set(name))
+    count_filled_in(reader, column.family.len + column.qualifier.len);
+  gint64 time = rg_document_number_at(self, item, "timestamp", 0, G_MAXINT64, -1);
   RgSlice value = rg_document_bytes_at(self, item, "$");
-  RgCell cell = put_of(column, read_time(self, time.len > 0 ? time : self->path[3]),
+  RgCell cell = put_of(column, time >= 0 ? time : read_time(self, self->path[3]),
                        rg_slice_is_set(value) ? value : rg_slice_of_text(""));
   rg_batch_add_cell(reader->batch, &cell);
+  self->batch_bytes = reader->batch->n_mutations * sizeof(RgMutation) + reader->batch->n_cells * sizeof(RgCell);
+  rg_exchange_charge(self);
 }
 
 static void read_row(RgItemSink *sink, json_t *row) {
@@ -76,6 +96,8 @@ static void read_row(RgItemSink *sink, json_t *row) {
   RgSlice key = rg_document_bytes_at(self, row, "key");
   if (!rg_slice_is_set(key) && !rg_slice_is_set(reader->path_key))
     reader->path_key = rg_exchange_key(self, self->path[1]);
+  if (!rg_slice_is_set(key))
+    count_filled_in(reader, reader->path_key.len);
   rg_batch_add_row(reader->batch, rg_slice_is_set(key) ? key : reader->path_key);
   json_t *cells = json_object_get(row, "Cell");
   if (rg_document_count(cells) == 0)
@@ -99,6 +121,8 @@ static void read_cell_set(RgExchange *self, RgBatch *batch) {
     rg_exchange_fail(self, 400, "The body must be a CellSet, but has no Row");
   for (gsize i = 0; i < rg_document_count(rows) && rg_exchange_ok(self); i++)
     read_row(&reader.sink, rg_document_item(rows, i));
+  g_clear_pointer(&document, json_decref);
+  rg_exchange_end_parsing(self);
 }
 
 static void put_cell_set(RgExchange *self) {
@@ -137,10 +161,8 @@ static void add_checked_delete(RgExchange *self, const RgCell *cells, guint n_ce
   batch->mutations->condition = condition_of(self, checked);
   if (n_cells == 1)
     rg_batch_add_delete(batch, RG_CELL_DELETE_COLUMN, column_of(checked), RG_NOW);
-  for (const RgCell *cell = cells; cell < checked; cell++) {
-    RgCellType type = rg_slice_is_set(cell->qualifier) ? RG_CELL_DELETE_VERSION : RG_CELL_DELETE_FAMILY;
-    rg_batch_add_delete(batch, type, column_of(cell), RG_NOW);
-  }
+  for (const RgCell *cell = cells; cell < checked; cell++)
+    add_delete(batch, column_of(cell), RG_CELL_DELETE_VERSION, RG_NOW);
 }
 
 static void add_increments(RgExchange *self, const RgCell *cells, guint n_cells, RgBatch *batch) {
@@ -176,6 +198,17 @@ static Operation find_operation(RgExchange *self, RgSlice word) {
   return NULL;
 }
 
+/* The write has been applied, so a failure here must not look like one that the client may repeat. */
+static void send_new_cells(RgExchange *self, const RgRow *row) {
+  RgCellWriter writer = {.format = self->reply_format};
+  g_autoptr(GError) error = NULL;
+  if (rg_cell_writer_add(&writer, self->call, row, &error))
+    rg_cell_writer_finish(&writer, self->call);
+  else
+    rg_exchange_fail(self, 500,
+                     "The write was applied, so do not repeat it, but there is no memory to return its cells");
+}
+
 static void operate(RgExchange *self, Operation add) {
   gboolean returns_row = (add == add_increments || add == add_appends) && rg_exchange_flag_parameter(self, "rr") &&
                          rg_exchange_choose_reply(self, RG_CELL_FORMATS);
@@ -192,9 +225,8 @@ static void operate(RgExchange *self, Operation add) {
     return;
   if (!batch.mutations->applied)
     self->reply->status = 304;
-  RgCellWriter writer = {.format = self->reply_format};
-  if (returns_row && rg_cell_writer_add(&writer, self->call, batch.mutations->result, &self->error))
-    rg_cell_writer_finish(&writer, self->call);
+  if (returns_row)
+    send_new_cells(self, batch.mutations->result);
 }
 
 /* ---- Routes ---- */
@@ -243,10 +275,8 @@ static void delete_cells(RgExchange *self) {
   rg_batch_add_row(&batch, rg_exchange_key(self, self->path[1]));
   if (path.n_columns == 0)
     rg_batch_add_delete(&batch, RG_CELL_DELETE_ROW, (RgColumn){0}, timestamp);
-  for (const RgColumn *column = path.columns; column != NULL && column < path.columns + path.n_columns; column++) {
-    RgCellType type = rg_slice_is_set(column->qualifier) ? RG_CELL_DELETE_COLUMN : RG_CELL_DELETE_FAMILY;
-    rg_batch_add_delete(&batch, type, *column, timestamp);
-  }
+  for (guint i = 0; i < path.n_columns; i++)
+    add_delete(&batch, path.columns[i], RG_CELL_DELETE_COLUMN, timestamp);
   write_batch(self, &batch);
 }
 

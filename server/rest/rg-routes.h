@@ -34,7 +34,8 @@ void rg_route_put_rows(RgExchange *self);
 void rg_route_delete_row(RgExchange *self);
 
 /* rg-route-scans.c */
-void rg_route_scan(RgExchange *self);
+void rg_route_scan_prefix(RgExchange *self);
+void rg_route_scan_range(RgExchange *self);
 void rg_route_open_scanner(RgExchange *self);
 void rg_route_read_scanner(RgExchange *self);
 void rg_route_close_scanner(RgExchange *self);

@@ -24,28 +24,61 @@ RgSlice rg_exchange_unescape(RgExchange *self, RgSlice text) {
   return unescape(self, text, ' ');
 }
 
-RgSlice rg_exchange_base64(RgExchange *self, RgSlice text, const char *what) {
-  RgSlice bytes = rg_base64_decode(text, RG_BASE64_LENIENT, &self->arena);
+static RgSlice decode_base64(RgExchange *self, RgSlice text, RgSlice given, const char *what) {
+  RgSlice bytes = rg_base64_decode(text, &self->arena);
   if (rg_slice_is_set(bytes))
     return bytes;
-  rg_exchange_refuse(self, what, "base64", text);
+  rg_exchange_refuse(self, what, "base64", given);
   return rg_slice_of_text("");
 }
 
+RgSlice rg_exchange_base64(RgExchange *self, RgSlice text, const char *what) {
+  return decode_base64(self, text, text, what);
+}
+
+/* Returns: (transfer none): a copy of @text, padded to a multiple of four. With @is_url, in the standard alphabet. */
+static RgSlice to_standard_base64(RgExchange *self, RgSlice text, gboolean is_url) {
+  gsize len = (text.len + 3) / 4 * 4;
+  guint8 *copy = rg_arena_alloc(&self->arena, len);
+  for (gsize i = 0; i < len; i++) {
+    guint8 byte = i < text.len ? text.data[i] : '=';
+    copy[i] = is_url && byte == '-' ? '+' : is_url && byte == '_' ? '/' : byte;
+  }
+  return rg_slice(copy, len);
+}
+
+RgSlice rg_exchange_unpadded_base64(RgExchange *self, RgSlice text, const char *what) {
+  return decode_base64(self, to_standard_base64(self, text, FALSE), text, what);
+}
+
+/* The two alphabets cannot be confused, so a URL may use either. */
+static RgSlice url_base64(RgExchange *self, RgSlice escaped, const char *what) {
+  RgSlice text = unescape(self, escaped, '+');
+  return decode_base64(self, to_standard_base64(self, text, TRUE), text, what);
+}
+
 gboolean rg_exchange_asks_for_base64_keys(RgExchange *self) {
-  RgSlice encoding = rg_exchange_parameter(self, "e");
+  static const char *const names[] = {"b64", "base64", "b64url", "base64url", "b64basic", "base64basic"};
+  RgSlice encoding = rg_http_request_header(self->request, "Encoding");
   if (encoding.len == 0)
-    encoding = rg_http_request_header(self->request, "Encoding");
+    encoding = rg_exchange_parameter(self, "e");
   if (encoding.len == 0 || rg_http_text_is(encoding, "url"))
     return FALSE;
-  return rg_http_text_is(encoding, "b64") || rg_http_text_is(encoding, "base64") ||
-         rg_exchange_refuse(self, "The encoding of keys", "b64 or base64", encoding);
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    if (rg_http_text_is(encoding, names[i]))
+      return TRUE;
+  }
+  return rg_exchange_refuse(self, "The encoding of keys", "b64 or base64", encoding);
 }
 
 RgSlice rg_exchange_key(RgExchange *self, RgSlice text) {
-  if (!self->base64_keys)
-    return rg_exchange_unescape(self, text);
-  return rg_exchange_base64(self, unescape(self, text, '+'), "With this encoding, each key and column");
+  return self->base64_keys ? url_base64(self, text, "With this encoding, each key and column")
+                           : rg_exchange_unescape(self, text);
+}
+
+RgColumn rg_exchange_column(RgExchange *self, RgSlice text) {
+  RgColumn plain = rg_column_parse(rg_exchange_unescape(self, text));
+  return !self->base64_keys || rg_slice_is_set(plain.qualifier) ? plain : rg_column_parse(rg_exchange_key(self, text));
 }
 
 gint64 rg_exchange_number(RgExchange *self, RgSlice text, const char *what, gint64 min, gint64 max) {
@@ -102,12 +135,14 @@ static int compare_columns(const void *a, const void *b) {
 void rg_exchange_columns(RgExchange *self, RgSlice list, RgQuery *query) {
   if (list.len == 0)
     return;
-  RgColumn *columns = rg_arena_new(&self->arena, RgColumn, list.len / 2 + 1);
+  RgColumn *columns = rg_arena_new(&self->arena, RgColumn, query->n_columns + list.len / 2 + 1);
   guint n_columns = 0;
+  for (; n_columns < query->n_columns; n_columns++)
+    columns[n_columns] = query->columns[n_columns];
   while (list.len > 0) {
     RgSlice text = rg_slice_cut(&list, ',');
     if (text.len > 0)
-      columns[n_columns++] = rg_column_parse(rg_exchange_key(self, text));
+      columns[n_columns++] = rg_exchange_column(self, text);
   }
   /* HBase sorts them, so that both `f,f:q` and `f:q,f` select f:q. */
   qsort(columns, n_columns, sizeof *columns, compare_columns);
@@ -126,7 +161,7 @@ void rg_exchange_time_range(RgExchange *self, RgSlice text, RgQuery *query) {
 
 RgFilter *rg_exchange_filter_parameter(RgExchange *self) {
   RgSlice encoded = rg_exchange_parameter(self, "filter_b64");
-  RgSlice text = encoded.len > 0 ? rg_exchange_base64(self, unescape(self, encoded, '+'), "filter_b64")
+  RgSlice text = encoded.len > 0 ? url_base64(self, encoded, "filter_b64")
                                  : rg_exchange_unescape(self, rg_exchange_parameter(self, "filter"));
   return text.len > 0 && rg_exchange_ok(self) ? rg_filter_parse_text(text, &self->error) : NULL;
 }

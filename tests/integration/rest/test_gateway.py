@@ -92,6 +92,60 @@ def test_plain_curl_gets_an_answer_that_it_can_show(h):
     assert h.request("OPTIONS", f"{table}/schema").headers["Allow"] == "GET, HEAD, PUT, POST, DELETE, OPTIONS"
 
 
+def test_a_range_of_rows_reads_like_a_get(h):
+    table = h.table(*((key, column, key, 5) for key in ("a", "a,b", "b", "c") for column in ("f:q", "g:q")))
+    ranges = {"a,c": "a a,b b", "b,": "b c", ",b": "a a,b", "b,b": "b", "a%2Cb": "a,b", "a%2Cb,c": "a,b b"}
+    for path, rows in ranges.items():
+        assert keys(h.get(f"{table}/{path}/f")) == rows.encode().split(), path
+    assert keys(h.get(f"{table}/Yg,Yw?e=b64")) == [b"b", b"b"]
+    assert h.get(f"{table}/b,z/g:q", BINARY).body == h.get(f"{table}/b*/g:q", BINARY).body == b"b"
+    assert h.get(f"{table}/b,c/f", PROTOBUF).body == h.get(f"{table}/b/f", PROTOBUF).body
+    assert [h.get(f"{table}/{path}").status for path in ("x,z", "a,z/f/5", "a,z/f/6")] == [404, 404, 200]
+    assert h.delete(f"{table}/a,b").status == 200
+    assert keys(h.get(f"{table}/*/f")) == [b"a", b"b", b"c"]
+
+
+def test_the_encoding_of_keys_has_all_of_hbases_names(h):
+    table = h.table((b"\xfb\xff", "f:q", "v"))
+    for path in ("-_8?e=b64url", "-_8=?e=base64url", "%2B%2F8=?e=b64basic", "+%2F8?e=base64basic"):
+        assert keys(h.get(f"{table}/{path}")) == [b"\xfb\xff"]
+    assert keys(h.get(f"{table}/-_8?e=hex", headers={"Encoding": "b64"})) == [b"\xfb\xff"]
+    assert keys(h.get(f"{table}/multiget/f:q?row=-_8&e=b64")) == [b"\xfb\xff"]
+    assert_refused(h.get(f"{table}/-_8==?e=b64"), 400, "must be base64")
+
+
+def test_a_row_of_a_multiget_adds_its_columns_to_the_paths(h):
+    table = h.table(("r", "f:a", "1"), ("r", "f:b", "2"), ("r", "g:c", "3"))
+    assert [value for _, _, value in cells(h.get(f"{table}/multiget/f:a?row=r/g&row=r").body)] == [b"1", b"3", b"1"]
+
+
+def test_a_filters_range_includes_its_start_by_default(h):
+    table = h.table(*((key, "f:q", "v") for key in "abc"))
+    body = scanner_with(type="MultiRowRangeFilter", ranges=[{"startRow": b64("a"), "stopRow": b64("c")}])
+    assert keys(h.get(h.scanner(table, body))) == [b"a", b"b"]
+
+
+def test_a_scanner_is_gone_once_its_table_is_disabled(h, thrift1):
+    table = h.table(("r", "f:q", "v"))
+    scanner = h.scanner(table, {})
+    thrift1.disableTable(table[1:])
+    assert_refused(h.get(scanner), 410, "disabled")
+    assert h.get(scanner).status == 404
+
+
+@pytest.mark.concurrent
+def test_posts_to_a_schema_keep_each_others_changes(h):
+    table = h.table()
+
+    def post(client):
+        for name in (f"{client}{number}" for number in range(8)):
+            assert h.post(f"{table}/schema", {name: "set", "ColumnSchema": [{"name": name}]}).status == 200
+
+    in_parallel(*(lambda client=client: post(client) for client in "wxyz"))
+    schema = json.loads(h.get(f"{table}/schema").body)
+    assert (len(schema["ColumnSchema"]), list(schema.values()).count("set")) == (2 + 32, 32)
+
+
 def test_a_reversed_scan_keeps_to_its_prefix(h):
     table = h.table(*((key, "f:q", "v") for key in ("a", "b", "b1", b"b\xff", "c")))
     assert keys(h.get(f"{table}/b*?reversed=true")) == [b"b\xff", b"b1", b"b"]
@@ -137,7 +191,8 @@ BAD_REQUESTS = [
     ("GET", "r?e=hex", None, None, 400, "b64"),
     ("GET", "*?filter=PrefixFilter(a)", None, None, 400, "position 14"),
     ("GET", "*?column=x", None, None, 404, "x"),
-    ("GET", "multiget", None, None, 400, "row=a"),
+    ("GET", "a,b?endrow=c", None, None, 400, "names a range"),
+    ("GET", "multiget", None, None, 404, "row=a"),
     ("GET", "scanner/none", None, None, 404, "no such scanner"),
     ("DELETE", "r/,", None, None, 400, "columns"),
     ("DELETE", "r/f/1/2", None, None, 400, "more parts"),

@@ -55,7 +55,7 @@ static gboolean read_bytes(JsonlReader *self, const json_t *json, const char *wh
   }
   const json_t *encoded = json_object_get(json, "base64");
   RgSlice text = rg_slice(json_string_value(encoded), json_string_length(encoded));
-  *bytes = rg_slice_is_set(text) ? rg_base64_decode(text, RG_BASE64_STRICT, &self->arena) : text;
+  *bytes = rg_slice_is_set(text) ? rg_base64_decode(text, &self->arena) : text;
   return rg_slice_is_set(*bytes) ||
          refuse(error, "\"%s\" must be a string, or {\"base64\": \"...\"} with valid base64", what);
 }
