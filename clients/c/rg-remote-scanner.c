@@ -178,8 +178,14 @@ static gboolean run_fetch(Scanner *self, RgFetch *fetch, RgSink *sink, GError **
 
 static gboolean fetch_rows(RgScanner *scanner, RgFetch *fetch, RgSink *sink, GError **error) {
   Scanner *self = (Scanner *)scanner;
-  if (self->failure != NULL || !run_fetch(self, fetch, sink, &self->failure))
-    return rg_fail_with(error, g_error_copy(self->failure));
+  if (self->failure != NULL || !run_fetch(self, fetch, sink, &self->failure)) {
+    if (self->n_delivered > 0)
+      return rg_fail_with(error, g_error_copy(self->failure));
+    close_scanner(self); /* nothing was delivered, so the next fetch can start afresh */
+    self->rows_left = 0;
+    self->server_finished = self->finished = FALSE;
+    return rg_fail_with(error, g_steal_pointer(&self->failure));
+  }
   fetch->finished = self->finished;
   if (self->finished)
     close_scanner(self);
