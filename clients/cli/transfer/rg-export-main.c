@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "clients/cli/transfer/formats/rg-key-template.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
 #include "clients/cli/transfer/formats/rg-text-parse.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
@@ -22,7 +23,10 @@ static struct {
   const char *table;
   RgScan scan;
   RgFileFormat format;
-  gboolean raw; /* for CSV and TSV */
+
+  /* For CSV and TSV: */
+  gboolean raw, exact;
+  char **integer_columns;
 } options;
 static RgArena arena;
 static RgEndpoint endpoint;
@@ -36,6 +40,10 @@ static const GOptionEntry entries[] = {
      "FORMAT"},
     {"raw", 0, 0, G_OPTION_ARG_NONE, &options.raw, "In csv and tsv, leave formulas and binary values as they are",
      NULL},
+    {"exact", 0, 0, G_OPTION_ARG_NONE, &options.exact, "Write csv or tsv that imports back exactly, with all versions",
+     NULL},
+    {"int64", 0, 0, RG_OPTION_TEXTS, &options.integer_columns,
+     "In csv and tsv, show this column's 8 bytes as a number; may be repeated", "COLUMN"},
     {"start", 0, 0, RG_OPTION_TEXT, &start, "The first row", "KEY"},
     {"stop", 0, 0, RG_OPTION_TEXT, &stop, "Only rows before this one", "KEY"},
     {"prefix", 0, 0, RG_OPTION_TEXT, &prefix, "Only rows that start so", "KEY"},
@@ -75,7 +83,7 @@ static void read_columns(RgQuery *query) {
 }
 
 static gboolean read_versions(RgQuery *query, GError **error) {
-  gint64 count = versions == NULL && rg_format_is_delimited(options.format) ? 1 : G_MAXINT32;
+  gint64 count = versions == NULL && rg_format_is_delimited(options.format) && !options.exact ? 1 : G_MAXINT32;
   if (versions != NULL && !g_str_equal(versions, "all") &&
       !g_ascii_string_to_signed(versions, 10, 1, G_MAXINT32, &count, NULL))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--versions is a positive number or `all`, not '%s'", versions);
@@ -87,8 +95,11 @@ static gboolean read_options(char **argv, GError **error) {
   options.scan = rg_scan_default();
   RgQuery *query = &options.scan.query;
   if (!rg_transfer_parse_args(&usage, entries, argv, error) ||
-      !rg_format_parse(format ? format : "jsonl", &options.format, error) || !read_bounds(&options.scan, error) ||
-      !read_versions(query, error) ||
+      !rg_format_parse(format          ? format
+                       : options.exact ? "csv"
+                                       : "jsonl",
+                       &options.format, error) ||
+      !read_bounds(&options.scan, error) || !read_versions(query, error) ||
       (min_time && !rg_text_parse_time(rg_slice_of_text(min_time), &query->time.min, error)) ||
       (max_time && !rg_text_parse_time(rg_slice_of_text(max_time), &query->time.max, error)))
     return FALSE;
@@ -96,6 +107,11 @@ static gboolean read_options(char **argv, GError **error) {
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--min-time comes after --max-time");
   if (options.format == RG_FORMAT_HBASE && isatty(STDOUT_FILENO))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--format hbase is binary: send it to a file, with > FILE");
+  if ((options.exact || options.integer_columns) && !rg_format_is_delimited(options.format))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--exact and --int64 are for --format csv or tsv");
+  if (options.exact && (options.raw || options.integer_columns))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "--exact escapes bytes in its own way: leave out --raw and --int64");
   options.table = argv[1];
   read_columns(query);
   query->filter = filter ? rg_filter_parse_text(rg_slice_of_text(filter), error) : NULL;
@@ -156,6 +172,26 @@ static gboolean find_columns(RgStore *store, GPtrArray *names, GError **error) {
   return TRUE;
 }
 
+/* Returns: (transfer none): for each of @names, whether --int64 names it. */
+static const gboolean *find_integers(const GPtrArray *names, GError **error) {
+  gboolean *is_integer = rg_arena_new(&arena, gboolean, names->len + 1);
+  g_auto(GStrv) texts = g_new0(char *, names->len + 1);
+  for (guint i = 0; i < names->len; i++) {
+    RgSlice name = rg_slice_of_bytes(names->pdata[i]);
+    texts[i] = g_strndup((const char *)name.data, name.len);
+    is_integer[i] = FALSE;
+  }
+  for (char **name = options.integer_columns; name != NULL && *name != NULL && names->len > 0; name++) {
+    guint index;
+    if (!rg_find_column(texts, *name, &index, error)) {
+      g_prefix_error(error, "--int64: ");
+      return NULL;
+    }
+    is_integer[index] = TRUE;
+  }
+  return is_integer;
+}
+
 /* Whether the options take whole families with their whole history, as a raw scan does. */
 static gboolean selects_all_cells(void) {
   const RgQuery *query = &options.scan.query;
@@ -177,8 +213,12 @@ static RgWriter *open_writer(const RgSource *source, GString *out, GPtrArray *na
   if (options.format == RG_FORMAT_HBASE)
     return rg_sequence_writer_new(out);
   if (rg_format_is_delimited(options.format)) {
-    RgCsvStyle style = {options.format == RG_FORMAT_TSV ? '\t' : ',', options.raw, options.scan.query.max_versions > 1};
-    return find_columns(store, names, error) ? rg_csv_writer_new(out, names, style) : NULL;
+    RgCsvStyle style = {.separator = options.format == RG_FORMAT_TSV ? '\t' : ',',
+                        .raw = options.raw,
+                        .exact = options.exact,
+                        .is_integer = find_columns(store, names, error) ? find_integers(names, error) : NULL,
+                        .timestamps = options.exact || options.scan.query.max_versions > 1};
+    return style.is_integer ? rg_csv_writer_new(out, names, style) : NULL;
   }
   return rg_jsonl_writer_new(out, source->schema, source->user_splits, options.scan.query.raw);
 }
@@ -235,9 +275,14 @@ static gboolean export_table(RgStore *store, RgProgress *progress, GError **erro
     return FALSE;
   if (writer->escaped_values > 0)
     rg_transfer_warn("%" G_GUINT64_FORMAT
-                     " fields are not text, and show their bytes as \\xNN. --raw writes them as they are; JSON Lines "
-                     "loses nothing",
+                     " fields are not text, and show their bytes as \\xNN. --int64 shows a counter as a number; "
+                     "--exact writes a file that imports back",
                      writer->escaped_values);
+  if (writer->defused_formulas > 0)
+    rg_transfer_warn("%" G_GUINT64_FORMAT
+                     " fields would run as formulas in a spreadsheet, and got an apostrophe in front. "
+                     "--raw leaves them as they are; --exact writes a file that imports back",
+                     writer->defused_formulas);
   return TRUE;
 }
 

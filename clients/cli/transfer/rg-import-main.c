@@ -7,13 +7,15 @@
 
 #include "base/rg-path.h"
 #include "clients/cli/transfer/formats/rg-reader.h"
+#include "clients/cli/transfer/rg-import-audit.h"
+#include "clients/cli/transfer/rg-input-paths.h"
 #include "clients/cli/transfer/rg-loader.h"
 #include "clients/cli/transfer/rg-target.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
 static struct {
   const char *table;
-  char **paths; /* files, `-`, or output directories of HBase's Export job */
+  char **paths; /* files, `-`, or output directories of jobs */
   RgReadOptions read;
   gboolean create;
   gboolean dry_run;
@@ -26,7 +28,7 @@ static int jobs = RG_DEFAULT_JOBS, skip_lines;
 
 static const RgTransferUsage usage = {
     "TABLE FILE...",
-    "Loads CSV, TSV, or what `rowgate export` or HBase's Export job wrote, into a table.\n"
+    "Loads CSV, TSV, JSON Lines, or what `rowgate export` or HBase's Export job wrote, into a table.\n"
     "A FILE may be gzipped; - is standard input.",
     2,
     G_MAXINT,
@@ -50,8 +52,11 @@ static const GOptionEntry entries[] = {
     {"format", 0, 0, RG_OPTION_TEXT, &format, "csv, tsv, jsonl or hbase (recognised)", "FORMAT"},
     {"encoding", 0, 0, RG_OPTION_TEXT, &options.read.encoding,
      "Of a file without a byte order mark (utf-8); binary keeps any bytes", "NAME"},
-    {"separator", 0, 0, RG_OPTION_TEXT, &separator, "One character, or tab (recognised)", "CHARACTER"},
+    {"separator", 0, 0, RG_OPTION_TEXT, &separator, "One character, tab, or a code such as \\001 (recognised)",
+     "CHARACTER"},
     {"no-quotes", 0, 0, G_OPTION_ARG_NONE, &options.read.no_quotes, "Quotes are ordinary characters", NULL},
+    {"quotes", 0, 0, G_OPTION_ARG_NONE, &options.read.quotes,
+     "Quotes enclose fields, even if lines inside look like rows", NULL},
     {"spaces", 0, 0, RG_OPTION_TEXT, &spaces, "keep or trim the spaces round fields", "WHAT"},
     {"skip", 0, 0, G_OPTION_ARG_INT, &skip_lines, "Pass over the first N lines", "N"},
     {"header", 0, 0, G_OPTION_ARG_NONE, &options.read.header, "The first line that is not skipped is a header", NULL},
@@ -64,16 +69,25 @@ static const GOptionEntry entries[] = {
 static gboolean read_separator(GError **error) {
   if (separator == NULL)
     return TRUE;
-  const char *text = g_str_equal(separator, "tab") || g_str_equal(separator, "\\t") ? "\t" : separator;
+  g_autoptr(GString) decoded = g_string_new(NULL);
+  rg_slice_append_unescaped(rg_slice_of_text(separator), decoded);
+  guint64 code;
+  if (*separator == '\\' && g_ascii_string_to_unsigned(separator + 1, 8, 1, 0x7F, &code, NULL))
+    g_string_printf(decoded, "%c", (char)code);
+  const char *text = g_str_equal(separator, "tab") || g_str_equal(separator, "\\t") ? "\t" : decoded->str;
   options.read.separator = *text;
   return (strlen(text) == 1 && strchr("\"\r\n", *text) == NULL) ||
-         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--separator is `tab`, or one ASCII character other than a quote");
+         rg_fail(
+             error, RG_ERROR_ILLEGAL_ARGUMENT,
+             "--separator is `tab`, or one ASCII character other than a quote, which may be written as \\001 or \\x01");
 }
 
 static gboolean read_options(char **argv, GError **error) {
   if (!rg_transfer_parse_args(&usage, entries, argv, error) || !rg_transfer_check_jobs(jobs, error) ||
       !rg_format_parse(format, &options.read.format, error) || !read_separator(error))
     return FALSE;
+  if (options.read.quotes && options.read.no_quotes)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--quotes and --no-quotes exclude each other");
   if (skip_lines < 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--skip cannot be negative");
   if (spaces != NULL && !g_str_equal(spaces, "keep") && !g_str_equal(spaces, "trim"))
@@ -87,7 +101,7 @@ static gboolean read_options(char **argv, GError **error) {
   return TRUE;
 }
 
-enum { MAX_SHOWN_PROBLEMS = 20, ROWS_PER_UPDATE = 1024, MAX_TRACKED_KEYS = 512 * 1024 };
+enum { MAX_SHOWN_PROBLEMS = 20, ROWS_PER_UPDATE = 1024 };
 
 typedef struct {
   RgProgress *progress;
@@ -99,8 +113,11 @@ typedef struct {
 
   RgTotals unwritten; /* what a dry run would have written */
   GString *last_key;
-  GHashTable *key_hashes; /* a set of 64-bit hashes, stored as pointers */
-  guint64 n_duplicates, n_bad_lines, n_warnings;
+  RgImportAudit audit;
+  GString *versions_key;
+  GHashTable *versions; /* in exact CSV, the count for each column of that row, by the address of its qualifier */
+  GString *part_header; /* that of the previous file, if it is a part of the same job */
+  guint64 n_bad_lines, n_warnings;
   FILE *rejects;
   const char *rejects_epilogue;
 } Import;
@@ -111,29 +128,12 @@ static void import_clear(Import *self) {
   g_clear_pointer(&self->splits, g_ptr_array_unref);
   g_ptr_array_unref(self->paths);
   g_string_free(self->last_key, TRUE);
-  g_hash_table_unref(self->key_hashes);
+  rg_import_audit_clear(&self->audit);
+  g_string_free(self->versions_key, TRUE);
+  g_hash_table_unref(self->versions);
+  g_string_free(self->part_header, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
-
-static gboolean add_path(GPtrArray *paths, const char *path, GError **error) {
-  if (!rg_path_check_local(path, error))
-    return FALSE;
-  g_autoptr(GDir) dir = g_str_equal(path, "-") ? NULL : g_dir_open(path, 0, NULL);
-  if (dir == NULL) {
-    g_ptr_array_add(paths, g_strdup(path));
-    return g_str_equal(path, "-") || access(path, R_OK) == 0 ||
-           rg_fail(error, RG_ERROR_IO, "%s: cannot open it: %s", path, g_strerror(errno));
-  }
-  GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
-  for (const char *name = g_dir_read_name(dir); name != NULL; name = g_dir_read_name(dir)) {
-    if (g_str_has_prefix(name, "part-"))
-      g_ptr_array_add(parts, g_build_filename(path, name, NULL));
-  }
-  gboolean found = parts->len > 0;
-  g_ptr_array_sort(parts, rg_order_texts);
-  g_ptr_array_extend_and_steal(paths, parts);
-  return found || rg_fail(error, RG_ERROR_IO, "%s is a directory, without the part-* files of an Export job", path);
-}
 
 static gboolean is_an_input(const Import *self, const char *path) {
   struct stat wanted, input;
@@ -200,19 +200,30 @@ static void show_warnings(Import *self, RgReader *reader) {
   g_ptr_array_set_size(reader->warnings, 0);
 }
 
-/* Detects duplicates only among the first MAX_TRACKED_KEYS keys, which bounds the memory. */
-static gboolean is_duplicate_key(Import *self, RgSlice key) {
-  return g_hash_table_size(self->key_hashes) < MAX_TRACKED_KEYS &&
-         !g_hash_table_add(self->key_hashes, GSIZE_TO_POINTER(rg_slice_fnv1a(key)));
+/* Each line of a row holds one more version of its columns. */
+static gboolean count_versions(Import *self, const RgRow *row, GError **error) {
+  if (!rg_slice_equal(row->key, rg_slice_of_string(self->versions_key))) {
+    rg_string_assign(self->versions_key, row->key);
+    g_hash_table_remove_all(self->versions);
+  }
+  for (const RgCell *cell = row->cells; cell < row->cells + row->n_cells; cell++) {
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(self->versions, cell->qualifier.data)) + 1;
+    g_hash_table_insert(self->versions, (void *)cell->qualifier.data, GUINT_TO_POINTER(count));
+    if (!rg_target_keep_versions(self->target, cell->family, count, error))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 static gboolean take_row(Import *self, const RgReader *reader, const RgRow *row, GError **error) {
-  if (!rg_format_is_delimited(reader->format) && !rg_target_prepare_row(self->target, row, error)) {
+  if (reader->is_exact ? !count_versions(self, row, error)
+                       : !rg_format_is_delimited(reader->format) && !rg_target_prepare_row(self->target, row, error)) {
     g_prefix_error(error, "%s: ", self->file_name);
     return FALSE;
   }
-  if (rg_format_is_delimited(reader->format) && row->cells[0].timestamp == RG_NOW && is_duplicate_key(self, row->key) &&
-      self->n_duplicates++ == 0) {
+  rg_import_audit_expiry(&self->audit, row, self->target->schema);
+  if (rg_format_has_records(reader->format) && !reader->is_exact &&
+      rg_import_audit_line(&self->audit, row, self->target->schema) && self->audit.n_overwrites == 1) {
     g_autofree char *key = rg_slice_show(row->key);
     rg_transfer_warn("%s: line %" G_GUINT64_FORMAT
                      " repeats the row key '%s', and others may too. Their values replace the earlier ones; --key "
@@ -252,15 +263,31 @@ static gboolean read_rows(Import *self, RgReader *reader, GError **error) {
   }
 }
 
-/* A SequenceFile has no schema, so its table is created and altered as rows arrive. */
+/* Where the start of a file does not tell all families and their VERSIONS, the table is altered as rows arrive. */
 static gboolean create_table(Import *self, const RgReader *reader, GError **error) {
   if (self->splits == NULL)
     self->splits = reader->format == RG_FORMAT_JSONL ? g_ptr_array_ref(reader->splits)
                                                      : rg_sample_splits(self->paths, &options.read);
   self->target->splits = self->splits;
   self->target->takes_markers = reader->has_markers;
-  self->target->infers_schema = reader->format == RG_FORMAT_HBASE;
-  return self->target->infers_schema || rg_target_create(self->target, reader->schema, self->splits, error);
+  self->target->infers_schema =
+      reader->format != RG_FORMAT_JSONL && (!rg_format_is_delimited(reader->format) || reader->is_exact);
+  return reader->format == RG_FORMAT_HBASE || rg_target_create(self->target, reader->schema, self->splits, error);
+}
+
+/* Spark writes no header unless it is asked to, and the first row of each part would then be lost as one. */
+static gboolean check_part_header(Import *self, const RgReader *reader, const char *path, GError **error) {
+  const char *previous = self->file_index > 0 ? self->paths->pdata[self->file_index - 1] : "";
+  g_autofree char *dir = g_path_get_dirname(path), *previous_dir = g_path_get_dirname(previous);
+  gboolean is_sibling =
+      rg_input_path_is_part(path) && rg_input_path_is_part(previous) && g_str_equal(dir, previous_dir);
+  gboolean differs = is_sibling && self->part_header->len > 0 && !g_string_equal(self->part_header, reader->prologue);
+  rg_string_assign(self->part_header, rg_slice_of_string(reader->prologue));
+  return !differs || !rg_format_is_delimited(reader->format) || options.read.columns || options.read.header ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                 "%s: its first line is not that of the part before it, so the parts seem to have no header. Name the "
+                 "columns with --columns, or confirm the headers with --header",
+                 path);
 }
 
 static gboolean import_file(Import *self, const char *path, GError **error) {
@@ -268,12 +295,18 @@ static gboolean import_file(Import *self, const char *path, GError **error) {
   RgReadOptions read = options.read;
   read.table = self->target->schema;
   RgInputFile *input = rg_input_file_open(path, error);
+  RgSlice head;
+  if (input != NULL && rg_input_path_is_part(path) && rg_input_file_peek(input, 1, &head, NULL) && head.len == 0) {
+    rg_input_file_free(input); /* a task of the job had no rows */
+    return TRUE;
+  }
   g_autoptr(RgReader) reader = input ? rg_reader_open(input, &read, error) : NULL;
   if (reader == NULL) {
     g_prefix_error(error, "%s: ", self->file_name);
     return FALSE;
   }
-  return (self->target->schema != NULL || create_table(self, reader, error)) && read_rows(self, reader, error);
+  return check_part_header(self, reader, path, error) &&
+         (self->target->schema != NULL || create_table(self, reader, error)) && read_rows(self, reader, error);
 }
 
 static gboolean open_target(Import *self, RgStore *store, GError **error) {
@@ -314,10 +347,12 @@ static gboolean check_outcome(const Import *self, GError **error) {
 static gboolean import_files(RgStore *store, RgProgress *progress, GError **error) {
   g_auto(Import) self = {.progress = progress,
                          .paths = g_ptr_array_new_with_free_func(g_free),
-                         .key_hashes = g_hash_table_new(NULL, NULL),
+                         .versions = g_hash_table_new(NULL, NULL),
+                         .versions_key = g_string_new(NULL),
+                         .part_header = g_string_new(NULL),
                          .last_key = g_string_new(NULL)};
   for (char **path = options.paths; *path != NULL; path++) {
-    if (!add_path(self.paths, *path, error))
+    if (!rg_input_paths_add(self.paths, *path, error))
       return FALSE;
   }
   if (!open_target(&self, store, error) || !open_rejects(&self, error))
@@ -330,6 +365,7 @@ static gboolean import_files(RgStore *store, RgProgress *progress, GError **erro
     rg_progress_add(progress, &self.unwritten);
   /* Rows read before a bad line are still stored. If storing them fails, that error takes precedence. */
   gboolean stored = self.loader == NULL || rg_loader_flush(self.loader, error);
+  rg_import_audit_report(&self.audit);
   if (!close_rejects(&self, stored ? error : NULL) || !stored)
     return FALSE;
   if (stop == NULL)

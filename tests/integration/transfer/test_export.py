@@ -125,6 +125,31 @@ def test_csv_keeps_formulas_as_text(export, thrift2, table):
     assert b'"x;=1"' in export(table, "--format", "csv")
 
 
+def test_csv_says_what_it_has_changed(server, thrift2, table):
+    tables.put(thrift2, table, "r", "f:formula", "=1")
+    tables.put(thrift2, table, "r", "f:n", (-2).to_bytes(8, "big", signed=True))
+    command = ["export", "--server", server.address, "--format", "csv", table]
+    notes = run(*command).stderr
+    assert "1 fields would run as formulas" in notes and "1 fields are not text" in notes
+    assert run(*command, "--int64", "n").stdout == "HBASE_ROW_KEY,f:formula,f:n\nr,'=1,-2\n"
+    result = run(*command, "--int64", "f:formula")
+    assert result.returncode == 1 and "in row 'r', f:formula has 2 bytes, not 8" in result.stderr
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_exact_csv_imports_back(export, load, server, thrift2, source, table_name, form):
+    now = int(time.time() * 1000)
+    for number, text in enumerate([*tables.AWKWARD, b" ", b"\\e", b"a,b", b"-5", b"Total", bytes(8)]):
+        cell = {"family": "f", "qualifier": text, "value": text, "timestamp": now}
+        thrift2.put(source, {"row": text or b"r", "columnValues": [cell]})
+        tables.put(thrift2, source, text or b"r", "g:brief", "v", now, ttl_ms=900_000 + number)
+    content = export(source, "--format", form, "--exact")
+    assert b"\n=" not in content and b'"' not in content
+    result = load(content)
+    assert result.returncode == 0, result.stderr
+    assert tables.raw_cells(server, table_name) == tables.raw_cells(server, source)
+
+
 def test_tsv_with_versions_has_a_line_for_each_timestamp(export, source):
     assert export(source, "--format", "tsv", "--prefix", "a", "--versions", "all").decode().splitlines() == [
         "HBASE_ROW_KEY\tHBASE_TS_KEY\tf:colour\tg:",

@@ -7,6 +7,7 @@ import io
 import os
 import pty
 import random
+import select
 import struct
 import subprocess
 import time
@@ -77,6 +78,16 @@ def test_every_form_gives_the_same_rows(loaded, form):
         ('k\tv\na\t"b" c\n', "line 2: field 2", ["--no-quotes"], {"a": {"d:v": '"b" c'}}),
         ("k,v,w\na,b\n", "line 2: it has only 2", ["--short-lines"], {"a": {"d:v": "b"}}),
         ("1,Ann\n", "'1' looks like a value", ["--columns", "HBASE_ROW_KEY,f:n"], {"1": {"f:n": "Ann"}}),
+        ("#made,today\nk,v\na,b\n", "could be a comment", ["--skip", "1"], {"a": {"d:v": "b"}}),
+        ("#k,v\na,b\n", "could be a comment", ["--header"], {"a": {"d:v": "b"}}),
+        ("k,At (h:m)\na,b\n", "its colon", ["--family", "f"], {"a": {"f:At (h:m)": "b"}}),
+        ("k,Note: x\na,b\n", "its colon", ["--family", "f"], {"a": {"f:Note: x": "b"}}),
+        ('k,v\na,"b\nc,d"\n', "line 2: quotes join it", ["--no-quotes"], {"a": {"d:v": '"b'}, "c": {"d:v": 'd"'}}),
+        ('k,v\na,"b\nc,d"\n', "line 2: quotes join it", ["--quotes"], {"a": {"d:v": "b\nc,d"}}),
+        ('a\1"b,c\1\\N\n', "Hive's files", ["--columns", "k,v,w", "--keep-empty"], {"a": {"d:v": '"b,c'}}),
+        ("k\2v\na\2b\n", "no comma", ["--separator", r"\002"], {"a": {"d:v": "b"}}),
+        ("k\x1fv\na\x1fb\n", "no comma", ["--separator", r"\x1f"], {"a": {"d:v": "b"}}),
+        ('{"k":"a","v":"b"}\n', "lacks the header line", ["--key", "k"], {"a": {"d:v": "b"}}),
         ("k,5\na,b\n", "'5' looks like a value", ["--header"], {"a": {"d:5": "b"}}),
         ("k,v,v\na,b,c\n", "two columns", ["--header", "--columns", "k,x,y"], {"a": {"d:x": "b", "d:y": "c"}}),
     ],
@@ -107,7 +118,12 @@ def test_a_doubtful_file_names_the_flag_that_settles_it(load, loaded, content, c
         ("k,v\n12345,b\n", ["--key", "{k|pad:4}"], "longer than pad:4"),
         ("k,v\na,1.5\n", ["--int64", "v"], "line 2: field 2 (v): '1.5' is not a whole number"),
         ("k,v\na,b\n", ["--encoding", "klingon"], "not known"),
-        ('{"id": 1}\n', [], "lacks the header line"),
+        (gzip.compress(b"k,v\na,b\n", mtime=0) + b"\0\0c,d\n", [], "other bytes follow its end"),
+        ("a,b,c\n", ["--columns", "k,v,HBASE_CELL_VISIBILITY"], "visibility labels"),
+        ('k,v\na,"say \\"hi\\""\n', [], "a quote after a backslash"),
+        ('{"k":1,"v":2}\n{"v":2}\n', ["--key", "k"], "line 2: --key: no column is called 'k'"),
+        ('{"k":null,"v":2}\n', ["--key", "k"], "the row key is empty"),
+        ('[{"k":1,"v":2}]\n', ["--key", "k"], "one JSON object, not a list"),
         pytest.param("k,v\n" + "k" * 32768 + ",b\n", [], "line 2:", id="long key"),
         pytest.param("k,v\na," + "v" * (10 << 20), [], "line 2: the cell of column 'v' takes", id="large cell"),
     ],
@@ -222,6 +238,64 @@ def test_doubtful_lines_are_mentioned(load):
         assert note in result.stderr
 
 
+def test_the_totals_warn_of_overwritten_expired_and_ancient_cells(load):
+    lines = ["a,1,1700000000,", "a,2,1700000000,", "a,3,1700000000,", "a,4,2020-01-01,", "b,5,2020-01-01,1000"]
+    result = load("\n".join(lines), "--columns", "k,v,HBASE_TS_KEY,HBASE_CELL_TTL")
+    assert result.returncode == 0
+    for note in [
+        "2 lines overwrote an earlier one",
+        "1 cell has already expired",
+        "3 cells are dated 1970",
+        "by 1 in all",
+    ]:
+        assert note in result.stderr
+
+
+def test_a_first_line_with_half_of_the_names_is_data(loaded):
+    assert loaded("r,x,z\n", "--columns", "HBASE_ROW_KEY,d:x,d:y") == {"r": {"d:x": "x", "d:y": "z"}}
+
+
+def test_a_bare_family_is_its_column_without_a_qualifier(loaded, table):
+    assert loaded("r,1,2\n", "--columns", "HBASE_ROW_KEY,f,g") == {"r": {"f:": "1", "g:": "2"}}
+
+
+def test_a_header_that_makes_a_family_says_so(load):
+    assert "'hh:mm' is read as family:qualifier" in load("k,hh:mm\na,b\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "cause"),
+    [
+        ({"part-0.csv": "", "part-1.csv": "k,v\na,1\n", "part-2.csv": "k,v\nb,2\n", "_SUCCESS": ""}, [], None),
+        ({"000000_0": "a\0011\n", "000001_0": "b\0012\n", ".000000_0.crc": "crc"}, ["--columns", "k,v"], None),
+        ({"part-0.json": '{"k":"a","v":1}', "part-1.json": '{"k":"b","v":2}'}, ["--key", "k"], None),
+        ({"part-0.csv": "a,x\nb,y\n", "part-1.csv": "c,z\n"}, [], "the parts seem to have no header"),
+        ({"part-0.csv": "k,v\na,1\n", "year=2024/part-0.csv": "k,v\nb,2\n"}, [], "Import each partition"),
+    ],
+)
+def test_the_output_directory_of_a_job(server, thrift2, table_name, tmp_path, files, flags, cause):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    result = run("import", "--server", server.address, "--create", *flags, table_name, tmp_path)
+    if cause:
+        assert result.returncode == 1 and cause in result.stderr
+    else:
+        assert result.returncode == 0, result.stderr
+        assert tables.rows(thrift2, table_name) == {"a": {"d:v": "1"}, "b": {"d:v": "2"}}
+
+
+def test_json_members_are_stored_as_written(loaded):
+    lines = [
+        '{"id": 7, "price": 1.50, "big": 123456789012345678901234567890, "tags": ["a", {"b": null}], "no": null}',
+        '{ "text" : "\\u00e9\\n", "id":"é", "empty":"", "yes":true, "g:n":"5"}',
+    ]
+    assert loaded("\r\n".join(lines), "--key", "id", "--int64", "n") == {
+        "7": {"d:price": "1.50", "d:big": "123456789012345678901234567890", "d:tags": '["a", {"b": null}]'},
+        "é": {"d:text": "é\n", "d:empty": "", "d:yes": "true", "g:n": "\0\0\0\0\0\0\0\5"},
+    }
+
+
 @pytest.mark.concurrent
 def test_the_last_line_of_a_row_wins(server, thrift2, table):
     lines = "".join(f"r{i % 50},{i},{'x' * 200}\n" for i in range(20000))
@@ -248,8 +322,11 @@ def test_a_terminal_shows_progress(server, table):
     command = [ROWGATE, "import", "--server", server.address, "--family", "f", table, "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=terminal) as process:
         os.close(terminal)
-        process.stdin.write(b"k,v\n" + b"a," + b"x" * 200_000 + b"\n")
-        process.stdin.flush()
-        time.sleep(0.3)
-    assert b"1 row, 1 cell" in os.read(reader, 1000)
+        process.stdin.write(b"k,v\n")
+        deadline = time.monotonic() + 60
+        while not (select.select([reader], [], [], 0.05)[0] and b"rows/s" in os.read(reader, 1000)):
+            assert time.monotonic() < deadline
+            process.stdin.write(b"a," + b"x" * 600_000 + b"\n")
+            process.stdin.flush()
+    assert process.returncode == 0
     os.close(reader)

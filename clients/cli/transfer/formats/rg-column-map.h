@@ -1,4 +1,4 @@
-/* rg-column-map.h: maps the fields of a CSV record to a row key and cells.
+/* rg-column-map.h: maps the fields of a record to a row key and cells.
  * Threads: an object may be used by one thread at a time. */
 #pragma once
 
@@ -6,19 +6,15 @@
 
 G_BEGIN_DECLS
 
-/* ImportTsv's names for the fields that are not cells. */
-#define RG_ROW_KEY_COLUMN "HBASE_ROW_KEY"
-#define RG_TIMESTAMP_COLUMN "HBASE_TS_KEY"
-#define RG_TTL_COLUMN "HBASE_CELL_TTL"
-
 /* The family of column names that have none, when the table is new. */
 #define RG_DEFAULT_FAMILY "d"
 
 typedef struct RgColumnMap RgColumnMap;
 
-/* @names are the header's, or those of --columns. Adds the families that they use to @schema.
+/* @names are the header's, or those of --columns. Adds the families that they use to the schema of @reader,
+ * and notes to its warnings.
  * Returns: (transfer full) */
-RgColumnMap *rg_column_map_new(char **names, const RgReadOptions *options, RgSchema *schema, GError **error);
+RgColumnMap *rg_column_map_new(char **names, const RgReadOptions *options, RgReader *reader, GError **error);
 
 /* @row is valid as long as @record, and until the next call. */
 gboolean rg_column_map_apply(RgColumnMap *self, const RgCsvRecord *record, RgRow *row, GError **error);

@@ -20,6 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
 
 static void sample_read(Sample *self, RgSlice text, RgCsvDialect dialect, guint64 line) {
   g_autoptr(RgInputFile) input = rg_input_file_new(text);
+  dialect.trusts_quotes = TRUE; /* the reader reports stray ones, in their turn */
   g_autoptr(RgCsvRecords) records = rg_csv_records_new(input, dialect, line);
   while (self->n_records < MAX_SAMPLE_RECORDS) {
     RgCsvRecord record;
@@ -108,15 +109,16 @@ static gboolean same_name(RgSlice a, RgSlice b) {
   return a.len == b.len && a.len > 0 && g_ascii_strncasecmp((const char *)a.data, (const char *)b.data, a.len) == 0;
 }
 
-/* Whether half or more of the fields beside the key spell the names that --columns gives them. */
+/* Whether most of the fields beside the key spell the names that --columns gives them. */
 static gboolean repeats_names(const RgCsvRecord *record, char **columns) {
   guint named = 0, repeated = 0;
   for (guint i = 0; i < record->n_fields && columns[i] != NULL; i++) {
     RgSlice name = rg_slice_of_text(columns[i]), field = rg_slice_trim(record->fields[i]);
-    named += name.len > 0 && !g_str_has_prefix(columns[i], "HBASE_");
-    repeated += same_name(field, name) || same_name(field, rg_column_parse(name).qualifier);
+    gboolean same = same_name(field, name) || same_name(field, rg_column_parse(name).qualifier);
+    named += same || (name.len > 0 && !g_str_has_prefix(columns[i], "HBASE_"));
+    repeated += same;
   }
-  return repeated > 0 && repeated * 2 >= named;
+  return repeated * 2 > named;
 }
 
 static gboolean is_year(RgSlice text) {
@@ -138,6 +140,12 @@ static RgSlice find_value(const RgCsvRecord *header, const RgCsvRecord *next) {
   return rg_slice(NULL, 0);
 }
 
+static gboolean is_comment(const RgCsvRecord *record) {
+  RgSlice first = record->width > 0 ? record->fields[0] : rg_slice(NULL, 0);
+  return (first.len > 1 && first.data[0] == '#') || rg_slice_has_prefix(first, rg_slice_of_text("//")) ||
+         rg_slice_has_prefix(first, rg_slice_of_text("-- "));
+}
+
 static gboolean find_header(RgCsvLayout *self, const Sample *sample, char **columns, const RgReadOptions *options,
                             GError **error) {
   guint titles = options->header ? 0 : count_titles(sample);
@@ -146,6 +154,14 @@ static gboolean find_header(RgCsvLayout *self, const Sample *sample, char **colu
   self->n_titles = self->has_header ? titles : 0;
   if (options->header || columns != NULL)
     return TRUE;
+  if (self->dialect.separator == RG_HIVE_SEPARATOR)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "Hive's files have no header. Name the columns with --columns, or say --header if this one has");
+  if (is_comment(first))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "line %" G_GUINT64_FORMAT
+                   " could be a comment or the header. Pass over it with --skip, or confirm it with --header",
+                   first->line);
   RgSlice value = find_value(first, titles + 1 < sample->n_records ? first + 1 : NULL);
   if (!rg_slice_is_set(value))
     return TRUE;
@@ -179,9 +195,27 @@ static gboolean check_spaces(const RgCsvLayout *self, const Sample *sample, GErr
                  first[1].line);
 }
 
+/* No header, and hardly any value, has Hive's separator in it. */
+static gboolean starts_as_hive(RgSlice text) {
+  const guint8 *separator = memchr(text.data, RG_HIVE_SEPARATOR, text.len);
+  return separator != NULL && memchr(text.data, '\n', (gsize)(separator - text.data)) == NULL &&
+         rg_text_is_utf8(rg_slice(text.data, (gsize)(separator - text.data))) && memchr(text.data, 0, text.len) == NULL;
+}
+
 gboolean rg_csv_layout_find(RgCsvLayout *self, RgSlice text, guint64 line, char **columns, const RgReadOptions *options,
                             GError **error) {
-  *self = (RgCsvLayout){.dialect = {options->separator, !options->no_quotes, options->spaces == RG_SPACES_TRIM}};
+  *self = (RgCsvLayout){
+      .dialect = {options->separator, !options->no_quotes, options->quotes, options->spaces == RG_SPACES_TRIM}};
+  gsize key_len = strlen(RG_EXACT_KEY_COLUMN);
+  if (columns == NULL && text.len > key_len && rg_slice_has_prefix(text, rg_slice_of_text(RG_EXACT_KEY_COLUMN))) {
+    *self = (RgCsvLayout){{(char)text.data[key_len], TRUE, TRUE, FALSE}, .has_header = TRUE, .is_exact = TRUE};
+    return TRUE;
+  }
+  self->dialect.trusts_quotes |=
+      columns == NULL && rg_slice_has_prefix(text, rg_slice_of_text(RG_ROW_KEY_COLUMN)); /* an export */
+  if (self->dialect.separator == '\0' && options->format != RG_FORMAT_TSV && starts_as_hive(text))
+    self->dialect.separator = RG_HIVE_SEPARATOR;
+  self->dialect.quotes &= self->dialect.separator != RG_HIVE_SEPARATOR || options->quotes;
   gboolean needs_none = rg_slice_trim(text).len == 0 || (columns != NULL && g_strv_length(columns) == 1);
   if (self->dialect.separator == '\0' && (options->format == RG_FORMAT_TSV || needs_none))
     self->dialect.separator = '\t';

@@ -110,7 +110,8 @@ static gboolean peek_sample(RgInputFile *input, RgSlice *sample, GError **error)
 
 /* A header cannot be distinguished from a first row of plain words, so tell the user what was assumed. */
 static void warn_default_key(CsvReader *self, char **names) {
-  if (self->options.columns || self->options.key || g_strv_contains((const char *const *)names, RG_ROW_KEY_COLUMN))
+  if (self->options.columns || self->options.key || self->reader.is_exact ||
+      g_strv_contains((const char *const *)names, RG_ROW_KEY_COLUMN))
     return;
   g_autofree char *shown = rg_text_show(rg_slice_of_text(names[0]));
   g_ptr_array_add(self->reader.warnings,
@@ -161,12 +162,13 @@ static gboolean start(RgReader *reader, const RgReadOptions *options, GError **e
   if (!skip_preamble(self, &line, error) || !peek_sample(reader->input, &sample, error) ||
       !rg_csv_layout_find(&layout, sample, line, columns, &self->options, error))
     return FALSE;
+  reader->is_exact = layout.is_exact;
   self->records = rg_csv_records_new(reader->input, layout.dialect, line);
   g_auto(GStrv) header = layout.has_header ? read_header(self, layout.n_titles, error) : NULL;
   if (layout.has_header && header == NULL)
     return FALSE;
   reader->position = 0;
-  self->map = rg_column_map_new(columns ? columns : header, &self->options, reader->schema, error);
+  self->map = rg_column_map_new(columns ? columns : header, &self->options, reader, error);
   return self->map != NULL;
 }
 

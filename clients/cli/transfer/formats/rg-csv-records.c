@@ -7,6 +7,8 @@
 #include "clients/cli/transfer/formats/rg-text-parse.h"
 
 #define QUOTE_ADVICE "If quotes in this file are ordinary characters, say --no-quotes"
+#define BACKSLASH_PROBLEM \
+  "has a quote after a backslash, where CSV doubles it. Spark does so with option('escape', '\"')"
 
 enum { FIELD_GROWTH_BYTES = 64 * 1024, DOS_END_OF_FILE = 0x1A };
 
@@ -96,6 +98,47 @@ static RgReadResult refuse_quote(RgCsvRecords *self, const char *problem, GError
   return RG_READ_BAD;
 }
 
+static guint count_separators(const RgCsvRecords *self, RgSlice text) {
+  guint count = 0;
+  for (gsize i = 0; i < text.len; i++)
+    count += text.data[i] == (guint8)self->dialect.separator;
+  return count;
+}
+
+/* A program that doubles the quotes in its values leaves no stray ones. */
+static gboolean has_doubled_quote(const RgCsvRecords *self, RgSlice text) {
+  for (guint i = 0; i < self->n_fields; i++) {
+    if (memchr(self->fields[i].data, '"', self->fields[i].len) != NULL)
+      return memmem(text.data, text.len, "\"\"", 2) != NULL;
+  }
+  return FALSE;
+}
+
+/* Two stray quotes make one well-formed field of all the rows between them. So a record of several lines is ambiguous
+ * if its first and last lines would each be a whole row without quoting. */
+static RgReadResult check_joined_lines(RgCsvRecords *self, const RgCsvRecord *record, GError **error) {
+  self->dialect.trusts_quotes = has_doubled_quote(self, record->text);
+  if (self->dialect.trusts_quotes || self->next_line == record->line + 1)
+    return RG_READ_ROW;
+  RgSlice text = record->text;
+  while (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r')
+    text.len--;
+  gsize first_end = 0, last_start = text.len;
+  while (text.data[first_end] != '\n' && text.data[first_end] != '\r')
+    first_end++;
+  while (text.data[last_start - 1] != '\n' && text.data[last_start - 1] != '\r')
+    last_start--;
+  guint in_first = count_separators(self, rg_slice(text.data, first_end));
+  guint in_last = count_separators(self, rg_slice(text.data + last_start, text.len - last_start));
+  if (MIN(in_first, in_last) < MAX(self->n_fields - 1, 1))
+    return RG_READ_ROW;
+  g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT,
+              "quotes join it with the lines up to %" G_GUINT64_FORMAT
+              ", which look like rows of their own. " QUOTE_ADVICE "; if these lines are one row, say --quotes",
+              self->next_line - 1);
+  return RG_READ_FAILED;
+}
+
 /* Parses the record that starts at @line and may span several lines. Adds their length in bytes to @size. */
 static RgReadResult split_quoted_lines(RgCsvRecords *self, RgTextLine line, gsize *size, GError **error) {
   rg_arena_reset(&self->arena);
@@ -105,7 +148,11 @@ static RgReadResult split_quoted_lines(RgCsvRecords *self, RgTextLine line, gsiz
     self->next_line++;
     RgSlice ending = rg_slice(line.text.data + line.text.len, line.size - line.text.len);
     if (!feed(self, line.text) || !feed(self, ending.len > 0 ? ending : rg_slice_of_text("\n")))
-      return refuse_quote(self, "starts with a quote, but does not end at the next one", error);
+      return refuse_quote(self,
+                          memmem(line.text.data, line.text.len, "\\\"", 2)
+                              ? BACKSLASH_PROBLEM
+                              : "starts with a quote, but does not end at the next one",
+                          error);
     if (self->record_ended)
       return RG_READ_ROW;
     if (!rg_input_file_peek_line(self->input, *size, &line, error))
@@ -125,7 +172,8 @@ static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError 
 
   gsize size = 0;
   RgReadResult result = RG_READ_ROW;
-  if (self->dialect.quotes && memchr(line.text.data, '"', line.text.len)) {
+  gboolean has_quote = self->dialect.quotes && memchr(line.text.data, '"', line.text.len);
+  if (has_quote) {
     result = split_quoted_lines(self, line, &size, error);
   } else {
     split_plain_line(self, line.text);
@@ -140,7 +188,8 @@ static RgReadResult read_record(RgCsvRecords *self, RgCsvRecord *record, GError 
     g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "it has more than %d fields", RG_MAX_CSV_FIELDS);
     return RG_READ_BAD;
   }
-  return result;
+  return result == RG_READ_ROW && has_quote && !self->dialect.trusts_quotes ? check_joined_lines(self, record, error)
+                                                                            : result;
 }
 
 static gboolean is_blank(const RgCsvRecords *self) {
@@ -158,9 +207,13 @@ RgReadResult rg_csv_records_next(RgCsvRecords *self, RgCsvRecord *record, GError
   } while (result == RG_READ_ROW && is_blank(self));
   if (result != RG_READ_ROW)
     return result;
+  for (guint i = 0; self->dialect.separator == RG_HIVE_SEPARATOR && i < self->n_fields; i++) {
+    if (rg_slice_equal(self->fields[i], rg_slice_of_text("\\N")))
+      self->fields[i] = rg_slice(NULL, 0);
+  }
   record->fields = self->fields;
   record->n_fields = record->width = self->n_fields;
-  while (self->fields[record->width - 1].len == 0)
+  while (record->width > 1 && self->fields[record->width - 1].len == 0)
     record->width--;
   return RG_READ_ROW;
 }

@@ -7,16 +7,27 @@
 
 G_BEGIN_DECLS
 
-enum { RG_MAX_CSV_FIELDS = 100000 };
+enum { RG_MAX_CSV_FIELDS = 100000, RG_HIVE_SEPARATOR = '\001' };
+
+/* ImportTsv's names for the fields that are not cells. */
+#define RG_ROW_KEY_COLUMN "HBASE_ROW_KEY"
+#define RG_TIMESTAMP_COLUMN "HBASE_TS_KEY"
+#define RG_TTL_COLUMN "HBASE_CELL_TTL"
+
+/* The exact form of CSV starts with this name for the row key. In all its fields \xNN stands for a byte, and
+ * RG_EXACT_EMPTY for an empty value, as an empty field has no cell. */
+#define RG_EXACT_KEY_COLUMN "ESCAPED_ROW_KEY"
+#define RG_EXACT_EMPTY "\\e"
 
 typedef struct {
   char separator;
   gboolean quotes;
-  gboolean trim; /* remove the spaces around each field */
+  gboolean trusts_quotes; /* the file is known to quote by the rules, so no quote is a stray one */
+  gboolean trim;          /* remove the spaces around each field */
 } RgCsvDialect;
 
 typedef struct {
-  const RgSlice *fields;
+  const RgSlice *fields; /* an unset one is a null */
   guint n_fields;
   guint width;  /* @n_fields without the trailing empty fields */
   guint64 line; /* where it starts */
@@ -40,6 +51,7 @@ typedef struct {
   RgCsvDialect dialect;
   guint n_titles; /* records above the header */
   gboolean has_header;
+  gboolean is_exact;
 } RgCsvLayout;
 
 /* Detects the separator, title lines and header. If they are ambiguous, the error names the option to use.

@@ -14,6 +14,7 @@ typedef struct {
   guint n_columns;
   GPtrArray *cells;
   GString *scratch;
+  RgArena numbers; /* the text of the integers in one row */
 } CsvWriter;
 
 static guint hash_slice(const void *slice) {
@@ -52,11 +53,32 @@ static RgSlice escape_for_spreadsheet(CsvWriter *self, RgSlice text) {
   else
     rg_slice_append_escaped(text, self->scratch);
   self->writer.escaped_values += !printable;
+  self->writer.defused_formulas += formula;
   return rg_slice_of_string(self->scratch);
+}
+
+/* Escapes whatever import or a spreadsheet would not leave alone, so that no field needs quotes. */
+static void add_exact_field(GString *out, RgSlice text) {
+  gboolean is_utf8 = rg_text_is_utf8(text);
+  if (text.len == 0 && rg_slice_is_set(text))
+    g_string_append(out, RG_EXACT_EMPTY);
+  for (gsize i = 0; i < text.len; i++) {
+    guint8 byte = text.data[i];
+    gboolean is_edge = i == 0 || i == text.len - 1;
+    if (byte < ' ' || strchr("\\\",;\x7F", byte) != NULL || (byte >= 0x80 && !is_utf8) || (is_edge && byte == ' ') ||
+        (i == 0 && is_formula(text)))
+      g_string_append_printf(out, "\\x%02X", byte);
+    else
+      g_string_append_c(out, (char)byte);
+  }
 }
 
 static void add_field(CsvWriter *self, RgSlice text) {
   GString *out = self->writer.out;
+  if (self->style.exact) {
+    add_exact_field(out, text);
+    return;
+  }
   if (!self->style.raw)
     text = escape_for_spreadsheet(self, text);
   if (!needs_quotes(text)) {
@@ -68,11 +90,13 @@ static void add_field(CsvWriter *self, RgSlice text) {
   g_string_truncate(out, had + csv_write(out->str + had, room, text.data, text.len));
 }
 
-static void add_line(CsvWriter *self, RgSlice key, const char *timestamp, const RgSlice *fields) {
+static void add_line(CsvWriter *self, RgSlice key, const char *timestamp, const char *ttl, const RgSlice *fields) {
   GString *out = self->writer.out;
   add_field(self, key);
   if (self->style.timestamps)
     g_string_append(g_string_append_c(out, self->style.separator), timestamp);
+  if (self->style.exact)
+    g_string_append(g_string_append_c(out, self->style.separator), ttl);
   for (guint i = 0; i < self->n_columns; i++) {
     g_string_append_c(out, self->style.separator);
     add_field(self, fields[i]);
@@ -80,9 +104,27 @@ static void add_line(CsvWriter *self, RgSlice key, const char *timestamp, const 
   g_string_append_c(out, '\n');
 }
 
-static int newest_first(const void *a, const void *b) {
-  gint64 first = (*(const RgCell *const *)a)->timestamp, second = (*(const RgCell *const *)b)->timestamp;
+/* Newest first. Cells share a line if this is 0. */
+static int compare_lines(const void *a, const void *b, void *writer) {
+  const RgCell *left = *(const RgCell *const *)a, *right = *(const RgCell *const *)b;
+  gint64 first = left->timestamp, second = right->timestamp;
+  if (first == second && ((CsvWriter *)writer)->style.exact) {
+    first = left->has_ttl ? left->ttl_ms : G_MAXINT64;
+    second = right->has_ttl ? right->ttl_ms : G_MAXINT64;
+  }
   return (first < second) - (first > second);
+}
+
+static gboolean show_integer(CsvWriter *self, RgSlice key, RgSlice column, RgSlice *value, GError **error) {
+  if (value->len != sizeof(gint64)) {
+    g_autofree char *shown_key = rg_text_show(key), *shown_column = rg_text_show(column);
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--int64: in row '%s', %s has %zu bytes, not 8", shown_key,
+                   shown_column, value->len);
+  }
+  char *digits = rg_arena_alloc(&self->numbers, G_ASCII_DTOSTR_BUF_SIZE);
+  g_snprintf(digits, G_ASCII_DTOSTR_BUF_SIZE, "%" G_GINT64_FORMAT, rg_counter_decode(value->data));
+  *value = rg_slice_of_text(digits);
+  return TRUE;
 }
 
 static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
@@ -91,7 +133,8 @@ static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
   for (guint i = 0; i < row->n_cells; i++)
     g_ptr_array_add(self->cells, (void *)&row->cells[i]);
   if (self->style.timestamps)
-    g_ptr_array_sort(self->cells, newest_first);
+    g_ptr_array_sort_with_data(self->cells, compare_lines, self);
+  rg_arena_reset(&self->numbers);
 
   RgCell **cells = (RgCell **)self->cells->pdata;
   for (guint i = 0; i < row->n_cells; i++) {
@@ -102,12 +145,17 @@ static gboolean add_row(RgWriter *writer, const RgRow *row, GError **error) {
       return rg_fail(error, RG_ERROR_IO,
                      "column %s appeared after the header was written: run it again, or list the --columns", shown);
     }
-    *value = cells[i]->value;
-    if (i + 1 < row->n_cells && (!self->style.timestamps || cells[i + 1]->timestamp == cells[i]->timestamp))
+    *value = rg_slice_is_set(cells[i]->value) ? cells[i]->value : rg_slice("", 0);
+    if (self->style.is_integer[value - self->values] && !show_integer(self, row->key, name, value, error))
+      return FALSE;
+    if (i + 1 < row->n_cells && (!self->style.timestamps || compare_lines(&cells[i], &cells[i + 1], self) == 0))
       continue;
     char timestamp[G_ASCII_DTOSTR_BUF_SIZE];
     g_snprintf(timestamp, sizeof timestamp, "%" G_GINT64_FORMAT, cells[i]->timestamp);
-    add_line(self, row->key, timestamp, self->values);
+    char ttl[G_ASCII_DTOSTR_BUF_SIZE] = "";
+    if (cells[i]->has_ttl)
+      g_snprintf(ttl, sizeof ttl, "%" G_GINT64_FORMAT, cells[i]->ttl_ms);
+    add_line(self, row->key, timestamp, ttl, self->values);
     memset(self->values, 0, self->n_columns * sizeof *self->values);
   }
   return TRUE;
@@ -119,6 +167,7 @@ static void clear(RgWriter *writer) {
   g_free(self->names);
   g_free(self->values);
   g_ptr_array_unref(self->cells);
+  rg_arena_clear(&self->numbers);
   g_string_free(self->scratch, TRUE);
 }
 
@@ -136,6 +185,7 @@ RgWriter *rg_csv_writer_new(GString *out, const GPtrArray *columns, RgCsvStyle s
     self->names[i] = rg_slice_of_bytes(columns->pdata[i]);
     g_hash_table_insert(self->value_by_name, &self->names[i], &self->values[i]);
   }
-  add_line(self, rg_slice_of_text(RG_ROW_KEY_COLUMN), RG_TIMESTAMP_COLUMN, self->names);
+  add_line(self, rg_slice_of_text(style.exact ? RG_EXACT_KEY_COLUMN : RG_ROW_KEY_COLUMN), RG_TIMESTAMP_COLUMN,
+           RG_TTL_COLUMN, self->names);
   return &self->writer;
 }

@@ -79,6 +79,17 @@ static gboolean read_chunk(RgInputFile *self, GError **error) {
   return !ferror(self->file) || rg_fail(error, RG_ERROR_IO, "cannot read it: %s", g_strerror(errno));
 }
 
+/* Archivers pad a file with zeros. Anything else after the end of the gzip data is a member that has lost its start. */
+static gboolean check_nothing_left(RgInputFile *source, GError **error) {
+  for (RgSlice rest; rg_input_file_peek(source, 1, &rest, error); rg_input_file_skip(source, rest.len)) {
+    if (rest.len == 0)
+      return TRUE;
+    if (rest.data[0] != 0 || memcmp(rest.data, rest.data + 1, rest.len - 1) != 0)
+      return rg_fail(error, RG_ERROR_DAMAGED, "the gzip data is damaged: other bytes follow its end");
+  }
+  return FALSE;
+}
+
 static gboolean convert_chunk(RgInputFile *self, GError **error) {
   RgSlice bytes;
   if (!rg_input_file_peek(self->source, MAX_CHARACTER_BYTES, &bytes, error))
@@ -89,6 +100,8 @@ static gboolean convert_chunk(RgInputFile *self, GError **error) {
   RgConvertResult result = rg_convert(self->converter, &rest, flags, self->buffer, old_len + CHUNK_BYTES);
   rg_input_file_skip(self->source, bytes.len - rest.len);
   self->ended = result == RG_CONVERT_FINISHED;
+  if (self->ended)
+    return check_nothing_left(self->source, error);
 
   /* If the input is truncated, deliver the converted bytes first. The next call produces no output, and fails. */
   gboolean is_cut_off = result == RG_CONVERT_TRUNCATED && self->buffer->len == old_len;

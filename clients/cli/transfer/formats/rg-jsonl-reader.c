@@ -1,10 +1,7 @@
 /* Reads the JSON Lines that rg-jsonl-writer.c writes. */
-#include <jansson.h>
-
 #include "base/rg-base64.h"
 #include "base/rg-error.h"
-#include "clients/cli/transfer/formats/rg-reader.h"
-#include "clients/cli/transfer/formats/rg-text-parse.h"
+#include "clients/cli/transfer/formats/rg-json-line.h"
 #include "clients/cli/transfer/formats/rg-writer.h"
 
 #define refuse(error, ...) rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, __VA_ARGS__)
@@ -19,33 +16,9 @@ typedef struct {
 
 /* Parses the next line that is not blank into self->line. */
 static RgReadResult next_line(JsonlReader *self, GError **error) {
-  RgReader *reader = &self->reader;
   json_decref(g_steal_pointer(&self->line));
   rg_arena_reset(&self->arena);
-  RgTextLine line;
-  do {
-    reader->position++;
-    if (!rg_input_file_peek_line(reader->input, 0, &line, error))
-      return RG_READ_FAILED;
-    if (line.size == 0)
-      return RG_READ_END;
-    rg_input_file_skip(reader->input, line.size);
-  } while (rg_slice_trim(line.text).len == 0);
-
-  reader->text = rg_slice(line.text.data, line.size);
-  if (!rg_text_check_utf8(line.text, error))
-    return RG_READ_BAD;
-  json_error_t problem;
-  self->line =
-      json_loadb((const char *)line.text.data, line.text.len, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
-  if (self->line != NULL)
-    return RG_READ_ROW;
-  g_autofree char *shown = rg_text_show(rg_slice_of_text(problem.text));
-  g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "%s: %s, at character %d",
-              line.size == line.text.len ? "the file is cut off, or its last line is not JSON"
-                                         : "each line must be one whole JSON object",
-              shown, problem.column);
-  return RG_READ_BAD;
+  return rg_json_line_read(&self->reader, 0, &self->line, error);
 }
 
 static gboolean read_bytes(JsonlReader *self, const json_t *json, const char *what, RgSlice *bytes, GError **error) {
@@ -98,10 +71,10 @@ static gboolean read_family(JsonlReader *self, const json_t *json, GError **erro
 
 static gboolean read_header(JsonlReader *self, GError **error) {
   const json_t *header = self->line, *families, *splits;
-  if (g_strcmp0(json_string_value(json_object_get(header, "format")), "rowgate") != 0)
+  if (!rg_json_line_is_header(header))
     return refuse(error,
                   "this JSON lacks the header line that `rowgate export` writes, {\"format\":\"rowgate\",...}. "
-                  "Convert other JSON to CSV first");
+                  "For other JSON Lines, name the member that is the row key with --key");
   json_int_t version = json_integer_value(json_object_get(header, "version"));
   self->reader.has_markers = version == RG_JSONL_VERSION_WITH_MARKERS;
   if (version != RG_JSONL_VERSION && !self->reader.has_markers)

@@ -13,6 +13,7 @@ static const struct {
     [RG_FORMAT_CSV] = {"csv", &rg_csv_reader},
     [RG_FORMAT_TSV] = {"tsv", &rg_csv_reader},
     [RG_FORMAT_HBASE] = {"hbase", &rg_sequence_reader},
+    [RG_FORMAT_JSON_RECORDS] = {NULL, &rg_json_records_reader},
 };
 
 gboolean rg_format_parse(const char *name, RgFileFormat *format, GError **error) {
@@ -34,6 +35,8 @@ static gboolean refuse_other_formats(RgSlice head, GError **error) {
       {"\x28\xB5\x2F\xFD", "compressed with zstd: pipe it through zstdcat, and give - as the file"},
       {"\3757zXZ", "compressed with xz: pipe it through xzcat, and give - as the file"},
       {"BZh91AY&SY", "compressed with bzip2: pipe it through bzcat, and give - as the file"},
+      {"ORC\n", "an ORC file: convert it to CSV"},
+      {"Obj\x01", "an Avro file: convert it to CSV"},
       {"PAR1\x15", "a Parquet file: convert it to CSV"},
   };
   for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
@@ -77,12 +80,14 @@ static gboolean detect_format(RgInputFile *input, const RgReadOptions *options, 
                    head.data[0] == 0 ? "be" : "le");
   if (*format == RG_FORMAT_UNKNOWN)
     *format = starts_as_json(head) ? RG_FORMAT_JSONL : RG_FORMAT_CSV;
+  if (*format == RG_FORMAT_JSONL && options->key != NULL)
+    *format = RG_FORMAT_JSON_RECORDS;
   return TRUE;
 }
 
 static gboolean check_options(RgFileFormat format, const RgReadOptions *options, GError **error) {
   gboolean maps_columns = options->columns || options->key || options->family || options->integer_columns;
-  if (!maps_columns || rg_format_is_delimited(format))
+  if (!maps_columns || rg_format_has_records(format))
     return TRUE;
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
                  "an export has its own keys and columns: --key, --family, --columns and --int64 are for CSV and TSV");

@@ -9,10 +9,22 @@
 
 G_BEGIN_DECLS
 
-typedef enum { RG_FORMAT_UNKNOWN, RG_FORMAT_JSONL, RG_FORMAT_CSV, RG_FORMAT_TSV, RG_FORMAT_HBASE } RgFileFormat;
+typedef enum {
+  RG_FORMAT_UNKNOWN,
+  RG_FORMAT_JSONL,
+  RG_FORMAT_CSV,
+  RG_FORMAT_TSV,
+  RG_FORMAT_HBASE,
+  RG_FORMAT_JSON_RECORDS, /* JSON Lines that are not an export */
+} RgFileFormat;
 
 static inline gboolean rg_format_is_delimited(RgFileFormat format) {
   return format == RG_FORMAT_CSV || format == RG_FORMAT_TSV;
+}
+
+/* Whether its lines are records with named fields, which options turn into a key and cells. */
+static inline gboolean rg_format_has_records(RgFileFormat format) {
+  return rg_format_is_delimited(format) || format == RG_FORMAT_JSON_RECORDS;
 }
 
 /* NULL gives RG_FORMAT_UNKNOWN. */
@@ -30,11 +42,14 @@ typedef struct {
   /* For CSV and TSV: */
   char separator;
   gboolean no_quotes;
+  gboolean quotes; /* they enclose fields even where that joins lines that look like rows */
   RgSpaces spaces;
   guint skip_lines;
   gboolean header;
   gboolean short_lines;
   gboolean keep_empty;
+
+  /* For those, and for JSON records: */
   const char *columns;
   const char *key;
   const char *family;
@@ -60,7 +75,7 @@ typedef struct {
   void (*clear)(RgReader *self);
 } RgReaderMethods;
 
-extern const RgReaderMethods rg_csv_reader, rg_jsonl_reader, rg_sequence_reader;
+extern const RgReaderMethods rg_csv_reader, rg_jsonl_reader, rg_json_records_reader, rg_sequence_reader;
 
 struct RgReader {
   const RgReaderMethods *methods;
@@ -68,6 +83,7 @@ struct RgReader {
   RgInputFile *input;
   RgSchema *schema;     /* what the file's header says about the table; the name is a placeholder */
   GPtrArray *splits;    /* of GBytes */
+  gboolean is_exact;    /* the CSV of `export --exact`: each line of a row holds other versions of its cells */
   gboolean has_markers; /* the header says that the file may have delete markers */
   GPtrArray *warnings;  /* messages about suspicious lines, for the caller to print and remove */
 

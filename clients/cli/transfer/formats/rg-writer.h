@@ -24,6 +24,7 @@ struct RgWriter {
   void (*clear)(RgWriter *self);
   GString *out;
   guint64 escaped_values; /* binary values that the format could only show as text */
+  guint64 defused_formulas;
 };
 
 /* @splits are GBytes. All of these return: (transfer full) */
@@ -32,8 +33,10 @@ RgWriter *rg_sequence_writer_new(GString *out);
 
 typedef struct {
   char separator;
-  gboolean raw;        /* leave formulas and binary values as they are */
-  gboolean timestamps; /* a line for each timestamp of a row; without it, each column must have one version */
+  gboolean raw;               /* leave formulas and binary values as they are */
+  gboolean exact;             /* the form of RG_EXACT_KEY_COLUMN, which needs @timestamps */
+  const gboolean *is_integer; /* borrowed: for each column, whether to show its 8 bytes as a number */
+  gboolean timestamps;        /* a line for each timestamp of a row; without it, each column must have one version */
 } RgCsvStyle;
 
 /* @columns are GBytes of `family:qualifier`, borrowed for the writer's life. It takes only whole rows. */
