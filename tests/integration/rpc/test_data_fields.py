@@ -18,6 +18,7 @@ from harness.rpc_client import (
     region,
     short,
 )
+from harness.server import Gateway
 from harness.threads import in_parallel
 
 FILTERS = "org.apache.hadoop.hbase.filter."
@@ -265,3 +266,23 @@ def test_sparks_filter_passes_every_row(rpc, name):
     fill(rpc, name, [b"a", b"b"])
     spark = {1: "org.apache.hadoop.hbase.spark.SparkSQLPushDownFilter", 2: {1: "col == 0"}}
     assert len(rpc.call("Scan", {1: region(name), 2: {5: spark}, 4: 9})[1]) == 2
+
+
+# ---- Towards a cluster ----
+
+
+def test_a_gateway_passes_on_time_ranges_ttls_and_conditional_results(start_server, tmp_path):
+    with (
+        Gateway(tmp_path / "gateway", start_server().address) as gateway,
+        Connection(gateway.port, greeting(CODEC + "WithTags")) as rpc,
+    ):
+        rpc.call("CreateTable", {1: {1: {1: "default", 2: "t"}, 3: {1: "f"}}})
+        [name] = rpc.regions("t")
+        test_an_increment_obeys_its_timestamp_and_its_time_range(rpc, name)
+
+        rpc.mutate(name, change(PUT, {2: b"v", 5: ttl_tag(HOUR_MS)}) | {1: b"s"})
+        assert rpc.call("Get", {1: region(name), 2: {1: b"s"}})[1] == [(b"s", b"f:q", b"v", ttl_tag(HOUR_MS))]
+
+        writes = [{2: mutation(kind, b"r", b"v", column)} for kind, column in [(APPEND, b"f:a"), (PUT, b"f:p")]]
+        first, _ = multi(rpc, name, *writes, part={2: 1, 4: IF_ABSENT})[0]
+        assert decode(decode(first[2][0])[1][0])[6] == [b"v"]

@@ -53,6 +53,8 @@ public final class Tour {
       admin.disableTable(name).get();
       admin.deleteTable(name).get();
       expectFailure(TableNotFoundException.class, () -> table.get(new Get(bytes("m"))).get());
+
+      SlowReader.run(connection);
     }
   }
 }
