@@ -172,10 +172,10 @@ static json_t *region_object(const RgExchange *self, const RgRegionInfo *region)
   /* As in HBase, the name is text, with U+FFFD for bytes that are not. */
   g_autofree char *name =
       g_utf8_make_valid(g_bytes_get_data(region->name, NULL), (gssize)g_bytes_get_size(region->name));
-  return json_pack("{sI so so ss so}", "id", (json_int_t)region->id, "startKey",
-                   rg_document_new_bytes(self, rg_slice_of_bytes(region->start)), "endKey",
-                   rg_document_new_bytes(self, rg_slice_of_bytes(region->end)), "location", location, "name",
-                   rg_document_new_text(self, rg_slice_of_text(name)));
+  /* HBase's Java client derives a start key from the name, so the exact key must come after it. */
+  return json_pack("{so sI so so ss}", "name", rg_document_new_text(self, rg_slice_of_text(name)), "id",
+                   (json_int_t)region->id, "startKey", rg_document_new_bytes(self, rg_slice_of_bytes(region->start)),
+                   "endKey", rg_document_new_bytes(self, rg_slice_of_bytes(region->end)), "location", location);
 }
 
 void rg_route_list_regions(RgExchange *self) {

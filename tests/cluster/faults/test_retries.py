@@ -7,6 +7,7 @@ import pytest
 from cluster.faults.relay import HBASE, REFUSAL_ID, answer_with, fail_with, failure_frame, lose_reply, pass_on
 from harness.rpc_client import counter, decode, pack_cell
 from harness.thrift_client import RemoteError
+from integration.rest.recorder import Recorder, cell_set
 
 COUNTER = {"family": "f", "qualifier": "n"}
 PASSING = [
@@ -78,6 +79,13 @@ def test_increment_is_not_sent_again_after_an_exception_that_leaves_doubt(gatewa
     assert "outcome is unknown" in str(error["message"])
     assert "cannot sync the log" in str(error["message"])
     assert (error["canRetry"], relay.count("Mutate")) == (False, 1)
+
+
+def test_rest_does_not_invite_a_retry_of_an_increment_in_doubt(gateway, relay, table):
+    relay.plan("Mutate", [lose_reply])
+    reply = Recorder(gateway.port).put(f"/{table}/r?check=increment", cell_set(("r", "f:n", "1")))
+    assert (reply.status, relay.count("Mutate")) == (500, 1)
+    assert b"outcome is unknown" in reply.body and b"try again" not in reply.body.lower()
 
 
 def test_refusal_of_a_connection_in_use_leaves_doubt(gateway, relay, table):
