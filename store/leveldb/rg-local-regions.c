@@ -45,8 +45,7 @@ gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena
 
 static gboolean find_named(const RgTable *table, RgSlice wanted, guint *index) {
   for (*index = 0; *index < table->regions->len; ++*index) {
-    g_autoptr(GBytes) bytes = rg_region_name(rg_table_region(table, *index));
-    RgSlice name = rg_slice_of_bytes(bytes);
+    RgSlice name = rg_slice_of_bytes(rg_table_region(table, *index)->name);
     if (rg_slice_equal(wanted, name) || rg_slice_equal(wanted, rg_region_name_hash(name)))
       return TRUE;
   }

@@ -67,6 +67,7 @@ static void store_free(RgStore *store) {
   RgLocalStore *self = rg_local(store);
   if (self->maintenance != NULL) {
     rg_maintenance_free(self->maintenance);
+    rg_catalog_fold_amendments(self->catalog);
     rg_catalog_maintain(self->catalog);
     rg_catalog_save_copy(self->catalog);
     /* Flush, so that the next start has no WAL to replay, and a corrupted WAL cannot lose data. */

@@ -1,7 +1,9 @@
 #include "store/leveldb/catalog/rg-catalog-record.h"
 
 #include "base/rg-error.h"
+#include "base/rg-search.h"
 #include "base/rg-varint.h"
+#include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/engine/rg-crc32c.h"
 #include "store/leveldb/engine/rg-disk.h"
 
@@ -11,6 +13,8 @@
 #define FAMILY "(uay" SETTINGS SETTINGS ")"
 #define REGION "(txyay)"
 #define TABLE "(aybx" SETTINGS "ua" FAMILY "a" REGION ")"
+
+enum { REGIONS_FIELD = 6 }; /* the last of a TABLE */
 
 static GVariant *pack_bytes(RgSlice bytes) {
   return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes.data, bytes.len, 1);
@@ -80,6 +84,11 @@ RgNamespace *rg_catalog_record_to_namespace(RgSlice record, GError **error) {
   return space;
 }
 
+static GVariant *pack_region(const RgRegion *region) {
+  return g_variant_new("(txy@ay)", region->number, region->spec.id, (guchar)region->spec.boundary,
+                       pack_bytes(region->spec.start));
+}
+
 GBytes *rg_catalog_record_of_table(const RgTable *table) {
   const RgCompiledSchema *compiled = table->compiled;
   GVariantBuilder families, regions;
@@ -91,11 +100,8 @@ GBytes *rg_catalog_record_of_table(const RgTable *table) {
                           pack_settings(family->configuration));
   }
   g_variant_builder_init(&regions, G_VARIANT_TYPE("a" REGION));
-  for (guint i = 0; i < table->regions->len; i++) {
-    const RgRegion *region = rg_table_region(table, i);
-    g_variant_builder_add(&regions, "(txy@ay)", region->number, region->spec.id, (guchar)region->spec.boundary,
-                          pack_bytes(region->spec.start));
-  }
+  for (guint i = 0; i < table->regions->len; i++)
+    g_variant_builder_add_value(&regions, pack_region(rg_table_region(table, i)));
   return serialise(g_variant_new(
       "(@aybx@" SETTINGS "ua" FAMILY "a" REGION ")", pack_text(rg_table_name(table)), compiled->schema->enabled,
       table->created_ms, pack_settings(compiled->schema->attributes), compiled->last_family_id, &families, &regions));
@@ -126,7 +132,7 @@ static RgCompiledSchema *unpack_schema(GVariant *value) {
 }
 
 static GPtrArray *unpack_regions(GVariant *value, const RgCompiledSchema *compiled, RgDataDir *data_dir) {
-  g_autoptr(GVariant) list = g_variant_get_child_value(value, 6);
+  g_autoptr(GVariant) list = g_variant_get_child_value(value, REGIONS_FIELD);
   g_autoptr(GPtrArray) regions = rg_regions_new();
   gsize count = g_variant_n_children(list);
   for (gsize i = 0; i < count; i++) {
@@ -155,6 +161,78 @@ RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError 
   gint64 created_ms;
   g_variant_get_child(value, 2, "x", &created_ms);
   return rg_table_new(compiled, regions, created_ms);
+}
+
+/* ---- Amendments ---- */
+
+GString *rg_catalog_amendment_key(RgSlice table, RgSlice start) {
+  GString *key = g_string_append_c(g_string_new(NULL), RG_AMENDMENT_KIND);
+  rg_string_append(key, table);
+  g_string_append_c(key, 0);
+  rg_string_append(key, start);
+  return key;
+}
+
+GBytes *rg_catalog_record_of_region(const RgRegion *region) {
+  return serialise(pack_region(region));
+}
+
+/* Merges @regions with the amendments from @next to @end; both are sorted by start key. Returns: (transfer floating) */
+static GVariant *amend_regions(GVariant *regions, const RgSettings *amendments, guint next, guint end,
+                               gsize prefix_len) {
+  GVariantBuilder amended;
+  g_variant_builder_init(&amended, G_VARIANT_TYPE("a" REGION));
+  for (gsize i = 0, count = g_variant_n_children(regions); i < count || next < end;) {
+    g_autoptr(GVariant) stored = i < count ? g_variant_get_child_value(regions, i) : NULL;
+    int order = stored ? -1 : 1;
+    if (stored != NULL && next < end) {
+      RgSlice key = rg_settings_key_at(amendments, next);
+      order = rg_slice_compare(bytes_at(stored, 3), rg_slice(key.data + prefix_len, key.len - prefix_len));
+    }
+    i += order <= 0;
+    if (order < 0) {
+      g_variant_builder_add_value(&amended, stored);
+      continue;
+    }
+    RgSlice amendment = rg_settings_value_at(amendments, next++);
+    g_autoptr(GVariant) region = amendment.len > 0 ? parse(amendment, REGION) : NULL;
+    if (region != NULL)
+      g_variant_builder_add_value(&amended, region);
+  }
+  return g_variant_builder_end(&amended);
+}
+
+static GBytes *amend(RgSlice table, RgSlice record, const RgSettings *amendments, guint *n_applied) {
+  g_autoptr(GString) first_key = rg_catalog_amendment_key(table, rg_slice("", 0));
+  RgSlice prefix = rg_slice_of_string(first_key);
+  guint count = rg_settings_count(amendments);
+  guint first = RG_LOWER_BOUND(i, count, rg_slice_compare(rg_settings_key_at(amendments, i), prefix) < 0), end = first;
+  while (end < count && rg_slice_has_prefix(rg_settings_key_at(amendments, end), prefix))
+    end++;
+  if (n_applied != NULL)
+    *n_applied = end - first;
+  if (first == end)
+    return rg_slice_to_bytes(record);
+
+  g_autoptr(GVariant) value = parse(record, TABLE);
+  GVariantBuilder amended;
+  g_variant_builder_init(&amended, G_VARIANT_TYPE(TABLE));
+  for (gsize i = 0; i <= REGIONS_FIELD; i++) {
+    g_autoptr(GVariant) field = g_variant_get_child_value(value, i);
+    g_variant_builder_add_value(&amended,
+                                i < REGIONS_FIELD ? field : amend_regions(field, amendments, first, end, prefix.len));
+  }
+  return serialise(g_variant_builder_end(&amended));
+}
+
+GBytes *rg_catalog_record_read(RgSettings *amendments, RgSlice key, RgSlice value, guint *n_applied) {
+  int kind = key.len > 0 ? key.data[0] : 0;
+  if (kind == RG_ENTRY_TABLE)
+    return amend(rg_slice(key.data + 1, key.len - 1), value, amendments, n_applied);
+  if (kind != RG_AMENDMENT_KIND)
+    return rg_slice_to_bytes(value);
+  rg_settings_set(amendments, key, value);
+  return NULL;
 }
 
 /* ---- The backup copy ---- */
@@ -189,7 +267,11 @@ RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir) {
   memcpy(&checksum, bytes + rest.len, sizeof checksum);
   if (GUINT32_FROM_LE(checksum) != rg_crc32c_extend(0, rest))
     return records;
-  while (rg_varint_take_bytes(&rest, &key) && rg_varint_take_bytes(&rest, &record))
-    rg_settings_set(records, key, record);
+  g_autoptr(RgSettings) amendments = rg_settings_new();
+  while (rg_varint_take_bytes(&rest, &key) && rg_varint_take_bytes(&rest, &record)) {
+    g_autoptr(GBytes) amended = rg_catalog_record_read(amendments, key, record, NULL);
+    if (amended != NULL)
+      rg_settings_set(records, key, rg_slice_of_bytes(amended));
+  }
   return records;
 }

@@ -8,12 +8,16 @@
 /* Reopening rewrites the WAL as a table file, which on a full disk must fit in the space of the RESERVE file. */
 enum { MAX_LOG_BYTES = 64 * 1024 };
 
+/* The record of a smaller table is always written whole. */
+enum { MIN_AMENDED_REGIONS = 32 };
+
 enum { MIN_COPY_GAP_US = G_USEC_PER_SEC, COPY_GAP_US_PER_BYTE = 10 };
 
 typedef struct {
   RgSlice name; /* owned, and ends in a zero byte */
   RgTable *table;
   RgNamespace *space;
+  guint n_amendments; /* written since the whole record */
 } Entry;
 
 /* A commit whose write failed. It is rolled back by writing the entry's in-memory value again. */
@@ -52,7 +56,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 /* Takes @table and @space. */
 static Entry *entry_new(RgSlice name, RgTable *table, RgNamespace *space) {
   Entry *entry = g_new(Entry, 1);
-  *entry = (Entry){rg_slice(g_strndup((const char *)name.data, name.len), name.len), table, space};
+  *entry = (Entry){rg_slice(g_strndup((const char *)name.data, name.len), name.len), table, space, 0};
   return entry;
 }
 
@@ -117,7 +121,12 @@ RgLock *rg_catalog_lock(RgCatalog *self) {
 
 /* ---- Opening ---- */
 
-static gboolean load_record(RgCatalog *self, RgSlice key, RgSlice record, GError **error) {
+static gboolean load_record(RgCatalog *self, RgSettings *amendments, RgSlice key, RgSlice value, GError **error) {
+  guint n_amendments = 0;
+  g_autoptr(GBytes) amended = rg_catalog_record_read(amendments, key, value, &n_amendments);
+  if (amended == NULL)
+    return TRUE;
+  RgSlice record = rg_slice_of_bytes(amended);
   RgEntryKind kind = key.len > 1 ? key.data[0] : 0;
   if (kind != RG_ENTRY_NAMESPACE && kind != RG_ENTRY_SNAPSHOT && kind != RG_ENTRY_TABLE)
     return rg_fail(error, RG_ERROR_DAMAGED, "a record is of no known kind");
@@ -128,6 +137,7 @@ static gboolean load_record(RgCatalog *self, RgSlice key, RgSlice record, GError
   for (guint i = 0; table && i < table->regions->len; i++)
     rg_table_region(table, i)->lazy_db.read_only = self->lazy_db.read_only;
   Entry *entry = entry_new(rg_slice(key.data + 1, key.len - 1), table, space);
+  entry->n_amendments = n_amendments;
   g_hash_table_replace(map_of(self, kind), &entry->name, entry);
   return TRUE;
 }
@@ -137,8 +147,9 @@ static gboolean load(RgCatalog *self, GError **error) {
   g_autoptr(RgDbCursor) cursor = db ? rg_db_cursor_new(db, NULL) : NULL;
   if (cursor == NULL || !rg_db_cursor_seek(cursor, rg_slice("", 0), error))
     return FALSE;
+  g_autoptr(RgSettings) amendments = rg_settings_new();
   while (rg_slice_is_set(cursor->key)) {
-    if (!load_record(self, cursor->key, cursor->value, error) || !rg_db_cursor_next(cursor, error))
+    if (!load_record(self, amendments, cursor->key, cursor->value, error) || !rg_db_cursor_next(cursor, error))
       return FALSE;
   }
   return TRUE;
@@ -217,23 +228,6 @@ gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error) {
 
 /* ---- Changing ---- */
 
-static gboolean write_entry(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
-                            GError **error) {
-  g_autofree char *key = g_strdup_printf("%c%s", kind, name);
-  g_autoptr(RgDbBatch) batch = rg_db_batch_new();
-  if (entry == NULL) {
-    rg_db_batch_delete(batch, rg_slice_of_text(key));
-  } else {
-    g_autoptr(GBytes) record =
-        entry->table ? rg_catalog_record_of_table(entry->table) : rg_catalog_record_of_namespace(entry->space);
-    rg_db_batch_put(batch, rg_slice_of_text(key), rg_slice_of_bytes(record));
-  }
-  gsize bytes = rg_db_batch_size(batch);
-  gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
-  self->uncopied_bytes += bytes;
-  return written;
-}
-
 /* Needs @changing, which prevents concurrent changes to the maps. */
 static const Entry *current_entry(RgCatalog *self, RgEntryKind kind, const char *name) {
   RgSlice key = rg_slice_of_text(name);
@@ -243,12 +237,83 @@ static const Entry *current_entry(RgCatalog *self, RgEntryKind kind, const char 
 /* Returns: (transfer full): the regions of @owner that @other lacks. Both may be NULL. */
 static GPtrArray *regions_only_in(const Entry *owner, const Entry *other) {
   GPtrArray *regions = rg_regions_new();
-  for (guint i = 0; owner && owner->table && i < owner->table->regions->len; i++) {
+  for (guint i = 0, next = 0; owner && owner->table && i < owner->table->regions->len; i++) {
     RgRegion *region = rg_table_region(owner->table, i);
-    if (other == NULL || !rg_table_find_region(other->table, region, NULL))
+    /* A region that both have usually follows the one before it, which saves the search. */
+    if (other != NULL && ((next < other->table->regions->len && rg_table_region(other->table, next) == region) ||
+                          rg_table_find_region(other->table, region, &next)))
+      next++;
+    else
       g_ptr_array_add(regions, rg_region_ref(region));
   }
   return regions;
+}
+
+/* One commit. */
+typedef struct {
+  RgEntryKind kind;
+  const char *name;
+  const Entry *entry;     /* NULL deletes */
+  GPtrArray *old_regions; /* those that only the current entry has; not for a rollback */
+  GPtrArray *new_regions;
+  gboolean amends;
+} Change;
+
+/* Amendments are written until there are as many as regions, so whole records at most double the bytes written. */
+static guint count_amendments(const Change *change, const Entry *current) {
+  if (change->kind != RG_ENTRY_TABLE || current == NULL || change->entry == NULL)
+    return 0;
+  const RgTable *table = change->entry->table;
+  guint n_new = change->old_regions->len + change->new_regions->len, total = current->n_amendments + n_new;
+  gboolean only_regions =
+      table->compiled == current->table->compiled && table->created_ms == current->table->created_ms;
+  return only_regions && n_new > 0 && table->regions->len >= MAX(total, MIN_AMENDED_REGIONS) ? total : 0;
+}
+
+static void add_amendments(RgDbBatch *batch, const char *table, const GPtrArray *regions, gboolean removes) {
+  for (guint i = 0; i < regions->len; i++) {
+    const RgRegion *region = regions->pdata[i];
+    g_autoptr(GString) key = rg_catalog_amendment_key(rg_slice_of_text(table), region->spec.start);
+    g_autoptr(GBytes) record = removes ? NULL : rg_catalog_record_of_region(region);
+    rg_db_batch_put(batch, rg_slice_of_string(key), record ? rg_slice_of_bytes(record) : rg_slice("", 0));
+  }
+}
+
+static gboolean delete_amendments(RgDb *db, RgDbBatch *batch, const char *table, GError **error) {
+  g_autoptr(GString) prefix = rg_catalog_amendment_key(rg_slice_of_text(table), rg_slice("", 0));
+  g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(db, NULL);
+  gboolean read = rg_db_cursor_seek(cursor, rg_slice_of_string(prefix), error);
+  for (; read && rg_slice_has_prefix(cursor->key, rg_slice_of_string(prefix)); read = rg_db_cursor_next(cursor, error))
+    rg_db_batch_delete(batch, cursor->key);
+  return read;
+}
+
+static gboolean add_whole_record(RgCatalog *self, RgDb *db, RgDbBatch *batch, const Change *change, GError **error) {
+  g_autofree char *key = g_strdup_printf("%c%s", change->kind, change->name);
+  const Entry *entry = change->entry, *current = current_entry(self, change->kind, change->name);
+  if (entry == NULL) {
+    rg_db_batch_delete(batch, rg_slice_of_text(key));
+  } else {
+    g_autoptr(GBytes) record =
+        entry->table ? rg_catalog_record_of_table(entry->table) : rg_catalog_record_of_namespace(entry->space);
+    rg_db_batch_put(batch, rg_slice_of_text(key), rg_slice_of_bytes(record));
+  }
+  gboolean may_be_amended = change->kind == RG_ENTRY_TABLE && current && (current->n_amendments || self->has_uncertain);
+  return !may_be_amended || delete_amendments(db, batch, change->name, error);
+}
+
+static gboolean write_change(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+  g_autoptr(RgDbBatch) batch = rg_db_batch_new();
+  if (change->amends) {
+    add_amendments(batch, change->name, change->old_regions, TRUE);
+    add_amendments(batch, change->name, change->new_regions, FALSE);
+  } else if (!add_whole_record(self, db, batch, change, error)) {
+    return FALSE;
+  }
+  gsize bytes = rg_db_batch_size(batch);
+  gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
+  self->uncopied_bytes += bytes;
+  return written;
 }
 
 static void set_obsolete(GPtrArray *regions, gboolean obsolete) {
@@ -263,8 +328,9 @@ static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   g_autoptr(RgDb) db = rg_lazy_db_for_writing(&self->lazy_db, error);
   const UncertainCommit *uncertain = &self->uncertain;
   if (db != NULL && uncertain->cause != NULL) {
-    if (!write_entry(self, db, uncertain->kind, uncertain->name, current_entry(self, uncertain->kind, uncertain->name),
-                     error))
+    Change rollback = {uncertain->kind, uncertain->name,
+                       .entry = current_entry(self, uncertain->kind, uncertain->name)};
+    if (!write_change(self, db, &rollback, error))
       return NULL;
     set_obsolete(uncertain->new_regions, TRUE);
     set_uncertain(self, (UncertainCommit){0});
@@ -273,37 +339,44 @@ static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
 }
 
 /* If both attempts fail, records the commit as uncertain. */
-static gboolean write_with_retry(RgCatalog *self, RgDb *db, RgEntryKind kind, const char *name, const Entry *entry,
-                                 GError **error) {
-  g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current_entry(self, kind, name));
-  set_obsolete(new_regions, FALSE);
+static gboolean write_with_retry(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+  set_obsolete(change->new_regions, FALSE);
   GError *cause = NULL;
-  if (write_entry(self, db, kind, name, entry, &cause))
+  if (write_change(self, db, change, &cause))
     return TRUE;
   /* Retry with the reserved space. If this succeeds, the outcome of the first attempt no longer matters. */
   rg_data_dir_release_reserve(self->data_dir);
   rg_lazy_db_reset_backoff(&self->lazy_db);
   g_autoptr(RgDb) reopened = rg_lazy_db_for_writing(&self->lazy_db, NULL);
-  if (reopened != NULL && write_entry(self, reopened, kind, name, entry, NULL)) {
+  if (reopened != NULL && write_change(self, reopened, change, NULL)) {
     g_error_free(cause);
     return TRUE;
   }
   g_propagate_error(error, g_error_copy(cause));
-  set_uncertain(self, (UncertainCommit){cause, kind, g_strdup(name), g_steal_pointer(&new_regions)});
+  set_uncertain(self,
+                (UncertainCommit){cause, change->kind, g_strdup(change->name), g_ptr_array_ref(change->new_regions)});
   return FALSE;
 }
 
 /* Takes the nullable @entry. */
 static gboolean commit(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, GError **error) {
   g_autoptr(Entry) owned = entry;
+  const Entry *current = current_entry(self, kind, name);
+  g_autoptr(GPtrArray) old_regions = regions_only_in(current, entry);
+  g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current);
+  Change change = {kind, name, entry, old_regions, new_regions, FALSE};
+  guint n_amendments = count_amendments(&change, current);
+  change.amends = n_amendments > 0;
+  if (change.amends)
+    entry->n_amendments = n_amendments;
+
   rg_lazy_db_reset_backoff(&self->lazy_db);
   g_autoptr(RgDb) db = resolve_uncertain(self, error);
-  if (db == NULL || !write_with_retry(self, db, kind, name, entry, error)) {
+  if (db == NULL || !write_with_retry(self, db, &change, error)) {
     g_prefix_error(error, "Cannot change the catalog: ");
     return FALSE;
   }
-  g_autoptr(Entry) old = swap_entry(self, kind, rg_slice_of_text(name), g_steal_pointer(&owned));
-  g_autoptr(GPtrArray) old_regions = regions_only_in(old, entry);
+  g_autoptr(Entry) old G_GNUC_UNUSED = swap_entry(self, kind, rg_slice_of_text(name), g_steal_pointer(&owned));
   set_obsolete(old_regions, TRUE);
   for (guint i = 0; i < old_regions->len; i++)
     rg_write_barrier_retire(&((RgRegion *)old_regions->pdata[i])->barrier);
@@ -337,6 +410,16 @@ void rg_catalog_maintain(RgCatalog *self) {
   if (self->has_uncertain) {
     RG_HOLD(&self->changing);
     g_autoptr(RgDb) resolved G_GNUC_UNUSED = resolve_uncertain(self, NULL);
+  }
+}
+
+void rg_catalog_fold_amendments(RgCatalog *self) {
+  RG_HOLD(&self->changing);
+  g_autoptr(GPtrArray) tables = rg_catalog_list(self, RG_ENTRY_TABLE);
+  for (guint i = 0; i < tables->len; i++) {
+    const char *name = rg_table_name(tables->pdata[i]);
+    if (current_entry(self, RG_ENTRY_TABLE, name)->n_amendments > 0)
+      rg_catalog_commit(self, RG_ENTRY_TABLE, name, tables->pdata[i], NULL);
   }
 }
 

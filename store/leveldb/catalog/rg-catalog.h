@@ -1,6 +1,6 @@
 /* rg-catalog.h: the namespaces, tables and snapshots of a data directory, held in memory and stored in one LevelDB.
  *
- * Every change is one synced write of one record, which is its commit point. If that write fails, the record may or may
+ * Every change is one synced write for one entry, which is its commit point. If that write fails, the record may or may
  * not be on disk: the commit is uncertain. Until the old record has been written back, memory keeps the old record, the
  * regions of both records stay on disk, and all row writes are refused.
  * Threads: lookups need no lock. A change holds rg_catalog_lock() from before the lookups that it depends on. */
@@ -43,6 +43,9 @@ gboolean rg_catalog_check(RgCatalog *self, GError **error);
 
 /* Tries to roll back an uncertain commit, and flushes the catalog if its WAL is long. Call without the lock. */
 void rg_catalog_maintain(RgCatalog *self);
+
+/* Writes each amended table's record whole, if the disk allows, so that a stopped store has no amendments. */
+void rg_catalog_fold_amendments(RgCatalog *self);
 
 /* Updates the backup copy if it is stale and the disk allows. One thread at a time. */
 void rg_catalog_save_copy(RgCatalog *self);

@@ -10,6 +10,7 @@ typedef struct {
   RgSalvageSink sink;
   RgDataDir *data_dir;
   RgSettings *records;
+  RgSettings *amendments;
 } CatalogRepair;
 
 /* Returns the share of a table's regions that exist; 1 for a namespace, and 0 for a record that cannot be read. */
@@ -26,8 +27,12 @@ static double completeness(RgDataDir *data_dir, RgSlice key, RgSlice record) {
 static void ignore_gap(RgSalvageSink *sink G_GNUC_UNUSED, RgSlice after G_GNUC_UNUSED, RgSlice before G_GNUC_UNUSED) {}
 
 /* @records starts as the backup copy. The copy wins ties, because salvage may return a superseded record. */
-static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice record, GError **error G_GNUC_UNUSED) {
+static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice value, GError **error G_GNUC_UNUSED) {
   CatalogRepair *self = (CatalogRepair *)sink;
+  g_autoptr(GBytes) amended = rg_catalog_record_read(self->amendments, key, value, NULL);
+  if (amended == NULL)
+    return TRUE;
+  RgSlice record = rg_slice_of_bytes(amended);
   RgSlice known = rg_settings_get(self->records, key);
   if (!rg_slice_is_set(known) || completeness(self->data_dir, key, record) > completeness(self->data_dir, key, known))
     rg_settings_set(self->records, key, record);
@@ -82,7 +87,8 @@ gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **erro
   fprintf(out, "%s\n", damage->message);
 
   g_autoptr(RgSettings) records = rg_catalog_copy_read(data_dir);
-  CatalogRepair repair = {{ignore_gap, take_record}, data_dir, records};
+  g_autoptr(RgSettings) amendments = rg_settings_new();
+  CatalogRepair repair = {{ignore_gap, take_record}, data_dir, records, amendments};
   g_autofree char *scratch = g_build_filename(data_dir->path, "salvage", NULL);
   if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error) ||
       !write_catalog(&repair, scratch, out, error) || !keep_unnamed_regions(&repair, out, error))

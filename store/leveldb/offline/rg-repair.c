@@ -174,6 +174,7 @@ gboolean rg_offline_repair(const char *dir, FILE *out, GError **error) {
   if (catalog == NULL || !repair_entries(catalog, RG_ENTRY_TABLE, &n_repaired, out, error) ||
       !repair_entries(catalog, RG_ENTRY_SNAPSHOT, &n_repaired, out, error))
     return FALSE;
+  rg_catalog_fold_amendments(catalog);
   rg_catalog_save_copy(catalog);
   fprintf(out, "Regions repaired: %u. The folder is sound.\n", n_repaired);
   return TRUE;

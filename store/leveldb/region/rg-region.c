@@ -20,6 +20,7 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   self->spec.table = g_strdup(spec->table);
   self->spec.start = copy_key(spec->start);
   self->spec.end = copy_key(spec->end);
+  self->name = rg_region_name_new(spec->table, spec->start, spec->id);
   self->lazy_db.engine = data_dir->engine;
   self->lazy_db.path = rg_data_dir_region_path(data_dir, number);
   self->lazy_db.compress = spec->compress;
@@ -50,6 +51,7 @@ void rg_region_unref(RgRegion *self) {
     rg_disk_remove_dir(path, NULL); /* on failure, the next start removes the orphan */
   g_clear_pointer(&self->row_bloom, rg_row_bloom_free);
   rg_hot_keys_clear(&self->hot_keys);
+  g_bytes_unref(self->name);
   g_free((char *)self->spec.table);
   g_free((guint8 *)self->spec.start.data);
   g_free((guint8 *)self->spec.end.data);
@@ -84,7 +86,7 @@ gboolean rg_regions_check_room(RgDataDir *data_dir, guint64 bytes, GError **erro
 }
 
 GBytes *rg_region_name(const RgRegion *self) {
-  return rg_region_name_new(self->spec.table, self->spec.start, self->spec.id);
+  return rg_slice_to_bytes(rg_slice_of_bytes(self->name));
 }
 
 void rg_region_notify(const RgRegion *self) {
@@ -96,8 +98,7 @@ gboolean rg_region_prefix_error(const RgRegion *self, GError **error) {
   if (error == NULL || *error == NULL || (*error)->domain != RG_ERROR)
     return FALSE;
   if ((*error)->code == RG_ERROR_DAMAGED || (*error)->code == RG_ERROR_IO) {
-    g_autoptr(GBytes) name = rg_region_name(self);
-    g_autofree char *shown = rg_slice_show(rg_slice_of_bytes(name));
+    g_autofree char *shown = rg_slice_show(rg_slice_of_bytes(self->name));
     g_prefix_error(error, "Region %s (regions/%" G_GUINT64_FORMAT ") %s: ", shown, self->number,
                    (*error)->code == RG_ERROR_DAMAGED ? "is damaged" : "failed");
     rg_region_notify(self);
@@ -111,8 +112,8 @@ gboolean rg_region_check(RgRegion *self, GError **error) {
 
 guint64 rg_region_size(RgRegion *self) {
   g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
-  if (db != NULL)
-    return rg_db_size(db);
+  if (db != NULL) /* after a fault, the engine no longer counts the memtables */
+    return rg_db_check(db, NULL) ? rg_db_size(db) : rg_disk_dir_bytes(self->lazy_db.path);
   gint64 bytes = self->closed_bytes;
   if (bytes < 0)
     self->closed_bytes = bytes = (gint64)rg_disk_dir_bytes(self->lazy_db.path);

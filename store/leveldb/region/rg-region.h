@@ -46,6 +46,7 @@ typedef struct {
   RgDataDir *data_dir;
   guint64 number; /* of its directory */
   RgRegionSpec spec;
+  GBytes *name;
   _Atomic gboolean obsolete; /* the last unref removes the directory */
 
   RgLazyDb lazy_db;
@@ -98,7 +99,7 @@ static inline gboolean rg_region_holds(const RgRegion *self, RgSlice row) {
   return rg_slice_compare(row, self->spec.start) >= 0 && rg_region_ends_after(self, row);
 }
 
-/* Returns: (transfer full) */
+/* Returns: (transfer full): a copy of @name. */
 GBytes *rg_region_name(const RgRegion *self);
 
 /* Has maintenance visit the region's table soon. Any lock may be held. */
