@@ -9,6 +9,7 @@ from bench.alternate import alternate
 from bench.chart import chart
 from bench.compare import compare
 from bench.gateway import gateway
+from bench.growth import growth
 from bench.java_client import java_client, java_threads
 
 SCENARIOS = [
@@ -25,6 +26,7 @@ SCENARIOS = [
     endurance.split_pause,
     endurance.steady_puts,
     endurance.many_regions,
+    growth,
     java_client,
     java_threads,
     gateway,

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import commands, endurance, latency, throughput
+from bench import commands, endurance, growth, latency, throughput
 from bench.alternate import Run, alternate, report
 from bench.chart import chart
 from bench.compare import compare
@@ -79,6 +79,21 @@ def test_alternate_takes_the_ratio_within_each_round(capsys):
 def test_alternate_refuses_bad_arguments(options, cause):
     with pytest.raises(SystemExit, match=cause):
         alternate(**{"old_binary": ROWGATE} | options)
+
+
+def test_growth_runs_every_dimension(capsys, monkeypatch):
+    monkeypatch.setattr("bench.growth.IDLE_S", 0)
+    monkeypatch.setattr("bench.growth.FACTOR", 2)
+    monkeypatch.setattr("bench.growth.MAX_RATIO", float("inf"))
+    growth.growth(scale=0)
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["dimension", *growth.DIMENSIONS]
+
+
+def test_growth_fails_for_a_cost_that_outgrows_its_input(monkeypatch):
+    monkeypatch.setattr("bench.growth.cost_of", lambda _, size: growth.Cost(size, 0, size**2 if size > 5000 else 1))
+    growth.growth(only="tables")
+    with pytest.raises(SystemExit, match=r"15 times: versions$"):
+        growth.growth(only="tables,versions")
 
 
 def test_chart_shows_each_ratio(tmp_path):
