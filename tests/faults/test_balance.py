@@ -1,7 +1,10 @@
 """Regions split, merge and give space back by themselves, within the memory and the descriptors allowed."""
 
 import random
+import re
+import time
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +99,40 @@ def test_a_thousand_regions_keep_within_the_memory_and_1024_descriptors(start_se
     server.kill()
     assert scan(server.start().client(), size) == keys
     assert server.anonymous_mib() <= 64
+
+
+def test_light_traffic_keeps_regions_open_that_fit_the_memory(start_server):
+    """A region that is closed leaves a table file."""
+    server = start_server("--memory", "16MiB")
+    client, keys = server.client(), [ascending_key(number) for number in range(150)]
+    create(server, split_keys=keys[1:])
+    put(client, keys, 16)
+    time.sleep(1.5)
+    assert list(server.data.glob("regions/*/*.ldb")) == []
+
+
+def test_regions_that_do_not_fit_the_memory_are_closed(start_server):
+    server = start_server("--memory", "16MiB")
+    client, keys = server.client(), [ascending_key(number) for number in range(360)]
+    create(server, split_keys=keys[1:])
+    put(client, keys, 16)
+    wait_until(lambda: len(list(server.data.glob("regions/*/*.ldb"))) >= 15)
+    assert scan(client, 16) == keys
+
+
+def test_an_idle_server_visits_no_table(start_server):
+    """Each visit of a table would wake a rewrite thread."""
+    server = start_server()
+    create(server, attributes={"TTL": "86400"})
+    put(server.client(), [b"row"], 100 * KIB)
+
+    def wakeups():
+        texts = [path.read_text() for path in Path(f"/proc/{server.pid}/task").glob("*/status")]
+        return [re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", text)[1] for text in texts if "rg-rewrite" in text]
+
+    def sleeps_through():
+        before = wakeups()
+        time.sleep(1.2)
+        return before and wakeups() == before
+
+    wait_until(sleeps_through)
