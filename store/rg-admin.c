@@ -1,5 +1,44 @@
 #include "store/rg-admin.h"
 
+#include "base/rg-error.h"
+#include "store/rg-name.h"
+
+/* Returns: (transfer full): a map from each name, and from the hash in it, to the region's index. */
+static GHashTable *index_regions(const GPtrArray *names) {
+  GHashTable *indexes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  for (guint i = 0; i < names->len; i++) {
+    RgSlice hash = rg_region_name_hash(rg_slice_of_bytes(names->pdata[i]));
+    g_hash_table_insert(indexes, g_bytes_ref(names->pdata[i]), GUINT_TO_POINTER(i));
+    g_hash_table_insert(indexes, rg_slice_to_bytes(hash), GUINT_TO_POINTER(i));
+  }
+  return indexes;
+}
+
+gboolean rg_region_change_locate_merge(const RgRegionChange *self, const GPtrArray *names, guint *first, guint *count,
+                                       GError **error) {
+  g_autoptr(GHashTable) indexes = index_regions(names);
+  g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+  guint last = 0;
+  *first = G_MAXUINT;
+  *count = 2 + self->n_more;
+  for (guint i = 0; i < *count; i++) {
+    RgSlice name = i >= 2 ? self->more[i - 2] : i == 0 ? self->region : self->other;
+    g_autoptr(GBytes) key = rg_slice_to_bytes(name);
+    gpointer index;
+    if (!g_hash_table_lookup_extended(indexes, key, NULL, &index)) {
+      g_autofree char *shown = rg_slice_show(name);
+      return rg_fail(error, RG_ERROR_UNKNOWN_REGION,
+                     "There is no region '%s' in the same table; it may have been split or merged", shown);
+    }
+    if (!g_hash_table_add(chosen, index))
+      return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A region cannot be merged with itself");
+    *first = MIN(*first, GPOINTER_TO_UINT(index));
+    last = MAX(last, GPOINTER_TO_UINT(index));
+  }
+  return last - *first + 1 == *count ||
+         rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only regions that are next to each other can be merged");
+}
+
 void rg_region_info_free(RgRegionInfo *self) {
   g_bytes_unref(self->name);
   g_bytes_unref(self->start);
@@ -12,6 +51,7 @@ void rg_region_info_free(RgRegionInfo *self) {
 void rg_snapshot_info_free(RgSnapshotInfo *self) {
   g_free(self->name);
   g_free(self->table);
+  g_free(self->owner);
   g_free(self);
 }
 

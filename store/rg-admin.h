@@ -17,6 +17,7 @@ typedef enum {
   RG_TABLE_ADD_FAMILY,
   RG_TABLE_REPLACE_FAMILY,
   RG_TABLE_DELETE_FAMILY,
+  RG_TABLE_SET_TRACKER, /* HBase's store file tracker, of the family @family_name or else of the table */
 } RgTableAction;
 
 typedef struct {
@@ -24,14 +25,18 @@ typedef struct {
   const RgSchema *schema; /* for REPLACE_SCHEMA and SET_ATTRIBUTES; its name is not read */
   const RgFamily *family; /* for ADD_FAMILY and REPLACE_FAMILY */
   RgSlice family_name;    /* for DELETE_FAMILY */
+  RgSlice tracker;        /* for SET_TRACKER */
 } RgTableChange;
 
 typedef enum {
   RG_REGION_SPLIT, /* at @key, else in the middle; a region too small to have a middle stays whole */
-  RG_REGION_MERGE, /* @region with its neighbour @other */
+  RG_REGION_MERGE, /* @region, @other and any @more, which must be neighbours */
   RG_REGION_FLUSH,
   RG_REGION_MAJOR_COMPACT, /* drop delete markers, expired cells and deleted families */
+  RG_REGION_TRUNCATE,      /* delete all rows of @region */
 } RgRegionAction;
+
+enum { RG_MAX_MERGED_REGIONS = 1000 };
 
 /* A region is given by its name, or by the hash in its name. */
 typedef struct {
@@ -41,7 +46,14 @@ typedef struct {
   RgSlice other;
   RgSlice key;
   gboolean background; /* for MAJOR_COMPACT: return once it is queued */
+  const RgSlice *more;
+  guint n_more;
 } RgRegionChange;
+
+/* Sets the range of a table's regions that a merge is for. @names has the name of each region, as GBytes, in key order.
+ * Fails unless the merge names neighbours among them, each once. */
+gboolean rg_region_change_locate_merge(const RgRegionChange *self, const GPtrArray *names, guint *first, guint *count,
+                                       GError **error);
 
 typedef struct {
   GBytes *name;
@@ -56,15 +68,19 @@ typedef struct {
   guint16 port;
   gboolean automatic;      /* it starts at a boundary that no user chose */
   gint64 table_created_ms; /* changes when the table is truncated, restored or made again; 0 if unknown */
+  gboolean is_compacting;  /* a major compaction is queued or running */
+  gint64 compacted_ms;     /* when the last one ended; 0 if none has */
 } RgRegionInfo;
 
 void rg_region_info_free(RgRegionInfo *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegionInfo, rg_region_info_free)
 
 /* The key range of a region. Its bytes are in the caller's arena. */
 typedef struct {
   RgSlice start;
   RgSlice end;
   gint64 id;
+  gboolean is_compacting; /* as in RgRegionInfo, but only with RG_STORE_LOCAL_DATA */
 } RgRegionRange;
 
 typedef enum {
@@ -74,13 +90,57 @@ typedef enum {
   RG_SNAPSHOT_DELETE,
 } RgSnapshotAction;
 
+/* Whether HBase flushes first. The local store's snapshots hold every write, whatever their type. The numbers are
+ * stored. */
+typedef enum { RG_SNAPSHOT_FLUSH = 0, RG_SNAPSHOT_SKIP_FLUSH = 1, RG_SNAPSHOT_OF_DISABLED = 2 } RgSnapshotType;
+
+/* Zero is the default of each. */
+typedef struct {
+  /* For TAKE. */
+  gint64 ttl_s; /* if positive, it cannot be used after so long, and is then deleted */
+  gint64 created_ms;
+  RgSnapshotType type;
+  RgSlice owner;
+  gint64 max_file_bytes; /* replaces the table's MAX_FILESIZE */
+
+  /* For the others: the snapshot counts as missing unless it is of this table. A caller that has looked it up can so
+   * be sure that it has not been replaced since. */
+  const char *source;
+
+  /* For CLONE and RESTORE. */
+  RgSlice tracker;       /* the table's store file tracker */
+  gboolean restores_acl; /* only a cluster keeps permissions in a snapshot */
+} RgSnapshotOptions;
+
 typedef struct {
   char *name;
   char *table;
   gint64 created_ms;
+  gint64 ttl_s;
+  RgSnapshotType type;
+  char *owner; /* nullable */
+  gint64 max_file_bytes;
 } RgSnapshotInfo;
 
 void rg_snapshot_info_free(RgSnapshotInfo *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSnapshotInfo, rg_snapshot_info_free)
+
+/* HBase's switches. All are on at first. */
+typedef enum {
+  RG_SWITCH_SPLIT, /* automatic and requested ones, as for MERGE */
+  RG_SWITCH_MERGE,
+  RG_SWITCH_COMPACTION,       /* automatic major compactions */
+  RG_SWITCH_SNAPSHOT_CLEANUP, /* the deletion of expired snapshots */
+
+  /* The local store only remembers these, as it has no such work to do. */
+  RG_SWITCH_BALANCER,
+  RG_SWITCH_NORMALIZER,
+  RG_SWITCH_CATALOG_JANITOR,
+  RG_SWITCH_CLEANER_CHORE,
+  RG_SWITCH_RPC_THROTTLE,
+  RG_SWITCH_PEER_MODIFICATION,
+  RG_N_SWITCHES
+} RgSwitch;
 
 /* A finished split, merge or major compaction. */
 typedef struct {

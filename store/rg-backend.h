@@ -44,10 +44,14 @@ typedef struct {
   gboolean (*change_regions)(RgStore *self, const RgRegionChange *change, GError **error);
   GPtrArray *(*list_snapshots)(RgStore *self, GError **error);
   gboolean (*change_snapshot)(RgStore *self, RgSnapshotAction action, const char *snapshot, const char *table,
-                              GError **error);
+                              const RgSnapshotOptions *options, GError **error);
   RgStoreStatus *(*get_status)(RgStore *self, GError **error);
   guint (*capabilities)(RgStore *self); /* RgStoreCapability flags */
   void (*free)(RgStore *self);
+
+  /* Nullable. */
+  gboolean (*get_switch)(RgStore *self, RgSwitch which, gboolean *is_on, GError **error);
+  gboolean (*set_switch)(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 } RgStoreMethods;
 
 struct RgStore {

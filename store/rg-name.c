@@ -8,8 +8,18 @@ static gboolean is_text(RgSlice name, const char *text) {
   return rg_slice_equal(name, rg_slice_of_text(text));
 }
 
-static gboolean is_letter_or_digit(gunichar c) {
-  return c <= 0xFFFF && (g_unichar_isalpha(c) || g_unichar_isdigit(c) || g_unichar_type(c) == G_UNICODE_LETTER_NUMBER);
+/* Java's isAlphabetic() and isDigit(), which HBase applies to UTF-16 units. GLib lacks Unicode's Alphabetic property,
+ * which includes most vowel signs, so PCRE is asked about marks and symbols. */
+static gboolean is_letter_or_digit(const char *at) {
+  gunichar c = g_utf8_get_char(at);
+  if (c < 0x80 || c > 0xFFFF)
+    return c < 0x80 && g_ascii_isalnum(c);
+  static GRegex *alphabetic;
+  if (g_unichar_isalpha(c) || g_unichar_isdigit(c))
+    return TRUE;
+  if (g_once_init_enter(&alphabetic))
+    g_once_init_leave(&alphabetic, g_regex_new("\\p{Alphabetic}", 0, 0, NULL));
+  return g_regex_match_full(alphabetic, at, g_utf8_next_char(at) - at, 0, 0, NULL, NULL);
 }
 
 /* Returns: (transfer none) (nullable): what is wrong with a namespace or, given @is_qualifier, a table qualifier. */
@@ -27,7 +37,7 @@ static const char *fault_in_word(RgSlice word, gboolean is_qualifier) {
     return "must not start with '-' or '.'";
   for (const char *at = text; at < text + word.len; at = g_utf8_next_char(at)) {
     gunichar c = g_utf8_get_char(at);
-    if (!is_letter_or_digit(c) && c != '_' && !(is_qualifier && (c == '-' || c == '.')))
+    if (!is_letter_or_digit(at) && c != '_' && !(is_qualifier && (c == '-' || c == '.')))
       return is_qualifier ? "may hold only letters, digits, '_', '-' and '.'" : "may hold only letters, digits and '_'";
   }
   return NULL;

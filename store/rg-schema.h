@@ -62,6 +62,15 @@ gboolean rg_schema_remove_family(RgSchema *self, RgSlice name);
 /* rg_family_check() on each family, then the checks of HBase's master, which fail with RG_ERROR_DO_NOT_RETRY. */
 gboolean rg_schema_check(const RgSchema *self, GError **error);
 
+/* The store file tracker says how HBase finds a family's files. rowgate's own store only remembers it. */
+#define RG_TRACKER_KEY "hbase.store.file-tracker.impl"
+
+/* Fails unless a table could be switched to @tracker. */
+gboolean rg_tracker_check(RgSlice tracker, GError **error);
+
+/* Sets it among a table's attributes or a family's configuration, and ends any migration between trackers. */
+void rg_tracker_set(RgSettings *settings, RgSlice tracker);
+
 /* Drops table attributes with empty values, fills in family defaults, and spells known values as HBase does. */
 void rg_schema_normalize(RgSchema *self);
 

@@ -122,6 +122,8 @@ gboolean rg_store_change_table(RgStore *self, RgSlice table, const RgTableChange
     return FALSE;
   if (change->action == RG_TABLE_SET_ATTRIBUTES && !rg_store_supports(self, RG_STORE_LOCAL_DATA))
     return set_attributes_remotely(self, name, change->schema->attributes, error);
+  if (change->action == RG_TABLE_SET_TRACKER && !rg_tracker_check(change->tracker, error))
+    return FALSE;
   return self->methods->change_table(self, name, change, error);
 }
 
@@ -171,6 +173,10 @@ gboolean rg_store_find_region(RgStore *self, RgSlice table, RgSlice row, RgArena
 gboolean rg_store_change_regions(RgStore *self, const RgRegionChange *change, GError **error) {
   if (change->action == RG_REGION_MERGE && (change->region.len == 0 || change->other.len == 0))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "A merge needs the names of two regions");
+  if (change->n_more > RG_MAX_MERGED_REGIONS - 2)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "At most %d regions can be merged at once", RG_MAX_MERGED_REGIONS);
+  if (change->action == RG_REGION_TRUNCATE && change->region.len == 0)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Truncating needs the name of a region");
   if ((change->table.len > 0 || change->region.len == 0) && !rg_table_name_check(change->table, error))
     return FALSE;
   if (change->key.len > 0 && !rg_row_key_check(change->key, error))
@@ -184,14 +190,48 @@ GPtrArray *rg_store_list_snapshots(RgStore *self, GError **error) {
 
 gboolean rg_store_change_snapshot(RgStore *self, RgSnapshotAction action, RgSlice snapshot, RgSlice table,
                                   GError **error) {
-  if (!rg_snapshot_name_check(snapshot, error))
+  return rg_store_change_snapshot_with(self, action, snapshot, table, &(RgSnapshotOptions){0}, error);
+}
+
+gboolean rg_store_change_snapshot_with(RgStore *self, RgSnapshotAction action, RgSlice snapshot, RgSlice table,
+                                       const RgSnapshotOptions *options, GError **error) {
+  if (!rg_snapshot_name_check(snapshot, error) ||
+      (options->tracker.len > 0 && !rg_tracker_check(options->tracker, error)))
     return FALSE;
+  if (options->owner.len > RG_MAX_NAME_BYTES)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "A snapshot's owner can have at most %d bytes", RG_MAX_NAME_BYTES);
   gboolean needs_table = action == RG_SNAPSHOT_TAKE || action == RG_SNAPSHOT_CLONE;
   g_autofree char *table_name = needs_table ? rg_table_name_parse(table, error) : NULL;
   if (needs_table && table_name == NULL)
     return FALSE;
   g_autofree char *snapshot_name = g_strndup((const char *)snapshot.data, snapshot.len);
-  return self->methods->change_snapshot(self, action, snapshot_name, table_name, error);
+  return self->methods->change_snapshot(self, action, snapshot_name, table_name, options, error);
+}
+
+RgSnapshotInfo *rg_store_describe_snapshot(RgStore *self, RgSlice snapshot, GError **error) {
+  g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(self, error);
+  if (snapshots == NULL)
+    return NULL;
+  for (guint i = 0; i < snapshots->len; i++) {
+    if (rg_slice_equal(snapshot, rg_slice_of_text(((const RgSnapshotInfo *)snapshots->pdata[i])->name)))
+      return g_ptr_array_steal_index(snapshots, i);
+  }
+  g_autofree char *shown = rg_slice_show(snapshot);
+  g_set_error(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' does not exist", shown);
+  return NULL;
+}
+
+static gboolean check_has_switches(RgStore *self, GError **error) {
+  return self->methods->get_switch != NULL ||
+         rg_fail(error, RG_ERROR_UNSUPPORTED, "The switches cannot be reached over Thrift: use HBase's own RPC");
+}
+
+gboolean rg_store_get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error) {
+  return check_has_switches(self, error) && self->methods->get_switch(self, which, is_on, error);
+}
+
+gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error) {
+  return check_has_switches(self, error) && self->methods->set_switch(self, which, on, was_on, error);
 }
 
 RgStoreStatus *rg_store_get_status(RgStore *self, GError **error) {

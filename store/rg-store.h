@@ -105,6 +105,15 @@ GPtrArray *rg_store_list_snapshots(RgStore *self, GError **error);
 /* @table is read only by TAKE and CLONE. */
 gboolean rg_store_change_snapshot(RgStore *self, RgSnapshotAction action, RgSlice snapshot, RgSlice table,
                                   GError **error);
+gboolean rg_store_change_snapshot_with(RgStore *self, RgSnapshotAction action, RgSlice snapshot, RgSlice table,
+                                       const RgSnapshotOptions *options, GError **error);
+
+/* Returns: (transfer full) */
+RgSnapshotInfo *rg_store_describe_snapshot(RgStore *self, RgSlice snapshot, GError **error);
+
+/* A back end that lacks the switch fails with RG_ERROR_UNSUPPORTED. */
+gboolean rg_store_get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error);
+gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 
 /* Returns: (transfer full) */
 RgStoreStatus *rg_store_get_status(RgStore *self, GError **error);

@@ -92,6 +92,8 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
                                         [RG_REGION_MAJOR_COMPACT] = "sweepRegions"};
   if (!need_admin(store, "split, merge, flush or compact regions", error))
     return FALSE;
+  if (change->action == RG_REGION_TRUNCATE || change->n_more > 0)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "Over Thrift, regions cannot be truncated, and only two can be merged");
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[change->action], change->table);
   conn->not_idempotent = change->action == RG_REGION_SPLIT || change->action == RG_REGION_MERGE;
   rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_REGION, change->region);
@@ -106,8 +108,9 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
 static void *convert_snapshot(const void *object, G_GNUC_UNUSED const char *table) {
   const AdmSnapshot *from = object;
   RgSnapshotInfo *snapshot = g_new(RgSnapshotInfo, 1);
-  *snapshot = (RgSnapshotInfo){g_strdup(from->name ? from->name : ""), g_strdup(from->table ? from->table : ""),
-                               from->createdMs};
+  *snapshot = (RgSnapshotInfo){.name = g_strdup(from->name ? from->name : ""),
+                               .table = g_strdup(from->table ? from->table : ""),
+                               .created_ms = from->createdMs};
   return snapshot;
 }
 
@@ -119,13 +122,16 @@ GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error) {
 }
 
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
-                                   GError **error) {
+                                   const RgSnapshotOptions *options, GError **error) {
   static const char *const methods[] = {[RG_SNAPSHOT_TAKE] = "takeSnapshot",
                                         [RG_SNAPSHOT_CLONE] = "cloneSnapshot",
                                         [RG_SNAPSHOT_RESTORE] = "restoreSnapshot",
                                         [RG_SNAPSHOT_DELETE] = "deleteSnapshot"};
   if (!need_admin(store, "work with snapshots", error))
     return FALSE;
+  if (options->ttl_s > 0 || options->created_ms || options->owner.len || options->max_file_bytes ||
+      options->tracker.len)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "A snapshot's TTL and other options cannot be set over Thrift");
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
   conn->not_idempotent = TRUE;
   rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_SNAPSHOT, rg_slice_of_text(snapshot));

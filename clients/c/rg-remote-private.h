@@ -58,7 +58,7 @@ GPtrArray *rg_remote_list_regions(RgStore *store, const char *table, GError **er
 gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, GError **error);
 GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error);
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
-                                   GError **error);
+                                   const RgSnapshotOptions *options, GError **error);
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error);
 
 G_END_DECLS

@@ -156,6 +156,8 @@ gboolean rg_remote_change_table(RgStore *store, const char *table, const RgTable
       [RG_TABLE_DELETE_FAMILY] = "deleteColumnFamily",
   };
   RgTableAction action = change->action;
+  if (action == RG_TABLE_SET_TRACKER)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "The store file tracker cannot be changed over Thrift");
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
   conn->not_idempotent = TRUE;
   if (action == RG_TABLE_REPLACE_SCHEMA)

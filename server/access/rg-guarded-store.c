@@ -245,14 +245,25 @@ static void release_snapshot(RgRealm *realm, const char *name) {
 }
 
 static gboolean change_snapshot(RgStore *self, RgSnapshotAction action, const char *snapshot, const char *table,
-                                GError **error) {
+                                const RgSnapshotOptions *options, GError **error) {
   if (table != NULL ? !may_administer(self, scope_of(table), error) : !may_administer_something(self, error))
     return FALSE;
+  RgSnapshotAction checked = action == RG_SNAPSHOT_CLONE && options->restores_acl ? RG_SNAPSHOT_RESTORE : action;
   claim_snapshot(principal_of(self)->realm, snapshot);
-  gboolean done = may_use_snapshot(self, action, snapshot, error) &&
-                  real(self)->methods->change_snapshot(real(self), action, snapshot, table, error);
+  gboolean done = may_use_snapshot(self, checked, snapshot, error) &&
+                  real(self)->methods->change_snapshot(real(self), action, snapshot, table, options, error);
   release_snapshot(principal_of(self)->realm, snapshot);
   return done;
+}
+
+/* ---- Switches ---- */
+
+static gboolean get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error) {
+  return rg_principal_check_login(principal_of(self), error) && rg_store_get_switch(real(self), which, is_on, error);
+}
+
+static gboolean set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error) {
+  return may_administer(self, RG_GLOBAL_SCOPE, error) && rg_store_set_switch(real(self), which, on, was_on, error);
 }
 
 /* ---- Health ---- */
@@ -296,5 +307,5 @@ const RgStoreMethods rg_guarded_store_methods = {
     get,          write_rows,      open_scanner,     list_tables,       describe_table,   create_table,
     change_table, list_namespaces, create_namespace, replace_namespace, delete_namespace, list_regions,
     find_region,  change_regions,  list_snapshots,   change_snapshot,   get_status,       capabilities,
-    keep,
+    keep,         get_switch,      set_switch,
 };

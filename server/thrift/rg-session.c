@@ -49,7 +49,9 @@ RgMatch rg_thrift_session_recognise(RgSlice first) {
   RgMatch unframed = match_header(first, 0);
   if (unframed != RG_MATCH_NO)
     return unframed;
-  return first.data[0] == TLS_HANDSHAKE ? RG_MATCH_NO : match_header(first, FRAME_HEAD_BYTES);
+  /* A letter would announce a frame of over a gigabyte, and starts ZooKeeper's commands of only four bytes. */
+  gboolean is_foreign = first.data[0] == TLS_HANDSHAKE || g_ascii_islower(first.data[0]);
+  return is_foreign ? RG_MATCH_NO : match_header(first, FRAME_HEAD_BYTES);
 }
 
 gpointer rg_thrift_session_new(const RgDispatcher *dispatcher, RgSlice first) {

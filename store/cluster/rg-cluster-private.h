@@ -29,7 +29,11 @@ gboolean rg_cluster_change_regions(RgStore *store, const RgRegionChange *change,
 
 GPtrArray *rg_cluster_list_snapshots(RgStore *store, GError **error);
 gboolean rg_cluster_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
-                                    GError **error);
+                                    const RgSnapshotOptions *options, GError **error);
+
+/* The compaction switch is refused, as each region server has its own. */
+gboolean rg_cluster_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, GError **error);
+gboolean rg_cluster_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 
 /* Fails unless hbase:meta can be read. It does not ask the master, as rows can be served without one. */
 RgStoreStatus *rg_cluster_get_status(RgStore *store, GError **error);

@@ -16,7 +16,8 @@ static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena 
       name ? rg_locator_find(&cluster->locator, &retry, name, row, RG_LOCATE_AT, error) : NULL;
   if (location == NULL)
     return FALSE;
-  *range = (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), location->id};
+  *range =
+      (RgRegionRange){rg_arena_copy(arena, location->start), rg_arena_copy(arena, location->end), .id = location->id};
   return TRUE;
 }
 
@@ -53,6 +54,8 @@ static const RgStoreMethods methods = {
     .get_status = rg_cluster_get_status,
     .capabilities = capabilities,
     .free = free_store,
+    .get_switch = rg_cluster_get_switch,
+    .set_switch = rg_cluster_set_switch,
 };
 
 gboolean rg_cluster_address_check(const char *address, GError **error) {

@@ -1,9 +1,10 @@
-/* The local store's methods that list, flush, split, merge and compact regions. */
+/* The local store's methods that list, flush, split, merge, truncate and compact regions. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 #include "store/leveldb/maintenance/rg-region-stats.h"
+#include "store/rg-table-policy.h"
 
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);
@@ -25,6 +26,8 @@ GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **erro
         .rows_read = region->rows_read,
         .rows_written = region->rows_written,
         .fault = rg_region_check(region, &fault) ? NULL : g_strdup(fault->message),
+        .is_compacting = rg_region_is_compacting(region),
+        .compacted_ms = rg_region_compacted_ms(region),
     };
     g_ptr_array_add(infos, info);
   }
@@ -36,8 +39,10 @@ gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena
   g_autoptr(RgTable) table = rg_local_find_enabled_table(rg_local(store), name, error);
   if (table == NULL)
     return FALSE;
-  const RgRegionSpec *spec = &rg_table_region(table, rg_table_locate(table, row))->spec;
-  *span = (RgRegionRange){rg_arena_copy(arena, spec->start), rg_arena_copy(arena, spec->end), spec->id};
+  const RgRegion *region = rg_table_region(table, rg_table_locate(table, row));
+  const RgRegionSpec *spec = &region->spec;
+  *span = (RgRegionRange){rg_arena_copy(arena, spec->start), rg_arena_copy(arena, spec->end), spec->id,
+                          rg_region_is_compacting(region)};
   return TRUE;
 }
 
@@ -100,30 +105,58 @@ static gboolean split_or_compact(RgLocalStore *self, const RgTable *table, guint
                                  GError **error) {
   RgRegion *region = rg_table_region(table, index);
   gboolean splits = change->action == RG_REGION_SPLIT, at_key = splits && change->key.len > 0;
-  if (at_key && !check_split_key(region, change->key, error))
+  const RgSchema *schema = table->compiled->schema;
+  RgSlice key = rg_table_policy_restrict_key(schema, change->key);
+  if ((splits && !rg_switches_check_split(&self->switches, schema, error)) ||
+      (at_key && !check_split_key(region, key, error)))
     return FALSE;
   gint64 purge_before_ms = rg_clock_now_ms() + (splits ? -RG_MARKER_LIFE_MS : 1);
   g_auto(RgRegionStats) stats = {0};
   if (!rg_region_stats_collect(&stats, &self->rewriter, table->compiled, region, purge_before_ms, error))
     return FALSE;
   g_autoptr(GPtrArray) split_keys = rg_region_stats_split_keys(&stats, splits && !at_key ? 2 : 1);
+  rg_table_policy_restrict_keys(schema, region->spec.start, split_keys);
   if (at_key)
-    g_ptr_array_add(split_keys, rg_slice_to_bytes(change->key));
+    g_ptr_array_add(split_keys, rg_slice_to_bytes(key));
   guint64 bytes = MIN(stats.bytes_kept, rg_region_size(region));
   RgRewriteRequest request = {table, index, 1, split_keys, RG_BOUNDARY_USER, purge_before_ms, bytes};
   return (splits && split_keys->len == 0) || rg_rewriter_run(&self->rewriter, &request, error);
 }
 
-static gboolean merge(RgLocalStore *self, const RgTable *table, guint index, RgSlice other_name, GError **error) {
-  guint other;
-  if (!find_named(table, other_name, &other))
-    return refuse_unknown(other_name, error);
-  if (other != index + 1 && index != other + 1)
-    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only two regions that are next to each other can be merged");
-  guint64 bytes = rg_region_size(rg_table_region(table, index)) + rg_region_size(rg_table_region(table, other));
-  RgRewriteRequest request = {table, MIN(index, other), 2, .purge_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS,
-                              .expected_bytes = bytes};
+static gboolean merge(RgLocalStore *self, const RgTable *table, const RgRegionChange *change, GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  for (guint i = 0; i < table->regions->len; i++)
+    g_ptr_array_add(names, rg_region_name(rg_table_region(table, i)));
+  RgRewriteRequest request = {table, .purge_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS};
+  if (!rg_region_change_locate_merge(change, names, &request.first, &request.count, error) ||
+      !rg_switches_check_merge(&self->switches, table->compiled->schema, error))
+    return FALSE;
+  for (guint i = 0; i < request.count; i++)
+    request.expected_bytes += rg_region_size(rg_table_region(table, request.first + i));
   return rg_rewriter_run(&self->rewriter, &request, error);
+}
+
+/* Puts an empty region of the same name in its place. */
+static gboolean truncate_region(RgLocalStore *self, const RgTable *earlier, guint index, GError **error) {
+  const RgRegion *region = rg_table_region(earlier, index);
+  RgRegionSpec spec = region->spec;
+  spec.compress = earlier->compiled->compress;
+  RgRegion *empty = rg_region_create(self->data_dir, &spec, RG_DB_NEW, error);
+  if (empty == NULL)
+    return FALSE;
+  g_autoptr(GPtrArray) regions = rg_regions_new();
+  g_ptr_array_add(regions, empty);
+  if (!rg_regions_persist(regions, error))
+    return FALSE;
+
+  RG_HOLD(rg_catalog_lock(self->catalog));
+  g_autoptr(RgTable) table = rg_local_find_enabled_table(self, rg_slice_of_text(spec.table), error);
+  if (table == NULL)
+    return FALSE;
+  if (!rg_table_find_region(table, region, &index))
+    return rg_fail(error, RG_ERROR_BUSY, "Table %s was deleted or emptied meanwhile", spec.table);
+  g_autoptr(RgTable) changed = rg_table_replace_regions(table, index, 1, regions);
+  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, spec.table, changed, error);
 }
 
 static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
@@ -131,7 +164,9 @@ static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const
   if (change->action == RG_REGION_FLUSH)
     return flush(rg_table_region(table, index), error);
   if (change->action == RG_REGION_MERGE)
-    return merge(self, table, index, change->other, error);
+    return merge(self, table, change, error);
+  if (change->action == RG_REGION_TRUNCATE)
+    return truncate_region(self, table, index, error);
   if (change->action == RG_REGION_MAJOR_COMPACT && change->background) {
     rg_region_request_compaction(rg_table_region(table, index), rg_clock_now_ms() + 1);
     return TRUE;

@@ -2,6 +2,7 @@
  * Threads: any. Lock order: RgTableLock, a region's row locks, rg_catalog_lock(), RgLazyDb.opening. */
 #pragma once
 
+#include "store/leveldb/catalog/rg-switches.h"
 #include "store/leveldb/maintenance/rg-maintenance.h"
 #include "store/leveldb/rg-local-store.h"
 #include "store/rg-backend.h"
@@ -11,6 +12,7 @@ typedef struct {
   RgLocalOptions options; /* with the memory and the page size filled in */
   RgDataDir *data_dir;
   RgCatalog *catalog;
+  RgSwitches switches;
   RgRewriter rewriter;
   RgMaintenance *maintenance;
 } RgLocalStore;
@@ -25,6 +27,9 @@ RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **
 
 /* Fails unless a table could be created under this canonical name. */
 gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError **error);
+
+/* Logs what the store keeps of @schema without obeying it, if anything. */
+void rg_local_log_warning(const RgSchema *schema);
 
 /* The most that one row may take in memory. */
 static inline gsize rg_local_max_row_bytes(const RgLocalStore *self) {
@@ -58,4 +63,8 @@ gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, G
 /* rg-local-snapshots.c */
 GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error);
 gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const char *name, const char *table,
-                                  GError **error);
+                                  const RgSnapshotOptions *options, GError **error);
+
+/* rg-local-switches.c */
+gboolean rg_local_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, GError **error);
+gboolean rg_local_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error);

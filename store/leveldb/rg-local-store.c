@@ -105,6 +105,8 @@ static const RgStoreMethods methods = {
     .get_status = get_status,
     .capabilities = capabilities,
     .free = store_free,
+    .get_switch = rg_local_get_switch,
+    .set_switch = rg_local_set_switch,
 };
 
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error) {
@@ -124,12 +126,13 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   if (self->data_dir == NULL)
     return NULL;
   self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);
+  rg_switches_load(&self->switches, self->data_dir->path);
   self->catalog = rg_catalog_open(self->data_dir, FALSE, error);
   if (self->catalog == NULL || !rg_catalog_remove_orphans(self->catalog, error))
     return NULL;
   rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
   self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
-  RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes,
+  RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes, &self->switches,
                           .skip_delays = options->manual};
   rg_garbage_hints_load(self->data_dir, self->catalog);
   self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual, error);

@@ -2,6 +2,7 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
+#include "store/rg-table-policy.h"
 
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error G_GNUC_UNUSED) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(rg_local(store)->catalog, RG_ENTRY_TABLE);
@@ -18,10 +19,16 @@ RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **err
 
 gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError **error) {
   g_autoptr(RgTable) existing = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, rg_slice_of_text(name));
-  if (existing != NULL)
+  if (existing != NULL || g_str_equal(name, RG_SYSTEM_NAMESPACE ":meta"))
     return rg_fail(error, RG_ERROR_TABLE_EXISTS, "%s: the table already exists", name);
   g_autoptr(RgNamespace) space = rg_store_describe_namespace(&self->base, rg_table_name_namespace(name), error);
   return space != NULL;
+}
+
+void rg_local_log_warning(const RgSchema *schema) {
+  g_autofree char *warning = rg_table_policy_warning(schema);
+  if (warning != NULL)
+    g_warning("Table %s: %s", schema->name, warning);
 }
 
 /* Commits a table of empty regions. Their boundaries are marked as user-chosen, or they would be merged at once. */
@@ -48,8 +55,11 @@ gboolean rg_local_create_table(RgStore *store, const RgSchema *schema, const RgS
                                GError **error) {
   RgLocalStore *self = rg_local(store);
   RG_HOLD(rg_catalog_lock(self->catalog));
-  return rg_local_check_new_table(self, schema->name, error) &&
-         commit_empty_table(self, schema, split_keys, n_split_keys, error);
+  if (!rg_local_check_new_table(self, schema->name, error) ||
+      !commit_empty_table(self, schema, split_keys, n_split_keys, error))
+    return FALSE;
+  rg_local_log_warning(schema);
+  return TRUE;
 }
 
 static gboolean truncate_table(RgLocalStore *self, const RgTable *table, gboolean keep_regions, GError **error) {
@@ -114,7 +124,19 @@ static gboolean alter(RgLocalStore *self, const RgTable *table, const RgTableCha
   if (!commit_schema(self, table, compiled, error))
     return FALSE;
   apply_schema_to_regions(table, compiled);
+  rg_local_log_warning(schema);
   return TRUE;
+}
+
+static gboolean set_tracker(RgLocalStore *self, const RgTable *table, const RgTableChange *change, GError **error) {
+  g_autoptr(RgSchema) schema = rg_schema_copy(table->compiled->schema);
+  RgFamily *family = rg_schema_find_family(schema, change->family_name);
+  if (family == NULL && rg_slice_is_set(change->family_name)) {
+    g_autofree char *shown = rg_slice_show(change->family_name);
+    return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "Column family %s does not exist in table %s", shown, schema->name);
+  }
+  rg_tracker_set(family ? family->configuration : schema->attributes, change->tracker);
+  return alter(self, table, &(RgTableChange){RG_TABLE_REPLACE_SCHEMA, .schema = schema}, error);
 }
 
 static gboolean check_disabled(const RgTable *table, GError **error) {
@@ -126,8 +148,9 @@ gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableCh
   RgLocalStore *self = rg_local(store);
   g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
   RG_HOLD(rg_catalog_lock(self->catalog));
-  table = change->action == RG_TABLE_DISABLE ? rg_local_find_enabled_table(self, rg_slice_of_text(name), error)
-                                             : rg_local_find_table(self, rg_slice_of_text(name), error);
+  gboolean must_be_enabled = change->action == RG_TABLE_DISABLE || change->action == RG_TABLE_SET_TRACKER;
+  table = must_be_enabled ? rg_local_find_enabled_table(self, rg_slice_of_text(name), error)
+                          : rg_local_find_table(self, rg_slice_of_text(name), error);
   if (table == NULL)
     return FALSE;
   switch (change->action) {
@@ -142,6 +165,8 @@ gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableCh
     case RG_TABLE_TRUNCATE:
     case RG_TABLE_TRUNCATE_KEEP_REGIONS:
       return check_disabled(table, error) && truncate_table(self, table, change->action != RG_TABLE_TRUNCATE, error);
+    case RG_TABLE_SET_TRACKER:
+      return set_tracker(self, table, change, error);
     default:
       return alter(self, table, change, error);
   }

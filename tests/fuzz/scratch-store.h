@@ -36,7 +36,7 @@ static gboolean change_regions(RgStore *self, const RgRegionChange *change, GErr
 }
 
 static gboolean change_snapshot(RgStore *self, RgSnapshotAction action, const char *name, const char *table,
-                                GError **error) {
+                                const RgSnapshotOptions *options, GError **error) {
   return TRUE;
 }
 

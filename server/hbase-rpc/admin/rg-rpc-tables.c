@@ -1,6 +1,7 @@
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "store/filter/regex/rg-regex.h"
+#include "store/rg-table-policy.h"
 
 RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GError **error) {
   g_autofree char *table = rg_rpc_read_table_name(name, error);
@@ -11,12 +12,21 @@ RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GErro
 
 static gboolean change(RgRpcCall *call, const Rpc__TableName *name, RgTableChange what, GError **error) {
   RgSlice table = rg_rpc_table_argument(call, name, error);
+  if (rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)) && rg_rpc_is_local(call))
+    return rg_fail(error, RG_ERROR_CONSTRAINT, RG_META_TABLE " is a view of the catalog, and cannot be changed");
   return rg_slice_is_set(table) && rg_store_change_table(call->store, table, &what, error);
+}
+
+/* As HBase's master does, this refuses a split policy that cannot be loaded. */
+static RgSchema *read_schema(RgRpcCall *call, const Rpc__TableSchema *message, GError **error) {
+  g_autoptr(RgSchema) schema = rg_rpc_read_schema(message, error);
+  return schema && (!rg_rpc_is_local(call) || rg_table_policy_check_class(schema, error)) ? g_steal_pointer(&schema)
+                                                                                          : NULL;
 }
 
 gboolean rg_rpc_create_table(RgRpcCall *call, GError **error) {
   const Rpc__CreateTableRequest *request = call->request;
-  g_autoptr(RgSchema) schema = rg_rpc_read_schema(request->schema, error);
+  g_autoptr(RgSchema) schema = read_schema(call, request->table_schema, error);
   RgSlice *keys = rg_arena_new(&call->arena, RgSlice, request->n_split_keys);
   for (gsize i = 0; i < request->n_split_keys; i++)
     keys[i] = rg_slice_of_field(request->split_keys[i]);
@@ -24,32 +34,45 @@ gboolean rg_rpc_create_table(RgRpcCall *call, GError **error) {
 }
 
 gboolean rg_rpc_change_table(RgRpcCall *call, GError **error) {
-  const Rpc__TableRequest *request = call->request;
-  return change(call, request->table, (RgTableChange){.action = call->variant}, error);
+  const Rpc__DeleteTableRequest *request = call->request;
+  return change(call, request->table_name, (RgTableChange){.action = call->variant}, error);
 }
 
 gboolean rg_rpc_truncate_table(RgRpcCall *call, GError **error) {
-  const Rpc__TruncateRequest *request = call->request;
-  RgTableAction action = request->keep_regions ? RG_TABLE_TRUNCATE_KEEP_REGIONS : RG_TABLE_TRUNCATE;
-  return change(call, request->table, (RgTableChange){.action = action}, error);
+  const Rpc__TruncateTableRequest *request = call->request;
+  RgTableAction action = request->preserve_splits ? RG_TABLE_TRUNCATE_KEEP_REGIONS : RG_TABLE_TRUNCATE;
+  return change(call, request->table_name, (RgTableChange){.action = action}, error);
 }
 
 gboolean rg_rpc_modify_table(RgRpcCall *call, GError **error) {
-  const Rpc__SchemaRequest *request = call->request;
-  g_autoptr(RgSchema) schema = rg_rpc_read_schema(request->schema, error);
-  return schema && change(call, request->table, (RgTableChange){RG_TABLE_REPLACE_SCHEMA, .schema = schema}, error);
+  const Rpc__ModifyTableRequest *request = call->request;
+  g_autoptr(RgSchema) schema = read_schema(call, request->table_schema, error);
+  return schema && change(call, request->table_name, (RgTableChange){RG_TABLE_REPLACE_SCHEMA, .schema = schema}, error);
 }
 
 gboolean rg_rpc_change_family(RgRpcCall *call, GError **error) {
-  const Rpc__FamilyRequest *request = call->request;
-  g_autoptr(RgFamily) family = rg_rpc_read_family(request->family, error);
-  return family && change(call, request->table, (RgTableChange){call->variant, .family = family}, error);
+  const Rpc__AddColumnRequest *request = call->request;
+  g_autoptr(RgFamily) family = rg_rpc_read_family(request->column_families, error);
+  return family && change(call, request->table_name, (RgTableChange){call->variant, .family = family}, error);
 }
 
 gboolean rg_rpc_delete_family(RgRpcCall *call, GError **error) {
-  const Rpc__FamilyNameRequest *request = call->request;
-  RgTableChange what = {RG_TABLE_DELETE_FAMILY, .family_name = rg_slice_of_field(request->family)};
-  return change(call, request->table, what, error);
+  const Rpc__DeleteColumnRequest *request = call->request;
+  RgTableChange what = {RG_TABLE_DELETE_FAMILY, .family_name = rg_slice_of_field(request->column_name)};
+  return change(call, request->table_name, what, error);
+}
+
+gboolean rg_rpc_set_table_tracker(RgRpcCall *call, GError **error) {
+  const Rpc__ModifyTableStoreFileTrackerRequest *request = call->request;
+  RgTableChange what = {RG_TABLE_SET_TRACKER, .tracker = rg_slice_of_field(request->dst_sft)};
+  return change(call, request->table_name, what, error);
+}
+
+gboolean rg_rpc_set_family_tracker(RgRpcCall *call, GError **error) {
+  const Rpc__ModifyColumnStoreFileTrackerRequest *request = call->request;
+  RgTableChange what = {RG_TABLE_SET_TRACKER, .family_name = rg_slice_of_field(request->family),
+                        .tracker = rg_slice_of_field(request->dst_sft)};
+  return change(call, request->table_name, what, error);
 }
 
 /* ---- Questions about one table ---- */
@@ -62,20 +85,20 @@ static RgSchema *describe(RgRpcCall *call, const Rpc__TableName *name, GError **
 }
 
 gboolean rg_rpc_get_table_state(RgRpcCall *call, GError **error) {
-  g_autoptr(RgSchema) schema = describe(call, ((const Rpc__TableQuestion *)call->request)->table, error);
+  g_autoptr(RgSchema) schema = describe(call, ((const Rpc__GetTableStateRequest *)call->request)->table_name, error);
   if (schema == NULL)
     return FALSE;
-  Rpc__TableStateResponse *response = call->response;
-  response->state = rg_rpc_new(&call->arena, &rpc__table_state__descriptor);
-  response->state->state = !schema->enabled;
+  Rpc__GetTableStateResponse *response = call->response;
+  response->table_state = rg_rpc_new(&call->arena, &rpc__table_state__descriptor);
+  response->table_state->state = !schema->enabled;
   return TRUE;
 }
 
 gboolean rg_rpc_get_alter_status(RgRpcCall *call, GError **error) {
-  RgSlice table = rg_rpc_table_argument(call, ((const Rpc__TableQuestion *)call->request)->table, error);
-  g_autoptr(GPtrArray) regions = rg_slice_is_set(table) ? rg_store_list_regions(call->store, table, error) : NULL;
+  RgSlice table = rg_rpc_table_argument(call, ((const Rpc__GetTableStateRequest *)call->request)->table_name, error);
+  g_autoptr(GPtrArray) regions = rg_slice_is_set(table) ? rg_rpc_regions_of(call, table, error) : NULL;
   if (regions != NULL)
-    ((Rpc__AlterStatus *)call->response)->regions = regions->len;
+    ((Rpc__GetSchemaAlterStatusResponse *)call->response)->total_regions = regions->len;
   return regions != NULL;
 }
 
@@ -85,7 +108,8 @@ gboolean rg_rpc_get_alter_status(RgRpcCall *call, GError **error) {
 typedef struct {
   RgSlice pattern;
   RgSlice space;
-  const Rpc__Flag *enabled;
+  gboolean with_system_tables;
+  const Rpc__ListTableNamesByStateRequest *state;
 } Selection;
 
 /* As in HBase, a table of the default namespace may match with or without `default:`. */
@@ -97,6 +121,13 @@ static gboolean match_name(const RgRegex *regex, RgRegexWork *work, const char *
   return *matched || strchr(name, ':') || rg_regex_match(regex, rg_slice_of_text(full_name), work, matched, error);
 }
 
+static void add_meta(GPtrArray *schemas) {
+  guint place = 0;
+  while (place < schemas->len && rg_table_name_compare(((RgSchema *)schemas->pdata[place])->name, RG_META_TABLE) < 0)
+    place++;
+  g_ptr_array_insert(schemas, (gint)place, rg_meta_describe());
+}
+
 static GPtrArray *select_tables(RgStore *store, Selection selection, GError **error) {
   g_autoptr(RgRegex) regex = NULL;
   if (rg_slice_is_set(selection.pattern) && !(regex = rg_regex_new(selection.pattern, 0, RG_REGEX_WHOLE, error)))
@@ -106,10 +137,15 @@ static GPtrArray *select_tables(RgStore *store, Selection selection, GError **er
     return NULL;
   g_autoptr(RgRegexWork) work = regex ? rg_regex_work_new() : NULL;
   g_autoptr(GPtrArray) schemas = rg_store_list_tables(store, error);
+  if (schemas != NULL && selection.with_system_tables && selection.state == NULL)
+    add_meta(schemas);
   for (guint i = schemas ? schemas->len : 0; i-- > 0;) {
     const RgSchema *schema = schemas->pdata[i];
-    gboolean wanted = (space == NULL || rg_slice_equal(rg_table_name_namespace(schema->name), selection.space)) &&
-                      (selection.enabled == NULL || !selection.enabled->value == !schema->enabled);
+    RgSlice own_space = rg_table_name_namespace(schema->name);
+    gboolean wanted =
+        (space == NULL || rg_slice_equal(own_space, selection.space)) &&
+        (selection.with_system_tables || !rg_slice_equal(own_space, rg_slice_of_text(RG_SYSTEM_NAMESPACE))) &&
+        (selection.state == NULL || !selection.state->is_enabled == !schema->enabled);
     if (wanted && regex != NULL && !match_name(regex, work, schema->name, &wanted, error))
       return NULL;
     if (!wanted)
@@ -118,19 +154,26 @@ static GPtrArray *select_tables(RgStore *store, Selection selection, GError **er
   return g_steal_pointer(&schemas);
 }
 
+/* HBase's master adds the tracker to every table, and clients compare whole descriptors. */
+static Rpc__TableSchema *write_schema(RgRpcCall *call, RgSchema *schema) {
+  if (rg_rpc_is_local(call) && rg_settings_get_text(schema->attributes, RG_TRACKER_KEY) == NULL)
+    rg_settings_set_text(schema->attributes, RG_TRACKER_KEY, "DEFAULT");
+  return rg_rpc_write_schema(&call->arena, schema);
+}
+
 static void answer_with(RgRpcCall *call, const GPtrArray *schemas) {
   if (call->variant == RG_RPC_NAMES_ONLY) {
-    Rpc__TableNames *response = call->response;
-    response->tables = rg_arena_new(&call->arena, Rpc__TableName *, schemas->len);
+    Rpc__GetTableNamesResponse *response = call->response;
+    response->table_names = rg_arena_new(&call->arena, Rpc__TableName *, schemas->len);
     for (guint i = 0; i < schemas->len; i++)
-      response->tables[response->n_tables++] =
+      response->table_names[response->n_table_names++] =
           rg_rpc_write_table_name(&call->arena, ((const RgSchema *)schemas->pdata[i])->name);
     return;
   }
-  Rpc__Schemas *response = call->response;
-  response->schemas = rg_arena_new(&call->arena, Rpc__Schema *, schemas->len);
+  Rpc__GetTableDescriptorsResponse *response = call->response;
+  response->table_schema = rg_arena_new(&call->arena, Rpc__TableSchema *, schemas->len);
   for (guint i = 0; i < schemas->len; i++)
-    response->schemas[response->n_schemas++] = rg_rpc_write_schema(&call->arena, schemas->pdata[i]);
+    response->table_schema[response->n_table_schema++] = write_schema(call, schemas->pdata[i]);
 }
 
 static gboolean list(RgRpcCall *call, Selection selection, GError **error) {
@@ -141,14 +184,14 @@ static gboolean list(RgRpcCall *call, Selection selection, GError **error) {
 }
 
 /* As in HBase, a table that does not exist is left out. */
-static gboolean list_named(RgRpcCall *call, const Rpc__SchemasRequest *request, GError **error) {
-  Rpc__Schemas *response = call->response;
-  response->schemas = rg_arena_new(&call->arena, Rpc__Schema *, request->n_tables);
-  for (gsize i = 0; i < request->n_tables; i++) {
+static gboolean list_named(RgRpcCall *call, const Rpc__GetTableDescriptorsRequest *request, GError **error) {
+  Rpc__GetTableDescriptorsResponse *response = call->response;
+  response->table_schema = rg_arena_new(&call->arena, Rpc__TableSchema *, request->n_table_names);
+  for (gsize i = 0; i < request->n_table_names; i++) {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(RgSchema) schema = describe(call, request->tables[i], &failure);
+    g_autoptr(RgSchema) schema = describe(call, request->table_names[i], &failure);
     if (schema != NULL) {
-      response->schemas[response->n_schemas++] = rg_rpc_write_schema(&call->arena, schema);
+      response->table_schema[response->n_table_schema++] = write_schema(call, schema);
     } else if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
       return rg_fail_with(error, g_steal_pointer(&failure));
     if (call->arena.bytes_taken > call->net->max_reply_bytes)
@@ -158,22 +201,29 @@ static gboolean list_named(RgRpcCall *call, const Rpc__SchemasRequest *request, 
 }
 
 gboolean rg_rpc_list_table_names(RgRpcCall *call, GError **error) {
-  const Rpc__TableNamesRequest *request = call->request;
-  return list(call, (Selection){RG_RPC_SLICE(request, pattern), RG_RPC_SLICE(request, space), NULL}, error);
+  const Rpc__GetTableNamesRequest *request = call->request;
+  return list(
+      call,
+      (Selection){RG_RPC_SLICE(request, regex), RG_RPC_SLICE(request, namespace_), request->include_sys_tables, NULL},
+      error);
 }
 
 gboolean rg_rpc_list_schemas(RgRpcCall *call, GError **error) {
-  const Rpc__SchemasRequest *request = call->request;
-  if (request->n_tables > 0)
+  const Rpc__GetTableDescriptorsRequest *request = call->request;
+  if (request->n_table_names > 0)
     return list_named(call, request, error);
-  return list(call, (Selection){RG_RPC_SLICE(request, pattern), RG_RPC_SLICE(request, space), NULL}, error);
+  return list(
+      call,
+      (Selection){RG_RPC_SLICE(request, regex), RG_RPC_SLICE(request, namespace_), request->include_sys_tables, NULL},
+      error);
 }
 
 gboolean rg_rpc_list_tables_in_namespace(RgRpcCall *call, GError **error) {
-  const Rpc__NamespaceQuestion *request = call->request;
-  return list(call, (Selection){.space = rg_slice_of_field(request->name)}, error);
+  const Rpc__GetNamespaceDescriptorRequest *request = call->request;
+  return list(call, (Selection){.space = rg_slice_of_field(request->namespace_name), .with_system_tables = TRUE},
+              error);
 }
 
 gboolean rg_rpc_list_tables_by_state(RgRpcCall *call, GError **error) {
-  return list(call, (Selection){.enabled = call->request}, error);
+  return list(call, (Selection){.with_system_tables = TRUE, .state = call->request}, error);
 }

@@ -23,6 +23,7 @@ gboolean rg_rpc_client_init(RgRpcClient *self, const Rpc__ConnectionHeader *head
       .reads_blocks_of_get = codec.len > 0 && is_at_least(header->version_info, 1, 3),
       .reads_tags = rg_rpc_field_is(codec, RG_CODEC_WITH_TAGS),
       .knows_full_batch = is_at_least(header->version_info, 1, 2),
+      .calls_admin_service = rg_rpc_field_is(header->service_name, "AdminService"),
   };
   if (header->cell_block_compressor_class.len > 0)
     return rg_rpc_fail(error, RG_RPC_ERROR_BAD_CONNECTION,

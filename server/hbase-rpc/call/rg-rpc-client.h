@@ -10,7 +10,8 @@ typedef struct {
   gboolean reads_blocks;        /* it names a codec */
   gboolean reads_blocks_of_get; /* also in the reply to a Get: from release 1.3 on */
   gboolean reads_tags;
-  gboolean knows_full_batch; /* it resends what MultiActionResultTooLarge refuses: from release 1.2 on */
+  gboolean knows_full_batch;    /* it resends what MultiActionResultTooLarge refuses: from release 1.2 on */
+  gboolean calls_admin_service; /* of a region server, rather than the master */
 } RgRpcClient;
 
 /* Fails with RG_RPC_ERROR_BAD_CONNECTION if @header asks for a codec or a compressor that rowgate lacks. */

@@ -1,6 +1,7 @@
 #include <jansson.h>
 
 #include "server/monitoring/status/rg-status-private.h"
+#include "store/rg-table-policy.h"
 
 enum {
   MAX_TABLES = 200,
@@ -65,15 +66,17 @@ static json_t *describe_bar(RgRegionInfo *const *regions, guint count) {
                    "written", json_integer(sum.rows_written), "fault", json_of_message(sum.fault));
 }
 
-static json_t *describe_table(const RgTableStatus *table) {
+static json_t *describe_table(const RgTableStatus *table, gboolean is_cluster) {
   RgRegionInfo **regions = (RgRegionInfo **)table->regions->pdata;
   guint n_regions = table->regions->len;
   guint per_bar = (n_regions + MAX_BARS - 1) / MAX_BARS;
   json_t *bars = json_array();
   for (guint i = 0; i < n_regions; i += per_bar)
     json_array_append_new(bars, describe_bar(regions + i, MIN(per_bar, n_regions - i)));
-  return json_pack("{so sb si so so}", "name", json_of_message(table->schema->name), "enabled", table->schema->enabled,
-                   "regions", (int)n_regions, "bytes", json_integer(table->size_bytes), "bars", bars);
+  g_autofree char *warning = is_cluster ? NULL : rg_table_policy_warning(table->schema);
+  return json_pack("{so sb si so so so}", "name", json_of_message(table->schema->name), "enabled",
+                   table->schema->enabled, "regions", (int)n_regions, "bytes", json_integer(table->size_bytes), "bars",
+                   bars, "warning", json_of_message(warning));
 }
 
 static json_t *describe_events(const GPtrArray *events) {
@@ -112,7 +115,8 @@ void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrA
     json_array_append_new(bounds, json_integer(rg_latency_bounds_ns[i] / 1000));
   json_t *tables = json_array();
   for (guint i = 0; i < MIN(snapshot->tables->len, (guint)MAX_TABLES); i++)
-    json_array_append_new(tables, describe_table(&g_array_index(snapshot->tables, RgTableStatus, i)));
+    json_array_append_new(
+        tables, describe_table(&g_array_index(snapshot->tables, RgTableStatus, i), snapshot->store->is_cluster));
 
   const struct {
     const char *key;

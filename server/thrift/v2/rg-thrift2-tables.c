@@ -168,7 +168,8 @@ gboolean rg_thrift2_change_table(RgThriftCall *call, GError **error) {
   if (name == NULL ||
       (rg_arg_is_set(call, FAMILY_DESCRIPTOR) && (family = rg_thrift2_family_argument(call, error)) == NULL))
     return FALSE;
-  RgTableChange change = {(RgTableAction)call->method->variant, NULL, family, rg_arg_bytes(call, FAMILY_NAME)};
+  RgTableChange change = {(RgTableAction)call->method->variant, .family = family,
+                          .family_name = rg_arg_bytes(call, FAMILY_NAME)};
   if (rg_arg_flag(call, PRESERVE_SPLITS))
     change.action = RG_TABLE_TRUNCATE_KEEP_REGIONS;
   if (rg_store_change_table(call->store, rg_slice_of_text(name), &change, error))

@@ -3,13 +3,13 @@
 
 GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
-  const Rpc__Namespaces *reply =
-      rg_master_call(&master, "ListNamespaceDescriptors", NULL, &rpc__namespaces__descriptor, error);
+  const Rpc__ListNamespaceDescriptorsResponse *reply = rg_master_call(
+      &master, "ListNamespaceDescriptors", NULL, &rpc__list_namespace_descriptors_response__descriptor, error);
   if (reply == NULL)
     return NULL;
   g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)rg_namespace_free);
-  for (gsize i = 0; i < reply->n_spaces; i++) {
-    RgNamespace *space = rg_rpc_read_namespace(reply->spaces[i], error);
+  for (gsize i = 0; i < reply->n_namespace_descriptor; i++) {
+    RgNamespace *space = rg_rpc_read_namespace(reply->namespace_descriptor[i], error);
     if (space == NULL)
       return NULL;
     g_ptr_array_add(spaces, space);
@@ -19,8 +19,8 @@ GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
 
 static gboolean send_namespace(RgStore *store, const char *method, const RgNamespace *space, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
-  Rpc__NamespaceRequest request = RPC__NAMESPACE_REQUEST__INIT;
-  request.space = rg_rpc_write_namespace(&master.arena, space);
+  Rpc__CreateNamespaceRequest request = RPC__CREATE_NAMESPACE_REQUEST__INIT;
+  request.namespace_descriptor = rg_rpc_write_namespace(&master.arena, space);
   return rg_master_run(&master, method, &request, error);
 }
 
@@ -34,7 +34,7 @@ gboolean rg_cluster_replace_namespace(RgStore *store, const RgNamespace *space, 
 
 gboolean rg_cluster_delete_namespace(RgStore *store, const char *name, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
-  Rpc__NamespaceNameRequest request = RPC__NAMESPACE_NAME_REQUEST__INIT;
-  request.name = rg_slice_to_field(rg_slice_of_text(name));
+  Rpc__DeleteNamespaceRequest request = RPC__DELETE_NAMESPACE_REQUEST__INIT;
+  request.namespace_name = rg_slice_to_field(rg_slice_of_text(name));
   return rg_master_run(&master, "DeleteNamespace", &request, error);
 }

@@ -1,4 +1,5 @@
-/* Splits and merges are the master's procedures. Flushes and compactions are asked of each region's server. */
+/* Splits, merges and truncations are the master's procedures. Flushes and compactions are asked of each region's
+ * server. */
 #include "store/cluster/admin/rg-master.h"
 #include "store/cluster/rg-cluster-private.h"
 
@@ -46,11 +47,12 @@ static gboolean refuse_unknown(RgSlice region, GError **error) {
 
 /* An encoded region name (the hash) does not contain its table, so every table is searched. */
 static char *search_tables(RgMaster *master, RgSlice hash, GError **error) {
-  const Rpc__TableNames *names = rg_master_call(master, "GetTableNames", NULL, &rpc__table_names__descriptor, error);
+  const Rpc__GetTableNamesResponse *names =
+      rg_master_call(master, "GetTableNames", NULL, &rpc__get_table_names_response__descriptor, error);
   if (names == NULL)
     return NULL;
-  for (gsize i = 0; i < names->n_tables; i++) {
-    g_autofree char *table = rg_rpc_read_table_name(names->tables[i], error);
+  for (gsize i = 0; i < names->n_table_names; i++) {
+    g_autofree char *table = rg_rpc_read_table_name(names->table_names[i], error);
     g_autoptr(GPtrArray) locations = table ? rg_locator_list(&master->cluster->locator, table, error) : NULL;
     guint index;
     if (locations == NULL)
@@ -111,16 +113,20 @@ static gboolean refuse_change(GError *failure, GError **error) {
                  has_references ? " (a region that came from a split or a merge must first be compacted)" : "");
 }
 
+static Rpc__RegionInfo *write_region(Selection *self, guint index) {
+  const RgLocation *location = self->locations->pdata[index];
+  g_autoptr(GBytes) start = rg_slice_to_bytes(location->start);
+  g_autoptr(GBytes) end = rg_slice_to_bytes(location->end);
+  return rg_rpc_write_region(&self->master.arena, self->table,
+                             &(RgRegionInfo){.start = start, .end = end, .id = location->id});
+}
+
 static gboolean split_each(Selection *self, RgSlice key, GError **error) {
   for (guint i = self->first; i < self->end; i++) {
-    const RgLocation *location = self->locations->pdata[i];
-    g_autoptr(GBytes) start = rg_slice_to_bytes(location->start);
-    g_autoptr(GBytes) end = rg_slice_to_bytes(location->end);
-    RgRegionInfo info = {.start = start, .end = end, .id = location->id};
-    Rpc__SplitRequest request = RPC__SPLIT_REQUEST__INIT;
-    request.region = rg_rpc_write_region(&self->master.arena, self->table, &info);
+    Rpc__SplitTableRegionRequest request = RPC__SPLIT_TABLE_REGION_REQUEST__INIT;
+    request.region_info = write_region(self, i);
     if (key.len > 0)
-      RG_RPC_SET(&request, key, rg_slice_to_field(key));
+      RG_RPC_SET(&request, split_row, rg_slice_to_field(key));
     g_autoptr(GError) failure = NULL;
     if (!rg_master_run(&self->master, "SplitRegion", &request, &failure) &&
         !message_contains(failure, "bestSplitPoint = null"))
@@ -129,19 +135,28 @@ static gboolean split_each(Selection *self, RgSlice key, GError **error) {
   return TRUE;
 }
 
-static gboolean merge(Selection *self, RgSlice other_name, GError **error) {
-  guint other;
-  if (!find_named(self->locations, other_name, &other))
-    return refuse_unknown(other_name, error);
-  if (other != self->first + 1 && self->first != other + 1)
-    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only two regions that are next to each other can be merged");
-  Rpc__RegionSpecifier one = hashed_name(self->locations->pdata[self->first]);
-  Rpc__RegionSpecifier two = hashed_name(self->locations->pdata[other]), *names[] = {&one, &two};
-  Rpc__MergeRequest request = RPC__MERGE_REQUEST__INIT;
-  request.regions = names;
-  request.n_regions = G_N_ELEMENTS(names);
+static gboolean merge(Selection *self, const RgRegionChange *change, GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  for (guint i = 0; i < self->locations->len; i++)
+    g_ptr_array_add(names, rg_slice_to_bytes(((const RgLocation *)self->locations->pdata[i])->name));
+  guint first, count;
+  if (!rg_region_change_locate_merge(change, names, &first, &count, error))
+    return FALSE;
+  Rpc__MergeTableRegionsRequest request = RPC__MERGE_TABLE_REGIONS_REQUEST__INIT;
+  request.region = rg_arena_new(&self->master.arena, Rpc__RegionSpecifier *, count);
+  Rpc__RegionSpecifier *hashes = rg_arena_new(&self->master.arena, Rpc__RegionSpecifier, count);
+  for (guint i = 0; i < count; i++) {
+    hashes[i] = hashed_name(self->locations->pdata[first + i]);
+    request.region[request.n_region++] = &hashes[i];
+  }
   g_autoptr(GError) failure = NULL;
   return rg_master_run(&self->master, "MergeTableRegions", &request, &failure) || refuse_change(failure, error);
+}
+
+static gboolean truncate_region(Selection *self, GError **error) {
+  Rpc__TruncateRegionRequest request = RPC__TRUNCATE_REGION_REQUEST__INIT;
+  request.region_info = write_region(self, self->first);
+  return rg_master_run(&self->master, "TruncateRegion", &request, error);
 }
 
 /* ---- Flushes and compactions ---- */
@@ -150,7 +165,7 @@ static gboolean merge(Selection *self, RgSlice other_name, GError **error) {
 typedef gboolean Visit(RgMaster *master, RgLocation *location, GError **error);
 
 static gboolean flush(RgMaster *master, RgLocation *location, GError **error) {
-  Rpc__RegionQuestion request = RPC__REGION_QUESTION__INIT;
+  Rpc__FlushRegionRequest request = RPC__FLUSH_REGION_REQUEST__INIT;
   request.region = &location->wire_name;
   RgClusterCall call = {
       .method = "FlushRegion", .request = &request, &rpc__empty_msg__descriptor, .timeout_ms = FLUSH_MS};
@@ -158,7 +173,7 @@ static gboolean flush(RgMaster *master, RgLocation *location, GError **error) {
 }
 
 static gboolean start_compaction(RgMaster *master, RgLocation *location, GError **error) {
-  Rpc__CompactRequest request = RPC__COMPACT_REQUEST__INIT;
+  Rpc__CompactRegionRequest request = RPC__COMPACT_REGION_REQUEST__INIT;
   request.region = &location->wire_name;
   RG_RPC_SET(&request, major, TRUE);
   RgClusterCall call = {.method = "CompactRegion", .request = &request, &rpc__empty_msg__descriptor};
@@ -167,12 +182,12 @@ static gboolean start_compaction(RgMaster *master, RgLocation *location, GError 
 
 static gboolean probe_compaction(RgCluster *cluster, void *data, RgArena *arena, gboolean *done, GError **error) {
   RgLocation *location = data;
-  Rpc__RegionQuestion request = RPC__REGION_QUESTION__INIT;
+  Rpc__GetRegionInfoRequest request = RPC__GET_REGION_INFO_REQUEST__INIT;
   request.region = &location->wire_name;
-  RG_RPC_SET(&request, with_compaction, TRUE);
-  RgClusterCall call = {.method = "GetRegionInfo", .request = &request, &rpc__region_activity__descriptor};
-  const Rpc__RegionActivity *reply = rg_cluster_call_server(cluster, location->node, &call, arena, error);
-  *done = reply != NULL && reply->compaction == NOT_COMPACTING;
+  RG_RPC_SET(&request, compaction_state, TRUE);
+  RgClusterCall call = {.method = "GetRegionInfo", .request = &request, &rpc__get_region_info_response__descriptor};
+  const Rpc__GetRegionInfoResponse *reply = rg_cluster_call_server(cluster, location->node, &call, arena, error);
+  *done = reply != NULL && reply->compaction_state == NOT_COMPACTING;
   return reply != NULL;
 }
 
@@ -231,8 +246,10 @@ gboolean rg_cluster_change_regions(RgStore *store, const RgRegionChange *change,
     return visit_each(&selection, flush, error);
   if (change->action == RG_REGION_MAJOR_COMPACT)
     return major_compact(&selection, change->background, error);
-  gboolean changed = change->action == RG_REGION_SPLIT ? split_each(&selection, change->key, error)
-                                                       : merge(&selection, change->other, error);
+  if (change->action == RG_REGION_TRUNCATE)
+    return truncate_region(&selection, error);
+  gboolean changed =
+      change->action == RG_REGION_SPLIT ? split_each(&selection, change->key, error) : merge(&selection, change, error);
   rg_location_cache_forget(selection.master.cluster->locator.cache, selection.table);
   return changed;
 }

@@ -19,23 +19,25 @@ static RgRegionInfo *describe(const RgLocation *location, RgTableState state) {
   return info;
 }
 
-static void note_loads(const Rpc__RegionLoads *reply, GHashTable *by_name) {
-  for (gsize i = 0; i < reply->n_loads; i++) {
-    const Rpc__RegionLoad *load = reply->loads[i];
-    g_autoptr(GBytes) name = rg_slice_to_bytes(rg_slice_of_field(load->region->value));
+static void note_loads(const Rpc__GetRegionLoadResponse *reply, GHashTable *by_name) {
+  for (gsize i = 0; i < reply->n_region_loads; i++) {
+    const Rpc__RegionLoad *load = reply->region_loads[i];
+    g_autoptr(GBytes) name = rg_slice_to_bytes(rg_slice_of_field(load->region_specifier->value));
     RgRegionInfo *info = g_hash_table_lookup(by_name, name);
     if (info == NULL)
       continue;
-    info->size_bytes = ((guint64)load->size_mib + load->memstore_mib) << 20;
-    info->rows_read = load->reads;
-    info->rows_written = load->writes;
+    info->size_bytes = ((guint64)load->storefile_size_mb + load->mem_store_size_mb) << 20;
+    info->rows_read = load->read_requests_count;
+    info->rows_written = load->write_requests_count;
+    info->is_compacting = (load->compaction_state & RG_RPC_MAJOR_COMPACTION) != 0;
+    info->compacted_ms = (gint64)load->last_major_compaction_ts;
   }
 }
 
 static void measure(RgMaster *master, const char *table, const GPtrArray *locations, GHashTable *by_name) {
-  Rpc__RegionLoadsRequest request = RPC__REGION_LOADS_REQUEST__INIT;
-  request.table = rg_rpc_write_table_name(&master->arena, table);
-  RgClusterCall call = {.method = "GetRegionLoad", .request = &request, &rpc__region_loads__descriptor};
+  Rpc__GetRegionLoadRequest request = RPC__GET_REGION_LOAD_REQUEST__INIT;
+  request.table_name = rg_rpc_write_table_name(&master->arena, table);
+  RgClusterCall call = {.method = "GetRegionLoad", .request = &request, &rpc__get_region_load_response__descriptor};
   g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
   gint64 deadline_us = g_get_monotonic_time() + LOAD_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
   for (guint i = 0; i < locations->len; i++) {
@@ -47,7 +49,7 @@ static void measure(RgMaster *master, const char *table, const GPtrArray *locati
     if (share_ms <= 0)
       return;
     call.timeout_ms = (guint)share_ms;
-    const Rpc__RegionLoads *reply =
+    const Rpc__GetRegionLoadResponse *reply =
         rg_cluster_call_server(master->cluster, location->node, &call, &master->arena, NULL);
     if (reply != NULL)
       note_loads(reply, by_name);

@@ -7,16 +7,16 @@
 static GPtrArray *fetch_schemas(RgStore *store, const char *only, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
   Rpc__TableName *name = only ? rg_rpc_write_table_name(&master.arena, only) : NULL;
-  Rpc__SchemasRequest request = RPC__SCHEMAS_REQUEST__INIT;
-  request.tables = &name;
-  request.n_tables = only != NULL;
-  const Rpc__Schemas *reply =
-      rg_master_call(&master, "GetTableDescriptors", &request, &rpc__schemas__descriptor, error);
+  Rpc__GetTableDescriptorsRequest request = RPC__GET_TABLE_DESCRIPTORS_REQUEST__INIT;
+  request.table_names = &name;
+  request.n_table_names = only != NULL;
+  const Rpc__GetTableDescriptorsResponse *reply =
+      rg_master_call(&master, "GetTableDescriptors", &request, &rpc__get_table_descriptors_response__descriptor, error);
   if (reply == NULL)
     return NULL;
   g_autoptr(GPtrArray) schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
-  for (gsize i = 0; i < reply->n_schemas; i++) {
-    RgSchema *schema = rg_rpc_read_schema(reply->schemas[i], error);
+  for (gsize i = 0; i < reply->n_table_schema; i++) {
+    RgSchema *schema = rg_rpc_read_schema(reply->table_schema[i], error);
     if (schema == NULL)
       return NULL;
     g_ptr_array_add(schemas, schema);
@@ -59,11 +59,11 @@ RgSchema *rg_cluster_describe_table(RgStore *store, const char *table, GError **
 
 /* ---- Changes ---- */
 
-static Rpc__Schema *write_schema(RgMaster *master, const char *table, const RgSchema *schema) {
+static Rpc__TableSchema *write_schema(RgMaster *master, const char *table, const RgSchema *schema) {
   g_autoptr(RgSchema) normal = rg_schema_copy(schema);
   rg_schema_normalize(normal);
-  Rpc__Schema *message = rg_rpc_write_schema(&master->arena, normal);
-  message->table = rg_rpc_write_table_name(&master->arena, table);
+  Rpc__TableSchema *message = rg_rpc_write_schema(&master->arena, normal);
+  message->table_name = rg_rpc_write_table_name(&master->arena, table);
   return message;
 }
 
@@ -71,7 +71,7 @@ gboolean rg_cluster_create_table(RgStore *store, const RgSchema *schema, const R
                                  GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
   Rpc__CreateTableRequest request = RPC__CREATE_TABLE_REQUEST__INIT;
-  request.schema = write_schema(&master, schema->name, schema);
+  request.table_schema = write_schema(&master, schema->name, schema);
   request.split_keys = rg_arena_new(&master.arena, ProtobufCBinaryData, n_split_keys);
   for (guint i = 0; i < n_split_keys; i++)
     request.split_keys[request.n_split_keys++] = rg_slice_to_field(split_keys[i]);
@@ -86,17 +86,31 @@ static gboolean send_family(RgMaster *master, const char *method, const char *ta
   g_autoptr(RgSchema) holder = rg_schema_new(rg_slice_of_text(table), error);
   if (holder == NULL || !rg_schema_add_family(holder, rg_family_copy(family), error))
     return FALSE;
-  const Rpc__Schema *message = write_schema(master, table, holder);
-  Rpc__FamilyRequest request = RPC__FAMILY_REQUEST__INIT;
-  request.table = message->table;
-  request.family = message->families[0];
+  const Rpc__TableSchema *message = write_schema(master, table, holder);
+  Rpc__AddColumnRequest request = RPC__ADD_COLUMN_REQUEST__INIT;
+  request.table_name = message->table_name;
+  request.column_families = message->column_families[0];
   return rg_master_run(master, method, &request, error);
+}
+
+static gboolean set_tracker(RgMaster *master, Rpc__TableName *name, const RgTableChange *change, GError **error) {
+  if (!rg_slice_is_set(change->family_name)) {
+    Rpc__ModifyTableStoreFileTrackerRequest request = RPC__MODIFY_TABLE_STORE_FILE_TRACKER_REQUEST__INIT;
+    request.table_name = name;
+    request.dst_sft = rg_slice_to_field(change->tracker);
+    return rg_master_run(master, "ModifyTableStoreFileTracker", &request, error);
+  }
+  Rpc__ModifyColumnStoreFileTrackerRequest request = RPC__MODIFY_COLUMN_STORE_FILE_TRACKER_REQUEST__INIT;
+  request.table_name = name;
+  request.family = rg_slice_to_field(change->family_name);
+  request.dst_sft = rg_slice_to_field(change->tracker);
+  return rg_master_run(master, "ModifyColumnStoreFileTracker", &request, error);
 }
 
 static gboolean run_change(RgMaster *master, const char *table, const RgTableChange *change, GError **error) {
   Rpc__TableName *name = rg_rpc_write_table_name(&master->arena, table);
-  Rpc__TableRequest plain = RPC__TABLE_REQUEST__INIT;
-  plain.table = name;
+  Rpc__DeleteTableRequest plain = RPC__DELETE_TABLE_REQUEST__INIT;
+  plain.table_name = name;
   switch (change->action) {
     case RG_TABLE_ENABLE:
       return rg_master_run(master, "EnableTable", &plain, error);
@@ -106,25 +120,27 @@ static gboolean run_change(RgMaster *master, const char *table, const RgTableCha
       return rg_master_run(master, "DeleteTable", &plain, error);
     case RG_TABLE_TRUNCATE:
     case RG_TABLE_TRUNCATE_KEEP_REGIONS: {
-      Rpc__TruncateRequest request = RPC__TRUNCATE_REQUEST__INIT;
-      request.table = name;
-      RG_RPC_SET(&request, keep_regions, change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS);
+      Rpc__TruncateTableRequest request = RPC__TRUNCATE_TABLE_REQUEST__INIT;
+      request.table_name = name;
+      RG_RPC_SET(&request, preserve_splits, change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS);
       return rg_master_run(master, "truncateTable", &request, error);
     }
     case RG_TABLE_REPLACE_SCHEMA: {
-      Rpc__SchemaRequest request = RPC__SCHEMA_REQUEST__INIT;
-      request.table = name;
-      request.schema = write_schema(master, table, change->schema);
+      Rpc__ModifyTableRequest request = RPC__MODIFY_TABLE_REQUEST__INIT;
+      request.table_name = name;
+      request.table_schema = write_schema(master, table, change->schema);
       return rg_schema_check(change->schema, error) && rg_master_run(master, "ModifyTable", &request, error);
     }
     case RG_TABLE_ADD_FAMILY:
       return send_family(master, "AddColumn", table, change->family, error);
     case RG_TABLE_REPLACE_FAMILY:
       return send_family(master, "ModifyColumn", table, change->family, error);
+    case RG_TABLE_SET_TRACKER:
+      return set_tracker(master, name, change, error);
     default: {
-      Rpc__FamilyNameRequest request = RPC__FAMILY_NAME_REQUEST__INIT;
-      request.table = name;
-      request.family = rg_slice_to_field(change->family_name);
+      Rpc__DeleteColumnRequest request = RPC__DELETE_COLUMN_REQUEST__INIT;
+      request.table_name = name;
+      request.column_name = rg_slice_to_field(change->family_name);
       return rg_master_run(master, "DeleteColumn", &request, error);
     }
   }

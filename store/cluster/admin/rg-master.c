@@ -26,8 +26,9 @@ void *rg_master_start(RgMaster *self, const char *method, void *request, const P
 }
 
 gboolean rg_master_run(RgMaster *self, const char *method, void *request, GError **error) {
-  const Rpc__Procedure *started = rg_master_start(self, method, request, &rpc__procedure__descriptor, error);
-  return started != NULL && (!started->has_id || rg_master_await_procedure(self, method, started->id, error));
+  const Rpc__CreateTableResponse *started =
+      rg_master_start(self, method, request, &rpc__create_table_response__descriptor, error);
+  return started != NULL && (!started->has_proc_id || rg_master_await_procedure(self, method, started->proc_id, error));
 }
 
 /* ---- Waiting ---- */
@@ -55,28 +56,28 @@ gboolean rg_master_await(RgMaster *self, const char *what, RgProbe *probe, void 
   return fail_outcome_unknown(what, "it was still running in the cluster when the wait for it ended", error);
 }
 
-static gboolean report_late_failure(const Rpc__ProcedureFailure *failure, GError **error) {
-  const Rpc__ProcedureFailure__Cause *cause = failure->cause;
+static gboolean report_late_failure(const Rpc__ForeignExceptionMessage *failure, GError **error) {
+  const Rpc__GenericExceptionMessage *cause = failure->generic_exception;
   if (cause == NULL || cause->class_name == NULL)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "The master gave the change up, and does not say why");
-  return rg_fail_with(error,
-                      rg_java_exception_to_error(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->text)));
+  return rg_fail_with(
+      error, rg_java_exception_to_error(rg_slice_of_text(cause->class_name), rg_slice_of_text(cause->message)));
 }
 
 static gboolean probe_procedure(RgCluster *cluster, void *id, RgArena *arena, gboolean *done, GError **error) {
-  RgClusterCall call = {.method = "getProcedureResult", .request = id, &rpc__procedure_result__descriptor};
-  const Rpc__ProcedureResult *result = rg_cluster_call_master(cluster, &call, arena, error);
+  RgClusterCall call = {.method = "getProcedureResult", .request = id, &rpc__get_procedure_result_response__descriptor};
+  const Rpc__GetProcedureResultResponse *result = rg_cluster_call_master(cluster, &call, arena, error);
   if (result == NULL)
     return FALSE;
   if (result->state == PROCEDURE_NOT_FOUND)
     return rg_fail(error, RG_ERROR_IO, "the master no longer knows its procedure");
   *done = result->state != PROCEDURE_RUNNING;
-  return result->failure == NULL || report_late_failure(result->failure, error);
+  return result->exception == NULL || report_late_failure(result->exception, error);
 }
 
 gboolean rg_master_await_procedure(RgMaster *self, const char *what, guint64 id, GError **error) {
-  Rpc__Number request = RPC__NUMBER__INIT;
-  request.value = id;
+  Rpc__GetProcedureResultRequest request = RPC__GET_PROCEDURE_RESULT_REQUEST__INIT;
+  request.proc_id = id;
   return rg_master_await(self, what, probe_procedure, &request, error);
 }
 

@@ -1,10 +1,12 @@
 #include "store/leveldb/maintenance/rg-maintenance.h"
 
 #include "base/rg-clock.h"
+#include "store/leveldb/catalog/rg-snapshot-record.h"
 #include "store/leveldb/maintenance/rg-idle-regions.h"
 
 /* The name of the job that concerns no one table. It does the same small work however many tables there are. */
 #define STORE_JOB ""
+#define SNAPSHOTS_JOB "/snapshots" /* no table has such a name */
 
 enum {
   TICK_US = 100 * 1000, /* a table's events are gathered for so long, and failed work is retried after it */
@@ -12,6 +14,8 @@ enum {
   SYNC_DONE_US = G_USEC_PER_SEC, /* by then, the background sync of a write has succeeded or failed */
   MIN_CLOCK_STEP_MS = 2000,
   N_REWRITE_THREADS = 2,
+  SNAPSHOT_GRACE_MS = 60 * 1000, /* an expired snapshot stays so long, so that a late client is told why it fails */
+  MAX_SNAPSHOT_WAIT_MS = 24 * 60 * 60 * 1000,
 };
 
 struct RgMaintenance {
@@ -33,7 +37,12 @@ static void on_table_event(gpointer data, const char *table) {
   rg_job_queue_schedule(((RgMaintenance *)data)->short_jobs, table, g_get_monotonic_time() + TICK_US);
 }
 
+void rg_maintenance_visit_snapshots(RgMaintenance *self) {
+  rg_job_queue_schedule(self->rewrites, SNAPSHOTS_JOB, g_get_monotonic_time() + TICK_US);
+}
+
 void rg_maintenance_visit_all(RgMaintenance *self) {
+  rg_maintenance_visit_snapshots(self);
   g_autoptr(GPtrArray) tables = rg_catalog_list(self->rewriter->catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < tables->len; i++)
     on_table_event(self, rg_table_name(tables->pdata[i]));
@@ -123,6 +132,19 @@ static gint64 maintain_store(RgMaintenance *self) {
   return g_get_monotonic_time() + (is_busy ? TICK_US : STORE_JOB_PERIOD_US);
 }
 
+static gint64 expire_snapshots(RgMaintenance *self) {
+  if (self->policy.switches->is_off[RG_SWITCH_SNAPSHOT_CLEANUP])
+    return RG_NEVER;
+  gint64 before_ms = rg_clock_now_ms() - SNAPSHOT_GRACE_MS;
+  gint64 next_ms = rg_snapshot_records_expire(self->rewriter->catalog, before_ms);
+  gint64 wait_ms = CLAMP(next_ms - before_ms, 1000, MAX_SNAPSHOT_WAIT_MS);
+  return next_ms == G_MAXINT64 ? RG_NEVER : g_get_monotonic_time() + wait_ms * 1000;
+}
+
+static gint64 run_long_job(gpointer data, const char *name) {
+  return g_str_equal(name, SNAPSHOTS_JOB) ? expire_snapshots(data) : rewrite_table(data, name);
+}
+
 static gint64 run_short_job(gpointer data, const char *name) {
   RgMaintenance *self = data;
   if (!g_str_equal(name, STORE_JOB))
@@ -135,6 +157,7 @@ static gint64 run_short_job(gpointer data, const char *name) {
 
 void rg_maintenance_run_until_idle(RgMaintenance *self) {
   maintain_store(self);
+  expire_snapshots(self);
   g_autoptr(GPtrArray) names = rg_catalog_list_names(self->rewriter->catalog, RG_ENTRY_TABLE);
   for (guint i = 0; i < names->len; i++) {
     visit_table(self, names->pdata[i]);
@@ -148,7 +171,7 @@ RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_by
   RgRewriter *rewriter = self->rewriter = policy->rewriter;
   self->policy = *policy;
   self->short_jobs = rg_job_queue_new(run_short_job, self);
-  self->rewrites = rg_job_queue_new(rewrite_table, self);
+  self->rewrites = rg_job_queue_new(run_long_job, self);
   self->idle_regions = (RgIdleRegions){rewriter->catalog, rewriter->data_dir->engine, .memory_bytes = memory_bytes};
   self->clock_offset_ms = clock_offset_ms();
   rewriter->data_dir->on_table_event = on_table_event;

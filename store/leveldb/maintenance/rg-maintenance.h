@@ -3,7 +3,7 @@
  * A table is visited after a write, a fault or a catalog commit (see rg_region_notify()), and when the split policy
  * has asked for it. Long work has threads of its own, so short work never waits for it:
  * - rg-maintenance reopens failed regions, closes idle ones and saves the catalog's backup copy.
- * - rg-rewrite runs the split policy.
+ * - rg-rewrite runs the split policy, and deletes expired snapshots.
  * Threads: any. */
 #pragma once
 
@@ -21,6 +21,9 @@ void rg_maintenance_free(RgMaintenance *self);
 
 /* Has every table visited, after a change that concerns them all. */
 void rg_maintenance_visit_all(RgMaintenance *self);
+
+/* Call it after taking a snapshot that has a TTL. */
+void rg_maintenance_visit_snapshots(RgMaintenance *self);
 
 /* For a @manual store: runs maintenance on the calling thread until nothing is due, or a step fails. */
 void rg_maintenance_run_until_idle(RgMaintenance *self);

@@ -277,6 +277,8 @@ static gboolean build(Job *self, GError **error) {
         return FALSE;
     }
   }
+  for (guint i = 0; i < self->targets->len; i++)
+    rg_region_mark_compacted(self->targets->pdata[i], rg_clock_now_ms());
   return catch_up(self, ROUND_DELTA_BYTES, NULL, error) && rg_regions_persist(self->targets, error) &&
          catch_up(self, FINAL_DELTA_BYTES, NULL, error);
 }
@@ -430,7 +432,10 @@ gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, 
              .editor = editor,
              .garbage_at_ms = G_MAXINT64};
   rewriter->promised_bytes += request->expected_bytes;
+  RgRegion *first = rg_table_region(request->table, request->first);
+  first->is_being_compacted = request->count == 1 && (request->split_keys == NULL || request->split_keys->len == 0);
   gboolean done = run(&job, error);
+  first->is_being_compacted = FALSE;
   rewriter->promised_bytes -= request->expected_bytes;
   resume_writers(&job);
   for (guint i = 0; i < request->count; i++)

@@ -4,6 +4,7 @@
 
 #include "base/rg-clock.h"
 #include "store/leveldb/maintenance/rg-region-stats.h"
+#include "store/rg-table-policy.h"
 
 #define MIB ((guint64)1 << 20)
 #define MIN_DEFAULT_MAX_BYTES (256 * MIB)
@@ -40,6 +41,7 @@ typedef struct {
   gboolean may_split;
   gboolean may_split_early;
   gboolean may_merge;
+  gboolean may_compact;
   gint64 now_ms;
   gint64 now_us;
 } Planner;
@@ -62,16 +64,17 @@ static guint64 measure_region(const Planner *self, guint index, gboolean afresh)
 
 static void measure(Planner *self) {
   const RgSplitPolicy *policy = self->policy;
-  const RgSettings *settings = self->table->compiled->schema->attributes;
+  const RgSchema *schema = self->table->compiled->schema;
   guint64 total = 0;
   for (guint i = 0; i < self->table->regions->len; i++)
     total += measure_region(self, i, FALSE);
-  gint64 own_max = rg_settings_get_number(settings, "MAX_FILESIZE", 0);
-  guint64 chosen = own_max > 0 ? (guint64)own_max : policy->region_max_bytes;
+  guint64 own_max = rg_table_policy_max_bytes(schema);
+  guint64 chosen = own_max > 0 ? own_max : policy->region_max_bytes;
   self->max_bytes = chosen ? chosen : CLAMP(total / 16, MIN_DEFAULT_MAX_BYTES, MAX_DEFAULT_MAX_BYTES);
   self->min_bytes = policy->region_min_bytes ? policy->region_min_bytes : self->max_bytes / 8;
-  self->may_split = rg_settings_get_flag(settings, "SPLIT_ENABLED", TRUE);
-  self->may_merge = rg_settings_get_flag(settings, "MERGE_ENABLED", TRUE);
+  self->may_split = rg_switches_check_split(policy->switches, schema, NULL);
+  self->may_merge = rg_switches_check_merge(policy->switches, schema, NULL);
+  self->may_compact = rg_switches_may_compact(policy->switches, schema);
   self->may_split_early = self->may_split && !chosen && self->table->regions->len == 1;
 }
 
@@ -95,7 +98,11 @@ static RgRewriteRequest request_for(const Planner *self, guint index) {
 
 static gboolean has_outgrown(const Planner *self, guint index) {
   guint64 limit = self->may_split_early ? EARLY_SPLIT_BYTES : self->max_bytes;
-  return self->sizes[index] > MAX(limit, rg_table_region(self->table, index)->history.next_stats_bytes);
+  RgRegionHistory *history = &rg_table_region(self->table, index)->history;
+  if (self->may_split && history->was_split_forbidden)
+    history->next_stats_bytes = 0;
+  history->was_split_forbidden = !self->may_split;
+  return self->sizes[index] > MAX(limit, history->next_stats_bytes);
 }
 
 static gboolean suspects_overwrites(const RgRegion *region, guint64 size) {
@@ -121,7 +128,7 @@ static gint64 garbage_check_due_us(const Planner *self, guint index) {
     gint64 quiet_us = MIN(history->written_at_us + QUIET_US, history->stats_at_us + MAX_WAIT_FOR_QUIET_US);
     due_us = self->policy->skip_delays ? 0 : MIN(due_us, quiet_us);
   }
-  if (size < RG_MIN_CHECKED_BYTES)
+  if (size < RG_MIN_CHECKED_BYTES || !self->may_compact)
     return RG_NEVER;
   if (self->policy->skip_delays)
     return due_us;
@@ -189,8 +196,10 @@ static gboolean split_or_compact(const Planner *self, guint index, gboolean chec
   measure_region(self, index, TRUE);
 
   g_autoptr(GPtrArray) split_keys = done ? rg_region_stats_split_keys(&stats, count_pieces(self, index, &stats)) : NULL;
+  if (done)
+    rg_table_policy_restrict_keys(self->table->compiled->schema, region->spec.start, split_keys);
   if (done && (split_keys->len > 0 || region->compaction_request_ms ||
-               is_worth_compacting(self, index, &stats, checks_garbage))) {
+               (self->may_compact && is_worth_compacting(self, index, &stats, checks_garbage)))) {
     request.split_keys = split_keys;
     request.boundary = self->sizes[index] > self->max_bytes ? RG_BOUNDARY_SIZE : RG_BOUNDARY_EARLY;
     request.purge_before_ms = has_many_markers(&stats) ? brief_ms : request.purge_before_ms;

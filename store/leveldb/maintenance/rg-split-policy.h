@@ -2,6 +2,7 @@
  * Threads: the caller holds the table's RgTableLock. */
 #pragma once
 
+#include "store/leveldb/catalog/rg-switches.h"
 #include "store/leveldb/maintenance/rg-job-queue.h"
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
@@ -11,8 +12,9 @@ enum { RG_MIN_CHECKED_BYTES = 16 * 1024 };
 /* Set all but the last field. */
 typedef struct {
   RgRewriter *rewriter;
-  guint64 region_max_bytes;            /* 0: derived from the table's size */
-  guint64 region_min_bytes;            /* 0: an eighth of the maximum */
+  guint64 region_max_bytes; /* 0: derived from the table's size */
+  guint64 region_min_bytes; /* 0: an eighth of the maximum */
+  const RgSwitches *switches;
   gboolean skip_delays;                /* for tests: waits for nothing but the wall clock */
   _Atomic gint64 checks_paid_until_us; /* each garbage check adds a multiple of its duration, to limit their share */
 } RgSplitPolicy;

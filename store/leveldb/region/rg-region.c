@@ -1,9 +1,13 @@
 #include "store/leveldb/region/rg-region.h"
 
+#include <unistd.h>
+
 #include "base/rg-error.h"
 #include "base/rg-search.h"
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/rg-name.h"
+
+#define COMPACTED_NAME "COMPACTED"
 
 enum { SPARE_DISK_BYTES = 512 * 1024 };
 
@@ -26,6 +30,7 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   self->lazy_db.compress = spec->compress;
   self->lazy_db.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
   self->closed_bytes = -1;
+  self->compacted_ms = -1;
   return self;
 }
 
@@ -147,4 +152,26 @@ gboolean rg_region_close(RgRegion *self) {
     return FALSE;
   self->closed_bytes = -1;
   return TRUE;
+}
+
+gint64 rg_region_compacted_ms(RgRegion *self) {
+  if (self->compacted_ms < 0) {
+    g_autofree char *path = g_build_filename(self->lazy_db.path, COMPACTED_NAME, NULL), *text = NULL;
+    gint64 time_ms = 0;
+    if (g_file_get_contents(path, &text, NULL, NULL))
+      g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &time_ms, NULL);
+    self->compacted_ms = time_ms;
+  }
+  return self->compacted_ms;
+}
+
+void rg_region_mark_compacted(RgRegion *self, gint64 now_ms) {
+  self->compacted_ms = now_ms;
+  g_autofree char *path = g_build_filename(self->lazy_db.path, COMPACTED_NAME, NULL);
+  g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, now_ms);
+  int fd = rg_disk_create(path, NULL);
+  if (fd < 0)
+    return;
+  rg_disk_append(fd, path, rg_slice_of_text(text), NULL);
+  close(fd);
 }

@@ -32,6 +32,7 @@ typedef struct {
   gint64 written_at_us; /* when that count was first seen */
   guint64 initial_bytes;
   guint64 next_stats_bytes;
+  gboolean was_split_forbidden;
   gint64 stats_at_us;
   guint64 replaced_at_check;  /* @replaced_bytes at the last check for garbage */
   gint64 measured_request_ms; /* the last compaction request for which the two sizes below were measured */
@@ -61,6 +62,8 @@ typedef struct {
   _Atomic gint64 closed_bytes;          /* the size while the database is closed; -1 if not yet known */
   _Atomic gint64 garbage_at_ms;         /* when to check for garbage: 0 if nothing is known, G_MAXINT64 for never */
   _Atomic gint64 compaction_request_ms; /* if not 0: compact, and drop delete markers written before this time */
+  _Atomic gboolean is_being_compacted;
+  _Atomic gint64 compacted_ms; /* -1 until it has been read from the disk */
   RgRegionHistory history;
 
   /* For the rg-maintenance thread alone: */
@@ -124,6 +127,15 @@ void rg_region_count_write(RgRegion *self, guint n_rows, guint64 replaced_bytes,
 
 #define RG_PURGE_NO_MARKERS 1 /* as @before_ms */
 void rg_region_request_compaction(RgRegion *self, gint64 before_ms);
+
+/* Whether a major compaction is queued or running. */
+static inline gboolean rg_region_is_compacting(const RgRegion *self) {
+  return self->is_being_compacted || self->compaction_request_ms != 0;
+}
+
+/* When a rewrite made the region, which is its last major compaction; or else 0. A crash may lose the time. */
+gint64 rg_region_compacted_ms(RgRegion *self);
+void rg_region_mark_compacted(RgRegion *self, gint64 now_ms);
 
 /* Closes the database to free its memory, unless it is in use. Returns whether it did. */
 gboolean rg_region_close(RgRegion *self);

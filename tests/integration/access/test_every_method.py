@@ -106,6 +106,8 @@ class Rpc(Stage):
         try:
             response, _ = self.client.call(method, request)
         except rpc.RemoteError as error:
+            if "under --cluster" in str(error) or "does not replicate" in str(error):  # allowed, but not offered
+                return None
             assert (error.kind, error.final) == (DENIED, True), (method, error)
             return str(error)
         if method != "Multi":

@@ -65,6 +65,30 @@ def test_zookeeper_only_reads(server):
         assert zookeeper.input.read() == b""
 
 
+@pytest.mark.parametrize("parent", [b"/apps/prod", b"/hbase/prod", b"/a/b/c"])
+def test_the_parent_znode_may_be_anywhere(server, parent):
+    with Connection(server.port, CONNECT) as zookeeper:
+        zookeeper.read_frame()
+        assert sized(b"meta-region-server") in ask_zookeeper(zookeeper, GET_CHILDREN, parent)[1]
+        assert read_node(zookeeper, parent + b"/master") == read_node(zookeeper, b"/hbase/master")
+        assert b"127.0.0.1,%d," % server.port in ask_zookeeper(zookeeper, GET_CHILDREN, parent + b"/rs")[1]
+
+
+def test_a_tables_znode_has_its_state(server, thrift1, table):
+    with Connection(server.port, CONNECT) as zookeeper:
+        zookeeper.read_frame()
+        assert read_node(zookeeper, b"/hbase/table/" + table.encode()) == 0
+        thrift1.disableTable(table)
+        assert read_node(zookeeper, b"/hbase/table/" + table.encode()) == 1
+        assert ask_zookeeper(zookeeper, GET_DATA, b"/hbase/table/master") == (-101, b"")
+
+
+@pytest.mark.parametrize(("word", "ending"), [(b"ruok", b"imok"), (b"srvr\n", b"Mode: standalone\n")])
+def test_zookeeper_answers_start_up_scripts(server, word, ending):
+    with Connection(server.port, word) as zookeeper:
+        assert zookeeper.input.read().endswith(ending)
+
+
 def test_zookeeper_closes_on_an_overlong_frame(server):
     with Connection(server.port, CONNECT + b"\x7f\xff\xff\xff") as zookeeper:
         zookeeper.read_frame()

@@ -17,7 +17,7 @@ struct BlockingStore : RgStore {
   BlockingStore() : RgStore() {
     methods = &table;
     table.change_snapshot = [](RgStore *store, RgSnapshotAction action, const char *name, const char *,
-                               GError **) -> gboolean {
+                               const RgSnapshotOptions *, GError **) -> gboolean {
       auto *self = static_cast<BlockingStore *>(store);
       if (action == RG_SNAPSHOT_TAKE && g_str_equal(name, "slow")) {
         self->entered.set_value();
@@ -38,7 +38,8 @@ TEST(ConcurrentGuardedStore, ASnapshotHoldsUpOnlyChangesOfItsOwnName) {
   rg_principal_set_permissions(admin, permissions, nullptr);
   auto change = [&](RgSnapshotAction action, const char *name) {
     RgStore *store = rg_principal_store(admin);
-    return std::async(std::launch::async, store->methods->change_snapshot, store, action, name, "t", nullptr);
+    static const RgSnapshotOptions options{};
+    return std::async(std::launch::async, store->methods->change_snapshot, store, action, name, "t", &options, nullptr);
   };
 
   auto slow = change(RG_SNAPSHOT_TAKE, "slow");

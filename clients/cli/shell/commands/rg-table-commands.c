@@ -3,6 +3,7 @@
 #include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
 #include "store/rg-alter.h"
+#include "store/rg-table-policy.h"
 
 static RgSchema *describe_argument(const RgInvocation *call, GError **error) {
   return rg_store_describe_table(rg_store_of(call), rg_argument(call, 0), error);
@@ -250,6 +251,14 @@ static RgValue *run_list(const RgInvocation *call, GError **error) {
   return names;
 }
 
+/* HBase itself obeys what rowgate's own store only keeps. */
+static void warn_of_ignored_settings(const RgInvocation *call, const RgSchema *schema) {
+  g_autofree char *warning = rg_table_policy_warning(schema);
+  g_autoptr(RgStoreStatus) status = warning ? rg_store_get_status(rg_store_of(call), NULL) : NULL;
+  if (status != NULL && !status->is_cluster)
+    rg_output_warn(rg_output_of(call), "%s", warning);
+}
+
 static RgValue *run_describe(const RgInvocation *call, GError **error) {
   g_autoptr(RgSchema) schema = describe_argument(call, error);
   if (schema == NULL)
@@ -257,6 +266,7 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
   rg_settings_remove(schema->attributes, rg_slice_of_text("IS_META")); /* HBase's shell hides it too */
   rg_schema_print(schema, rg_output_of(call));
   rg_output_line(rg_output_of(call), "Quota is disabled");
+  warn_of_ignored_settings(call, schema);
   return rg_value_new_nil();
 }
 

@@ -204,6 +204,7 @@ function drawTable(table) {
     element("small", {}, `${plural(table.regions, "region")} · ${size(table.bytes)}`),
     element("small", {}, table.enabled ? `${plural(sum(heats), "row")} a second` : "disabled"),
   );
+  if (table.warning) caption.append(element("small", {}, table.warning));
   const bars = element("div", { className: "bars" }, ...table.bars.map((bar) => drawBar(table, bar, largest, hottest)));
   return element("div", { className: "table" }, caption, element("div", {}, bars, drawAxis(table.bars)));
 }
