@@ -110,7 +110,7 @@ gboolean rg_batch_can_repeat(const RgBatch *self) {
   return TRUE;
 }
 
-static gboolean check_cell(const RgCell *cell, RgSlice row, GError **error) {
+static gboolean check_cell(const RgBatch *self, const RgCell *cell, RgSlice row, GError **error) {
   if (cell->timestamp < 0)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Timestamp cannot be negative. ts=%" G_GINT64_FORMAT,
                    cell->timestamp);
@@ -118,7 +118,8 @@ static gboolean check_cell(const RgCell *cell, RgSlice row, GError **error) {
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Family cannot be empty: name a column as family:qualifier");
   if (cell->type == RG_CELL_INCREMENT && cell->value.len != sizeof(gint64))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "An increment's amount takes 8 bytes, not %zu", cell->value.len);
-  if (cell->type == RG_CELL_PUT && rg_cell_size(cell, row) > RG_MAX_CELL_BYTES + CLIENT_SLACK_BYTES)
+  if (cell->type == RG_CELL_PUT && rg_cell_size(cell, row) > RG_MAX_CELL_BYTES + CLIENT_SLACK_BYTES &&
+      !self->any_cell_size)
     return rg_fail(error, RG_ERROR_CELL_TOO_LARGE, "KeyValue size too large: %zu bytes, and the limit is %d",
                    rg_cell_size(cell, row), RG_MAX_CELL_BYTES);
   return TRUE;
@@ -137,7 +138,7 @@ gboolean rg_batch_check(const RgBatch *self, GError **error) {
       return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "One change to a row can have at most %d cells, not %u",
                      RG_MAX_CELLS_PER_MUTATION, mutation->n_cells);
     for (guint j = 0; j < mutation->n_cells; j++) {
-      if (!check_cell(&rg_batch_cells_of(self, mutation)[j], mutation->row, error))
+      if (!check_cell(self, &rg_batch_cells_of(self, mutation)[j], mutation->row, error))
         return FALSE;
     }
   }
@@ -150,7 +151,7 @@ static void clear_mutations(RgBatch *self) {
     g_free(self->mutations[i].result);
   }
   self->n_mutations = self->n_cells = self->delete_start = 0;
-  self->sync = FALSE;
+  self->sync = self->any_cell_size = FALSE;
 }
 
 void rg_batch_reset(RgBatch *self) {

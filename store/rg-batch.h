@@ -45,7 +45,8 @@ typedef struct {
   guint n_mutations;
   RgCell *cells;
   guint n_cells;
-  gboolean sync; /* be on the disk before the write returns */
+  gboolean sync;          /* be on the disk before the write returns */
+  gboolean any_cell_size; /* only the table's limit applies, not that of HBase's client */
   RgArena arena;
 
   guint mutations_capacity, cells_capacity, delete_start;

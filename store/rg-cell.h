@@ -10,7 +10,8 @@ G_BEGIN_DECLS
 
 enum {
   RG_MAX_ROW_KEY_BYTES = 32767,
-  RG_MAX_CELL_BYTES = 10 * 1024 * 1024, /* as rg_cell_size() counts */
+  RG_MAX_CELL_BYTES = 10 * 1024 * 1024, /* as rg_cell_size() counts; a table may set another limit */
+  RG_MAX_CELL_BYTES_OF_ANY_TABLE = 64 * 1024 * 1024,
 };
 
 /* The stored types have HBase's numbers. */
@@ -78,6 +79,10 @@ static inline gboolean rg_compare_op_holds(RgCompareOp op, int order) {
 
 static inline gboolean rg_cell_is_marker(const RgCell *self) {
   return self->type >= RG_CELL_DELETE_VERSION && self->type <= RG_CELL_DELETE_ROW;
+}
+
+static inline gboolean rg_cell_is_family_marker(const RgCell *self) {
+  return self->type == RG_CELL_DELETE_FAMILY || self->type == RG_CELL_DELETE_FAMILY_VERSION;
 }
 
 /* The size of the cell as HBase serialises it, to which its size limit applies. */

@@ -38,6 +38,8 @@ void rg_visibility_begin_family(RgVisibility *self, const RgRetention *rules, Rg
       self->n_version_markers = n_markers;
     } else if (rg_visibility_marker_counts(self, &markers[i])) {
       self->family_deleted_to = MAX(self->family_deleted_to, markers[i].timestamp);
+    } else {
+      self->passed_family_marker = TRUE;
     }
   }
   rg_visibility_begin_column(self);
@@ -60,7 +62,7 @@ RgCellState rg_visibility_evaluate_raw(const RgVisibility *self, const RgCell *c
 
 void rg_pruner_begin_family(RgPruner *self, const RgRetention *rules, gint64 now, const RgCell *markers,
                             guint n_markers) {
-  rg_visibility_begin_family(&self->visibility, rules, (RgTimeRange){0, G_MAXINT64}, now, markers, n_markers);
+  rg_visibility_begin_family(&self->visibility, rules, RG_ALL_TIME, now, markers, n_markers);
   self->oldest_put = G_MAXINT64;
   self->raw_bytes = 0;
   rg_pruner_begin_column(self);

@@ -42,6 +42,7 @@ typedef struct {
   gint64 now;
   gint64 oldest_live;
   gint64 family_deleted_to;
+  gboolean passed_family_marker; /* a newer one does not count, as it lies beyond @time */
   const RgCell *version_markers; /* the family's markers, if any is for one version */
   guint n_version_markers;
   gint64 deleted_to;
@@ -89,6 +90,12 @@ static inline RgCellState rg_visibility_evaluate(RgVisibility *self, const RgCel
   if (timestamp < self->oldest_live && self->versions_seen >= self->rules->min_versions)
     return RG_STATE_EXPIRED;
   return ++self->versions_seen > self->rules->versions ? RG_STATE_EXCESS_VERSION : RG_STATE_VISIBLE;
+}
+
+/* Whether no cell of the column is visible from @timestamp down. */
+static inline gboolean rg_visibility_hides_from(const RgVisibility *self, gint64 timestamp) {
+  return timestamp <= self->deleted_to || timestamp < self->time.min ||
+         self->versions_seen >= (timestamp < self->oldest_live ? self->rules->min_versions : self->rules->versions);
 }
 
 /* A raw scan ignores deletes, VERSIONS and the family's TTL: a cell is visible, a marker, expired or out of range. */

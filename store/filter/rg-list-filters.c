@@ -170,8 +170,17 @@ RG_DEFINE_FILTER(RG_FILTER_OR, "FilterList", RG_ARGS_MEMBERS, filter_list, RG_OB
 /* ---- SKIP: rejects the whole row if its member skips any cell. Of the member, only `evaluate` is called. ---- */
 
 static guint traits_of_skip(const RgFilterSpec *spec) {
-  return traits_of_members(spec) & ~(RG_TRAIT_ROW_HINTS | RG_TRAIT_COLUMN_HINTS | RG_TRAIT_EDITS | RG_TRAIT_TESTS_KEYS |
-                                     RG_TRAIT_NEEDS_EVERY_KEY);
+  return traits_of_members(spec) &
+         ~(RG_TRAIT_ROW_HINTS | RG_TRAIT_COLUMN_HINTS | RG_TRAIT_EDITS | RG_TRAIT_NEEDS_EVERY_KEY);
+}
+
+/* HBase's FuzzyRowFilter has no key test: it looks at the key of each cell, and so also works under a SKIP. */
+static gboolean test_fuzzy_keys(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
+  for (RgFilterNode *below = node + 1; below < node->end; below++) {
+    if (below->filter->spec.kind == RG_FILTER_FUZZY_ROW)
+      rg_filter_node_test_key(run, below, row);
+  }
+  return TRUE;
 }
 
 RG_EVALUATE(evaluate_skip) {
@@ -186,7 +195,7 @@ static gboolean never_finishes(G_GNUC_UNUSED const RgFilterNode *node) {
 
 RG_DEFINE_FILTER(RG_FILTER_SKIP, "SkipFilter", RG_ARGS_ONE_MEMBER, skip_filter, RG_OBJECT_ONLY, RG_ROW_STATE,
                  evaluate_skip, .traits = RG_TRAIT_WHOLE_ROWS, .more_traits = traits_of_skip,
-                 .has_finished = never_finishes);
+                 .test_key = test_fuzzy_keys, .has_finished = never_finishes);
 
 /* ---- WHILE: ends the run at the first key, cell or row that its member rejects. ---- */
 

@@ -4,13 +4,20 @@
  * 2. Lock all its rows at once, which cannot deadlock. If the region has been retired, look up its replacement.
  * 3. Read, edit and commit the rows in one LevelDB write, so that each mutation is atomic across families.
  * 4. Unlock the rows. If a rewrite is running, the same step logs the deltas, so they are in commit order for each row.
- * 5. Sync the WAL if asked to. No row is locked by then, so concurrent writers share one sync (group commit). */
+ * 5. Sync the WAL if asked to. No row is locked by then, so concurrent writers share one sync (group commit).
+ *
+ * A chunk ends before a mutation that must wait for the clock, and the writer sleeps with no lock held. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-row-change.h"
 
-enum { MAX_CHUNK_MUTATIONS = 256, MAX_CHUNK_BYTES = 4 * 1024 * 1024 };
+enum {
+  MAX_CHUNK_MUTATIONS = 256,
+  MAX_CHUNK_MUTATIONS_IN_ROW = 4096, /* the chunk's last row may go on until this many */
+  MAX_CHUNK_BYTES = 4 * 1024 * 1024,
+  MIN_REWRITE_LIMIT_BYTES = 32 * 1024 * 1024,
+};
 
 typedef struct {
   RgLocalStore *store;
@@ -24,6 +31,7 @@ typedef struct {
   guint n_mutations;
   RgRowChange *changes; /* one for each row */
   guint n_changes;
+  gint64 wait_for_ms;   /* if not 0, the next chunk must wait for the clock */
   gboolean reached_wal; /* so a failure may have left it applied */
 } Writer;
 
@@ -44,6 +52,13 @@ static RgTable *find_writable_table(RgLocalStore *store, RgSlice name, GError **
   return NULL;
 }
 
+/* A cell that could not be read back is refused, whatever the table allows. */
+static gsize max_cell_bytes(const Writer *self) {
+  gsize most = CLAMP(rg_local_max_row_bytes(self->store) / 2, RG_MAX_CELL_BYTES, RG_MAX_CELL_BYTES_OF_ANY_TABLE);
+  gint64 wanted = self->table->compiled->max_cell_bytes;
+  return wanted > 0 ? MIN((gsize)wanted, most) : most;
+}
+
 /* Starts a chunk with as many of the @n_left mutations as fit. Returns the row locks that it needs. */
 static RgRowSet begin_chunk(Writer *self, guint n_left) {
   const RgCompiledSchema *compiled = self->table->compiled;
@@ -51,16 +66,17 @@ static RgRowSet begin_chunk(Writer *self, guint n_left) {
   self->changes = rg_arena_new(&self->editor->arena, RgRowChange, MIN(n_left, MAX_CHUNK_MUTATIONS));
   self->n_changes = 0;
   self->reached_wal = FALSE;
+  self->wait_for_ms = 0;
   RgRowSet rows = {0};
-  for (self->n_mutations = 0; self->n_mutations < n_left; self->n_mutations++) {
+  for (self->n_mutations = 0; self->n_mutations < MIN(n_left, MAX_CHUNK_MUTATIONS_IN_ROW); self->n_mutations++) {
     RgSlice row = self->mutations[self->n_mutations]->row;
     if (self->n_changes > 0 && rg_slice_equal(row, self->changes[self->n_changes - 1].row))
       continue;
     if (self->n_mutations >= MAX_CHUNK_MUTATIONS || (self->n_changes > 0 && !rg_region_ends_after(self->region, row)))
       break;
     guint64 hash = rg_row_hash(row);
-    self->changes[self->n_changes++] =
-        (RgRowChange){self->editor, compiled->families, compiled->n_families, row, hash, NULL};
+    self->changes[self->n_changes++] = (RgRowChange){
+        self->editor, compiled->families, compiled->n_families, row, hash, .max_cell_bytes = max_cell_bytes(self)};
     rg_row_set_add(&rows, hash);
   }
   return rows;
@@ -89,26 +105,33 @@ static gboolean query_holds(Writer *self, RgMutation *mutation) {
   return rg_store_get(&self->store->base, table, &get, 1, &check.sink, &mutation->error) && check.holds;
 }
 
-/* Shortens the chunk if its pages take too much memory, or if a query must see the writes before it. */
+/* About how much memory the chunk could take with @next in it. */
+static gsize chunk_bytes_with(const Writer *self, const RgMutation *next) {
+  const RgEditor *editor = self->editor;
+  return editor->arena.bytes_taken + rg_db_batch_size(editor->batch) +
+         (editor->n_paged_cells + next->n_cells) * editor->page_bytes;
+}
+
+/* Shortens the chunk if its pages take too much memory, if a query must see the writes before it, or for the clock. */
 static gboolean edit_rows(Writer *self, GError **error) {
   RgRowChange *change = self->changes;
-  for (guint i = 0; i < self->n_mutations; i++) {
-    RgMutation *mutation = self->mutations[i];
+  guint n_done = 0;
+  for (; n_done < self->n_mutations; n_done++) {
+    RgMutation *mutation = self->mutations[n_done];
     gboolean has_query = mutation->condition != NULL && mutation->condition->query != NULL;
-    gsize bytes = self->editor->arena.bytes_taken + rg_db_batch_size(self->editor->batch);
-    if (i > 0 && (has_query || bytes > MAX_CHUNK_BYTES)) {
-      self->n_mutations = i;
+    if (n_done > 0 && (has_query || chunk_bytes_with(self, mutation) > MAX_CHUNK_BYTES))
       break;
-    }
-    if (!rg_slice_equal(mutation->row, change->row))
-      rg_row_change_finish(change++);
+    if (!rg_slice_equal(mutation->row, change->row) && !rg_row_change_finish(change++, error))
+      return FALSE;
     if (has_query && !query_holds(self, mutation))
       continue;
     if (!rg_row_change_apply(change, mutation, rg_batch_cells_of(self->batch, mutation), error))
       return FALSE;
+    if ((self->wait_for_ms = change->wait_for_ms) > 0)
+      break;
   }
-  rg_row_change_finish(change);
-  return TRUE;
+  self->n_mutations = n_done;
+  return rg_row_change_finish(change, error);
 }
 
 static gboolean must_sync(const Writer *self) {
@@ -135,6 +158,7 @@ static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
   editor->row_bloom = self->region->row_bloom;
   editor->hot_keys = &self->region->hot_keys;
   editor->page_bytes = self->store->options.page_bytes;
+  editor->max_rewritten_bytes = MAX(self->store->options.memory_bytes / 2, MIN_REWRITE_LIMIT_BYTES);
   editor->now = rg_clock_now_ms();
   if (!rg_catalog_check(self->store->catalog, error) || !edit_rows(self, error))
     return FALSE;
@@ -180,7 +204,7 @@ static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   gboolean committed = db != NULL && commit_chunk(self, db, &failure);
   rg_write_barrier_leave(&region->barrier, rows, committed && region->barrier.logging ? collect_deltas(self) : NULL);
   rg_editor_reset(self->editor);
-  if (committed && must_sync(self))
+  if (committed && self->n_mutations > 0 && must_sync(self))
     committed = rg_db_sync(db, &failure);
   if (!committed) {
     rg_region_prefix_error(region, &failure);
@@ -199,6 +223,8 @@ static void write_all(Writer *self, RgSlice table_name) {
     if (write_chunk(self, &rows)) {
       self->mutations += self->n_mutations;
       n_left -= self->n_mutations;
+      if (self->wait_for_ms > 0)
+        rg_clock_wait_for(self->wait_for_ms);
     } else {
       rg_editor_reset(self->editor);
       rg_table_unref(self->table);

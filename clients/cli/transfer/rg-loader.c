@@ -39,6 +39,7 @@ struct RgLoader {
 
 /* Retries only on RG_ERROR_BUSY, which says that the whole batch can be repeated. */
 static gboolean write_with_backoff(RgLoader *self, RgBatch *batch, GError **error) {
+  batch->any_cell_size = TRUE;
   for (gulong backoff_us = MIN_BACKOFF_US;; backoff_us *= 2) {
     if (rg_store_write(self->store, rg_slice_of_text(self->table), batch, error))
       return TRUE;

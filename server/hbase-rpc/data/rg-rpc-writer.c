@@ -4,7 +4,8 @@
 #include "store/hbase-wire/rg-rpc-query.h"
 
 RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 nonce_group, gsize max_writes) {
-  return (RgRpcWriter){call, region, nonce_group, .writes = rg_arena_new(&call->arena, RgRpcWrite, max_writes)};
+  return (RgRpcWriter){call, region, nonce_group, .batch.any_cell_size = TRUE,
+                       .writes = rg_arena_new(&call->arena, RgRpcWrite, max_writes)};
 }
 
 /* ---- Adding ---- */
@@ -39,7 +40,7 @@ static gboolean read_condition(RgRpcWriter *self, RgRpcWrite *write, RgMutation 
 static gboolean check(const RgRpcWriter *self, RgMutation *mutation, GError **error) {
   if (self->region->is_meta)
     return rg_fail(error, RG_ERROR_UNSUPPORTED, "hbase:meta is a view of the catalog, and cannot be written");
-  RgBatch alone = {.mutations = mutation, .n_mutations = 1, .cells = self->batch.cells};
+  RgBatch alone = {.mutations = mutation, .n_mutations = 1, .cells = self->batch.cells, .any_cell_size = TRUE};
   return rg_batch_check(&alone, error) &&
          rg_rpc_region_check_row(self->region, mutation->row, RG_RPC_ERROR_WRITE_OUTSIDE_REGION, error);
 }

@@ -6,6 +6,7 @@ RgCompiledSchema *rg_compiled_schema_new(const RgSchema *schema, gboolean enable
   self->schema = rg_schema_copy(schema);
   self->schema->enabled = enabled;
   rg_schema_normalize(self->schema);
+  self->max_cell_bytes = rg_settings_get_number(schema->attributes, "hbase.server.keyvalue.maxsize", RG_MAX_CELL_BYTES);
   self->read_only = rg_settings_get_flag(schema->attributes, "READONLY", FALSE);
   self->sync = g_strcmp0(rg_settings_get_text(schema->attributes, "DURABILITY"), "FSYNC_WAL") == 0;
   self->last_family_id = earlier ? earlier->last_family_id : 0;

@@ -13,6 +13,7 @@ typedef struct {
   guint n_families;
   RgReadPlan all_families; /* has no query; for compactions and checks */
   guint32 last_family_id;
+  gint64 max_cell_bytes; /* not positive: the table sets no limit */
   gboolean read_only;
   gboolean sync;
   gboolean compress;

@@ -176,7 +176,8 @@ static gboolean replay_delta(Job *self, const RgDelta *delta, GError **error) {
     if (!rg_edit_add(edit, &delta->row->cells[i], error))
       return FALSE;
   }
-  rg_edit_finish(edit);
+  if (!rg_edit_finish(edit, error))
+    return FALSE;
   self->garbage_at_ms = MIN(self->garbage_at_ms, editor->garbage_at_ms);
   target->replaced_bytes += editor->replaced_bytes;
   return rg_db_write(editor->db, editor->batch, error);

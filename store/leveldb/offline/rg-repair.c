@@ -84,9 +84,7 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GErro
     return TRUE;
   RgSlice row = rg_slice_of_string(self->row);
   RgEdit *edit = rg_edit_open(self->editor, family, row, rg_row_hash(row), error);
-  gboolean added = edit != NULL && add_cells(self, edit, key, page, error);
-  if (added)
-    rg_edit_finish(edit);
+  gboolean added = edit != NULL && add_cells(self, edit, key, page, error) && rg_edit_finish(edit, error);
   added = added && rg_engine_wait_for_room(self->target->data_dir->engine, error) &&
           rg_db_write(self->editor->db, self->editor->batch, error);
   rg_editor_reset(self->editor);

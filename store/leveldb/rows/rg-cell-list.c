@@ -4,12 +4,24 @@
 
 enum { FIRST_CAPACITY = 12, MAX_INSERTED_SINGLY = 32 };
 
-void rg_cell_list_grow(RgCellList *self, RgArena *arena) {
-  self->capacity = MAX(FIRST_CAPACITY, self->capacity * 2);
+void rg_cell_list_reserve(RgCellList *self, RgArena *arena, guint capacity) {
+  if (capacity <= self->capacity)
+    return;
+  self->capacity = MAX(capacity, MAX(FIRST_CAPACITY, self->capacity * 2));
   RgCell *cells = rg_arena_new(arena, RgCell, self->capacity);
   if (self->len > 0)
     memcpy(cells, self->cells, self->len * sizeof *cells);
   self->cells = cells;
+}
+
+gboolean rg_cell_list_read(RgCellList *self, RgArena *arena, RgPageReader *reader, GError **error) {
+  while (rg_page_has_more(reader)) {
+    if (!rg_page_read(reader))
+      return rg_page_fail(error);
+    rg_cell_list_append(self, arena, &reader->cell);
+  }
+  self->n_sorted = self->len;
+  return TRUE;
 }
 
 guint rg_cell_list_lower_bound(const RgCellList *self, const RgCell *cell) {

@@ -64,7 +64,7 @@ static gboolean open_pages(RgCellStream *self, guint32 family, RgSlice row, RgSl
     if (rg_slice_has_prefix(self->cursor->key, pages_start(self)))
       return enter_page(self, error);
   }
-  return seek_page(self, from, G_MAXINT64, error);
+  return seek_page(self, from, RG_NEWEST, error);
 }
 
 gboolean rg_cell_stream_open(RgCellStream *self, const RgStoredFamily *family, RgSlice row, RgSlice head, RgSlice from,
@@ -80,8 +80,8 @@ gboolean rg_cell_stream_open(RgCellStream *self, const RgStoredFamily *family, R
 
 gboolean rg_cell_stream_seek(RgCellStream *self, RgSlice qualifier, GError **error) {
   if (self->head.wide) {
-    RgSlice key = rg_key_set_bound(self->key, self->pages_len, qualifier, G_MAXINT64);
-    if (rg_slice_compare(key, self->cursor->key) > 0 && !seek_page(self, qualifier, G_MAXINT64, error))
+    RgSlice key = rg_key_set_bound(self->key, self->pages_len, qualifier, RG_NEWEST);
+    if (rg_slice_compare(key, self->cursor->key) > 0 && !seek_page(self, qualifier, RG_NEWEST, error))
       return FALSE;
   }
   return skip_to(self, qualifier, error);

@@ -1,12 +1,13 @@
-/* rg-edit.h: read-modify-write of one family of one row. Loads the affected pages, changes them in memory, and adds
- * them to a LevelDB batch. The caller holds the row's lock from before the first read until the batch is written.
- * Threads: one at a time. */
+/* rg-edit.h: read-modify-write of one family of one row. It gathers the changes in memory; at its end it merges them
+ * into the pages concerned, one page at a time, and adds those to a LevelDB batch.
+ * The caller holds the row's lock from before the first read until the batch is written. Threads: one at a time. */
 #pragma once
 
-#include "store/leveldb/rows/rg-cell-list.h"
+#include "store/leveldb/rows/rg-eraser.h"
 #include "store/leveldb/rows/rg-hot-keys.h"
+#include "store/leveldb/rows/rg-marker-index.h"
+#include "store/leveldb/rows/rg-page-loader.h"
 #include "store/leveldb/rows/rg-page-writer.h"
-#include "store/leveldb/rows/rg-read-plan.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
 
 G_BEGIN_DECLS
@@ -18,15 +19,17 @@ typedef struct {
   RgRowBloom *row_bloom; /* nullable */
   RgHotKeys *hot_keys;
   gsize page_bytes;
+  gsize max_rewritten_bytes; /* of the unchanged cells that an edit writes again with its own; 0: no limit */
   gint64 now;
 
   RgArena arena;
   RgDbBatch *batch;
   gint64 garbage_at_ms; /* when a major compaction could first drop something that was added; else G_MAXINT64 */
   gsize replaced_bytes; /* of the stored entries that the batch overwrites */
+  gsize n_paged_cells;  /* added to wide rows; each may add a page to the batch */
 
   RgPageWriter *writer;
-  RgDbCursor *cursor;
+  RgPageLoader pages;
   GString *key;
 } RgEditor;
 
@@ -37,7 +40,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgEditor, rg_editor_free)
 /* Drops all edits and the batch. Call it after each write, and before the database closes. */
 void rg_editor_reset(RgEditor *self);
 
-typedef struct RgEditPage RgEditPage;
+typedef struct {
+  RgEraser all;    /* for the stored pages */
+  RgEraser recent; /* not yet applied to the cells in memory */
+} RgErasures;
+
 typedef struct RgEdit RgEdit;
 
 struct RgEdit {
@@ -45,29 +52,52 @@ struct RgEdit {
   RgSlice row;
   gint64 stamp; /* as in RgHead; the caller updates these two */
   gboolean deleted_at_stamp;
-  RgCellList added; /* in the order given */
+  RgCellList added; /* in the order given; passing them to rg_edit_add() repeats the edit */
   RgEdit *next;     /* for the caller's use */
 
   RgEditor *editor;
   RgHead stored;
+  gsize head_bytes;
   guint head_rewrites;
-  RgCellList markers;
-  RgEditPage **pages; /* those loaded, in order; a narrow row has one */
-  guint n_pages;
-  guint pages_capacity;
+  RgCellList markers;   /* of the family */
+  RgCellList cells;     /* the new ones, and those of the head */
+  RgErasures *erasures; /* nullable */
 };
 
 /* Returns: (transfer none): an edit, or NULL if the head cannot be read. */
 RgEdit *rg_edit_open(RgEditor *editor, const RgStoredFamily *family, RgSlice row, guint64 row_hash, GError **error);
 
-/* Finds the visible version of a column that has @rank newer ones in @time. If there is none, @found has an unset
- * value. */
-gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, RgTimeRange time, guint rank, RgCell *found, GError **error);
+/* Finds a column's newest visible version in @time. If there is none, @found has an unset value.
+ * The value's bytes last until the next call on any edit of the editor. */
+gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, RgTimeRange time, RgCell *found, GError **error);
+
+/* Replaces @found, the last of @n_found visible versions of its column, with the next older one. */
+gboolean rg_edit_find_older(RgEdit *self, guint n_found, RgCell *found, GError **error);
 
 /* Adds a put or a marker with a real timestamp. It replaces a cell of the same column, timestamp and type. */
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error);
 
-/* Prunes obsolete cells from the loaded pages, and adds the changed pages to the editor's batch. */
-void rg_edit_finish(RgEdit *self);
+/* Removes the puts that @marker hides now, and any stored copy of it, so that it hides no later one. */
+void rg_edit_erase(RgEdit *self, const RgCell *marker);
+
+/* Calls rg_edit_erase() for each marker that would hide @put, except those in the marker index. */
+gboolean rg_edit_erase_markers_over(RgEdit *self, const RgCell *put, GError **error);
+
+/* Prunes obsolete cells from the pages concerned, and adds those that change to the editor's batch. */
+gboolean rg_edit_finish(RgEdit *self, GError **error);
+
+/* ---- For rg-edit-finish.c ---- */
+
+/* Sorts @cells and @markers, and applies the erasures to them. */
+void rg_edit_settle(RgEdit *self);
+
+static inline RgMarkerIndex rg_edit_marker_index(const RgEdit *self) {
+  return (RgMarkerIndex){
+      .view = {self->editor->db, NULL}, .family = self->family, .row = self->row, .bounds = self->stored.indexed};
+}
+
+static inline void rg_edit_expect_garbage(RgEdit *self, gint64 time_ms) {
+  self->editor->garbage_at_ms = MIN(self->editor->garbage_at_ms, time_ms);
+}
 
 G_END_DECLS

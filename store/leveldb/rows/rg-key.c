@@ -1,6 +1,6 @@
 #include "store/leveldb/rows/rg-key.h"
 
-enum { HEADS = 0, PAGES = 1 };
+enum { HEADS = 0, PAGES = 1, MARKERS = 2 };
 enum { BOUNDED_PAGE = 1, LAST_PAGE = 2 };
 enum { ESCAPED_ZERO = 0xFF, TERMINATOR = 0x01 };
 
@@ -42,18 +42,35 @@ RgSlice rg_key_of_pages(GString *key, guint32 family, RgSlice row) {
   return rg_slice_of_string(key);
 }
 
-RgSlice rg_key_set_bound(GString *key, gsize pages_len, RgSlice qualifier, gint64 timestamp) {
-  g_string_truncate(key, pages_len);
-  g_string_append_c(key, BOUNDED_PAGE);
+static void append_place(GString *key, RgSlice qualifier, gint64 timestamp) {
   append_terminated(key, qualifier);
   guint64 age = GUINT64_TO_BE((guint64)G_MAXINT64 - (guint64)timestamp);
   rg_string_append(key, rg_slice(&age, sizeof age));
+}
+
+RgSlice rg_key_set_bound(GString *key, gsize pages_len, RgSlice qualifier, gint64 timestamp) {
+  g_string_truncate(key, pages_len);
+  g_string_append_c(key, BOUNDED_PAGE);
+  append_place(key, qualifier, timestamp);
   return rg_slice_of_string(key);
 }
 
 RgSlice rg_key_set_last(GString *key, gsize pages_len) {
   g_string_truncate(key, pages_len);
   g_string_append_c(key, LAST_PAGE);
+  return rg_slice_of_string(key);
+}
+
+RgSlice rg_key_of_markers(GString *key, guint32 family, RgSlice row) {
+  start_key(key, family, MARKERS, rg_slice(NULL, 0));
+  append_terminated(key, row);
+  return rg_slice_of_string(key);
+}
+
+RgSlice rg_key_set_marker(GString *key, gsize prefix_len, const RgCell *marker) {
+  g_string_truncate(key, prefix_len);
+  append_place(key, marker->qualifier, marker->timestamp);
+  g_string_append_c(key, (char)(G_MAXUINT8 - marker->type));
   return rg_slice_of_string(key);
 }
 
@@ -66,7 +83,7 @@ gboolean rg_key_parse_row(RgSlice key, GString *row) {
     return FALSE;
   RgSlice head_row = rg_key_head_row(key, rg_key_family(key));
   rg_string_assign(row, head_row);
-  if (key.data[RG_KEY_PREFIX_BYTES - 1] != PAGES)
+  if (key.data[RG_KEY_PREFIX_BYTES - 1] != PAGES && key.data[RG_KEY_PREFIX_BYTES - 1] != MARKERS)
     return rg_slice_is_set(head_row);
   for (gsize i = RG_KEY_PREFIX_BYTES; i + 1 < key.len; i++) {
     guint8 byte = key.data[i];

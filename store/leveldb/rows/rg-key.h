@@ -2,13 +2,16 @@
  * Each function replaces the contents of @key, and returns them. Threads: any. */
 #pragma once
 
-#include "base/rg-slice.h"
+#include "store/rg-cell.h"
 
 G_BEGIN_DECLS
 
 enum { RG_KEY_PREFIX_BYTES = 5 };
 
-#define RG_COLUMN_END ((gint64)-1) /* as a timestamp: after every cell of the column */
+/* As timestamps: before every cell of a column, the highest that a cell can have, and after every cell. */
+#define RG_COLUMN_START G_MAXINT64
+#define RG_NEWEST (G_MAXINT64 - 1)
+#define RG_COLUMN_END ((gint64)-1)
 
 /* The head of a row in one family. An empty @row gives the start of all that family's heads. */
 RgSlice rg_key_of_head(GString *key, guint32 family, RgSlice row);
@@ -23,6 +26,10 @@ RgSlice rg_key_of_pages(GString *key, guint32 family, RgSlice row);
  * A page holds the cells after the bound of the page before it, up to and including its own. */
 RgSlice rg_key_set_bound(GString *key, gsize pages_len, RgSlice qualifier, gint64 timestamp);
 RgSlice rg_key_set_last(GString *key, gsize pages_len);
+
+/* The common prefix of the keys of a row's marker index, and one of those keys after @prefix_len bytes of it. */
+RgSlice rg_key_of_markers(GString *key, guint32 family, RgSlice row);
+RgSlice rg_key_set_marker(GString *key, gsize prefix_len, const RgCell *marker);
 
 static inline gboolean rg_key_is_last_page(RgSlice key, gsize pages_len) {
   return key.len == pages_len + 1;
@@ -44,7 +51,7 @@ static inline RgSlice rg_key_head_row(RgSlice key, guint32 family) {
   return rg_slice(key.data + RG_KEY_PREFIX_BYTES, key.len - RG_KEY_PREFIX_BYTES);
 }
 
-/* Sets @row to the row of any head or page. Returns FALSE if @key is neither. */
+/* Sets @row to the row of any head, page or marker. Returns FALSE if @key is none of them. */
 gboolean rg_key_parse_row(RgSlice key, GString *row);
 
 G_END_DECLS

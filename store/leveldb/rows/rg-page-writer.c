@@ -11,6 +11,7 @@ struct RgPageWriter {
   RgSlice row;
   gsize limit_bytes;
   gboolean has_cut;
+  gboolean has_column_marker;
   GString *cells;
   GString *header;
   GString *key;
@@ -46,7 +47,7 @@ void rg_page_writer_begin(RgPageWriter *self, RgDbBatch *batch, guint32 family, 
   self->family = family;
   self->row = row;
   self->limit_bytes = limit_bytes;
-  self->has_cut = FALSE;
+  self->has_cut = self->has_column_marker = FALSE;
   self->cells->len = HEADROOM_BYTES;
 }
 
@@ -77,17 +78,35 @@ static gsize start_page_key(RgPageWriter *self) {
   return rg_key_of_pages(self->key, self->family, self->row).len;
 }
 
-/* Ends the page before @next. Returns FALSE if no key can separate the two cells: a marker and a put that have the same
- * column and timestamp. */
-static gboolean cut_before(RgPageWriter *self, const RgCell *next) {
-  const RgCell *last = &self->previous;
-  gboolean same_column = rg_slice_equal(last->qualifier, next->qualifier);
-  if (same_column && last->timestamp == next->timestamp)
-    return FALSE;
+static gboolean is_large(const RgPageWriter *self, gsize bytes) {
+  return bytes / 2 > self->limit_bytes;
+}
+
+static RgSlice last_qualifier(const RgPageWriter *self) {
+  return rg_slice(self->cells->str + self->previous_qualifier_at, self->previous.qualifier.len);
+}
+
+static RgSlice key_of_bound(RgPageWriter *self, RgSlice qualifier, gint64 timestamp) {
+  return rg_key_set_bound(self->key, start_page_key(self), qualifier, timestamp);
+}
+
+static void cut_at(RgPageWriter *self, RgSlice key) {
   rg_page_start(self->header, 0);
-  gint64 bound = same_column ? last->timestamp : RG_COLUMN_END;
-  put(self, rg_key_set_bound(self->key, start_page_key(self), last->qualifier, bound));
+  put(self, key);
   self->has_cut = TRUE;
+}
+
+/* Ends the page before @next. Returns FALSE if no key can separate the two cells: a marker and a put that have the same
+ * column and timestamp. The gap between two cells goes to the smaller page, so that writes there avoid a large value.
+ */
+static gboolean cut_before(RgPageWriter *self, const RgCell *next) {
+  gboolean same_column = rg_slice_equal(last_qualifier(self), next->qualifier);
+  if (same_column && self->previous.timestamp == next->timestamp)
+    return FALSE;
+  if (is_large(self, next->value.len) && !is_large(self, pending_cells(self).len))
+    cut_at(self, key_of_bound(self, next->qualifier, same_column ? next->timestamp + 1 : RG_COLUMN_START));
+  else
+    cut_at(self, key_of_bound(self, last_qualifier(self), same_column ? self->previous.timestamp : RG_COLUMN_END));
   return TRUE;
 }
 
@@ -97,7 +116,8 @@ static gsize varint_bytes(guint64 number) {
 
 void rg_page_writer_add(RgPageWriter *self, const RgCell *cell) {
   gsize pending = pending_cells(self).len;
-  self->previous.qualifier.data = (const guint8 *)self->cells->str + self->previous_qualifier_at;
+  self->previous.qualifier = last_qualifier(self);
+  self->has_column_marker |= cell->type == RG_CELL_DELETE_COLUMN;
   gboolean first = pending == 0 || (pending + rg_page_cell_bytes(cell) > self->limit_bytes && cut_before(self, cell));
 
   gsize at = self->cells->len;
@@ -109,7 +129,19 @@ void rg_page_writer_add(RgPageWriter *self, const RgCell *cell) {
   self->previous.timestamp = cell->timestamp;
 }
 
+void rg_page_writer_end_before(RgPageWriter *self, const RgCell *next) {
+  if (pending_cells(self).len > 0)
+    cut_before(self, next);
+  end(self);
+}
+
+static gboolean ends_in_large_value(const RgPageWriter *self) {
+  return is_large(self, pending_cells(self).len);
+}
+
 void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites) {
+  if (ends_in_large_value(self) && rg_slice_compare(key_of_bound(self, last_qualifier(self), RG_COLUMN_END), key) < 0)
+    cut_at(self, rg_slice_of_string(self->key));
   if (pending_cells(self).len == 0 && !rg_key_is_last_page(key, start_page_key(self))) {
     rg_db_batch_delete(self->batch, key);
   } else {
@@ -121,10 +153,14 @@ void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites) {
 
 void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, guint rewrites) {
   RgHead written = *head;
+  /* A large value stays in the head only while it is alone. */
+  if (ends_in_large_value(self) && (self->has_cut || head->n_markers > 0))
+    cut_at(self, key_of_bound(self, last_qualifier(self), RG_COLUMN_END));
   if (self->has_cut) {
     rg_page_start(self->header, 0);
     put(self, rg_key_set_last(self->key, start_page_key(self)));
     written.wide = TRUE;
+    written.lacks_column_markers = !self->has_column_marker;
   }
   rg_page_start_head(self->header, rewrites, &written);
   put(self, rg_key_of_head(self->key, self->family, self->row));

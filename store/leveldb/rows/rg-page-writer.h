@@ -1,5 +1,5 @@
 /* rg-page-writer.h: packs sorted cells into pages, and adds those to a LevelDB batch.
- * Call begin, add for each cell, and then end_page or end_head. A writer is reusable. Threads: one at a time. */
+ * Call begin, add for each cell, and then one of the end functions. A writer is reusable. Threads: one at a time. */
 #pragma once
 
 #include "store/leveldb/engine/rg-db.h"
@@ -20,6 +20,9 @@ void rg_page_writer_add(RgPageWriter *self, const RgCell *cell);
 
 /* Ends a rewrite of the wide row's page at @key. An empty page is deleted, unless it is the row's last. */
 void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites);
+
+/* Ends a write of cells that come just before @next, which starts a page that stays as it is. */
+void rg_page_writer_end_before(RgPageWriter *self, const RgCell *next);
 
 /* Ends a write of all the row's cells. They go in the head if they fit; otherwise the row becomes wide.
  * If @head is already wide, add no cells: only the head is written. */

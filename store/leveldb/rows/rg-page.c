@@ -2,7 +2,13 @@
 
 #include "base/rg-error.h"
 
-enum { HEAD_WIDE = 1, HEAD_DELETED_AT_STAMP = 2, HEAD_HAS_MARKERS = 4 };
+enum {
+  HEAD_WIDE = 1,
+  HEAD_DELETED_AT_STAMP = 2,
+  HEAD_HAS_MARKERS = 4,
+  HEAD_HAS_INDEX = 8,
+  HEAD_LACKS_COLUMN_MARKERS = 16
+};
 
 gboolean rg_page_fail(GError **error) {
   return rg_fail(error, RG_ERROR_DAMAGED, "a page of cells is malformed or missing");
@@ -36,9 +42,12 @@ gboolean rg_page_open_head(RgSlice page, RgArena *arena, RgHead *head, RgPageRea
   guint64 flags = 0;
   *head = (RgHead){0};
   if (!rg_varint_take(&reader->rest, &flags) || !rg_page_take_number(&reader->rest, &head->stamp) ||
+      (flags & HEAD_HAS_INDEX && !(rg_page_take_number(&reader->rest, &head->indexed.version_below) &&
+                                   rg_page_take_number(&reader->rest, &head->indexed.family_below))) ||
       (flags & HEAD_HAS_MARKERS && !read_markers(reader, arena, head)))
     return rg_page_fail(error);
   head->wide = (flags & HEAD_WIDE) != 0;
+  head->lacks_column_markers = (flags & HEAD_LACKS_COLUMN_MARKERS) != 0;
   head->deleted_at_stamp = (flags & HEAD_DELETED_AT_STAMP) != 0;
   return TRUE;
 }
@@ -91,10 +100,14 @@ void rg_page_start(GString *page, guint rewrites) {
 
 void rg_page_start_head(GString *page, guint rewrites, const RgHead *head) {
   rg_page_start(page, rewrites);
-  guint8 *out = reserve(page, 1 + sizeof head->stamp + RG_MAX_VARINT_BYTES);
+  gboolean has_index = rg_index_bounds_are_set(head->indexed);
+  guint8 *out = reserve(page, 1 + sizeof head->stamp + sizeof head->indexed + RG_MAX_VARINT_BYTES);
   *out++ = (head->wide ? HEAD_WIDE : 0) | (head->deleted_at_stamp ? HEAD_DELETED_AT_STAMP : 0) |
-           (head->n_markers ? HEAD_HAS_MARKERS : 0);
+           (head->n_markers ? HEAD_HAS_MARKERS : 0) | (has_index ? HEAD_HAS_INDEX : 0) |
+           (head->lacks_column_markers ? HEAD_LACKS_COLUMN_MARKERS : 0);
   out = put_number(out, head->stamp);
+  if (has_index)
+    out = put_number(put_number(out, head->indexed.version_below), head->indexed.family_below);
   finish(page, head->n_markers ? rg_varint_put(out, head->n_markers) : out);
   for (guint i = 0; i < head->n_markers; i++)
     rg_page_append_cell(page, &head->markers[i], i > 0 ? &head->markers[i - 1] : NULL);

@@ -25,6 +25,16 @@ enum {
   RG_CELL_HAS_TTL = 0x40,
 };
 
+/* The markers in a row's marker index have timestamps below these. */
+typedef struct {
+  gint64 version_below;
+  gint64 family_below;
+} RgIndexBounds;
+
+static inline gboolean rg_index_bounds_are_set(RgIndexBounds self) {
+  return (self.version_below | self.family_below) != 0;
+}
+
 /* The fields of a head other than its cells. */
 typedef struct {
   gboolean wide;             /* the cells are in pages of their own */
@@ -32,6 +42,8 @@ typedef struct {
   gboolean deleted_at_stamp; /* a marker may hide a put at that time */
   RgCell *markers;           /* the family markers, in storage order */
   guint n_markers;
+  gboolean lacks_column_markers; /* the pages are known to hold no RG_CELL_DELETE_COLUMN */
+  RgIndexBounds indexed;
 } RgHead;
 
 typedef struct {

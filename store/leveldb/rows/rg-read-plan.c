@@ -50,13 +50,14 @@ static gboolean select_columns(RgFamilyPlan *plans, const RgQuery *query, const 
   return TRUE;
 }
 
-static RgTimeRange time_for(const RgQuery *query, RgSlice family) {
-  RgTimeRange time = query->time;
+static void select_times(RgFamilyPlan *plans, const RgQuery *query, const RgStoredFamily *families, guint n_families) {
+  for (guint i = 0; i < n_families; i++)
+    plans[i].time = query->time;
   for (guint i = 0; i < query->n_family_times; i++) {
-    if (rg_slice_equal(query->family_times[i].family, family))
-      time = query->family_times[i].time;
+    const RgStoredFamily *family = rg_stored_family_find(families, n_families, query->family_times[i].family, NULL);
+    if (family != NULL)
+      plans[family - families].time = query->family_times[i].time;
   }
-  return time;
 }
 
 gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStoredFamily *families, guint n_families,
@@ -66,6 +67,7 @@ gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStore
     plans[i] = (RgFamilyPlan){.family = query->n_columns == 0 ? &families[i] : NULL};
   if (!select_columns(plans, query, families, n_families, arena, error))
     return FALSE;
+  select_times(plans, query, families, n_families);
 
   *self = (RgReadPlan){.query = query, .families = plans};
   for (guint i = 0; i < n_families; i++) {
@@ -74,7 +76,6 @@ gboolean rg_read_plan_init(RgReadPlan *self, const RgQuery *query, const RgStore
     if (query->raw && plans[i].n_qualifiers > 0)
       return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Cannot specify any column for a raw scan: name only families");
     sort_qualifiers(&plans[i]);
-    plans[i].time = time_for(query, plans[i].family->name);
     plans[self->n_families++] = plans[i];
   }
   return TRUE;

@@ -1,10 +1,11 @@
 #include "store/leveldb/rows/rg-row-change.h"
 
-#include "base/rg-clock.h"
 #include "base/rg-error.h"
 
 /* A stamp this far ahead means that the clock was set back. Writes then stay ordered without waiting for the clock. */
 enum { CLOCK_SET_BACK_MS = 10 * RG_MAX_STAMP_LEAD_MS };
+
+enum { MAX_FAMILIES_SEARCHED = 16 };
 
 /* One cell of the mutation, and the edit that it will be added to. */
 typedef struct {
@@ -26,19 +27,34 @@ typedef struct {
 } MutationContext;
 
 /* The functions that take a context return FALSE to stop: with @error set if the row cannot be read, with the
- * mutation's own error if it is rejected, or with neither if its condition does not hold. */
+ * mutation's own error if it is rejected, or with neither if its condition does not hold or it must wait for the clock.
+ */
 
-static RgEdit *edit_of(RgRowChange *self, const RgStoredFamily *family, GError **error) {
-  for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next) {
+static RgEdit *find_edit(RgRowChange *self, const RgStoredFamily *family) {
+  if (self->by_family != NULL)
+    return self->by_family[family - self->families];
+  guint n_searched = 0;
+  for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next, n_searched++) {
     if (edit->family == family)
       return edit;
   }
-  RgEdit *edit = rg_edit_open(self->editor, family, self->row, self->row_hash, error);
-  if (edit != NULL) {
-    edit->next = self->edits;
-    self->edits = edit;
+  if (n_searched >= MAX_FAMILIES_SEARCHED) {
+    self->by_family = rg_arena_new(&self->editor->arena, RgEdit *, self->n_families);
+    memset(self->by_family, 0, self->n_families * sizeof(RgEdit *));
+    for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next)
+      self->by_family[edit->family - self->families] = edit;
   }
-  return edit;
+  return NULL;
+}
+
+static RgEdit *edit_of(RgRowChange *self, const RgStoredFamily *family, GError **error) {
+  RgEdit *edit = find_edit(self, family);
+  if (edit != NULL || (edit = rg_edit_open(self->editor, family, self->row, self->row_hash, error)) == NULL)
+    return edit;
+  edit->next = self->edits;
+  if (self->by_family != NULL)
+    self->by_family[family - self->families] = edit;
+  return self->edits = edit;
 }
 
 static RgEdit *edit_named(MutationContext *context, RgSlice name, GError **error) {
@@ -54,7 +70,7 @@ static gboolean check_condition(MutationContext *context, const RgCondition *con
   RgCell stored;
   context->checked_edit = edit_named(context, condition->column.family, error);
   if (!context->checked_edit ||
-      !rg_edit_find(context->checked_edit, condition->column.qualifier, RG_ALL_TIME, 0, &stored, error))
+      !rg_edit_find(context->checked_edit, condition->column.qualifier, RG_ALL_TIME, &stored, error))
     return FALSE;
   context->checked_timestamp = rg_slice_is_set(stored.value) ? stored.timestamp : 0;
   return rg_condition_holds(condition, stored.value, &context->mutation->error);
@@ -99,7 +115,7 @@ static gboolean would_replace_version(const Step *step, gint64 time, gboolean *r
   if (*replaces || edit->family->rules.versions == 1 || edit->added.len > 0)
     return TRUE;
   RgCell newest;
-  if (!rg_edit_find(edit, step->cell.qualifier, RG_ALL_TIME, 0, &newest, error))
+  if (!rg_edit_find(edit, step->cell.qualifier, RG_ALL_TIME, &newest, error))
     return FALSE;
   *replaces = rg_slice_is_set(newest.value) && newest.timestamp >= time;
   return TRUE;
@@ -127,8 +143,8 @@ static gboolean pick_times(MutationContext *context, GError **error) {
   gboolean puts_follow = context->mutation->puts_follow_deletes && has_puts && has_deletes;
   gboolean must_advance = puts_follow || would_be_hidden;
   if (must_advance && lead >= RG_MAX_STAMP_LEAD_MS && lead < CLOCK_SET_BACK_MS) {
-    rg_clock_wait_for(time + 1 - RG_MAX_STAMP_LEAD_MS);
-    editor->now = time + 1 - RG_MAX_STAMP_LEAD_MS;
+    context->change->wait_for_ms = time + 1 - RG_MAX_STAMP_LEAD_MS;
+    return FALSE;
   }
   context->put_time = time + (must_advance || (would_replace && lead < RG_MAX_STAMP_LEAD_MS));
   context->delete_time = puts_follow ? time : context->put_time;
@@ -145,7 +161,7 @@ static void stamp_put(const MutationContext *context, Step *step, gint64 least) 
 static gboolean compute(MutationContext *context, Step *step, GError **error) {
   RgCell old, *cell = &step->cell;
   const RgTimeRange *time = context->mutation->time;
-  if (!rg_edit_find(step->edit, cell->qualifier, time ? *time : RG_ALL_TIME, 0, &old, error))
+  if (!rg_edit_find(step->edit, cell->qualifier, time ? *time : RG_ALL_TIME, &old, error))
     return FALSE;
   gboolean present = rg_slice_is_set(old.value);
   RgArena *arena = &context->change->editor->arena;
@@ -174,34 +190,46 @@ static gboolean compute(MutationContext *context, Step *step, GError **error) {
   return TRUE;
 }
 
+/* The versions of one column that a mutation has deleted so far. */
+typedef struct {
+  RgCell last;
+  guint count;
+} Targets;
+
 /* A version delete without a timestamp targets the newest version that this mutation has not already targeted. */
-static gboolean resolve_version(MutationContext *context, Step *step, GHashTable **ranks, GError **error) {
-  if (*ranks == NULL)
-    *ranks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+static gboolean resolve_version(MutationContext *context, Step *step, GHashTable **columns, GError **error) {
+  if (*columns == NULL)
+    *columns = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   GString *name = g_string_new_len((const char *)&step->edit->family->id, sizeof step->edit->family->id);
   rg_string_append(name, step->cell.qualifier);
-  GBytes *column = g_string_free_to_bytes(name);
-  guint rank = GPOINTER_TO_UINT(g_hash_table_lookup(*ranks, column));
-  g_hash_table_insert(*ranks, column, GUINT_TO_POINTER(rank + 1));
-
-  RgCell version;
-  if (!rg_edit_find(step->edit, step->cell.qualifier, RG_ALL_TIME, rank, &version, error))
+  g_autoptr(GBytes) column = g_string_free_to_bytes(name);
+  Targets *targets = g_hash_table_lookup(*columns, column);
+  if (targets == NULL) {
+    targets = rg_arena_new(&context->change->editor->arena, Targets, 1);
+    targets->count = 0;
+    g_hash_table_insert(*columns, g_steal_pointer(&column), targets);
+    if (!rg_edit_find(step->edit, step->cell.qualifier, RG_ALL_TIME, &targets->last, error))
+      return FALSE;
+  } else if (rg_slice_is_set(targets->last.value) &&
+             !rg_edit_find_older(step->edit, targets->count, &targets->last, error)) {
     return FALSE;
-  step->cell.timestamp = rg_slice_is_set(version.value) ? version.timestamp : context->delete_time;
+  }
+  targets->count++;
+  step->cell.timestamp = rg_slice_is_set(targets->last.value) ? targets->last.timestamp : context->delete_time;
   step->own_stamp = step->cell.timestamp <= context->delete_time;
   return TRUE;
 }
 
-static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable **ranks, GError **error) {
+static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable **targets, GError **error) {
   RgCell *cell = &step->cell;
   guint8 *written = rg_arena_alloc(&context->change->editor->arena, sizeof(gint64));
   rg_counter_encode(context->change->editor->now, written);
   cell->value = rg_slice(written, sizeof(gint64));
   cell->has_ttl = FALSE;
-  if (cell->type == RG_CELL_DELETE_FAMILY || cell->type == RG_CELL_DELETE_FAMILY_VERSION)
+  if (rg_cell_is_family_marker(cell))
     cell->qualifier = rg_slice("", 0);
   if (step->own_stamp && cell->type == RG_CELL_DELETE_VERSION)
-    return resolve_version(context, step, ranks, error);
+    return resolve_version(context, step, targets, error);
   if (step->own_stamp)
     cell->timestamp = context->delete_time;
   return TRUE;
@@ -209,10 +237,10 @@ static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable 
 
 /* Computes each step's final timestamp and value, all from the row as it was before the mutation. */
 static gboolean resolve_steps(MutationContext *context, GError **error) {
-  g_autoptr(GHashTable) ranks = NULL;
+  g_autoptr(GHashTable) targets = NULL;
   for (Step *step = context->steps; step < context->steps + context->n_steps; step++) {
     if (rg_cell_is_marker(&step->cell)) {
-      if (!resolve_marker(context, step, &ranks, error))
+      if (!resolve_marker(context, step, &targets, error))
         return FALSE;
       continue;
     }
@@ -221,11 +249,27 @@ static gboolean resolve_steps(MutationContext *context, GError **error) {
     if (!step->computed && step->own_stamp)
       stamp_put(context, step, context->checked_timestamp);
     gsize size = rg_cell_size(&step->cell, context->change->row);
-    if (size > RG_MAX_CELL_BYTES)
-      return rg_fail(&context->mutation->error, RG_ERROR_DO_NOT_RETRY, "Cell with size %zu exceeds limit of %d bytes",
-                     size, RG_MAX_CELL_BYTES);
+    if (size > context->change->max_cell_bytes)
+      return rg_fail(&context->mutation->error, RG_ERROR_DO_NOT_RETRY, "Cell with size %zu exceeds limit of %zu bytes",
+                     size, context->change->max_cell_bytes);
   }
   return TRUE;
+}
+
+/* Under NEW_VERSION_BEHAVIOR a delete hides only what was written before it, so it erases that and stores no marker.
+ * With KEEP_DELETED_CELLS, reads of the past need the marker and the cells: they stay until a put comes under it. */
+static gboolean add_in_write_order(RgEdit *edit, const RgCell *cell, GError **error) {
+  if (edit->family->rules.keep_deleted != RG_KEEP_DELETED_NO)
+    return (cell->type != RG_CELL_PUT || rg_edit_erase_markers_over(edit, cell, error)) &&
+           rg_edit_add(edit, cell, error);
+  if (cell->type == RG_CELL_PUT)
+    return rg_edit_add(edit, cell, error);
+  rg_edit_erase(edit, cell);
+  return TRUE;
+}
+
+static gboolean goes_by_write_order(const Step *step) {
+  return step->edit->family->rules.deletes_spare_later_writes;
 }
 
 static gboolean apply_step(const Step *step, GError **error) {
@@ -236,7 +280,29 @@ static gboolean apply_step(const Step *step, GError **error) {
   }
   if (step->own_stamp && step->cell.timestamp == edit->stamp && step->cell.type != RG_CELL_PUT)
     edit->deleted_at_stamp = TRUE;
-  return rg_edit_add(edit, &step->cell, error);
+  return G_UNLIKELY(goes_by_write_order(step)) ? add_in_write_order(edit, &step->cell, error)
+                                               : rg_edit_add(edit, &step->cell, error);
+}
+
+/* Where the order matters, a mutation's deletes come after its puts, unless it asks for the reverse. */
+static gboolean comes_last(const MutationContext *context, const Step *step) {
+  return goes_by_write_order(step) && (step->cell.type == RG_CELL_PUT) == !!context->mutation->puts_follow_deletes;
+}
+
+static gboolean apply_steps(const MutationContext *context, GError **error) {
+  gboolean has_last = FALSE;
+  const Step *end = context->steps + context->n_steps;
+  for (const Step *step = context->steps; step < end; step++) {
+    if (G_UNLIKELY(comes_last(context, step)))
+      has_last = TRUE;
+    else if (!apply_step(step, error))
+      return FALSE;
+  }
+  for (const Step *step = context->steps; has_last && step < end; step++) {
+    if (comes_last(context, step) && !apply_step(step, error))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 static int compare_columns(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
@@ -260,12 +326,9 @@ static gboolean run(MutationContext *context, const RgCell *cells, GError **erro
   const RgCondition *condition = context->mutation->condition;
   if (condition != NULL && condition->query == NULL && !check_condition(context, condition, error))
     return FALSE;
-  if (!plan_steps(context, cells, error) || !pick_times(context, error) || !resolve_steps(context, error))
+  if (!plan_steps(context, cells, error) || !pick_times(context, error) || !resolve_steps(context, error) ||
+      !apply_steps(context, error))
     return FALSE;
-  for (guint i = 0; i < context->n_steps; i++) {
-    if (!apply_step(&context->steps[i], error))
-      return FALSE;
-  }
   context->mutation->result = copy_computed_cells(context);
   return TRUE;
 }
@@ -278,7 +341,10 @@ gboolean rg_row_change_apply(RgRowChange *self, RgMutation *mutation, const RgCe
   return failure == NULL;
 }
 
-void rg_row_change_finish(RgRowChange *self) {
-  for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next)
-    rg_edit_finish(edit);
+gboolean rg_row_change_finish(RgRowChange *self, GError **error) {
+  for (RgEdit *edit = self->edits; edit != NULL; edit = edit->next) {
+    if (!rg_edit_finish(edit, error))
+      return FALSE;
+  }
+  return TRUE;
 }

@@ -13,14 +13,18 @@ G_BEGIN_DECLS
 
 enum { RG_MAX_STAMP_LEAD_MS = 100 };
 
-/* Fill in all but @edits. It borrows all that it points to. */
+/* Set the first fields on a zeroed change. It borrows all that they point to. */
 typedef struct {
   RgEditor *editor;
   const RgStoredFamily *families;
   guint n_families;
   RgSlice row;
   guint64 row_hash;
-  RgEdit *edits; /* linked by their @next */
+  gsize max_cell_bytes;
+
+  RgEdit *edits;      /* linked by their @next */
+  RgEdit **by_family; /* nullable: the same, by the index of their family */
+  gint64 wait_for_ms; /* if not 0, the last mutation did nothing: apply it again once the clock has come this far */
 } RgRowChange;
 
 /* Sets the outcome of @mutation. A rejected mutation gets its own error and changes no edit.
@@ -29,6 +33,6 @@ typedef struct {
 gboolean rg_row_change_apply(RgRowChange *self, RgMutation *mutation, const RgCell *cells, GError **error);
 
 /* Puts the changed pages in the editor's batch. */
-void rg_row_change_finish(RgRowChange *self);
+gboolean rg_row_change_finish(RgRowChange *self, GError **error);
 
 G_END_DECLS

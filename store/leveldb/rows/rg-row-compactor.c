@@ -1,5 +1,8 @@
 #include "store/leveldb/rows/rg-row-compactor.h"
 
+#include "store/leveldb/rows/rg-cell-list.h"
+#include "store/leveldb/rows/rg-marker-index.h"
+
 enum { PROGRESS_BYTES = 128 * 1024 };
 
 /* A marker that seems to be written so far in the future has an unknown age, as the clock has been set back. */
@@ -34,42 +37,91 @@ static gboolean report_progress(RgRowCompactor *self, const RgCompactionTarget *
   return (!target || rg_db_write(target->db, target->batch, error)) && (!self->progress || self->progress(self, error));
 }
 
-static gboolean compact_cells(RgRowCompactor *self, RgPruner *pruner, const RgCompactionTarget *target,
-                              GError **error) {
-  RgCellStream *stream = &self->stream;
+/* The compaction of one family of one row. */
+typedef struct {
+  RgRowCompactor *compactor;
+  const RgCompactionTarget *target;
+  RgMarkerIndex *index;
+  RgPruner pruner;
+  RgCellList markers;    /* for the new head */
+  gint64 deleted_to;     /* by those */
+  RgIndexBounds indexed; /* for the new head */
+} Compaction;
+
+static gboolean compact_cells(Compaction *self, GError **error) {
+  RgRowCompactor *compactor = self->compactor;
+  RgCellStream *stream = &compactor->stream;
   while (!stream->at_end) {
     const RgCell *cell = &stream->page.cell;
     if (stream->page.new_column)
-      rg_pruner_begin_column(pruner);
-    if (count(self, pruner->visibility.rules, cell, rg_pruner_keeps(pruner, cell, is_purgeable(self, cell))) && target)
-      rg_page_writer_add(self->writer, cell);
-    if ((stream->head.wide && !report_progress(self, target, error)) || !rg_cell_stream_next(stream, error))
+      rg_pruner_begin_column(&self->pruner);
+    if (!rg_marker_index_check(self->index, &self->pruner.visibility, cell, error))
+      return FALSE;
+    gboolean kept = rg_pruner_keeps(&self->pruner, cell, is_purgeable(compactor, cell));
+    if (count(compactor, self->pruner.visibility.rules, cell, kept) && self->target)
+      rg_page_writer_add(compactor->writer, cell);
+    if ((stream->head.wide && !report_progress(compactor, self->target, error)) || !rg_cell_stream_next(stream, error))
       return FALSE;
   }
   return TRUE;
+}
+
+/* For a marker of the head or of the index. */
+static gboolean keeps_marker(Compaction *self, const RgCell *marker) {
+  gboolean purgeable = is_purgeable(self->compactor, marker);
+  return count(
+      self->compactor, self->pruner.visibility.rules, marker,
+      rg_cell_is_family_marker(marker) ? rg_pruner_keeps_family_marker(&self->pruner, marker, purgeable) : !purgeable);
+}
+
+static void keep_in_head(Compaction *self, RgCell marker) {
+  marker.qualifier = rg_slice("", 0);
+  marker.value = rg_arena_copy(&self->compactor->arena, marker.value);
+  rg_cell_list_append(&self->markers, &self->compactor->arena, &marker);
+  if (marker.type == RG_CELL_DELETE_FAMILY)
+    self->deleted_to = MAX(self->deleted_to, marker.timestamp);
+}
+
+static gboolean compact_markers(Compaction *self, GError **error) {
+  const RgHead *head = &self->compactor->stream.head;
+  RgMarkerIndex *index = self->index;
+  rg_pruner_begin_column(&self->pruner);
+  for (guint i = 0; i < head->n_markers; i++) {
+    if (keeps_marker(self, &head->markers[i]))
+      keep_in_head(self, head->markers[i]);
+  }
+  gboolean read = rg_marker_index_seek(index, rg_slice("", 0), G_MAXINT64, error);
+  while (read && index->marker != NULL) {
+    gboolean kept = keeps_marker(self, index->marker);
+    if (kept && index->marker->type == RG_CELL_DELETE_FAMILY && index->marker->timestamp > self->deleted_to)
+      keep_in_head(self, *index->marker);
+    else if (kept && self->target != NULL)
+      rg_marker_index_add(self->target->batch, index->family->id, index->row, index->marker, &self->indexed);
+    read = report_progress(self->compactor, self->target, error) && rg_marker_index_next(index, error);
+  }
+  rg_cell_list_sort(&self->markers);
+  return read;
 }
 
 static gboolean compact_family(RgRowCompactor *self, const RgStoredFamily *family, RgSlice row, RgSlice stored,
                                const RgCompactionTarget *target, GError **error) {
   if (!rg_cell_stream_open(&self->stream, family, row, stored, rg_slice("", 0), &self->arena, error))
     return FALSE;
-  RgHead head = self->stream.head;
-  RgPruner pruner;
-  rg_pruner_begin_family(&pruner, &family->rules, self->now, head.markers, head.n_markers);
+  const RgHead *old = &self->stream.head;
+  g_auto(RgMarkerIndex) index = {*self->stream.view, family, row, .bounds = old->indexed};
+  Compaction compaction = {self, target, &index, .deleted_to = -1};
+  rg_pruner_begin_family(&compaction.pruner, &family->rules, self->now, old->markers, old->n_markers);
   if (target != NULL)
     rg_page_writer_begin(self->writer, target->batch, family->id, row, target->page_bytes);
   guint64 kept_before = self->bytes_kept;
-  if (!compact_cells(self, &pruner, target, error))
+  if (!compact_cells(&compaction, error) || !compact_markers(&compaction, error))
     return FALSE;
 
-  rg_pruner_begin_column(&pruner);
-  head.wide = FALSE;
-  head.n_markers = 0;
-  for (guint i = 0; i < self->stream.head.n_markers; i++) {
-    const RgCell *marker = &head.markers[i];
-    if (count(self, &family->rules, marker, rg_pruner_keeps_family_marker(&pruner, marker, is_purgeable(self, marker))))
-      head.markers[head.n_markers++] = *marker;
-  }
+  RgHead head = {.stamp = old->stamp,
+                 .deleted_at_stamp = old->deleted_at_stamp,
+                 .markers = compaction.markers.cells,
+                 .n_markers = compaction.markers.len,
+                 .indexed = compaction.indexed};
   self->bytes_read += RG_HEAD_OVERHEAD_BYTES + row.len;
   if (self->bytes_kept == kept_before)
     return TRUE;

@@ -1,14 +1,20 @@
 #include "store/leveldb/rows/rg-row-reader.h"
 
 #include "base/rg-error.h"
+#include "store/leveldb/rows/rg-key.h"
+#include "store/leveldb/rows/rg-raw-stream.h"
 
-typedef enum { NEXT_CELL, NEXT_COLUMN, SEEK_COLUMN, NEXT_FAMILY } Action;
+typedef enum { NEXT_CELL, SEEK_TIME_RANGE, NEXT_COLUMN, SEEK_COLUMN, NEXT_FAMILY } Action;
 
 /* The reading of one family of one row. */
 typedef struct {
   RgRowReader *reader;
   const RgFamilyPlan *plan;
   const RgQuery *query;
+  RgSlice row;
+  guint enough;
+  gboolean copies;      /* a cell's bytes last only until the next */
+  RgMarkerIndex *index; /* nullable */
   RgVisibility visibility;
   guint wanted; /* the first of the plan's qualifiers that has not been passed yet */
   RgFamilyProgress progress;
@@ -58,13 +64,15 @@ static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) 
   if (query->store_limit >= 0 && rank >= query->store_limit)
     return NEXT_FAMILY;
   if (rank >= 0) {
-    if (reader->stream.head.wide)
+    if (self->copies)
       cell->qualifier = rg_arena_copy(&reader->arena, cell->qualifier);
-    if (reader->stream.head.wide || cell->value.data != stored->value.data)
+    if (self->copies || cell->value.data != stored->value.data)
       cell->value = rg_arena_copy(&reader->arena, cell->value);
     reader->bytes += sizeof *cell + cell->qualifier.len + cell->value.len;
     reader->n_cells++;
   }
+  if (G_UNLIKELY(query->store_limit >= 0 && rank + 1 >= query->store_limit))
+    return NEXT_FAMILY;
   /* With a filter, later versions are still offered until it keeps one too many. A raw scan continues for markers. */
   gboolean column_done = self->progress.kept_in_column >= query->max_versions && reader->filter == NULL && !query->raw;
   return column_done ? end_column(self) : NEXT_CELL;
@@ -96,40 +104,64 @@ static inline Action offer(FamilyRead *self, const RgCell *stored) {
   }
 }
 
-static Action visit_raw(FamilyRead *self, const RgCell *cell) {
-  RgCellState state = rg_visibility_evaluate_raw(&self->visibility, cell);
-  return state == RG_STATE_VISIBLE || state == RG_STATE_MARKER ? offer(self, cell) : NEXT_CELL;
+/* ---- Pausing ---- */
+
+static gboolean refuse_large_row(const FamilyRead *self, GError **error) {
+  g_autofree char *shown = rg_slice_show(self->row);
+  return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE,
+                 "Row '%s' is too large to return at once (over %zu bytes). Ask for fewer columns or versions, scan it "
+                 "with a batch size, or raise --memory",
+                 shown, self->reader->max_bytes);
 }
 
-/* A raw scan shows the family's markers among the cells of the empty qualifier. A NULL @cell is the family's end. */
-static Action visit_markers_before(FamilyRead *self, const RgCell *cell) {
-  const RgHead *head = &self->reader->stream.head;
-  while (self->progress.next_marker < head->n_markers &&
-         (!cell || rg_cell_compare(&head->markers[self->progress.next_marker], cell) < 0)) {
-    if (visit_raw(self, &head->markers[self->progress.next_marker++]) == NEXT_FAMILY)
-      return NEXT_FAMILY;
+static inline gboolean has_enough(const FamilyRead *self) {
+  return self->reader->n_cells > self->enough || (self->enough != G_MAXUINT && rg_row_reader_must_pause(self->reader));
+}
+
+/* An offset cannot point between a marker and the put of its timestamp, so @cell must be the first of its timestamp. */
+static gboolean pause_at(const FamilyRead *self, const RgCell *cell, gboolean new_column, RgRowOffset *offset) {
+  *offset = (RgRowOffset){.family = offset->family,
+                          .qualifier = rg_slice_to_bytes(cell->qualifier),
+                          .timestamp = new_column ? RG_NEWEST : cell->timestamp,
+                          .progress = self->progress,
+                          .in_column = !new_column,
+                          .versions_seen = self->visibility.versions_seen,
+                          .deleted_to = self->visibility.deleted_to};
+  return TRUE;
+}
+
+static void resume(FamilyRead *self, RgSlice qualifier, const RgRowOffset *offset) {
+  if (offset->in_column) {
+    begin_column(self, qualifier);
+    self->visibility.versions_seen = offset->versions_seen;
+    self->visibility.deleted_to = offset->deleted_to;
   }
-  return NEXT_CELL;
+  self->progress = offset->progress;
 }
 
-static inline Action visit(FamilyRead *self, const RgPageReader *page) {
-  Action action = page->new_column ? begin_column(self, page->cell.qualifier) : NEXT_CELL;
-  if (action != NEXT_CELL)
-    return action;
-  if (G_UNLIKELY(self->query->raw))
-    return visit_markers_before(self, &page->cell) == NEXT_FAMILY ? NEXT_FAMILY : visit_raw(self, &page->cell);
-  RgCellState state = rg_visibility_evaluate(&self->visibility, &page->cell);
-  if (G_LIKELY(state == RG_STATE_VISIBLE))
-    return offer(self, &page->cell);
-  gboolean rest_is_hidden = state == RG_STATE_EXCESS_VERSION || page->cell.timestamp <= self->visibility.deleted_to;
-  return rest_is_hidden ? end_column(self) : NEXT_CELL;
+/* ---- An ordinary read ---- */
+
+/* Cells newer than the time range can be skipped unread only if no marker among them can hide an older one. */
+static Action pass_hidden(const FamilyRead *self, const RgCell *cell) {
+  if (rg_visibility_hides_from(&self->visibility, cell->timestamp))
+    return end_column(self);
+  const RgHead *head = &self->reader->stream.head;
+  gboolean may_skip = head->lacks_column_markers || self->visibility.rules->keep_deleted != RG_KEEP_DELETED_NO;
+  return may_skip && cell->timestamp >= self->visibility.time.max ? SEEK_TIME_RANGE : NEXT_CELL;
 }
 
-static inline gboolean advance(RgCellStream *stream, Action action, RgSlice target, GError **error) {
+static inline gboolean advance(const FamilyRead *self, Action action, GError **error) {
+  RgCellStream *stream = &self->reader->stream;
   if (action == SEEK_COLUMN)
-    return rg_cell_stream_seek(stream, target, error);
-  if (action == NEXT_COLUMN && stream->head.wide)
+    return rg_cell_stream_seek(stream, self->target, error);
+  if (action == SEEK_TIME_RANGE)
+    return rg_cell_stream_seek_version(stream, self->visibility.time.max - 1, error);
+  if (action == NEXT_COLUMN && stream->head.wide) {
+    /* The next page may hold a large value that is not wanted. */
+    if (self->plan->n_qualifiers > 0 && !rg_page_has_more(&stream->page))
+      return rg_cell_stream_seek(stream, self->plan->qualifiers[self->wanted + 1], error);
     return rg_cell_stream_next_column(stream, error);
+  }
   do {
     if (!rg_cell_stream_next(stream, error))
       return FALSE;
@@ -137,42 +169,79 @@ static inline gboolean advance(RgCellStream *stream, Action action, RgSlice targ
   return TRUE;
 }
 
-static gboolean refuse_large_row(const RgRowReader *self, RgSlice row, GError **error) {
-  g_autofree char *shown = rg_slice_show(row);
-  return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE,
-                 "Row '%s' is too large to return at once (over %zu bytes). Ask for fewer columns or versions, scan it "
-                 "with a batch size, or raise --memory",
-                 shown, self->max_bytes);
-}
-
-static inline gboolean has_enough(const RgRowReader *self, guint enough) {
-  return self->n_cells > enough || (enough != G_MAXUINT && rg_row_reader_must_pause(self));
-}
-
-static void pause_at(const FamilyRead *self, const RgPageReader *page, RgRowOffset *offset) {
-  *offset = (RgRowOffset){.family = offset->family,
-                          .qualifier = rg_slice_to_bytes(page->cell.qualifier),
-                          .timestamp = page->cell.timestamp,
-                          .progress = self->progress,
-                          .in_column = !page->new_column,
-                          .versions_seen = self->visibility.versions_seen,
-                          .deleted_to = self->visibility.deleted_to};
-}
-
-/* The stream is at the start of the column in which the read paused. */
-static gboolean resume(FamilyRead *self, const RgRowOffset *offset, GError **error) {
+static inline gboolean read_visible(FamilyRead *self, RgRowOffset *offset, GError **error) {
   RgCellStream *stream = &self->reader->stream;
-  if (offset->in_column) {
-    begin_column(self, stream->page.cell.qualifier);
-    self->visibility.versions_seen = offset->versions_seen;
-    self->visibility.deleted_to = offset->deleted_to;
-    if (!rg_cell_stream_seek_version(stream, offset->timestamp, error))
+  const RgCell *cell = &stream->page.cell;
+  for (gint64 last_timestamp = -1; !stream->at_end;) {
+    if (G_UNLIKELY(has_enough(self)) && (stream->page.new_column || cell->timestamp != last_timestamp))
+      return pause_at(self, cell, stream->page.new_column, offset);
+    last_timestamp = cell->timestamp;
+    Action action = stream->page.new_column ? begin_column(self, cell->qualifier) : NEXT_CELL;
+    if (action == NEXT_CELL) {
+      if (G_UNLIKELY(self->index != NULL) && !rg_marker_index_check(self->index, &self->visibility, cell, error))
+        return FALSE;
+      gboolean visible = rg_visibility_evaluate(&self->visibility, cell) == RG_STATE_VISIBLE;
+      action = G_LIKELY(visible) ? offer(self, cell) : pass_hidden(self, cell);
+    }
+    if (G_UNLIKELY(self->reader->bytes > self->reader->max_bytes))
+      return refuse_large_row(self, error);
+    if (action == NEXT_FAMILY)
+      return TRUE;
+    if (!advance(self, action, error))
       return FALSE;
   }
-  stream->page.new_column = !offset->in_column;
-  self->progress = offset->progress;
   return TRUE;
 }
+
+/* ---- A raw scan ---- */
+
+static Action visit_raw(FamilyRead *self, const RgCell *cell) {
+  RgCellState state = rg_visibility_evaluate_raw(&self->visibility, cell);
+  if (state == RG_STATE_OUT_OF_RANGE)
+    return cell->timestamp < self->visibility.time.min ? NEXT_COLUMN : SEEK_TIME_RANGE;
+  return state == RG_STATE_EXPIRED ? NEXT_CELL : offer(self, cell);
+}
+
+static gboolean advance_raw(const FamilyRead *self, RgRawStream *raw, Action action, GError **error) {
+  if (action == NEXT_CELL)
+    return rg_raw_stream_next(raw, error);
+  if (action == SEEK_COLUMN)
+    return rg_raw_stream_seek(raw, self->target, RG_NEWEST, error);
+  gint64 timestamp = action == NEXT_COLUMN ? RG_COLUMN_END : self->visibility.time.max - 1;
+  return rg_raw_stream_seek(raw, rg_slice_of_string(self->reader->column), timestamp, error);
+}
+
+/* @resumed says whether @offset is where to start. */
+static gboolean read_raw(FamilyRead *self, RgSlice from, gboolean resumed, RgRowOffset *offset, GError **error) {
+  RgRowReader *reader = self->reader;
+  RgRawStream raw = {&reader->stream, .index = self->index};
+  if (!rg_raw_stream_open(&raw, from, resumed ? offset->timestamp : RG_NEWEST, error))
+    return FALSE;
+  if (reader->column == NULL)
+    reader->column = g_string_new(NULL);
+  rg_string_assign(reader->column, from);
+  gboolean in_column = resumed && offset->in_column;
+  for (gint64 last_timestamp = -1; raw.cell != NULL; in_column = TRUE) {
+    gboolean new_column = !in_column || !rg_slice_equal(raw.cell->qualifier, rg_slice_of_string(reader->column));
+    if (has_enough(self) && (new_column || raw.cell->timestamp != last_timestamp))
+      return pause_at(self, raw.cell, new_column, offset);
+    last_timestamp = raw.cell->timestamp;
+    if (new_column) {
+      rg_string_assign(reader->column, raw.cell->qualifier);
+      begin_column(self, raw.cell->qualifier);
+    }
+    Action action = visit_raw(self, raw.cell);
+    if (reader->bytes > reader->max_bytes)
+      return refuse_large_row(self, error);
+    if (action == NEXT_FAMILY)
+      return TRUE;
+    if (!advance_raw(self, &raw, action, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* ---- Families and rows ---- */
 
 /* Leaves a qualifier in @offset if it stops before the family's end. */
 static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowOffset *offset, guint enough,
@@ -184,30 +253,23 @@ static gboolean read_family(RgRowReader *self, RgSlice row, RgSlice head, RgRowO
   if (!rg_cell_stream_open(stream, plan->family, row, head, from, &self->arena, error))
     return FALSE;
 
-  FamilyRead read = {self, plan, .query = self->plan->query};
+  gboolean raw = self->plan->query->raw, has_index = rg_index_bounds_are_set(stream->head.indexed);
+  FamilyRead read = {self, plan, self->plan->query, row, enough, .copies = stream->head.wide || (raw && has_index)};
   rg_visibility_begin_family(&read.visibility, &plan->family->rules, plan->time, self->now, stream->head.markers,
                              stream->head.n_markers);
-  if (resumed != NULL && !resume(&read, offset, error))
-    return FALSE;
-  /* An offset cannot point between a marker and the put of its timestamp. */
-  for (gint64 last_timestamp = -1; !stream->at_end;) {
-    if (G_UNLIKELY(has_enough(self, enough)) &&
-        (stream->page.new_column || stream->page.cell.timestamp != last_timestamp)) {
-      pause_at(&read, &stream->page, offset);
-      return TRUE;
-    }
-    last_timestamp = stream->page.cell.timestamp;
-    Action action = visit(&read, &stream->page);
-    if (G_UNLIKELY(self->bytes > self->max_bytes))
-      return refuse_large_row(self, row, error);
-    if (action == NEXT_FAMILY)
-      return TRUE;
-    if (!advance(stream, action, read.target, error))
-      return FALSE;
+  if (G_UNLIKELY(raw || has_index)) {
+    read.index = rg_arena_new(&self->arena, RgMarkerIndex, 1);
+    *read.index = (RgMarkerIndex){*stream->view, plan->family, row, .bounds = stream->head.indexed};
   }
-  if (read.query->raw)
-    visit_markers_before(&read, NULL);
-  return TRUE;
+  gboolean done = raw || read.index == NULL || rg_marker_index_begin(read.index, &read.visibility, error);
+  if (done && resumed != NULL) {
+    resume(&read, from, offset);
+    done = raw || !offset->in_column || rg_cell_stream_seek_version(stream, offset->timestamp, error);
+  }
+  done = done && (raw ? read_raw(&read, from, resumed != NULL, offset, error) : read_visible(&read, offset, error));
+  if (read.index != NULL)
+    rg_marker_index_clear(read.index);
+  return done;
 }
 
 gboolean rg_row_reader_read(RgRowReader *self, RgSlice row, const RgSlice *heads, RgRowOffset *offset, guint enough,
@@ -238,5 +300,7 @@ void rg_row_reader_clear(RgRowReader *self) {
   rg_cell_stream_clear(&self->stream);
   rg_arena_clear(&self->arena);
   g_free(self->cells);
+  if (self->column != NULL)
+    g_string_free(self->column, TRUE);
   *self = (RgRowReader){0};
 }

@@ -12,7 +12,6 @@ G_BEGIN_DECLS
 typedef struct {
   gint64 kept_in_family;
   gint64 kept_in_column;
-  guint next_marker; /* of the head's, in a raw scan */
 } RgFamilyProgress;
 
 /* Where to resume reading a row. A zeroed offset is the start of the row. */
@@ -39,6 +38,7 @@ typedef struct {
   gsize bytes;
   RgArena arena;
   guint cells_capacity;
+  GString *column; /* nullable: the qualifier that a raw scan is in */
 } RgRowReader;
 
 /* Forgets what was gathered. */

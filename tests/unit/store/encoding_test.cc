@@ -47,7 +47,7 @@ std::string EncodeHead(gint64 stamp, const Cells &markers, const Cells &cells) {
   std::vector<RgCell> borrowed;
   for (const Cell &marker : markers)
     borrowed.push_back(marker.Borrow());
-  RgHead head{FALSE, stamp, FALSE, borrowed.data(), static_cast<guint>(borrowed.size())};
+  RgHead head{FALSE, stamp, FALSE, borrowed.data(), static_cast<guint>(borrowed.size()), FALSE, {}};
   g_autoptr(GString) page = g_string_new(nullptr);
   rg_page_start_head(page, 3, &head);
   for (size_t i = 0; i < cells.size(); i++) {
