@@ -117,33 +117,6 @@ static gboolean copy_range(const Job *job, const RgScan *range, GError **error) 
   return FALSE;
 }
 
-/* Fails if the destination lacks a family, or if its retention settings would drop cells that the source keeps. */
-static gboolean check_families(const RgSchema *source, const RgSchema *destination, GError **error) {
-  static const char *const keys[] = {"VERSIONS", "MIN_VERSIONS", "TTL"};
-  for (guint i = 0; i < source->families->len; i++) {
-    const RgFamily *family = source->families->pdata[i];
-    const RgFamily *other = rg_schema_find_family(destination, rg_slice_of_text(family->name));
-    g_autofree char *name = rg_slice_show(rg_slice_of_text(family->name));
-    if (other == NULL)
-      return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "the destination has this table without the family '%s'", name);
-    RgKeepDeleted kept = rg_retention_of(family).keep_deleted, kept_there = rg_retention_of(other).keep_deleted;
-    if (kept != RG_KEEP_DELETED_NO && kept_there != kept && kept_there != RG_KEEP_DELETED_YES)
-      return rg_fail(error, RG_ERROR_CONSTRAINT,
-                     "the destination would lose cells: KEEP_DELETED_CELLS of its family '%s' is not the source's",
-                     name);
-    for (gsize k = 0; k < G_N_ELEMENTS(keys); k++) {
-      gint64 wanted = rg_settings_get_number(family->attributes, keys[k], 0);
-      gint64 found = rg_settings_get_number(other->attributes, keys[k], 0);
-      if (found < wanted)
-        return rg_fail(error, RG_ERROR_CONSTRAINT,
-                       "the destination would lose cells: %s of its family '%s' is %" G_GINT64_FORMAT
-                       ", and the source's is %" G_GINT64_FORMAT,
-                       keys[k], name, found, wanted);
-    }
-  }
-  return TRUE;
-}
-
 /* A destination table that is disabled or READONLY like its source may be the result of an earlier copy, so it is
  * made writable. If the source is not in that state, someone protected the destination on purpose, and the copy
  * fails. */
@@ -153,7 +126,7 @@ static gboolean reuse_table(RgTarget *target, const RgSchema *source, GError **e
   if (rg_settings_get_flag(target->schema->attributes, "READONLY", FALSE) &&
       !rg_settings_get_flag(source->attributes, "READONLY", FALSE))
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "it is READONLY at the destination");
-  return check_families(source, target->schema, error) && rg_target_reuse(target, source, error);
+  return rg_target_reuse(target, source, error);
 }
 
 static gboolean change_table(RgStore *store, const char *table, RgTableAction action, GError **error) {
@@ -301,7 +274,7 @@ static gboolean verify_table(const RgCopy *self, const char *table, RgProgress *
     return FALSE;
   g_autoptr(RgSchema) other = rg_store_describe_table(self->to, rg_slice_of_text(table), error);
   g_prefix_error(error, "at the destination, ");
-  return other != NULL && check_families(source->schema, other, error) &&
+  return other != NULL && rg_check_destination(source->schema, other, error) &&
          run_job(&(Job){self, source->schema, source->boundaries, verify_range, .progress = progress}, error);
 }
 

@@ -5,6 +5,7 @@
 #include "store/rg-retention.h"
 
 #define START_OF_1971_MS G_GINT64_CONSTANT(31536000000)
+#define GOLDEN_RATIO G_GUINT64_CONSTANT(0x9E3779B97F4A7C15) /* spreads close timestamps over all bits */
 
 enum { MAX_TRACKED_LINES = 512 * 1024 }; /* bounds the memory */
 
@@ -26,7 +27,7 @@ gboolean rg_import_audit_line(RgImportAudit *self, const RgRow *row, const RgSch
   if (self->line_hashes == NULL)
     self->line_hashes = g_hash_table_new(NULL, NULL);
   guint64 key_hash = rg_slice_fnv1a(row->key);
-  void *hash = GSIZE_TO_POINTER(key_hash * 31 + rg_slice_fnv1a(rg_slice(&timestamp, sizeof timestamp)));
+  void *hash = GSIZE_TO_POINTER(key_hash ^ ((guint64)timestamp * GOLDEN_RATIO));
   gboolean repeats = !is_full(self) && !g_hash_table_add(self->line_hashes, hash);
   self->n_overwrites += repeats;
   if (!repeats && timestamp != RG_NOW)

@@ -275,6 +275,15 @@ static gboolean create_table(Import *self, const RgReader *reader, GError **erro
   return reader->format == RG_FORMAT_HBASE || rg_target_create(self->target, reader->schema, self->splits, error);
 }
 
+/* Deleted cells stay deleted, and readable in the past, only under settings like those of the file's table. */
+static gboolean reuse_table(Import *self, RgReader *reader, GError **error) {
+  if (!reader->has_markers || self->target->model != NULL)
+    return TRUE;
+  self->target->takes_markers = TRUE;
+  rg_settings_remove(reader->schema->attributes, rg_slice_of_text("READONLY"));
+  return rg_target_reuse(self->target, reader->schema, error);
+}
+
 /* Spark writes no header unless it is asked to, and the first row of each part would then be lost as one. */
 static gboolean check_part_header(Import *self, const RgReader *reader, const char *path, GError **error) {
   const char *previous = self->file_index > 0 ? self->paths->pdata[self->file_index - 1] : "";
@@ -306,7 +315,8 @@ static gboolean import_file(Import *self, const char *path, GError **error) {
     return FALSE;
   }
   return check_part_header(self, reader, path, error) &&
-         (self->target->schema != NULL || create_table(self, reader, error)) && read_rows(self, reader, error);
+         (self->target->schema ? reuse_table(self, reader, error) : create_table(self, reader, error)) &&
+         read_rows(self, reader, error);
 }
 
 static gboolean open_target(Import *self, RgStore *store, GError **error) {

@@ -1,6 +1,7 @@
 #include "clients/cli/transfer/rg-target.h"
 
 #include "store/rg-alter.h"
+#include "store/rg-retention.h"
 
 enum { MAX_EXACT_VERSIONS = 10 };
 
@@ -83,7 +84,48 @@ static gboolean alter(const RgTarget *self, const RgSchema *before, const RgSche
   return self->dry_run || rg_alter_table(self->store, self->name, before, after, error);
 }
 
+gboolean rg_check_destination(const RgSchema *source, const RgSchema *destination, GError **error) {
+  static const char *const keys[] = {"VERSIONS", "MIN_VERSIONS", "TTL"};
+  for (guint i = 0; i < source->families->len; i++) {
+    const RgFamily *family = source->families->pdata[i];
+    const RgFamily *other = rg_schema_find_family(destination, rg_slice_of_text(family->name));
+    g_autofree char *name = rg_slice_show(rg_slice_of_text(family->name));
+    if (other == NULL)
+      return rg_fail(error, RG_ERROR_NO_SUCH_FAMILY, "the destination has this table without the family '%s'", name);
+    RgKeepDeleted kept = rg_retention_of(family).keep_deleted, kept_there = rg_retention_of(other).keep_deleted;
+    if (kept != RG_KEEP_DELETED_NO && kept_there != kept && kept_there != RG_KEEP_DELETED_YES)
+      return rg_fail(error, RG_ERROR_CONSTRAINT,
+                     "the destination would lose cells: KEEP_DELETED_CELLS of its family '%s' is not the source's",
+                     name);
+    for (gsize k = 0; k < G_N_ELEMENTS(keys); k++) {
+      gint64 wanted = rg_settings_get_number(family->attributes, keys[k], 0);
+      gint64 found = rg_settings_get_number(other->attributes, keys[k], 0);
+      if (found < wanted)
+        return rg_fail(error, RG_ERROR_CONSTRAINT,
+                       "the destination would lose cells: %s of its family '%s' is %" G_GINT64_FORMAT
+                       ", and the source's is %" G_GINT64_FORMAT,
+                       keys[k], name, found, wanted);
+    }
+  }
+  return TRUE;
+}
+
+/* The setting is suspended only if the model has it, so that running a failed load again turns it back on. */
+static gboolean check_takes_markers(const RgTarget *self, const RgSchema *model, GError **error) {
+  for (guint i = 0; self->takes_markers && i < model->families->len; i++) {
+    const RgFamily *family = model->families->pdata[i];
+    const RgFamily *ours = rg_schema_find_family(self->schema, rg_slice_of_text(family->name));
+    if (rg_settings_get_flag(ours->attributes, "NEW_VERSION_BEHAVIOR", FALSE) &&
+        !rg_settings_get_flag(family->attributes, "NEW_VERSION_BEHAVIOR", FALSE))
+      return rg_fail(error, RG_ERROR_CONSTRAINT,
+                     "deleted cells would come back: the destination has NEW_VERSION_BEHAVIOR, and the source has not");
+  }
+  return TRUE;
+}
+
 gboolean rg_target_reuse(RgTarget *self, const RgSchema *model, GError **error) {
+  if (!rg_check_destination(model, self->schema, error) || !check_takes_markers(self, model, error))
+    return FALSE;
   self->model = rg_schema_copy(model);
   g_autoptr(RgSchema) loading = schema_for_loading(self);
   return alter(self, model, loading, error) &&

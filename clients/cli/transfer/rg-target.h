@@ -30,7 +30,7 @@ RgTarget *rg_target_open(RgStore *store, const char *table, GError **error);
 /* Creates the table with the settings of @model, and its namespace if missing. @splits are GBytes. */
 gboolean rg_target_create(RgTarget *self, const RgSchema *model, const GPtrArray *splits, GError **error);
 
-/* Enables the existing table, and suspends those settings of @model that hinder a load. */
+/* Checks the existing table against @model, enables it, and suspends the settings of @model that hinder a load. */
 gboolean rg_target_reuse(RgTarget *self, const RgSchema *model, GError **error);
 
 /* Call it before writing @row. With @infers_schema, it alters the table to fit the row. Otherwise it fails if a
@@ -45,6 +45,9 @@ gboolean rg_target_finish(RgTarget *self, GError **error);
 
 void rg_target_free(RgTarget *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTarget, rg_target_free)
+
+/* Fails if @destination lacks a family of @source, or if its settings would drop cells that the source keeps. */
+gboolean rg_check_destination(const RgSchema *source, const RgSchema *destination, GError **error);
 
 /* Creates @space, unless a namespace of that name exists. */
 gboolean rg_ensure_namespace(RgStore *store, const RgNamespace *space, GError **error);

@@ -200,24 +200,15 @@ static gboolean take_result(RgMutation *mutation, const RgTask *task, GError **e
   return TRUE;
 }
 
-static gboolean is_unknown(const GError *error) {
-  return g_error_matches(error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN);
-}
-
-/* Only a mutation's last task is examined: it fails whenever the first does. An unknown outcome is reported in
- * preference to other failures, which could lead the caller to resend the batch. */
 static gboolean report(Writer *self, GError **error) {
-  const GError *first_failure = NULL;
   for (guint i = 0; i < self->batch->n_mutations; i++) {
     RgMutation *mutation = &self->batch->mutations[i];
     RgTask *task = &self->executor->tasks[self->last_tasks[i]];
     mutation->error = g_steal_pointer(&task->error);
     mutation->applied = mutation->error == NULL && (task->condition == NULL || task->condition_held) &&
                         take_result(mutation, task, &mutation->error);
-    if (first_failure == NULL || (is_unknown(mutation->error) && !is_unknown(first_failure)))
-      first_failure = mutation->error;
   }
-  return first_failure == NULL || rg_fail_with(error, g_error_copy(first_failure));
+  return rg_batch_report(self->batch, error);
 }
 
 gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error) {

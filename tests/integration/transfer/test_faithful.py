@@ -219,3 +219,17 @@ def test_a_backup_names_the_snapshots_that_it_lacks(changing, duplicate):
     server, _ = changing
     server.client("Admin").takeSnapshot("monday", "t")
     assert "the snapshot monday is not in the backup" in duplicate("backup", server.address)[1].stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({}, "would lose cells: KEEP_DELETED_CELLS"),
+        ({"keepDeletedCells": 1, "attributes": {"NEW_VERSION_BEHAVIOR": "true"}}, "deleted cells would come back"),
+    ],
+)
+def test_deleted_cells_go_only_to_a_table_that_treats_them_alike(export, load, thrift2, table_name, settings, cause):
+    create(thrift2, f"source_{table_name}", {"name": "f", "keepDeletedCells": 1})
+    create(thrift2, table_name, {"name": "f"} | settings)
+    result = load(export(f"source_{table_name}"))
+    assert result.returncode == 1 and cause in result.stderr

@@ -122,6 +122,7 @@ def test_a_doubtful_file_names_the_flag_that_settles_it(load, loaded, content, c
         ("a,b,c\n", ["--columns", "k,v,HBASE_CELL_VISIBILITY"], "visibility labels"),
         ('k,v\na,"say \\"hi\\""\n', [], "a quote after a backslash"),
         ('{"k":1,"v":2}\n{"v":2}\n', ["--key", "k"], "line 2: --key: no column is called 'k'"),
+        ('# users\n{"k":1,"v":2}\n', ["--key", "k"], "line 1: each line must be one whole JSON object"),
         ('{"k":null,"v":2}\n', ["--key", "k"], "the row key is empty"),
         ('[{"k":1,"v":2}]\n', ["--key", "k"], "one JSON object, not a list"),
         pytest.param("k,v\n" + "k" * 32768 + ",b\n", [], "line 2:", id="long key"),

@@ -177,7 +177,8 @@ class StoreFixture : public testing::TestWithParam<Backend> {
 
   static constexpr int kOk = -1;
   const std::string table_ = "table_" + std::to_string(g_random_int()), port_ = FreePort();
-  const std::string data_ = testing::TempDir() + table_;
+  // In memory if possible, as syncs cost nothing there.
+  const std::string data_ = (access("/dev/shm", W_OK) == 0 ? "/dev/shm/" : testing::TempDir()) + table_;
   std::string address_;
   pid_t server_ = 0;
   RgStore *store_ = nullptr;

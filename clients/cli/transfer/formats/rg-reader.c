@@ -46,11 +46,15 @@ static gboolean refuse_other_formats(RgSlice head, GError **error) {
   return TRUE;
 }
 
-/* A leading brace is not enough to identify JSON, because a CSV line may start with a {GUID}. */
+/* A leading brace is not enough to identify JSON, because a CSV line may start with a {GUID}. JSON under a comment
+ * counts too, so that the error is about that line. */
 static gboolean starts_as_json(RgSlice text) {
   const char *header = "\n{\"format\":\"rowgate\"";
   if (memmem(text.data, text.len, header, strlen(header)) != NULL)
     return TRUE;
+  const guint8 *second = text.len > 0 && strchr("#/`", text.data[0]) ? memchr(text.data, '\n', text.len) : NULL;
+  if (second != NULL)
+    text = rg_slice(second, (gsize)(text.data + text.len - second));
   gboolean in_object = FALSE;
   for (gsize i = 0; i < text.len; i++) {
     if (text.data[i] == '{')
