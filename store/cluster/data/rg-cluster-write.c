@@ -200,6 +200,7 @@ static gboolean take_result(RgMutation *mutation, const RgTask *task, GError **e
   return TRUE;
 }
 
+/* Only a mutation's last task is examined: it fails whenever the first does. */
 static gboolean report(Writer *self, GError **error) {
   for (guint i = 0; i < self->batch->n_mutations; i++) {
     RgMutation *mutation = &self->batch->mutations[i];
