@@ -107,7 +107,7 @@ static const Method methods[] = {
     CHANGE("FlushTable", flush_table, flush_table_request, 0),
     START("ExecProcedure", run_named_procedure, exec_procedure_request),
     START("ExecProcedureWithRet", run_named_procedure, exec_procedure_request),
-    CALL("IsProcedureDone", get_flag, empty_msg, FLAG, TRUE),
+    CALL("IsProcedureDone", is_named_procedure_done, exec_procedure_request, FLAG, 0),
     CALL("FlushRegion", flush_region, flush_region_request, flush_region_response, 0),
     ROW("RollWALWriter", roll_wal, empty_msg, empty_msg, 0, LOCAL_ONLY | CHANGES_ALL),
     CALL("CompactRegion", compact_region, compact_region_request, empty_msg, 0),

@@ -28,8 +28,11 @@ RgRpcHandler rg_rpc_take_snapshot, rg_rpc_is_snapshot_done, rg_rpc_list_snapshot
 
 /* Changes to regions. Those with `v1` are HBase 1's. */
 RgRpcHandler rg_rpc_split_region, rg_rpc_split_region_v1, rg_rpc_merge_regions, rg_rpc_merge_regions_v1,
-    rg_rpc_truncate_region, rg_rpc_move_region, rg_rpc_flush_table, rg_rpc_run_named_procedure, rg_rpc_flush_region,
-    rg_rpc_roll_wal, rg_rpc_compact_region;
+    rg_rpc_truncate_region, rg_rpc_move_region, rg_rpc_flush_table, rg_rpc_flush_region, rg_rpc_roll_wal,
+    rg_rpc_compact_region;
+
+/* Procedures that are started by name. */
+RgRpcHandler rg_rpc_run_named_procedure, rg_rpc_is_named_procedure_done;
 
 /* Questions about regions. */
 RgRpcHandler rg_rpc_describe_region, rg_rpc_list_regions, rg_rpc_get_region_loads, rg_rpc_get_table_compaction_time,
@@ -62,6 +65,9 @@ RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GErro
 
 /* Like rg_rpc_region_find(), but @name may be a hash. */
 gboolean rg_rpc_region_argument(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error);
+
+/* Flushes all regions of @table. For hbase:meta there is nothing to do. */
+gboolean rg_rpc_flush(RgRpcCall *call, RgSlice table, GError **error);
 
 /* Like rg_store_list_regions(), but it also knows hbase:meta. */
 GPtrArray *rg_rpc_regions_of(RgRpcCall *call, RgSlice table, GError **error);

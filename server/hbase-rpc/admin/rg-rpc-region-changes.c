@@ -93,7 +93,7 @@ static gboolean check_families(RgRpcCall *call, RgSlice table, const ProtobufCBi
   return count == 0 || schema != NULL;
 }
 
-static gboolean flush_table(RgRpcCall *call, RgSlice table, GError **error) {
+gboolean rg_rpc_flush(RgRpcCall *call, RgSlice table, GError **error) {
   return rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)) ||
          rg_store_change_regions(call->store, &(RgRegionChange){RG_REGION_FLUSH, .table = table}, error);
 }
@@ -103,16 +103,7 @@ gboolean rg_rpc_flush_table(RgRpcCall *call, GError **error) {
   RgSlice table = rg_rpc_table_argument(call, request->table_name, error);
   return rg_slice_is_set(table) &&
          check_families(call, table, request->column_family, request->n_column_family, error) &&
-         flush_table(call, table, error);
-}
-
-/* How clients before 2.6 flush a table. */
-gboolean rg_rpc_run_named_procedure(RgRpcCall *call, GError **error) {
-  const Rpc__ProcedureDescription *procedure = ((const Rpc__ExecProcedureRequest *)call->request)->procedure;
-  if (rg_rpc_field_is(procedure->signature, "flush-table-proc"))
-    return flush_table(call, rg_slice_of_field(procedure->instance), error);
-  g_autofree char *shown = rg_slice_show(rg_slice_of_field(procedure->signature));
-  return rg_fail(error, RG_ERROR_UNSUPPORTED, "The procedure '%s' is not supported", shown);
+         rg_rpc_flush(call, table, error);
 }
 
 /* Each region has its own WAL, and starts a new one when it is flushed. */
@@ -120,7 +111,7 @@ gboolean rg_rpc_roll_wal(RgRpcCall *call, GError **error) {
   g_autoptr(GPtrArray) schemas = rg_store_list_tables(call->store, error);
   for (guint i = 0; schemas != NULL && i < schemas->len; i++) {
     g_autoptr(GError) failure = NULL;
-    if (!flush_table(call, rg_slice_of_text(((const RgSchema *)schemas->pdata[i])->name), &failure) &&
+    if (!rg_rpc_flush(call, rg_slice_of_text(((const RgSchema *)schemas->pdata[i])->name), &failure) &&
         !rg_error_is_table_unavailable(failure))
       return rg_fail_with(error, g_steal_pointer(&failure));
   }

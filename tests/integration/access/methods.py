@@ -189,7 +189,7 @@ RPC = {
     "IsMasterInMaintenanceMode": (READ, {}),
     "IsBalancerEnabled": (READ, {}),
     "getProcedureResult": (READ, {1: 1}),
-    "IsProcedureDone": (READ, {}),
+    "IsProcedureDone": (READ, {1: {1: "flush-table-proc"}}),
     "GetTableState": (READ, {1: name("t")}),
     "GetSchemaAlterStatus": (READ, {1: name("t")}),
     "GetTableNames": (READ, {}),

@@ -254,6 +254,15 @@ def test_a_snapshot_keeps_its_options_and_a_clone_does_not(either, table):
     assert either.attributes(table + "_clone") == either.attributes(table)
 
 
+def test_a_snapshot_can_be_taken_as_a_named_procedure(rpc, table):
+    procedure = {1: "online-snapshot", 2: table, 4: pairs({"table": table})}
+    rpc.ask("ExecProcedure", {1: procedure})
+    assert rpc.ask("IsProcedureDone", {1: procedure})[1] == [1]
+    assert rpc.snapshots()[table][2] == [table.encode()]
+    with refused("'backup' is not supported"):
+        rpc.ask("IsProcedureDone", {1: {1: "backup"}})
+
+
 def test_an_expired_snapshot_is_refused_and_then_deleted(start_server):
     with Admin(start_server().port) as rpc:
         rpc.create("t")
