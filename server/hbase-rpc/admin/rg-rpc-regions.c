@@ -90,7 +90,8 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
 
 gboolean rg_rpc_get_region_compaction_time(RgRpcCall *call, GError **error) {
   RgRpcRegion region;
-  if (!rg_rpc_region_argument(&region, call, ((const Rpc__ClearRegionBlockCacheRequest *)call->request)->region, error))
+  if (!rg_rpc_region_argument(&region, call,
+                              ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region, error))
     return FALSE;
   g_autoptr(RgRegionInfo) info = look_up(call, &region, error);
   ((Rpc__MajorCompactionTimestampResponse *)call->response)->compaction_timestamp = info ? info->compacted_ms : 0;
@@ -100,15 +101,15 @@ gboolean rg_rpc_get_region_compaction_time(RgRpcCall *call, GError **error) {
 /* A region has no HFiles to list. */
 gboolean rg_rpc_list_store_files(RgRpcCall *call, GError **error) {
   RgRpcRegion region;
-  return rg_rpc_region_argument(&region, call, ((const Rpc__ClearRegionBlockCacheRequest *)call->request)->region,
-                                error);
+  return rg_rpc_region_argument(&region, call,
+                                ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region, error);
 }
 
 /* The cache is not kept by region, so the answer is that no block was evicted. */
-gboolean rg_rpc_clear_block_cache(RgRpcCall *call, GError **error) {
+gboolean rg_rpc_clear_block_cache(RgRpcCall *call, GError **error G_GNUC_UNUSED) {
   ((Rpc__ClearRegionBlockCacheResponse *)call->response)->stats =
       rg_rpc_new(&call->arena, &rpc__cache_eviction_stats__descriptor);
-  return rg_rpc_list_store_files(call, error);
+  return TRUE;
 }
 
 /* ---- Many regions ---- */
