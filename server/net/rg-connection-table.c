@@ -21,7 +21,7 @@ struct RgConnectionTable {
   GPtrArray *all; /* open or closed; only the acceptor uses it */
   RgLogLimiter warnings;
 
-  RgLock lock;       /* guards the rest, and keeps a socket open during rg_connection_release() */
+  RgLock lock;       /* guards the rest, and keeps a connection from being closed or reopened */
   GPtrArray *closed; /* ready to be used again */
   RgServerStats stats;
 };
@@ -98,10 +98,11 @@ void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection
   self->stats.connections--;
 }
 
+/* It looks for input before it takes ownership, which would delay the reply of a lone caller. */
 void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection) {
   RG_HOLD(&self->lock);
-  if (rg_connection_try_own(connection))
-    rg_connection_release(connection, rg_connection_unread_bytes(connection) > 0);
+  if (rg_connection_unread_bytes(connection) > 0 && rg_connection_try_own(connection))
+    rg_connection_release(connection, TRUE);
 }
 
 gboolean rg_connection_table_needs_reaping(RgConnectionTable *self) {
