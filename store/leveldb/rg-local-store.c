@@ -121,8 +121,8 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   self->options.page_bytes = options->page_bytes ? options->page_bytes : RG_DEFAULT_PAGE_BYTES;
 
   guint64 part = self->options.memory_bytes / 64;
-  RgEngine *engine = rg_engine_new(part * MEMTABLE_SHARE, part * CACHE_SHARE, !options->manual);
-  self->data_dir = rg_data_dir_open(dir, !options->must_exist, engine, error);
+  RgEngine *engine = rg_engine_new(part * MEMTABLE_SHARE, part * CACHE_SHARE, !options->manual, error);
+  self->data_dir = engine ? rg_data_dir_open(dir, !options->must_exist, engine, error) : NULL;
   if (self->data_dir == NULL)
     return NULL;
   self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);

@@ -11,6 +11,7 @@
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/engine/rg-engine.h"
 #include "store/leveldb/engine/rg-log-reader.h"
+#include "store/leveldb/engine/rg-table-file.h"
 
 using leveldb::Status;
 using rg::Check;
@@ -25,7 +26,6 @@ namespace {
 
 constexpr size_t kTableFileBytes = size_t{32} << 20;
 constexpr size_t kBlockBytes = 4096;
-constexpr int kOpenTablesPerDatabase = 2048;
 constexpr int64_t kMemtableEntryOverhead = 48;
 constexpr size_t kMaxKeptBuffer = size_t{1} << 20;
 
@@ -33,7 +33,7 @@ class SilentLogger final : public leveldb::Logger {
   void Logv(const char *, std::va_list) override {}
 };
 
-leveldb::Options OptionsFor(RgDb *db, bool is_new, bool compress) {
+leveldb::Options OptionsFor(RgDb *db, bool is_new) {
   static SilentLogger logger;
   leveldb::Options options;
   options.env = db->env.get();
@@ -42,19 +42,25 @@ leveldb::Options OptionsFor(RgDb *db, bool is_new, bool compress) {
   options.paranoid_checks = true;
   options.write_buffer_size = 2 * db->engine->budget_bytes;  // the engine decides when to flush
   options.max_file_size = kTableFileBytes;
-  options.max_open_files = kOpenTablesPerDatabase;
   options.block_size = kBlockBytes;
   options.block_cache = db->engine->cache.get();
   options.filter_policy = db->engine->bloom.get();
-  options.compression = compress ? leveldb::kSnappyCompression : leveldb::kNoCompression;
+  options.compression = db->compress ? leveldb::kSnappyCompression : leveldb::kNoCompression;
   return options;
 }
 
-leveldb::ReadOptions ReadingAt(const RgDbSnapshot *snapshot) {
+leveldb::ReadOptions ReadingAt(const RgDb *db, const RgDbSnapshot *snapshot) {
   leveldb::ReadOptions options;
   options.verify_checksums = true;
+  options.fill_cache = db->compress;  // the kernel's page cache has the blocks that need no decompression
   options.snapshot = reinterpret_cast<const leveldb::Snapshot *>(snapshot);
   return options;
+}
+
+bool CheckRead(RgDb *db, const Status &status, GError **error) {
+  if (G_UNLIKELY(status.IsCorruption()))
+    db->damage.Record(status);
+  return Check(status, error);
 }
 
 Status Write(RgDb *db, leveldb::WriteBatch *writes) {
@@ -94,15 +100,20 @@ void RgDb::PollBackgroundError() {
 RgDb *rg_db_open(RgEngine *engine, const char *dir, RgDbMode mode, gboolean compress, RgDb *predecessor,
                  GError **error) {
   bool is_new = mode == RG_DB_NEW || mode == RG_DB_NEW_BULK;
-  if (predecessor != nullptr)
+  if (predecessor != nullptr) {
     engine->WaitUntilIdle(predecessor);
+    if (!predecessor->env->CheckLogSizes(error))
+      return nullptr;
+  }
   if (!(is_new ? rg_disk_make_dir(dir, error) : rg_log_check_database(dir, error)))
     return nullptr;
 
-  g_autoptr(RgDb) self = new RgDb(engine);
+  g_autoptr(RgDb) self = new RgDb(engine, compress);
   self->env = std::make_unique<rg::Env>(dir, mode, self);
   leveldb::DB *db = nullptr;
-  if (!Check(leveldb::DB::Open(OptionsFor(self, is_new, compress), dir, &db), error))
+  Status status;
+  engine->tables.Attach([&] { status = leveldb::DB::Open(OptionsFor(self, is_new), dir, &db); });
+  if (!Check(status, error))
     return nullptr;
   self->db.reset(db);
   self->env->Opened();
@@ -130,6 +141,10 @@ gboolean rg_db_check(RgDb *self, GError **error) {
   return Check(self->env->fault().Get(), error);
 }
 
+gboolean rg_db_check_reads(RgDb *self, GError **error) {
+  return Check(self->damage.Get(), error);
+}
+
 void rg_db_refuse_writes(RgDb *self, const GError *cause) {
   self->env->fault().Record(rg::ToStatus(cause));
 }
@@ -148,11 +163,11 @@ void rg_read_view_close(RgReadView *self) {
 gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
                    GError **error) {
   thread_local std::string found;
-  Status status = self->db->Get(ReadingAt(snapshot), ToLevelDb(key), &found);
+  Status status = self->db->Get(ReadingAt(self, snapshot), ToLevelDb(key), &found);
   *value = status.ok() ? rg_arena_copy(arena, rg::FromLevelDb(found)) : rg_slice(nullptr, 0);
   if (found.capacity() > kMaxKeptBuffer)
     std::string().swap(found);
-  return status.IsNotFound() || Check(status, error);
+  return status.IsNotFound() || CheckRead(self, status, error);
 }
 
 gboolean rg_db_write(RgDb *self, RgDbBatch *batch, GError **error) {
@@ -244,13 +259,14 @@ struct Cursor : RgDbCursor {
     uint64_t reads = rg::table_reads;
     step(*iterator);
     bool valid = iterator->Valid();
-    bool failed = (!valid || !status_checked || reads != rg::table_reads) && !Check(iterator->status(), error);
+    bool failed = (!valid || !status_checked || reads != rg::table_reads) && !CheckRead(db, iterator->status(), error);
     status_checked = !failed;
     key = valid && !failed ? rg::FromLevelDb(iterator->key()) : rg_slice(nullptr, 0);
     value = valid && !failed ? rg::FromLevelDb(iterator->value()) : rg_slice(nullptr, 0);
     return !failed;
   }
 
+  RgDb *db;
   std::unique_ptr<leveldb::Iterator> iterator;
   bool status_checked = false;  // an iterator opens the tables of level 0 when it is made, before any move
 };
@@ -258,7 +274,7 @@ struct Cursor : RgDbCursor {
 }  // namespace
 
 RgDbCursor *rg_db_cursor_new(RgDb *db, const RgDbSnapshot *snapshot) {
-  return new Cursor{{}, std::unique_ptr<leveldb::Iterator>(db->db->NewIterator(ReadingAt(snapshot)))};
+  return new Cursor{{}, db, std::unique_ptr<leveldb::Iterator>(db->db->NewIterator(ReadingAt(db, snapshot)))};
 }
 
 void rg_db_cursor_free(RgDbCursor *self) {

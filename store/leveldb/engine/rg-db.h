@@ -15,7 +15,7 @@ typedef struct RgEngine RgEngine;
 
 typedef struct {
   guint64 memtable_bytes;
-  guint64 cache_bytes;
+  guint64 cache_bytes; /* blocks, the indexes and filters of open tables, and the overhead of open databases */
   guint64 stalls;
   guint64 stall_us;
 } RgEngineUsage;
@@ -23,8 +23,9 @@ typedef struct {
 /* Fails with RG_ERROR_UNSUPPORTED unless the loaded LevelDB, which may be a shared library, is version 1.23. */
 gboolean rg_engine_check_version(GError **error);
 
-/* With @timed_sync, a thread syncs every WAL within a second of a write. Free the engine after its databases. */
-RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync);
+/* With @timed_sync, a thread syncs every WAL within a second of a write. Open databases and their tables take up to
+ * half of @memtable_bytes. Fails if no thread can be started. Free the engine after its databases. */
+RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error);
 void rg_engine_free(RgEngine *self);
 
 /* Backpressure: waits while the memtables are over budget, and times out with RG_ERROR_BUSY. Call it before a write,
@@ -63,6 +64,9 @@ gboolean rg_db_is_shared(RgDb *self);
 
 /* Returns FALSE, with the cause in @error, if the database has a fault. */
 gboolean rg_db_check(RgDb *self, GError **error);
+
+/* Returns FALSE, with the cause, if a read has met corruption. That is no fault: other keys can be read and written. */
+gboolean rg_db_check_reads(RgDb *self, GError **error);
 
 /* Sets the database's fault to @cause, unless it already has one. */
 void rg_db_refuse_writes(RgDb *self, const GError *cause);

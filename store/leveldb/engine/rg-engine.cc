@@ -1,5 +1,4 @@
 #include "store/leveldb/engine/rg-engine.h"
-#include "base/rg-cores.h"
 
 #include <leveldb/c.h>
 #include <pthread.h>
@@ -7,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <utility>
+#include <system_error>
+
+#include "base/rg-cores.h"
 
 using namespace std::chrono_literals;
 
@@ -33,24 +34,38 @@ bool IsLevel0Full(RgDb *db) {
   return db->db->GetProperty("leveldb.num-files-at-level0", &files) && std::stoi(files) >= kLevel0StopFiles;
 }
 
+// The result is not joinable if the system has no thread to give.
 template <typename Body>
 std::thread StartThread(const char *name, Body body) {
-  return std::thread([name, body] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
+  try {
+    return std::thread([name, body] {
+      pthread_setname_np(pthread_self(), name);
+      body();
+    });
+  } catch (const std::system_error &) {
+    return {};
+  }
 }
 
 }  // namespace
 
-RgEngine::RgEngine(uint64_t memtable_bytes, uint64_t cache_bytes, bool timed_sync)
+RgEngine::RgEngine(uint64_t memtable_bytes, uint64_t cache_bytes)
     : budget_bytes(static_cast<int64_t>(memtable_bytes)),
       max_memtable_bytes(std::min(kMaxMemtableBytes, budget_bytes / 3)),
       cache(leveldb::NewLRUCache(cache_bytes)),
-      bloom(leveldb::NewBloomFilterPolicy(kBloomBitsPerKey)) {
+      bloom(leveldb::NewBloomFilterPolicy(kBloomBitsPerKey)),
+      tables(budget_bytes / 2, [this] {
+        if (IsNearlyFull())
+          RequestSeal();
+      }) {}
+
+bool RgEngine::Start(bool timed_sync, GError **error) {
+  std::lock_guard lock(mutex_);
   sealer_ = StartThread("rg-memtable", [this] { RunSealer(); });
   if (timed_sync)
     syncer_ = StartThread("rg-wal-sync", [this] { RunSyncer(); });
+  return (sealer_.joinable() && syncer_.joinable() == timed_sync && AddThread(true)) ||
+         rg_fail(error, RG_ERROR_IO, "Cannot start a thread: the limit on threads or on memory is too low");
 }
 
 RgEngine::~RgEngine() {
@@ -65,25 +80,23 @@ RgEngine::~RgEngine() {
     for (std::thread &thread : pool->threads)
       thread.join();
   }
-  sealer_.join();
-  if (syncer_.joinable())
-    syncer_.join();
+  for (std::thread *thread : {&sealer_, &syncer_}) {
+    if (thread->joinable())
+      thread->join();
+  }
 }
 
 // ---- The databases ----
 
-void RgEngine::CountOpenDatabases() {
-  room_bytes_ = budget_bytes - std::min(budget_bytes / 2, static_cast<int64_t>(dbs_.size()) * kOpenDatabaseBytes);
-}
-
 void RgEngine::Add(RgDb *db) {
-  std::lock_guard lock(mutex_);
-  dbs_.push_back(db);
-  CountOpenDatabases();
-  if (IsNearlyFull()) {
-    sealer_requested_ = true;
-    sealer_wake_.notify_one();
+  {
+    std::lock_guard lock(mutex_);
+    dbs_.emplace(db->env->dir(), db);
+    db->overhead_bytes = kOpenDatabaseBytes + db->env->MemoryFileBytes();
+    tables.Charge(db->overhead_bytes);
   }
+  if (IsNearlyFull())
+    RequestSeal();
 }
 
 size_t RgEngine::CountDatabases() {
@@ -93,14 +106,28 @@ size_t RgEngine::CountDatabases() {
 
 bool RgEngine::HasOtherInDir(const RgDb *db) {
   std::lock_guard lock(mutex_);
-  return std::any_of(dbs_.begin(), dbs_.end(),
-                     [db](const RgDb *other) { return other != db && other->env->dir() == db->env->dir(); });
+  auto [first, end] = dbs_.equal_range(db->env->dir());
+  return std::any_of(first, end, [db](const auto &other) { return other.second != db; });
+}
+
+// Needs the mutex.
+void RgEngine::MarkBusy(RgDb *db) {
+  if (db->unregistered)
+    return;
+  if (busy_.empty())
+    syncer_wake_.notify_one();
+  busy_.insert(db);
 }
 
 void RgEngine::Close(RgDb *db) {
   std::unique_lock lock(mutex_);
-  dbs_.erase(std::remove(dbs_.begin(), dbs_.end(), db), dbs_.end());
-  CountOpenDatabases();
+  auto [first, end] = dbs_.equal_range(db->env->dir());
+  auto own = std::find_if(first, end, [db](const auto &other) { return other.second == db; });
+  if (own != end)
+    dbs_.erase(own);
+  db->unregistered = true;
+  busy_.erase(db);
+  tables.Charge(-db->overhead_bytes);
   db->closing = true;
   Dispatch();
   changed_.wait(lock, [db] { return db->pins == 0; });
@@ -118,9 +145,13 @@ void RgEngine::WaitUntilIdle(RgDb *db) {
 }
 
 template <typename Visit>
-void RgEngine::VisitAll(Visit visit) {
+void RgEngine::VisitAll(Scope scope, Visit visit) {
   std::unique_lock lock(mutex_);
-  std::vector<RgDb *> visited = dbs_;
+  std::vector<RgDb *> visited;
+  if (scope == Scope::kBusy)
+    visited.assign(busy_.begin(), busy_.end());
+  else
+    std::transform(dbs_.begin(), dbs_.end(), std::back_inserter(visited), [](const auto &db) { return db.second; });
   for (RgDb *db : visited)
     db->pins++;
   lock.unlock();
@@ -133,15 +164,23 @@ void RgEngine::VisitAll(Visit visit) {
 
 // ---- Memory ----
 
-void RgEngine::Charge(RgDb *db, int64_t bytes) {
-  active_bytes += bytes;
-  if (!written_)
-    written_ = true;
-  bool outgrown = (db->active_bytes += bytes) > max_memtable_bytes;
-  if ((outgrown || IsNearlyFull()) && !sealer_requested_.exchange(true)) {
+void RgEngine::RequestSeal() {
+  if (!sealer_requested_.exchange(true)) {
     std::lock_guard lock(mutex_);
     sealer_wake_.notify_one();
   }
+}
+
+void RgEngine::Charge(RgDb *db, int64_t bytes) {
+  active_bytes += bytes;
+  bool outgrown = (db->active_bytes += bytes) > max_memtable_bytes;
+  if (G_UNLIKELY(!db->written)) {
+    std::lock_guard lock(mutex_);
+    db->written = true;
+    MarkBusy(db);
+  }
+  if (outgrown || IsNearlyFull())
+    RequestSeal();
 }
 
 void RgEngine::Sealed(RgDb *db) {
@@ -153,6 +192,7 @@ void RgEngine::Sealed(RgDb *db) {
   db->seals++;
   db->idle = false;
   db->flushing = true;
+  MarkBusy(db);
   Dispatch();
 }
 
@@ -173,6 +213,7 @@ bool RgEngine::WaitForRoom() {
   if (G_LIKELY(!IsFull()))
     return true;
   gint64 started = g_get_monotonic_time();
+  RequestSeal();
   std::unique_lock lock(mutex_);
   bool room = changed_.wait_for(lock, kMaxStall, [this] { return !IsFull(); });
   rg_engine_count_stall(this, g_get_monotonic_time() - started);
@@ -192,9 +233,9 @@ void RgEngine::WaitForFlush(RgDb *db) {
 // Returns the largest memtable that needs a flush and can be sealed without blocking, or null. The caller unpins it.
 RgDb *RgEngine::PickToSeal() {
   RgDb *largest = nullptr;
-  VisitAll([&](const std::vector<RgDb *> &dbs) {
+  bool nearly_full = IsNearlyFull();
+  VisitAll(nearly_full ? Scope::kAll : Scope::kBusy, [&](const std::vector<RgDb *> &dbs) {
     int64_t most = 0;
-    bool nearly_full = IsNearlyFull();
     for (RgDb *db : dbs) {
       int64_t bytes = db->active_bytes;
       if (db->env->fault().IsSet()) {
@@ -239,7 +280,7 @@ void RgEngine::RunSealer() {
 }
 
 void RgEngine::FlushAll() {
-  VisitAll([this](const std::vector<RgDb *> &dbs) {
+  VisitAll(Scope::kAll, [this](const std::vector<RgDb *> &dbs) {
     for (RgDb *db : dbs) {
       if (db->active_bytes > 0 && !IsLevel0Full(db))
         db->Seal();
@@ -252,7 +293,7 @@ void RgEngine::FlushAll() {
 // ---- Syncing the WALs ----
 
 void RgEngine::SyncAll() {
-  VisitAll([](const std::vector<RgDb *> &dbs) {
+  VisitAll(Scope::kBusy, [](const std::vector<RgDb *> &dbs) {
     std::vector<RgDb *> unsynced;
     for (RgDb *db : dbs) {
       if (std::shared_ptr<rg::AppendFile> log = db->env->UnsyncedLog()) {
@@ -269,27 +310,30 @@ void RgEngine::SyncAll() {
 // to a database have stopped, its memtable is flushed.
 void RgEngine::MarkIdleDatabases() {
   std::lock_guard lock(mutex_);
-  for (RgDb *db : dbs_) {
-    int64_t bytes = db->active_bytes;
-    db->idle = bytes >= kMinIdleFlushBytes && bytes == db->bytes_at_last_tick;
-    db->bytes_at_last_tick = bytes;
-    if (db->idle) {
+  for (auto at = busy_.begin(); at != busy_.end();) {
+    RgDb *db = *at;
+    bool written = db->written.exchange(false);
+    db->idle = !written && db->active_bytes >= std::min(kMinIdleFlushBytes, max_memtable_bytes);
+    if (db->idle || db->flushing) {
       sealer_requested_ = true;
       sealer_wake_.notify_one();
     }
+    at = written || db->idle || db->flushing ? std::next(at) : busy_.erase(at);
   }
 }
 
 void RgEngine::RunSyncer() {
   auto next = std::chrono::steady_clock::now() + kSyncInterval;
-  bool written_before = false;
   std::unique_lock lock(mutex_);
-  while (!syncer_wake_.wait_until(lock, next, [this] { return stopping_; })) {
-    next = std::chrono::steady_clock::now() + kSyncInterval;
-    // After the last write, one more round finds the memtables idle. Then there is nothing to visit.
-    bool written = written_.exchange(false);
-    if (!std::exchange(written_before, written) && !written)
+  while (!stopping_) {
+    if (busy_.empty()) {
+      syncer_wake_.wait(lock);
+      next = std::chrono::steady_clock::now() + kSyncInterval;
       continue;
+    }
+    if (syncer_wake_.wait_until(lock, next, [this] { return stopping_; }))
+      return;
+    next = std::chrono::steady_clock::now() + kSyncInterval;
     lock.unlock();
     MarkIdleDatabases();
     SyncAll();
@@ -308,18 +352,26 @@ void RgEngine::Queue(RgDb *db, void (*work)(void *), void *arg) {
   Dispatch();
 }
 
-// Starts threads as the queue needs them, so that an idle store has none.
+bool RgEngine::AddThread(bool urgent) {
+  Pool &pool = urgent ? flushers_ : compactors_;
+  std::thread thread = StartThread(urgent ? "rg-flush" : "rg-compact", [this, urgent] { RunJobs(urgent); });
+  if (!thread.joinable())
+    return false;
+  pool.idle++;
+  pool.threads.push_back(std::move(thread));
+  return true;
+}
+
+// Starts threads as the queue needs them. If the system refuses, the jobs wait for the threads that there are.
 void RgEngine::Dispatch() {
+  if (queue_.empty())
+    return;
   auto n_urgent = static_cast<size_t>(std::count_if(queue_.begin(), queue_.end(), IsUrgent));
   size_t cores = rg_count_cores();
-  if (n_urgent > flushers_.idle && flushers_.threads.size() < std::max<size_t>(4, cores)) {
-    flushers_.idle++;
-    flushers_.threads.push_back(StartThread("rg-flush", [this] { RunJobs(true); }));
-  }
-  if (queue_.size() - n_urgent > compactors_.idle && compactors_.threads.size() < std::max<size_t>(2, cores / 2)) {
-    compactors_.idle++;
-    compactors_.threads.push_back(StartThread("rg-compact", [this] { RunJobs(false); }));
-  }
+  if (n_urgent > flushers_.idle && flushers_.threads.size() < std::max<size_t>(4, cores))
+    AddThread(true);
+  if (queue_.size() - n_urgent > compactors_.idle && compactors_.threads.size() < std::max<size_t>(2, cores / 2))
+    AddThread(false);
   jobs_changed_.notify_all();
 }
 
@@ -335,6 +387,8 @@ void RgEngine::RunJobs(bool urgent) {
         std::find_if(queue_.begin(), queue_.end(), [&](RgDb *db) { return is_mine(db) && db->delaying_writers; });
     if (next == queue_.end())
       next = std::find_if(queue_.begin(), queue_.end(), is_mine);
+    if (next == queue_.end() && compactors_.threads.empty())
+      next = queue_.begin();  // none could be started
     if (next == queue_.end()) {
       jobs_changed_.wait(lock);
       continue;
@@ -364,8 +418,9 @@ gboolean rg_engine_check_version(GError **error) {
                  leveldb::kMinorVersion, major, minor);
 }
 
-RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync) {
-  return new RgEngine(memtable_bytes, cache_bytes, timed_sync);
+RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error) {
+  auto self = std::make_unique<RgEngine>(memtable_bytes, cache_bytes);
+  return self->Start(timed_sync, error) ? self.release() : nullptr;
 }
 
 void rg_engine_free(RgEngine *self) {
@@ -395,5 +450,5 @@ guint64 rg_engine_count_databases(RgEngine *self) {
 
 RgEngineUsage rg_engine_usage(RgEngine *self) {
   auto memtables = static_cast<guint64>(std::max<int64_t>(0, self->active_bytes + self->sealed_bytes));
-  return {memtables, self->cache->TotalCharge(), self->stalls, self->stall_us};
+  return {memtables, self->cache->TotalCharge() + self->tables.bytes(), self->stalls, self->stall_us};
 }

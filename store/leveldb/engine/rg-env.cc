@@ -1,10 +1,12 @@
 #include "store/leveldb/engine/rg-env.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/engine/rg-engine.h"
+#include "store/leveldb/engine/rg-table-file.h"
 
 namespace rg {
 
@@ -134,6 +136,16 @@ std::shared_ptr<AppendFile> Env::UnsyncedLog() {
   return log_ && log_->UnsyncedBytes() > 0 ? log_ : nullptr;
 }
 
+bool Env::CheckLogSizes(GError **error) {
+  auto check = [error](const std::string &path, uint64_t written) {
+    struct stat info {};
+    return stat(path.c_str(), &info) != 0 || static_cast<uint64_t>(info.st_size) >= written ||
+           rg_fail(error, RG_ERROR_DAMAGED, "%s has been cut short", path.c_str());
+  };
+  std::lock_guard lock(log_mutex_);
+  return !log_ || (check(sealed_log_.first, sealed_log_.second) && check(log_->path(), log_->size()));
+}
+
 Status Env::SyncLog() {
   std::shared_ptr<AppendFile> log = UnsyncedLog();
   Status status = SyncDir();
@@ -186,6 +198,8 @@ Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
   {
     std::lock_guard lock(log_mutex_);
     log_.swap(log);
+    if (log)
+      sealed_log_ = {log->path(), log->size()};
   }
   if (log)
     owner_->engine->Sealed(owner_);

@@ -27,6 +27,9 @@ class Env final : public leveldb::EnvWrapper {
   leveldb::Status SyncEverything();
   // Returns the current WAL, or null if all of it is synced.
   std::shared_ptr<AppendFile> UnsyncedLog();
+  // Fails if a WAL is shorter than what was written to it. Recovery would take that for the end of the writes.
+  bool CheckLogSizes(GError **error);
+  int64_t MemoryFileBytes() const { return memory_files_ ? memory_files_->TotalBytes() : 0; }
 
   leveldb::Status NewRandomAccessFile(const std::string &path, leveldb::RandomAccessFile **result) override;
   leveldb::Status NewWritableFile(const std::string &path, leveldb::WritableFile **result) override;
@@ -53,6 +56,7 @@ class Env final : public leveldb::EnvWrapper {
 
   std::mutex log_mutex_;
   std::shared_ptr<AppendFile> log_;
+  std::pair<std::string, uint64_t> sealed_log_;  // the path and size of the one before
 
   std::atomic<uint64_t> names_made_{0};
   std::mutex dir_mutex_;

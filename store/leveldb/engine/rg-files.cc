@@ -1,47 +1,22 @@
 #include "store/leveldb/engine/rg-files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <csetjmp>
-#include <csignal>
 
 #include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/engine/rg-quota.h"
+#include "store/leveldb/engine/rg-table-file.h"
 
 namespace rg {
 
 using leveldb::Slice;
 using leveldb::Status;
 
-thread_local uint64_t table_reads = 0;
-
 namespace {
-
-constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kMaxPrefetchedBytes = 16384;
-
-// A process-wide limit on the use of a resource.
-class Quota {
- public:
-  explicit Quota(int64_t count) : left_(count) {}
-
-  bool Take() {
-    if (left_-- > 0)
-      return true;
-    left_++;
-    return false;
-  }
-
-  void Release() { left_++; }
-
- private:
-  std::atomic<int64_t> left_;
-};
 
 // A quarter of the limit; the rest is for connections.
 Quota &Descriptors() {
@@ -53,102 +28,12 @@ Quota &Descriptors() {
   return quota;
 }
 
-// Half of what Linux allows by default.
-Quota &Mappings() {
-  static Quota quota(32768);
-  return quota;
+// Appending to a file that has lost its name or some of its bytes would succeed, and the loss go unnoticed.
+bool CheckWhole(int fd, const std::string &path, uint64_t written, GError **error) {
+  struct stat info {};
+  return fstat(fd, &info) != 0 || (info.st_nlink > 0 && static_cast<uint64_t>(info.st_size) >= written) ||
+         rg_fail(error, RG_ERROR_DAMAGED, "%s has been removed or cut short", path.c_str());
 }
-
-Status ReadError(const std::string &path) {
-  return Status::IOError("cannot read " + path, g_strerror(errno));
-}
-
-thread_local sigjmp_buf *volatile bus_error_exit = nullptr;
-
-void OnBusError(int number) {
-  if (bus_error_exit != nullptr)
-    siglongjmp(*bus_error_exit, 1);
-  signal(number, SIG_DFL);
-  raise(number);
-}
-
-void CatchBusErrors() {
-  struct sigaction action {};
-  action.sa_handler = OnBusError;
-  action.sa_flags = SA_NODEFER;
-  sigaction(SIGBUS, &action, nullptr);
-}
-
-// Reads a byte of each page, which raises SIGBUS if the disk fails or the file has shrunk.
-bool CanRead(const volatile char *bytes, size_t n) {
-  constexpr size_t kPageBytes = 4096;
-  sigjmp_buf exit;
-  if (sigsetjmp(exit, 0) != 0) {
-    bus_error_exit = nullptr;
-    return false;
-  }
-  bus_error_exit = &exit;
-  for (size_t i = 0; i < n; i += kPageBytes)
-    static_cast<void>(bytes[i]);
-  if (n > 0)
-    static_cast<void>(bytes[n - 1]);
-  bus_error_exit = nullptr;
-  return true;
-}
-
-class MappedTable final : public leveldb::RandomAccessFile {
- public:
-  MappedTable(std::string path, char *bytes, size_t size) : path_(std::move(path)), bytes_(bytes), size_(size) {}
-
-  ~MappedTable() override {
-    munmap(bytes_, size_);
-    Mappings().Release();
-  }
-
-  Status Read(uint64_t offset, size_t n, Slice *result, char *) const override {
-    table_reads++;
-    if (offset > size_ || n > size_ - offset)
-      return Status::Corruption(path_ + " is too short");
-    if (!CanRead(bytes_ + offset, n))
-      return Status::IOError("cannot read " + path_, g_strerror(EIO));
-    *result = Slice(bytes_ + offset, n);
-    // The processor's own prefetching stops at each page, and a scan would wait for memory at every block.
-    thread_local const char *expected = nullptr;
-    const char *end = bytes_ + offset + n;
-    const char *from = result->data() == expected ? end : result->data();
-    for (size_t i = 0; i < std::min(n, kMaxPrefetchedBytes); i += kCacheLineBytes)
-      __builtin_prefetch(from + i, 0, 2);
-    expected = end;
-    return Status::OK();
-  }
-
- private:
-  const std::string path_;
-  char *const bytes_;
-  const size_t size_;
-};
-
-class UnmappedTable final : public leveldb::RandomAccessFile {
- public:
-  explicit UnmappedTable(std::string path) : path_(std::move(path)) {}
-
-  Status Read(uint64_t offset, size_t n, Slice *result, char *scratch) const override {
-    table_reads++;
-    int fd = -1;
-    Status status = Try([&](GError **error) { fd = rg_disk_open(path_.c_str(), O_RDONLY, error); });
-    if (fd < 0)
-      return status;
-    ssize_t got = pread(fd, scratch, n, static_cast<off_t>(offset));
-    if (got < 0)
-      status = ReadError(path_);
-    *result = Slice(scratch, MAX(got, 0));
-    close(fd);
-    return status;
-  }
-
- private:
-  const std::string path_;
-};
 
 class MemoryFile final : public leveldb::WritableFile, public leveldb::RandomAccessFile {
  public:
@@ -185,31 +70,18 @@ leveldb::WritableFile *MemoryFiles::Create(const std::string &path) {
 leveldb::RandomAccessFile *MemoryFiles::Open(const std::string &path) {
   std::lock_guard lock(mutex_);
   auto found = files_.find(path);
-  return found == files_.end() ? nullptr : new MemoryFile(found->second);
+  if (found == files_.end())
+    return nullptr;
+  opened_table_bytes = 0;
+  return new MemoryFile(found->second);
 }
 
-Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result) {
-  static std::once_flag once;
-  std::call_once(once, CatchBusErrors);
-  table_reads++;
-  int fd = -1;
-  Status status = Try([&](GError **error) { fd = rg_disk_open(path.c_str(), O_RDONLY, error); });
-  if (fd < 0)
-    return status;
-
-  struct stat info {};
-  void *bytes = MAP_FAILED;
-  if (fstat(fd, &info) == 0 && Mappings().Take()) {
-    bytes = mmap(nullptr, info.st_size, PROT_READ, MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED)
-      Mappings().Release();
-  }
-  close(fd);
-  if (bytes == MAP_FAILED)
-    *result = new UnmappedTable(path);
-  else
-    *result = new MappedTable(path, static_cast<char *>(bytes), info.st_size);
-  return status;
+int64_t MemoryFiles::TotalBytes() {
+  std::lock_guard lock(mutex_);
+  size_t total = 0;
+  for (const auto &[path, bytes] : files_)
+    total += bytes->size();
+  return static_cast<int64_t>(total);
 }
 
 Status AppendFile::Create(const std::string &path, Use use, Fault *fault, std::shared_ptr<AppendFile> *result) {
@@ -257,7 +129,7 @@ Status AppendFile::Sync() {
     return fault_->Get();
   return WithDescriptor([&](int fd, GError **error) {
     uint64_t covered = written_;
-    if (rg_disk_sync(fd, path_.c_str(), error))
+    if (CheckWhole(fd, path_, covered, error) && rg_disk_sync(fd, path_.c_str(), error))
       synced_ = covered;
   });
 }

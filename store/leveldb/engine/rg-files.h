@@ -1,7 +1,7 @@
-// rg-files.h: the files that LevelDB reads and writes.
+// rg-files.h: the files that LevelDB writes.
 //
-// The number of open databases is not limited by file descriptors: table files are memory-mapped and then closed, and a
-// file that is appended to keeps its descriptor only within a process-wide quota. Threads: as LevelDB uses them.
+// The number of open databases is not limited by file descriptors: a file that is appended to keeps its descriptor only
+// within a process-wide quota. Threads: as LevelDB uses them.
 #pragma once
 
 #include <leveldb/env.h>
@@ -28,11 +28,12 @@ class AppendFile {
   ~AppendFile();
 
   leveldb::Status Append(const leveldb::Slice &bytes);
-  // Group commit: concurrent callers share one fdatasync().
+  // Group commit: concurrent callers share one fdatasync(). Fails if the file has been removed or cut short.
   leveldb::Status Sync();
   // Asks the kernel to start writing, so that a later sync has little to wait for.
   void StartWriteback();
   uint64_t UnsyncedBytes() const;
+  uint64_t size() const { return written_; }
   const std::string &path() const { return path_; }
 
  private:
@@ -58,16 +59,11 @@ class MemoryFiles {
   // The caller deletes what these return. Open returns null if no file was created at `path`.
   leveldb::WritableFile *Create(const std::string &path);
   leveldb::RandomAccessFile *Open(const std::string &path);
+  int64_t TotalBytes();
 
  private:
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Bytes>> files_;
 };
-
-// Opens a table file. A failure of the disk under its mapping is an error from Read, not a crash.
-leveldb::Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result);
-
-// Counts this thread's opens and reads of table files. A cursor can only have hit corruption if this has changed.
-extern thread_local uint64_t table_reads;
 
 }  // namespace rg

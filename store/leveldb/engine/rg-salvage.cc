@@ -6,10 +6,12 @@
 #include <leveldb/options.h>
 #include <leveldb/table.h>
 
+#include <memory>
+
 #include "base/rg-varint.h"
 #include "store/leveldb/engine/rg-disk.h"
-#include "store/leveldb/engine/rg-files.h"
 #include "store/leveldb/engine/rg-log-reader.h"
+#include "store/leveldb/engine/rg-table-file.h"
 
 using leveldb::Slice;
 using rg::FromLevelDb;

@@ -7,7 +7,8 @@
 enum { MEMTABLE_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
 
 RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error) {
-  return rg_data_dir_open(dir, FALSE, rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE), error);
+  RgEngine *engine = rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE, error);
+  return engine ? rg_data_dir_open(dir, FALSE, engine, error) : NULL;
 }
 
 static void append_key(GString *text, RgSlice key, const char *if_empty) {
