@@ -4,6 +4,7 @@
 
 #include "store/leveldb/catalog/rg-switches.h"
 #include "store/leveldb/maintenance/rg-maintenance.h"
+#include "store/leveldb/maintenance/rg-scrub.h"
 #include "store/leveldb/rg-local-store.h"
 #include "store/rg-backend.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   RgSwitches switches;
   RgRewriter rewriter;
   RgMaintenance *maintenance;
+  RgScrub *scrub;
 } RgLocalStore;
 
 static inline RgLocalStore *rg_local(RgStore *store) {

@@ -33,18 +33,32 @@ RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **
   return NULL;
 }
 
-static void count_faults(RgLocalStore *self, RgStoreStatus *status) {
-  g_autoptr(GError) first = NULL;
-  rg_catalog_check(self->catalog, &first);
-  g_autoptr(GPtrArray) tables = rg_catalog_list(self->catalog, RG_ENTRY_TABLE);
+/* A snapshot is never written to, so only damage counts against it. */
+static gboolean check_region(RgLocalStore *self, RgEntryKind kind, RgRegion *region, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  if (rg_lazy_db_probe(&region->lazy_db, &cause) || (kind == RG_ENTRY_SNAPSHOT && cause->code != RG_ERROR_DAMAGED))
+    return rg_scrub_check_region(self->scrub, region, error);
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return rg_region_prefix_error(region, error);
+}
+
+static guint count_faulty_regions(RgLocalStore *self, RgEntryKind kind, GError **first) {
+  g_autoptr(GPtrArray) tables = rg_catalog_list(self->catalog, kind);
+  guint count = 0;
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
-    for (guint j = 0; j < table->regions->len; j++) {
-      GError **cause = first ? NULL : &first;
-      if (!rg_region_check(rg_table_region(table, j), cause))
-        status->faulty_regions++;
-    }
+    for (guint j = 0; j < table->regions->len; j++)
+      count += !check_region(self, kind, rg_table_region(table, j), *first ? NULL : first);
   }
+  return count;
+}
+
+static void count_faults(RgLocalStore *self, RgStoreStatus *status) {
+  g_autoptr(GError) first = NULL;
+  if (rg_catalog_check(self->catalog, &first))
+    rg_scrub_check_catalog(self->scrub, &first);
+  status->faulty_regions = count_faulty_regions(self, RG_ENTRY_TABLE, &first);
+  status->faulty_regions += count_faulty_regions(self, RG_ENTRY_SNAPSHOT, &first);
   status->fault = first ? g_strdup(first->message) : NULL;
 }
 
@@ -65,6 +79,7 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
 
 static void store_free(RgStore *store) {
   RgLocalStore *self = rg_local(store);
+  g_clear_pointer(&self->scrub, rg_scrub_free);
   if (self->maintenance != NULL) {
     rg_maintenance_free(self->maintenance);
     rg_catalog_fold_amendments(self->catalog);
@@ -131,6 +146,9 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   if (self->catalog == NULL || !rg_catalog_remove_orphans(self->catalog, error))
     return NULL;
   rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
+  self->scrub = rg_scrub_new(self->data_dir, self->catalog, options->manual, error);
+  if (self->scrub == NULL)
+    return NULL;
   self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
   RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes, &self->switches,
                           .skip_delays = options->manual};
@@ -142,4 +160,8 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
 void rg_local_store_maintain(RgStore *store) {
   rg_engine_sync_all(rg_local(store)->data_dir->engine);
   rg_maintenance_run_until_idle(rg_local(store)->maintenance);
+}
+
+gboolean rg_local_store_scrub(RgStore *store, guint64 max_bytes) {
+  return rg_scrub_run(rg_local(store)->scrub, max_bytes);
 }

@@ -28,4 +28,7 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
 /* Runs the background work on the calling thread: syncs WALs, reopens failed regions, splits, merges and compacts. */
 void rg_local_store_maintain(RgStore *store);
 
+/* Continues the scrub of a @manual store for about @max_bytes. Returns whether that has ended a pass. */
+gboolean rg_local_store_scrub(RgStore *store, guint64 max_bytes);
+
 G_END_DECLS

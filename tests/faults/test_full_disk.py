@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import resource
 import subprocess
-import time
 
 import pytest
 
@@ -30,6 +29,19 @@ class SmallFileSystem:
         self.ballast.unlink()
 
 
+class FewInodes:
+    cause = "No space left on device"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.names = itertools.count()
+
+    def fill(self):
+        with contextlib.suppress(OSError):
+            while True:
+                (self.folder / f"ballast-{next(self.names)}").touch()
+
+
 class FileSizeLimit:
     """The limit leaves room for the server's own log, but not for a row."""
 
@@ -46,17 +58,25 @@ class FileSizeLimit:
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
 
 
+@contextlib.contextmanager
+def mounted(folder, options):
+    folder.mkdir()
+    result = subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder], capture_output=True, check=False)
+    if result.returncode != 0:
+        pytest.skip(f"cannot mount a small file system: {result.stderr.decode().strip()}")
+    try:
+        yield folder
+    finally:
+        subprocess.run(["umount", folder], check=True)
+
+
 @pytest.fixture(params=["file system", "file size limit"])
 def disk(request, tmp_path):
-    """Where mounting is not permitted, the limit stands in for the file system too."""
-    data = tmp_path / "data"
-    data.mkdir()
-    command = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", data]
-    if request.param != "file system" or subprocess.run(command, capture_output=True, check=False).returncode != 0:
+    if request.param == "file size limit":
         yield FileSizeLimit()
         return
-    yield SmallFileSystem(data)
-    subprocess.run(["umount", data], check=True)
+    with mounted(tmp_path / "data", "size=16m") as data:
+        yield SmallFileSystem(data)
 
 
 @pytest.fixture
@@ -129,8 +149,35 @@ def test_a_table_can_be_deleted_to_make_room_while_clients_go_on_writing(disk, s
     for step in (client.disableTable, client.enableTable, client.disableTable, client.deleteTable):
         for _ in range(4):
             write_until_refused(client, keys)
-            time.sleep(0.06)  # a region rests so long between two tries to reopen
         step("old")
     if isinstance(disk, FileSizeLimit):  # which deleting does not lift
         disk.clear(server)
     assert_recovers(server, keys)
+
+
+def test_a_table_can_be_deleted_when_no_inode_is_left_even_after_a_kill(tmp_path):
+    with mounted(tmp_path / "data", "size=16m,nr_inodes=200") as data, Server(data) as server:
+        disk, keys = FewInodes(data), list(map(random_key, range(10)))
+        create(server, split_keys=[b"8"])
+        create(server, "old", split_keys=[b"%x" % digit for digit in range(1, 16)])
+        put(server.client(), keys, SIZE)
+        put(server.client(), keys, SIZE, "old")
+        server.kill()
+        disk.fill()
+        client = server.start().client()
+        assert disk.cause in server.client("Admin").getStatus()["fault"]
+        assert_has_all(server, keys)
+        assert disk.cause in write_until_refused(client, keys)
+        client.disableTable("old")
+        client.deleteTable("old")
+        assert_recovers(server, keys)
+
+
+def test_a_read_only_file_system_is_a_fault_before_any_write(tmp_path):
+    with mounted(tmp_path / "data", "size=16m") as data, Server(data) as server:
+        create(server)
+        put(server.client(), [b"row"], SIZE)
+        server.stop()
+        subprocess.run(["mount", "-o", "remount,ro", data], check=True)
+        assert "Read-only file system" in server.start().client("Admin").getStatus()["fault"]
+        assert_has_all(server, [b"row"])

@@ -24,7 +24,7 @@ guint32 ExtendForLevelDb(guint32 crc, const char *data, gsize len) {
 
 #include <array>
 
-// LevelDB does not export its checksum function. This one runs only when a database opens or the catalog is copied.
+// LevelDB does not export its checksum function. This one is not on the path of any read or write.
 guint32 rg_crc32c_extend(guint32 crc, RgSlice more) {
   static constexpr auto kTable = [] {
     constexpr guint32 kReversedPolynomial = 0x82F63B78;

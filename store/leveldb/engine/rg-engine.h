@@ -49,9 +49,9 @@ struct RgDb {
   std::atomic<int> jobs{0};  // queued or running
   std::mutex seal_mutex;
 
-  int64_t overhead_bytes = 0;  // engine
+  int64_t overhead_bytes = 0;      // engine
   int pins = 0;                    // engine: uses by the engine's threads, which Close() waits for
-  bool unregistered = false;  // engine
+  bool unregistered = false;       // engine
   bool closing = false;            // engine
   void (*work)(void *) = nullptr;  // engine: LevelDB queues one job at a time
   void *work_arg = nullptr;        // engine

@@ -23,13 +23,6 @@ typedef struct {
   gboolean damaged;
 } Reader;
 
-static guint32 stored_checksum(const guint8 *header) {
-  guint32 masked;
-  memcpy(&masked, header, sizeof masked);
-  guint32 rotated = GUINT32_FROM_LE(masked) - 0xA282EAD8U;
-  return rotated >> 17 | rotated << 15;
-}
-
 static gboolean is_zeros(RgSlice bytes) {
   return bytes.len == 0 || (bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.len - 1) == 0);
 }
@@ -40,7 +33,7 @@ static gboolean has_wrong_length(RgSlice rest) {
   guint32 crc = 0;
   for (gsize i = TYPE_AT; i < rest.len; i++) {
     crc = rg_crc32c_extend(crc, rg_slice(rest.data + i, 1));
-    if (crc == stored_checksum(rest.data))
+    if (crc == rg_crc32c_unmask(rest.data))
       return TRUE;
   }
   return FALSE;
@@ -72,7 +65,8 @@ static void read_block(Reader *self, RgSlice block) {
     gsize len = rest.data[4] | rest.data[5] << 8, size = HEADER_BYTES + len;
     if (size > rest.len && block.len < BLOCK_BYTES && !self->damaged && !has_wrong_length(rest))
       return;
-    if (size <= rest.len && rg_crc32c_extend(0, rg_slice(rest.data + TYPE_AT, len + 1)) == stored_checksum(rest.data)) {
+    if (size <= rest.len &&
+        rg_crc32c_extend(0, rg_slice(rest.data + TYPE_AT, len + 1)) == rg_crc32c_unmask(rest.data)) {
       take_fragment(self, rest.data[TYPE_AT], rg_slice(rest.data + HEADER_BYTES, len));
     } else {
       self->damaged = TRUE;
@@ -83,6 +77,17 @@ static void read_block(Reader *self, RgSlice block) {
   }
 }
 
+/* A read that meets a bad sector returns what precedes it, and only the next one fails. */
+static gssize read_fully(int fd, guint8 *bytes, gsize len) {
+  gsize done = 0;
+  for (gssize got = 1; got > 0 && done < len; done += got) {
+    got = read(fd, bytes + done, len - done);
+    if (got < 0)
+      return -1;
+  }
+  return (gssize)done;
+}
+
 gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GError **error) {
   int fd = rg_disk_open(path, O_RDONLY, error);
   if (fd < 0)
@@ -91,8 +96,11 @@ gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GErr
   g_autofree guint8 *block = g_malloc(BLOCK_BYTES);
   Reader reader = {.each = each, .data = data, .record = record};
   gssize got;
-  while ((got = read(fd, block, BLOCK_BYTES)) > 0)
-    read_block(&reader, rg_slice(block, got));
+  do { /* a short block is the last, even if the file has grown meanwhile */
+    got = read_fully(fd, block, BLOCK_BYTES);
+    if (got > 0)
+      read_block(&reader, rg_slice(block, got));
+  } while (got == BLOCK_BYTES);
   int cause = errno;
   close(fd);
   if (got < 0)
@@ -112,7 +120,7 @@ static void read_log_number(RgSlice edit, gpointer log_number) {
     rg_varint_take(&edit, log_number);
 }
 
-static char *find_manifest(const char *dir, GError **error) {
+char *rg_log_find_manifest(const char *dir, GError **error) {
   g_autofree char *pointer = g_build_filename(dir, "CURRENT", NULL);
   int fd = rg_disk_open(pointer, O_RDONLY, error);
   if (fd < 0)
@@ -128,7 +136,7 @@ static char *find_manifest(const char *dir, GError **error) {
 
 gboolean rg_log_check_database(const char *dir, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(dir, error);
-  g_autofree char *manifest = names ? find_manifest(dir, error) : NULL;
+  g_autofree char *manifest = names ? rg_log_find_manifest(dir, error) : NULL;
   guint64 oldest_needed = 0;
   if (manifest == NULL || !rg_log_read(manifest, read_log_number, &oldest_needed, error))
     return FALSE;

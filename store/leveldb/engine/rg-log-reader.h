@@ -14,6 +14,9 @@ typedef void (*RgLogRecordFunc)(RgSlice record, gpointer data);
  * the file is not corruption. Returns FALSE if the file cannot be read, or with RG_ERROR_DAMAGED. */
 gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GError **error);
 
+/* Returns: (transfer full): the path of the manifest of the database in @dir. */
+char *rg_log_find_manifest(const char *dir, GError **error);
+
 /* Verifies the manifest and WAL files of the database in @dir, and that the WAL which the manifest names exists. */
 gboolean rg_log_check_database(const char *dir, GError **error);
 

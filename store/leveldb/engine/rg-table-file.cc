@@ -28,7 +28,7 @@ namespace {
 constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kMaxPrefetchedBytes = 16384;
 constexpr size_t kBlockTrailerBytes = 5;  // the kind of compression, and a checksum
-constexpr int kMetadataReads = 4;  // to open a table, LevelDB reads its footer, index, metaindex and filter
+constexpr int kMetadataReads = 4;         // to open a table, LevelDB reads its footer, index, metaindex and filter
 constexpr size_t kMaxSnappyRatio = 22;
 
 // Half of what Linux allows by default.

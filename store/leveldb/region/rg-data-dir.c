@@ -20,18 +20,33 @@ static char *path_of(const RgDataDir *self, const char *name) {
   return g_build_filename(self->path, name, NULL);
 }
 
+static gboolean lock_fd(const RgDataDir *self, int fd, int kind, GError **error) {
+  if (fd >= 0 && flock(fd, kind | LOCK_NB) == 0)
+    return TRUE;
+  if (errno == EWOULDBLOCK)
+    return rg_fail(error, RG_ERROR_BUSY, "The data directory %s is in use: another rowgate process holds its lock",
+                   self->path);
+  return rg_fail(error, RG_ERROR_IO, "Cannot lock the data directory %s: %s", self->path, g_strerror(errno));
+}
+
+/* On NFS, the lock of a directory holds only on one machine, and that of a regular file on all. It is exclusive only if
+ * the file is open for writing; a process that may not write takes a shared one, which keeps writers out. */
+static gboolean lock_format(RgDataDir *self, const char *name, int flags, GError **error) {
+  g_autofree char *path = path_of(self, name);
+  self->format_lock_fd = open(path, O_RDWR | O_CLOEXEC | flags, 0644);
+  if (self->format_lock_fd >= 0 || flags != 0)
+    return lock_fd(self, self->format_lock_fd, LOCK_EX, error);
+  self->format_lock_fd = open(path, O_RDONLY | O_CLOEXEC);
+  return lock_fd(self, self->format_lock_fd, LOCK_SH, error);
+}
+
 static gboolean lock(RgDataDir *self, gboolean may_create, GError **error) {
   if (may_create && !g_file_test(self->path, G_FILE_TEST_EXISTS) && g_mkdir_with_parents(self->path, 0755) != 0)
     return rg_fail(error, RG_ERROR_IO, "Cannot create the data directory %s: %s", self->path, g_strerror(errno));
   self->lock_fd = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (self->lock_fd < 0)
     return rg_fail(error, RG_ERROR_IO, "Cannot open the data directory %s: %s", self->path, g_strerror(errno));
-  if (flock(self->lock_fd, LOCK_EX | LOCK_NB) == 0)
-    return TRUE;
-  if (errno == EWOULDBLOCK)
-    return rg_fail(error, RG_ERROR_BUSY, "The data directory %s is in use: another rowgate process holds its lock",
-                   self->path);
-  return rg_fail(error, RG_ERROR_IO, "Cannot lock the data directory %s: %s", self->path, g_strerror(errno));
+  return lock_fd(self, self->lock_fd, LOCK_EX, error);
 }
 
 static gboolean is_unused(const GPtrArray *names) {
@@ -55,6 +70,13 @@ static gboolean set_up(RgDataDir *self, GError **error) {
   g_autofree char *above = path_of(self, "..");
   g_autofree char *id = g_uuid_string_random();
   g_autofree char *text = g_strdup_printf(FORMAT_PREFIX "%d\n" CLUSTER_PREFIX "%s\n", RG_FORMAT_VERSION, id);
+  if (!lock_format(self, "FORMAT.new", O_CREAT, error))
+    return FALSE;
+  if (g_file_test(finished, G_FILE_TEST_EXISTS)) { /* another machine has been quicker */
+    rg_disk_remove(unfinished, NULL);
+    close(self->format_lock_fd);
+    return lock_format(self, "FORMAT", 0, error);
+  }
   rg_disk_sync_dir(above, NULL); /* best effort: the parent may not be readable */
   return rg_disk_write_file(unfinished, rg_slice_of_text(text), error) && rg_disk_sync_dir(self->path, error) &&
          rg_disk_remove(self->regions_path, error) && rg_disk_make_dir(self->regions_path, error) &&
@@ -96,7 +118,7 @@ static gboolean prepare(RgDataDir *self, gboolean may_create, GError **error) {
   if (names == NULL)
     return FALSE;
   if (g_ptr_array_find_with_equal_func(names, "FORMAT", g_str_equal, NULL))
-    return TRUE;
+    return lock_format(self, "FORMAT", 0, error);
   if (may_create && is_unused(names))
     return set_up(self, error);
   return rg_fail(error, RG_ERROR_UNSUPPORTED, "%s is not a rowgate data folder: it has no FORMAT file%s", self->path,
@@ -109,7 +131,7 @@ RgDataDir *rg_data_dir_open(const char *path, gboolean may_create, RgEngine *eng
   self->catalog_path = path_of(self, "catalog");
   self->regions_path = path_of(self, "regions");
   self->engine = engine;
-  self->lock_fd = -1;
+  self->lock_fd = self->format_lock_fd = -1;
   if (!rg_engine_check_version(error) || !lock(self, may_create, error) || !prepare(self, may_create, error) ||
       !read_format(self, error))
     return NULL;
@@ -118,6 +140,8 @@ RgDataDir *rg_data_dir_open(const char *path, gboolean may_create, RgEngine *eng
 
 void rg_data_dir_free(RgDataDir *self) {
   rg_engine_free(self->engine);
+  if (self->format_lock_fd >= 0)
+    close(self->format_lock_fd);
   if (self->lock_fd >= 0)
     close(self->lock_fd);
   g_free(self->path);
@@ -146,18 +170,35 @@ GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error) {
   return numbers;
 }
 
+/* The first file holds the space. The others are empty, and hold an inode each. */
+static char *reserve_path(const RgDataDir *self, int index) {
+  return index == 0 ? path_of(self, "RESERVE") : g_strdup_printf("%s/RESERVE.%d", self->path, index);
+}
+
+static gboolean has_reserve_file(const RgDataDir *self, int index) {
+  g_autofree char *path = reserve_path(self, index);
+  return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 void rg_data_dir_fill_reserve(RgDataDir *self) {
-  g_autofree char *path = path_of(self, "RESERVE");
-  if (g_file_test(path, G_FILE_TEST_EXISTS) || rg_disk_free_bytes(self->path) < 4 * (guint64)RG_RESERVE_BYTES)
+  if ((has_reserve_file(self, 0) && has_reserve_file(self, RG_RESERVE_FILES - 1)) ||
+      rg_disk_free_bytes(self->path) < 4 * (guint64)RG_RESERVE_BYTES ||
+      !rg_disk_check_writable(self->path, 2 * (guint64)RG_RESERVE_FILES, NULL))
     return;
-  int fd = rg_disk_create(path, NULL);
-  if (fd >= 0) {
-    posix_fallocate(fd, 0, RG_RESERVE_BYTES);
+  for (int i = 0; i < RG_RESERVE_FILES; i++) {
+    g_autofree char *path = reserve_path(self, i);
+    int fd = rg_disk_create(path, NULL);
+    if (fd < 0)
+      return;
+    if (i == 0)
+      posix_fallocate(fd, 0, RG_RESERVE_BYTES);
     close(fd);
   }
 }
 
 void rg_data_dir_release_reserve(RgDataDir *self) {
-  g_autofree char *path = path_of(self, "RESERVE");
-  rg_disk_remove(path, NULL);
+  for (int i = 0; i < RG_RESERVE_FILES; i++) {
+    g_autofree char *path = reserve_path(self, i);
+    rg_disk_remove(path, NULL);
+  }
 }

@@ -8,6 +8,9 @@
 
 enum { RG_FORMAT_VERSION = 1, RG_RESERVE_BYTES = 256 * 1024 };
 
+/* The inodes that the reserve holds. Reopening the catalog takes four. */
+enum { RG_RESERVE_FILES = 8 };
+
 typedef struct {
   char *path;
   char *catalog_path;
@@ -16,7 +19,8 @@ typedef struct {
   RgEngine *engine;
   gssize row_bloom_budget_bytes;
   _Atomic guint64 last_region_number;
-  int lock_fd;
+  int lock_fd;                                                  /* of the directory */
+  int format_lock_fd;                                           /* of its FORMAT file */
   void (*on_table_event)(gpointer listener, const char *table); /* nullable; see rg_region_notify() */
   gpointer listener;
 } RgDataDir;
@@ -34,6 +38,7 @@ char *rg_data_dir_region_path(const RgDataDir *self, guint64 number);
  * Returns: (transfer full): the set of the region directories' numbers, as pointers. */
 GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error);
 
-/* The RESERVE file holds disk space that is released when the disk is full, so that a table can still be deleted. */
+/* The RESERVE files hold space and inodes that are released when the disk is full, so that a table can still be
+ * deleted. */
 void rg_data_dir_fill_reserve(RgDataDir *self);
 void rg_data_dir_release_reserve(RgDataDir *self);

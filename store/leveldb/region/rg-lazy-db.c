@@ -2,6 +2,7 @@
 
 #include "base/rg-error.h"
 #include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/engine/rg-verify.h"
 
 enum { MIN_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
 
@@ -20,6 +21,7 @@ static RgDb *replace(RgLazyDb *self, RgDb *db, GError *open_error) {
 }
 
 gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error) {
+  self->known = TRUE;
   self->db = open_as(self, mode, NULL, error);
   return self->db != NULL;
 }
@@ -38,7 +40,7 @@ static RgDb *open_first(RgLazyDb *self, GError **error) {
   g_autoptr(GError) cause = NULL;
   if (self->read_only) {
     cause = g_error_new(RG_ERROR, RG_ERROR_IO, "%s is open only for reading", self->path);
-  } else {
+  } else if (rg_disk_check_writable(self->path, self->spare_files, &cause)) {
     RgDb *db = open_as(self, RG_DB_EXISTING, NULL, &cause);
     if (db != NULL)
       return db;
@@ -64,9 +66,11 @@ static void try_to_open(RgLazyDb *self) {
 
   GError *error = NULL;
   RgDb *db = NULL;
+  self->known = TRUE;
   if (old == NULL)
     db = open_first(self, &error);
-  else if (!self->read_only && rg_disk_free_bytes(self->path) >= REOPENING_BYTES + self->spare_disk_bytes)
+  else if (!self->read_only && rg_disk_free_bytes(self->path) >= REOPENING_BYTES + self->spare_disk_bytes &&
+           rg_disk_check_writable(self->path, self->spare_files, NULL))
     db = open_as(self, RG_DB_EXISTING, old, NULL);
   if (db && old)
     g_message("%s takes writes again, after: %s", self->path, fault->message);
@@ -89,6 +93,23 @@ gboolean rg_lazy_db_check(RgLazyDb *self, GError **error) {
     return self->db == NULL || rg_db_check(self->db, error);
   g_propagate_error(error, g_error_copy(self->open_error));
   return FALSE;
+}
+
+gboolean rg_lazy_db_probe(RgLazyDb *self, GError **error) {
+  if (!self->known) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) tables = rg_verify_manifest(self->path, &cause);
+    if (tables != NULL && rg_disk_check_writable(self->path, self->spare_files, &cause))
+      self->known = TRUE;
+    if (!self->known) { /* or else it may have been opened meanwhile, which replaces files */
+      g_propagate_error(error, g_steal_pointer(&cause));
+      return FALSE;
+    }
+  }
+  if (!rg_lazy_db_check(self, error))
+    return FALSE;
+  RG_HOLD(&self->lock);
+  return self->db == NULL || rg_db_check_reads(self->db, error);
 }
 
 RgDb *rg_lazy_db_for_reading(RgLazyDb *self, GError **error) {

@@ -18,12 +18,14 @@ typedef struct {
   _Atomic gboolean compress;
   gboolean read_only;
   guint64 spare_disk_bytes; /* reopen after a fault only if this much disk space would remain */
+  guint64 spare_files;      /* open for writing only if this many inodes are free */
 
   RgLock lock; /* guards the two below; held only briefly */
   RgDb *db;
   GError *open_error;
   RgLock opening; /* guards the one below */
   gint64 retry_at_us;
+  _Atomic gboolean known; /* it has been opened, or a probe has found nothing wrong */
 } RgLazyDb;
 
 /* Creates a new, empty database at @path. */
@@ -46,6 +48,10 @@ void rg_lazy_db_reset_backoff(RgLazyDb *self);
 
 /* Returns FALSE if the database has a fault or could not be opened. It does not try to open. */
 gboolean rg_lazy_db_check(RgLazyDb *self, GError **error);
+
+/* Like rg_lazy_db_check(), but also fails if a read has met corruption. Of a database that has never been opened, it
+ * checks that the files are there and that the directory can be written; that takes about ten system calls, once. */
+gboolean rg_lazy_db_probe(RgLazyDb *self, GError **error);
 
 /* Flushes and closes the database, unless it is in use or has a fault. Returns whether it was closed. */
 gboolean rg_lazy_db_close(RgLazyDb *self);

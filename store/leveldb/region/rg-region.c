@@ -29,6 +29,7 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   self->lazy_db.path = rg_data_dir_region_path(data_dir, number);
   self->lazy_db.compress = spec->compress;
   self->lazy_db.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
+  self->lazy_db.spare_files = RG_RESERVE_FILES;
   self->closed_bytes = -1;
   self->compacted_ms = -1;
   return self;

@@ -86,7 +86,7 @@ TEST_F(Damage, AFlippedBitAnywhereGivesNoWrongAnswer) {
 
 TEST_F(Damage, AMissingFileIsAnError) {
   for (const auto &[path, bytes] : image_) {
-    if (path.back() == '/' || Has(path, "regions/2/") || path == "RESERVE" || path == "catalog.copy")
+    if (path.back() == '/' || Has(path, "regions/2/") || Has(path, "RESERVE") || path == "catalog.copy")
       continue;
     Image damaged = image_;
     damaged.erase(path);
@@ -175,12 +175,10 @@ TEST(Reopening, LeavesAnOpenScannerItsFiles) {
     ASSERT_NE(store.Write("t", "a", {{"f", "q", "v"}}), "");
     rg_local_store_maintain(store.get());
   }
-  // Lookups that pass through the upper file in vain have it compacted into those below.
-  flush({"a", "z"});
-  Cells cells;
-  for (int i = 0; i < 300; i++, g_usleep(100))
-    ASSERT_OK(store.Get("t", "y", &cells));
-  flush({"a"});
+  // Overlapping files make LevelDB compact, which replaces those that the scanner has yet to open. Level 0 takes at
+  // most 12 files, so by the end a compaction has finished.
+  for (int i = 0; i < 16; i++)
+    flush({"a", "z"});
 
   fetch.max_rows = 0;
   ASSERT_OK(Fetch(scanner, &fetch, &rows));
