@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csetjmp>
 #include <csignal>
+#include <utility>
 
 #include "base/rg-varint.h"
 #include "store/leveldb/engine/rg-disk.h"
@@ -26,7 +27,7 @@ thread_local int64_t opened_table_bytes = 0;
 namespace {
 
 constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kMaxPrefetchedBytes = 16384;
+constexpr size_t kPrefetchDistance = 4096;  // a usual block
 constexpr size_t kBlockTrailerBytes = 5;  // the kind of compression, and a checksum
 constexpr int kMetadataReads = 4;         // to open a table, LevelDB reads its footer, index, metaindex and filter
 constexpr size_t kMaxSnappyRatio = 22;
@@ -53,6 +54,19 @@ void CatchBusErrors() {
   sigaction(SIGBUS, &action, nullptr);
 }
 
+// The processor's own prefetching stops at each page, so a scan would wait for memory at every block. Prefetches that
+// are spread over the copy cost less than a burst of them.
+[[gnu::noinline]] void CopyBlock(char *to, const char *from, size_t n) {
+  thread_local const char *expected = nullptr;
+  bool sequential = std::exchange(expected, from + n) == from;
+  size_t done = 0;
+  for (; sequential && done + kCacheLineBytes <= n; done += kCacheLineBytes) {
+    __builtin_prefetch(from + done + kPrefetchDistance, 0, 2);
+    memcpy(to + done, from + done, kCacheLineBytes);
+  }
+  memcpy(to + done, from + done, n - done);
+}
+
 // Reading a mapping raises SIGBUS if the disk fails or the file has shrunk.
 bool CopyMapped(char *to, const char *from, size_t n) {
   sigjmp_buf exit;
@@ -62,19 +76,10 @@ bool CopyMapped(char *to, const char *from, size_t n) {
   }
   bus_error_exit = &exit;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  memcpy(to, from, n);
+  CopyBlock(to, from, n);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   bus_error_exit = nullptr;
   return true;
-}
-
-// The processor's own prefetching stops at each page, and a scan would wait for memory at every block.
-void Prefetch(const char *block, size_t n) {
-  thread_local const char *expected = nullptr;
-  const char *from = block == expected ? block + n : block;
-  for (size_t i = 0; i < std::min(n, kMaxPrefetchedBytes); i += kCacheLineBytes)
-    __builtin_prefetch(from + i, 0, 2);
-  expected = block + n;
 }
 
 // A footer starts with the offsets and sizes of two blocks. It has no checksum, and LevelDB allocates what it claims.
@@ -121,7 +126,6 @@ class TableFile final : public leveldb::RandomAccessFile {
   }
 
   Status ReadMapped(uint64_t offset, size_t n, char *scratch) const {
-    Prefetch(mapping_ + offset, n);
     return CopyMapped(scratch, mapping_ + offset, n) ? Status::OK() : Unreadable();
   }
 
