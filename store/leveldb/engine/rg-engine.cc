@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <system_error>
 
 #include "base/rg-cores.h"
@@ -34,12 +35,22 @@ bool IsLevel0Full(RgDb *db) {
   return db->db->GetProperty("leveldb.num-files-at-level0", &files) && std::stoi(files) >= kLevel0StopFiles;
 }
 
+// A thread may be started by a write of the --init script, which runs with these signals unblocked.
+void BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
 // The result is not joinable if the system has no thread to give.
 template <typename Body>
 std::thread StartThread(const char *name, Body body) {
   try {
     return std::thread([name, body] {
       pthread_setname_np(pthread_self(), name);
+      BlockStopSignals();
       body();
     });
   } catch (const std::system_error &) {
