@@ -78,7 +78,7 @@ def test_lists_and_pages_show_only_what_may_be_read(guarded):
             assert "vault" in root("GET", path).text
             assert "shop" in ada("GET", path).text and "vault" not in ada("GET", path).text
             assert monitor("GET", path).status == 200 and "shop" not in monitor("GET", path).text
-        assert [json.loads(client("GET", "/status/cluster").text)["regions"] for client in (root, ada)] == [6, 3]
+        assert [json.loads(client("GET", "/status/cluster").text)["regions"] for client in (root, ada)] == [7, 4]
         assert ada("GET", "/-/page/rows?table=vault:keys").status == 403
     with RpcClient(server, "127.0.0.2") as java:
         _, cells = java.call("Scan", {1: rpc.region(rpc.META), 2: {}, 4: 100})
