@@ -208,7 +208,10 @@ static gboolean run_once(RgRpcCall *call, const Method *method, GError **error) 
   if (is_repeat)
     return TRUE;
   gboolean done = method->handle(call, error);
-  rg_nonces_end(call->cluster->nonces, nonce, done, NULL);
+  if (!done && g_error_matches(*error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN))
+    rg_nonces_end_unknown(call->cluster->nonces, nonce);
+  else
+    rg_nonces_end(call->cluster->nonces, nonce, done, NULL);
   return done;
 }
 
