@@ -181,3 +181,17 @@ def test_a_read_only_file_system_is_a_fault_before_any_write(tmp_path):
         subprocess.run(["mount", "-o", "remount,ro", data], check=True)
         assert "Read-only file system" in server.start().client("Admin").getStatus()["fault"]
         assert_has_all(server, [b"row"])
+
+
+def test_a_region_that_opens_leaves_the_released_reserve_to_the_catalog(tmp_path):
+    with mounted(tmp_path / "data", "size=16m") as data, Server(data) as server:
+        disk, keys = SmallFileSystem(data), []
+        create(server)
+        create(server, "old", attributes={"note": "x" * disk.block_bytes})
+        server.stop()
+        disk.fill(server)
+        client = server.start().client()
+        client.disableTable("old")  # which releases the reserve
+        assert disk.cause in write_until_refused(client, keys)
+        assert keys == []
+        client.deleteTable("old")

@@ -136,15 +136,15 @@ gboolean rg_disk_file_bytes(const char *path, guint64 *bytes, GError **error) {
   return found;
 }
 
-gboolean rg_disk_check_writable(const char *dir, guint64 spare_files, GError **error) {
+gboolean rg_disk_check_writable(const char *dir, guint64 bytes, guint64 files, GError **error) {
   struct statvfs info;
   if (!check(faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) == 0, "write to", dir, error))
     return FALSE;
   if (statvfs(dir, &info) != 0)
     return TRUE;
   /* A file system without such a limit has a total of 0. */
-  gboolean has_blocks = info.f_blocks == 0 || (geteuid() == 0 ? info.f_bfree : info.f_bavail) > 0;
-  gboolean has_files = info.f_files == 0 || info.f_favail > spare_files;
+  gboolean has_blocks = info.f_blocks == 0 || (geteuid() == 0 ? info.f_bfree : info.f_bavail) * info.f_frsize > bytes;
+  gboolean has_files = info.f_files == 0 || info.f_favail > files;
   errno = ENOSPC;
   return check(has_blocks && has_files, "write to", dir, error);
 }

@@ -46,8 +46,9 @@ gboolean rg_disk_remove_dir(const char *dir, GError **error);
 
 gboolean rg_disk_file_bytes(const char *path, guint64 *bytes, GError **error);
 
-/* Fails unless this process may create files in @dir, and its file system would have @spare_files inodes left. */
-gboolean rg_disk_check_writable(const char *dir, guint64 spare_files, GError **error);
+/* Fails unless this process may create files in @dir, and its file system has more than so many bytes and inodes free.
+ */
+gboolean rg_disk_check_writable(const char *dir, guint64 bytes, guint64 files, GError **error);
 
 /* The bytes in a directory's files, and those free on its file system; 0 if that cannot be told. */
 guint64 rg_disk_dir_bytes(const char *dir);

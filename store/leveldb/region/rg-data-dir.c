@@ -182,8 +182,7 @@ static gboolean has_reserve_file(const RgDataDir *self, int index) {
 
 void rg_data_dir_fill_reserve(RgDataDir *self) {
   if ((has_reserve_file(self, 0) && has_reserve_file(self, RG_RESERVE_FILES - 1)) ||
-      rg_disk_free_bytes(self->path) < 4 * (guint64)RG_RESERVE_BYTES ||
-      !rg_disk_check_writable(self->path, 2 * (guint64)RG_RESERVE_FILES, NULL))
+      !rg_disk_check_writable(self->path, 4 * (guint64)RG_RESERVE_BYTES, 2 * (guint64)RG_RESERVE_FILES, NULL))
     return;
   for (int i = 0; i < RG_RESERVE_FILES; i++) {
     g_autofree char *path = reserve_path(self, i);

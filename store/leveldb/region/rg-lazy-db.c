@@ -10,6 +10,10 @@ static RgDb *open_as(RgLazyDb *self, RgDbMode mode, RgDb *predecessor, GError **
   return rg_db_open(self->engine, self->path, mode, self->compress, predecessor, error);
 }
 
+static gboolean check_writable(const RgLazyDb *self, GError **error) {
+  return rg_disk_check_writable(self->path, REOPENING_BYTES + self->spare_disk_bytes, self->spare_files, error);
+}
+
 /* Takes @db and @open_error, which may both be NULL. Returns: (transfer full) (nullable): the earlier database. */
 static RgDb *replace(RgLazyDb *self, RgDb *db, GError *open_error) {
   RG_HOLD(&self->lock);
@@ -40,7 +44,7 @@ static RgDb *open_first(RgLazyDb *self, GError **error) {
   g_autoptr(GError) cause = NULL;
   if (self->read_only) {
     cause = g_error_new(RG_ERROR, RG_ERROR_IO, "%s is open only for reading", self->path);
-  } else if (rg_disk_check_writable(self->path, self->spare_files, &cause)) {
+  } else if (check_writable(self, &cause)) {
     RgDb *db = open_as(self, RG_DB_EXISTING, NULL, &cause);
     if (db != NULL)
       return db;
@@ -69,8 +73,7 @@ static void try_to_open(RgLazyDb *self) {
   self->known = TRUE;
   if (old == NULL)
     db = open_first(self, &error);
-  else if (!self->read_only && rg_disk_free_bytes(self->path) >= REOPENING_BYTES + self->spare_disk_bytes &&
-           rg_disk_check_writable(self->path, self->spare_files, NULL))
+  else if (!self->read_only && check_writable(self, NULL))
     db = open_as(self, RG_DB_EXISTING, old, NULL);
   if (db && old)
     g_message("%s takes writes again, after: %s", self->path, fault->message);
@@ -99,7 +102,7 @@ gboolean rg_lazy_db_probe(RgLazyDb *self, GError **error) {
   if (!self->known) {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GArray) tables = rg_verify_manifest(self->path, &cause);
-    if (tables != NULL && rg_disk_check_writable(self->path, self->spare_files, &cause))
+    if (tables != NULL && check_writable(self, &cause))
       self->known = TRUE;
     if (!self->known) { /* or else it may have been opened meanwhile, which replaces files */
       g_propagate_error(error, g_steal_pointer(&cause));

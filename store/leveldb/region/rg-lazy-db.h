@@ -17,8 +17,8 @@ typedef struct {
   char *path; /* owned */
   _Atomic gboolean compress;
   gboolean read_only;
-  guint64 spare_disk_bytes; /* reopen after a fault only if this much disk space would remain */
-  guint64 spare_files;      /* open for writing only if this many inodes are free */
+  guint64 spare_disk_bytes; /* open for writing only if this much disk space would remain */
+  guint64 spare_files;      /* and only if more inodes than this are free */
 
   RgLock lock; /* guards the two below; held only briefly */
   RgDb *db;
