@@ -26,6 +26,7 @@ static void read_all(RgSlice bytes, const RgReadOptions *options) {
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   read_all(rg_slice(data, size), &(RgReadOptions){0});
+  read_all(rg_slice(data, size), &(RgReadOptions){.key = "id"});
   read_all(rg_slice(data, size), &(RgReadOptions){.columns = "a,b,HBASE_TS_KEY,HBASE_CELL_TTL",
                                                   .key = "{a|salt:7}{a|reverse|pad:9}{b|subtract-from:max|int64}",
                                                   .spaces = RG_SPACES_TRIM,

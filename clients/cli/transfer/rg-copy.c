@@ -281,7 +281,7 @@ static gboolean verify_table(const RgCopy *self, const char *table, RgProgress *
 static gboolean is_dropped(RgStore *store, const char *table) {
   g_autoptr(GError) error = NULL;
   g_autoptr(RgSchema) schema = rg_store_describe_table(store, rg_slice_of_text(table), &error);
-  return g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND);
+  return schema == NULL && error->code == RG_ERROR_TABLE_NOT_FOUND;
 }
 
 static gboolean run_step(const RgCopy *self, const char *table,

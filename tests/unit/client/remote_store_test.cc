@@ -33,7 +33,10 @@ TEST_P(RemoteStore, AnUnansweredIncrementHasAnUnknownOutcomeAndEndsItsBatch) {
 }
 
 TEST_P(RemoteStore, RegionsChangeOnlyOnRowgate) {
-  RgRegionChange split = {RG_REGION_SPLIT, Slice(table_), {}, {}, Text("m"), FALSE};
+  RgRegionChange split = {};
+  split.action = RG_REGION_SPLIT;
+  split.table = Slice(table_);
+  split.key = Text("m");
   GError *error = nullptr;
   rg_store_change_regions(store_, &split, &error);
   g_autoptr(GPtrArray) regions = rg_store_list_regions(store_, Slice(table_), nullptr);
