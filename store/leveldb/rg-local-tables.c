@@ -31,9 +31,10 @@ void rg_local_log_warning(const RgSchema *schema) {
     g_warning("Table %s: %s", schema->name, warning);
 }
 
-/* Commits a table of empty regions. Their boundaries are marked as user-chosen, or they would be merged at once. */
-static gboolean commit_empty_table(RgLocalStore *self, const RgSchema *schema, const RgSlice *split_keys,
-                                   guint n_split_keys, GError **error) {
+/* This is slow for many regions, so call it without the catalog's lock. The boundaries are marked as user-chosen, or
+ * they would be merged at once. Returns: (transfer full): a table that is on the disk but not in the catalog. */
+static RgTable *make_empty_table(RgLocalStore *self, const RgSchema *schema, const RgSlice *split_keys,
+                                 guint n_split_keys, GError **error) {
   g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, TRUE, NULL);
   g_autoptr(GPtrArray) regions = rg_regions_new();
   RgRegionSpec spec = {schema->name, .boundary = RG_BOUNDARY_USER, .id = rg_clock_now_ms(),
@@ -43,31 +44,54 @@ static gboolean commit_empty_table(RgLocalStore *self, const RgSchema *schema, c
     spec.end = i < n_split_keys ? split_keys[i] : rg_slice("", 0);
     RgRegion *region = rg_region_create(self->data_dir, &spec, RG_DB_NEW, error);
     if (region == NULL)
-      return FALSE;
+      return NULL;
     g_ptr_array_add(regions, region);
   }
-  g_autoptr(RgTable) table = rg_table_new(compiled, regions, spec.id);
-  return rg_regions_persist(regions, error) &&
-         rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, schema->name, table, error);
+  return rg_regions_persist(regions, error) ? rg_table_new(compiled, regions, spec.id) : NULL;
 }
 
 gboolean rg_local_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                GError **error) {
   RgLocalStore *self = rg_local(store);
+  if (!rg_local_check_new_table(self, schema->name, error))
+    return FALSE;
+  g_autoptr(RgTable) table = make_empty_table(self, schema, split_keys, n_split_keys, error);
   RG_HOLD(rg_catalog_lock(self->catalog));
-  if (!rg_local_check_new_table(self, schema->name, error) ||
-      !commit_empty_table(self, schema, split_keys, n_split_keys, error))
+  if (table == NULL || !rg_local_check_new_table(self, schema->name, error) ||
+      !rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, schema->name, table, error))
     return FALSE;
   rg_local_log_warning(schema);
   return TRUE;
 }
 
-static gboolean truncate_table(RgLocalStore *self, const RgTable *table, gboolean keep_regions, GError **error) {
+static gboolean check_disabled(const RgTable *table, GError **error) {
+  return !table->compiled->schema->enabled ||
+         rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s is enabled. Disable it first.", rg_table_name(table));
+}
+
+static RgTable *make_emptied_table(RgLocalStore *self, const RgTable *table, gboolean keep_regions, GError **error) {
   guint n_split_keys = keep_regions ? table->regions->len - 1 : 0;
   g_autofree RgSlice *split_keys = g_new(RgSlice, n_split_keys);
   for (guint i = 0; i < n_split_keys; i++)
     split_keys[i] = rg_table_region(table, i)->spec.end;
-  return commit_empty_table(self, table->compiled->schema, split_keys, n_split_keys, error);
+  return make_empty_table(self, table->compiled->schema, split_keys, n_split_keys, error);
+}
+
+/* Starts again if the table's schema or state has changed while the new regions were made. */
+static gboolean truncate_table(RgLocalStore *self, const char *name, gboolean keep_regions, GError **error) {
+  for (;;) {
+    g_autoptr(RgTable) table = rg_local_find_table(self, rg_slice_of_text(name), error);
+    if (table == NULL || !check_disabled(table, error))
+      return FALSE;
+    g_autoptr(RgTable) emptied = make_emptied_table(self, table, keep_regions, error);
+    if (emptied == NULL)
+      return FALSE;
+    g_autoptr(RgTable) current = NULL; /* outlives the lock, as its last reference may remove many files */
+    RG_HOLD(rg_catalog_lock(self->catalog));
+    current = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, rg_slice_of_text(rg_table_name(table)));
+    if (current != NULL && current->compiled == table->compiled)
+      return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, rg_table_name(table), emptied, error);
+  }
 }
 
 /* Applies the new compression setting, and schedules the removal of data that the new schema hides. */
@@ -139,13 +163,10 @@ static gboolean set_tracker(RgLocalStore *self, const RgTable *table, const RgTa
   return alter(self, table, &(RgTableChange){RG_TABLE_REPLACE_SCHEMA, .schema = schema}, error);
 }
 
-static gboolean check_disabled(const RgTable *table, GError **error) {
-  return !table->compiled->schema->enabled ||
-         rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s is enabled. Disable it first.", rg_table_name(table));
-}
-
 gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableChange *change, GError **error) {
   RgLocalStore *self = rg_local(store);
+  if (change->action == RG_TABLE_TRUNCATE || change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS)
+    return truncate_table(self, name, change->action != RG_TABLE_TRUNCATE, error);
   g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
   RG_HOLD(rg_catalog_lock(self->catalog));
   gboolean must_be_enabled = change->action == RG_TABLE_DISABLE || change->action == RG_TABLE_SET_TRACKER;
@@ -162,9 +183,6 @@ gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableCh
       return set_enabled(self, table, TRUE, error);
     case RG_TABLE_DELETE:
       return check_disabled(table, error) && rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, name, NULL, error);
-    case RG_TABLE_TRUNCATE:
-    case RG_TABLE_TRUNCATE_KEEP_REGIONS:
-      return check_disabled(table, error) && truncate_table(self, table, change->action != RG_TABLE_TRUNCATE, error);
     case RG_TABLE_SET_TRACKER:
       return set_tracker(self, table, change, error);
     default:

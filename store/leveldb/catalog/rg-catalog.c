@@ -11,7 +11,9 @@ enum { MAX_LOG_BYTES = 64 * 1024 };
 /* The record of a smaller table is always written whole. */
 enum { MIN_AMENDED_REGIONS = 32 };
 
-enum { MIN_COPY_GAP_US = G_USEC_PER_SEC, COPY_GAP_US_PER_BYTE = 10 };
+/* Between two saves of the backup copy. The gaps for each of its bytes apply after a series of changes, and during one.
+ */
+enum { MIN_COPY_GAP_US = G_USEC_PER_SEC, QUIET_COPY_GAP_US_PER_BYTE = 10, BUSY_COPY_GAP_US_PER_BYTE = 200 };
 
 typedef struct {
   RgSlice name; /* owned, and ends in a zero byte */
@@ -38,6 +40,7 @@ struct RgCatalog {
   _Atomic gboolean has_uncertain;
 
   _Atomic gsize uncopied_bytes; /* committed since the backup copy was saved */
+  _Atomic gint64 committed_at_us;
   gsize copy_bytes;
   gint64 copied_at_us;
 };
@@ -313,6 +316,7 @@ static gboolean write_change(RgCatalog *self, RgDb *db, const Change *change, GE
   gsize bytes = rg_db_batch_size(batch);
   gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
   self->uncopied_bytes += bytes;
+  self->committed_at_us = g_get_monotonic_time();
   return written;
 }
 
@@ -437,7 +441,9 @@ void rg_catalog_save_copy(RgCatalog *self) {
 }
 
 void rg_catalog_save_copy_if_due(RgCatalog *self) {
-  gint64 size_gap_us = self->uncopied_bytes >= self->copy_bytes ? 0 : (gint64)self->copy_bytes * COPY_GAP_US_PER_BYTE;
-  if (g_get_monotonic_time() >= self->copied_at_us + MAX(MIN_COPY_GAP_US, size_gap_us))
+  gint64 now_us = g_get_monotonic_time();
+  gboolean is_quiet = now_us >= self->committed_at_us + MIN_COPY_GAP_US;
+  gint64 size_gap_us = (gint64)self->copy_bytes * (is_quiet ? QUIET_COPY_GAP_US_PER_BYTE : BUSY_COPY_GAP_US_PER_BYTE);
+  if (now_us >= self->copied_at_us + MAX(MIN_COPY_GAP_US, self->uncopied_bytes >= self->copy_bytes ? 0 : size_gap_us))
     rg_catalog_save_copy(self);
 }

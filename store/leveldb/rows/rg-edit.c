@@ -169,6 +169,22 @@ gboolean rg_edit_find_older(RgEdit *self, guint n_found, RgCell *found, GError *
   return find_from(self, found->timestamp - 1, n_found, RG_ALL_TIME, found, error);
 }
 
+static gint64 time_above(const RgCell *cell) {
+  return cell->timestamp + (cell->type != RG_CELL_PUT && cell->timestamp < G_MAXINT64);
+}
+
+gboolean rg_edit_raise_to_newest(RgEdit *self, RgSlice qualifier, gint64 *time, GError **error) {
+  rg_edit_settle(self);
+  Column column;
+  const RgCell *newest;
+  if (!open_column(&column, self, or_empty(qualifier), RG_NEWEST, error) || !take_cell(&column, &newest, error))
+    return FALSE;
+  *time = MAX(*time, newest ? time_above(newest) : 0);
+  *time = MAX(*time, self->markers.len > 0 ? time_above(&self->markers.cells[0]) : 0);
+  *time = MAX(*time, MAX(self->stored.indexed.family_below, self->stored.indexed.version_below));
+  return TRUE;
+}
+
 /* ---- Changing ---- */
 
 void rg_edit_erase(RgEdit *self, const RgCell *marker) {

@@ -74,6 +74,9 @@ gboolean rg_edit_find(RgEdit *self, RgSlice qualifier, RgTimeRange time, RgCell 
 /* Replaces @found, the last of @n_found visible versions of its column, with the next older one. */
 gboolean rg_edit_find_older(RgEdit *self, guint n_found, RgCell *found, GError **error);
 
+/* Raises @time to the earliest timestamp at which a put to the column is sure to be its newest visible version. */
+gboolean rg_edit_raise_to_newest(RgEdit *self, RgSlice qualifier, gint64 *time, GError **error);
+
 /* Adds a put or a marker with a real timestamp. It replaces a cell of the same column, timestamp and type. */
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error);
 

@@ -121,11 +121,29 @@ static gboolean would_replace_version(const Step *step, gint64 time, gboolean *r
   return TRUE;
 }
 
+/* After the clock was set back, a stamp far ahead would keep new cells from expiring. So puts go by their own columns
+ * instead, if those allow it. A delete must cover all that was stamped. */
+static gboolean ignore_stale_stamp(MutationContext *context, gint64 *time, gboolean *ignored, GError **error) {
+  gint64 now = context->change->editor->now, least = now;
+  for (const Step *step = context->steps; step < context->steps + context->n_steps; step++) {
+    if (step->own_stamp && rg_cell_is_marker(&step->cell))
+      return TRUE;
+    if (step->own_stamp && !rg_edit_raise_to_newest(step->edit, step->cell.qualifier, &least, error))
+      return FALSE;
+  }
+  *ignored = least < now + CLOCK_SET_BACK_MS;
+  *time = *ignored ? least : *time;
+  return TRUE;
+}
+
 static gboolean pick_times(MutationContext *context, GError **error) {
   RgEditor *editor = context->change->editor;
   gint64 time = MAX(editor->now, context->checked_edit ? context->checked_edit->stamp : 0);
   for (guint i = 0; i < context->n_steps; i++)
     time = MAX(time, context->steps[i].edit->stamp);
+  gboolean ignores_stamp = FALSE;
+  if (G_UNLIKELY(time - editor->now >= CLOCK_SET_BACK_MS) && !ignore_stale_stamp(context, &time, &ignores_stamp, error))
+    return FALSE;
 
   gboolean has_puts = FALSE, has_deletes = FALSE, would_be_hidden = FALSE, would_replace = FALSE;
   for (const Step *step = context->steps; step < context->steps + context->n_steps; step++) {
@@ -134,7 +152,7 @@ static gboolean pick_times(MutationContext *context, GError **error) {
     has_deletes |= step->own_stamp && !is_put;
     if (!is_put || step->edit->stamp < time)
       continue;
-    would_be_hidden |= step->edit->deleted_at_stamp;
+    would_be_hidden |= step->edit->deleted_at_stamp && !ignores_stamp;
     if (!would_replace_version(step, time, &would_replace, error))
       return FALSE;
   }

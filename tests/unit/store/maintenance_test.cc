@@ -178,6 +178,24 @@ TEST_F(Space, ARestartReadsNoRegionThatIsKnownToHaveNoGarbage) {
   store_.Close();
 }
 
+TEST_F(Space, CellsExpireOnTimeAfterTheClockWasSetBack) {
+  ASSERT_OK(store_.Create("t", {{"f", {{"TTL", "60"}}}}));
+  ASSERT_OK(store_.Write("t", "r", {{"f", "old", "1"}, {"f", "deleted", "", RG_NOW, RG_CELL_DELETE_COLUMN}}));
+  rg_clock_stop_at(kStartMs - kDayMs);
+  for (const char *qualifier : {"deleted", "new", "new", "old"})
+    ASSERT_OK(store_.Write("t", "r", {{"f", qualifier, "2"}}));
+  Cells cells;
+  EXPECT_OK(store_.Get("t", "r", &cells));
+  ASSERT_EQ(cells.size(), 3U);
+  EXPECT_EQ(cells[1], (Cell{"f", "new", "2", kStartMs - kDayMs}));
+  EXPECT_EQ(cells[0].value + cells[2].value, "22");
+  ASSERT_OK(store_.Write("t", "r", {{"", "", "", RG_NOW, RG_CELL_DELETE_ROW}}));
+  ASSERT_OK(store_.Write("t", "r", {{"f", "last", "3"}}));
+  EXPECT_OK(store_.Get("t", "r", &cells));
+  ASSERT_EQ(cells.size(), 1U);
+  EXPECT_EQ(cells[0].qualifier, "last");
+}
+
 // ---- Many regions ----
 
 // The bytes that `work` appends to the catalog, for a table of `n_regions`.
@@ -347,6 +365,28 @@ TEST(Waiting, ALongRewriteHoldsUpNeitherOtherTablesNorRecovery) {
            std::string(copy, len).find("newcomer") != std::string::npos;
   }));
   gate.Open();
+}
+
+TEST(Waiting, MakingATablesRegionsHoldsUpNoOtherTable) {
+  for (bool truncates : {false, true}) {
+    TempDirectory dir;
+    Gate gate([](RgDiskOp op, const std::string &) { return op == RG_DISK_MAKE_DIR; });
+    TestStore store(dir.path());
+    ASSERT_OK(store.Create("old", {{"f", {}}}));
+    ASSERT_OK(store.Change("old", RG_TABLE_DISABLE));
+    gate.Arm();
+    auto slow = std::async(std::launch::async, [&] {
+      return truncates ? store.Change("old", RG_TABLE_TRUNCATE) : store.Create("new", {{"f", {}}});
+    });
+    gate.AwaitArrival();
+    auto rival = std::async(std::launch::async, [&] {
+      EXPECT_OK(store.Create("new", {{"f", {}}}));
+      EXPECT_OK(store.Change("old", RG_TABLE_ENABLE));
+    });
+    EXPECT_TRUE(Finishes(rival));
+    gate.Open();
+    EXPECT_NE(slow.get().find(truncates ? "is enabled" : "already exists"), Failure::npos);
+  }
 }
 
 TEST(Waiting, ASplitWaitsForAWriterWithoutTheCatalogsLock) {
