@@ -161,7 +161,7 @@ Failure TestStore::Scan(const std::string &table, Rows *rows, const RgScan &scan
 }
 
 Failure TestStore::ChangeRegions(const std::string &table, RgRegionAction action, const std::string &key) {
-  RgRegionChange change{action, Slice(table), {}, {}, Slice(key), FALSE};
+  RgRegionChange change{action, Slice(table), {}, {}, Slice(key), FALSE, nullptr, 0};
   return Try([&](GError **error) { return rg_store_change_regions(store_, &change, error); });
 }
 
@@ -174,7 +174,9 @@ Failure TestStore::MergeWithNext(const std::string &table, size_t index) {
                         rg_slice_of_bytes(RegionAt(regions, index).name),
                         rg_slice_of_bytes(RegionAt(regions, index + 1).name),
                         {},
-                        FALSE};
+                        FALSE,
+                        nullptr,
+                        0};
   return Try([&](GError **error) { return rg_store_change_regions(store_, &change, error); });
 }
 
