@@ -46,6 +46,10 @@ static RgSchema *schema_for_loading(const RgTarget *self) {
   turn_off(schema->attributes, "READONLY");
   for (guint i = 0; self->takes_markers && i < schema->families->len; i++)
     turn_off(((RgFamily *)schema->families->pdata[i])->attributes, "NEW_VERSION_BEHAVIOR");
+  /* The limit may have been lowered since the cells were written. */
+  const char *cell_limit = "hbase.server.keyvalue.maxsize";
+  if (self->takes_markers && rg_settings_get_text(schema->attributes, cell_limit) != NULL)
+    rg_settings_set_number(schema->attributes, cell_limit, 0);
   return schema;
 }
 

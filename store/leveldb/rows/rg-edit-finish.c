@@ -293,7 +293,8 @@ static gboolean finish(Finisher *self, GError **error) {
       write_head(self, &(RgCellList){0}, 0);
     return TRUE;
   }
-  rg_pruner_keep_small_deleted_cells(&self->pruner);
+  if (self->head.indexed.family_below == 0) /* else each would cost every read a lookup */
+    rg_pruner_keep_small_deleted_cells(&self->pruner);
   if (!prune(self, cells, &bytes, error))
     return FALSE;
   write_head(self, cells, bytes);

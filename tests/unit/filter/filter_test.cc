@@ -351,6 +351,14 @@ TEST(Seeks, KeyFiltersVisitFewRowsInBothDirections) {
   }
 }
 
+TEST(Skip, SeesTheVerdictOfFuzzyRowFilterAlone) {
+  Table table;
+  for (const char *row : {"a1", "b1", "b2"})
+    table.Add(row, "f:q", 1, "v");
+  EXPECT_EQ(table.Scan(Combine(RG_FILTER_SKIP, {Fuzzy({"?1"})})), table.Scan(Parse("RowFilter(<,'binary:b2')")));
+  EXPECT_HAS(table.Scan(Parse("SKIP RowFilter(<,'binary:b2')")), "b2 f:q=v");
+}
+
 TEST(Seeks, ColumnFiltersVisitFewCells) {
   Table table;
   for (int i = 1000; i < 4000; i++)

@@ -52,13 +52,14 @@ Settings Rules::AsSettings() const {
   return {{"VERSIONS", std::to_string(versions)},
           {"MIN_VERSIONS", std::to_string(min_versions)},
           {"TTL", std::to_string(ttl_s)},
-          {"KEEP_DELETED_CELLS", keep_deleted ? "TRUE" : "FALSE"}};
+          {"KEEP_DELETED_CELLS", keep_deleted},
+          {"NEW_VERSION_BEHAVIOR", new_version_behavior ? "true" : "false"}};
 }
 
 Cells ModelRow::Read(const Query &query, gint64 now) const {
   std::vector<const Cell *> markers;
   for (const Cell &cell : cells_) {
-    if (!IsPut(cell) && (cell.timestamp < query.time.max || !families_->at(cell.family).keep_deleted))
+    if (!IsPut(cell) && (cell.timestamp < query.time.max || !families_->at(cell.family).KeepsDeleted()))
       markers.push_back(&cell);
   }
   Cells visible;
@@ -70,11 +71,18 @@ Cells ModelRow::Read(const Query &query, gint64 now) const {
       continue;
     const Rules &rules = families_->at(cell.family);
     rank = !visible.empty() && SameColumn(visible.back(), cell) ? rank + 1 : 0;
-    if (rank < std::min(rules.versions, query.max_versions) &&
-        (rank < rules.min_versions || !OutlivedFamilyTtl(cell, rules, now)))
+    if (rank < rules.versions && (rank < rules.min_versions || !OutlivedFamilyTtl(cell, rules, now)))
       visible.push_back(cell);
   }
-  return visible;
+  // A filter sees the versions that the family keeps, and the query's limit counts those that it passes.
+  Cells result;
+  for (const Cell &cell : visible) {
+    auto same_column = [&](const Cell &other) { return SameColumn(other, cell); };
+    if ((!query.filter || query.filter->passes(cell)) &&
+        std::count_if(result.begin(), result.end(), same_column) < query.max_versions)
+      result.push_back(cell);
+  }
+  return result;
 }
 
 Cells ModelRow::Versions(const std::string &family, const std::string &qualifier, gint64 now) const {
@@ -92,10 +100,13 @@ bool ModelRow::Holds(const Condition &condition, gint64 now, gint64 *checked_tim
 }
 
 // Turns an increment or an append into a put.
-bool ModelRow::Compute(Cell *cell, gint64 now) const {
-  Cells stored = Versions(cell->family, cell->qualifier, now);
+bool ModelRow::Compute(Cell *cell, RgTimeRange time, gint64 now) const {
+  Query query;
+  query.columns[cell->family] = {cell->qualifier};
+  query.time = time;
+  Cells stored = Read(query, now);
   bool increments = std::exchange(cell->type, RG_CELL_PUT) == RG_CELL_INCREMENT;
-  cell->timestamp = now;
+  cell->timestamp = cell->timestamp == RG_NOW ? now : cell->timestamp;
   if (stored.empty())
     return true;
   const Cell &old = stored[0];
@@ -122,7 +133,7 @@ Outcome ModelRow::Apply(const Mutation &mutation, gint64 now) {
   std::map<std::pair<std::string, std::string>, size_t> versions_deleted;
   for (Cell cell : mutation.cells) {
     if (cell.type == RG_CELL_INCREMENT || cell.type == RG_CELL_APPEND) {
-      if (!Compute(&cell, now))
+      if (!Compute(&cell, mutation.time, now))
         return {false, true, {}};
       outcome.computed.push_back(cell);
     } else if (cell.timestamp == RG_NOW && cell.type == RG_CELL_DELETE_VERSION) {
@@ -134,6 +145,8 @@ Outcome ModelRow::Apply(const Mutation &mutation, gint64 now) {
     }
     added.push_back(cell);
   }
+  std::stable_partition(added.begin(), added.end(),
+                        [&](const Cell &cell) { return IsPut(cell) != mutation.puts_follow_deletes; });
   for (const Cell &cell : added)
     Add(cell);
   std::stable_sort(outcome.computed.begin(), outcome.computed.end(), SortsBefore);
@@ -146,11 +159,25 @@ void ModelRow::Add(const Cell &cell) {
       Add({family.first, "", "", cell.timestamp, RG_CELL_DELETE_FAMILY});
     return;
   }
+  const Rules &rules = families_->at(cell.family);
+  if (rules.new_version_behavior && !IsPut(cell) && !rules.KeepsDeleted())
+    return Erase(cell);
+  if (rules.new_version_behavior && IsPut(cell)) {
+    for (const Cell &marker : Cells(cells_)) {
+      if (Hides(marker, cell))
+        Erase(marker);
+    }
+  }
   auto place = std::lower_bound(cells_.begin(), cells_.end(), cell, SortsBefore);
   if (place != cells_.end() && !SortsBefore(cell, *place))
     *place = cell;
   else
     cells_.insert(place, cell);
+}
+
+void ModelRow::Erase(const Cell &marker) {
+  auto goes = [&](const Cell &cell) { return IsPut(cell) ? Hides(marker, cell) : cell == marker; };
+  cells_.erase(std::remove_if(cells_.begin(), cells_.end(), goes), cells_.end());
 }
 
 // Given that no read of the present changes.
@@ -162,12 +189,12 @@ bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool compacted) const {
       return (other.type == RG_CELL_DELETE_FAMILY || (other.type == RG_CELL_DELETE_COLUMN && !of_family)) &&
              !(other == cell) && Hides(other, cell);
     };
-    return compacted || (!rules.keep_deleted && std::any_of(cells_.begin(), cells_.end(), covers));
+    return compacted || (!rules.KeepsDeleted() && std::any_of(cells_.begin(), cells_.end(), covers));
   }
   auto takes_a_slot = [&](const Cell &other) {
     return other.timestamp > cell.timestamp && IsPut(other) && SameColumn(other, cell) && !OutlivedOwnTtl(other, now);
   };
-  return !rules.keep_deleted || OutlivedOwnTtl(cell, now) || OutlivedFamilyTtl(cell, rules, now) ||
+  return !rules.KeepsDeleted() || OutlivedOwnTtl(cell, now) || OutlivedFamilyTtl(cell, rules, now) ||
          std::count_if(cells_.begin(), cells_.end(), takes_a_slot) >= rules.versions;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/rg-clock.h"
+#include "store/filter/rg-filter.h"
 
 using namespace std::string_literals;
 
@@ -29,10 +30,15 @@ struct Selection {
     result.n_columns = borrowed.size();
     result.time = query.time;
     result.max_versions = query.max_versions;
+    if (query.filter) {
+      filter.reset(rg_filter_parse_text(Slice(query.filter->text), nullptr), rg_filter_unref);
+      EXPECT_TRUE(result.filter = filter.get()) << query.filter->text;
+    }
     return result;
   }
 
   Query query;
+  std::shared_ptr<RgFilter> filter;
   std::vector<RgColumn> borrowed;
 };
 
@@ -49,9 +55,7 @@ class Trial {
  public:
   explicit Trial(unsigned seed) : rng_(seed), store_(dir_.path(), Options()) {
     families_ = {{"a", RandomRules()}, {"a1", RandomRules()}, {"b", RandomRules()}};
-    std::map<std::string, Settings> settings;
-    for (const auto &[name, rules] : families_)
-      settings[name] = rules.AsSettings();
+    std::map<std::string, Settings> settings = Schema();
     settings["b"]["COMPRESSION"] = rng_.OneIn(3) ? "SNAPPY" : "NONE";
     Tick();
     EXPECT_OK(store_.Create("t", settings));
@@ -74,6 +78,8 @@ class Trial {
       Rebalance();
     else if (rng_.OneIn(2))
       HeatRow();
+    else if (rng_.OneIn(3))
+      CompareCopies();
     else
       Reopen();
   }
@@ -81,9 +87,17 @@ class Trial {
   void Finish() {
     Reopen();
     FollowAll(false);
+    CompareCopies();
   }
 
  private:
+  std::map<std::string, Settings> Schema() const {
+    std::map<std::string, Settings> settings;
+    for (const auto &[name, rules] : families_)
+      settings[name] = rules.AsSettings();
+    return settings;
+  }
+
   RgLocalOptions Options() {
     RgLocalOptions options = TestStore::Tiny();
     options.page_bytes = rng_.Pick<gsize>({16, 64, 200, 4096});
@@ -92,7 +106,8 @@ class Trial {
   }
 
   Rules RandomRules() {
-    Rules rules{rng_.Pick<int>({1, 1, 3, 100}), 0, RG_TTL_FOREVER, rng_.OneIn(3)};
+    Rules rules{rng_.Pick<int>({1, 1, 3, 100}), 0, RG_TTL_FOREVER,
+                rng_.Pick<std::string>({"FALSE", "FALSE", "FALSE", "TRUE", "TTL"}), rng_.OneIn(3)};
     if (rng_.OneIn(2)) {
       rules.ttl_s = rng_.Pick<gint64>({1, 8});
       rules.min_versions = std::min(rules.versions, static_cast<int>(rng_.Below(3)));
@@ -150,12 +165,46 @@ class Trial {
       mutation.condition = {RandomFamily(), RandomQualifier(), RgCompareOp(rng_.Below(6)), RandomValue()};
     if (may_use_now && rng_.OneIn(5)) {
       RgCellType type = rng_.OneIn(3) ? RG_CELL_APPEND : RG_CELL_INCREMENT;
-      mutation.cells = {{RandomFamily(), RandomQualifier(), "\x7F\0\0\0\0\0\0\1"s, RG_NOW, type}};
+      mutation.cells = {
+          {RandomFamily(), RandomQualifier(), "\x7F\0\0\0\0\0\0\1"s, rng_.OneIn(4) ? RandomTime() : RG_NOW, type}};
+      if (rng_.OneIn(3))
+        mutation.time = RandomRange();
       return mutation;
     }
+    mutation.puts_follow_deletes = !may_use_now && rng_.OneIn(2);
     for (size_t count = 1 + rng_.Below(rng_.OneIn(10) ? 50 : 4); count > 0; count--)
       mutation.cells.push_back(RandomCell(may_use_now));
     return mutation;
+  }
+
+  RgTimeRange RandomRange() {
+    auto [min, max] = std::minmax({rng_.OneIn(2) ? 0 : RandomTime(), RandomTime() + 1});
+    return {min, max};
+  }
+
+  CellFilter RandomFilter() {
+    std::string value = RandomValue(), name = "q" + std::to_string(rng_.Below(4)), family = RandomFamily();
+    gint64 time = RandomTime();
+    switch (rng_.Below(7)) {
+      case 0:
+        return {"ValueFilter(>=, 'binary:" + value + "')", [=](const Cell &cell) { return cell.value >= value; }};
+      case 1:
+        return {"ColumnPrefixFilter('" + name + "')",
+                [=](const Cell &cell) { return cell.qualifier.rfind(name, 0) == 0; }};
+      case 2:
+        return {"QualifierFilter(<, 'binary:" + name + "')", [=](const Cell &cell) { return cell.qualifier < name; }};
+      case 3:
+        return {"FamilyFilter(!=, 'binary:" + family + "')", [=](const Cell &cell) { return cell.family != family; }};
+      case 4:
+        return {"TimestampsFilter(" + std::to_string(time) + ")",
+                [=](const Cell &cell) { return cell.timestamp == time; }};
+      default:
+        CellFilter a = RandomFilter(), b = RandomFilter();
+        bool both = rng_.OneIn(2);
+        return {"(" + a.text + (both ? ") AND (" : ") OR (") + b.text + ")", [=](const Cell &cell) {
+                  return both ? a.passes(cell) && b.passes(cell) : a.passes(cell) || b.passes(cell);
+                }};
+    }
   }
 
   Query RandomQuery() {
@@ -166,20 +215,27 @@ class Trial {
         qualifiers.push_back(RandomQualifier());
     }
     if (rng_.OneIn(3))
-      std::tie(query.time.min, query.time.max) = std::minmax({rng_.OneIn(2) ? 0 : RandomTime(), RandomTime() + 1});
+      query.time = RandomRange();
+    if (rng_.OneIn(3))
+      query.filter = RandomFilter();
     query.max_versions = rng_.Pick<int>({1, 2, G_MAXINT32});
     return query;
   }
 
   // A raw read with the clock turned back shows all that is stored, because nothing has expired yet.
-  void Follow(const std::string &row, bool compacted) {
+  Cells Stored(TestStore &store, const std::string &table, const std::string &row) const {
     RgQuery raw = Selection().Borrow();
     raw.raw = TRUE;
     Cells stored;
     rg_clock_stop_at(1);
-    EXPECT_OK(store_.Get("t", row, &stored, raw));
+    EXPECT_OK(store.Get(table, row, &stored, raw));
     rg_clock_stop_at(now_);
-    EXPECT_TRUE(rows_.at(row).Follow(stored, now_, compacted)) << "in row " << testing::PrintToString(row);
+    return stored;
+  }
+
+  void Follow(const std::string &row, bool compacted) {
+    EXPECT_TRUE(rows_.at(row).Follow(Stored(store_, "t", row), now_, compacted))
+        << "in row " << testing::PrintToString(row);
   }
 
   void FollowAll(bool compacted) {
@@ -206,6 +262,8 @@ class Trial {
       std::string row = RandomRow();
       const Mutation &mutation = mutations.emplace_back(RandomMutation(row, touched.insert(row).second));
       RgMutation *added = rg_batch_add_row(&batch, Slice(mutation.row));
+      added->time = &mutation.time;
+      added->puts_follow_deletes = mutation.puts_follow_deletes;
       if (const auto &wanted = mutation.condition) {
         RgCondition &condition = conditions.emplace_back();
         condition.column = {Slice(wanted->family), Slice(wanted->qualifier)};
@@ -240,12 +298,55 @@ class Trial {
     Follow(mutation.row, false);
   }
 
-  void Get() {
-    Selection selection{RandomQuery(), {}};
-    std::string row = RandomRow();
+  void Get(TestStore &store, const std::string &table, const std::string &row, const ModelRow &model) {
+    Selection selection{RandomQuery(), {}, {}};
     Cells cells;
-    ASSERT_OK(store_.Get("t", row, &cells, selection.Borrow()));
-    EXPECT_EQ(cells, rows_.at(row).Read(selection.query, now_));
+    ASSERT_OK(store.Get(table, row, &cells, selection.Borrow()));
+    EXPECT_EQ(cells, model.Read(selection.query, now_));
+  }
+
+  void Get() {
+    std::string row = RandomRow();
+    Get(store_, "t", row, rows_.at(row));
+  }
+
+  // A copy may lack only what a flush or, if `compacted`, a major compaction could have dropped.
+  void ExpectCopy(TestStore &store, const std::string &table, bool compacted) {
+    for (auto [row, model] : rows_) {
+      EXPECT_TRUE(model.Follow(Stored(store, table, row), now_, compacted)) << "in a copy, " << table;
+      Get(store, table, row, model);
+    }
+  }
+
+  // As a backup does: a raw scan in pieces, written while NEW_VERSION_BEHAVIOR is off.
+  void CopyRawScanTo(TestStore &other) {
+    std::map<std::string, Settings> settings = Schema();
+    for (auto &family : settings)
+      family.second.erase("NEW_VERSION_BEHAVIOR");
+    ASSERT_OK(other.Create("backup", settings));
+    RgScan scan = rg_scan_default();
+    scan.query.raw = TRUE;
+    scan.query.max_versions = G_MAXINT32;
+    scan.batch = rng_.Pick<guint>({1, 3, 20});
+    g_autoptr(RgScanner) scanner = rg_store_scan(store_.get(), rg_slice_of_text("t"), &scan, nullptr);
+    RgFetch fetch{};
+    for (fetch.max_rows = 1; !fetch.finished;) {
+      Rows piece;
+      ASSERT_OK(Fetch(scanner, &fetch, &piece));
+      for (const auto &[row, cells] : piece)
+        ASSERT_OK(other.Write("backup", row, cells));
+    }
+  }
+
+  void CompareCopies() {
+    std::string clone = "clone" + std::to_string(now_);
+    ASSERT_OK(store_.Snapshot(RG_SNAPSHOT_TAKE, clone, "t"));
+    ASSERT_OK(store_.Snapshot(RG_SNAPSHOT_CLONE, clone, clone));
+    ExpectCopy(store_, clone, true);
+    TempDirectory dir;
+    TestStore other(dir.path(), Options());
+    CopyRawScanTo(other);
+    ExpectCopy(other, "backup", false);
   }
 
   void Open(OpenScan &open) {

@@ -109,8 +109,10 @@ void TestStore::Close() {
 }
 
 Failure TestStore::Create(const std::string &table, const std::map<std::string, Settings> &families,
-                          const std::vector<std::string> &split_keys) {
+                          const std::vector<std::string> &split_keys, const Settings &attributes) {
   g_autoptr(RgSchema) schema = rg_schema_new(Slice(table), nullptr);
+  for (const auto &[key, value] : attributes)
+    rg_settings_set(schema->attributes, Slice(key), Slice(value));
   for (const auto &[name, settings] : families) {
     RgFamily *family = rg_family_new(Slice(name), nullptr);
     for (const auto &[key, value] : settings)

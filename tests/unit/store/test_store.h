@@ -84,7 +84,7 @@ class TestStore {
   RgStore *get() const { return store_; }
 
   Failure Create(const std::string &table, const std::map<std::string, Settings> &families,
-                 const std::vector<std::string> &split_keys = {});
+                 const std::vector<std::string> &split_keys = {}, const Settings &attributes = {});
   Failure Change(const std::string &table, RgTableAction action);
   Failure Snapshot(RgSnapshotAction action, const std::string &snapshot, const std::string &table = "");
   Failure Write(const std::string &table, const std::string &row, const Cells &cells, bool sync = false);
