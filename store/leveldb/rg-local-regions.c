@@ -124,9 +124,9 @@ static gboolean split_or_compact(RgLocalStore *self, const RgTable *table, guint
 }
 
 static gboolean merge(RgLocalStore *self, const RgTable *table, const RgRegionChange *change, GError **error) {
-  g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  g_autoptr(GPtrArray) names = g_ptr_array_sized_new(table->regions->len);
   for (guint i = 0; i < table->regions->len; i++)
-    g_ptr_array_add(names, rg_region_name(rg_table_region(table, i)));
+    g_ptr_array_add(names, rg_table_region(table, i)->name);
   RgRewriteRequest request = {table, .purge_before_ms = rg_clock_now_ms() - RG_MARKER_LIFE_MS};
   if (!rg_region_change_locate_merge(change, names, &request.first, &request.count, error) ||
       !rg_switches_check_merge(&self->switches, table->compiled->schema, error))

@@ -164,6 +164,7 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   self->lazy_db.engine = data_dir->engine;
   self->lazy_db.path = g_strdup(data_dir->catalog_path);
   self->lazy_db.read_only = read_only;
+  self->lazy_db.compress = TRUE; /* records are much alike, and each compaction writes them all again */
   self->uncopied_bytes = 1; /* the copy may be from before a crash */
   self->namespaces = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->tables = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);

@@ -53,8 +53,9 @@ RgTable *rg_table_new(RgCompiledSchema *compiled, GPtrArray *regions, gint64 cre
   self->references = 1;
   self->compiled = rg_compiled_schema_ref(compiled);
   self->regions = rg_regions_new();
+  g_ptr_array_set_size(self->regions, (gint)regions->len);
   for (guint i = 0; i < regions->len; i++)
-    g_ptr_array_add(self->regions, rg_region_ref(regions->pdata[i]));
+    self->regions->pdata[i] = rg_region_ref(regions->pdata[i]);
   self->created_ms = created_ms;
   self->incarnation = ++last_incarnation;
   return self;
