@@ -27,8 +27,8 @@ final class Tables {
       regions(connection, admin);
       families(admin);
       snapshots(connection, admin, table);
-      String refusal = expectFailure(DoNotRetryIOException.class, admin::listReplicationPeers);
-      expect(true, refusal.contains("ListReplicationPeers"));
+      String refusal = expectFailure(DoNotRetryIOException.class, () -> admin.removeReplicationPeer("peer"));
+      expect(true, refusal.contains("RemoveReplicationPeer"));
 
       admin.disableTable(NAME);
       expectFailure(TableNotEnabledException.class, () -> table.get(new Get(bytes("a"))));
