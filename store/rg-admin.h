@@ -125,7 +125,7 @@ typedef struct {
 void rg_snapshot_info_free(RgSnapshotInfo *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSnapshotInfo, rg_snapshot_info_free)
 
-/* HBase's switches. All are on at first. */
+/* HBase's switches. All are on at first. The numbers are those of admin.thrift. */
 typedef enum {
   RG_SWITCH_SPLIT, /* automatic and requested ones, as for MERGE */
   RG_SWITCH_MERGE,

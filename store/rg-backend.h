@@ -48,8 +48,6 @@ typedef struct {
   RgStoreStatus *(*get_status)(RgStore *self, GError **error);
   guint (*capabilities)(RgStore *self); /* RgStoreCapability flags */
   void (*free)(RgStore *self);
-
-  /* Nullable. */
   gboolean (*get_switch)(RgStore *self, RgSwitch which, gboolean *is_on, GError **error);
   gboolean (*set_switch)(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 } RgStoreMethods;

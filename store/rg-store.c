@@ -221,17 +221,12 @@ RgSnapshotInfo *rg_store_describe_snapshot(RgStore *self, RgSlice snapshot, GErr
   return NULL;
 }
 
-static gboolean check_has_switches(RgStore *self, GError **error) {
-  return self->methods->get_switch != NULL ||
-         rg_fail(error, RG_ERROR_UNSUPPORTED, "The switches cannot be reached over Thrift: use HBase's own RPC");
-}
-
 gboolean rg_store_get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error) {
-  return check_has_switches(self, error) && self->methods->get_switch(self, which, is_on, error);
+  return self->methods->get_switch(self, which, is_on, error);
 }
 
 gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error) {
-  return check_has_switches(self, error) && self->methods->set_switch(self, which, on, was_on, error);
+  return self->methods->set_switch(self, which, on, was_on, error);
 }
 
 RgStoreStatus *rg_store_get_status(RgStore *self, GError **error) {

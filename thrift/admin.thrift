@@ -3,6 +3,8 @@
  *
  * A table is `name` or `namespace:name`. A region is given by its name, or by the hash in its name. Where a call takes
  * both, either may be unset: a table alone means all its regions.
+ *
+ * A released call never gains an argument: an older server would ignore it, and generated code would demand it.
  */
 namespace c_glib Adm
 namespace go admin
@@ -33,12 +35,43 @@ struct Region {
   9: bool automatic
   /** Changes when the table is truncated, restored or made again. 0 if unknown. */
   10: i64 tableCreatedMs
+  /** A major compaction is queued or running. */
+  11: optional bool compacting
+  /** When the last one ended. 0 if none has. */
+  12: optional i64 compactedMs
+}
+
+/** Whether HBase flushes first. rowgate's own snapshots hold every write, whatever their type. */
+enum SnapshotType {
+  FLUSH = 0
+  SKIP_FLUSH = 1
+  DISABLED = 2
 }
 
 struct Snapshot {
   1: string name
   2: string table
   3: i64 createdMs
+  /** If positive, it cannot be used after so long, and is then deleted. */
+  4: optional i64 ttlSeconds
+  5: optional SnapshotType type
+  6: optional string owner
+  /** Replaces the table's MAX_FILESIZE. */
+  7: optional i64 maxFileBytes
+}
+
+/** HBase's switches. All are on at first. */
+enum ServerSwitch {
+  SPLIT = 0
+  MERGE = 1
+  COMPACTION = 2
+  SNAPSHOT_CLEANUP = 3
+  BALANCER = 4
+  NORMALIZER = 5
+  CATALOG_JANITOR = 6
+  CLEANER_CHORE = 7
+  RPC_THROTTLE = 8
+  PEER_MODIFICATION = 9
 }
 
 enum RegionAction {
@@ -120,6 +153,10 @@ service Admin {
   /** The two must be neighbours. */
   void mergeRegions(1: binary table, 2: required binary region, 3: required binary other)
       throws (1: AdminError failure)
+  /** From 2 to 1,000 neighbours, in any order. */
+  void mergeManyRegions(1: binary table, 2: required list<binary> regions) throws (1: AdminError failure)
+  /** Deletes all its rows. */
+  void truncateRegion(1: binary table, 2: required binary region) throws (1: AdminError failure)
   /** Writes what is only in memory and in the log to table files. */
   void flushRegions(1: binary table, 2: binary region) throws (1: AdminError failure)
   /** Drops delete markers, expired cells and deleted families. With background, it returns once that is queued. */
@@ -128,6 +165,8 @@ service Admin {
   // ---- Snapshots ----
 
   void takeSnapshot(1: required binary snapshot, 2: required binary table) throws (1: AdminError failure)
+  /** takeSnapshot with options. A createdMs of 0 means now. */
+  void createSnapshot(1: required Snapshot description) throws (1: AdminError failure)
   /** Sorted by name. */
   list<Snapshot> listSnapshots() throws (1: AdminError failure)
   /** Makes a new table. */
@@ -150,4 +189,7 @@ service Admin {
   // ---- The server ----
 
   Status getStatus() throws (1: AdminError failure)
+  bool getSwitch(1: required ServerSwitch which) throws (1: AdminError failure)
+  /** Returns whether it was on. */
+  bool setSwitch(1: required ServerSwitch which, 2: required bool on) throws (1: AdminError failure)
 }

@@ -1,4 +1,4 @@
-/* Regions, snapshots and status: the calls of the `Admin` service. */
+/* Regions, snapshots, switches and status: the calls of the `Admin` service. */
 #include "clients/c/rg-remote-private.h"
 #include "thrift/rg-generated.h"
 
@@ -43,7 +43,9 @@ static void *convert_region(const void *object, G_GNUC_UNUSED const char *table)
                            .rows_written = (guint64)from->rowsWritten,
                            .fault = g_strdup(from->fault),
                            .automatic = from->automatic,
-                           .table_created_ms = from->tableCreatedMs};
+                           .table_created_ms = from->tableCreatedMs,
+                           .is_compacting = from->compacting,
+                           .compacted_ms = from->compactedMs};
   return region;
 }
 
@@ -85,21 +87,33 @@ GPtrArray *rg_remote_list_regions(RgStore *store, const char *table, GError **er
   return call_for_list(conn, ADM_TYPE_REGION, convert_region, (GDestroyNotify)rg_region_info_free, table, error);
 }
 
+static gboolean merge_many_regions(RgStore *store, const RgRegionChange *change, GError **error) {
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, "mergeManyRegions", change->table);
+  conn->not_idempotent = TRUE;
+  rg_wire_write_list_field(&conn->out, ADM_MERGE_MANY_REGIONS_ARG_REGIONS, T_STRING, 2 + change->n_more);
+  rg_wire_write_bytes(&conn->out, change->region);
+  rg_wire_write_bytes(&conn->out, change->other);
+  for (guint i = 0; i < change->n_more; i++)
+    rg_wire_write_bytes(&conn->out, change->more[i]);
+  return rg_thrift_connection_call(conn, T_VOID, error);
+}
+
 gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, GError **error) {
   static const char *const methods[] = {[RG_REGION_SPLIT] = "splitRegion",
                                         [RG_REGION_MERGE] = "mergeRegions",
                                         [RG_REGION_FLUSH] = "flushRegions",
-                                        [RG_REGION_MAJOR_COMPACT] = "sweepRegions"};
-  if (!need_admin(store, "split, merge, flush or compact regions", error))
+                                        [RG_REGION_MAJOR_COMPACT] = "sweepRegions",
+                                        [RG_REGION_TRUNCATE] = "truncateRegion"};
+  if (!need_admin(store, "split, merge, flush, compact or truncate regions", error))
     return FALSE;
-  if (change->action == RG_REGION_TRUNCATE || change->n_more > 0)
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "Over Thrift, regions cannot be truncated, and only two can be merged");
+  if (change->n_more > 0)
+    return merge_many_regions(store, change, error);
   g_autoptr(RgThriftConnection) conn = rg_remote_begin_on(store, methods[change->action], change->table);
-  conn->not_idempotent = change->action == RG_REGION_SPLIT || change->action == RG_REGION_MERGE;
+  conn->not_idempotent = change->action != RG_REGION_FLUSH && change->action != RG_REGION_MAJOR_COMPACT;
   rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_REGION, change->region);
   if (change->action == RG_REGION_MAJOR_COMPACT)
     rg_wire_write_bool_field(&conn->out, ADM_SWEEP_REGIONS_ARG_BACKGROUND, change->background);
-  else if (change->action != RG_REGION_FLUSH)
+  else if (change->action == RG_REGION_SPLIT || change->action == RG_REGION_MERGE)
     rg_wire_write_bytes_field(&conn->out, ADM_SPLIT_REGION_ARG_KEY,
                               change->action == RG_REGION_SPLIT ? change->key : change->other);
   return rg_thrift_connection_call(conn, T_VOID, error);
@@ -110,7 +124,11 @@ static void *convert_snapshot(const void *object, G_GNUC_UNUSED const char *tabl
   RgSnapshotInfo *snapshot = g_new(RgSnapshotInfo, 1);
   *snapshot = (RgSnapshotInfo){.name = g_strdup(from->name ? from->name : ""),
                                .table = g_strdup(from->table ? from->table : ""),
-                               .created_ms = from->createdMs};
+                               .created_ms = from->createdMs,
+                               .ttl_s = from->ttlSeconds,
+                               .type = (RgSnapshotType)MIN((guint)from->type, RG_SNAPSHOT_OF_DISABLED),
+                               .owner = g_strdup(from->owner),
+                               .max_file_bytes = from->maxFileBytes};
   return snapshot;
 }
 
@@ -121,6 +139,24 @@ GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error) {
   return call_for_list(conn, ADM_TYPE_SNAPSHOT, convert_snapshot, (GDestroyNotify)rg_snapshot_info_free, NULL, error);
 }
 
+static gboolean create_snapshot(RgStore *store, const char *snapshot, const char *table,
+                                const RgSnapshotOptions *options, GError **error) {
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "createSnapshot", rg_slice_of_text(table));
+  conn->not_idempotent = TRUE;
+  RgWireWriter *out = &conn->out;
+  rg_wire_write_struct_field(out, ADM_CREATE_SNAPSHOT_ARG_DESCRIPTION);
+  rg_wire_write_bytes_field(out, ADM_SNAPSHOT_NAME, rg_slice_of_text(snapshot));
+  rg_wire_write_bytes_field(out, ADM_SNAPSHOT_TABLE, rg_slice_of_text(table));
+  rg_wire_write_i64_field(out, ADM_SNAPSHOT_CREATED_MS, options->created_ms);
+  rg_wire_write_i64_field(out, ADM_SNAPSHOT_TTL_SECONDS, options->ttl_s);
+  rg_wire_write_i32_field(out, ADM_SNAPSHOT_TYPE, (gint32)options->type);
+  if (options->owner.len > 0)
+    rg_wire_write_bytes_field(out, ADM_SNAPSHOT_OWNER, options->owner);
+  rg_wire_write_i64_field(out, ADM_SNAPSHOT_MAX_FILE_BYTES, options->max_file_bytes);
+  rg_wire_write_struct_end(out);
+  return rg_thrift_connection_call(conn, T_VOID, error);
+}
+
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
                                    const RgSnapshotOptions *options, GError **error) {
   static const char *const methods[] = {[RG_SNAPSHOT_TAKE] = "takeSnapshot",
@@ -129,15 +165,45 @@ gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, cons
                                         [RG_SNAPSHOT_DELETE] = "deleteSnapshot"};
   if (!need_admin(store, "work with snapshots", error))
     return FALSE;
-  if (options->ttl_s > 0 || options->created_ms || options->owner.len || options->max_file_bytes ||
-      options->tracker.len)
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "A snapshot's TTL and other options cannot be set over Thrift");
+  if (options->tracker.len > 0)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "The store file tracker cannot be changed over Thrift");
+  /* Older servers have only takeSnapshot, which will do without options. The type changes no data. */
+  if (action == RG_SNAPSHOT_TAKE) {
+    g_autoptr(GError) failure = NULL;
+    if (create_snapshot(store, snapshot, table, options, &failure))
+      return TRUE;
+    if (failure->code != RG_ERROR_UNSUPPORTED || options->ttl_s > 0 || options->created_ms || options->owner.len ||
+        options->max_file_bytes)
+      return rg_fail_with(error, g_steal_pointer(&failure));
+  }
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, methods[action], rg_slice_of_text(table));
   conn->not_idempotent = TRUE;
   rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_SNAPSHOT, rg_slice_of_text(snapshot));
   if (table != NULL)
     rg_wire_write_bytes_field(&conn->out, ADM_TAKE_SNAPSHOT_ARG_TABLE, rg_slice_of_text(table));
   return rg_thrift_connection_call(conn, T_VOID, error);
+}
+
+/* Sets the switch to *@on unless that is NULL. */
+static gboolean call_switch(RgStore *store, RgSwitch which, const gboolean *on, gboolean *was_on, GError **error) {
+  if (!need_admin(store, "read or set the switches", error))
+    return FALSE;
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, on ? "setSwitch" : "getSwitch", RG_NO_TABLE);
+  rg_wire_write_i32_field(&conn->out, ADM_SET_SWITCH_ARG_WHICH, (gint32)which);
+  if (on != NULL)
+    rg_wire_write_bool_field(&conn->out, ADM_SET_SWITCH_ARG_ON, *on);
+  if (!rg_thrift_connection_call(conn, T_BOOL, error))
+    return FALSE;
+  *was_on = conn->flag;
+  return TRUE;
+}
+
+gboolean rg_remote_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, GError **error) {
+  return call_switch(store, which, NULL, is_on, error);
+}
+
+gboolean rg_remote_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error) {
+  return call_switch(store, which, &on, was_on, error);
 }
 
 static RgRegionEvent *convert_event(const AdmRegionEvent *from) {

@@ -59,6 +59,8 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
 GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error);
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
                                    const RgSnapshotOptions *options, GError **error);
+gboolean rg_remote_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, GError **error);
+gboolean rg_remote_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error);
 
 G_END_DECLS

@@ -34,6 +34,8 @@ static const RgStoreMethods methods = {
     .get_status = rg_remote_get_status,
     .capabilities = capabilities,
     .free = free_store,
+    .get_switch = rg_remote_get_switch,
+    .set_switch = rg_remote_set_switch,
 };
 
 /* The server's error says what is missing; this adds the client flag that supplies it. */

@@ -7,12 +7,16 @@ enum {
   TABLE = RG_ARG_TABLE,
   KEY = RG_ARG_ROW,
   BACKGROUND = RG_ARG_FIRST_OWN,
+  DESCRIPTION,
   MAX_ROWS,
+  ON,
   OTHER,
   REGION,
+  REGIONS,
   ROWS,
   SCANNER,
   SNAPSHOT,
+  SWITCH,
   SYNC,
 };
 
@@ -54,6 +58,9 @@ static gpointer describe_region(gconstpointer item) {
   region->rowsWritten = (gint64)info->rows_written;
   region->automatic = info->automatic;
   region->tableCreatedMs = info->table_created_ms;
+  region->compacting = info->is_compacting;
+  region->compactedMs = info->compacted_ms;
+  region->__isset_compacting = region->__isset_compactedMs = TRUE;
   region->fault = string_of(info->fault);
   region->__isset_fault = info->fault != NULL;
   return region;
@@ -73,11 +80,30 @@ static gboolean change_regions(RgThriftCall *call, GError **error) {
   return rg_store_change_regions(call->store, &change, error);
 }
 
+static gboolean merge_many_regions(RgThriftCall *call, GError **error) {
+  RgWireReader in = rg_arg_reader(call, REGIONS);
+  guint count = rg_wire_read_list(&in, T_STRING);
+  if (count < 2 || count > RG_MAX_MERGED_REGIONS)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "A merge needs from 2 to %d regions, not %u",
+                   RG_MAX_MERGED_REGIONS, count);
+  g_autofree RgSlice *names = g_new(RgSlice, count);
+  for (guint i = 0; i < count; i++)
+    names[i] = rg_wire_read_bytes(&in);
+  RgRegionChange change = {RG_REGION_MERGE, call->net->table,  names[0],
+                           names[1],        .more = names + 2, .n_more = count - 2};
+  return rg_read_check(&in, error) && rg_store_change_regions(call->store, &change, error);
+}
+
 /* ---- Snapshots ---- */
 
 static gpointer describe_snapshot(gconstpointer item) {
   const RgSnapshotInfo *info = item;
-  return g_object_new(ADM_TYPE_SNAPSHOT, "name", info->name, "table", info->table, "createdMs", info->created_ms, NULL);
+  AdmSnapshot *snapshot =
+      g_object_new(ADM_TYPE_SNAPSHOT, "name", info->name, "table", info->table, "createdMs", info->created_ms,
+                   "ttlSeconds", info->ttl_s, "type", info->type, "maxFileBytes", info->max_file_bytes, NULL);
+  snapshot->owner = string_of(info->owner);
+  snapshot->__isset_owner = info->owner != NULL;
+  return snapshot;
 }
 
 static gboolean list_snapshots(RgThriftCall *call, GError **error) {
@@ -87,6 +113,21 @@ static gboolean list_snapshots(RgThriftCall *call, GError **error) {
 static gboolean change_snapshot(RgThriftCall *call, GError **error) {
   return rg_store_change_snapshot(call->store, (RgSnapshotAction)call->method->variant, rg_arg_bytes(call, SNAPSHOT),
                                   call->net->table, error);
+}
+
+static gboolean create_snapshot(RgThriftCall *call, GError **error) {
+  RG_AUTO_OBJECT AdmSnapshot *from = rg_arg_object(call, DESCRIPTION, ADM_TYPE_SNAPSHOT, error);
+  if (from == NULL)
+    return FALSE;
+  if ((guint)from->type > RG_SNAPSHOT_OF_DISABLED)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "There is no SnapshotType %d", (int)from->type);
+  RgSnapshotOptions options = {.ttl_s = from->ttlSeconds,
+                               .created_ms = from->createdMs,
+                               .type = (RgSnapshotType)from->type,
+                               .owner = rg_slice_of_text(from->owner),
+                               .max_file_bytes = from->maxFileBytes};
+  return rg_store_change_snapshot_with(call->store, RG_SNAPSHOT_TAKE, rg_slice_of_text(from->name),
+                                       rg_slice_of_text(from->table), &options, error);
 }
 
 /* ---- Exact copies ---- */
@@ -139,7 +180,7 @@ static gboolean put_raw_rows(RgThriftCall *call, GError **error) {
   return rg_read_check(&in, error) && rg_store_write(call->store, call->net->table, batch, error);
 }
 
-/* ---- Status ---- */
+/* ---- The server ---- */
 
 static AdmRegionEvent *describe_event(const RgRegionEvent *from) {
   AdmRegionEvent *event = g_object_new(ADM_TYPE_REGION_EVENT, NULL);
@@ -179,6 +220,17 @@ static gboolean get_status(RgThriftCall *call, GError **error) {
   return rg_return_object(call, status);
 }
 
+static gboolean get_or_set_switch(RgThriftCall *call, GError **error) {
+  gint64 which = rg_arg_number(call, SWITCH, 0);
+  if (which < 0 || which >= RG_N_SWITCHES)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "There is no ServerSwitch %" G_GINT64_FORMAT, which);
+  gboolean was_on = FALSE;
+  gboolean ok = rg_arg_is_declared(call, ON)
+                    ? rg_store_set_switch(call->store, (RgSwitch)which, rg_arg_flag(call, ON), &was_on, error)
+                    : rg_store_get_switch(call->store, (RgSwitch)which, &was_on, error);
+  return ok && rg_return_bool(call, was_on);
+}
+
 /* ---- The method table ---- */
 
 /* A table or a region that is absent where one is needed is refused by the store, as an empty name. */
@@ -186,12 +238,16 @@ static const RgArgument arguments[] = {
     [TABLE] = {"table", T_STRING, FALSE},
     [KEY] = {"key", T_STRING, FALSE},
     [BACKGROUND] = {"background", T_BOOL, FALSE},
+    [DESCRIPTION] = {"description", T_STRUCT, TRUE},
     [MAX_ROWS] = {"maxRows", T_I32, TRUE},
+    [ON] = {"on", T_BOOL, TRUE},
     [OTHER] = {"other", T_STRING, TRUE},
     [REGION] = {"region", T_STRING, FALSE},
+    [REGIONS] = {"regions", T_LIST, TRUE},
     [ROWS] = {"rows", T_LIST, TRUE},
     [SCANNER] = {"scannerId", T_I32, TRUE},
     [SNAPSHOT] = {"snapshot", T_STRING, TRUE},
+    [SWITCH] = {"which", T_I32, TRUE},
     [SYNC] = {"sync", T_BOOL, FALSE},
 };
 
@@ -201,10 +257,13 @@ static const RgMethod methods[] = {
     {"listRegions", list_regions, {TABLE}},
     {"splitRegion", change_regions, {TABLE, REGION, KEY}, .variant = RG_REGION_SPLIT},
     {"mergeRegions", change_regions, {TABLE, REGION, OTHER}, .variant = RG_REGION_MERGE},
+    {"mergeManyRegions", merge_many_regions, {TABLE, REGIONS}},
+    {"truncateRegion", change_regions, {TABLE, REGION}, .variant = RG_REGION_TRUNCATE},
     {"flushRegions", change_regions, {TABLE, REGION}, .variant = RG_REGION_FLUSH},
     {"sweepRegions", change_regions, {TABLE, REGION, BACKGROUND}, .variant = RG_REGION_MAJOR_COMPACT},
 
     {"takeSnapshot", change_snapshot, {SNAPSHOT, TABLE}, .variant = RG_SNAPSHOT_TAKE},
+    {"createSnapshot", create_snapshot, {DESCRIPTION}},
     {"listSnapshots", list_snapshots},
     {"cloneSnapshot", change_snapshot, {SNAPSHOT, TABLE}, .variant = RG_SNAPSHOT_CLONE},
     {"restoreSnapshot", change_snapshot, {SNAPSHOT}, .variant = RG_SNAPSHOT_RESTORE},
@@ -214,6 +273,8 @@ static const RgMethod methods[] = {
     {"putRawRows", put_raw_rows, {TABLE, ROWS, SYNC}},
 
     {"getStatus", get_status},
+    {"getSwitch", get_or_set_switch, {SWITCH}},
+    {"setSwitch", get_or_set_switch, {SWITCH, ON}},
 };
 
 const RgService rg_admin_service = {"admin", RG_API_ANY, arguments, methods, G_N_ELEMENTS(methods)};

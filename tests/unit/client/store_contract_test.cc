@@ -1,4 +1,5 @@
 // What store/rg-store.h promises, asked of every back end.
+#include <memory>
 #include <random>
 
 #include "store/filter/rg-filter.h"
@@ -427,6 +428,71 @@ TEST_P(StoreContract, ASnapshotKeepsItsMoment) {
   EXPECT_EQ(Snapshot(RG_SNAPSHOT_DELETE, "s"), kOk);
   EXPECT_EQ(Snapshot(RG_SNAPSHOT_DELETE, "s"), RG_ERROR_SNAPSHOT_NOT_FOUND);
   EXPECT_EQ(Snapshot(RG_SNAPSHOT_CLONE, "s", "clone"), RG_ERROR_SNAPSHOT_NOT_FOUND);
+}
+
+TEST_P(StoreContract, ASnapshotKeepsItsOptions) {
+  RgSnapshotOptions options = {};
+  options.ttl_s = 5000;
+  options.created_ms = g_get_real_time() / 1000 - 9000;
+  options.type = RG_SNAPSHOT_SKIP_FLUSH;
+  options.max_file_bytes = 1 << 30;
+  ASSERT_EQ(Call(rg_store_change_snapshot_with, RG_SNAPSHOT_TAKE, Text("s"), Slice(table_), &options), kOk);
+  g_autoptr(RgSnapshotInfo) found = rg_store_describe_snapshot(store_, Text("s"), nullptr);
+  EXPECT_EQ(found->ttl_s, options.ttl_s);
+  EXPECT_EQ(found->created_ms, options.created_ms);
+  EXPECT_EQ(found->type, options.type);
+  EXPECT_EQ(found->max_file_bytes, options.max_file_bytes);
+}
+
+TEST_P(StoreContract, ASwitchTellsWhatItWasAndIsObeyed) {
+  RgRegionChange split = {};
+  split.table = Slice(table_);
+  split.key = Text("d");
+  for (gboolean on : {0, 1}) {
+    gboolean state = on;
+    ASSERT_EQ(Call(rg_store_set_switch, RG_SWITCH_SPLIT, on, &state), kOk);
+    EXPECT_EQ(state, !on);
+    ASSERT_EQ(Call(rg_store_get_switch, RG_SWITCH_SPLIT, &state), kOk);
+    EXPECT_EQ(state, on);
+    EXPECT_EQ(Call(rg_store_change_regions, &split) == kOk, on);
+  }
+}
+
+TEST_P(StoreContract, RegionsAreTruncatedMergedAndCompacted) {
+  PutRows({"a", "c", "e"});
+  RgRegionChange change = {};
+  change.table = Slice(table_);
+  change.key = Text("d");
+  ASSERT_EQ(Call(rg_store_change_regions, &change), kOk);
+  auto region = [&](guint index) {
+    g_autoptr(GPtrArray) regions = rg_store_list_regions(store_, Slice(table_), nullptr);
+    return std::unique_ptr<RgRegionInfo, void (*)(RgRegionInfo *)>(
+        static_cast<RgRegionInfo *>(g_ptr_array_steal_index(regions, index)), rg_region_info_free);
+  };
+  auto name = [&](guint index) { return rg_arena_copy(&batch_.arena, rg_slice_of_bytes(region(index)->name)); };
+  change.key = {};
+  change.action = RG_REGION_TRUNCATE;
+  change.region = name(1);
+  ASSERT_EQ(Call(rg_store_change_regions, &change), kOk);
+  EXPECT_EQ(Scan().keys, (Lines{"a", "e"}));
+
+  const RgSlice middle = name(1);
+  change.action = RG_REGION_MERGE;
+  change.region = name(2);
+  change.other = name(0);
+  change.more = &middle;
+  change.n_more = 1;
+  ASSERT_EQ(Call(rg_store_change_regions, &change), kOk);
+  EXPECT_EQ(RegionStarts(), Lines{""});
+
+  const gint64 before_ms = g_get_real_time() / 1000;
+  change = {};
+  change.action = RG_REGION_MAJOR_COMPACT;
+  change.table = Slice(table_);
+  ASSERT_EQ(Call(rg_store_change_regions, &change), kOk);
+  if (GetParam() != Backend::kCluster) {  // HBase's list of regions does not tell
+    EXPECT_GE(region(0)->compacted_ms, before_ms);
+  }
 }
 
 }  // namespace
