@@ -131,6 +131,7 @@ RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
     rg_rpc_call_reply(&call, CONNECTION_CALL_ID, fatal);
   if (step == RG_STEP_ANSWERED)
     input->used = input->len - rest.len;
+  g_clear_pointer(&call.full_names, g_hash_table_unref);
   rg_arena_clear(&call.arena);
   return step;
 }

@@ -63,9 +63,6 @@ static inline protobuf_c_boolean *rg_rpc_flag_of(const RgRpcCall *call) {
 /* Returns: (transfer none): the canonical name, in the call's arena; or an unset slice for an illegal one. */
 RgSlice rg_rpc_table_argument(RgRpcCall *call, const Rpc__TableName *name, GError **error);
 
-/* Like rg_rpc_region_find(), but @name may be a hash. */
-gboolean rg_rpc_region_argument(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error);
-
 /* Flushes all regions of @table. For hbase:meta there is nothing to do. */
 gboolean rg_rpc_flush(RgRpcCall *call, RgSlice table, GError **error);
 

@@ -10,8 +10,12 @@ static gboolean change_described(RgRpcCall *call, const Rpc__RegionInfo *region,
   change.table = rg_rpc_table_argument(call, region->table_name, error);
   if (!rg_slice_is_set(change.table))
     return FALSE;
-  if (region->replica_id != 0 || rg_slice_equal(change.table, rg_slice_of_text(RG_META_TABLE)))
-    return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Neither a replica nor " RG_META_TABLE " can be split or truncated");
+  const char *verb = change.action == RG_REGION_SPLIT ? "split" : "truncate";
+  if (rg_slice_equal(change.table, rg_slice_of_text(RG_META_TABLE)))
+    return rg_rpc_fail(error, RG_RPC_ERROR_PROCEDURE_FAILED, "Can't %s region in catalog tables", verb);
+  if (region->replica_id != 0)
+    return rg_rpc_fail(error, RG_RPC_ERROR_PROCEDURE_FAILED, "Can't %s replicas directly. A table has only its primary",
+                       verb);
   g_autoptr(GBytes) name = rg_region_name_new((const char *)change.table.data, rg_slice_of_field(region->start_key),
                                               (gint64)region->region_id);
   change.region = rg_slice_of_bytes(name);
@@ -66,7 +70,7 @@ gboolean rg_rpc_merge_regions_v1(RgRpcCall *call, GError **error) {
 gboolean rg_rpc_move_region(RgRpcCall *call, GError **error) {
   const Rpc__MoveRegionRequest *request = call->request;
   RgRpcRegion region;
-  if (!rg_rpc_region_argument(&region, call, request->region, error)) {
+  if (!rg_rpc_region_find(&region, call, request->region, error)) {
     if (g_error_matches(*error, RG_RPC_ERROR, RG_RPC_ERROR_NOT_SERVING)) {
       (*error)->domain = RG_ERROR;
       (*error)->code = RG_ERROR_UNKNOWN_REGION;
@@ -122,7 +126,7 @@ gboolean rg_rpc_roll_wal(RgRpcCall *call, GError **error) {
 static gboolean change_region(RgRpcCall *call, const Rpc__RegionSpecifier *name, const ProtobufCBinaryData *family,
                               RgRegionAction action, GError **error) {
   RgRpcRegion region;
-  if (!rg_rpc_region_argument(&region, call, name, error))
+  if (!rg_rpc_region_find(&region, call, name, error))
     return FALSE;
   RgRegionChange change = {action, region.table, rg_slice_of_field(name->value), .background = TRUE};
   return region.is_meta || (check_families(call, region.table, family, family != NULL, error) &&

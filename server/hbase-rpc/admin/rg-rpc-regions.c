@@ -2,33 +2,6 @@
 #include "server/hbase-rpc/admin/rg-rpc-admin.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 
-/* Replaces the hash in @name by the whole name, if a region has it. A hash does not tell its table, so this is slow. */
-static gboolean expand_hash(RgRpcCall *call, RgSlice *name, GError **error) {
-  g_autoptr(GPtrArray) schemas = rg_store_list_tables(call->store, error);
-  for (guint i = 0; schemas != NULL && i < schemas->len; i++) {
-    RgSlice table = rg_slice_of_text(((const RgSchema *)schemas->pdata[i])->name);
-    g_autoptr(GPtrArray) regions = rg_store_list_regions(call->store, table, NULL); /* it may just have been dropped */
-    for (guint j = 0; regions != NULL && j < regions->len; j++) {
-      RgSlice whole = rg_slice_of_bytes(((const RgRegionInfo *)regions->pdata[j])->name);
-      if (rg_slice_equal(*name, rg_region_name_hash(whole))) {
-        *name = rg_arena_copy(&call->arena, whole);
-        return TRUE;
-      }
-    }
-  }
-  return schemas != NULL;
-}
-
-gboolean rg_rpc_region_argument(RgRpcRegion *region, RgRpcCall *call, const Rpc__RegionSpecifier *name,
-                                GError **error) {
-  RgSlice text = rg_slice_of_field(name->value);
-  if (name->type == RG_RPC_HASHED_NAME && !expand_hash(call, &text, error))
-    return FALSE;
-  Rpc__RegionSpecifier whole = *name;
-  whole.value = rg_slice_to_field(text);
-  return rg_rpc_region_find(region, call, &whole, error);
-}
-
 GPtrArray *rg_rpc_regions_of(RgRpcCall *call, RgSlice table, GError **error) {
   if (!rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)))
     return rg_store_list_regions(call->store, table, error);
@@ -72,7 +45,7 @@ static gboolean read_compaction_state(RgRpcCall *call, const RgRpcRegion *region
 gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   const Rpc__GetRegionInfoRequest *request = call->request;
   RgRpcRegion region;
-  if (!rg_rpc_region_argument(&region, call, request->region, error))
+  if (!rg_rpc_region_find(&region, call, request->region, error))
     return FALSE;
   g_autofree char *table = g_strndup((const char *)region.table.data, region.table.len);
   g_autoptr(GBytes) start = rg_slice_to_bytes(region.range.start);
@@ -90,8 +63,8 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
 
 gboolean rg_rpc_get_region_compaction_time(RgRpcCall *call, GError **error) {
   RgRpcRegion region;
-  if (!rg_rpc_region_argument(&region, call,
-                              ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region, error))
+  if (!rg_rpc_region_find(&region, call, ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region,
+                          error))
     return FALSE;
   g_autoptr(RgRegionInfo) info = look_up(call, &region, error);
   ((Rpc__MajorCompactionTimestampResponse *)call->response)->compaction_timestamp = info ? info->compacted_ms : 0;
@@ -101,8 +74,8 @@ gboolean rg_rpc_get_region_compaction_time(RgRpcCall *call, GError **error) {
 /* A region has no HFiles to list. */
 gboolean rg_rpc_list_store_files(RgRpcCall *call, GError **error) {
   RgRpcRegion region;
-  return rg_rpc_region_argument(&region, call,
-                                ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region, error);
+  return rg_rpc_region_find(&region, call,
+                            ((const Rpc__MajorCompactionTimestampForRegionRequest *)call->request)->region, error);
 }
 
 /* The cache is not kept by region, so the answer is that no block was evicted. */

@@ -35,8 +35,9 @@ typedef struct {
 
   int variant; /* from the method's row in the table */
   const void *request;
-  RgSlice block;      /* the request's cells that have not been taken yet */
-  guint32 timeout_ms; /* how long the client waits; 0 if it does not say */
+  RgSlice block;          /* the request's cells that have not been taken yet */
+  guint32 timeout_ms;     /* how long the client waits; 0 if it does not say */
+  GHashTable *full_names; /* nullable, owned: of all regions, by encoded name */
 
   void *response;
   gboolean is_unsafe_to_repeat; /* it has made a change that a retry would make again */

@@ -7,6 +7,7 @@ static const char *const class_names[] = {
     [RG_RPC_ERROR_OUT_OF_ORDER] = RG_HBASE_PACKAGE "exceptions.OutOfOrderScannerNextException",
     [RG_RPC_ERROR_WRITE_OUTSIDE_REGION] = RG_HBASE_PACKAGE "exceptions.FailedSanityCheckException",
     [RG_RPC_ERROR_UNKNOWN_PROTOCOL] = RG_HBASE_PACKAGE "exceptions.UnknownProtocolException",
+    [RG_RPC_ERROR_PROCEDURE_FAILED] = RG_HBASE_PACKAGE "DoNotRetryIOException",
     [RG_RPC_ERROR_NOT_SERVING] = RG_HBASE_PACKAGE "NotServingRegionException",
     [RG_RPC_ERROR_READ_OUTSIDE_REGION] = RG_HBASE_PACKAGE "regionserver.WrongRegionException",
     [RG_RPC_ERROR_BATCH_FULL] = RG_HBASE_PACKAGE "MultiActionResultTooLarge",
@@ -45,6 +46,8 @@ static const char *class_of(const GError *error) {
 
 /* As the first line of a Java stack trace. */
 static char *text_of(const GError *error, RgArena *arena) {
+  if (g_error_matches(error, RG_RPC_ERROR, RG_RPC_ERROR_PROCEDURE_FAILED))
+    return rg_rpc_copy_text(arena, error->message);
   const char *cause = error->domain == RG_RPC_ERROR ? class_of(error) : rg_error_class_name(error);
   g_autofree char *text = g_strdup_printf("%s: %s", cause, error->message);
   /* HBase's shell takes the rest of this line for the name. */

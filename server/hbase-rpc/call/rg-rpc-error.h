@@ -16,6 +16,7 @@ typedef enum {
   RG_RPC_ERROR_OUT_OF_ORDER,
   RG_RPC_ERROR_WRITE_OUTSIDE_REGION,
   RG_RPC_ERROR_UNKNOWN_PROTOCOL,
+  RG_RPC_ERROR_PROCEDURE_FAILED, /* its message reaches the client without a class name, as a procedure's does */
 
   /* The client tries these again. */
   RG_RPC_ERROR_NOT_SERVING,

@@ -23,6 +23,35 @@ static gboolean refuse(RgSlice name, GError **error) {
   return rg_rpc_fail(error, RG_RPC_ERROR_NOT_SERVING, "%s is not online: it may have been split or merged", shown);
 }
 
+/* An encoded name does not tell its table, so all regions are listed. That is done once for a whole batch. */
+static GHashTable *index_encoded_names(RgStore *store, GError **error) {
+  g_autoptr(GPtrArray) schemas = rg_store_list_tables(store, error);
+  if (schemas == NULL)
+    return NULL;
+  GHashTable *names =
+      g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_bytes_unref);
+  for (guint i = 0; i < schemas->len; i++) {
+    RgSlice table = rg_slice_of_text(((const RgSchema *)schemas->pdata[i])->name);
+    g_autoptr(GPtrArray) regions = rg_store_list_regions(store, table, NULL); /* it may just have been dropped */
+    for (guint j = 0; regions != NULL && j < regions->len; j++) {
+      GBytes *name = ((const RgRegionInfo *)regions->pdata[j])->name;
+      g_hash_table_insert(names, rg_slice_to_bytes(rg_region_name_hash(rg_slice_of_bytes(name))), g_bytes_ref(name));
+    }
+  }
+  return names;
+}
+
+/* Replaces @name by the full name of the region that has it as its encoded name, if there is one. */
+static gboolean expand_encoded_name(RgRpcCall *call, RgSlice *name, GError **error) {
+  if (call->full_names == NULL && (call->full_names = index_encoded_names(call->store, error)) == NULL)
+    return FALSE;
+  g_autoptr(GBytes) key = g_bytes_new_static(name->data, name->len);
+  GBytes *full_name = g_hash_table_lookup(call->full_names, key);
+  if (full_name != NULL)
+    *name = rg_slice_of_bytes(full_name);
+  return TRUE;
+}
+
 gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error) {
   *self = (RgRpcRegion){0};
   if (rg_rpc_field_is(name->value, RG_META_REGION) || rg_rpc_field_is(name->value, RG_META_REGION_HASH)) {
@@ -30,9 +59,10 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
     self->is_meta = TRUE;
     return TRUE;
   }
-  if (name->type == RG_RPC_HASHED_NAME && memchr(rg_slice_of_field(name->value).data, ',', name->value.len) == NULL)
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "A read or a write needs its region's full name, not the encoded one");
   RgSlice text = rg_slice_of_field(name->value), start;
+  gboolean is_encoded = name->type == RG_RPC_HASHED_NAME && memchr(text.data, ',', text.len) == NULL;
+  if (is_encoded && !expand_encoded_name(call, &text, error))
+    return FALSE;
   gint64 id;
   if (!parse_name(text, &self->table, &start, &id))
     return refuse(text, error);

@@ -16,7 +16,7 @@ typedef struct {
   gboolean is_meta;
 } RgRpcRegion;
 
-/* Fails with RG_RPC_ERROR_NOT_SERVING unless @name is a current region of an enabled table. */
+/* Fails with RG_RPC_ERROR_NOT_SERVING unless @name, full or encoded, is a current region of an enabled table. */
 gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error);
 
 /* Fails with @code unless the region holds @row. */

@@ -149,6 +149,15 @@ def test_the_java_client_is_led_to_a_final_refusal(guarded, source):
             assert refusal.value.final
 
 
+def test_an_encoded_region_name_is_no_way_round(guarded):
+    server = guarded({"range 127.0.0.2": SHOP, "range 127.0.0.3": "admin=*"}, init=TABLES)
+    with RpcClient(server, "127.0.0.2") as java, RpcClient(server, "127.0.0.3") as root:
+        logs, keys = ({1: {1: 2, 2: root.regions(name)[0][-33:-1]}, 2: {1: "a"}} for name in ("logs", "vault:keys"))
+        assert java.call("Get", logs)[1] == [(b"a", b"f:q", b"1")]
+        with pytest.raises(rpc.RemoteError, match="is not online"):
+            java.call("Get", keys)
+
+
 def test_a_scanner_serves_only_the_user_who_opened_it(guarded):
     groups = {"user ada": "read=*", "user root": "admin=*", "range 127.0.0.2": "read=*", "range 127.0.0.3": "admin=*"}
     server = guarded(groups, init=TABLES)

@@ -116,6 +116,28 @@ def test_truncating_a_region_leaves_its_name_and_its_neighbours(either, table_na
     assert (either.regions(table_name), either.rows(table_name)) == (before, [b"a", b"bb", b"c"])
 
 
+def test_neither_meta_nor_a_replica_can_be_truncated(rpc, table_name):
+    with refused("^Can't truncate region in catalog tables$"):
+        rpc.ask("TruncateRegion", {1: {1: 1, 2: {1: "hbase", 2: "meta"}}})
+    rpc.create(table_name)
+    rpc.put(table_name, b"a")
+    with refused("^Can't truncate replicas directly"):
+        rpc.ask("TruncateRegion", {1: rpc.info(table_name) + encode({7: 1})})
+    assert rpc.rows(table_name) == [b"a"]
+
+
+def test_reads_and_writes_take_a_regions_encoded_name(either, table_name):
+    either.create(table_name, ["m"])
+    low, high = ({1: 2, 2: full[-33:-1]} for full in either.regions(table_name))
+    either.call("Mutate", {1: low, 2: mutation(PUT, b"a", b"1")})
+    puts = [{1: part, 3: {1: 0, 2: mutation(PUT, row, b"2")}} for part, row in ((low, b"b"), (high, b"z"))]
+    either.call("Multi", {1: puts})
+    assert either.call("Get", {1: high, 2: {1: "z"}})[1] == [(b"z", b"f:q", b"2")]
+    assert [row for row, _, _ in either.call("Scan", {1: low, 2: {}, 4: 10})[1]] == [b"a", b"b"]
+    with pytest.raises(RemoteError, match="NotServingRegionException"):
+        either.call("Get", {1: {1: 2, 2: "0" * 32}, 2: {1: "z"}})
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
