@@ -34,11 +34,13 @@ static void cursor_clear(RgLease *lease) {
 
 static const RgLeaseKind cursor_kind = {cursor_held_bytes, cursor_clear};
 
+/* As in HBase, a missing table is reported by the first read. */
 static Cursor *cursor_new(RgExchange *exchange, const RgScan *scan) {
   RgScanner *scanner = rg_store_scan(exchange->call->store, exchange->table, scan, &exchange->error);
-  if (scanner == NULL)
+  if (scanner == NULL && !g_error_matches(exchange->error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
     return NULL;
   Cursor *self = g_new0(Cursor, 1);
+  self->lease.failure = g_steal_pointer(&exchange->error);
   self->lease.kind = &cursor_kind;
   self->lease.scanner = scanner;
   self->table = rg_table_name_parse(exchange->table, NULL);

@@ -30,6 +30,7 @@ static const Route routes[] = {
     {"PUT", {"namespaces", "{name}"}, "replaceNamespace", rg_route_replace_namespace},
     {"DELETE", {"namespaces", "{name}"}, "deleteNamespace", rg_route_delete_namespace},
     {READ, {"namespaces", "{name}", "tables"}, "listTables", rg_route_list_namespace_tables},
+    {"DELETE", {"namespaces", "{name}", "tables"}, "deleteNamespace", rg_route_delete_namespace},
     {READ, {"{table}", "exists"}, "tableExists", rg_route_table_exists},
     {READ, {"{table}", "schema"}, "getSchema", rg_route_get_schema},
     {WRITE, {"{table}", "schema"}, "putSchema", rg_route_put_schema},

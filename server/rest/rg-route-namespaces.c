@@ -148,4 +148,8 @@ void rg_route_replace_namespace(RgExchange *self) {
 
 void rg_route_delete_namespace(RgExchange *self) {
   rg_store_delete_namespace(self->call->store, rg_exchange_unescape(self, self->path[1]), &self->error);
+  if (g_error_matches(self->error, RG_ERROR, RG_ERROR_CONSTRAINT)) { /* it is reserved or has tables: HBase's status */
+    self->error->domain = RG_HTTP_ERROR;
+    self->error->code = 503;
+  }
 }

@@ -88,8 +88,9 @@ static void read_scanner(RgExchange *self, json_t *document, RgScan *scan) {
 
 /* Rejects an unknown family when the scanner is opened. The store would report it only at the first fetch. */
 static gboolean check_families(RgExchange *self, const RgQuery *query) {
-  g_autoptr(RgSchema) schema = rg_store_describe_table(self->call->store, self->table, &self->error);
-  for (guint i = 0; i < query->n_columns && rg_exchange_ok(self); i++) {
+  g_autoptr(RgSchema) schema =
+      rg_store_describe_table(self->call->store, self->table, NULL); /* the scan will say why not */
+  for (guint i = 0; schema != NULL && i < query->n_columns && rg_exchange_ok(self); i++) {
     if (rg_schema_find_family(schema, query->columns[i].family) == NULL)
       g_set_error(&self->error, RG_ERROR, RG_ERROR_NO_SUCH_FAMILY, "The table %s has no column family '%s'",
                   schema->name, rg_exchange_show(self, query->columns[i].family));

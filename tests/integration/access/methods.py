@@ -14,6 +14,7 @@ ADMIN_TO_LOOK = Need(3, False)
 
 SETUP = """
 create_namespace 'spare'
+create_namespace 'unused'
 create 't', 'f', 'g', SPLITS => ['x']
 put 't', 'r', 'f:q', 'v'
 create 'off', 'f'
@@ -324,6 +325,7 @@ REST = {
         ("POST", "namespaces/{name}", ADMIN, "/namespaces/fresh"),
         ("PUT", "namespaces/{name}", ADMIN, "/namespaces/spare", "{}"),
         ("DELETE", "namespaces/{name}", ADMIN, "/namespaces/spare"),
+        ("DELETE", "namespaces/{name}/tables", ADMIN, "/namespaces/unused/tables"),
     ]
     for method in methods.split()
 }

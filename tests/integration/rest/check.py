@@ -31,7 +31,8 @@ def first_difference(name, port):
     pairs = itertools.zip_longest(RECORDING[name], run_case(name, port), fillvalue=("(none)", ""))
     for (call, reply), (our_call, our_reply) in pairs:
         # HBase answers some of a client's mistakes with 500 or 503. Ours must blame the client.
-        agrees = our_reply.startswith("4") if reply in ("500", "503") else our_reply == reply
+        blames_server = reply in ("500", "503") and not call.startswith("DELETE /namespaces/")
+        agrees = our_reply.startswith("4") if blames_server else our_reply == reply
         if our_call != call or not agrees:
             return f"  HBase:       {call} -> {reply}\n  this server: {our_call} -> {our_reply}"
     return None

@@ -206,7 +206,9 @@ def test_a_bad_request_is_told_its_mistake_and_changes_nothing(h):
     for method, path, body, media_type, status, phrase in BAD_REQUESTS:
         assert_refused(h.request(method, f"{table}/{path}", body, media_type), status, phrase)
     assert (h.get(f"{table}/*").body, h.get(f"{table}/schema").body) == before
-    assert_refused(h.put("/absent/scanner", {}), 404, "absent")
+    assert_refused(h.get(h.scanner("/absent", {})), 404, "absent")
+    assert_refused(h.get("/absent/*"), 404, "absent")
+    assert_refused(h.delete("/namespaces/default"), 503, "default")
 
 
 def test_a_compressed_body_is_checked(h):
