@@ -141,6 +141,12 @@ static gboolean check_request(const RgThriftCall *call, GError **error) {
   return TRUE;
 }
 
+/* An element of a list is decoded into about a cell, a mutation, or both. */
+static gboolean charge_elements(const RgThriftCall *call, GError **error) {
+  return call->message->len <= RG_BUFFER_FREE_BYTES ||
+         rg_call_charge(call->net, call->message->n_elements * (sizeof(RgCell) + sizeof(RgMutation)), error);
+}
+
 static void run(RgThriftCall *call, const RgWireHeader *header) {
   rg_call_begin(call->net, call->service->name, call->method->name);
   call->net->table = rg_arg_bytes(call, RG_ARG_TABLE);
@@ -149,7 +155,8 @@ static void run(RgThriftCall *call, const RgWireHeader *header) {
   rg_wire_write_header(&call->out, &(RgWireHeader){header->method, T_REPLY, header->sequence});
 
   g_autoptr(GError) error = NULL;
-  if (rg_call_check_login(call->net, &error) && check_request(call, &error) && call->method->handle(call, &error)) {
+  if (rg_call_check_login(call->net, &error) && check_request(call, &error) && charge_elements(call, &error) &&
+      call->method->handle(call, &error)) {
     rg_wire_write_struct_end(&call->out);
   } else {
     call->net->out->len = start;

@@ -194,10 +194,22 @@ static gboolean check_size(const Rpc__MultiRequest *request, GError **error) {
          rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A batch can have at most %d actions, not %zu", MAX_ACTIONS, n_actions);
 }
 
+/* The most cells of the call's block that one batch of the store can hold. */
+static guint64 count_cells_together(const Rpc__MultiRequest *request) {
+  guint64 n_cells = 0;
+  for (gsize i = 0; i < request->n_region_action; i++) {
+    for (gsize j = 0; j < request->region_action[i]->n_action; j++) {
+      const Rpc__MutationProto *mutation = request->region_action[i]->action[j]->mutation;
+      n_cells += mutation ? mutation->associated_cell_count : 0;
+    }
+  }
+  return MIN(n_cells, (guint64)CELLS_TOGETHER + RG_MAX_CELLS_PER_MUTATION);
+}
+
 gboolean rg_rpc_multi(RgRpcCall *call, GError **error) {
   const Rpc__MultiRequest *request = call->request;
   Rpc__MultiResponse *response = call->response;
-  if (!check_size(request, error))
+  if (!check_size(request, error) || !rg_rpc_charge_cells(call, count_cells_together(request), error))
     return FALSE;
   gint64 next_check_us = 0;
   response->n_region_action_result = request->n_region_action;

@@ -55,7 +55,9 @@ gboolean rg_rpc_mutate(RgRpcCall *call, GError **error) {
   const Rpc__MutateRequest *request = call->request;
   Rpc__MutateResponse *response = call->response;
   RgRpcRegion region;
-  if (!rg_rpc_region_find(&region, call, request->region, error))
+  if (!rg_rpc_charge_cells(call, MIN(request->mutation->associated_cell_count, (guint32)RG_MAX_CELLS_PER_MUTATION),
+                           error) ||
+      !rg_rpc_region_find(&region, call, request->region, error))
     return FALSE;
   g_auto(RgRpcWriter) writer = rg_rpc_writer(call, &region, request->nonce_group, 1);
   rg_rpc_writer_add(&writer, &request->mutation, 1, request->condition);

@@ -3,6 +3,11 @@
 #include "store/hbase-wire/rg-rpc-mutation.h"
 #include "store/hbase-wire/rg-rpc-query.h"
 
+gboolean rg_rpc_charge_cells(RgRpcCall *call, guint64 n_cells, GError **error) {
+  return call->block.len <= RG_BUFFER_FREE_BYTES ||
+         rg_call_charge(call->net, call->arena.bytes_taken + n_cells * sizeof(RgCell), error);
+}
+
 RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 nonce_group, gsize max_writes) {
   return (RgRpcWriter){call, region, nonce_group, .batch.any_cell_size = TRUE,
                        .writes = rg_arena_new(&call->arena, RgRpcWrite, max_writes)};

@@ -31,6 +31,10 @@ typedef struct {
   guint n_writes;
 } RgRpcWriter;
 
+/* Charges the call for decoding @n_cells of its cell block at once. Call it before the first write, so that a shortage
+ * of memory refuses the call as a whole. */
+gboolean rg_rpc_charge_cells(RgRpcCall *call, guint64 n_cells, GError **error);
+
 RgRpcWriter rg_rpc_writer(RgRpcCall *call, const RgRpcRegion *region, guint64 nonce_group, gsize max_writes);
 
 /* Adds one write, made of @n_parts mutations of one row. @condition may be NULL. A refusal is that write's outcome. */

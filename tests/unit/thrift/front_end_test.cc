@@ -233,11 +233,11 @@ TEST_F(Leases, TheLongestIdleGoWhenTheyAreTooMany) {
 
 TEST_F(Leases, TheLongestIdleGoWhenTheyHoldTooMuch) {
   Open({0, 0, 35000});
-  for (int i = 0; i < 10; i++)
-    Add();
+  std::vector<gint32> ids(10);
+  std::generate(ids.begin(), ids.end(), [&] { return Add(); });
   EXPECT_EQ(rg_leases_count(leases_), 3U);
-  EXPECT_EQ(Fetch(6), "unknown");
-  EXPECT_EQ(Fetch(7), "1");
+  EXPECT_EQ(Fetch(ids[6]), "unknown");
+  EXPECT_EQ(Fetch(ids[7]), "1");
 }
 
 TEST_F(Leases, OneThatIsDueIsGoneBeforeTheTimerComes) {
