@@ -3,37 +3,33 @@
 #include "base/rg-error.h"
 #include "store/rg-name.h"
 
-/* Returns: (transfer full): a map from each name, and from the hash in it, to the region's index. */
-static GHashTable *index_regions(const GPtrArray *names) {
-  GHashTable *indexes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-  for (guint i = 0; i < names->len; i++) {
-    RgSlice hash = rg_region_name_hash(rg_slice_of_bytes(names->pdata[i]));
-    g_hash_table_insert(indexes, g_bytes_ref(names->pdata[i]), GUINT_TO_POINTER(i));
-    g_hash_table_insert(indexes, rg_slice_to_bytes(hash), GUINT_TO_POINTER(i));
+/* Matches a name, or the hash in it. Searches from @index on, where the neighbours of the last match are. */
+static gboolean find_region(const GPtrArray *names, RgSlice wanted, guint *index) {
+  for (guint n_tried = 0; n_tried < names->len; n_tried++, *index = (*index + 1) % names->len) {
+    RgSlice name = rg_slice_of_bytes(names->pdata[*index]);
+    if (rg_slice_equal(wanted, name) || rg_slice_equal(wanted, rg_region_name_hash(name)))
+      return TRUE;
   }
-  return indexes;
+  return FALSE;
 }
 
 gboolean rg_region_change_locate_merge(const RgRegionChange *self, const GPtrArray *names, guint *first, guint *count,
                                        GError **error) {
-  g_autoptr(GHashTable) indexes = index_regions(names);
   g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-  guint last = 0;
+  guint index = 0, last = 0;
   *first = G_MAXUINT;
   *count = 2 + self->n_more;
   for (guint i = 0; i < *count; i++) {
     RgSlice name = i >= 2 ? self->more[i - 2] : i == 0 ? self->region : self->other;
-    g_autoptr(GBytes) key = rg_slice_to_bytes(name);
-    gpointer index;
-    if (!g_hash_table_lookup_extended(indexes, key, NULL, &index)) {
+    if (!find_region(names, name, &index)) {
       g_autofree char *shown = rg_slice_show(name);
       return rg_fail(error, RG_ERROR_UNKNOWN_REGION,
                      "There is no region '%s' in the same table; it may have been split or merged", shown);
     }
-    if (!g_hash_table_add(chosen, index))
+    if (!g_hash_table_add(chosen, GUINT_TO_POINTER(index)))
       return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A region cannot be merged with itself");
-    *first = MIN(*first, GPOINTER_TO_UINT(index));
-    last = MAX(last, GPOINTER_TO_UINT(index));
+    *first = MIN(*first, index);
+    last = MAX(last, index);
   }
   return last - *first + 1 == *count ||
          rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Only regions that are next to each other can be merged");
