@@ -146,15 +146,14 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   if (self->catalog == NULL || !rg_catalog_remove_orphans(self->catalog, error))
     return NULL;
   rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
-  self->scrub = rg_scrub_new(self->data_dir, self->catalog, options->manual, error);
-  if (self->scrub == NULL)
-    return NULL;
   self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
   RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes, &self->switches,
                           .skip_delays = options->manual};
   rg_garbage_hints_load(self->data_dir, self->catalog);
   self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual, error);
-  return self->maintenance ? g_steal_pointer(&store) : NULL;
+  /* The scrub comes last, as it reports to maintenance. */
+  self->scrub = self->maintenance ? rg_scrub_new(self->data_dir, self->catalog, options->manual, error) : NULL;
+  return self->scrub ? g_steal_pointer(&store) : NULL;
 }
 
 void rg_local_store_maintain(RgStore *store) {
