@@ -1,5 +1,6 @@
 #include "store/leveldb/catalog/rg-catalog-record.h"
 
+#include "base/rg-convert.h"
 #include "base/rg-error.h"
 #include "base/rg-search.h"
 #include "base/rg-varint.h"
@@ -237,6 +238,14 @@ GBytes *rg_catalog_record_read(RgSettings *amendments, RgSlice key, RgSlice valu
 
 /* ---- The backup copy ---- */
 
+/* Takes @converter. Returns: (transfer full): as much as could be converted; the copy's checksum tells if it is all. */
+static GString *convert(GConverter *converter, RgSlice input) {
+  GString *out = g_string_new(NULL);
+  rg_convert(converter, &input, G_CONVERTER_INPUT_AT_END, out, G_MAXSSIZE);
+  g_object_unref(converter);
+  return out;
+}
+
 gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(catalog, NULL);
@@ -247,11 +256,12 @@ gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **e
   }
   guint32 checksum = GUINT32_TO_LE(rg_crc32c_extend(0, rg_slice_of_string(out)));
   rg_string_append(out, rg_slice(&checksum, sizeof checksum));
+  g_autoptr(GString) file = convert(rg_gzip_compressor_new(), rg_slice_of_string(out));
 
   g_autofree char *path = g_build_filename(data_dir->path, COPY_NAME, NULL);
   g_autofree char *unfinished = g_strconcat(path, ".new", NULL);
-  gboolean written =
-      read && rg_disk_write_file(unfinished, rg_slice_of_string(out), error) && rg_disk_rename(unfinished, path, error);
+  gboolean written = read && rg_disk_write_file(unfinished, rg_slice_of_string(file), error) &&
+                     rg_disk_rename(unfinished, path, error);
   return written ? out->len : 0;
 }
 
@@ -261,10 +271,15 @@ RgSettings *rg_catalog_copy_read(const RgDataDir *data_dir) {
   g_autofree char *bytes = NULL;
   gsize len;
   guint32 checksum;
-  if (!g_file_get_contents(path, &bytes, &len, NULL) || len < sizeof checksum)
+  if (!g_file_get_contents(path, &bytes, &len, NULL))
     return records;
-  RgSlice rest = rg_slice(bytes, len - sizeof checksum), key, record;
-  memcpy(&checksum, bytes + rest.len, sizeof checksum);
+  RgSlice file = rg_slice(bytes, len), key, record;
+  g_autoptr(GString) unzipped = rg_is_gzip(file) ? convert(rg_gzip_decompressor_new(), file) : NULL;
+  RgSlice rest = unzipped ? rg_slice_of_string(unzipped) : file;
+  if (rest.len < sizeof checksum)
+    return records;
+  rest.len -= sizeof checksum;
+  memcpy(&checksum, rest.data + rest.len, sizeof checksum);
   if (GUINT32_FROM_LE(checksum) != rg_crc32c_extend(0, rest))
     return records;
   g_autoptr(RgSettings) amendments = rg_settings_new();

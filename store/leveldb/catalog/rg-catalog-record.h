@@ -28,7 +28,7 @@ GBytes *rg_catalog_record_read(RgSettings *amendments, RgSlice key, RgSlice valu
 
 /* The copy is a backup of all records in one file, so that one corrupt block of the catalog does not lose every table
  * described in it. Only `rowgate repair` reads it. It may be slightly out of date. One thread at a time.
- * Returns the copy's size, or 0 on failure. */
+ * Returns the copy's size before compression, or 0 on failure. */
 gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **error);
 
 /* Returns: (transfer full): the amended records by their keys; none if the file is missing or damaged. */

@@ -165,7 +165,7 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   self->lazy_db.path = g_strdup(data_dir->catalog_path);
   self->lazy_db.read_only = read_only;
   self->lazy_db.compress = TRUE; /* records are much alike, and each compaction writes them all again */
-  self->uncopied_bytes = 1; /* the copy may be from before a crash */
+  self->uncopied_bytes = 1;      /* the copy may be from before a crash */
   self->namespaces = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->tables = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->snapshots = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
@@ -306,19 +306,29 @@ static gboolean add_whole_record(RgCatalog *self, RgDb *db, RgDbBatch *batch, co
   return !may_be_amended || delete_amendments(db, batch, change->name, error);
 }
 
-static gboolean write_change(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+/* Returns: (transfer full) */
+static RgDbBatch *make_batch(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   if (change->amends) {
     add_amendments(batch, change->name, change->old_regions, TRUE);
     add_amendments(batch, change->name, change->new_regions, FALSE);
   } else if (!add_whole_record(self, db, batch, change, error)) {
-    return FALSE;
+    return NULL;
   }
+  return g_steal_pointer(&batch);
+}
+
+static gboolean write_batch(RgCatalog *self, RgDb *db, RgDbBatch *batch, GError **error) {
   gsize bytes = rg_db_batch_size(batch);
   gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
   self->uncopied_bytes += bytes;
   self->committed_at_us = g_get_monotonic_time();
   return written;
+}
+
+static gboolean write_change(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+  g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
+  return batch != NULL && write_batch(self, db, batch, error);
 }
 
 static void set_obsolete(GPtrArray *regions, gboolean obsolete) {
@@ -343,11 +353,14 @@ static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
   return g_steal_pointer(&db);
 }
 
-/* If both attempts fail, records the commit as uncertain. */
+/* If both attempts fail, records the commit as uncertain. A failure before the first write leaves no doubt. */
 static gboolean write_with_retry(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+  g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
+  if (batch == NULL)
+    return FALSE;
   set_obsolete(change->new_regions, FALSE);
   GError *cause = NULL;
-  if (write_change(self, db, change, &cause))
+  if (write_batch(self, db, batch, &cause))
     return TRUE;
   /* Retry with the reserved space. If this succeeds, the outcome of the first attempt no longer matters. */
   rg_data_dir_release_reserve(self->data_dir);

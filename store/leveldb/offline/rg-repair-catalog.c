@@ -39,6 +39,13 @@ static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice value, GEr
   return TRUE;
 }
 
+/* Amendments may outlive their table's record, and be newer than the backup copy. */
+static void amend_copied_records(CatalogRepair *self) {
+  g_autoptr(RgSettings) copied = rg_catalog_copy_read(self->data_dir);
+  for (guint i = 0; i < rg_settings_count(copied); i++)
+    take_record(&self->sink, rg_settings_key_at(copied, i), rg_settings_value_at(copied, i), NULL);
+}
+
 static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE *out, GError **error) {
   g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, path, RG_DB_NEW, FALSE, NULL, error);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
@@ -90,8 +97,10 @@ gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **erro
   g_autoptr(RgSettings) amendments = rg_settings_new();
   CatalogRepair repair = {{ignore_gap, take_record}, data_dir, records, amendments};
   g_autofree char *scratch = g_build_filename(data_dir->path, "salvage", NULL);
-  if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error) ||
-      !write_catalog(&repair, scratch, out, error) || !keep_unnamed_regions(&repair, out, error))
+  if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error))
+    return FALSE;
+  amend_copied_records(&repair);
+  if (!write_catalog(&repair, scratch, out, error) || !keep_unnamed_regions(&repair, out, error))
     return FALSE;
   g_autofree char *kept = rg_offline_keep_originals(data_dir, data_dir->catalog_path, error);
   if (kept == NULL || !rg_disk_remove_dir(data_dir->catalog_path, error) ||

@@ -175,13 +175,15 @@ static char *reserve_path(const RgDataDir *self, int index) {
   return index == 0 ? path_of(self, "RESERVE") : g_strdup_printf("%s/RESERVE.%d", self->path, index);
 }
 
-static gboolean has_reserve_file(const RgDataDir *self, int index) {
-  g_autofree char *path = reserve_path(self, index);
-  return g_file_test(path, G_FILE_TEST_EXISTS);
+/* A crash or a full disk may have cut the filling short. */
+static gboolean is_reserve_full(const RgDataDir *self) {
+  g_autofree char *first = reserve_path(self, 0), *last = reserve_path(self, RG_RESERVE_FILES - 1);
+  guint64 bytes;
+  return rg_disk_file_bytes(first, &bytes, NULL) && bytes >= RG_RESERVE_BYTES && g_file_test(last, G_FILE_TEST_EXISTS);
 }
 
 void rg_data_dir_fill_reserve(RgDataDir *self) {
-  if ((has_reserve_file(self, 0) && has_reserve_file(self, RG_RESERVE_FILES - 1)) ||
+  if (is_reserve_full(self) ||
       !rg_disk_check_writable(self->path, 4 * (guint64)RG_RESERVE_BYTES, 2 * (guint64)RG_RESERVE_FILES, NULL))
     return;
   for (int i = 0; i < RG_RESERVE_FILES; i++) {

@@ -1,5 +1,6 @@
 """`rowgate check` finds each kind of damage, and `rowgate repair` salvages all that it does not report as affected."""
 
+import gzip
 import hashlib
 import re
 import shutil
@@ -120,12 +121,15 @@ def test_the_writes_around_a_damaged_log_record_are_salvaged(data, start_server)
     assert len(all_rows(server.start()).keys() & added) == len(added) - 1
 
 
-@pytest.mark.parametrize("damage", ["flipped", "missing"])
+@pytest.mark.parametrize("damage", ["flipped", "missing", "missing, with an uncompressed copy"])
 def test_a_damaged_catalog_is_rebuilt_with_its_tables(original, data, start_server, damage):
     if damage == "flipped":
         flip(largest(data / "catalog", "*.ldb"), 0.1)
     else:
         shutil.rmtree(data / "catalog")
+    if "uncompressed" in damage:
+        copy = data / "catalog.copy"
+        copy.write_bytes(gzip.decompress(copy.read_bytes()))
     refused = run("serve", "--data", data, "--port", free_port())
     assert refused.returncode == 1
     assert "Cannot read the catalog" in refused.stderr

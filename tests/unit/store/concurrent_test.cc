@@ -1,5 +1,6 @@
 // Writers and scanners on a table whose regions never stop splitting and merging.
 #include <atomic>
+#include <filesystem>
 #include <thread>
 
 #include "test_store.h"
@@ -123,6 +124,74 @@ TEST_F(Rebalancing, ConcurrentCallsLoseRepeatAndTearNothing) {
   CheckScan(false);
   store_.Reopen();
   CheckScan(true);
+}
+
+// Any of these calls may be refused, as another has just changed the table.
+void Administer(TestStore &store, const std::string &table, Rng &rng) {
+  switch (rng.Below(8)) {
+    case 0:
+      store.Change(table, RG_TABLE_DISABLE);
+      store.Change(table, rng.OneIn(2) ? RG_TABLE_TRUNCATE : RG_TABLE_TRUNCATE_KEEP_REGIONS);
+      break;
+    case 1:
+      store.Change(table, RG_TABLE_DISABLE);
+      store.Change(table, RG_TABLE_DELETE);
+      store.Create(table, {{"f", {}}}, {KeyOf(30)});
+      break;
+    case 2:
+      store.Snapshot(RG_SNAPSHOT_DELETE, "s");
+      store.Snapshot(RG_SNAPSHOT_TAKE, "s", table);
+      break;
+    case 3:
+      store.Change(table, RG_TABLE_DISABLE);
+      store.Snapshot(RG_SNAPSHOT_RESTORE, "s", table);
+      store.Change(table, RG_TABLE_ENABLE);
+      break;
+    default:
+      store.ChangeRegions(table, rng.Pick<RgRegionAction>({RG_REGION_SPLIT, RG_REGION_TRUNCATE}),
+                          KeyOf(rng.Below(kRows)));
+      store.ChangeRegions(table, RG_REGION_MAJOR_COMPACT);
+      store.Write(table, KeyOf(rng.Below(kRows)), {{"f", "q", std::string(5000, 'v')}});
+  }
+}
+
+TEST(Administration, RacingChangesLoseNoOtherTablesWriteAndLeaveNoDirectory) {
+  TempDirectory dir;
+  RgLocalOptions options = TestStore::Tiny();
+  options.manual = FALSE;
+  options.region_max_bytes = 30000;
+  TestStore store(dir.path(), options);
+  ASSERT_OK(store.Create("kept", {{"f", {}}}));
+  ASSERT_OK(store.Create("contested", {{"f", {}}}));
+
+  std::atomic<int> n_running{3};
+  std::vector<std::thread> threads;
+  for (unsigned seed = n_running; seed > 0; seed--) {
+    threads.emplace_back([&, seed] {
+      Rng rng(seed);
+      for (int i = 0; i < kRebuilds; i++)
+        Administer(store, "contested", rng);
+      n_running--;
+    });
+  }
+  size_t n_written = 0;
+  for (; n_running > 0 && n_written < 800; n_written++) {
+    EXPECT_OK(store.Write("kept", KeyOf(n_written), {{"f", "q", std::string(1000, 'v')}}));
+    EXPECT_OK(n_written % 20 == 0 ? store.ChangeRegions("kept", RG_REGION_MAJOR_COMPACT, KeyOf(n_written)) : "");
+  }
+  for (std::thread &thread : threads)
+    thread.join();
+
+  store.Snapshot(RG_SNAPSHOT_DELETE, "s");
+  store.Change("contested", RG_TABLE_DISABLE);
+  store.Change("contested", RG_TABLE_DELETE);
+  store.Close();  // cancels the rewrites under way
+  auto n_directories = std::distance(std::filesystem::directory_iterator(dir.path() + "/regions"), {});
+  TestStore reopened(dir.path());
+  EXPECT_EQ(reopened.RegionStarts("kept").size(), static_cast<size_t>(n_directories));
+  Rows rows;
+  EXPECT_OK(reopened.Scan("kept", &rows));
+  EXPECT_EQ(rows.size(), n_written);
 }
 
 }  // namespace

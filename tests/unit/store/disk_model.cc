@@ -71,6 +71,13 @@ void WriteImage(const Image &image, const std::string &dir) {
   }
 }
 
+void KillAndReopen(TestStore &store, const std::string &dir) {
+  Image image = ReadLiveImage(dir);
+  store.Close();
+  WriteImage(image, dir);
+  store.Reopen();
+}
+
 DiskModel::DiskModel(std::string root, const Image &image) : root_(std::move(root)) {
   dirs_[""];
   for (const auto &[path, bytes] : image) {

@@ -24,6 +24,8 @@ Image ReadImage(const std::string &dir);
 Image ReadLiveImage(const std::string &dir);
 // Replaces the contents of `dir`.
 void WriteImage(const Image &image, const std::string &dir);
+// Reopens an idle store, in `dir` as `kill -9` would leave it.
+void KillAndReopen(TestStore &store, const std::string &dir);
 
 // A file's bytes are durable only after a sync of the file, and its name only after a sync of its directory. Of the
 // rest, a power cut keeps a prefix of each file's appended bytes, and any subset of the changes to names.

@@ -153,10 +153,19 @@ States WithoutSnapshots(const States &states) {
   return tables;
 }
 
-Failure TendAndGetFault(TestStore &store) {
-  rg_local_store_maintain(store.get());
+Failure FaultOf(TestStore &store) {
   g_autoptr(RgStoreStatus) status = rg_store_get_status(store.get(), nullptr);
   return status->fault ? status->fault : "";
+}
+
+Failure TendAndGetFault(TestStore &store) {
+  rg_local_store_maintain(store.get());
+  return FaultOf(store);
+}
+
+Failure ScrubAndGetFault(TestStore &store) {
+  EXPECT_TRUE(rg_local_store_scrub(store.get(), G_MAXUINT64));
+  return FaultOf(store);
 }
 
 void ExpectAmong(const State &state, const States &allowed) {
@@ -314,6 +323,7 @@ class Faults : public testing::TestWithParam<Scenario> {
       WriteImage(cut->image, dir_.path());
       EXPECT_NO_THROW({
         TestStore store(dir_.path());
+        EXPECT_EQ(ScrubAndGetFault(store), "") << "a crash is no damage";
         ExpectAmong(ReadAll(store), cut->allowed);
       });
     }

@@ -1,11 +1,11 @@
-// Space comes back by itself, work grows no faster than the regions, and long work holds up no other table.
+// Space comes back by itself, and long work holds up no other table.
 #include <atomic>
 #include <filesystem>
 #include <future>
 
 #include "base/rg-clock.h"
+#include "base/rg-convert.h"
 #include "disk_model.h"
-#include "store/leveldb/offline/rg-offline.h"
 
 namespace {
 
@@ -15,13 +15,6 @@ constexpr size_t kValueBytes = 4000, kLoadedBytes = kRows * kValueBytes;
 
 std::string KeyOf(int number) {
   return std::to_string(100000 + number);
-}
-
-std::vector<std::string> SplitKeys(int n_regions) {
-  std::vector<std::string> keys;
-  for (int i = 1; i < n_regions; i++)
-    keys.push_back(KeyOf(i * 10));
-  return keys;
 }
 
 RgLocalOptions Options() {
@@ -36,14 +29,6 @@ guint64 BytesOf(TestStore &store, const std::string &table) {
   for (guint i = 0; i < regions->len; i++)
     bytes += static_cast<RgRegionInfo *>(regions->pdata[i])->size_bytes;
   return bytes;
-}
-
-// Leaves the directory as `kill -9` would.
-void KillAndReopen(TestStore &store, const std::string &dir) {
-  Image image = ReadLiveImage(dir);
-  store.Close();
-  WriteImage(image, dir);
-  store.Reopen();
 }
 
 // ---- Space ----
@@ -164,6 +149,14 @@ TEST_F(Space, ComesBackFromARegionThatRefusesWrites) {
   store_.Close();
 }
 
+TEST_F(Space, AReserveThatWasCutShortIsFilledAgain) {
+  std::string path = dir_.path() + "/RESERVE";
+  auto full_bytes = std::filesystem::file_size(path);
+  std::filesystem::resize_file(path, 0);
+  Pass(kSecondMs);
+  EXPECT_EQ(std::filesystem::file_size(path), full_bytes);
+}
+
 TEST_F(Space, ARestartReadsNoRegionThatIsKnownToHaveNoGarbage) {
   ASSERT_OK(store_.Create("t", {{"f", {{"TTL", "86400"}}}}));
   Load("f");
@@ -194,105 +187,6 @@ TEST_F(Space, CellsExpireOnTimeAfterTheClockWasSetBack) {
   EXPECT_OK(store_.Get("t", "r", &cells));
   ASSERT_EQ(cells.size(), 1U);
   EXPECT_EQ(cells[0].qualifier, "last");
-}
-
-// ---- Many regions ----
-
-// The bytes that `work` appends to the catalog, for a table of `n_regions`.
-size_t CatalogBytes(int n_regions, const std::function<void(TestStore &, int)> &work) {
-  TempDirectory dir;
-  std::atomic<size_t> bytes{0};
-  DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice detail) {
-    bytes += op == RG_DISK_APPEND && path.find("/catalog/") != std::string::npos ? detail.len : 0;
-    return 0;
-  });
-  TestStore store(dir.path());
-  EXPECT_OK(store.Create("t", {{"f", {}}}, SplitKeys(n_regions)));
-  bytes = 0;
-  work(store, n_regions);
-  return bytes;
-}
-
-TEST(ManyRegions, RewritingEachWritesTheCatalogInProportion) {
-  auto work = [](TestStore &store, int n_regions) {
-    EXPECT_OK(store.ChangeRegions("t", RG_REGION_MAJOR_COMPACT));
-    for (int i = 0; i < n_regions / 4; i++) {
-      EXPECT_OK(store.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(i * 10 + 5)));
-      EXPECT_OK(store.MergeWithNext("t", i));
-    }
-  };
-  EXPECT_LT(CatalogBytes(160, work), 6 * CatalogBytes(40, work));
-}
-
-class Amendments : public testing::Test {
- protected:
-  void SetUp() override {
-    ASSERT_OK(store_.Create("t", {{"f", {}}}, SplitKeys(40)));
-    for (int i = 0; i < 400; i += 7)
-      ASSERT_OK(store_.Write("t", KeyOf(i), {{"f", "q", "v"}}));
-    ASSERT_OK(store_.Scan("t", &rows_));
-    ASSERT_OK(store_.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(55)));
-    ASSERT_OK(store_.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(999)));
-    ASSERT_OK(store_.MergeWithNext("t", 0));
-    ASSERT_OK(store_.MergeWithNext("t", 20));
-    starts_ = store_.RegionStarts("t");
-  }
-
-  void ExpectUnchanged() {
-    EXPECT_EQ(store_.RegionStarts("t"), starts_);
-    Rows rows;
-    EXPECT_OK(store_.Scan("t", &rows));
-    EXPECT_EQ(rows, rows_);
-  }
-
-  TempDirectory dir_;
-  TestStore store_{dir_.path()};
-  Rows rows_;
-  std::vector<std::string> starts_;
-};
-
-TEST_F(Amendments, SurviveKillsAndRestarts) {
-  KillAndReopen(store_, dir_.path());
-  ExpectUnchanged();
-  ASSERT_OK(store_.ChangeRegions("t", RG_REGION_MAJOR_COMPACT));
-  KillAndReopen(store_, dir_.path());
-  ExpectUnchanged();
-  store_.Reopen();
-  ExpectUnchanged();
-}
-
-TEST_F(Amendments, GoWithTheirTable) {
-  KillAndReopen(store_, dir_.path());
-  ASSERT_OK(store_.Change("t", RG_TABLE_DISABLE));
-  ASSERT_OK(store_.Change("t", RG_TABLE_DELETE));
-  ASSERT_OK(store_.Create("t", {{"f", {}}}));
-  KillAndReopen(store_, dir_.path());
-  EXPECT_EQ(store_.RegionStarts("t").size(), 1U);
-}
-
-TEST_F(Amendments, AreRolledBackAfterAnUncertainCommit) {
-  store_.Reopen();
-  {
-    DiskWatch watch([](RgDiskOp op, const std::string &path, RgSlice) {
-      return op == RG_DISK_SYNC && path.find("/catalog/") != std::string::npos ? EIO : 0;
-    });
-    EXPECT_NE(store_.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(305)), "");
-  }
-  ASSERT_OK(store_.Create("other", {{"f", {}}}));
-  KillAndReopen(store_, dir_.path());
-  ExpectUnchanged();
-}
-
-TEST_F(Amendments, AreSalvagedByRepair) {
-  Image image = ReadLiveImage(dir_.path());
-  store_.Close();
-  WriteImage(image, dir_.path());
-  ASSERT_TRUE(std::filesystem::remove(dir_.path() + "/catalog/CURRENT"));
-  FILE *out = tmpfile();
-  EXPECT_TRUE(rg_offline_repair(dir_.path().c_str(), out, nullptr));
-  fclose(out);
-  store_.Reopen();
-  ExpectUnchanged();
 }
 
 // ---- Waiting ----
@@ -361,8 +255,13 @@ TEST(Waiting, ALongRewriteHoldsUpNeitherOtherTablesNorRecovery) {
   EXPECT_TRUE(Eventually([&] {
     g_autofree char *copy = nullptr;
     gsize len = 0;
-    return g_file_get_contents((dir.path() + "/catalog.copy").c_str(), &copy, &len, nullptr) &&
-           std::string(copy, len).find("newcomer") != std::string::npos;
+    g_file_get_contents((dir.path() + "/catalog.copy").c_str(), &copy, &len, nullptr);
+    g_autoptr(GConverter) gunzip = rg_gzip_decompressor_new();
+    g_autoptr(GString) records = g_string_new(nullptr);
+    RgSlice input = rg_slice(copy, len);
+    return len > 0 &&
+           rg_convert(gunzip, &input, G_CONVERTER_INPUT_AT_END, records, G_MAXSSIZE) == RG_CONVERT_FINISHED &&
+           Text(rg_slice_of_string(records)).find("newcomer") != std::string::npos;
   }));
   gate.Open();
 }
