@@ -4,8 +4,8 @@
 #include "server/net/rg-call-private.h"
 
 enum {
-  MEMORY_TIMEOUT_US = 3 * G_USEC_PER_SEC, /* the wait for memory; it restarts whenever a large call completes */
-  MAX_WAIT_US = 30 * G_USEC_PER_SEC,      /* the total of those waits */
+  MEMORY_TIMEOUT_US = 3 * G_USEC_PER_SEC, /* a reply's wait; it restarts whenever a large call completes */
+  MAX_WAIT_US = 30 * G_USEC_PER_SEC,      /* the total of those waits, and the wait to decode a request */
   DETACHED_BUDGET_BYTES = 128 * 1024 * 1024,
 };
 
@@ -96,28 +96,28 @@ static gboolean try_charge(RgCallState *state, gsize size) {
   return TRUE;
 }
 
-static gboolean wait_and_take(RgCallState *state, TryTake *try_take, gsize size) {
+static gboolean wait_and_take(RgCallState *state, TryTake *try_take, gsize size, gint64 timeout_us) {
   gint64 now = g_get_monotonic_time();
   gint64 hard_deadline = now + MAX_WAIT_US;
-  gint64 deadline = now + MEMORY_TIMEOUT_US;
+  gint64 deadline = now + timeout_us;
   while (now < deadline) {
     gboolean queue_moved = rg_budget_wait(state->call.budget);
     if (try_take(state, size))
       return TRUE;
     now = g_get_monotonic_time();
     if (queue_moved)
-      deadline = MIN(now + MEMORY_TIMEOUT_US, hard_deadline);
+      deadline = MIN(now + timeout_us, hard_deadline);
   }
   return FALSE;
 }
 
 /* While it waits, the call holds @uncounted_bytes outside the budget. */
-static gboolean take(RgCallState *state, TryTake *try_take, gsize size, gsize uncounted_bytes) {
+static gboolean take(RgCallState *state, TryTake *try_take, gsize size, gsize uncounted_bytes, gint64 timeout_us) {
   if (try_take(state, size))
     return TRUE;
   gboolean taken = FALSE;
   if (rg_budget_join_queue(state->call.budget, uncounted_bytes)) {
-    taken = wait_and_take(state, try_take, size);
+    taken = wait_and_take(state, try_take, size, timeout_us);
     rg_budget_leave_queue(state->call.budget, uncounted_bytes);
   }
   state->reservation->refused = !taken;
@@ -126,7 +126,8 @@ static gboolean take(RgCallState *state, TryTake *try_take, gsize size, gsize un
 
 gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error) {
   RgCallState *state = state_of(self);
-  return total_bytes <= state->charged_bytes || take(state, try_charge, total_bytes - state->charged_bytes, 0) ||
+  return total_bytes <= state->charged_bytes ||
+         take(state, try_charge, total_bytes - state->charged_bytes, 0, MAX_WAIT_US) ||
          rg_fail(error, RG_ERROR_BUSY,
                  "Other calls hold the memory for large requests: try again, or send smaller batches");
 }
@@ -146,7 +147,7 @@ gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error) {
     return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE,
                    "The reply would pass the limit of %zu MiB: " ASK_FOR_LESS "; or give the server more --memory",
                    self->max_reply_bytes >> 20);
-  if (take(state_of(self), try_grow, size, size))
+  if (take(state_of(self), try_grow, size, size, MEMORY_TIMEOUT_US))
     return TRUE;
   return rg_fail(error, RG_ERROR_BUSY, "Other calls hold the memory for large replies: try again, or " ASK_FOR_LESS);
 }

@@ -63,8 +63,8 @@ static inline gboolean rg_call_reserve(RgCall *self, gsize size, GError **error)
 }
 
 /* Counts @total_bytes against the budget until rg_call_end(), for what the call holds outside its buffers, such as its
- * parsed request. It may wait like rg_call_reserve(), and fails with RG_ERROR_BUSY. Call it before taking the memory,
- * and again as the total grows. */
+ * parsed request. It waits longer than rg_call_reserve(), so as to outlast a write stall, and then fails with
+ * RG_ERROR_BUSY. Call it before taking the memory, and again as the total grows. */
 gboolean rg_call_charge(RgCall *self, gsize total_bytes, GError **error);
 
 /* Lowers the charge to at most @total_bytes, so that other calls need not wait for memory that this one has freed. */

@@ -363,12 +363,16 @@ static void bind_call(RgConnection *self, RgCallState *call) {
 
 /* ---- Multiplexed calls ---- */
 
+static gboolean is_most_of_input(const RgConnection *self, gsize size) {
+  return 2 * size >= self->in.len - self->in_used;
+}
+
 /* Moves the next @size bytes of input to the empty buffer @request. If they are most of the input, it takes the whole
  * buffer, with the overflow slot if that has it, and the rest is copied instead. */
 static RgReceived take_request(RgConnection *self, gsize size, RgBuffer *request, RgReservation *reservation) {
   guint8 *start = self->in.data + self->in_used;
   gsize rest = self->in.len - self->in_used - size;
-  if (size < rest) {
+  if (!is_most_of_input(self, size)) {
     rg_buffer_append(request, start, size);
     self->in_used += size;
     return (RgReceived){request->data, size, 0};
@@ -431,9 +435,11 @@ static Outcome deliver(RgConnection *self, RgReply *reply) {
 
 static Outcome run_multiplexed_call(RgConnection *self, RgWorkerContext *context, gsize size) {
   RgServerContext *server = self->server;
-  if (self->replies.n_in_flight >= MAX(server->options.n_workers, (guint)RG_MAX_CALLS_IN_FLIGHT))
+  /* A request that holds the overflow slot must run now: the calls in flight may be waiting for that slot. */
+  gboolean may_wait = !self->reservation.has_overflow || !is_most_of_input(self, size);
+  if (may_wait && self->replies.n_in_flight >= MAX(server->options.n_workers, (guint)RG_MAX_CALLS_IN_FLIGHT))
     return wait_for(self, RG_WAIT_NOTHING);
-  if (self->replies.n_in_flight > 0 && rg_budget_is_overdrawn(server->budget))
+  if (may_wait && self->replies.n_in_flight > 0 && rg_budget_is_overdrawn(server->budget))
     return wait_for(self, RG_WAIT_MEMORY);
 
   RgCallState *call = &context->call;

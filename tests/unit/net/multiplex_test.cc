@@ -93,6 +93,14 @@ TEST_F(MultiplexedCalls, LargeCallsThatTogetherPassTheBudgetTakeTurns) {
   EXPECT_TRUE(Eventually([&] { return Stats().buffer_bytes < kMiB; }));
 }
 
+TEST_F(MultiplexedCalls, ARequestInTheOverflowSlotDoesNotWaitForCallsThatMayNeedTheSlot) {
+  Client client(port);
+  Open(client);
+  Block(client, RG_MAX_CALLS_IN_FLIGHT);
+  EXPECT_EQ(client.Ask(string(12000000, 'a')), "12000000");
+  multiplexed.released = true;
+}
+
 TEST_F(ConcurrentCalls, AFatalCallClosesTheConnectionAfterTheOthersAreAnswered) {
   Client client(port);
   Open(client);
