@@ -72,7 +72,7 @@ static void offer_words(Context *self, gboolean with_functions, const char *endi
   else
     rg_command_list_names(names);
   if (with_functions)
-    rg_methods_list(rg_shell_functions, names);
+    rg_shell_list_functions(names);
   for (guint i = 0; i < names->len; i++)
     offer(self, names->pdata[i], ending);
 }

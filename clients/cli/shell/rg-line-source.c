@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "clients/cli/shell/language/rg-lexer.h"
+#include "clients/cli/shell/language/rg-statement.h"
 
 typedef struct {
   RgLineSource input;

@@ -4,11 +4,11 @@
 #include "clients/cli/shell/commands/rg-shell-command.h"
 #include "clients/cli/shell/rg-shell.h"
 
-/* Ruby's global functions that the shell supports: puts, sprintf, sleep, exit and so on. Their host is an RgSession. */
+/* For the prelude. Their host is an RgSession. */
 extern const RgScriptMethod rg_shell_functions[];
 
-/* Returns: (transfer full): Ruby's ENV, as a hash. */
-RgValue *rg_environment_new(void);
+/* Adds the names of Ruby's common global functions, as static strings. */
+void rg_shell_list_functions(GPtrArray *names);
 
 /* Tab completion. @line ends at the cursor. Sets @word to the part of it that is being completed.
  * Returns: (transfer full): sorted strings that start with @word; each is complete, with what should follow it. */

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "clients/cli/shell/commands/rg-options.h"
-#include "clients/cli/shell/java/rg-java.h"
+#include "clients/cli/shell/commands/rg-selection.h"
+#include "clients/cli/shell/language/rg-interpreter.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/rg-shell-private.h"
 
@@ -12,39 +13,57 @@ enum { MAX_QUOTED_LINE_BYTES = 400 };
 
 struct RgShell {
   RgSession session;
-  RgLexer *lexer;
-  RgEvaluator *evaluator;
-  GPtrArray *option_names;
-  RgLineSource *input;   /* the one being run */
-  RgLineSource *answers; /* nullable */
+  RgStatement *statement;
+  RgInterpreter *interpreter;
+  const char *const *arguments; /* nullable */
+  RgLineSource *input;          /* the one being run */
+  RgLineSource *answers;        /* nullable */
   gint interrupted;
 };
 
-/* ---- The evaluator's host ---- */
+/* ---- The interpreter's host ---- */
+
+static RgValue *run_arguments(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  RgValue *arguments = rg_value_new_array();
+  for (const char *const *argument = ((RgShell *)call->host)->arguments; argument && *argument; argument++)
+    rg_value_add(arguments, rg_value_new_text(*argument));
+  return arguments;
+}
+
+static RgValue *run_gets(const RgInvocation *call, GError **error) {
+  RgShell *self = (RgShell *)call->host;
+  RgSlice line;
+  fflush(self->session.output.results);
+  if (self->answers && rg_line_source_read(self->answers, "", &line, error) == RG_LINE_READ)
+    return rg_value_new_string(line);
+  return rg_nil_if(*error == NULL && rg_host_check(call->host, error));
+}
+
+static void list_names(G_GNUC_UNUSED RgHost *host, GPtrArray *names) {
+  rg_command_list_names(names);
+  rg_shell_list_functions(names);
+  rg_options_list_names(names);
+  rg_java_list_names(names);
+}
+
+static RgValue *run_is_known(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  list_names(call->host, names);
+  return rg_value_new_boolean(g_ptr_array_find_with_equal_func(names, rg_argument_text(call, 0), g_str_equal, NULL));
+}
 
 static RgValue *invoke(const RgInvocation *call, GError **error) {
+  static const RgScriptMethod functions[] = {
+      {"__arguments", "", run_arguments}, {"__gets", "", run_gets}, {"__known?", "s", run_is_known}, {0}};
   const RgCommand *command = rg_command_find(call->name);
+  if (call->receiver && rg_value_is_a(call->receiver, &rg_cursor_class))
+    return rg_cursor_invoke(call, error);
   if (call->receiver && !rg_value_is_a(call->receiver, &rg_table_class))
     return rg_java_invoke(call, error);
   if (command && (call->receiver == NULL || (command->flags & RG_COMMAND_OF_TABLE)))
     return rg_command_run(command, call, error);
-  if (call->receiver)
-    return NULL;
   RgValue *value = rg_methods_invoke(rg_shell_functions, call, error);
-  return value || *error || call->n_args > 0 ? value : rg_java_find(call->name);
-}
-
-static RgValue *get_constant(RgHost *host, const char *name) {
-  if (g_ptr_array_find_with_equal_func(((RgShell *)host)->option_names, name, g_str_equal, NULL))
-    return rg_value_new_text(name);
-  return g_str_equal(name, "ENV") ? rg_environment_new() : rg_java_find(name);
-}
-
-static void list_names(RgHost *host, GPtrArray *names) {
-  rg_command_list_names(names);
-  rg_methods_list(rg_shell_functions, names);
-  g_ptr_array_extend(names, ((RgShell *)host)->option_names, NULL, NULL);
-  rg_java_list_names(names);
+  return value || *error ? value : rg_methods_invoke(functions, call, error);
 }
 
 static gboolean may_go_on(RgHost *host, GError **error) {
@@ -86,7 +105,7 @@ static RgAnswer ask(RgSession *session, const char *question) {
 RgShell *rg_shell_new(RgStore *store, const RgShellOptions *options) {
   RgShell *self = g_new0(RgShell, 1);
   self->session = (RgSession){
-      .host = {invoke, get_constant, list_names, may_go_on},
+      .host = {invoke, list_names, may_go_on},
       .store = store,
       .output = {.results = options->results ? options->results : stdout,
                  .notes = options->notes ? options->notes : stderr,
@@ -96,22 +115,15 @@ RgShell *rg_shell_new(RgStore *store, const RgShellOptions *options) {
       .stops_on_error = options->stops_on_error,
       .ask = ask,
   };
-  self->lexer = rg_lexer_new();
-  self->evaluator = rg_evaluator_new(&self->session.host);
-  self->option_names = g_ptr_array_new();
-  rg_options_list_names(self->option_names);
-
-  g_autoptr(RgValue) arguments = rg_value_new_array();
-  for (const char *const *argument = options->arguments; argument && *argument; argument++)
-    rg_value_add(arguments, rg_value_new_text(*argument));
-  rg_evaluator_define(self->evaluator, "ARGV", arguments);
+  self->arguments = options->arguments;
+  self->statement = rg_statement_new();
+  self->interpreter = rg_interpreter_new(&self->session.host);
   return self;
 }
 
 void rg_shell_free(RgShell *self) {
-  rg_lexer_free(self->lexer);
-  rg_evaluator_free(self->evaluator);
-  g_ptr_array_unref(self->option_names);
+  rg_statement_free(self->statement);
+  rg_interpreter_free(self->interpreter);
   g_free(self);
 }
 
@@ -128,7 +140,7 @@ void rg_shell_interrupt(RgShell *self) {
 }
 
 const char *rg_shell_table_of(const RgShell *self, const char *variable) {
-  const RgValue *value = rg_evaluator_lookup(self->evaluator, variable);
+  const RgValue *value = rg_interpreter_lookup(self->interpreter, variable);
   return value && rg_value_is_a(value, &rg_table_class) ? value->object.data : NULL;
 }
 
@@ -147,30 +159,32 @@ static char *point_at(RgSlice before, RgSlice line) {
   return g_string_free(text, FALSE);
 }
 
-static void report_fault(RgShell *self, const GError *fault, RgScriptPosition place) {
+static void report_fault(RgShell *self, const RgStatementResult *fault) {
+  RgScriptPosition place = fault->place;
   RgOutput *output = &self->session.output;
-  RgSlice line = rg_lexer_line(self->lexer, place.line), before = rg_slice(line.data, MIN(place.column - 1, line.len));
+  RgSlice line = rg_statement_line(self->statement, place.line),
+          before = rg_slice(line.data, MIN(place.column - 1, line.len));
   place.column = (guint)rg_text_length(before) + 1;
   const char *name = self->input->name;
   g_autofree char *where =
       g_strdup_printf("%s%sline %u, column %u", name ? name : "", name ? ", " : "", place.line, place.column);
   g_autofree char *pointer = point_at(before, line);
-  const char *class_name = fault->domain == RG_SCRIPT_ERROR ? rg_script_error_class_name(fault) : "ArgumentError";
+  const char *class_name = fault->class_name;
 
-  if (self->session.has_reported) {
+  if (fault->is_of_command) { /* without stops_on_error, the command has printed it */
     if (self->session.stops_on_error)
-      rg_output_note(output, "Stopped at %s%s", where, pointer);
+      rg_output_note(output, "ERROR: %s\nStopped at %s%s", fault->text, where, pointer);
     return;
   }
-  rg_output_fault(output, fault->message, place);
+  rg_output_fault(output, fault->text, place);
   if (self->session.stops_on_error)
-    rg_output_note(output, "%s (%s: %s)%s", class_name, where, fault->message, pointer);
-  else if (g_error_matches(fault, RG_SCRIPT_ERROR, RG_SCRIPT_INTERRUPT))
-    rg_output_line(output, "\n%s", fault->message);
+    rg_output_note(output, "%s (%s: %s)%s", class_name, where, fault->text, pointer);
+  else if (g_str_equal(class_name, "Interrupt"))
+    rg_output_line(output, "\n%s", fault->text);
   else if (output->style == RG_OUTPUT_TERMINAL)
-    rg_output_line(output, "%s (%s: %s)%s", class_name, where, fault->message, pointer);
+    rg_output_line(output, "%s (%s: %s)%s", class_name, where, fault->text, pointer);
   else
-    rg_output_line(output, "Traceback (most recent call last):\n%s (%s: %s)", class_name, where, fault->message);
+    rg_output_line(output, "Traceback (most recent call last):\n%s (%s: %s)", class_name, where, fault->text);
 }
 
 static gboolean stop(RgShell *self) {
@@ -180,46 +194,40 @@ static gboolean stop(RgShell *self) {
 
 /* ---- Running ---- */
 
-static void print_value(RgShell *self, const RgValue *value) {
-  if (value->type == RG_VALUE_NIL || self->input->kind == RG_SOURCE_SCRIPT)
-    return;
-  g_autoptr(GString) text = g_string_new(NULL);
-  rg_value_append_inspected(value, text);
-  rg_output_line(&self->session.output, "=> %s", text->str);
-}
-
-/* Runs the statements buffered in the lexer. Returns whether the shell should continue. */
+/* Runs the statements that have been read. Returns whether the shell should continue. */
 static gboolean run_statements(RgShell *self) {
-  g_autoptr(GError) fault = NULL;
-  RgScriptPosition place = {0};
-  self->session.has_reported = FALSE;
-  if (self->input->kind == RG_SOURCE_TYPED) /* a Ctrl-C at the prompt was meant for the line being typed */
+  g_auto(RgStatementResult) result = {0};
+  gboolean is_typed = self->input->kind == RG_SOURCE_TYPED;
+  if (is_typed) /* a Ctrl-C at the prompt was meant for the line being typed */
     g_atomic_int_set(&self->interrupted, FALSE);
-  const RgToken *tokens = rg_lexer_finish(self->lexer, &place, &fault);
-  g_autoptr(RgValue) value = tokens ? rg_evaluator_run(self->evaluator, tokens, &place, &fault) : NULL;
-  gboolean exits = g_error_matches(fault, RG_SCRIPT_ERROR, RG_SCRIPT_EXIT);
-  if (value != NULL)
-    print_value(self, value);
-  else if (!exits)
-    report_fault(self, fault, place);
-  rg_lexer_reset(self->lexer);
+  rg_interpreter_run(self->interpreter, self->statement, self->input->kind != RG_SOURCE_SCRIPT, &result);
+  if (result.exits)
+    self->session.exit_status = result.exit_status;
+  else if (result.class_name != NULL)
+    report_fault(self, &result);
+  else if (result.text != NULL)
+    rg_output_line(&self->session.output, "=> %s", result.text);
+  rg_statement_reset(self->statement);
 
   RgOutput *output = &self->session.output;
   if (fflush(output->results) != 0 || ferror(output->results)) {
     rg_output_note(output, "%s: cannot write the output: %s", g_get_prgname(), g_strerror(errno));
     return stop(self);
   }
-  if (value != NULL || exits)
-    return !exits;
-  gboolean ends_script = self->input->kind != RG_SOURCE_TYPED && g_atomic_int_get(&self->interrupted);
+  if (result.class_name == NULL || result.exits)
+    return !result.exits;
+  if (result.ends_script && !is_typed && !self->session.stops_on_error)
+    rg_output_note(output, "Stopped at line %u, which HBase's shell may be able to run: %s", result.place.line,
+                   result.text);
+  gboolean ends_script = !is_typed && (result.ends_script || g_atomic_int_get(&self->interrupted));
   return self->session.stops_on_error || ends_script ? stop(self) : TRUE;
 }
 
 gboolean rg_shell_run(RgShell *self, RgLineSource *input) {
   self->input = input;
   for (;;) {
-    g_autofree char *prompt = g_strdup_printf("hbase:%03u:%u%c ", input->n_lines + 1, rg_lexer_depth(self->lexer),
-                                              rg_lexer_state(self->lexer));
+    g_autofree char *prompt = g_strdup_printf("hbase:%03u:%u%c ", input->n_lines + 1,
+                                              rg_statement_depth(self->statement), rg_statement_state(self->statement));
     g_autoptr(GError) error = NULL;
     RgSlice line;
     RgLineEvent event = rg_line_source_read(input, prompt, &line, &error);
@@ -231,12 +239,12 @@ gboolean rg_shell_run(RgShell *self, RgLineSource *input) {
     if (event == RG_LINE_NONE_LEFT)
       return run_statements(self);
     if (event == RG_LINE_CANCELLED) {
-      rg_lexer_reset(self->lexer);
+      rg_statement_reset(self->statement);
       continue;
     }
     if (input->kind == RG_SOURCE_PIPED)
       rg_output_line(&self->session.output, "%s%.*s", prompt, (int)line.len, (const char *)line.data);
-    if (rg_lexer_add_line(self->lexer, line, input->n_lines) && !run_statements(self))
+    if (rg_statement_add_line(self->statement, line, input->n_lines) && !run_statements(self))
       return FALSE;
   }
 }

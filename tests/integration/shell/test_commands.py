@@ -80,6 +80,37 @@ def test_prefix_delete_goes_on_past_one_fetch(shell, thrift1, table, t):
     assert shell.rows(t + "t.deleteall ROWPREFIXFILTER => 'a'; t.scan") == ["b"]
 
 
+def test_a_range_delete_spares_its_stop_row(shell, t):
+    shell(t + "%w[a b c d].each { |key| t.put key, 'f:q', 1 }")
+    assert "STARTROW is empty" in shell.failure(t + "t.deleteall STARTROW => nil, STOPROW => 'd'")
+    assert shell.rows(t + "t.deleteall STARTROW => 'b', STOPROW => 'd'; t.scan") == ["a", "d"]
+
+
+def test_a_block_is_given_each_row(shell, thrift1, table, t):
+    rows = [{"row": f"{n:04}", "mutations": [{"column": "f:q", "value": str(n)}]} for n in range(2500)]
+    thrift1.mutateRows(table, rows)
+    script = """sum = 0
+        p t.scan { |row, values| sum += values['f:q'].to_i }, sum
+        t.scan(STARTROW => '0007') { |row, values| t.put row, 'g:n', Bytes.toBytes(5), 9; break }
+        t.get('0007', 'g:n:toLong') { |row, values, cells| p row, values['g:n'], cells[0]['timestamp'] }"""
+    assert shell(t + script) == ["2500", str(sum(range(2500))), '"0007"', "5", "9"]
+
+
+def test_a_switch_gives_the_state_that_it_had(own_shell):
+    assert own_shell("balance_switch false; balancer_enabled") == ["Previous balancer state : true", "false"]
+    script = "splitormerge_switch 'SPLIT', false; splitormerge_enabled 'SPLIT'; splitormerge_enabled 'MERGE'"
+    assert own_shell(script) == ["true", "false", "true"]
+
+
+def test_truncating_one_region_and_merging_several(shell, table_name):
+    t = f"t = get_table '{table_name}'; "
+    shell(f"create '{table_name}', 'f', SPLITS => %w[b c]; {t} %w[a b c].each {{ |key| t.put key, 'f:q', 1 }}")
+    names = [region["encoded"] for region in shell.result(t + "list_regions t")]
+    assert shell.rows(t + f"truncate_region '{names[1]}'; t.scan") == ["a", "c"]
+    names = [region["encoded"] for region in shell.result(t + "list_regions t")]
+    assert shell.result(t + f"merge_region {names}; get_splits t") == []
+
+
 def test_a_prefix_narrows_the_range_in_both_directions(shell, t):
     shell(t + "%w[a b b1 b2 c].each { |key| t.put key, 'f:q', 1 }")
     assert shell.rows(t + "t.scan ROWPREFIXFILTER => 'b', STARTROW => 'b1'") == ["b1", "b2"]

@@ -13,7 +13,7 @@ VALUES = {
     "[1 < 2, 2 <= 1, 'b' >= 'b', 1 == 1.0, [1] != [1], !nil, nil || 3, false && x]": (
         "[true, false, true, true, false, true, 3, false]"
     ),
-    "{LIMIT: 1, :A => [2,], NAME => nil, 'NAME' => 3,}": '{"LIMIT"=>1, "A"=>[2], "NAME"=>3}',
+    "{LIMIT: 1, :A => [2,], NAME => nil, 'NAME' => 3,}": '{:LIMIT=>1, :A=>[2], "NAME"=>3}',
     "[(1...3).to_a, ('08'..'11').to_a, ('y'..'ab').to_a, (3..1).to_a]": (
         '[[1, 2], ["08", "09", "10", "11"], ["y", "z", "aa", "ab"], []]'
     ),
@@ -38,10 +38,88 @@ VALUES = {
     "[ENV['TZ'], rand(1), rand(5..5)]": '["UTC", 0, 5]',
 }
 
+RUBY = {
+    "[(0.1 * 10).to_i, 19.99 * 100, 1e300, 2.5.round, '%.2f|%8.3e' % [2.675, 1.5], Bytes.toHex(Bytes.toBytes(0.1))]": (
+        '[1, 1998.9999999999998, 1.0e+300, 3, "2.67|1.500e+00", "3fb999999999999a"]'
+    ),
+    "[2 ** 64, 89490200001234567890 + 1, 1 - 2 ** 64, (2 ** 64) / -3, (1 << 70) >> 69, '%x' % 2 ** 64]": (
+        "[18446744073709551616, 89490200001234567891, -18446744073709551615, -6148914691236517206, 2, "
+        '"10000000000000000"]'
+    ),
+    "n = Digest::MD5.hexdigest('').to_i(16); [n % 1000, n & 0xFFFF, n > 5, Long::MAX_VALUE - 7]": (
+        "[366, 17022, true, 9223372036854775800]"
+    ),
+    "s = '学生ab'; [s[1], s[1..2], s[-3, 2], s.index('a'), s.size, s.b.size, s.chars, 'é'.upcase, s =~ /b/]": (
+        '["生", "生a", "生a", 2, 4, 8, ["学", "生", "a", "b"], "É", 3]'
+    ),
+    r"['a1b22'.scan(/\d+/), 'a1'.sub(/(.)(.)/, '\2\1'), 'a.b'.gsub('.') { '#' }, 'a, b'.split(/,\s*/), 'f0'[/\h+/]]": (
+        '[["1", "22"], "1a", "a#b", ["a", "b"], "f0"]'
+    ),
+    r"[('k=v' =~ /(?<key>\w)=(\w)/ and [$~[:key], $2]), (case 'Ab' when /^a/i then 1 end), %r{a/b}.match?('a/b')]": (
+        '[["k", "v"], 1, true]'
+    ),
+    "[Time.utc(2024, 2, 9, 13).strftime('%F %T.%L|%-d %b %y|%I%p|%j|%z'), Time.parse('1970-01-02 01:00+0100').to_i]": (
+        '["2024-02-09 13:00:00.000|9 Feb 24|01PM|040|+0000", 86400]'
+    ),
+    "[(Date.new(2024, 3, 1) - 1).to_s, (Date.parse('2024-01-31')..Date.parse('2024-02-01')).map(&:day)]": (
+        '["2024-02-29", [31, 1]]'
+    ),
+    """f = java.text.SimpleDateFormat.new("yy/MM/dd'T'HH:mm"); f.setTimeZone(TimeZone.getTimeZone('GMT+8'))
+    [f.parse('08/08/16T20:56', java.text.ParsePosition.new(0)).get_time, f.format(java.util.Date.new(0))]""": (
+        '[1218891360000, "70/01/01T08:00"]'
+    ),
+    "[Bytes.toInt(Bytes.toBytes(7.to_java(:int))), [-2].pack('q>').unpack('q>'), Bytes.to_string('a'.to_java_bytes)]": (
+        '[7, [-2], "a"]'
+    ),
+    "<<~TEXT.lines\n  it's #{1 + 1}\n  if (\nTEXT\n": r"""["it's 2\n", "if (\n"]""",
+    "def twice(n) n * 2 end; tries = 0; begin; raise 'x' if (tries += 1) < 3; twice(tries); rescue; retry; end": "6",
+    "[defined?(Absent), !defined?(Bytes), [1, 2].sum, [3, 4].inject(:*), {a: 1}.map { |k, v| [k, v] }]": (
+        "[nil, false, 3, 12, [[:a, 1]]]"
+    ),
+    "['" + "x" * 70_000 + "'.size, \"" + "\\x41" * 70_000 + '".size]': "[70000, 70000]",
+}
 
-def test_values(shell):
-    printed = shell("\n".join(f"v = ({source})\nputs v.inspect" for source in VALUES))
-    assert dict(zip(VALUES, printed, strict=True)) == VALUES
+
+@pytest.mark.parametrize("cases", [VALUES, RUBY], ids=["values", "ruby"])
+def test_values(shell, cases):
+    printed = shell("\n".join(f"v = ({source})\nputs v.inspect" for source in cases))
+    assert dict(zip(cases, printed, strict=True)) == cases
+
+
+def test_a_block_sees_variables_of_later_statements(shell):
+    assert shell("a = 1\nadd = -> { a += 1 }\nb = 5\nadd.call\n[1].each { b += a }\nputs a, b") == ["2", "7"]
+
+
+def test_files_are_read_and_written(shell, tmp_path):
+    script = f"""path = '{tmp_path / "keys"}'
+        File.open(path, 'w') {{ |file| file.puts '学,1', 'b,2' }}
+        File.foreach(path) {{ |line| puts line.chomp.split(',')[0] }}
+        p File.readlines(path, chomp: true), File.read(path).size"""
+    assert shell(script) == ["学", "b", '["学,1", "b,2"]', "8"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "org.apache.hadoop.hbase.client.Put.new('r')",
+        "begin; HBaseConfiguration.create; rescue Exception; end",
+        "begin; 'a'.unicode_normalize; rescue => e; end",
+        "begin; 9223372036854775807 + 1; rescue => e; end",
+        "list_procedures",
+        "list_peers",
+        "scan 't', 'REGION_REPLICA_ID' => 1",
+        "load 'checks.rb'",
+    ],
+)
+def test_a_script_ends_at_what_only_hbase_can_run(shell, statement):
+    result = shell.run(input=f"{statement}\nputs 6 * 7\n")
+    assert (result.returncode, "42" in result.stdout.splitlines()) == (1, False)
+    assert "Stopped at line 1" in result.stderr
+
+
+def test_no_error_shows_the_environment(shell):
+    for script in "ENV.nonsense", "ENV.to_h.nonsense", "ENV['LC_ALL'].nonsense", "scan ENV", "'a' + ENV":
+        assert "C.UTF-8" not in shell.failure(script)
 
 
 FAULTS = {
@@ -51,15 +129,12 @@ FAULTS = {
     "get 't'，'r'": "， is a full-width character; retype it as ,",
     "scan 't', {LIMIT ⇒ 1}": "retype it as =>",
     "scan 't', FILTER => \"PrefixFilter(‘a’)\"": "FILTER has a curly quote",
-    "put 't' 'r'": "column 9: expected `,` or the end of the statement",
-    "scan 't', {LIMIT 1}": "column 18: expected `=>`",
+    "put 't' 1": "column 9: syntax error",
+    "puts 1; drop 'a b'": "line 1, column 9",
+    "scan 't', {LIMIT 1}": "column 18: syntax error, unexpected integer literal, expected `=>`",
     "\nif true\n  puts 1": "line 2, column 1: this `if` has no `end`",
     "puts 1)": "this `)` closes nothing",
-    "def f; end": "`def` is not part of the Ruby that this shell knows",
-    "list /a/": "write a regular expression as a string",
-    "puts `ls`": "column 6: ``` is not part",
     "puts 09": "octal",
-    "puts 99999999999999999999": "does not fit 64 bits",
     'puts "\\xg"': "\\x needs one or two hexadecimal digits",
     "scna 't'": "undefined method `scna'; did you mean scan?",
     "scan 't', {LIMT => 1}": "NameError (line 1, column 12: uninitialized constant LIMT; did you mean LIMIT?",
@@ -67,7 +142,6 @@ FAULTS = {
     "'a' + 1": "TypeError (line 1, column 5: `+' needs a string, not 1",
     "1 / 0": "ZeroDivisionError",
     "9223372036854775807 + 1": "does not fit an integer of 64 bits",
-    "[1].each": "needs a block",
     "break": "`break` is outside any loop",
     "'%d %d' % 1": "the format needs more than 1 values",
     "ValueFiltr.new": "did you mean ValueFilter?",
@@ -76,14 +150,15 @@ FAULTS = {
 
 LIMITS = {
     "(" * 100_000: "can nest at most 200 deep",
-    "!" * 100_000 + "1": "can nest or chain at most 200 deep",
-    "1" + " + 1" * 100_000: "can nest or chain at most 200 deep",
+    "!" * 100_000 + "1": "too complex",
+    "1" + " + 1" * 100_000: "too complex",
     '"#{' * 10_000: "can nest at most 200 deep",
-    "'ab' * 10 ** 15": "a string can hold at most",
+    "'ab' * 10 ** 15": "can take at most 1024 MiB",
     "'%99999999999d' % 1": "width can be at most",
-    "a = []; 100.times { a = [a] }": "can nest at most 32 deep",
-    "a = []; a << a": "cannot grow deeper",
-    "a = []; b = [a]; a << b": "cannot grow deeper",
+    "a = []; a << a; scan a": "can nest at most 32 deep",
+    "a = []; 100_000.times { a = [a] }; a.join": "stack level too deep",
+    "def f = f; f": "stack level too deep",
+    "(('a' * 40) + 'b') =~ /^(a+)+$/": "match limit",
     "f = KeyOnlyFilter.new; 9999.times { f = SkipFilter.new(f) }": "500",
 }
 

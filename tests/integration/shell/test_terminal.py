@@ -112,7 +112,13 @@ def test_text_is_readable_and_control_bytes_are_escaped(open_terminal, table):
 def test_ctrl_c_stops_the_command_and_not_the_shell(open_terminal):
     terminal = open_terminal()
     terminal.type("kept = 6\r")
-    for endless in "while true do end", "sleep 1000":
+    for endless in (
+        "while true do end",
+        "sleep 1000",
+        "loop {}",
+        "(10**15).times {}",
+        "begin; raise; rescue Exception; retry; end",
+    ):
         terminal.type(f"puts 'go' * 2; sleep 0; {endless}\r", until="gogo", settles=False)
         assert "Interrupted" in terminal.type(CTRL_C)
     terminal.type("[1,\r", until=r":1\* $")

@@ -1,5 +1,6 @@
-/* Commands for cluster features that a single server lacks. Operators' scripts often call the harmless ones, such as
- * balance_switch, around their real work, so those succeed. */
+/* HBase's switches, and commands for cluster features that a single server lacks. Operators' scripts often call the
+ * harmless ones around their real work, so those succeed. */
+#include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
 
 gboolean rg_check_is_one_server(const RgInvocation *call, GError **error) {
@@ -8,16 +9,69 @@ gboolean rg_check_is_one_server(const RgInvocation *call, GError **error) {
     if (status == NULL || !status->is_cluster)
       return status != NULL;
   }
-  return rg_refuse(error, RG_SCRIPT_ARGUMENT, "On an HBase cluster, %s needs HBase's own shell", call->name);
+  return rg_refuse(error, RG_SCRIPT_UNSUPPORTED, "On an HBase cluster, %s needs HBase's own shell", call->name);
 }
 
-/* There is no balancer, so it is always off and never runs. */
+static RgValue *print_flag(const RgInvocation *call, const char *label, gboolean flag) {
+  rg_output_line(rg_output_of(call), "%s%s", label, flag ? "true" : "false");
+  return rg_value_new_boolean(flag);
+}
+
+/* Sets the switch if there is an argument at @index. Prints the state that it had. */
+static RgValue *use_switch(const RgInvocation *call, RgSwitch which, guint index, const char *label, GError **error) {
+  gboolean on = FALSE, was_on = FALSE;
+  if (index >= call->n_args)
+    return rg_store_get_switch(rg_store_of(call), which, &on, error) ? print_flag(call, "", on) : NULL;
+  if (!rg_value_get_flag(call->args[index], "The state", &on, error) ||
+      !rg_store_set_switch(rg_store_of(call), which, on, &was_on, error))
+    return NULL;
+  return print_flag(call, label, was_on);
+}
+
+static RgValue *run_switch(const RgInvocation *call, GError **error) {
+  static const struct {
+    const char *prefix;
+    RgSwitch which;
+    const char *label;
+  } switches[] = {
+      {"balance", RG_SWITCH_BALANCER, "Previous balancer state : "},
+      {"normalizer", RG_SWITCH_NORMALIZER, ""},
+      {"catalogjanitor", RG_SWITCH_CATALOG_JANITOR, ""},
+      {"cleaner_chore", RG_SWITCH_CLEANER_CHORE, ""},
+      {"snapshot_cleanup", RG_SWITCH_SNAPSHOT_CLEANUP, "Previous snapshot cleanup state : "},
+      {"compaction", RG_SWITCH_COMPACTION, ""},
+      {"peer_modification", RG_SWITCH_PEER_MODIFICATION, "Previous peer modification state : "},
+  };
+  gsize i = 0;
+  while (i + 1 < G_N_ELEMENTS(switches) && !g_str_has_prefix(call->name, switches[i].prefix))
+    i++;
+  return use_switch(call, switches[i].which, 0, switches[i].label, error);
+}
+
+static RgValue *run_split_or_merge_switch(const RgInvocation *call, GError **error) {
+  gboolean is_split = g_str_equal(rg_argument_text(call, 0), "SPLIT");
+  if (!is_split && !g_str_equal(rg_argument_text(call, 0), "MERGE"))
+    return rg_nil_if(rg_value_refuse(call->args[0], "The switch", "'SPLIT' or 'MERGE'", error));
+  return use_switch(call, is_split ? RG_SWITCH_SPLIT : RG_SWITCH_MERGE, 1, "", error);
+}
+
+static RgValue *run_throttle_switch(const RgInvocation *call, GError **error) {
+  gboolean was_on = FALSE, on = g_str_has_prefix(call->name, "enable");
+  if (!rg_store_set_switch(rg_store_of(call), RG_SWITCH_RPC_THROTTLE, on, &was_on, error))
+    return NULL;
+  return print_flag(call, "Previous rpc throttle state : ", was_on);
+}
+
 static RgValue *run_balancer(const RgInvocation *call, GError **error) {
+  return rg_check_is_one_server(call, error) ? print_flag(call, "", FALSE) : NULL;
+}
+
+static RgValue *run_list_dead_servers(const RgInvocation *call, GError **error) {
   if (!rg_check_is_one_server(call, error))
     return NULL;
-  gboolean is_switch = g_str_equal(call->name, "balance_switch");
-  rg_output_line(rg_output_of(call), "%sfalse", is_switch ? "Previous balancer state : " : "");
-  return rg_value_new_boolean(FALSE);
+  RgValue *names = rg_value_new_array();
+  rg_output_names(rg_output_of(call), "SERVERNAME", names);
+  return names;
 }
 
 /* Every region is on the one server already. The flush only checks that the region exists and is healthy. */
@@ -34,14 +88,34 @@ static RgValue *refuse_security(const RgInvocation *call, GError **error) {
 
 static RgValue *refuse_feature(const RgInvocation *call, GError **error) {
   return rg_nil_if(rg_check_is_one_server(call, error) &&
-                   rg_refuse(error, RG_SCRIPT_ARGUMENT, "DISABLED: rowgate has no %s",
+                   rg_refuse(error, RG_SCRIPT_UNSUPPORTED, "DISABLED: rowgate has no %s",
                              strstr(call->name, "quota") ? "quotas" : "replication"));
 }
 
 const RgCommand rg_cluster_commands[] = {
-    {"balance_switch", "v", run_balancer, 0, "Prints false: one server has nothing to balance.\nbalance_switch false"},
-    {"balancer", "|v", run_balancer, 0, NULL},
-    {"balancer_enabled", "", run_balancer, 0, NULL},
+    {"balance_switch", "v", run_switch, 0,
+     "Sets or reads a switch, and gives the state that it had.\nbalance_switch false\nbalancer_enabled"},
+    {"balancer_enabled", "", run_switch, 0, NULL},
+    {"normalizer_switch", "v", run_switch, 0, NULL},
+    {"normalizer_enabled", "", run_switch, 0, NULL},
+    {"catalogjanitor_switch", "v", run_switch, 0, NULL},
+    {"catalogjanitor_enabled", "", run_switch, 0, NULL},
+    {"cleaner_chore_switch", "v", run_switch, 0, NULL},
+    {"cleaner_chore_enabled", "", run_switch, 0, NULL},
+    {"snapshot_cleanup_switch", "v", run_switch, 0, NULL},
+    {"snapshot_cleanup_enabled", "", run_switch, 0, NULL},
+    {"compaction_switch", "v", run_switch, 0, NULL},
+    {"peer_modification_switch", "v", run_switch, 0, NULL},
+    {"peer_modification_enabled", "", run_switch, 0, NULL},
+    {"enable_rpc_throttle", "", run_throttle_switch, 0, NULL},
+    {"disable_rpc_throttle", "", run_throttle_switch, 0, NULL},
+    {"splitormerge_switch", "sv", run_split_or_merge_switch, 0,
+     "Sets or reads whether regions may split, or merge.\nsplitormerge_switch 'SPLIT', false\nsplitormerge_enabled "
+     "'MERGE'"},
+    {"splitormerge_enabled", "s", run_split_or_merge_switch, 0, NULL},
+    {"balancer", "|v", run_balancer, 0, "Prints false: one server has nothing to balance.\nbalancer"},
+    {"normalize", "|h", run_balancer, 0, NULL},
+    {"list_deadservers", "", run_list_dead_servers, 0, "Lists none: there is one server.\nlist_deadservers"},
     {"assign", "s", run_assign, 0,
      "Checks that a region exists; it stays on the one server.\nassign '7e13da9ebcfddcff0d22a86891fabeb2'"},
     {"move", "s|s", run_assign, 0, NULL},

@@ -32,8 +32,8 @@ gboolean rg_options_check(const RgValue *options, const char *known, GError **er
     g_autofree char *shown = rg_value_show(key);
     const char *nearest = rg_suggestion_for(name, names);
     if (nearest != NULL)
-      return rg_refuse(error, RG_SCRIPT_ARGUMENT, "Unknown option %s; did you mean %s?", shown, nearest);
-    return rg_refuse(error, RG_SCRIPT_ARGUMENT, "Unknown option %s; the options here are %s", shown, known);
+      return rg_refuse(error, RG_SCRIPT_UNSUPPORTED, "Unknown option %s; did you mean %s?", shown, nearest);
+    return rg_refuse(error, RG_SCRIPT_UNSUPPORTED, "Unknown option %s; the options here are %s", shown, known);
   }
   return TRUE;
 }

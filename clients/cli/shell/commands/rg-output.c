@@ -199,7 +199,8 @@ void rg_output_item(RgOutput *self, const RgValue *item) {
 }
 
 void rg_output_end(RgOutput *self, const RgValue *value, const char *failure) {
-  rg_output_line(self, "Took %.4f seconds", (double)(g_get_monotonic_time() - self->started_us) / G_USEC_PER_SEC);
+  if (self->started_us != 0)
+    rg_output_line(self, "Took %.4f seconds", (double)(g_get_monotonic_time() - self->started_us) / G_USEC_PER_SEC);
   if (self->style == RG_OUTPUT_JSON) {
     if (self->has_items)
       fputc(']', self->results);

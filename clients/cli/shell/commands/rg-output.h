@@ -20,7 +20,7 @@ typedef struct {
   FILE *notes;
   RgOutputStyle style;
 
-  gint64 started_us; /* when the running command began */
+  gint64 started_us; /* when the running command began; 0: its time is not printed */
   gboolean has_result;
   gboolean has_items;
 } RgOutput;

@@ -8,6 +8,63 @@
 
 enum { DEFAULT_COUNT_INTERVAL = 1000 };
 
+/* ---- Rows for a block ---- */
+
+typedef struct {
+  RgSelection *selection;
+  RgValue *options;   /* nullable: the selection borrows from it */
+  RgScanner *scanner; /* NULL once it has ended */
+  RgValue *rows;      /* nullable: read, but not yet given */
+} Cursor;
+
+static void cursor_free(void *data) {
+  Cursor *self = data;
+  g_clear_pointer(&self->scanner, rg_scanner_free);
+  g_clear_pointer(&self->selection, rg_selection_free);
+  g_clear_pointer(&self->options, rg_value_unref);
+  g_clear_pointer(&self->rows, rg_value_unref);
+  g_free(self);
+}
+
+const RgClass rg_cursor_class = {"a cursor", cursor_free};
+
+static RgValue *cursor_new(Cursor cursor) {
+  return rg_value_new_object(&rg_cursor_class, "#<Cursor>", g_memdup2(&cursor, sizeof cursor));
+}
+
+static gboolean cursor_fetch(Cursor *self, const RgInvocation *call, GError **error) {
+  RgFetch fetch = RG_SHELL_FETCH;
+  RgRowPrinter printer = rg_row_printer_keep(call, self->selection, self->rows = rg_value_new_array());
+  gboolean succeeded = rg_scanner_fetch(self->scanner, &fetch, &printer.scan_sink.sink, error);
+  if (fetch.finished)
+    g_clear_pointer(&self->scanner, rg_scanner_free);
+  return succeeded;
+}
+
+RgValue *rg_cursor_invoke(const RgInvocation *call, GError **error) {
+  Cursor *self = call->receiver->object.data;
+  if (g_str_equal(call->name, "close"))
+    g_clear_pointer(&self->scanner, rg_scanner_free);
+  if (self->rows == NULL && self->scanner && !cursor_fetch(self, call, error))
+    return NULL;
+  return self->rows ? g_steal_pointer(&self->rows) : rg_value_new_nil();
+}
+
+/* Takes @selection. The first fetch is part of the command, so that a missing table is reported as usual. */
+static RgValue *open_cursor(const RgInvocation *call, RgSelection *selection, GError **error) {
+  g_autoptr(RgValue) cursor =
+      cursor_new((Cursor){selection, .options = call->n_args > 1 ? rg_value_ref(call->args[1]) : NULL});
+  Cursor *self = cursor->object.data;
+  if (rg_meta_table_is_named(call)) {
+    RgRowPrinter printer = rg_row_printer_keep(call, selection, self->rows = rg_value_new_array());
+    return rg_selection_scan(selection, call, &printer.scan_sink, error) ? g_steal_pointer(&cursor) : NULL;
+  }
+  self->scanner = rg_store_scan(rg_store_of(call), rg_argument(call, 0), &selection->scan, error);
+  return self->scanner && cursor_fetch(self, call, error) ? g_steal_pointer(&cursor) : NULL;
+}
+
+/* ---- Commands ---- */
+
 static gboolean read_row(const RgInvocation *call, RgSelection *selection, RgSink *sink, GError **error) {
   RgGet get = {rg_argument(call, 1), selection->scan.query, FALSE};
   if (!rg_meta_table_is_named(call))
@@ -25,9 +82,13 @@ static RgValue *run_get(const RgInvocation *call, GError **error) {
   }
   if (!rg_options_check(options, GET_OPTIONS, error) || !rg_selection_read_options(selection, options, error))
     return NULL;
-  RgRowPrinter printer = rg_row_printer_begin(call, selection, FALSE);
+  g_autoptr(RgValue) rows = call->has_block ? rg_value_new_array() : NULL;
+  RgRowPrinter printer =
+      rows ? rg_row_printer_keep(call, selection, rows) : rg_row_printer_begin(call, selection, FALSE);
   if (!read_row(call, selection, &printer.scan_sink.sink, error))
     return NULL;
+  if (rows != NULL)
+    return cursor_new((Cursor){.rows = g_steal_pointer(&rows)});
   rg_output_count(rg_output_of(call), printer.n_rows);
   return rg_value_new_nil();
 }
@@ -45,6 +106,8 @@ static RgValue *run_scan(const RgInvocation *call, GError **error) {
       !rg_option_flag(options, "ALL_METRICS", &wants_metrics, error) ||
       !rg_selection_read_options(selection, options, error))
     return NULL;
+  if (call->has_block)
+    return open_cursor(call, g_steal_pointer(&selection), error);
   RgRowPrinter printer = rg_row_printer_begin(call, selection, TRUE);
   if (!rg_selection_scan(selection, call, &printer.scan_sink, error))
     return NULL;
@@ -116,18 +179,19 @@ static RgValue *run_get_counter(const RgInvocation *call, GError **error) {
 }
 
 const RgCommand rg_read_commands[] = {
-    {"get", "tk*", run_get, RG_COMMAND_OF_TABLE,
+    {"get", "tk*&", run_get, RG_COMMAND_OF_TABLE,
      "Prints one row, or some of its columns.\n"
      "get 't', 'r'\n"
      "get 't', 'r', 'f:a', 'f:hits:toLong'\n"
      "get 't', 'r', {COLUMN => 'f:a', VERSIONS => 3, TIMERANGE => [from, to]}\n"
      "get 't', 'r', {FILTER => \"ValueFilter(=, 'binary:x')\", FORMATTER => 'toString', MAXLENGTH => 80}"},
-    {"scan", "t|h", run_scan, RG_COMMAND_OF_TABLE,
+    {"scan", "t|h&", run_scan, RG_COMMAND_OF_TABLE,
      "Prints a range of rows. It takes the options of get, too.\n"
      "scan 't', {LIMIT => 10}\n"
      "scan 't', {STARTROW => 'a', STOPROW => 'm', COLUMNS => ['f:a', 'g']}\n"
      "scan 't', {ROWPREFIXFILTER => 'user1|', REVERSED => true, BATCH => 100}\n"
-     "scan 't', {RAW => true, VERSIONS => 10}"},
+     "scan 't', {RAW => true, VERSIONS => 10}\n"
+     "scan('t') { |row, values| puts values['f:a'] }"},
     {"count", "t|v", run_count, RG_COMMAND_OF_TABLE,
      "Counts rows, and gives their number. It takes the options of scan, too.\n"
      "count 't', INTERVAL => 100000\n"

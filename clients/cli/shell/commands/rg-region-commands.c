@@ -102,22 +102,34 @@ static RgValue *run_merge_region(const RgInvocation *call, GError **error) {
   gboolean is_list = call->args[0]->type == RG_VALUE_ARRAY;
   RgValue *const *names = is_list ? (RgValue *const *)call->args[0]->items->pdata : call->args;
   guint n_names = is_list ? call->args[0]->items->len : call->n_args;
-  n_names -= n_names == 3 && names[2]->type == RG_VALUE_BOOLEAN; /* HBase's `force` */
-  if (n_names != 2 || names[0]->type != RG_VALUE_STRING || names[1]->type != RG_VALUE_STRING)
-    return rg_raise(error, RG_SCRIPT_ARGUMENT, "A merge needs the names of two regions");
+  n_names -= n_names > 0 && names[n_names - 1]->type == RG_VALUE_BOOLEAN; /* HBase's `force` */
   g_auto(RgArena) arena = {0};
-  RgRegionChange change = {RG_REGION_MERGE, .region = rg_arena_unescape(&arena, rg_value_bytes(names[0])),
-                           .other = rg_arena_unescape(&arena, rg_value_bytes(names[1]))};
+  RgSlice *regions = rg_arena_new(&arena, RgSlice, n_names + 1);
+  guint n_read = 0;
+  for (; n_read < n_names && names[n_read]->type == RG_VALUE_STRING; n_read++)
+    regions[n_read] = rg_arena_unescape(&arena, rg_value_bytes(names[n_read]));
+  if (n_read < MAX(n_names, 2))
+    return rg_raise(error, RG_SCRIPT_ARGUMENT, "A merge needs the names of two regions or more");
+  RgRegionChange change = {RG_REGION_MERGE, .region = regions[0], .other = regions[1], .more = regions + 2,
+                           .n_more = n_names - 2};
   return rg_nil_if(rg_store_change_regions(rg_store_of(call), &change, error));
 }
 
-/* major_compact returns when it is done, so a script that waits for one has nothing left to wait for. */
+static RgValue *run_truncate_region(const RgInvocation *call, GError **error) {
+  g_auto(RgArena) arena = {0};
+  RgRegionChange change = {RG_REGION_TRUNCATE, .region = rg_arena_unescape(&arena, rg_argument(call, 0))};
+  return rg_nil_if(rg_store_change_regions(rg_store_of(call), &change, error));
+}
+
 static RgValue *run_compaction_state(const RgInvocation *call, GError **error) {
   g_autoptr(GPtrArray) regions = rg_check_is_one_server(call, error) ? list_regions(call, error) : NULL;
   if (regions == NULL)
     return NULL;
-  rg_output_line(rg_output_of(call), "NONE");
-  return rg_value_new_text("NONE");
+  const char *state = "NONE";
+  for (guint i = 0; i < regions->len; i++)
+    state = ((const RgRegionInfo *)regions->pdata[i])->is_compacting ? "MAJOR" : state;
+  rg_output_line(rg_output_of(call), "%s", state);
+  return rg_value_new_text(state);
 }
 
 const RgCommand rg_region_commands[] = {
@@ -133,14 +145,16 @@ const RgCommand rg_region_commands[] = {
      "split 't', 'm'\n"
      "split '7e13da9ebcfddcff0d22a86891fabeb2'"},
     {"merge_region", "v*", run_merge_region, 0,
-     "Merges two neighbouring regions, given by name or by the hash in it.\n"
+     "Merges neighbouring regions, given by name or by the hash in it.\n"
      "merge_region '7e13da9ebcfddcff0d22a86891fabeb2', 'c60924eb87550991535366cc11cd56f1'"},
+    {"truncate_region", "s", run_truncate_region, 0,
+     "Deletes all rows of a region.\ntruncate_region '7e13da9ebcfddcff0d22a86891fabeb2'"},
     {"flush", "t|s", run_flush, RG_COMMAND_OF_TABLE,
      "Writes what a table or a region holds in memory to its files.\nflush 't'"},
-    {"compact", "t|s", run_flush, 0, NULL},
-    {"major_compact", "t|s", run_major_compact, 0,
+    {"compact", "t|vs", run_flush, 0, NULL},
+    {"major_compact", "t|vs", run_major_compact, 0,
      "Rewrites a table or a region without its deleted and expired cells, and waits for that.\nmajor_compact 't'"},
     {"compaction_state", "t", run_compaction_state, 0,
-     "Prints NONE, as major_compact has finished when it returns.\ncompaction_state 't'"},
+     "Prints MAJOR while a major compaction is queued or running, else NONE.\ncompaction_state 't'"},
     {0},
 };

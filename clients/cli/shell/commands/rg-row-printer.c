@@ -111,7 +111,10 @@ static gboolean print_item(const RgRowPrinter *self, const RgRow *row, GError **
   g_autoptr(RgValue) item = rg_value_new_hash();
   rg_value_add_field(item, "row", rg_value_new_string(row->key));
   rg_value_add_field(item, "cells", g_steal_pointer(&cells));
-  rg_output_item(rg_output_of(self->call), item);
+  if (self->kept != NULL)
+    rg_value_add(self->kept, g_steal_pointer(&item));
+  else
+    rg_output_item(rg_output_of(self->call), item);
   return TRUE;
 }
 
@@ -122,13 +125,17 @@ static gboolean print_row(RgSink *sink, const RgRow *row, GError **error) {
   self->n_rows++;
   for (guint i = 0; i < row->n_cells; i++)
     self->n_bytes += rg_cell_size(&row->cells[i], row->key);
-  return (rg_output_of(self->call)->style == RG_OUTPUT_JSON ? print_item : print_text)(self, row, error);
+  return (self->kept || rg_output_of(self->call)->style == RG_OUTPUT_JSON ? print_item : print_text)(self, row, error);
 }
 
 RgRowPrinter rg_row_printer_begin(const RgInvocation *call, const RgSelection *selection, gboolean is_scan) {
   rg_output_heading(rg_output_of(call), is_scan ? "ROW" : "COLUMN", is_scan ? "COLUMN+CELL" : "CELL");
   rg_output_begin_items(rg_output_of(call));
-  return (RgRowPrinter){{{print_row}, NULL}, call, selection, is_scan, 0, 0};
+  return (RgRowPrinter){{{print_row}, NULL}, call, selection, is_scan, 0, 0, NULL};
+}
+
+RgRowPrinter rg_row_printer_keep(const RgInvocation *call, const RgSelection *selection, RgValue *kept) {
+  return (RgRowPrinter){{{print_row}, NULL}, call, selection, .kept = kept};
 }
 
 gboolean rg_print_counter(const RgInvocation *call, RgSlice bytes, GError **error) {

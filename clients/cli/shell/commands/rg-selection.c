@@ -4,8 +4,6 @@
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
-enum { FETCH_ROWS = 1000, FETCH_BYTES = 4 * 1024 * 1024, FETCH_TIME_US = 100 * 1000 };
-
 RgSelection *rg_selection_new(void) {
   RgSelection *self = g_new(RgSelection, 1);
   *self = (RgSelection){.scan = rg_scan_default(),
@@ -103,7 +101,9 @@ static gboolean read_formatter(RgSelection *self, const RgValue *name, GError **
 static gboolean read_range(RgSelection *self, const RgValue *options, GError **error) {
   RgSlice start = {0}, stop = {0}, prefix = {0};
   gint64 limit = 0, batch = 0;
-  if (!rg_option_bytes(options, "STARTROW", &self->arena, &start, error) ||
+  if (!rg_option_bytes(options, "STARTKEY", &self->arena, &start, error) ||
+      !rg_option_bytes(options, "ENDKEY", &self->arena, &stop, error) ||
+      !rg_option_bytes(options, "STARTROW", &self->arena, &start, error) ||
       !rg_option_bytes(options, "ENDROW", &self->arena, &stop, error) ||
       !rg_option_bytes(options, "STOPROW", &self->arena, &stop, error) ||
       !rg_option_bytes(options, "ROWPREFIXFILTER", &self->arena, &prefix, error) ||
@@ -143,7 +143,7 @@ gboolean rg_selection_scan(const RgSelection *self, const RgInvocation *call, Rg
   if (rg_meta_table_is_named(call) && sink->after_fetch == NULL)
     return rg_meta_table_scan(call, &self->scan, &sink->sink, error);
   g_autoptr(RgScanner) scanner = rg_store_scan(rg_store_of(call), rg_argument(call, 0), &self->scan, error);
-  RgFetch fetch = {.max_rows = FETCH_ROWS, .max_bytes = FETCH_BYTES, .max_time_us = FETCH_TIME_US};
+  RgFetch fetch = RG_SHELL_FETCH;
   while (scanner && !fetch.finished) {
     if (!rg_host_check(call->host, error) || !rg_scanner_fetch(scanner, &fetch, &sink->sink, error) ||
         (sink->after_fetch && !sink->after_fetch(sink, error)))

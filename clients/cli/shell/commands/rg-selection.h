@@ -34,6 +34,9 @@ void rg_selection_keep_keys_only(RgSelection *self);
 /* Returns: (transfer none) (nullable): the converter for the value of @cell. */
 const RgConverter *rg_selection_converter(const RgSelection *self, const RgCell *cell);
 
+/* One step of a scan, short enough to be interrupted. */
+#define RG_SHELL_FETCH ((RgFetch){.max_rows = 1000, .max_bytes = 4 << 20, .max_time_us = 100000})
+
 /* The first member of each implementation. */
 typedef struct RgScanSink RgScanSink;
 struct RgScanSink {
@@ -52,7 +55,15 @@ typedef struct {
   gboolean is_scan;
   guint64 n_rows;
   guint64 n_bytes;
+  RgValue *kept; /* nullable: an array that takes the rows, instead of the output */
 } RgRowPrinter;
+
+/* A printer that adds each row to the array @kept, as --json shows it. */
+RgRowPrinter rg_row_printer_keep(const RgInvocation *call, const RgSelection *selection, RgValue *kept);
+
+/* What `scan` gives the prelude for a block. Its method `fetch` gives the next rows, or nil; `close` ends it early. */
+extern const RgClass rg_cursor_class;
+RgValue *rg_cursor_invoke(const RgInvocation *call, GError **error);
 
 /* Prints the heading. The printer borrows its arguments, and holds nothing to free. */
 RgRowPrinter rg_row_printer_begin(const RgInvocation *call, const RgSelection *selection, gboolean is_scan);

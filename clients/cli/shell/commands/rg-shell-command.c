@@ -1,5 +1,7 @@
 #include "clients/cli/shell/commands/rg-shell-command.h"
 
+#include "clients/cli/shell/commands/rg-selection.h"
+
 /* The names are HBase's. */
 const RgCommandGroup rg_command_groups[] = {
     {"general", rg_general_commands}, {"ddl", rg_table_commands},     {"namespace", rg_namespace_commands},
@@ -134,14 +136,13 @@ static void report(const RgCommand *self, const RgInvocation *call, GError **fai
     *failure = stop;
   }
   g_autofree char *message = describe_failure(self, call, *failure);
-  if (session->stops_on_error)
-    rg_output_note(&session->output, "ERROR: %s", message);
-  else if (stop != NULL)
+  if (stop != NULL && !session->stops_on_error)
     rg_output_line(&session->output, "\n%s", message);
-  else
+  else if (!session->stops_on_error)
     rg_output_line(&session->output, "\nERROR: %s\n\nFor usage try 'help \"%s\"'\n", message, self->name);
   rg_output_end(&session->output, NULL, message);
-  session->has_reported = TRUE;
+  g_free((*failure)->message);
+  (*failure)->message = g_steal_pointer(&message);
 }
 
 RgValue *rg_command_run(const RgCommand *self, const RgInvocation *call, GError **error) {
@@ -150,11 +151,13 @@ RgValue *rg_command_run(const RgCommand *self, const RgInvocation *call, GError 
     g_ptr_array_add(args, rg_value_ref(call->receiver));
   for (guint i = 0; i < call->n_args; i++)
     g_ptr_array_add(args, rg_value_ref(call->args[i]));
-  RgInvocation plain = {call->host, self->name, NULL, (RgValue **)args->pdata, args->len, call->block, call->evaluator};
+  RgInvocation plain = {call->host, self->name, NULL, (RgValue **)args->pdata, args->len, call->has_block};
 
   rg_output_begin(rg_output_of(call), self->name);
   GError *failure = NULL;
   RgValue *value = convert_arguments(self, &plain, &failure) ? self->run(&plain, &failure) : NULL;
+  if (value && rg_value_is_a(value, &rg_cursor_class))
+    rg_output_of(call)->started_us = 0;
   if (value != NULL) {
     rg_output_end(rg_output_of(call), value, NULL);
   } else {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "clients/cli/shell/commands/rg-output.h"
-#include "clients/cli/shell/language/rg-methods.h"
+#include "clients/cli/shell/language/rg-invocation.h"
 #include "store/filter/regex/rg-regex.h"
 #include "store/rg-store.h"
 
@@ -20,10 +20,9 @@ struct RgSession {
   RgOutput output;
   const char *server;      /* its name in listings */
   const char *user;        /* nullable: who has logged in with a password */
-  gboolean stops_on_error; /* if so, errors are printed as notes, not among the results */
+  gboolean stops_on_error; /* if so, errors are printed only if the script does not rescue them */
   RgAnswer (*ask)(RgSession *self, const char *question);
 
-  gboolean has_reported; /* the error being propagated has already been printed */
   int exit_status;
 };
 

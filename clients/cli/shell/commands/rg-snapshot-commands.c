@@ -8,9 +8,13 @@ static RgValue *change_snapshot(const RgInvocation *call, RgSnapshotAction actio
 
 /* SKIP_FLUSH changes nothing: a snapshot always holds every acknowledged write. */
 static RgValue *run_snapshot(const RgInvocation *call, GError **error) {
-  if (!rg_options_check(call->n_args > 2 ? call->args[2] : NULL, "SKIP_FLUSH", error))
-    return NULL;
-  return change_snapshot(call, RG_SNAPSHOT_TAKE, rg_argument(call, 1), rg_argument(call, 0), error);
+  const RgValue *given = call->n_args > 2 ? call->args[2] : NULL;
+  RgSnapshotOptions options = {0};
+  return rg_nil_if(rg_options_check(given, "SKIP_FLUSH TTL MAX_FILESIZE", error) &&
+                   rg_option_integer(given, "TTL", -1, G_MAXINT64, &options.ttl_s, error) &&
+                   rg_option_integer(given, "MAX_FILESIZE", 0, G_MAXINT64, &options.max_file_bytes, error) &&
+                   rg_store_change_snapshot_with(rg_store_of(call), RG_SNAPSHOT_TAKE, rg_argument(call, 1),
+                                                 rg_argument(call, 0), &options, error));
 }
 
 static RgValue *run_clone(const RgInvocation *call, GError **error) {
@@ -49,10 +53,16 @@ static void print_snapshot(const RgSnapshotInfo *snapshot, RgOutput *output) {
   rg_output_item(output, item);
 }
 
+static int compare_creation(const void *a, const void *b) {
+  gint64 first = (*(RgSnapshotInfo *const *)a)->created_ms, second = (*(RgSnapshotInfo *const *)b)->created_ms;
+  return (first > second) - (first < second);
+}
+
 static RgValue *run_list(const RgInvocation *call, GError **error) {
   g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(rg_store_of(call), error);
   if (snapshots == NULL)
     return NULL;
+  g_ptr_array_sort(snapshots, compare_creation);
   RgOutput *output = rg_output_of(call);
   gboolean by_table = g_str_equal(call->name, "list_table_snapshots");
   g_autoptr(RgValue) names = rg_value_new_array();
@@ -79,7 +89,8 @@ static RgValue *run_list(const RgInvocation *call, GError **error) {
 
 const RgCommand rg_snapshot_commands[] = {
     {"snapshot", "tS|h", run_snapshot, RG_COMMAND_OF_TABLE,
-     "Saves a table as it is now, while it stays in use.\nsnapshot 't', 'monday'"},
+     "Saves a table as it is now, while it stays in use.\nsnapshot 't', 'monday'\nsnapshot 't', 'for-a-day', {TTL => "
+     "86400}"},
     {"list_snapshots", "|s", run_list, 0, "Lists the snapshots, or those that match.\nlist_snapshots 'mon.*'"},
     {"list_table_snapshots", "t|s", run_list, 0,
      "Lists the snapshots of the tables that match.\nlist_table_snapshots 't'\nlist_table_snapshots 'ns:.*', 'mon.*'"},

@@ -1,4 +1,5 @@
 /* The commands that create, change, list and describe tables. */
+#include "clients/cli/shell/commands/rg-meta-table.h"
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-schema-settings.h"
 #include "clients/cli/shell/commands/rg-shell-command.h"
@@ -271,19 +272,20 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_exists(const RgInvocation *call, GError **error) {
-  g_autoptr(RgSchema) schema = describe_argument(call, error);
-  if (schema == NULL && !g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
+  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call) ? NULL : describe_argument(call, error);
+  if (*error && !g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
     return NULL;
   g_clear_error(error);
-  rg_output_line(rg_output_of(call), "Table %s does %s", rg_argument_text(call, 0), schema ? "exist" : "not exist");
-  return rg_value_new_boolean(schema != NULL);
+  gboolean exists = schema || rg_meta_table_is_named(call);
+  rg_output_line(rg_output_of(call), "Table %s does %s", rg_argument_text(call, 0), exists ? "exist" : "not exist");
+  return rg_value_new_boolean(exists);
 }
 
 static RgValue *run_is_in_state(const RgInvocation *call, GError **error) {
-  g_autoptr(RgSchema) schema = describe_argument(call, error);
-  if (schema == NULL)
+  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call) ? NULL : describe_argument(call, error);
+  if (*error != NULL)
     return NULL;
-  gboolean holds = !schema->enabled == g_str_equal(call->name, "is_disabled");
+  gboolean holds = (schema && !schema->enabled) == g_str_equal(call->name, "is_disabled");
   rg_output_line(rg_output_of(call), holds ? "true" : "false");
   return rg_value_new_boolean(holds);
 }

@@ -106,14 +106,23 @@ static gboolean write_deletes(RgScanSink *sink, GError **error) {
   return succeeded;
 }
 
-static gboolean delete_by_prefix(Deleter *self, const RgValue *options, GError **error) {
+static gboolean delete_range(Deleter *self, const RgValue *options, GError **error) {
   g_autoptr(RgSelection) selection = rg_selection_new();
-  RgSlice prefix = {0};
-  if (!rg_options_check(options, "ROWPREFIXFILTER CACHE", error) ||
-      !rg_option_bytes(options, "ROWPREFIXFILTER", &selection->arena, &prefix, error))
+  if (!rg_options_check(options, "ROWPREFIXFILTER STARTROW STOPROW ENDROW CACHE", error))
     return FALSE;
-  if (prefix.len == 0)
-    return rg_refuse(error, RG_SCRIPT_ARGUMENT, "ROWPREFIXFILTER is missing or empty; to delete all rows, truncate");
+  gboolean is_bounded = FALSE;
+  for (const char *const *key = (const char *const[]){"ROWPREFIXFILTER", "STARTROW", "STOPROW", "ENDROW", NULL}; *key;
+       key++) {
+    RgSlice bound = {0};
+    if (!rg_option_bytes(options, *key, &selection->arena, &bound, error))
+      return FALSE;
+    if (bound.len == 0 && rg_value_field(options, *key)) /* an unset variable must not widen the range */
+      return rg_refuse(error, RG_SCRIPT_ARGUMENT, "%s is empty; leave it out, or to delete all rows, truncate", *key);
+    is_bounded |= bound.len > 0;
+  }
+  if (!is_bounded)
+    return rg_refuse(error, RG_SCRIPT_ARGUMENT,
+                     "Give ROWPREFIXFILTER, STARTROW or STOPROW; to delete all rows, truncate");
   if (!rg_selection_read_options(selection, options, error))
     return FALSE;
   rg_selection_keep_keys_only(selection);
@@ -139,7 +148,7 @@ static RgValue *run_delete(const RgInvocation *call, GError **error) {
       !choose_marker(&self, g_str_equal(call->name, "deleteall"), error))
     return NULL;
   if (call->args[1]->type == RG_VALUE_HASH)
-    return rg_nil_if(delete_by_prefix(&self, call->args[1], error));
+    return rg_nil_if(delete_range(&self, call->args[1], error));
   RgRow row = {0};
   return rg_nil_if(rg_value_get_bytes(call->args[1], "A row", &batch.arena, &row.key, error) &&
                    add_delete(&self.scan_sink.sink, &row, error) && write_batch(call, &batch, error));
@@ -166,6 +175,7 @@ const RgCommand rg_write_commands[] = {
      "Deletes every version of a row, a family or a column, up to the given time.\n"
      "deleteall 't', 'r'\n"
      "deleteall 't', 'r', 'f:q', 1700000000000\n"
-     "deleteall 't', {ROWPREFIXFILTER => 'user1|'}"},
+     "deleteall 't', {ROWPREFIXFILTER => 'user1|'}\n"
+     "deleteall 't', {STARTROW => 'a', STOPROW => 'm'}"},
     {0},
 };

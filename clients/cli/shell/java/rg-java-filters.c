@@ -242,7 +242,7 @@ static RgValue *comparator_new(RgComparatorKind kind, const RgInvocation *call, 
                                                                 [RG_COMPARATOR_NULL] = "",
                                                                 [RG_COMPARATOR_REGEX] = "s|i"};
   if (kind == RG_COMPARATOR_BIG_DECIMAL)
-    return rg_raise(error, RG_SCRIPT_TYPE, "this shell has no BigDecimal to compare with");
+    return rg_raise(error, RG_SCRIPT_UNSUPPORTED, "this shell has no BigDecimal to compare with");
   if (!rg_signature_check(signatures[kind] ? signatures[kind] : "s", call, error))
     return NULL;
   guint8 encoded[sizeof(gint64)] = {0};

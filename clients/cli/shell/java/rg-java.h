@@ -1,8 +1,8 @@
-/* rg-java.h: the few Java and Ruby classes that scripts for HBase's shell name: Bytes, filters, Time, Digest.
+/* rg-java.h: HBase's Java classes that scripts name: Bytes, filters and their arguments.
  * Values are returned as new references. Threads: that of the values. */
 #pragma once
 
-#include "clients/cli/shell/language/rg-methods.h"
+#include "clients/cli/shell/language/rg-invocation.h"
 #include "store/filter/rg-filter.h"
 
 G_BEGIN_DECLS
@@ -13,13 +13,11 @@ extern const RgClass rg_filter_class;
 /* A Pair or a RowRange. Its data is the array of its parts. */
 extern const RgClass rg_tuple_class;
 
-/* A class that needs no import, or the first word of a package. Returns NULL for any other name. */
-RgValue *rg_java_find(const char *name);
-
-/* Adds the names of those classes, as static strings. */
+/* Adds the simple names of the classes, as static strings. */
 void rg_java_list_names(GPtrArray *names);
 
-/* Runs a method of one of these objects. Returns NULL without an error if there is none. */
+/* Runs a method of a filter, or of the class whose simple name is the receiver.
+ * Returns NULL without an error if there is none. */
 RgValue *rg_java_invoke(const RgInvocation *call, GError **error);
 
 /* `new` of the filter or comparator with this simple name, and the methods of a filter; in the same way. */

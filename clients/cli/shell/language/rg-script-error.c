@@ -1,5 +1,6 @@
 #include "clients/cli/shell/language/rg-script-error.h"
 
+#include "base/rg-error.h"
 #include "base/rg-suggest.h"
 
 G_DEFINE_QUARK(rg - script - error, rg_script_error)
@@ -7,18 +8,16 @@ G_DEFINE_QUARK(rg - script - error, rg_script_error)
 const char *rg_script_error_class_name(const GError *error) {
   static const char *const names[] = {
       [RG_SCRIPT_SYNTAX] = "SyntaxError",
-      [RG_SCRIPT_NAME] = "NameError",
-      [RG_SCRIPT_NO_METHOD] = "NoMethodError",
       [RG_SCRIPT_TYPE] = "TypeError",
       [RG_SCRIPT_ARGUMENT] = "ArgumentError",
       [RG_SCRIPT_LIMIT] = "RangeError",
       [RG_SCRIPT_ZERO_DIVISION] = "ZeroDivisionError",
       [RG_SCRIPT_INTERRUPT] = "Interrupt",
-      [RG_SCRIPT_BREAK] = "LocalJumpError",
-      [RG_SCRIPT_NEXT] = "LocalJumpError",
-      [RG_SCRIPT_EXIT] = "SystemExit",
+      [RG_SCRIPT_UNSUPPORTED] = "NotImplementedError",
   };
-  return names[error->code];
+  if (error->domain == RG_SCRIPT_ERROR)
+    return names[error->code];
+  return g_error_matches(error, RG_ERROR, RG_ERROR_UNSUPPORTED) ? names[RG_SCRIPT_UNSUPPORTED] : "RuntimeError";
 }
 
 const char *rg_suggestion_for(const char *word, const GPtrArray *names) {

@@ -10,17 +10,12 @@ G_BEGIN_DECLS
 
 typedef enum {
   RG_SCRIPT_SYNTAX,
-  RG_SCRIPT_NAME,
-  RG_SCRIPT_NO_METHOD,
   RG_SCRIPT_TYPE,
   RG_SCRIPT_ARGUMENT,
   RG_SCRIPT_LIMIT,
   RG_SCRIPT_ZERO_DIVISION,
   RG_SCRIPT_INTERRUPT,
-  /* These are no faults. They leave a statement the way an error does. */
-  RG_SCRIPT_BREAK,
-  RG_SCRIPT_NEXT,
-  RG_SCRIPT_EXIT,
+  RG_SCRIPT_UNSUPPORTED, /* HBase's shell would have run it, so a script must not go on */
 } RgScriptErrorCode;
 
 /* Lines and columns count from 1; a column counts bytes. */
@@ -31,7 +26,7 @@ typedef struct {
 
 GQuark rg_script_error_quark(void);
 
-/* Returns: (transfer none): Ruby's name for an error of this domain. */
+/* Returns: (transfer none): Ruby's name for an error of any domain. */
 const char *rg_script_error_class_name(const GError *error);
 
 /* These set @error in the RG_SCRIPT_ERROR domain, and are NULL and FALSE: `return rg_raise(error, code, "...");` */

@@ -67,11 +67,6 @@ static void append_inspected(const RgValue *self, gsize limit, GString *out) {
     case RG_VALUE_STRING:
       append_quoted(rg_value_bytes(self), limit, out);
       break;
-    case RG_VALUE_RANGE:
-      append_inspected(self->range.first, limit, out);
-      g_string_append(out, self->range.exclusive ? "..." : "..");
-      append_inspected(self->range.last, limit, out);
-      break;
     case RG_VALUE_OBJECT:
       g_string_append(out, self->object.label);
       break;

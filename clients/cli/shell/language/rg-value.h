@@ -1,5 +1,4 @@
-/* rg-value.h: the values of a script. They are reference-counted; only arrays and hashes are mutable.
- * A collection is always deeper than its members, so none can hold itself.
+/* rg-value.h: the arguments and results of commands: reference-counted copies of Ruby's values.
  * Threads: a value stays with the thread that made it. */
 #pragma once
 
@@ -8,13 +7,7 @@
 
 G_BEGIN_DECLS
 
-enum {
-  RG_MAX_STRING_BYTES = 64 * 1024 * 1024,
-  RG_MAX_ARRAY_ITEMS = 5 * 1000 * 1000,
-  RG_MAX_HASH_ENTRIES = 10000,
-  RG_MAX_VALUE_DEPTH = 32,
-  RG_MAX_VALUES_BYTES = 1024 * 1024 * 1024, /* of all values together */
-};
+enum { RG_MAX_STRING_BYTES = 64 * 1024 * 1024 };
 
 typedef enum {
   RG_VALUE_NIL,
@@ -24,7 +17,6 @@ typedef enum {
   RG_VALUE_STRING, /* any bytes; also a symbol, and a Java byte array */
   RG_VALUE_ARRAY,
   RG_VALUE_HASH,
-  RG_VALUE_RANGE,
   RG_VALUE_OBJECT, /* of the host */
 } RgValueType;
 
@@ -37,18 +29,13 @@ typedef struct RgValue RgValue;
 struct RgValue {
   RgValueType type;
   guint refs;
-  guint depth;
-  gboolean is_member;
+  gboolean is_member; /* a filter that another holds */
   union {
     gboolean boolean;
     gint64 integer;
     double real;
     GString *string;
     GPtrArray *items; /* a hash has its keys and values by turns, in the order of their insertion */
-    struct {
-      RgValue *first, *last; /* both integers or both strings */
-      gboolean exclusive;
-    } range;
     struct {
       const RgClass *of;
       char *label;
@@ -66,16 +53,12 @@ RgValue *rg_value_new_string(RgSlice bytes);
 RgValue *rg_value_new_text(const char *text);
 RgValue *rg_value_new_array(void);
 RgValue *rg_value_new_hash(void);
-RgValue *rg_value_new_range(RgValue *first, RgValue *last, gboolean exclusive, GError **error);
 RgValue *rg_value_new_object(const RgClass *of, const char *label, void *data); /* takes @data */
 RgValue *rg_value_take_string(GString *string, GError **error);                 /* takes @string, also if too long */
 RgValue *rg_value_ref(RgValue *self);
 
 void rg_value_unref(RgValue *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgValue, rg_value_unref)
-
-/* About how much memory the values of this thread take. */
-gsize rg_values_bytes(void);
 
 static inline gboolean rg_value_is_true(const RgValue *self) {
   return self->type != RG_VALUE_NIL && (self->type != RG_VALUE_BOOLEAN || self->boolean);
@@ -107,18 +90,11 @@ static inline RgValue *rg_value_at(const RgValue *self, guint index) {
 /* Returns: (transfer none): "a string", "an array" and so on. */
 const char *rg_value_kind(const RgValue *self);
 
-gboolean rg_value_equal(const RgValue *a, const RgValue *b);
-
-/* These add references of their own, and fail at a limit. */
-gboolean rg_value_push(RgValue *array, RgValue *item, GError **error);
-gboolean rg_value_store(RgValue *hash, RgValue *key, RgValue *item, GError **error);
-
-/* For results that the host builds from the inside out, under keys that differ. These take @item. */
+/* These take @item. Keys must differ. */
 void rg_value_add(RgValue *array, RgValue *item);
 void rg_value_add_field(RgValue *hash, const char *key, RgValue *item);
 
 /* Returns: (transfer none) (nullable) */
-RgValue *rg_value_lookup(const RgValue *hash, const RgValue *key);
 RgValue *rg_value_field(const RgValue *hash, const char *key);
 
 /* Ruby's to_s and inspect. They stop soon after @out passes RG_MAX_STRING_BYTES. */

@@ -1,0 +1,119 @@
+# Integers beyond 64 bits, and the text of floats.
+
+# Made by literals, `to_i`, `**` and `<<`. mruby's own `+`, `-` and `*` raise a RangeError instead.
+class Bignum < Numeric
+  def self.operate(left, sign, right)
+    digits = Shell.call('__operate', left.to_s, sign, right.to_s)
+    limit = digits.start_with?('-') ? '-9223372036854775808' : '9223372036854775807'
+    return -9223372036854775807 - 1 if digits == '-9223372036854775808'
+    ([digits.size, digits] <=> [limit.size, limit]) <= 0 ? digits.__to_i : new(digits)
+  end
+
+  def self.parse(text, base)
+    sign, digits = text.downcase.delete('_').match(/\A\s*([-+]?)(?:0[xbo])?([#{'0123456789abcdefghijklmnopqrstuvwxyz'[0, base]}]*)/).captures
+    operate(digits.chars.inject(0) { |sum, digit| operate(operate(sum, '*', base), '+', digit.__to_i(base)) }, '*', "#{sign}1".__to_i)
+  end
+
+  def initialize(digits) = @digits = digits
+
+  %w[+ - *].each do |sign|
+    define_method(sign) { |other| other.is_a?(Float) ? to_f.send(sign, other) : Bignum.operate(self, sign, other) }
+  end
+
+  def divmod(other)
+    quotient = Bignum.operate(self, '/', other)
+    rest = self - Bignum.operate(quotient, '*', other)
+    rest != 0 && (rest < 0) != (other < 0) ? [Bignum.operate(quotient, '-', 1), rest + other] : [quotient, rest]
+  end
+
+  def /(other) = other.is_a?(Float) ? to_f / other : divmod(other)[0]
+  def %(other) = divmod(other)[1]
+  def **(other) = (1..other).inject(1) { |product, _| self * product }
+  def <<(count) = self * 2**count
+  def >>(count) = self / 2**count
+  def -@ = self * -1
+  def abs = self < 0 ? -self : self
+  def even? = self % 2 == 0
+  def odd? = !even?
+  def hash = @digits.hash
+  def to_i = self
+  def to_f = @digits.to_f
+  def inspect = @digits
+  def is_a?(type) = type == Integer || super
+  def ==(other) = other.is_a?(Numeric) && (self <=> other) == 0
+  alias eql? ==
+
+  def <=>(other)
+    return to_f <=> other if other.is_a?(Float)
+    difference = (self - other).to_s
+    difference == '0' ? 0 : difference.start_with?('-') ? -1 : 1
+  end
+
+  %w[< <= > >=].each { |sign| define_method(sign) { |other| (self <=> other).send(sign, 0) } }
+
+  %w[& | ^].each do |sign|
+    define_method(sign) do |other|
+      (high, low), (other_high, other_low) = divmod(1 << 32), other.divmod(1 << 32)
+      Bignum.operate(Bignum.operate(high.send(sign, other_high), '*', 1 << 32), '+', low.send(sign, other_low))
+    end
+  end
+
+  def to_s(base = 10)
+    return @digits.dup if base == 10
+    return "-#{abs.to_s(base)}" if self < 0
+    high, low = divmod(base)
+    high.to_s(base) + low.to_s(base)
+  end
+end
+
+class Integer
+  MAX_VALUE = 2**31 - 1
+  MIN_VALUE = -2**31
+
+  def self.parseInt(text) = Integer(text, 10)
+
+  %w[+ - * / % & | ^ < <= > >= <=> divmod].each do |sign|
+    alias_method "__#{sign}", sign
+    own = :"__#{sign}"
+    define_method(sign) { |other| Bignum === other ? Bignum.new(to_s).__send__(sign, other) : __send__(own, other) }
+  end
+
+  alias __power **
+  def **(other)
+    __power(other)
+  rescue RangeError
+    Bignum.new(to_s)**other
+  end
+
+  alias __shift <<
+  def <<(count)
+    __shift(count)
+  rescue RangeError
+    Bignum.operate(self, '*', 2**count)
+  end
+
+  alias __chr chr
+  def chr(encoding = nil) = encoding ? [self].pack('U') : __chr
+  def even? = self % 2 == 0
+  def odd? = self % 2 == 1
+  def pred = self - 1
+  def ord = self
+  def fdiv(other) = to_f / other
+  def pow(other) = self**other
+  def digits = to_s.reverse.chars.map(&:to_i)
+end
+
+class Float
+  def to_s = Shell.call('__inspect', self)
+  alias inspect to_s
+end
+
+module Kernel
+  alias __integer Integer
+  def Integer(value, *base)
+    __integer(value, *base)
+  rescue RangeError, ArgumentError => e
+    raise ArgumentError, 'invalid value for Integer()' unless e.is_a?(RangeError) || e.message.include?('too big')
+    Bignum.parse(value, base[0] || { '0x' => 16, '0b' => 2 }[value[0, 2].downcase] || (value[0] == '0' ? 8 : 10))
+  end
+end
