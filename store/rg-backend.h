@@ -50,6 +50,10 @@ typedef struct {
   void (*free)(RgStore *self);
   gboolean (*get_switch)(RgStore *self, RgSwitch which, gboolean *is_on, GError **error);
   gboolean (*set_switch)(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
+
+  /* Nullable: then no scan has a snapshot either. */
+  RgSchema *(*get_snapshot_layout)(RgStore *self, const char *snapshot, const char *table, GPtrArray **regions,
+                                   GError **error);
 } RgStoreMethods;
 
 struct RgStore {

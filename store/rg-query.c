@@ -57,6 +57,7 @@ RgScan rg_scan_copy(const RgScan *self, RgArena *arena) {
   RgScan copy = *self;
   copy.start = rg_arena_copy(arena, self->start);
   copy.stop = rg_arena_copy(arena, self->stop);
+  copy.snapshot = rg_arena_copy(arena, self->snapshot);
   copy.query.columns = columns;
   copy.query.family_times = times;
   return copy;

@@ -78,10 +78,11 @@ typedef struct {
   guint caching;          /* HBase's page size; it matters only with both a limit and a batch: see rg-row-limit.h */
   gboolean even_disabled; /* read a disabled table too, as a backup must */
   gboolean counts_rows;   /* visit the rows that HBase would, so that RgFetch.n_visited_rows is its count */
+  RgSlice snapshot;       /* if set, read this snapshot of the table instead; see rg_store_get_snapshot_layout() */
 } RgScan;
 
 static inline RgScan rg_scan_default(void) {
-  RgScan scan = {{NULL, 0}, {NULL, 0}, TRUE, FALSE, FALSE, 0, 0, rg_query_default(), 0, FALSE, FALSE};
+  RgScan scan = {{NULL, 0}, {NULL, 0}, TRUE, FALSE, FALSE, 0, 0, rg_query_default(), 0, FALSE, FALSE, {NULL, 0}};
   return scan;
 }
 

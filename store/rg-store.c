@@ -49,8 +49,15 @@ gboolean rg_store_write(RgStore *self, RgSlice table, RgBatch *batch, GError **e
   return rg_batch_check(batch, error) && self->methods->write(self, table, batch, error);
 }
 
+static gboolean check_reads_snapshot(RgStore *self, RgSlice snapshot, GError **error) {
+  return rg_snapshot_name_check(snapshot, error) &&
+         (self->methods->get_snapshot_layout != NULL ||
+          rg_fail(error, RG_ERROR_UNSUPPORTED, "HBase has no call that reads a snapshot: clone it first"));
+}
+
 RgScanner *rg_store_scan(RgStore *self, RgSlice table, const RgScan *scan, GError **error) {
-  if (!rg_table_name_check(table, error) || !rg_scan_check(scan, error))
+  if (!rg_table_name_check(table, error) || !rg_scan_check(scan, error) ||
+      (rg_slice_is_set(scan->snapshot) && !check_reads_snapshot(self, scan->snapshot, error)))
     return NULL;
   return self->methods->scan(self, table, scan, error);
 }
@@ -219,6 +226,15 @@ RgSnapshotInfo *rg_store_describe_snapshot(RgStore *self, RgSlice snapshot, GErr
   g_autofree char *shown = rg_slice_show(snapshot);
   g_set_error(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' does not exist", shown);
   return NULL;
+}
+
+RgSchema *rg_store_get_snapshot_layout(RgStore *self, RgSlice snapshot, RgSlice table, GPtrArray **regions,
+                                       GError **error) {
+  g_autofree char *table_name = rg_table_name_parse(table, error);
+  if (table_name == NULL || !check_reads_snapshot(self, snapshot, error))
+    return NULL;
+  g_autofree char *snapshot_name = g_strndup((const char *)snapshot.data, snapshot.len);
+  return self->methods->get_snapshot_layout(self, snapshot_name, table_name, regions, error);
 }
 
 gboolean rg_store_get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error) {

@@ -111,6 +111,11 @@ gboolean rg_store_change_snapshot_with(RgStore *self, RgSnapshotAction action, R
 /* Returns: (transfer full) */
 RgSnapshotInfo *rg_store_describe_snapshot(RgStore *self, RgSlice snapshot, GError **error);
 
+/* Returns: (transfer full): the schema in a snapshot of @table. Sets @regions as rg_store_list_regions() would, with
+ * the snapshot's time as the table's. A back end that cannot read snapshots fails with RG_ERROR_UNSUPPORTED. */
+RgSchema *rg_store_get_snapshot_layout(RgStore *self, RgSlice snapshot, RgSlice table, GPtrArray **regions,
+                                       GError **error);
+
 /* A back end that lacks the switch fails with RG_ERROR_UNSUPPORTED. */
 gboolean rg_store_get_switch(RgStore *self, RgSwitch which, gboolean *is_on, GError **error);
 gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean *was_on, GError **error);

@@ -60,6 +60,21 @@ struct Snapshot {
   7: optional i64 maxFileBytes
 }
 
+/** It has the field ids of THBaseService's TColumnFamilyDescriptor. */
+struct Family {
+  1: binary name
+  2: map<binary, binary> attributes
+  3: map<string, string> configuration
+}
+
+/** The table that a snapshot holds. Its settings have the field ids of THBaseService's TTableDescriptor. */
+struct SnapshotLayout {
+  2: list<Family> families
+  3: map<binary, binary> attributes
+  /** In key order. Their tableCreatedMs is the snapshot's time. */
+  5: list<Region> regions
+}
+
 /** HBase's switches. All are on at first. */
 enum ServerSwitch {
   SPLIT = 0
@@ -177,6 +192,9 @@ service Admin {
 
   // ---- Exact copies ----
 
+  /** The snapshot must be of this table. To read its cells, scan the table with the attribute `_snapshot_`. */
+  SnapshotLayout getSnapshotLayout(1: required binary snapshot, 2: required binary table)
+      throws (1: AdminError failure)
   /**
    * The next rows of a scanner from THBaseService's openScanner: at most maxRows, about 4 MiB, and a second's work.
    * Open the scanner with the attribute `_raw_` and a large maxVersions to get markers and old versions too.

@@ -190,6 +190,7 @@ struct TScan {
   /**
    * `_raw_`: one non-zero byte also returns delete markers and the cells that they hide.
    * `_even_disabled_`, which only rowgate has: one non-zero byte reads a disabled table too, as a backup must.
+   * `_snapshot_`, which only rowgate has: the name of a snapshot of the table, which is read in its place.
    */
   9: optional map<binary, binary> attributes
   10: optional TAuthorization authorizations

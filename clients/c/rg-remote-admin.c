@@ -16,10 +16,8 @@ static GBytes *bytes_of(const GByteArray *array) {
   return rg_slice_to_bytes(rg_slice_of_array(array));
 }
 
-static GPtrArray *call_for_list(RgThriftConnection *conn, GType type, Convert convert, GDestroyNotify destroy,
-                                const char *table, GError **error) {
-  if (!rg_thrift_connection_call(conn, T_LIST, error))
-    return NULL;
+static GPtrArray *read_list(RgThriftConnection *conn, GType type, Convert convert, GDestroyNotify destroy,
+                            const char *table, GError **error) {
   g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(destroy);
   for (guint n = rg_wire_read_list(&conn->in, T_STRUCT); n > 0 && conn->in.fault == NULL; n--) {
     g_autoptr(GObject) object = rg_generated_read(&conn->in, type, NULL);
@@ -29,6 +27,11 @@ static GPtrArray *call_for_list(RgThriftConnection *conn, GType type, Convert co
       g_ptr_array_add(items, convert(object, table));
   }
   return rg_thrift_connection_check_reply(conn, error) ? g_steal_pointer(&items) : NULL;
+}
+
+static GPtrArray *call_for_list(RgThriftConnection *conn, GType type, Convert convert, GDestroyNotify destroy,
+                                const char *table, GError **error) {
+  return rg_thrift_connection_call(conn, T_LIST, error) ? read_list(conn, type, convert, destroy, table, error) : NULL;
 }
 
 static void *convert_region(const void *object, G_GNUC_UNUSED const char *table) {
@@ -137,6 +140,22 @@ GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error) {
     return NULL;
   g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "listSnapshots", RG_NO_TABLE);
   return call_for_list(conn, ADM_TYPE_SNAPSHOT, convert_snapshot, (GDestroyNotify)rg_snapshot_info_free, NULL, error);
+}
+
+RgSchema *rg_remote_get_snapshot_layout(RgStore *store, const char *snapshot, const char *table, GPtrArray **regions,
+                                        GError **error) {
+  if (!need_admin(store, "read snapshots", error))
+    return NULL;
+  g_autoptr(RgThriftConnection) conn = rg_remote_begin(store, "getSnapshotLayout", rg_slice_of_text(table));
+  rg_wire_write_bytes_field(&conn->out, ADM_GET_SNAPSHOT_LAYOUT_ARG_SNAPSHOT, rg_slice_of_text(snapshot));
+  rg_wire_write_bytes_field(&conn->out, ADM_GET_SNAPSHOT_LAYOUT_ARG_TABLE, rg_slice_of_text(table));
+  g_autoptr(RgSchema) schema =
+      rg_thrift_connection_call(conn, T_STRUCT, error) ? rg_remote_read_schema(conn->in, table, error) : NULL;
+  if (schema == NULL)
+    return NULL;
+  conn->in = rg_remote_find_field(conn->in, ADM_SNAPSHOT_LAYOUT_REGIONS, T_LIST);
+  *regions = read_list(conn, ADM_TYPE_REGION, convert_region, (GDestroyNotify)rg_region_info_free, table, error);
+  return *regions ? g_steal_pointer(&schema) : NULL;
 }
 
 static gboolean create_snapshot(RgStore *store, const char *snapshot, const char *table,

@@ -42,6 +42,11 @@ gboolean rg_remote_write(RgStore *store, RgSlice table, RgBatch *batch, GError *
 
 /* ---- rg-remote-tables.c ---- */
 
+/* Returns: a reader at the value of a field of the struct that @in is at, or an empty one if the field is absent. */
+RgWireReader rg_remote_find_field(RgWireReader in, gint16 id, ThriftType type);
+
+/* Reads the families and attributes of a TTableDescriptor or a SnapshotLayout. Returns: (transfer full) */
+RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **error);
 GPtrArray *rg_remote_list_tables(RgStore *store, GError **error);
 RgSchema *rg_remote_describe_table(RgStore *store, const char *table, GError **error);
 gboolean rg_remote_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
@@ -59,6 +64,8 @@ gboolean rg_remote_change_regions(RgStore *store, const RgRegionChange *change, 
 GPtrArray *rg_remote_list_snapshots(RgStore *store, GError **error);
 gboolean rg_remote_change_snapshot(RgStore *store, RgSnapshotAction action, const char *snapshot, const char *table,
                                    const RgSnapshotOptions *options, GError **error);
+RgSchema *rg_remote_get_snapshot_layout(RgStore *store, const char *snapshot, const char *table, GPtrArray **regions,
+                                        GError **error);
 gboolean rg_remote_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, GError **error);
 gboolean rg_remote_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error);

@@ -78,7 +78,8 @@ static void write_flag_attribute(RgWireWriter *out, const char *name) {
   rg_wire_write_bytes(out, rg_slice("\xFF", 1));
 }
 
-static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_disabled, const QueryIds *ids) {
+/* @scan is NULL for a get. */
+static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *scan, const QueryIds *ids) {
   if (query->n_columns > 0)
     rg_wire_write_list_field(out, ids->columns, T_STRUCT, query->n_columns);
   for (guint i = 0; i < query->n_columns; i++) {
@@ -92,7 +93,13 @@ static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_d
   write_time_range(out, query->time);
   rg_wire_write_i32_field(out, ids->max_versions, query->max_versions);
 
-  rg_wire_write_map_field(out, ids->attributes, T_STRING, T_STRING, (query->raw ? 1 : 0) + (even_disabled ? 1 : 0));
+  gboolean even_disabled = scan != NULL && scan->even_disabled, of_snapshot = scan != NULL && scan->snapshot.len > 0;
+  rg_wire_write_map_field(out, ids->attributes, T_STRING, T_STRING,
+                          (query->raw ? 1 : 0) + (even_disabled ? 1 : 0) + (of_snapshot ? 1 : 0));
+  if (of_snapshot) {
+    rg_wire_write_bytes(out, rg_slice_of_text("_snapshot_"));
+    rg_wire_write_bytes(out, scan->snapshot);
+  }
   if (query->raw)
     write_flag_attribute(out, "_raw_");
   if (even_disabled)
@@ -106,7 +113,7 @@ static void write_query(RgWireWriter *out, const RgQuery *query, gboolean even_d
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
   rg_wire_write_bytes_field(out, HB2_TSCAN_START_ROW, scan->start);
   rg_wire_write_bytes_field(out, HB2_TSCAN_STOP_ROW, scan->stop);
-  write_query(out, &scan->query, scan->even_disabled, &scan_ids);
+  write_query(out, &scan->query, scan, &scan_ids);
   if (scan->batch > 0)
     rg_wire_write_i32_field(out, HB2_TSCAN_BATCH_SIZE, (gint32)MIN(scan->batch, G_MAXINT32));
   rg_wire_write_bool_field(out, HB2_TSCAN_REVERSED, scan->reversed);
@@ -123,7 +130,7 @@ void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
 static void write_get(RgWireWriter *out, const RgGet *get) {
   rg_wire_write_struct_begin(out);
   rg_wire_write_bytes_field(out, HB2_TGET_ROW, get->row);
-  write_query(out, &get->query, FALSE, &get_ids);
+  write_query(out, &get->query, NULL, &get_ids);
   rg_wire_write_i32_field(out, HB2_TGET_STORE_LIMIT,
                           get->first_cell_only && get->query.store_limit != 0 ? 1 : get->query.store_limit);
   rg_wire_write_i32_field(out, HB2_TGET_STORE_OFFSET, get->query.store_offset);

@@ -213,6 +213,12 @@ RgScanner *rg_remote_scan(RgStore *store, RgSlice table, const RgScan *scan, GEr
     g_set_error(error, RG_ERROR, RG_ERROR_UNSUPPORTED, "Thrift 2 has an offset and a limit per family only in gets");
     return NULL;
   }
+  /* A server that is too old to have the switches would ignore the attribute, and read the table. */
+  gboolean is_on;
+  if (scan->snapshot.len > 0 && !rg_remote_get_switch(store, RG_SWITCH_SNAPSHOT_CLEANUP, &is_on, error)) {
+    g_prefix_error(error, "Cannot read a snapshot: ");
+    return NULL;
+  }
   Scanner *self = g_new(Scanner, 1);
   *self = (Scanner){.scanner = {&methods},
                     .store = (RgRemoteStore *)store,

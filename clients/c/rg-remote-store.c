@@ -34,6 +34,7 @@ static const RgStoreMethods methods = {
     .get_status = rg_remote_get_status,
     .capabilities = capabilities,
     .free = free_store,
+    .get_snapshot_layout = rg_remote_get_snapshot_layout,
     .get_switch = rg_remote_get_switch,
     .set_switch = rg_remote_set_switch,
 };

@@ -36,8 +36,7 @@ static void write_schema(RgWireWriter *out, const char *table, const RgSchema *s
   rg_wire_write_struct_end(out);
 }
 
-/* Returns: a reader at the value of a field of the struct that @in is at, or an empty one if the field is absent. */
-static RgWireReader find_field(RgWireReader in, gint16 id, ThriftType type) {
+RgWireReader rg_remote_find_field(RgWireReader in, gint16 id, ThriftType type) {
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field); rg_wire_skip_field(&in, &field)) {
     if (rg_wire_field_is(&field, id, type))
       return in;
@@ -46,24 +45,21 @@ static RgWireReader find_field(RgWireReader in, gint16 id, ThriftType type) {
 }
 
 static RgSlice find_bytes(RgWireReader in, gint16 id) {
-  RgWireReader value = find_field(in, id, T_STRING);
+  RgWireReader value = rg_remote_find_field(in, id, T_STRING);
   return rg_wire_read_bytes(&value);
 }
 
 static void find_settings(RgWireReader in, gint16 id, RgSettings *settings) {
-  RgWireReader map = find_field(in, id, T_MAP);
+  RgWireReader map = rg_remote_find_field(in, id, T_MAP);
   for (guint n = rg_wire_read_map(&map, T_STRING, T_STRING); n > 0; n--) {
     RgSlice key = rg_wire_read_bytes(&map);
     rg_settings_set(settings, key, rg_wire_read_bytes(&map));
   }
 }
 
-static RgSchema *read_schema(RgWireReader in, GError **error) {
-  RgWireReader name = find_field(in, HB2_TTABLE_DESCRIPTOR_TABLE_NAME, T_STRUCT),
-               families = find_field(in, HB2_TTABLE_DESCRIPTOR_COLUMNS, T_LIST);
-  g_autofree char *table =
-      rg_table_name_join(find_bytes(name, HB2_TTABLE_NAME_NS), find_bytes(name, HB2_TTABLE_NAME_QUALIFIER), error);
-  g_autoptr(RgSchema) schema = table ? rg_schema_new(rg_slice_of_text(table), error) : NULL;
+RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **error) {
+  RgWireReader families = rg_remote_find_field(in, HB2_TTABLE_DESCRIPTOR_COLUMNS, T_LIST);
+  g_autoptr(RgSchema) schema = rg_schema_new(rg_slice_of_text(table), error);
   if (schema == NULL)
     return NULL;
   find_settings(in, HB2_TTABLE_DESCRIPTOR_ATTRIBUTES, schema->attributes);
@@ -75,6 +71,13 @@ static RgSchema *read_schema(RgWireReader in, GError **error) {
     find_settings(families, HB2_TCOLUMN_FAMILY_DESCRIPTOR_CONFIGURATION, family->configuration);
   }
   return g_steal_pointer(&schema);
+}
+
+static RgSchema *read_schema(RgWireReader in, GError **error) {
+  RgWireReader name = rg_remote_find_field(in, HB2_TTABLE_DESCRIPTOR_TABLE_NAME, T_STRUCT);
+  g_autofree char *table =
+      rg_table_name_join(find_bytes(name, HB2_TTABLE_NAME_NS), find_bytes(name, HB2_TTABLE_NAME_QUALIFIER), error);
+  return table ? rg_remote_read_schema(in, table, error) : NULL;
 }
 
 static RgThriftConnection *begin_with_name(RgStore *store, const char *method, const char *table) {

@@ -215,6 +215,13 @@ static GPtrArray *list_snapshots(RgStore *self, GError **error) {
              : NULL;
 }
 
+static RgSchema *get_snapshot_layout(RgStore *self, const char *snapshot, const char *table, GPtrArray **regions,
+                                     GError **error) {
+  if (!may_read(self, scope_of(table), error))
+    return NULL;
+  return rg_store_get_snapshot_layout(real(self), rg_slice_of_text(snapshot), rg_slice_of_text(table), regions, error);
+}
+
 /* Read permission on a snapshot's table is enough to see the snapshot, and to clone it. */
 static gboolean may_use_snapshot(RgStore *self, RgSnapshotAction action, const char *name, GError **error) {
   if (action == RG_SNAPSHOT_TAKE || may_administer(self, RG_GLOBAL_SCOPE, NULL))
@@ -304,8 +311,8 @@ static guint capabilities(RgStore *self) {
 }
 
 const RgStoreMethods rg_guarded_store_methods = {
-    get,          write_rows,      open_scanner,     list_tables,       describe_table,   create_table,
-    change_table, list_namespaces, create_namespace, replace_namespace, delete_namespace, list_regions,
-    find_region,  change_regions,  list_snapshots,   change_snapshot,   get_status,       capabilities,
-    keep,         get_switch,      set_switch,
+    get,          write_rows,      open_scanner,     list_tables,         describe_table,   create_table,
+    change_table, list_namespaces, create_namespace, replace_namespace,   delete_namespace, list_regions,
+    find_region,  change_regions,  list_snapshots,   change_snapshot,     get_status,       capabilities,
+    keep,         get_switch,      set_switch,       get_snapshot_layout,
 };

@@ -13,6 +13,8 @@ RgAttributes rg_attributes_read(RgWireReader *in) {
       self.raw = value;
     else if (rg_slice_equal(key, rg_slice_of_text("_even_disabled_")))
       self.even_disabled = value;
+    else if (rg_slice_equal(key, rg_slice_of_text("_snapshot_")))
+      self.snapshot = value;
     else if (rg_slice_equal(key, rg_slice_of_text("_rr_")))
       self.return_results = value;
   }
@@ -46,11 +48,14 @@ gboolean rg_attributes_want_results(const RgAttributes *self, gboolean *wanted, 
 }
 
 gboolean rg_attributes_apply_to_query(const RgAttributes *self, RgQuery *query, GError **error) {
+  if (rg_slice_is_set(self->snapshot))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "Only a scan takes the attribute _snapshot_");
   return read_flag("_raw_", self->raw, &query->raw, error);
 }
 
 gboolean rg_attributes_apply_to_scan(const RgAttributes *self, RgScan *scan, GError **error) {
-  return rg_attributes_apply_to_query(self, &scan->query, error) &&
+  scan->snapshot = self->snapshot;
+  return read_flag("_raw_", self->raw, &scan->query.raw, error) &&
          read_flag("_even_disabled_", self->even_disabled, &scan->even_disabled, error);
 }
 

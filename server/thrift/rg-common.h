@@ -13,6 +13,7 @@ typedef struct {
   RgSlice ttl;
   RgSlice raw;
   RgSlice even_disabled;
+  RgSlice snapshot;
   RgSlice return_results;
 } RgAttributes;
 

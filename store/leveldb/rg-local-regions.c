@@ -6,10 +6,7 @@
 #include "store/leveldb/maintenance/rg-region-stats.h"
 #include "store/rg-table-policy.h"
 
-GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error) {
-  g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);
-  if (table == NULL)
-    return NULL;
+GPtrArray *rg_local_describe_regions(const RgTable *table) {
   GPtrArray *infos = g_ptr_array_new_with_free_func((GDestroyNotify)rg_region_info_free);
   for (guint i = 0; i < table->regions->len; i++) {
     RgRegion *region = rg_table_region(table, i);
@@ -32,6 +29,11 @@ GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **erro
     g_ptr_array_add(infos, info);
   }
   return infos;
+}
+
+GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error) {
+  g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);
+  return table ? rg_local_describe_regions(table) : NULL;
 }
 
 gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,

@@ -67,6 +67,8 @@ static gboolean is_past_stop(const RgLocalScanner *self, RgSlice row) {
 static void release_region(RgLocalScanner *self) {
   g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
   rg_read_view_close(&self->view);
+  if (self->region != NULL && self->scan.snapshot.len > 0)
+    rg_region_close(self->region); /* maintenance closes only the regions of tables */
   g_clear_pointer(&self->region, rg_region_unref);
 }
 
@@ -159,11 +161,19 @@ static void start_prefetcher(RgLocalScanner *self, const RgTable *table) {
     rg_filter_prefetcher_start(self->prefetcher);
 }
 
+static RgTable *find_table(const RgLocalScanner *self, GError **error) {
+  RgSlice snapshot = self->scan.snapshot;
+  if (snapshot.len == 0)
+    return self->scan.even_disabled ? rg_local_find_table(self->store, self->table_name, error)
+                                    : rg_local_find_enabled_table(self->store, self->table_name, error);
+  g_autofree char *name = g_strndup((const char *)snapshot.data, snapshot.len);
+  g_autofree char *table = rg_table_name_parse(self->table_name, error);
+  return table ? rg_local_find_snapshot(self->store, name, table, error) : NULL;
+}
+
 /* Checks the current state of the table, and enters the region at @position if the scanner is in none. */
 static gboolean prepare(RgLocalScanner *self, GError **error) {
-  g_autoptr(RgTable) table = self->scan.even_disabled
-                                 ? rg_local_find_table(self->store, self->table_name, error)
-                                 : rg_local_find_enabled_table(self->store, self->table_name, error);
+  g_autoptr(RgTable) table = find_table(self, error);
   if (table == NULL)
     return FALSE;
   if (self->in_row)

@@ -21,6 +21,25 @@ GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error G_GNUC_UNUSED)
   return infos;
 }
 
+RgTable *rg_local_find_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error) {
+  g_autoptr(RgTable) snapshot = rg_catalog_find(self->catalog, RG_ENTRY_SNAPSHOT, rg_slice_of_text(name));
+  if (snapshot != NULL && (source == NULL || g_str_equal(source, rg_table_name(snapshot))))
+    return g_steal_pointer(&snapshot);
+  g_set_error(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' does not exist", name);
+  return NULL;
+}
+
+RgSchema *rg_local_get_snapshot_layout(RgStore *store, const char *name, const char *table, GPtrArray **regions,
+                                       GError **error) {
+  g_autoptr(RgTable) snapshot = rg_local_find_snapshot(rg_local(store), name, table, error);
+  if (snapshot == NULL)
+    return NULL;
+  RgSchema *schema = rg_schema_copy(snapshot->compiled->schema);
+  rg_snapshot_record_unmark(schema);
+  *regions = rg_local_describe_regions(snapshot);
+  return schema;
+}
+
 /* ---- Copying ---- */
 
 /* Leaves out the families that @compiled lacks, whose ids the copy might otherwise give to new ones. */
@@ -99,17 +118,8 @@ static GPtrArray *copy_regions(RgLocalStore *self, const RgTable *source, const 
 
 /* ---- The actions. Each checks before the copy, to fail early, and again under the lock. ---- */
 
-/* @source is nullable. */
-static RgTable *find_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error) {
-  g_autoptr(RgTable) snapshot = rg_catalog_find(self->catalog, RG_ENTRY_SNAPSHOT, rg_slice_of_text(name));
-  if (snapshot != NULL && (source == NULL || g_str_equal(source, rg_table_name(snapshot))))
-    return g_steal_pointer(&snapshot);
-  g_set_error(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' does not exist", name);
-  return NULL;
-}
-
 static gboolean check_new_snapshot(RgLocalStore *self, const char *name, GError **error) {
-  g_autoptr(RgTable) existing = find_snapshot(self, name, NULL, NULL);
+  g_autoptr(RgTable) existing = rg_local_find_snapshot(self, name, NULL, NULL);
   return existing == NULL || rg_fail(error, RG_ERROR_SNAPSHOT_EXISTS, "Snapshot '%s' already exists", name);
 }
 
@@ -192,7 +202,7 @@ static gboolean clone_or_restore(RgLocalStore *self, const RgTable *snapshot, co
 static gboolean delete_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error) {
   g_autoptr(RgTable) snapshot = NULL; /* outlives the lock, as above */
   RG_HOLD(rg_catalog_lock(self->catalog));
-  snapshot = find_snapshot(self, name, source, error);
+  snapshot = rg_local_find_snapshot(self, name, source, error);
   return snapshot != NULL && rg_catalog_commit(self->catalog, RG_ENTRY_SNAPSHOT, name, NULL, error);
 }
 
@@ -203,7 +213,7 @@ gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const
     return take(self, name, table, options, error);
   if (action == RG_SNAPSHOT_DELETE)
     return delete_snapshot(self, name, options->source, error);
-  g_autoptr(RgTable) snapshot = find_snapshot(self, name, options->source, error);
+  g_autoptr(RgTable) snapshot = rg_local_find_snapshot(self, name, options->source, error);
   if (snapshot != NULL && rg_snapshot_record_expiry_ms(snapshot) < rg_clock_now_ms())
     return rg_fail(error, RG_ERROR_SNAPSHOT_EXPIRED, "The TTL of snapshot '%s' has expired", name);
   return snapshot &&

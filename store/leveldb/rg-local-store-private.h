@@ -57,12 +57,17 @@ gboolean rg_local_replace_namespace(RgStore *store, const RgNamespace *space, GE
 gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **error);
 
 /* rg-local-regions.c */
+GPtrArray *rg_local_describe_regions(const RgTable *table);
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error);
 gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,
                               GError **error);
 gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, GError **error);
 
 /* rg-local-snapshots.c */
+/* @source, the table that it must have been taken from, is nullable. Returns: (transfer full) */
+RgTable *rg_local_find_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error);
+RgSchema *rg_local_get_snapshot_layout(RgStore *store, const char *name, const char *table, GPtrArray **regions,
+                                       GError **error);
 GPtrArray *rg_local_list_snapshots(RgStore *store, GError **error);
 gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const char *name, const char *table,
                                   const RgSnapshotOptions *options, GError **error);

@@ -120,6 +120,7 @@ static const RgStoreMethods methods = {
     .get_status = get_status,
     .capabilities = capabilities,
     .free = store_free,
+    .get_snapshot_layout = rg_local_get_snapshot_layout,
     .get_switch = rg_local_get_switch,
     .set_switch = rg_local_set_switch,
 };

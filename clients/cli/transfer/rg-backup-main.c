@@ -23,7 +23,7 @@ static gboolean partial;
 
 static const RgTransferUsage usage = {
     "DEST",
-    "Copies all tables of a running rowgate into the new or empty directory DEST on this machine.\n"
+    "Copies all tables and snapshots of a running rowgate into the new or empty directory DEST on this machine.\n"
     "`rowgate serve --data DEST` opens it.",
     1,
     1,
@@ -31,7 +31,7 @@ static const RgTransferUsage usage = {
 
 static const GOptionEntry entries[] = {
     {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
-    {"partial", 0, 0, G_OPTION_ARG_NONE, &partial, "Succeed even if this client may not read every table", NULL},
+    {"partial", 0, 0, G_OPTION_ARG_NONE, &partial, "Succeed even if some tables or snapshots cannot be read", NULL},
     {0},
 };
 
@@ -78,25 +78,72 @@ static gboolean publish(const char *dest, const char *work_dir, GError **error) 
          (rmdir(work_dir) == 0 || fail_on("remove", work_dir, error)) && sync_disk(dest, error);
 }
 
-static gboolean copy_all_tables(RgStore *from, const char *work_dir, GError **error) {
-  g_autoptr(RgStore) to = rg_local_store_open(work_dir, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
-  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .is_backup = TRUE, .all_tables = TRUE};
-  g_autoptr(GPtrArray) schemas = to ? rg_store_list_tables(from, error) : NULL;
-  if (schemas == NULL || !rg_copy_namespaces(&copy, NULL, error))
+static gboolean fail_unfinished(GError **error) {
+  return rg_fail(error, RG_ERROR_IO, "the backup is unfinished, and cannot be used");
+}
+
+/* Counts in @n_missing those that the server cannot give. */
+static gboolean copy_snapshots(const RgCopy *copy, guint *n_missing, GError **error) {
+  g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(copy->from, error);
+  for (guint i = 0; snapshots != NULL && i < snapshots->len; i++) {
+    const RgSnapshotInfo *snapshot = snapshots->pdata[i];
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(RgSource) source = rg_source_open_snapshot(copy->from, snapshot, &failure);
+    if (source == NULL && failure->code == RG_ERROR_UNSUPPORTED) {
+      rg_transfer_warn(
+          "the snapshot %s is not in the backup, as this server cannot give it. To keep it, clone it first",
+          snapshot->name);
+      ++*n_missing;
+    } else if (!rg_copy_snapshot(copy, snapshot)) {
+      return fail_unfinished(error);
+    }
+  }
+  return snapshots != NULL;
+}
+
+static gboolean copy_tables(const RgCopy *copy, GError **error) {
+  g_autoptr(GPtrArray) schemas = rg_store_list_tables(copy->from, error);
+  if (schemas == NULL || !rg_copy_namespaces(copy, NULL, error))
     return FALSE;
   for (guint i = 0; i < schemas->len; i++) {
-    if (!rg_copy_table(&copy, ((RgSchema *)schemas->pdata[i])->name))
-      return rg_fail(error, RG_ERROR_IO, "the backup is unfinished, and cannot be used");
+    if (!rg_copy_table(copy, ((RgSchema *)schemas->pdata[i])->name))
+      return fail_unfinished(error);
   }
   return TRUE;
 }
 
-/* The server has no call that reads a snapshot. */
-static void warn_of_snapshots(RgStore *from) {
-  g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(from, NULL);
-  for (guint i = 0; snapshots != NULL && i < snapshots->len; i++)
-    rg_transfer_warn("the snapshot %s is not in the backup, which holds only tables. To keep it, clone it first",
-                     ((RgSnapshotInfo *)snapshots->pdata[i])->name);
+/* An older server has no switches, which is as if all were on. */
+static gboolean copy_switch(const RgCopy *copy, RgSwitch which, GError **error) {
+  gboolean is_on, was_on;
+  g_autoptr(GError) failure = NULL;
+  if (!rg_store_get_switch(copy->from, which, &is_on, &failure))
+    return failure->code == RG_ERROR_UNSUPPORTED || rg_fail_with(error, g_steal_pointer(&failure));
+  return is_on || rg_store_set_switch(copy->to, which, FALSE, &was_on, error);
+}
+
+/* The switches come last, as loading may need splits; but one of them decides whether expired snapshots are kept. */
+static gboolean copy_store(RgStore *from, const char *work_dir, guint *n_missing_snapshots, GError **error) {
+  g_autoptr(RgStore) to = rg_local_store_open(work_dir, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
+  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .is_backup = TRUE, .all_tables = TRUE};
+  gboolean ok = to != NULL && copy_switch(&copy, RG_SWITCH_SNAPSHOT_CLEANUP, error) &&
+                copy_snapshots(&copy, n_missing_snapshots, error) && copy_tables(&copy, error);
+  for (RgSwitch which = 0; ok && which < RG_N_SWITCHES; which++)
+    ok = copy_switch(&copy, which, error);
+  return ok;
+}
+
+static int report(RgStore *from, const char *dest, guint n_missing_snapshots) {
+  gboolean has_all_tables = rg_may_read_every_table(from);
+  const char *state = !has_all_tables
+                          ? "holds only the tables that this client may read, as it lacks the right 'read' on '*'"
+                      : n_missing_snapshots > 0 ? "holds every table, but no snapshot"
+                                                : "is complete";
+  printf("The backup %s: `rowgate serve --data %s` opens it.\n", state, dest);
+  if (partial || (has_all_tables && n_missing_snapshots == 0))
+    return EXIT_SUCCESS;
+  rg_transfer_warn("%s missing. If that is intended, say --partial",
+                   has_all_tables ? "snapshots are" : "tables may be");
+  return EXIT_FAILURE;
 }
 
 int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
@@ -111,17 +158,9 @@ int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
   if (from != NULL && error == NULL && *dest == '\0')
     g_set_error(&error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "DEST is an empty name");
   g_autofree char *work_dir = g_build_filename(dest, UNFINISHED, NULL);
+  guint n_missing_snapshots = 0;
   if (error != NULL || !rg_path_check_local(dest, &error) || !make_work_dir(dest, work_dir, &error) ||
-      !copy_all_tables(from, work_dir, &error) || !publish(dest, work_dir, &error))
+      !copy_store(from, work_dir, &n_missing_snapshots, &error) || !publish(dest, work_dir, &error))
     return rg_transfer_fail(error);
-  warn_of_snapshots(from);
-  gboolean is_complete = rg_may_read_every_table(from);
-  printf("The backup %s: `rowgate serve --data %s` opens it.\n",
-         is_complete ? "is complete"
-                     : "holds only the tables that this client may read, as it lacks the right 'read' on '*'",
-         dest);
-  if (is_complete || partial)
-    return EXIT_SUCCESS;
-  rg_transfer_warn("tables may be missing. If that is intended, say --partial");
-  return EXIT_FAILURE;
+  return report(from, dest, n_missing_snapshots);
 }

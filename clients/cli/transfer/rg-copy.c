@@ -83,6 +83,8 @@ static gboolean run_job(Job *self, GError **error) {
   self->scan = rg_scan_default();
   self->scan.batch = RG_CELLS_PER_PIECE;
   self->scan.even_disabled = TRUE;
+  if (self->copy->snapshot != NULL)
+    self->scan.snapshot = rg_slice_of_text(self->copy->snapshot->name);
   self->scan.query.max_versions = G_MAXINT32;
   self->scan.query.raw = self->markers;
   pthread_t threads[RG_MAX_JOBS];
@@ -164,13 +166,16 @@ static gboolean copy_once(const RgCopy *self, const RgSource *source, gboolean *
          rg_target_finish(target, error);
 }
 
+static gboolean drop_table(RgStore *store, const char *table, GError **error) {
+  return change_table(store, table, RG_TABLE_DISABLE, error) && change_table(store, table, RG_TABLE_DELETE, error);
+}
+
 /* Makes the destination ready for another pass, after the source has undergone @change. */
 static gboolean follow_change(const RgCopy *self, const RgSource *old, RgSourceChange change, gboolean created,
                               GError **error) {
   const char *table = old->schema->name;
   if (self->is_backup)
-    return !created || (change_table(self->to, table, RG_TABLE_DISABLE, error) &&
-                        change_table(self->to, table, RG_TABLE_DELETE, error));
+    return !created || drop_table(self->to, table, error);
   if (change != RG_SOURCE_ALTERED)
     return rg_fail(error, RG_ERROR_CONSTRAINT,
                    "it was %s during the copy, so the destination may have rows that the source no longer has",
@@ -204,6 +209,44 @@ static gboolean copy_table(const RgCopy *self, const char *table, RgProgress *pr
     rg_progress_start(progress, table);
   }
   return rg_fail(error, RG_ERROR_BUSY, "it changed during each of %d attempts", MAX_ATTEMPTS);
+}
+
+/* A snapshot that has been replaced by another of its name counts as deleted. */
+static RgSource *open_snapshot(const RgCopy *self, GError **error) {
+  g_autoptr(RgSource) source = rg_source_open_snapshot(self->from, self->snapshot, error);
+  if (source == NULL || source->created_ms == self->snapshot->created_ms)
+    return g_steal_pointer(&source);
+  g_set_error(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND, "it was replaced");
+  return NULL;
+}
+
+static gboolean take_snapshot(RgStore *store, const RgSnapshotInfo *model, GError **error) {
+  RgSnapshotOptions options = {.ttl_s = model->ttl_s,
+                               .created_ms = model->created_ms,
+                               .type = model->type,
+                               .owner = rg_slice_of_text(model->owner),
+                               .max_file_bytes = model->max_file_bytes};
+  return rg_store_change_snapshot_with(store, RG_SNAPSHOT_TAKE, rg_slice_of_text(model->name),
+                                       rg_slice_of_text(model->table), &options, error);
+}
+
+/* Its namespace goes too, as the source may have dropped that since. */
+static gboolean drop_loaded_table(RgStore *store, const char *table, GError **error) {
+  RgSlice space = rg_table_name_namespace(table);
+  return drop_table(store, table, error) && (rg_slice_equal(space, rg_slice_of_text(RG_DEFAULT_NAMESPACE)) ||
+                                             rg_store_delete_namespace(store, space, error));
+}
+
+static gboolean copy_snapshot(const RgCopy *self, G_GNUC_UNUSED const char *title, RgProgress *progress,
+                              GError **error) {
+  gboolean created = FALSE;
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(RgSource) before = open_snapshot(self, &failure);
+  g_autoptr(RgSource) after =
+      before && copy_once(self, before, &created, progress, &failure) ? open_snapshot(self, &failure) : NULL;
+  gboolean taken = after != NULL && take_snapshot(self->to, self->snapshot, &failure);
+  return (!created || drop_loaded_table(self->to, self->snapshot->table, error)) &&
+         (taken || rg_fail_with(error, g_steal_pointer(&failure)));
 }
 
 /* One side of a comparison. The two stores may cut a row into different pieces, so they are compared cell by cell. */
@@ -291,7 +334,8 @@ static gboolean run_step(const RgCopy *self, const char *table,
   g_autoptr(GError) error = NULL;
   gboolean ok = step(self, table, &progress, &error);
   gboolean is_gone =
-      self->all_tables && g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) && is_dropped(self->from, table);
+      g_error_matches(error, RG_ERROR, RG_ERROR_SNAPSHOT_NOT_FOUND) ||
+      (self->all_tables && g_error_matches(error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) && is_dropped(self->from, table));
   g_autofree char *totals = rg_progress_finish(&progress);
   if (ok)
     printf("%s: %s %s\n", table, done, totals);
@@ -305,6 +349,14 @@ static gboolean run_step(const RgCopy *self, const char *table,
 
 gboolean rg_copy_table(const RgCopy *self, const char *table) {
   return run_step(self, table, copy_table, self->is_backup ? "backed up" : "copied");
+}
+
+gboolean rg_copy_snapshot(const RgCopy *self, const RgSnapshotInfo *snapshot) {
+  RgCopy copy = *self;
+  copy.snapshot = snapshot;
+  copy.all_tables = FALSE;
+  g_autofree char *title = g_strconcat("snapshot ", snapshot->name, NULL);
+  return run_step(&copy, title, copy_snapshot, "backed up");
 }
 
 gboolean rg_verify_table(const RgCopy *self, const char *table) {

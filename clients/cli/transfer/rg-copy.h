@@ -14,6 +14,7 @@ typedef struct {
   gboolean is_backup;    /* nobody else uses the destination, so a table can be dropped there and begun again */
   gboolean all_tables;   /* so one that is dropped before its turn is no loss */
   gboolean compare_ttls; /* both stores report the TTL of each cell */
+  const RgSnapshotInfo *snapshot; /* set only inside rg_copy_snapshot() */
 } RgCopy;
 
 /* Creates the namespaces that the destination lacks: those of @schemas, or all if @schemas is NULL. */
@@ -23,6 +24,9 @@ gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError
 
 /* If the destination has the table, it must have the same families; its cells are kept. */
 gboolean rg_copy_table(const RgCopy *self, const char *table);
+
+/* For a backup that has no tables yet: it loads the snapshot's table, takes a snapshot of that, and drops it. */
+gboolean rg_copy_snapshot(const RgCopy *self, const RgSnapshotInfo *snapshot);
 
 /* Fails, naming a difference, unless both sides have the same families and the same cells. */
 gboolean rg_verify_table(const RgCopy *self, const char *table);

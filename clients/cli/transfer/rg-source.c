@@ -3,10 +3,8 @@
 #include "store/rg-alter.h"
 #include "store/rg-retention.h"
 
-/* The regions are listed first, so that a table replaced between the two calls is later seen as replaced. */
-RgSource *rg_source_open(RgStore *store, const char *table, GError **error) {
-  g_autoptr(GPtrArray) regions = rg_store_list_regions(store, rg_slice_of_text(table), error);
-  RgSchema *schema = regions ? rg_store_describe_table(store, rg_slice_of_text(table), error) : NULL;
+/* Takes @schema, which is NULL after a failure. */
+static RgSource *source_new(RgStore *store, RgSchema *schema, const GPtrArray *regions) {
   if (schema == NULL)
     return NULL;
   RgSource *self = g_new(RgSource, 1);
@@ -21,6 +19,20 @@ RgSource *rg_source_open(RgStore *store, const char *table, GError **error) {
       g_ptr_array_add(self->user_splits, region->start);
   }
   return self;
+}
+
+/* The regions are listed first, so that a table replaced between the two calls is later seen as replaced. */
+RgSource *rg_source_open(RgStore *store, const char *table, GError **error) {
+  g_autoptr(GPtrArray) regions = rg_store_list_regions(store, rg_slice_of_text(table), error);
+  RgSchema *schema = regions ? rg_store_describe_table(store, rg_slice_of_text(table), error) : NULL;
+  return source_new(store, schema, regions);
+}
+
+RgSource *rg_source_open_snapshot(RgStore *store, const RgSnapshotInfo *snapshot, GError **error) {
+  g_autoptr(GPtrArray) regions = NULL;
+  RgSchema *schema = rg_store_get_snapshot_layout(store, rg_slice_of_text(snapshot->name),
+                                                  rg_slice_of_text(snapshot->table), &regions, error);
+  return source_new(store, schema, regions);
 }
 
 void rg_source_free(RgSource *self) {

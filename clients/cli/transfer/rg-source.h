@@ -17,6 +17,9 @@ typedef struct {
 /* Borrows @store. Returns: (transfer full) */
 RgSource *rg_source_open(RgStore *store, const char *table, GError **error);
 
+/* The same for the table as it is in a snapshot. */
+RgSource *rg_source_open_snapshot(RgStore *store, const RgSnapshotInfo *snapshot, GError **error);
+
 void rg_source_free(RgSource *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSource, rg_source_free)
 

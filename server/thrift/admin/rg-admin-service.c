@@ -132,6 +132,41 @@ static gboolean create_snapshot(RgThriftCall *call, GError **error) {
 
 /* ---- Exact copies ---- */
 
+static void write_settings(RgWireWriter *out, gint16 id, const RgSettings *settings) {
+  rg_wire_write_map_field(out, id, T_STRING, T_STRING, rg_settings_count(settings));
+  for (guint i = 0; i < rg_settings_count(settings); i++) {
+    rg_wire_write_bytes(out, rg_settings_key_at(settings, i));
+    rg_wire_write_bytes(out, rg_settings_value_at(settings, i));
+  }
+}
+
+static gboolean get_snapshot_layout(RgThriftCall *call, GError **error) {
+  g_autoptr(GPtrArray) regions = NULL;
+  g_autoptr(RgSchema) schema =
+      rg_store_get_snapshot_layout(call->store, rg_arg_bytes(call, SNAPSHOT), call->net->table, &regions, error);
+  if (schema == NULL)
+    return FALSE;
+  RgWireWriter *out = &call->out;
+  rg_wire_write_struct_field(out, RG_WIRE_RESULT);
+  rg_wire_write_list_field(out, ADM_SNAPSHOT_LAYOUT_FAMILIES, T_STRUCT, schema->families->len);
+  for (guint i = 0; i < schema->families->len; i++) {
+    const RgFamily *family = schema->families->pdata[i];
+    rg_wire_write_struct_begin(out);
+    rg_wire_write_bytes_field(out, ADM_FAMILY_NAME, rg_slice_of_text(family->name));
+    write_settings(out, ADM_FAMILY_ATTRIBUTES, family->attributes);
+    write_settings(out, ADM_FAMILY_CONFIGURATION, family->configuration);
+    rg_wire_write_struct_end(out);
+  }
+  write_settings(out, ADM_SNAPSHOT_LAYOUT_ATTRIBUTES, schema->attributes);
+  rg_wire_write_list_field(out, ADM_SNAPSHOT_LAYOUT_REGIONS, T_STRUCT, regions->len);
+  for (guint i = 0; i < regions->len; i++) {
+    if (!rg_return_element(call, describe_region(regions->pdata[i]), error))
+      return FALSE;
+  }
+  rg_wire_write_struct_end(out);
+  return TRUE;
+}
+
 static gboolean get_raw_rows(RgThriftCall *call, GError **error) {
   gint64 max_rows = rg_arg_number(call, MAX_ROWS, 0);
   if (max_rows <= 0)
@@ -269,6 +304,7 @@ static const RgMethod methods[] = {
     {"restoreSnapshot", change_snapshot, {SNAPSHOT}, .variant = RG_SNAPSHOT_RESTORE},
     {"deleteSnapshot", change_snapshot, {SNAPSHOT}, .variant = RG_SNAPSHOT_DELETE},
 
+    {"getSnapshotLayout", get_snapshot_layout, {SNAPSHOT, TABLE}},
     {"getRawRows", get_raw_rows, {SCANNER, MAX_ROWS}},
     {"putRawRows", put_raw_rows, {TABLE, ROWS, SYNC}},
 

@@ -144,6 +144,7 @@ ADMIN_SERVICE = {
     "listRegions": (READ, "t"),
     "listSnapshots": (READ,),
     "getRawRows": (READ, lambda stage: stage.scanner(), 1),
+    "getSnapshotLayout": (READ, "snap", "t"),
     "getStatus": (READ,),
     "putRawRows": (WRITE, "t", [ROW | {"cells": [CELL | {"timestamp": 5, "type": 4}]}]),
     "flushRegions": (ADMIN, "t"),

@@ -11,6 +11,7 @@ from integration.transfer import tables
 from integration.transfer.test_connections import listening
 
 DELETE_VERSION, DELETE_COLUMN, DELETE_FAMILY, DELETE_FAMILY_VERSION = range(4)
+SNAPSHOT_CLEANUP = 3
 
 
 def create(client, table, *families, splits=()):
@@ -26,10 +27,8 @@ def families(client, table):
     return tables.layout(client, table)[1]
 
 
-@contextlib.contextmanager
-def interrupted(server, word, action):
-    """The address of a relay to `server` that runs action() once, before it passes on a call with `word` in it."""
-    first = threading.Lock()
+def relayed(server, edit):
+    """A context with the address of a relay to `server` that passes on edit(call) for each call."""
 
     def pump(source, sink):
         with contextlib.suppress(OSError):
@@ -40,12 +39,23 @@ def interrupted(server, word, action):
         with socket.create_connection(("127.0.0.1", server.port)) as upstream:
             threading.Thread(target=pump, args=[upstream, connection], daemon=True).start()
             while call := connection.recv(1 << 20):
-                if word in call and first.acquire(blocking=False):
-                    action()
-                upstream.sendall(call)
+                upstream.sendall(edit(call))
             upstream.shutdown(socket.SHUT_RDWR)
 
-    with listening(handle) as address:
+    return listening(handle)
+
+
+@contextlib.contextmanager
+def interrupted(server, word, action):
+    """The address of a relay to `server` that runs action() once, before it passes on a call with `word` in it."""
+    first = threading.Lock()
+
+    def watch(call):
+        if word in call and first.acquire(blocking=False):
+            action()
+        return call
+
+    with relayed(server, watch) as address:
         yield address
     assert first.locked()
 
@@ -215,10 +225,70 @@ def test_a_url_is_not_taken_for_a_directory(server, table, tmp_path, url):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_backup_names_the_snapshots_that_it_lacks(changing, duplicate):
+def test_a_backup_has_the_snapshots_and_switches(start_server, duplicate):
+    server = start_server()
+    client, admin = server.client(2), server.client("Admin")
+    client.createNamespace({"name": "gone"})
+    for seed, (snapshot, table) in enumerate({"first": "t", "orphan": "gone:t"}.items()):
+        tables.make_random_table(client, table, seed)
+        client.deleteSingle(table, {"row": "wide"})
+        admin.createSnapshot({"name": snapshot, "table": table, "ttlSeconds": 9000, "owner": "ada", "type": 1})
+        drop(client, table)
+    client.deleteNamespace("gone")
+    create(client, "t", {"name": "later"})
+    admin.setSwitch(SNAPSHOT_CLEANUP, False)
+    admin.createSnapshot({"name": "expired", "table": "t", "createdMs": 5, "ttlSeconds": 1})
+
+    backup, result = duplicate("backup", server.address)
+    assert "is complete" in result.stdout and result.stderr == ""
+
+    def answers(side):
+        client, admin = side.client(2), side.client("Admin")
+        found = [
+            admin.listSnapshots(),
+            admin.getSwitch(SNAPSHOT_CLEANUP),
+            client.listNamespaces(),
+            tables.layout(client, "t"),
+        ]
+        for snapshot in ("first", "orphan"):
+            admin.cloneSnapshot(snapshot, snapshot)
+            markers = [cell for cell in tables.raw_cells(side, snapshot) if cell["type"] != 4]
+            found += [tables.layout(client, snapshot), tables.cells(client, snapshot), markers]
+        return found
+
+    assert answers(backup) == answers(server)
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_snapshot_that_is_deleted_during_a_backup_is_left_out(changing, duplicate, replaced):
+    server, _ = changing
+    admin = server.client("Admin")
+    admin.createSnapshot({"name": "monday", "table": "t", "createdMs": 5})
+
+    def delete():
+        admin.deleteSnapshot("monday")
+        if replaced:
+            admin.takeSnapshot("monday", "t")
+
+    with interrupted(server, b"getRawRows", delete) as address:
+        backup, result = duplicate("backup", address)
+    assert "snapshot monday: not backed up" in result.stdout
+    assert backup.client("Admin").listSnapshots() == []
+    assert tables.cells(backup.client(2), "t") == tables.cells(server.client(2), "t")
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 1), (["--partial"], 0)])
+def test_a_backup_names_the_snapshots_that_an_older_server_cannot_give(changing, tmp_path, flags, status):
     server, _ = changing
     server.client("Admin").takeSnapshot("monday", "t")
-    assert "the snapshot monday is not in the backup" in duplicate("backup", server.address)[1].stderr
+
+    def without_new_calls(call):
+        return call.replace(b"getSnapshotLayout", b"getSnapshotLayou_").replace(b"getSwitch", b"getSwitc_")
+
+    with relayed(server, without_new_calls) as address:
+        result = run("backup", "--server", address, *flags, tmp_path / "backup")
+    assert result.returncode == status and "the snapshot monday is not in the backup" in result.stderr
+    assert (tmp_path / "backup/FORMAT").exists()
 
 
 @pytest.mark.parametrize(
@@ -233,3 +303,18 @@ def test_deleted_cells_go_only_to_a_table_that_treats_them_alike(export, load, t
     create(thrift2, table_name, {"name": "f"} | settings)
     result = load(export(f"source_{table_name}"))
     assert result.returncode == 1 and cause in result.stderr
+
+
+def test_a_backup_has_all_the_deleted_cells_that_a_wide_row_keeps(start_server, duplicate):
+    server = start_server()
+    client = server.client(2)
+    create(client, "t", {"name": "f", "keepDeletedCells": 1})
+    cells = [{"family": "f", "qualifier": str(i), "value": bytes(1500), "timestamp": 5} for i in range(1100)]
+    client.put("t", {"row": "wide", "columnValues": cells})
+    client.deleteSingle("t", {"row": "wide"})
+    server.client("Admin").takeSnapshot("s", "t")
+    backup, _ = duplicate("backup", server.address)
+    backup.client("Admin").cloneSnapshot("s", "clone")
+    expected = tables.raw_cells(server, "t")
+    assert len(expected) == 1101
+    assert tables.raw_cells(backup, "t") == tables.raw_cells(backup, "clone") == expected

@@ -430,6 +430,26 @@ TEST_P(StoreContract, ASnapshotKeepsItsMoment) {
   EXPECT_EQ(Snapshot(RG_SNAPSHOT_CLONE, "s", "clone"), RG_ERROR_SNAPSHOT_NOT_FOUND);
 }
 
+TEST_P(StoreContract, ASnapshotIsReadOnlyThroughItsOwnTable) {
+  PutRows({"a"});
+  ASSERT_EQ(Snapshot(RG_SNAPSHOT_TAKE, "s", table_), kOk);
+  PutRows({"c"});
+  RgScan scan = rg_scan_default();
+  scan.snapshot = Text("s");
+  if (GetParam() == Backend::kCluster) {
+    EXPECT_EQ(FirstFetch(table_, scan), RG_ERROR_UNSUPPORTED);
+    return;
+  }
+  EXPECT_EQ(Scan(scan).keys, Lines{"a"});
+  EXPECT_EQ(FirstFetch("other", scan), RG_ERROR_SNAPSHOT_NOT_FOUND);
+  g_autoptr(GPtrArray) regions = nullptr;
+  EXPECT_EQ(rg_store_get_snapshot_layout(store_, Text("s"), Text("other"), &regions, nullptr), nullptr);
+  g_autoptr(RgSchema) found = rg_store_get_snapshot_layout(store_, Text("s"), Slice(table_), &regions, nullptr);
+  g_autoptr(RgSchema) expected = rg_store_describe_table(store_, Slice(table_), nullptr);
+  EXPECT_TRUE(rg_schema_same_families(found, expected));
+  EXPECT_EQ(regions->len, 2U);
+}
+
 TEST_P(StoreContract, ASnapshotKeepsItsOptions) {
   RgSnapshotOptions options = {};
   options.ttl_s = 5000;
