@@ -58,9 +58,23 @@ static gboolean alter_family(RgStore *store, RgSlice table, const RgFamily *befo
   return rg_store_change_table(store, table, &(RgTableChange){RG_TABLE_REPLACE_FAMILY, .family = current}, error);
 }
 
-/* HBase has no call for a table's attributes alone, so the schema is read again just before it is replaced. */
+static gboolean removes_any(const RgSettings *before, const RgSettings *after) {
+  for (guint i = 0; i < rg_settings_count(before); i++) {
+    if (!rg_slice_is_set(rg_settings_get(after, rg_settings_key_at(before, i))))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Only replacing the whole schema removes an attribute, so the schema is then read again just before. */
 static gboolean alter_attributes(RgStore *store, RgSlice table, const RgSettings *before, const RgSettings *after,
                                  GError **error) {
+  if (!removes_any(before, after)) {
+    g_autoptr(RgSettings) changed = rg_settings_new();
+    apply_difference(before, after, changed);
+    RgTableChange change = {RG_TABLE_SET_ATTRIBUTES, .schema = &(RgSchema){.attributes = changed}};
+    return rg_store_change_table(store, table, &change, error);
+  }
   g_autoptr(RgSchema) current = rg_store_describe_table(store, table, error);
   if (current == NULL)
     return FALSE;

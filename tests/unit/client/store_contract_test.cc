@@ -393,6 +393,21 @@ TEST_P(StoreContract, AlteringKeepsWhatOthersChangedMeanwhile) {
   EXPECT_EQ(Write(), RG_ERROR_DO_NOT_RETRY);
 }
 
+TEST_P(StoreContract, AlteringSetsAndRemovesOnlyItsOwnAttributes) {
+  g_autoptr(RgSchema) plain = rg_store_describe_table(store_, Slice(table_), nullptr);
+  g_autoptr(RgSchema) ours = rg_schema_copy(plain);
+  g_autoptr(RgSchema) theirs = rg_schema_copy(plain);
+  rg_settings_set_text(ours->attributes, "OURS", "1");
+  rg_settings_set_text(theirs->attributes, "THEIRS", "2");
+  ASSERT_EQ(Call(rg_alter_table, table_.c_str(), plain, theirs), kOk);
+  for (bool adds : {true, false}) {
+    ASSERT_EQ(Call(rg_alter_table, table_.c_str(), adds ? plain : ours, adds ? ours : plain), kOk);
+    g_autoptr(RgSchema) found = rg_store_describe_table(store_, Slice(table_), nullptr);
+    EXPECT_STREQ(rg_settings_get_text(found->attributes, "OURS"), adds ? "1" : nullptr);
+    EXPECT_STREQ(rg_settings_get_text(found->attributes, "THEIRS"), "2");
+  }
+}
+
 TEST_P(StoreContract, NamespacesKeepTheirSettingsAndTheirTables) {
   g_autoptr(RgNamespace) space = rg_namespace_new(Text("space"), nullptr);
   g_autoptr(RgSchema) schema = rg_schema_new(Text("space:t"), nullptr);
