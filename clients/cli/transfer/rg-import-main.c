@@ -215,9 +215,21 @@ static gboolean count_versions(Import *self, const RgRow *row, GError **error) {
   return TRUE;
 }
 
+static gboolean prepare_table(Import *self, const RgReader *reader, const RgRow *row, GError **error) {
+  if (reader->is_exact)
+    return count_versions(self, row, error);
+  if (!rg_format_has_records(reader->format))
+    return rg_target_prepare_row(self->target, row, error);
+  /* A JSON line may bring a new family. One that repeats a key overwrites, as in CSV, and is no further version. */
+  for (guint i = 0; reader->format == RG_FORMAT_JSON_RECORDS && i < row->n_cells; i++) {
+    if (!rg_target_keep_versions(self->target, row->cells[i].family, 1, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static gboolean take_row(Import *self, const RgReader *reader, const RgRow *row, GError **error) {
-  if (reader->is_exact ? !count_versions(self, row, error)
-                       : !rg_format_is_delimited(reader->format) && !rg_target_prepare_row(self->target, row, error)) {
+  if (!prepare_table(self, reader, row, error)) {
     g_prefix_error(error, "%s: ", self->file_name);
     return FALSE;
   }
@@ -302,7 +314,9 @@ static gboolean check_part_header(Import *self, const RgReader *reader, const ch
 static gboolean import_file(Import *self, const char *path, GError **error) {
   self->file_name = g_str_equal(path, "-") ? "standard input" : path;
   RgReadOptions read = options.read;
-  read.table = self->target->schema;
+  /* The reader borrows it, and the target replaces its own whenever it alters the table. */
+  g_autoptr(RgSchema) schema = self->target->schema ? rg_schema_copy(self->target->schema) : NULL;
+  read.table = schema;
   RgInputFile *input = rg_input_file_open(path, error);
   RgSlice head;
   if (input != NULL && rg_input_path_is_part(path) && rg_input_file_peek(input, 1, &head, NULL) && head.len == 0) {

@@ -297,6 +297,14 @@ def test_json_members_are_stored_as_written(loaded):
     }
 
 
+def test_a_json_line_that_repeats_a_key_overwrites(server, thrift2, table_name):
+    for _ in ("new table", "existing table"):
+        lines = '{"id":"a","n":1}\n{"id":"a","n":2}\n'
+        result = run("import", "--server", server.address, "--create", "--key", "id", table_name, "-", input=lines)
+        assert result.returncode == 0 and "1 line overwrote" in result.stderr
+        assert [cell[4] for cell in tables.cells(thrift2, table_name)] == [b"2"]
+
+
 @pytest.mark.concurrent
 def test_the_last_line_of_a_row_wins(server, thrift2, table):
     lines = "".join(f"r{i % 50},{i},{'x' * 200}\n" for i in range(20000))
