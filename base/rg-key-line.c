@@ -5,7 +5,8 @@
 #define GROUP "-" /* GKeyFile takes no key outside a group */
 
 char **rg_key_lines_split(const char *text) {
-  return g_strsplit_set((const char *)rg_slice_skip_bom(rg_slice_of_text(text)).data, "\n", -1);
+  const char *start = (const char *)rg_slice_skip_bom(rg_slice_of_text(text)).data;
+  return g_regex_split_simple("\\n|\\r(?=[^\\r\\n])", start, G_REGEX_RAW, 0);
 }
 
 gboolean rg_key_line_parse(RgKeyLine *self, const char *line) {

@@ -13,7 +13,7 @@ typedef struct {
   char *unescaped; /* NULL if the value is not UTF-8, or has a stray backslash */
 } RgKeyLine;
 
-/* Returns: (transfer full): the lines of @text, without its byte order mark. */
+/* Returns: (transfer full): the lines of @text, without its byte order mark. A lone CR ends a line too. */
 char **rg_key_lines_split(const char *text);
 
 /* Fills in a zeroed @self. Returns FALSE if @line is not a heading, a key, a comment or empty. */

@@ -49,8 +49,12 @@ gboolean rg_config_read_environment(RgSetting *settings, GError **error) {
     RgSetting *setting = rg_config_find(settings, name);
     if (setting == NULL && !check_unknown(settings, *variable, name, error))
       return FALSE;
-    if (setting != NULL && !(setting->traits & RG_SETTING_FLAG_ONLY))
-      rg_setting_offer(setting, RG_FROM_VARIABLE, *variable, value);
+    if (setting == NULL || (setting->traits & RG_SETTING_FLAG_ONLY) || setting->source > RG_FROM_VARIABLE)
+      continue;
+    g_autofree char *meant = rg_config_read_value(setting, *variable, value, NULL, error);
+    if (meant == NULL)
+      return FALSE;
+    rg_setting_set(setting, RG_FROM_VARIABLE, *variable, meant);
   }
   return TRUE;
 }

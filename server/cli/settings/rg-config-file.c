@@ -39,11 +39,14 @@ static char *read_text(const char *path, GError **error) {
 static gboolean take_value(Reader *self, RgSetting *setting, const char *given, GError **error) {
   if (given == NULL)
     return rg_bad_setting(error, "the value of %s must be UTF-8, with each backslash doubled", setting->name);
-  gboolean is_relative = (setting->traits & RG_SETTING_PATH) && *given != '\0' && !g_path_is_absolute(given);
+  if (setting->source > RG_FROM_FILE)
+    return TRUE;
   g_autofree char *directory = g_path_get_dirname(self->path);
-  g_autofree char *value = is_relative ? g_build_filename(directory, given, NULL) : g_strdup(given);
+  g_autofree char *value = rg_config_read_value(setting, setting->name, given, directory, error);
+  if (value == NULL)
+    return FALSE;
   g_autofree char *origin = g_strdup_printf("%s (%s, line %u)", setting->name, self->path, self->line_number);
-  rg_setting_offer(setting, RG_FROM_FILE, origin, value);
+  rg_setting_set(setting, RG_FROM_FILE, origin, value);
   return TRUE;
 }
 

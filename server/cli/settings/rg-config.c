@@ -27,9 +27,7 @@ void rg_setting_clear(RgSetting *self) {
   g_clear_pointer(&self->origin, g_free);
 }
 
-void rg_setting_offer(RgSetting *self, RgSettingSource source, const char *origin, const char *text) {
-  if (self->source > source)
-    return;
+void rg_setting_set(RgSetting *self, RgSettingSource source, const char *origin, const char *text) {
   gboolean is_list = self->traits & RG_SETTING_LIST;
   g_auto(GStrv) items = g_strsplit_set(text, SEPARATORS, -1);
   g_autoptr(GStrvBuilder) values = g_strv_builder_new();
@@ -54,7 +52,12 @@ static void apply_flag(RgSetting *self, gboolean is_switched_on) {
     self->source = RG_FROM_FLAG;
     self->origin = g_steal_pointer(&flag);
   } else {
-    rg_setting_offer(self, RG_FROM_FLAG, flag, is_switched_on ? "true" : self->values[g_strv_length(self->values) - 1]);
+    const char *last = is_switched_on ? "true" : self->values[g_strv_length(self->values) - 1];
+    /* A shell leaves the ~ in --data=~/store. */
+    g_autofree char *value = rg_setting_is_path(self) && !g_file_test(last, G_FILE_TEST_EXISTS)
+                                 ? rg_config_expand_home(last)
+                                 : g_strdup(last);
+    rg_setting_set(self, RG_FROM_FLAG, flag, value);
   }
 }
 

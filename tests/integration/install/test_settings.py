@@ -46,6 +46,34 @@ def test_a_file_from_any_editor_with_lists_and_paths_that_start_from_its_folder(
     assert (tmp_path / "etc/mes données/FORMAT").exists()
 
 
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        ('"store"', "store"),
+        ("'my #1 store'  # ours", "my #1 store"),
+        ("store ; ours, see /etc", "store"),
+        ('"~/store"', "home/store"),
+        ("o'brien", "o'brien"),
+    ],
+)
+@pytest.mark.parametrize("source", ["file", "variable"])
+def test_a_value_means_what_it_looks_like(tmp_path, source, value, name):
+    line, env = (f"data={value}", {}) if source == "file" else ("", {"ROWGATE_DATA": value})
+    (tmp_path / "a.conf").write_text(f'[serve]\nport="0;0" # any\nmemory=32MiB #small\n{line}\n')
+    with serving("--config", "a.conf", cwd=tmp_path, env=env | {"HOME": tmp_path / "home"}) as server:
+        pass
+    assert "with 32 MiB" in server.log and len(server.rest.split()) == 1
+    assert list(tmp_path.rglob("FORMAT")) == [tmp_path / name / "FORMAT"]
+
+
+def test_a_flag_has_a_home_and_a_directory_with_an_odd_name_stays_in_use(tmp_path):
+    (tmp_path / '"store"').mkdir()
+    for flags in (["--data=~/flag"], []):
+        with serving("--port=0", *flags, cwd=tmp_path, env={"HOME": tmp_path, "ROWGATE_DATA": '"store"'}):
+            pass
+    assert {path.parent for path in tmp_path.rglob("FORMAT")} == {tmp_path / "flag", tmp_path / '"store"'}
+
+
 def test_a_stronger_source_replaces_a_list_moves_the_data_and_turns_a_switch_off(tmp_path):
     (tmp_path / "a.conf").write_text("[serve]\ndata=kept\nport=0;0;0\nrequire-tls=true\n")
     with serving(
@@ -72,6 +100,7 @@ def test_every_flag_has_a_key_a_variable_and_a_row_in_the_manual(tmp_path):
     ("file", "reason"),
     [
         ("[serve]\n\nmemroy=1GiB", "a.conf, line 3: unknown key 'memroy'; the nearest known one is 'memory'"),
+        ("# Ours\r[serve]\rmemroy=1GiB\r", "a.conf, line 3: unknown key 'memroy'"),
         ("[serve]\nread_only=true", "the nearest known one is 'read-only'"),
         ("[serve]\nport[de]=1", "unknown key 'port[de]'"),
         ("[serve]\nconfig=a.conf", "unknown key 'config'"),
@@ -84,6 +113,12 @@ def test_every_flag_has_a_key_a_variable_and_a_row_in_the_manual(tmp_path):
         ("[serve]\nauth=", "auth (a.conf, line 2) needs the name of a file"),
         ("[serve]\nport=;", "port (a.conf, line 2) takes a number"),
         ("[serve]\ndata=a\\b", "each backslash doubled"),
+        *[
+            (f"[serve]\n{line}", "has a quote or a comment")
+            for line in ('data="a', "data=“a”", "data=a #1", "data=a#b", "data=a;", 'data="a" b', 'allow-host="a";"b"')
+        ],
+        ("[serve]\ndata=$HOME/store", "line 2: data has a variable"),
+        ("[serve]\ndata=~ada/store", "not expanded"),
         ("[serve]\ndata=\udcff", "must be UTF-8"),
         ("[serve]\n\0auth=users", "not UTF-8 text"),
         pytest.param("#" * 2**20 + "\n", "larger than 1 MiB", id="huge"),
