@@ -66,8 +66,8 @@ class Thrift(Stage):
         try:
             self.client.call(method, *args)
         except RemoteError as error:
-            if method == "getSnapshotLayout" and re.search("does not exist|no call that reads", str(error)):
-                return None  # allowed, but an earlier role has deleted it, or a cluster cannot give it
+            if method == "getSnapshotLayout" and "no call that reads a snapshot" in str(error):
+                return None  # allowed, but a cluster cannot give it
             assert DENIED in error.fields["message"] and not error.fields.get("canRetry"), (method, error)
             return error.fields["message"]
         return None
