@@ -110,6 +110,9 @@ static gboolean read_key(Reader *self, const char *key, const char *value, GErro
     return refuse(error, "The key '%s' comes before any [" USER "NAME] or [" RANGE "ADDRESS/BITS]", key);
   if (self->keys_seen & 1U << permission)
     return refuse(error, "[%s] has the key '%s' twice", self->entry->title, key);
+  if (strpbrk(value, "\"'#") != NULL)
+    return refuse(error,
+                  "The value of '%s' has a quote or a #. Values have no quotes, and a comment takes a whole line", key);
   self->keys_seen |= 1U << permission;
   self->entry->last_line = self->line;
   return permission == RG_N_PERMISSIONS ? read_password(self->entry, value, error)

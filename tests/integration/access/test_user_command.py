@@ -146,3 +146,10 @@ def test_a_bad_file_is_refused_with_its_line(user, users, tmp_path):
     served = run("serve", "--data", tmp_path / "data", "--port", "0", "--auth", users)
     assert served.returncode == 1 and str(users) in served.stderr
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("line", ['read="t"', "read=t # ours", "password='$y$j9T$a$b'"])
+def test_a_quote_or_a_trailing_comment_is_named_as_the_cause(tmp_path, line):
+    (tmp_path / "users").write_text(f"[user a]\n{line}\n")
+    result = run("user", "list", "--auth", tmp_path / "users")
+    assert result.returncode == 1 and ":2: " in result.stderr and "has a quote or a #" in result.stderr
