@@ -190,7 +190,8 @@ static gboolean check_hints(const RgFamily *family, GError **error) {
   const char *policy = rg_settings_get_text(family->attributes, "IN_MEMORY_COMPACTION");
   if (policy != NULL && *policy != '\0' && !is_one_of(policy, policies))
     return refuse_setting(family, "IN_MEMORY_COMPACTION", policies, RG_ERROR_DO_NOT_RETRY, error);
-  return check_range(family, "DFS_REPLICATION", 0, G_MAXINT16, error);
+  return check_range(family, "BLOCKSIZE", 1 << 10, 16 << 20, error) &&
+         check_range(family, "DFS_REPLICATION", 0, G_MAXINT16, error);
 }
 
 static gsize settings_size(const RgSettings *settings) {
@@ -211,14 +212,13 @@ gboolean rg_schema_check(const RgSchema *self, GError **error) {
   if (rg_settings_get_number(self->attributes, "REGION_REPLICATION", 1) < 1)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "Table region replication should be at least one");
 
-  gboolean checks_sizes = rg_settings_get_flag(self->attributes, "hbase.table.sanity.checks", TRUE);
+  gboolean checks_sanity = rg_settings_get_flag(self->attributes, "hbase.table.sanity.checks", TRUE);
   gsize size = settings_size(self->attributes);
   for (guint i = 0; i < self->families->len; i++) {
     const RgFamily *family = self->families->pdata[i];
     gint64 versions = rg_settings_get_number(family->attributes, "VERSIONS", 1);
     if (!check_range(family, "MIN_VERSIONS", 0, versions, error) ||
-        !check_range(family, "TTL", 1, RG_TTL_FOREVER, error) ||
-        (checks_sizes && !check_range(family, "BLOCKSIZE", 1 << 10, 16 << 20, error)) || !check_hints(family, error) ||
+        !check_range(family, "TTL", 1, RG_TTL_FOREVER, error) || (checks_sanity && !check_hints(family, error)) ||
         !check_range(family, "REPLICATION_SCOPE", 0, 1, error) || !check_bloom_prefix(family, error))
       return FALSE;
     size += settings_size(family->attributes) + settings_size(family->configuration);
@@ -226,8 +226,8 @@ gboolean rg_schema_check(const RgSchema *self, GError **error) {
   if (size > RG_MAX_SCHEMA_BYTES)
     return rg_fail(error, RG_ERROR_DO_NOT_RETRY, "A table's settings can take at most %d bytes, but these take %zu",
                    RG_MAX_SCHEMA_BYTES, size);
-  return !checks_sizes || (check_table_size(self, "MAX_FILESIZE", 2 << 20, error) &&
-                           check_table_size(self, "MEMSTORE_FLUSHSIZE", 1 << 20, error));
+  return !checks_sanity || (check_table_size(self, "MAX_FILESIZE", 2 << 20, error) &&
+                            check_table_size(self, "MEMSTORE_FLUSHSIZE", 1 << 20, error));
 }
 
 gboolean rg_tracker_check(RgSlice tracker, GError **error) {

@@ -23,6 +23,7 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
   self->cluster = (RgRpcCluster){
       .leases = leases,
       .nonces = rg_nonces_new(options->nonce_bytes),
+      .merges = rg_merge_history_new(),
       .advertised_host = g_strdup(options->advertised_host),
       .advertised_port = options->advertised_port,
       .started_ms = rg_clock_now_ms(),
@@ -42,6 +43,7 @@ RgRpcServer *rg_rpc_server_new(RgLeases *leases, const RgRpcOptions *options) {
 
 void rg_rpc_server_free(RgRpcServer *self) {
   rg_nonces_free(self->cluster.nonces);
+  rg_merge_history_free(self->cluster.merges);
   g_free(self->cluster.advertised_host);
   g_free(self);
 }

@@ -6,7 +6,7 @@
 #include "store/filter/rg-filter.h"
 #include "store/rg-backend.h"
 
-enum { REGION_INFO_BYTES = 256 };
+enum { REGION_INFO_BYTES = 256, MIN_CELLS = 8 };
 
 typedef struct {
   RgScanner base;
@@ -28,6 +28,10 @@ typedef struct {
 
 void rg_meta_row_add(RgMetaRow *row, const char *column, RgSlice value) {
   RgColumn name = rg_column_parse(rg_slice_of_text(column));
+  if (row->n_cells == 0 || (row->n_cells >= MIN_CELLS && (row->n_cells & (row->n_cells - 1)) == 0)) { /* full */
+    RgCell *cells = rg_arena_new(&row->arena, RgCell, MAX(2 * row->n_cells, (guint)MIN_CELLS));
+    row->cells = row->n_cells > 0 ? memcpy(cells, row->cells, row->n_cells * sizeof *cells) : cells;
+  }
   row->cells[row->n_cells++] =
       (RgCell){name.family, name.qualifier, rg_arena_copy(&row->arena, value), row->timestamp, .type = RG_CELL_PUT};
 }

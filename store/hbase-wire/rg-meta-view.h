@@ -12,13 +12,13 @@ G_BEGIN_DECLS
 
 typedef struct {
   RgSlice key;
-  RgCell cells[6];
+  RgCell *cells; /* in @arena */
   guint n_cells;
   gint64 timestamp; /* of the cells that are added next; at first the region's id */
   RgArena arena;
 } RgMetaRow;
 
-/* Copies @value. @column is `family:qualifier`, and static. Add cells in column order. */
+/* Copies @value. @column is `family:qualifier`, and static or in the row's arena. Add cells in column order. */
 void rg_meta_row_add(RgMetaRow *row, const char *column, RgSlice value);
 
 typedef struct {

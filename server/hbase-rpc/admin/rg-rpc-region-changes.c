@@ -40,6 +40,39 @@ gboolean rg_rpc_truncate_region(RgRpcCall *call, GError **error) {
   return change_described(call, request->region_info, (RgRegionChange){.action = RG_REGION_TRUNCATE}, error);
 }
 
+static int compare_starts(const void *a, const void *b) {
+  return rg_slice_compare(((const RgRpcRegion *)a)->range.start, ((const RgRpcRegion *)b)->range.start);
+}
+
+/* Returns: (transfer none): the regions in order, or NULL if one is unknown; the merge will then say why. */
+static RgRpcRegion *find_parents(RgRpcCall *call, Rpc__RegionSpecifier *const *regions, gsize count) {
+  RgRpcRegion *parents = rg_arena_new(&call->arena, RgRpcRegion, count);
+  g_autoptr(GError) ignored = NULL;
+  for (gsize i = 0; i < count; i++) {
+    if (!rg_rpc_region_find(&parents[i], call, regions[i], &ignored))
+      return NULL;
+  }
+  qsort(parents, count, sizeof *parents, compare_starts);
+  return parents;
+}
+
+static void record_parents(RgRpcCall *call, const RgRpcRegion *parents, gsize count) {
+  RgRegionRange merged;
+  g_autoptr(GError) ignored = NULL;
+  if (!rg_store_find_region(call->store, parents->table, parents->range.start, &call->arena, &merged, &ignored))
+    return;
+  g_autofree char *table = g_strndup((const char *)parents->table.data, parents->table.len);
+  g_autoptr(GPtrArray) packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  for (const RgRpcRegion *parent = parents; parent < parents + count; parent++) {
+    g_autoptr(GBytes) start = rg_slice_to_bytes(parent->range.start);
+    g_autoptr(GBytes) end = rg_slice_to_bytes(parent->range.end);
+    RgRegionInfo info = {.start = start, .end = end, .id = parent->range.id};
+    g_ptr_array_add(packed, rg_meta_pack_region(&call->arena, table, &info));
+  }
+  g_autoptr(GBytes) name = rg_region_name_new(table, merged.start, merged.id);
+  rg_merge_history_add(call->cluster->merges, name, packed);
+}
+
 /* Even a forcible merge needs neighbours: in HBase it would leave regions that overlap. */
 static gboolean merge(RgRpcCall *call, Rpc__RegionSpecifier *const *regions, gsize count, GError **error) {
   if (count < 2)
@@ -49,8 +82,12 @@ static gboolean merge(RgRpcCall *call, Rpc__RegionSpecifier *const *regions, gsi
     names[i] = rg_slice_of_field(regions[i]->value);
   RgRegionChange change = {RG_REGION_MERGE, .region = names[0], .other = names[1], .more = names + 2,
                            .n_more = (guint)count - 2};
-  if (rg_store_change_regions(call->store, &change, error))
+  const RgRpcRegion *parents = count <= RG_MAX_MERGED_REGIONS ? find_parents(call, regions, count) : NULL;
+  if (rg_store_change_regions(call->store, &change, error)) {
+    if (parents != NULL)
+      record_parents(call, parents, count);
     return TRUE;
+  }
   if (g_error_matches(*error, RG_ERROR, RG_ERROR_DO_NOT_RETRY))
     (*error)->code = RG_ERROR_MERGE;
   return FALSE;

@@ -42,10 +42,18 @@ static gboolean read_compaction_state(RgRpcCall *call, const RgRpcRegion *region
   return TRUE;
 }
 
+/* A client asks about a table's MOB compactions with the name of a made-up region, `<table>,.mob,0.<hash>.`. */
+static gboolean find_mob_region(RgRpcRegion *region, RgSlice name) {
+  RgSlice table = rg_slice_cut(&name, ',');
+  *region = (RgRpcRegion){.table = table, .range.start = rg_slice_of_text(".mob")};
+  return rg_slice_has_prefix(name, rg_slice_of_text(".mob,0."));
+}
+
 gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   const Rpc__GetRegionInfoRequest *request = call->request;
   RgRpcRegion region;
-  if (!rg_rpc_region_find(&region, call, request->region, error))
+  gboolean is_mob = find_mob_region(&region, rg_slice_of_field(request->region->value));
+  if (is_mob ? !rg_table_name_check(region.table, error) : !rg_rpc_region_find(&region, call, request->region, error))
     return FALSE;
   g_autofree char *table = g_strndup((const char *)region.table.data, region.table.len);
   g_autoptr(GBytes) start = rg_slice_to_bytes(region.range.start);
@@ -54,6 +62,9 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   Rpc__GetRegionInfoResponse *response = call->response;
   response->region_info =
       region.is_meta ? rg_meta_region(&call->arena) : rg_rpc_write_region(&call->arena, table, &info);
+  if (is_mob) /* there are no MOB files, and so no compaction of them */
+    return rg_rpc_is_local(call) ||
+           rg_fail(error, RG_ERROR_UNSUPPORTED, "The state of MOB compactions is not supported under --cluster");
   if (rg_rpc_is_local(call)) { /* its regions never refer to their parents' files */
     RG_RPC_SET(response, splittable, !region.is_meta);
     RG_RPC_SET(response, mergeable, !region.is_meta);

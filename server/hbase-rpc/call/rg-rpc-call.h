@@ -2,6 +2,7 @@
  * adds cells to the reply. Threads: the one that runs the call. */
 #pragma once
 
+#include "server/hbase-rpc/call/rg-merge-history.h"
 #include "server/hbase-rpc/call/rg-nonces.h"
 #include "server/hbase-rpc/call/rg-rpc-client.h"
 #include "server/hbase-rpc/call/rg-rpc-error.h"
@@ -14,6 +15,7 @@ G_BEGIN_DECLS
 typedef struct {
   RgLeases *leases;
   RgNonces *nonces;
+  RgMergeHistory *merges;
   char *advertised_host; /* nullable: then clients are told the address that they reached us on */
   guint16 advertised_port;
   gint64 started_ms;

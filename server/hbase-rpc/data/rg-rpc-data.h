@@ -24,6 +24,9 @@ gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **e
 /* Returns: (transfer full) */
 RgSchema *rg_meta_describe(void);
 
+/* Returns: (transfer full): @region as a cell of hbase:meta holds it. @arena is for scratch. */
+GBytes *rg_meta_pack_region(RgArena *arena, const char *table, const RgRegionInfo *region);
+
 /* Returns: (transfer none): its one region, in @arena. */
 Rpc__RegionInfo *rg_meta_region(RgArena *arena);
 

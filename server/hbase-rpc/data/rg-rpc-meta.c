@@ -2,6 +2,20 @@
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "store/hbase-wire/rg-rpc-schema.h"
 
+/* It lasts as long as a scanner, which may outlive its call. */
+typedef struct {
+  RgMergeHistory *merges;
+  Rpc__ServerName server;
+  char host[];
+} Context;
+
+GBytes *rg_meta_pack_region(RgArena *arena, const char *table, const RgRegionInfo *region) {
+  g_autoptr(GBytes) message = rg_protobuf_pack(rg_rpc_write_region(arena, table, region));
+  GString *info = g_string_new("PBUF");
+  rg_string_append(info, rg_slice_of_bytes(message));
+  return g_string_free_to_bytes(info);
+}
+
 static void add_number(RgMetaRow *row, const char *column, gint64 number) {
   guint8 bytes[sizeof number];
   rg_counter_encode(number, bytes);
@@ -18,14 +32,12 @@ static void describe_state(const Rpc__ServerName *server, const RgSchema *table,
 
 static void describe_region(const Rpc__ServerName *server, const RgSchema *table, const RgRegionInfo *region,
                             RgMetaRow *row) {
-  g_autoptr(GBytes) message = rg_protobuf_pack(rg_rpc_write_region(&row->arena, table->name, region));
-  g_autoptr(GString) info = g_string_new("PBUF");
-  rg_string_append(info, rg_slice_of_bytes(message));
+  g_autoptr(GBytes) info = rg_meta_pack_region(&row->arena, table->name, region);
   g_autofree char *address = g_strdup_printf("%s:%u", server->host_name, server->port);
   g_autofree char *name =
       g_strdup_printf("%s,%u,%" G_GUINT64_FORMAT, server->host_name, server->port, server->start_code);
 
-  rg_meta_row_add(row, "info:regioninfo", rg_slice_of_string(info));
+  rg_meta_row_add(row, "info:regioninfo", rg_slice_of_bytes(info));
   add_number(row, "info:seqnumDuringOpen", region->id); /* of two cached locations, a client keeps the higher */
   rg_meta_row_add(row, "info:server", rg_slice_of_text(address));
   add_number(row, "info:serverstartcode", (gint64)server->start_code);
@@ -33,21 +45,32 @@ static void describe_region(const Rpc__ServerName *server, const RgSchema *table
   rg_meta_row_add(row, "info:state", rg_slice_of_text(table->enabled ? "OPEN" : "CLOSED"));
 }
 
-static void describe(gconstpointer server, const RgSchema *table, const RgRegionInfo *region, RgMetaRow *row) {
-  if (region != NULL)
-    describe_region(server, table, region, row);
-  else
-    describe_state(server, table, row);
+static void describe_parents(RgMergeHistory *merges, const RgRegionInfo *region, RgMetaRow *row) {
+  g_autoptr(GPtrArray) parents = rg_merge_history_find(merges, region->name);
+  for (guint i = 0; parents != NULL && i < parents->len; i++) {
+    g_autofree char *column = g_strdup_printf("info:merge%04u", i);
+    rg_meta_row_add(row, rg_rpc_copy_text(&row->arena, column), rg_slice_of_bytes(parents->pdata[i]));
+  }
+}
+
+static void describe(gconstpointer data, const RgSchema *table, const RgRegionInfo *region, RgMetaRow *row) {
+  const Context *context = data;
+  if (region == NULL) {
+    describe_state(&context->server, table, row);
+    return;
+  }
+  describe_parents(context->merges, region, row);
+  describe_region(&context->server, table, region, row);
 }
 
 RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error) {
-  /* The scanner may outlive the call, so it gets its own copy of the name, with the host in the same allocation. */
-  const Rpc__ServerName *name = rg_rpc_cluster_server(call->cluster, call->net, &call->arena);
-  gsize host_size = strlen(name->host_name) + 1;
-  Rpc__ServerName *copy = g_malloc(sizeof *copy + host_size);
-  *copy = *name;
-  copy->host_name = memcpy(copy + 1, name->host_name, host_size);
-  return rg_meta_view_scan(call->store, scan, (RgMetaFormat){describe, copy, g_free, .is_for_rpc = TRUE}, error);
+  const Rpc__ServerName *server = rg_rpc_cluster_server(call->cluster, call->net, &call->arena);
+  gsize host_size = strlen(server->host_name) + 1;
+  Context *context = g_malloc(sizeof *context + host_size);
+  context->merges = call->cluster->merges;
+  context->server = *server;
+  context->server.host_name = memcpy(context->host, server->host_name, host_size);
+  return rg_meta_view_scan(call->store, scan, (RgMetaFormat){describe, context, g_free, .is_for_rpc = TRUE}, error);
 }
 
 gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **error) {

@@ -40,7 +40,11 @@ class Admin(Connection):
         return [full.split(b",")[1] for full in self.regions(table)]
 
     def info(self, table, index=0):
-        return self.get(META, self.regions(table)[index])[0].removeprefix(b"PBUF")
+        return self.meta_row(table, index)[b"info:regioninfo"]
+
+    def meta_row(self, table, index):
+        _, cells = self.call("Get", {1: region(META), 2: {1: self.regions(table)[index]}})
+        return {column: value.removeprefix(b"PBUF") for _, column, value in cells}
 
     def put(self, table, *rows, value=b"v"):
         regions = self.regions(table)
@@ -105,6 +109,20 @@ def test_any_number_of_neighbours_merge_in_any_order(either, table_name):
     either.merge(table_name, 3, 1, 2)
     assert either.starts(table_name) == [b"", b"b", b"e"]
     assert either.rows(table_name) == [b"a", b"b", b"c", b"d", b"e"]
+
+
+def test_meta_lists_a_merges_parents_in_order(either, table_name):
+    either.create(table_name, list("abcdefghijkl"))
+    parents = [either.info(table_name, index) for index in range(1, 13)]
+    either.merge(table_name, *range(12, 0, -1))
+    rows = [either.meta_row(table_name, index).items() for index in range(2)]
+    found = [[(column, value) for column, value in row if b"merge" in column] for row in rows]
+    assert found == [[], [(b"info:merge%04d" % index, parent) for index, parent in enumerate(parents)]]
+
+
+def test_no_mob_compaction_is_running(rpc, table):
+    reply = rpc.ask("GetRegionInfo", {1: region(f"{table},.mob,0.{'0' * 32}."), 2: 1})
+    assert (decode(reply[1][0])[3], reply[2]) == ([b".mob"], [])
 
 
 def test_truncating_a_region_leaves_its_name_and_its_neighbours(either, table_name):
@@ -229,6 +247,8 @@ def test_hbase_1_splits_and_merges_with_calls_of_its_own(server, rpc, table):
 def test_a_bad_setting_is_refused_by_name(rpc, table_name, settings, family, words):
     with refused(words):
         rpc.create(table_name, settings=settings, family=family)
+    if family:
+        rpc.create(table_name, settings={"hbase.table.sanity.checks": "false"}, family=family)
 
 
 def test_names_may_hold_vowel_signs_but_not_other_marks(rpc):
