@@ -122,6 +122,7 @@ typedef struct {
   gboolean finished;        /* no rows are left. FALSE does not promise that some are. */
   gboolean filter_finished; /* the filter passes no more rows of the region, if the back end knows */
   guint64 n_visited_rows;   /* that were read to their end or rejected, if the back end knows */
+  guint n_ending_rows;      /* of those, the ones whose key finished the filter */
   RgSlice reached;          /* the row that the scan has come to, if the back end knows; valid until the next fetch */
 } RgFetch;
 

@@ -67,7 +67,7 @@ gboolean rg_scanner_fetch(RgScanner *self, RgFetch *fetch, RgSink *sink, GError 
   fetch->n_bytes = 0;
   fetch->deadline_us = fetch->max_time_us > 0 ? g_get_monotonic_time() + fetch->max_time_us : 0;
   fetch->finished = fetch->filter_finished = FALSE;
-  fetch->n_visited_rows = 0;
+  fetch->n_visited_rows = fetch->n_ending_rows = 0;
   return self->methods->fetch(self, fetch, sink, error);
 }
 

@@ -22,7 +22,7 @@ gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgS
   slice.max_time_us = page->max_time_us ? MIN(page->max_time_us, SLICE_US) : SLICE_US;
   page->n_rows = 0;
   page->n_bytes = 0;
-  page->n_visited_rows = 0;
+  page->n_visited_rows = page->n_ending_rows = 0;
   do {
     slice.max_rows = page->max_rows ? page->max_rows - page->n_rows : 0;
     slice.max_bytes = page->max_bytes ? page->max_bytes - page->n_bytes : 0;
@@ -30,6 +30,7 @@ gboolean rg_scan_reply_fill(RgScanner *scanner, RgCall *call, RgFetch *page, RgS
     page->n_rows += slice.n_rows;
     page->n_bytes += slice.n_bytes;
     page->n_visited_rows += slice.n_visited_rows;
+    page->n_ending_rows += slice.n_ending_rows;
     page->filter_finished = slice.filter_finished;
     page->finished = slice.finished;
     page->reached = slice.reached;

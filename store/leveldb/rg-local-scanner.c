@@ -281,6 +281,7 @@ static gboolean visit_row(Fetcher *self, const RgRowCursor *cursor, Move *move, 
     }
     if (!rg_filter_run_begin_row(filter, cursor->row)) {
       self->fetch->n_visited_rows++;
+      self->fetch->n_ending_rows += scanner->scan.counts_rows && rg_filter_run_finished(filter);
       RgSlice target;
       RgRowHint hint = rg_filter_run_row_hint(filter, cursor->row, &target);
       scanner->finished |= hint == RG_ROW_HINT_STOP;

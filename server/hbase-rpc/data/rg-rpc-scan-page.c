@@ -131,9 +131,10 @@ static void add_metric(Page *self, const char *name, guint64 value) {
 static void add_metrics(Page *self, gint64 elapsed_us) {
   self->response->scan_metrics = rg_rpc_new(&self->call->arena, &rpc__scan_metrics__descriptor);
   self->response->scan_metrics->metrics = rg_arena_new(&self->call->arena, Rpc__NameInt64Pair *, 3);
-  guint64 n_scanned = MAX(self->fetch.n_visited_rows, self->n_fetched_rows);
-  add_metric(self, "ROWS_SCANNED", n_scanned);
-  add_metric(self, "ROWS_FILTERED", n_scanned - self->n_fetched_rows);
+  guint64 n_visited = MAX(self->fetch.n_visited_rows, self->n_fetched_rows);
+  /* To HBase, a row whose key ends the scan is filtered but not scanned. */
+  add_metric(self, "ROWS_SCANNED", n_visited - self->fetch.n_ending_rows);
+  add_metric(self, "ROWS_FILTERED", n_visited - self->n_fetched_rows);
   add_metric(self, "FS_READ_TIME", (guint64)(elapsed_us + 999) / 1000);
 }
 

@@ -231,15 +231,21 @@ def test_an_old_client_may_ask_past_the_end_of_a_region(rpc, name, first_page):
 
 
 @pytest.mark.parametrize(
-    ("filter_", "filtered"),
-    [(None, 0), (row_filter(EQUAL, b"b"), 3), ({1: FILTERS + "ColumnPrefixFilter", 2: {1: b"x"}}, 4)],
-    ids=range(3),
+    ("filter_", "scanned", "filtered"),
+    [
+        (None, 4, 0),
+        (row_filter(EQUAL, b"b"), 4, 3),
+        ({1: FILTERS + "ColumnPrefixFilter", 2: {1: b"x"}}, 4, 4),
+        ({1: FILTERS + "PrefixFilter", 2: {1: b"a"}}, 1, 1),
+        ({1: FILTERS + "InclusiveStopFilter", 2: {1: b"b"}}, 2, 1),
+    ],
+    ids=range(5),
 )
-def test_scan_metrics_count_rows(rpc, name, filter_, filtered):
+def test_scan_metrics_count_rows(rpc, name, filter_, scanned, filtered):
     fill(rpc, name, [b"a", b"b", b"c", b"d", b"e"])
     response, _ = rpc.call("Scan", {1: region(name), 2: {4: b"e", 5: filter_}, 4: 9, 7: 1, 9: 1})
     metrics = {pair[1][0]: pair[2][0] for pair in map(decode, decode(response[10][0])[1])}
-    assert (metrics[b"ROWS_SCANNED"], metrics[b"ROWS_FILTERED"]) == (4, filtered)
+    assert (metrics[b"ROWS_SCANNED"], metrics[b"ROWS_FILTERED"]) == (scanned, filtered)
 
 
 def test_a_finished_filter_ends_the_whole_scan_only_if_the_page_is_empty(rpc, name):
