@@ -27,7 +27,6 @@ RgMutation *rg_batch_add_row(RgBatch *self, RgSlice row) {
   }
   RgMutation *mutation = &self->mutations[self->n_mutations++];
   *mutation = (RgMutation){.row = row, .first_cell = self->n_cells};
-  rg_batch_begin_delete(self);
   return mutation;
 }
 
@@ -52,25 +51,32 @@ RgCell *rg_batch_add_increment(RgBatch *self, RgColumn column, gint64 amount) {
                                            .type = RG_CELL_INCREMENT});
 }
 
-void rg_batch_begin_delete(RgBatch *self) {
-  self->delete_start = self->n_cells;
+void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64 timestamp) {
+  RgCell marker = {.family = column.family, .qualifier = column.qualifier, .timestamp = timestamp, .type = type};
+  rg_batch_add_cell(self, &marker);
 }
 
-static void discard_markers(RgBatch *self, RgSlice family) {
-  guint kept = self->delete_start;
-  for (guint i = self->delete_start; i < self->n_cells; i++) {
-    if (!rg_cell_is_marker(&self->cells[i]) || !rg_slice_equal(self->cells[i].family, family))
+void rg_batch_end_delete(RgBatch *self, guint first_cell) {
+  g_autoptr(GTree) last_deletes = NULL; /* from a family to its last family marker */
+  for (guint i = first_cell + 1; i < self->n_cells; i++) {
+    if (self->cells[i].type != RG_CELL_DELETE_FAMILY)
+      continue;
+    if (last_deletes == NULL)
+      last_deletes = g_tree_new(rg_order_slices);
+    RgSlice *family = rg_arena_new(&self->arena, RgSlice, 1);
+    *family = self->cells[i].family;
+    g_tree_insert(last_deletes, family, GUINT_TO_POINTER(i));
+  }
+  if (last_deletes == NULL)
+    return;
+  guint kept = first_cell;
+  for (guint i = first_cell; i < self->n_cells; i++) {
+    if (!rg_cell_is_marker(&self->cells[i]) ||
+        i >= GPOINTER_TO_UINT(g_tree_lookup(last_deletes, &self->cells[i].family)))
       self->cells[kept++] = self->cells[i];
   }
   self->mutations[self->n_mutations - 1].n_cells -= self->n_cells - kept;
   self->n_cells = kept;
-}
-
-void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64 timestamp) {
-  if (type == RG_CELL_DELETE_FAMILY)
-    discard_markers(self, column.family);
-  RgCell marker = {.family = column.family, .qualifier = column.qualifier, .timestamp = timestamp, .type = type};
-  rg_batch_add_cell(self, &marker);
 }
 
 gboolean rg_batch_is_idempotent(const RgBatch *self, const RgMutation *mutation) {
@@ -150,7 +156,7 @@ static void clear_mutations(RgBatch *self) {
     g_clear_error(&self->mutations[i].error);
     g_free(self->mutations[i].result);
   }
-  self->n_mutations = self->n_cells = self->delete_start = 0;
+  self->n_mutations = self->n_cells = 0;
   self->sync = self->any_cell_size = FALSE;
 }
 

@@ -49,7 +49,7 @@ typedef struct {
   gboolean any_cell_size; /* only the table's limit applies, not that of HBase's client */
   RgArena arena;
 
-  guint mutations_capacity, cells_capacity, delete_start;
+  guint mutations_capacity, cells_capacity;
 } RgBatch;
 
 /* Starts a mutation. Returns: (transfer none): valid until the next one starts. */
@@ -61,10 +61,12 @@ RgCell *rg_batch_add_cell(RgBatch *self, const RgCell *cell);
 /* Adds an increment to the last mutation. Returns: as rg_batch_add_cell(). */
 RgCell *rg_batch_add_increment(RgBatch *self, RgColumn column, gint64 amount);
 
-/* Adds a marker as the Delete class of HBase's client does: a family marker discards the markers that this Delete
- * already has for that family. A Delete starts with its mutation, or at rg_batch_begin_delete(). */
+/* Adds a marker to the last mutation. */
 void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64 timestamp);
-void rg_batch_begin_delete(RgBatch *self);
+
+/* Treats the last mutation's markers from index @first_cell of @cells on as the Delete class of HBase's client does:
+ * a family marker discards the earlier markers of its family. */
+void rg_batch_end_delete(RgBatch *self, guint first_cell);
 
 static inline const RgCell *rg_batch_cells_of(const RgBatch *self, const RgMutation *mutation) {
   return self->cells + mutation->first_cell;

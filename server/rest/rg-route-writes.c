@@ -26,9 +26,8 @@ static RgColumn column_of(const RgCell *cell) {
   return (RgColumn){cell->family, cell->qualifier};
 }
 
-/* The markers of a request all have one time, so none needs to discard another, which would take quadratic time. */
+/* The markers of a request all have one time, so none needs to discard another. */
 static void add_delete(RgBatch *batch, RgColumn column, RgCellType type_for_qualifier, gint64 timestamp) {
-  rg_batch_begin_delete(batch);
   rg_batch_add_delete(batch, rg_slice_is_set(column.qualifier) ? type_for_qualifier : RG_CELL_DELETE_FAMILY, column,
                       timestamp);
 }

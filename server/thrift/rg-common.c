@@ -1,7 +1,5 @@
 #include "server/thrift/rg-common.h"
 
-enum { MAX_DELETE_WORK = 100 * 1000 * 1000 }; /* cells rescanned: about half a second */
-
 RgAttributes rg_attributes_read(RgWireReader *in) {
   RgAttributes self = {0};
   for (guint n = rg_wire_read_map(in, T_STRING, T_STRING); n > 0; n--) {
@@ -68,14 +66,9 @@ gboolean rg_thrift_check_versions(gint32 max_versions, GError **error) {
   return max_versions > 0 || rg_fail(error, RG_ERROR_IO, "versions must be positive, not %d", max_versions);
 }
 
-gboolean rg_thrift_add_delete(RgThriftCall *call, RgBatch *batch, RgCellType type, RgColumn column, gint64 timestamp,
-                              GError **error) {
+gboolean rg_thrift_add_delete(RgBatch *batch, RgCellType type, RgColumn column, gint64 timestamp, GError **error) {
   if (!rg_thrift_check_timestamp(timestamp, error))
     return FALSE;
-  if (type == RG_CELL_DELETE_FAMILY)
-    call->scratch->delete_work += batch->mutations[batch->n_mutations - 1].n_cells;
-  if (call->scratch->delete_work > MAX_DELETE_WORK)
-    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "One row has too many deletes of whole families; name each once");
   gboolean of_column = type == RG_CELL_DELETE_COLUMN || type == RG_CELL_DELETE_VERSION;
   if (!of_column || !rg_slice_is_set(column.qualifier))
     column.qualifier = rg_slice("", 0);

@@ -31,10 +31,8 @@ gboolean rg_attributes_apply_to_scan(const RgAttributes *self, RgScan *scan, GEr
 gboolean rg_thrift_check_timestamp(gint64 timestamp, GError **error);
 gboolean rg_thrift_check_versions(gint32 max_versions, GError **error);
 
-/* Calls rg_batch_add_delete(). That rescans the Delete's earlier cells for each family marker, which is quadratic,
- * so this fails once a call has rescanned too many. */
-gboolean rg_thrift_add_delete(RgThriftCall *call, RgBatch *batch, RgCellType type, RgColumn column, gint64 timestamp,
-                              GError **error);
+/* Checks the timestamp, and calls rg_batch_add_delete(). */
+gboolean rg_thrift_add_delete(RgBatch *batch, RgCellType type, RgColumn column, gint64 timestamp, GError **error);
 
 /* Writes @batch to the call's table. A failure is reported as HBase reports a batch's: "Failed n actions". */
 gboolean rg_thrift_write_actions(RgThriftCall *call, RgBatch *batch, GError **error);

@@ -118,7 +118,6 @@ static void scratch_reset(RgScratch *self) {
     rg_batch_reset(&self->second_batch);
   if (self->arena.blocks != NULL)
     rg_arena_reset(&self->arena);
-  self->delete_work = 0;
 }
 
 static gboolean check_request(const RgThriftCall *call, GError **error) {

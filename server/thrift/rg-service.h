@@ -73,7 +73,6 @@ typedef struct {
   RgBatch batch;
   RgBatch second_batch;
   RgArena arena;
-  gsize delete_work; /* see rg_thrift_add_delete() */
 } RgScratch;
 
 struct RgThriftCall {

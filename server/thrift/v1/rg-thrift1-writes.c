@@ -44,10 +44,10 @@ static inline void add_cell(RgBatch *batch, RgCellType type, RgColumn column, Rg
   rg_batch_add_cell(batch, &cell);
 }
 
-static gboolean add_delete(RgThriftCall *call, RgBatch *batch, RgSlice text, gint64 timestamp, GError **error) {
+static gboolean add_delete(RgBatch *batch, RgSlice text, gint64 timestamp, GError **error) {
   RgColumn column = rg_column_parse(text);
   RgCellType type = rg_slice_is_set(column.qualifier) ? RG_CELL_DELETE_COLUMN : RG_CELL_DELETE_FAMILY;
-  return rg_thrift_add_delete(call, batch, type, column, timestamp, error);
+  return rg_thrift_add_delete(batch, type, column, timestamp, error);
 }
 
 static gint64 write_timestamp(const RgThriftCall *call) {
@@ -74,11 +74,12 @@ gboolean rg_thrift1_mutate_row(RgThriftCall *call, GError **error) {
     if (!rg_slice_is_set(mutation.column))
       return fail_missing("A mutation's column", error);
     RgColumn column = rg_column_parse(mutation.column);
-    if (mutation.is_delete && !add_delete(call, batch, mutation.column, timestamp, error))
+    if (mutation.is_delete && !add_delete(batch, mutation.column, timestamp, error))
       return FALSE;
     if (!mutation.is_delete && rg_slice_is_set(column.qualifier))
       add_cell(batch, RG_CELL_PUT, column, mutation.value, timestamp);
   }
+  rg_batch_end_delete(batch, 0);
   if (!rg_read_check(&in, error) || !apply_attributes(call, batch, error))
     return FALSE;
   if (batch->n_cells == 0)
@@ -95,7 +96,7 @@ typedef struct {
   gboolean has_deletes;
 } RowChange;
 
-static gboolean read_row_mutations(RgThriftCall *call, RgWireReader *in, RowChange *change, GError **error) {
+static gboolean read_row_mutations(RgWireReader *in, RowChange *change, GError **error) {
   for (guint n = rg_wire_read_list(in, T_STRUCT); n > 0; n--) {
     Mutation mutation = read_mutation(in);
     if (!rg_slice_is_set(mutation.column))
@@ -108,7 +109,7 @@ static gboolean read_row_mutations(RgThriftCall *call, RgWireReader *in, RowChan
 
     RgColumn column;
     if (mutation.is_delete) {
-      if (!add_delete(call, batch, mutation.column, change->timestamp, error))
+      if (!add_delete(batch, mutation.column, change->timestamp, error))
         return FALSE;
     } else if (parse_qualified(mutation.column, &column, error)) {
       add_cell(batch, RG_CELL_PUT, column, mutation.value, change->timestamp);
@@ -119,7 +120,7 @@ static gboolean read_row_mutations(RgThriftCall *call, RgWireReader *in, RowChan
   return rg_read_check(in, error);
 }
 
-static gboolean read_batch_mutation(RgThriftCall *call, RgWireReader *in, RowChange change, GError **error) {
+static gboolean read_batch_mutation(RgWireReader *in, RowChange change, GError **error) {
   RgSlice row = {0};
   gboolean has_list = FALSE;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
@@ -127,7 +128,7 @@ static gboolean read_batch_mutation(RgThriftCall *call, RgWireReader *in, RowCha
       row = rg_wire_read_bytes(in);
     } else if (rg_wire_field_is(&field, HB1_BATCH_MUTATION_MUTATIONS, T_LIST)) {
       has_list = TRUE;
-      if (!read_row_mutations(call, in, &change, error))
+      if (!read_row_mutations(in, &change, error))
         return FALSE;
     } else {
       rg_wire_skip_field(in, &field);
@@ -135,8 +136,11 @@ static gboolean read_batch_mutation(RgThriftCall *call, RgWireReader *in, RowCha
   }
   if (change.has_puts)
     change.puts->mutations[change.puts->n_mutations - 1].row = row;
-  if (change.has_deletes)
-    change.deletes->mutations[change.deletes->n_mutations - 1].row = row;
+  if (change.has_deletes) {
+    RgMutation *deletes = &change.deletes->mutations[change.deletes->n_mutations - 1];
+    deletes->row = row;
+    rg_batch_end_delete(change.deletes, deletes->first_cell);
+  }
   return rg_row_key_check(row, error) && rg_thrift_check_timestamp(change.timestamp, error) &&
          (has_list || fail_missing("A row's list of mutations", error));
 }
@@ -145,7 +149,7 @@ gboolean rg_thrift1_mutate_rows(RgThriftCall *call, GError **error) {
   RowChange change = {&call->scratch->batch, &call->scratch->second_batch, write_timestamp(call), FALSE, FALSE};
   RgWireReader in = rg_arg_reader(call, BATCHES);
   for (guint n = rg_wire_read_list(&in, T_STRUCT); n > 0; n--) {
-    if (!read_batch_mutation(call, &in, change, error))
+    if (!read_batch_mutation(&in, change, error))
       return FALSE;
   }
   /* Validate the deletes first, so that nothing is written unless everything is valid. The write validates the puts. */
@@ -159,7 +163,7 @@ gboolean rg_thrift1_delete(RgThriftCall *call, GError **error) {
   rg_batch_add_row(batch, call->net->row);
   if (!rg_arg_is_declared(call, COLUMN))
     rg_batch_add_delete(batch, RG_CELL_DELETE_ROW, (RgColumn){0}, write_timestamp(call));
-  else if (!add_delete(call, batch, rg_arg_bytes(call, COLUMN), write_timestamp(call), error))
+  else if (!add_delete(batch, rg_arg_bytes(call, COLUMN), write_timestamp(call), error))
     return FALSE;
   return rg_store_write(call->store, call->net->table, batch, error);
 }

@@ -125,10 +125,10 @@ static gboolean add_markers(RgThriftCall *call, Change *change, GError **error) 
                                      RG_CELL_DELETE_FAMILY_VERSION};
   RgBatch *batch = &call->scratch->batch;
   RgWireReader *in = &change->delete_columns;
-  rg_batch_begin_delete(batch);
+  guint first_cell = batch->n_cells;
   guint count = change->has_columns ? rg_wire_read_list(in, T_STRUCT) : 0;
   if (count == 0)
-    return rg_read_check(in, error) && rg_thrift_add_delete(call, batch, RG_CELL_DELETE_ROW, (RgColumn){0},
+    return rg_read_check(in, error) && rg_thrift_add_delete(batch, RG_CELL_DELETE_ROW, (RgColumn){0},
                                                             change->has_columns ? RG_NOW : change->timestamp, error);
   if ((guint32)change->delete_type >= G_N_ELEMENTS(types))
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "There is no deleteType %d", change->delete_type);
@@ -140,9 +140,10 @@ static gboolean add_markers(RgThriftCall *call, Change *change, GError **error) 
       return FALSE;
     if (type == RG_CELL_DELETE_FAMILY_VERSION && !entry.has_timestamp)
       return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "DELETE_FAMILY_VERSION needs a timestamp in each column");
-    if (!rg_thrift_add_delete(call, batch, type, entry.column, entry.has_timestamp ? entry.timestamp : RG_NOW, error))
+    if (!rg_thrift_add_delete(batch, type, entry.column, entry.has_timestamp ? entry.timestamp : RG_NOW, error))
       return FALSE;
   }
+  rg_batch_end_delete(batch, first_cell);
   return TRUE;
 }
 

@@ -32,6 +32,24 @@ TEST(Write, AFailureIsRetryableOnlyIfARepeatDoesNoHarm) {
   }
 }
 
+TEST(Batch, AFamilyMarkerDiscardsTheEarlierMarkersOfItsFamilyAndItsDelete) {
+  const Cells cells = {{"f", "q", "", 1, RG_CELL_DELETE_COLUMN}, {"f", "", "", 9, RG_CELL_DELETE_FAMILY},
+                       {"g", "q", "", 2, RG_CELL_DELETE_COLUMN}, {"f", "q", "v", 3},
+                       {"f", "q", "", 8, RG_CELL_DELETE_COLUMN}, {"f", "", "", 4, RG_CELL_DELETE_FAMILY},
+                       {"f", "q", "", 5, RG_CELL_DELETE_COLUMN}};
+  g_auto(RgBatch) batch{};
+  rg_batch_add_row(&batch, rg_slice_of_text("r"));
+  for (const Cell &cell : cells) {
+    RgCell borrowed = cell.Borrow();
+    rg_batch_add_cell(&batch, &borrowed);
+  }
+  rg_batch_end_delete(&batch, 1);
+  Cells kept;
+  for (guint i = 0; i < batch.mutations[0].n_cells; i++)
+    kept.push_back(Cell::Of(batch.cells[i]));
+  EXPECT_EQ(kept, (Cells{cells[0], cells[2], cells[3], cells[5], cells[6]}));
+}
+
 TEST(Write, ATableSetsItsOwnCellSizeLimit) {
   TempDirectory dir;
   RgLocalOptions options = TestStore::Tiny();
