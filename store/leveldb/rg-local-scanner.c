@@ -23,8 +23,8 @@ typedef struct {
   RgSlice table_name;
   RgScan scan;
   GError *failure;
-  gboolean finished;
   RgRowLimit limit;
+  gboolean finished;
 
   /* Where the scan resumes. An empty key is the start of the table in the scan's direction. */
   GString *position;
@@ -32,8 +32,8 @@ typedef struct {
 
   /* Progress within the row at @position, if RgScan.batch cuts it into pieces: */
   gboolean in_row;
-  RgRowOffset offset;
-  RgRow *pending; /* read, but not yet delivered */
+  RgRowOffset *offset; /* in the arena; NULL without a batch size, to keep an idle scanner small */
+  RgRow *pending;      /* read, but not yet delivered */
 
   /* For the region that the scanner is in: */
   RgRegion *region;
@@ -242,10 +242,10 @@ static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **e
   if (earlier != NULL)
     rg_row_reader_add(reader, earlier->cells, earlier->n_cells);
   guint enough = MAX(batch, MIN(wanted, MAX_CELLS_READ_AHEAD));
-  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, &scanner->offset, enough, error))
+  if (!rg_row_reader_read(reader, cursor->row, cursor->heads, scanner->offset, enough, error))
     return FALSE;
 
-  gboolean row_ended = scanner->offset.family == scanner->plan.n_families;
+  gboolean row_ended = scanner->offset->family == scanner->plan.n_families;
   self->empty_rows += reader->n_cells == 0 && reader->filter == NULL;
   RgRow rest = {cursor->row, reader->cells, reader->n_cells, FALSE};
   /* A full piece of large cells might not fit in a reply, so a shorter one is sent. One cell is held back, so that a
@@ -263,7 +263,7 @@ static gboolean read_pieces(Fetcher *self, const RgRowCursor *cursor, GError **e
   if (scanner->in_row)
     scanner->pending = rg_row_copy(&rest);
   else
-    scanner->offset = (RgRowOffset){0};
+    *scanner->offset = (RgRowOffset){0};
   return TRUE;
 }
 
@@ -405,7 +405,8 @@ static void scanner_free(RgScanner *base) {
   g_clear_pointer(&self->filter, rg_filter_run_free);
   g_clear_pointer(&self->scan.query.filter, rg_filter_unref);
   g_clear_pointer(&self->compiled, rg_compiled_schema_unref);
-  g_clear_pointer(&self->offset.qualifier, g_bytes_unref);
+  if (self->offset != NULL)
+    g_clear_pointer(&self->offset->qualifier, g_bytes_unref);
   g_clear_error(&self->failure);
   g_string_free(self->position, TRUE);
   g_free(self->pending);
@@ -423,6 +424,8 @@ RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GErr
   self->scan.reversed = scan->reversed != FALSE;
   if (scan->query.filter != NULL)
     rg_filter_ref(scan->query.filter);
+  if (scan->batch > 0)
+    *(self->offset = rg_arena_new(&self->arena, RgRowOffset, 1)) = (RgRowOffset){0};
   self->limit = rg_row_limit_of(&self->scan);
   self->position = g_string_new(NULL);
   move_to(self, scan->start, scan->start_inclusive);
