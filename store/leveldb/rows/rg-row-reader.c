@@ -58,7 +58,8 @@ static inline Action end_column(const FamilyRead *self) {
 static inline Action keep(FamilyRead *self, RgCell *cell, const RgCell *stored) {
   RgRowReader *reader = self->reader;
   const RgQuery *query = self->query;
-  if (cell->type == RG_CELL_PUT && ++self->progress.kept_in_column > query->max_versions)
+  /* As in HBase, a marker counts as a version only under a filter. */
+  if ((cell->type == RG_CELL_PUT || reader->filter != NULL) && ++self->progress.kept_in_column > query->max_versions)
     return end_column(self);
   gint64 rank = self->progress.kept_in_family++ - MAX(query->store_offset, 0);
   if (query->store_limit >= 0 && rank >= query->store_limit)
