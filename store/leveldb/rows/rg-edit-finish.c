@@ -4,11 +4,11 @@
 #include "base/rg-error.h"
 #include "base/rg-search.h"
 #include "store/leveldb/rows/rg-key.h"
+#include "store/leveldb/rows/rg-redundant-markers.h"
 
 enum {
   /* A write goes through its whole column, to drop the versions that it pushes over the family's limit. Beyond these
-   * limits it changes only its own page, and leaves the rest to a major compaction. */
-  MAX_VERSIONS_TRIMMED = 64,
+   * limits, or RG_MANY_VERSIONS, it changes only its own page, and leaves the rest to a major compaction. */
   MAX_BYTES_TRIMMED = 32 * 1024 * 1024,
   MAX_MARKERS_TRIMMED = 256,
   /* A head or a page keeps one movable marker for this many bytes of a page, before they go to the marker index. */
@@ -31,10 +31,13 @@ typedef struct {
   gsize markers_kept;
 } Finisher;
 
-/* Under NEW_VERSION_BEHAVIOR markers stay where a later put can erase them. */
-static gboolean should_index(const Finisher *self, guint n_markers) {
-  return n_markers > self->editor->page_bytes / PAGE_BYTES_PER_MARKER &&
-         !self->edit->family->rules.deletes_spare_later_writes;
+static gboolean is_too_many(const Finisher *self, guint n_markers) {
+  return n_markers > self->editor->page_bytes / PAGE_BYTES_PER_MARKER;
+}
+
+/* Under NEW_VERSION_BEHAVIOR markers stay where a later put can erase them, and redundant ones are dropped instead. */
+static gboolean uses_index(const Finisher *self) {
+  return !self->edit->family->rules.deletes_spare_later_writes;
 }
 
 static void add_to_index(Finisher *self, const RgCell *marker) {
@@ -52,7 +55,7 @@ static gsize index_version_markers(Finisher *self, RgCellList *list) {
   guint n_lone = 0, kept = 0;
   for (guint i = 0; i < list->len; i++)
     n_lone += is_lone_version_marker(list, i);
-  if (!should_index(self, n_lone))
+  if (!is_too_many(self, n_lone))
     return 0;
   gsize bytes = 0;
   for (guint i = 0; i < list->len; i++) {
@@ -64,7 +67,6 @@ static gsize index_version_markers(Finisher *self, RgCellList *list) {
     }
   }
   list->len = list->n_sorted = kept;
-  self->markers_kept -= n_lone;
   return bytes;
 }
 
@@ -88,7 +90,11 @@ static gboolean prune(Finisher *self, RgCellList *list, gsize *bytes, GError **e
   }
   list->len = list->n_sorted = kept;
   self->markers_kept += n_markers;
-  *bytes = kept_bytes - (should_index(self, n_markers) ? index_version_markers(self, list) : 0);
+  if (G_UNLIKELY(is_too_many(self, n_markers))) {
+    kept_bytes -= uses_index(self) ? index_version_markers(self, list) : rg_drop_redundant_markers(list);
+    self->markers_kept -= kept - list->len;
+  }
+  *bytes = kept_bytes;
   return TRUE;
 }
 
@@ -187,7 +193,7 @@ static gboolean trim_column(Finisher *self, RgSlice qualifier, GError **error) {
   if (!finish_page_at(self, qualifier, RG_NEWEST, error))
     return FALSE;
   while (rg_page_loader_ends_before(&self->editor->pages, qualifier, RG_COLUMN_END)) {
-    if (self->edit->family->rules.versions > MAX_VERSIONS_TRIMMED || self->bytes_read > most_bytes ||
+    if (self->edit->family->rules.versions > RG_MANY_VERSIONS || self->bytes_read > most_bytes ||
         self->markers_kept > most_markers) {
       rg_edit_expect_garbage(self->edit, self->editor->now);
       break;
@@ -241,10 +247,10 @@ static gboolean finish_pages(Finisher *self, GError **error) {
 
 /* ---- The head ---- */
 
-static void prune_family_markers(Finisher *self) {
+static void prune_family_markers(Finisher *self, const RgCellList *cells) {
   RgHead *head = &self->head;
   const RgCellList *markers = &self->edit->markers;
-  gboolean indexes = should_index(self, markers->len);
+  gboolean indexes = uses_index(self) && is_too_many(self, markers->len);
   gint64 newest_delete = self->pruner.visibility.family_deleted_to;
   rg_pruner_begin_column(&self->pruner);
   head->markers = markers->cells;
@@ -258,14 +264,16 @@ static void prune_family_markers(Finisher *self) {
     else
       head->markers[head->n_markers++] = *marker;
   }
+  if (G_UNLIKELY(is_too_many(self, head->n_markers)) && !uses_index(self) && !head->wide)
+    head->n_markers = rg_drop_redundant_family_markers(head->markers, head->n_markers, cells);
 }
 
 static void write_head(Finisher *self, const RgCellList *cells, gsize bytes) {
   RgEdit *edit = self->edit;
   RgEditor *editor = self->editor;
-  prune_family_markers(self);
+  prune_family_markers(self, cells);
   begin_writing(self, cells->cells, cells->len, bytes);
-  rg_page_writer_end_head(editor->writer, &self->head, edit->head_rewrites);
+  rg_page_writer_end_head(editor->writer, &self->head, edit->family->rules.versions, edit->head_rewrites);
   editor->replaced_bytes += edit->head_bytes > 0 ? RG_HEAD_OVERHEAD_BYTES + edit->row.len + edit->head_bytes : 0;
   if (edit->head_rewrites >= G_MAXUINT8)
     rg_hot_keys_add(editor->hot_keys, rg_key_of_head(editor->key, edit->family->id, edit->row));

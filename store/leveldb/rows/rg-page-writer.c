@@ -151,7 +151,7 @@ void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites) {
   end(self);
 }
 
-void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, guint rewrites) {
+void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions, guint rewrites) {
   RgHead written = *head;
   /* A large value stays in the head only while it is alone. */
   if (ends_in_large_value(self) && (self->has_cut || head->n_markers > 0))
@@ -160,7 +160,7 @@ void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, guint rewri
     rg_page_start(self->header, 0);
     put(self, rg_key_set_last(self->key, start_page_key(self)));
     written.wide = TRUE;
-    written.lacks_column_markers = !self->has_column_marker;
+    written.lacks_column_markers = versions > RG_MANY_VERSIONS && !self->has_column_marker;
   }
   rg_page_start_head(self->header, rewrites, &written);
   put(self, rg_key_of_head(self->key, self->family, self->row));

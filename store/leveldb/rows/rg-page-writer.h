@@ -25,7 +25,7 @@ void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites);
 void rg_page_writer_end_before(RgPageWriter *self, const RgCell *next);
 
 /* Ends a write of all the row's cells. They go in the head if they fit; otherwise the row becomes wide.
- * If @head is already wide, add no cells: only the head is written. */
-void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, guint rewrites);
+ * If @head is already wide, add no cells: only the head is written. @versions is the family's limit. */
+void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions, guint rewrites);
 
 G_END_DECLS

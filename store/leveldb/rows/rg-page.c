@@ -7,7 +7,8 @@ enum {
   HEAD_DELETED_AT_STAMP = 2,
   HEAD_HAS_MARKERS = 4,
   HEAD_HAS_INDEX = 8,
-  HEAD_LACKS_COLUMN_MARKERS = 16
+  HEAD_LACKS_COLUMN_MARKERS = 16,
+  HEAD_KNOWN_FLAGS = 31,
 };
 
 gboolean rg_page_fail(GError **error) {
@@ -15,7 +16,7 @@ gboolean rg_page_fail(GError **error) {
 }
 
 gboolean rg_page_open(RgSlice page, RgPageReader *reader, GError **error) {
-  if (page.len < RG_PAGE_HEADER_BYTES || page.data[0] != RG_PAGE_FORMAT)
+  if (page.len < RG_PAGE_HEADER_BYTES || (page.data[0] != RG_PAGE_FORMAT && page.data[0] != RG_EXTENDED_HEAD_FORMAT))
     return rg_page_fail(error);
   reader->rest = rg_slice(page.data + RG_PAGE_HEADER_BYTES, page.len - RG_PAGE_HEADER_BYTES);
   reader->cell.qualifier = rg_slice("", 0);
@@ -41,7 +42,8 @@ gboolean rg_page_open_head(RgSlice page, RgArena *arena, RgHead *head, RgPageRea
     return FALSE;
   guint64 flags = 0;
   *head = (RgHead){0};
-  if (!rg_varint_take(&reader->rest, &flags) || !rg_page_take_number(&reader->rest, &head->stamp) ||
+  if (!rg_varint_take(&reader->rest, &flags) || flags > HEAD_KNOWN_FLAGS ||
+      !rg_page_take_number(&reader->rest, &head->stamp) ||
       (flags & HEAD_HAS_INDEX && !(rg_page_take_number(&reader->rest, &head->indexed.version_below) &&
                                    rg_page_take_number(&reader->rest, &head->indexed.family_below))) ||
       (flags & HEAD_HAS_MARKERS && !read_markers(reader, arena, head)))
@@ -101,6 +103,8 @@ void rg_page_start(GString *page, guint rewrites) {
 void rg_page_start_head(GString *page, guint rewrites, const RgHead *head) {
   rg_page_start(page, rewrites);
   gboolean has_index = rg_index_bounds_are_set(head->indexed);
+  if (has_index || head->lacks_column_markers)
+    page->str[0] = RG_EXTENDED_HEAD_FORMAT;
   guint8 *out = reserve(page, 1 + sizeof head->stamp + sizeof head->indexed + RG_MAX_VARINT_BYTES);
   *out++ = (head->wide ? HEAD_WIDE : 0) | (head->deleted_at_stamp ? HEAD_DELETED_AT_STAMP : 0) |
            (head->n_markers ? HEAD_HAS_MARKERS : 0) | (has_index ? HEAD_HAS_INDEX : 0) |

@@ -12,6 +12,8 @@ G_BEGIN_DECLS
 
 enum {
   RG_PAGE_FORMAT = 1,
+  RG_EXTENDED_HEAD_FORMAT = 2, /* a head with flags that the first release would ignore, and so must refuse */
+  RG_MANY_VERSIONS = 64,       /* a family that keeps more is not read or trimmed a whole column at a time */
   RG_DEFAULT_PAGE_BYTES = 4096,
   RG_PAGE_HEADER_BYTES = 2,
   RG_HEAD_OVERHEAD_BYTES = 32, /* about what a head takes on disk beside its row and its cells */

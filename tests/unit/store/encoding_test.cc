@@ -158,8 +158,22 @@ TEST(Pages, GiveTheirCellsBackAndNoCellWhenCutShort) {
 
 TEST(Pages, OfAnotherFormatAreRefused) {
   std::string page = EncodeHead(1, {}, {});
-  page[0] = RG_PAGE_FORMAT + 1;
+  page[0] = RG_EXTENDED_HEAD_FORMAT + 1;
   EXPECT_EQ(DecodeHead(page), std::nullopt);
+  page = EncodeHead(1, {}, {});
+  page[RG_PAGE_HEADER_BYTES] = 32;  // an unknown flag
+  EXPECT_EQ(DecodeHead(page), std::nullopt);
+}
+
+TEST(Pages, WithFlagsThatTheFirstReleaseIgnoresHaveAFormatThatItRefuses) {
+  RgHead plain{}, indexed{}, skippable{};
+  indexed.indexed.version_below = 1;
+  skippable.lacks_column_markers = TRUE;
+  g_autoptr(GString) page = g_string_new(nullptr);
+  for (const auto &[head, format] : {std::pair(plain, 1), std::pair(indexed, 2), std::pair(skippable, 2)}) {
+    rg_page_start_head(page, 0, &head);
+    EXPECT_EQ(page->str[0], format);
+  }
 }
 
 }  // namespace

@@ -99,6 +99,17 @@ TEST_P(MarkerGrowth, ACycleOfPutAndDeleteCostsTheSameEveryTime) {
   EXPECT_EQ(Read(), Cells());
 }
 
+TEST_P(MarkerGrowth, RepeatedDeletesCostTheSameUnderNewVersionBehavior) {
+  auto [type, keep_deleted] = GetParam();
+  Create({{"KEEP_DELETED_CELLS", keep_deleted}, {"NEW_VERSION_BEHAVIOR", "true"}});
+  for (gint64 time = 1; time <= 1000; time++)
+    Write({{"f", "q", "v", time}, {"f", "q", "", time, type}});
+  for (gint64 time = 1001; time <= 1500; time++)
+    Write({{"f", "q", "", time, type}});
+  EXPECT_LT(Read({0, G_MAXINT64}, true).size(), 70U);
+  EXPECT_EQ(Read(), Cells());
+}
+
 INSTANTIATE_TEST_SUITE_P(, MarkerGrowth,
                          testing::Combine(testing::Values(RG_CELL_DELETE_VERSION, RG_CELL_DELETE_COLUMN,
                                                           RG_CELL_DELETE_FAMILY_VERSION, RG_CELL_DELETE_FAMILY),
