@@ -15,6 +15,8 @@ typedef struct {
   gboolean has_admin;
 } RgRemoteStore;
 
+gboolean rg_store_is_remote(const RgStore *store);
+
 static inline RgThriftConnection *rg_remote_begin(RgStore *store, const char *method, RgSlice table) {
   return rg_thrift_pool_acquire(&((RgRemoteStore *)store)->pool, method, table);
 }

@@ -98,7 +98,11 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
   return g_steal_pointer(&store);
 }
 
+gboolean rg_store_is_remote(const RgStore *store) {
+  return store->methods == &methods;
+}
+
 void rg_remote_store_interrupt(RgStore *self) {
-  if (self->methods == &methods)
+  if (rg_store_is_remote(self))
     g_atomic_int_inc(&((RgRemoteStore *)self)->pool.interrupts);
 }

@@ -30,6 +30,11 @@ static RgValue *run_arguments(const RgInvocation *call, G_GNUC_UNUSED GError **e
   return arguments;
 }
 
+static RgValue *run_script_name(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  const RgLineSource *input = ((RgShell *)call->host)->input;
+  return rg_value_new_text(input->name ? input->name : "(hbase)");
+}
+
 static RgValue *run_gets(const RgInvocation *call, GError **error) {
   RgShell *self = (RgShell *)call->host;
   RgSlice line;
@@ -53,8 +58,11 @@ static RgValue *run_is_known(const RgInvocation *call, G_GNUC_UNUSED GError **er
 }
 
 static RgValue *invoke(const RgInvocation *call, GError **error) {
-  static const RgScriptMethod functions[] = {
-      {"__arguments", "", run_arguments}, {"__gets", "", run_gets}, {"__known?", "s", run_is_known}, {0}};
+  static const RgScriptMethod functions[] = {{"__arguments", "", run_arguments},
+                                             {"__script_name", "", run_script_name},
+                                             {"__gets", "", run_gets},
+                                             {"__known?", "s", run_is_known},
+                                             {0}};
   const RgCommand *command = rg_command_find(call->name);
   if (call->receiver && rg_value_is_a(call->receiver, &rg_cursor_class))
     return rg_cursor_invoke(call, error);

@@ -4,6 +4,8 @@ import base64
 
 import pytest
 
+from integration.shell.conftest import Shell
+
 
 @pytest.fixture
 def t(table):
@@ -109,6 +111,13 @@ def test_truncating_one_region_and_merging_several(shell, table_name):
     assert shell.rows(t + f"truncate_region '{names[1]}'; t.scan") == ["a", "c"]
     names = [region["encoded"] for region in shell.result(t + "list_regions t")]
     assert shell.result(t + f"merge_region {names}; get_splits t") == []
+
+
+def test_the_slow_log_is_read_and_cleared(start_server):
+    shell = Shell(start_server("--slow-call", "1ms"))
+    shell("create 't', 'f', NUMREGIONS => 50, SPLITALGO => 'HexStringSplit'; put 't', 'r', 'f:q', 'x' * 9_000_000")
+    assert len(shell.result("get_slowlog_responses '*', {'LIMIT' => 1}")) == 1
+    assert shell.result("clear_slowlog_responses; get_slowlog_responses '*', {'TABLE_NAME' => 't'}") == []
 
 
 def test_a_prefix_narrows_the_range_in_both_directions(shell, t):

@@ -71,6 +71,9 @@ RUBY = {
     "[Bytes.toInt(Bytes.toBytes(7.to_java(:int))), [-2].pack('q>').unpack('q>'), Bytes.to_string('a'.to_java_bytes)]": (
         '[7, [-2], "a"]'
     ),
+    "[('a'..'e').step(2).to_a, __FILE__, (raise rescue $!.nil?), Bytes.toBytes(java.lang.Integer.new(1)).size]": (
+        '[["a", "c", "e"], "/dev/stdin", false, 4]'
+    ),
     "<<~TEXT.lines\n  it's #{1 + 1}\n  if (\nTEXT\n": r"""["it's 2\n", "if (\n"]""",
     "def twice(n) n * 2 end; tries = 0; begin; raise 'x' if (tries += 1) < 3; twice(tries); rescue; retry; end": "6",
     "[defined?(Absent), !defined?(Bytes), [1, 2].sum, [3, 4].inject(:*), {a: 1}.map { |k, v| [k, v] }]": (
@@ -104,7 +107,6 @@ def test_files_are_read_and_written(shell, tmp_path):
         "org.apache.hadoop.hbase.client.Put.new('r')",
         "begin; HBaseConfiguration.create; rescue Exception; end",
         "begin; 'a'.unicode_normalize; rescue => e; end",
-        "begin; 9223372036854775807 + 1; rescue => e; end",
         "list_procedures",
         "list_peers",
         "scan 't', 'REGION_REPLICA_ID' => 1",
@@ -115,6 +117,12 @@ def test_a_script_ends_at_what_only_hbase_can_run(shell, statement):
     result = shell.run(input=f"{statement}\nputs 6 * 7\n")
     assert (result.returncode, "42" in result.stdout.splitlines()) == (1, False)
     assert "Stopped at line 1" in result.stderr
+
+
+def test_an_overflow_is_exact_or_ends_the_script(shell):
+    result = shell.run(input="begin; puts 9223372036854775807 + 1; rescue => e; end")
+    refused = (result.returncode, "does not fit an integer of 64 bits" in result.stderr) == (1, True)
+    assert refused or "\n9223372036854775808\n" in result.stdout
 
 
 def test_no_error_shows_the_environment(shell):
@@ -141,9 +149,10 @@ FAULTS = {
     "'a'.revers": "did you mean reverse?",
     "'a' + 1": "TypeError (line 1, column 5: `+' needs a string, not 1",
     "1 / 0": "ZeroDivisionError",
-    "9223372036854775807 + 1": "does not fit an integer of 64 bits",
     "break": "`break` is outside any loop",
     "'%d %d' % 1": "the format needs more than 1 values",
+    "File.read('/no/such')": "No such file or directory",
+    "begin; raise 'first'; rescue; raise; end": "RuntimeError (line 1, column 8: first",
     "ValueFiltr.new": "did you mean ValueFilter?",
     "RowFilter.new('a', 'b')": "needs an operator",
 }

@@ -4,7 +4,7 @@
 
 #define OTHER_OPTIONS                                                                                           \
   "NAME METHOD CONFIGURATION METADATA SPLITS SPLITS_FILE NUMREGIONS SPLITALGO INTERVAL ALL_METRICS SKIP_FLUSH " \
-  "SERVER_NAME VISIBILITY AUTHORIZATIONS"
+  "SERVER_NAME VISIBILITY AUTHORIZATIONS REGION_REPLICA_ID METRICS RESTORE_ACL CLONE_SFT"
 
 static void add_words(const char *words, GPtrArray *names) {
   g_auto(GStrv) list = g_strsplit(words, " ", -1);

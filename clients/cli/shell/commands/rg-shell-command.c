@@ -4,9 +4,11 @@
 
 /* The names are HBase's. */
 const RgCommandGroup rg_command_groups[] = {
-    {"general", rg_general_commands}, {"ddl", rg_table_commands},     {"namespace", rg_namespace_commands},
-    {"dml", rg_read_commands},        {"dml", rg_write_commands},     {"snapshots", rg_snapshot_commands},
-    {"tools", rg_region_commands},    {"tools", rg_cluster_commands}, {0},
+    {"general", rg_general_commands},     {"ddl", rg_table_commands},
+    {"namespace", rg_namespace_commands}, {"dml", rg_read_commands},
+    {"dml", rg_write_commands},           {"snapshots", rg_snapshot_commands},
+    {"tools", rg_region_commands},        {"tools", rg_cluster_commands},
+    {"tools", rg_slow_log_commands},      {0},
 };
 
 const RgCommand *rg_command_find(const char *name) {

@@ -48,7 +48,8 @@ typedef struct {
 } RgCommandGroup;
 
 extern const RgCommand rg_general_commands[], rg_read_commands[], rg_write_commands[], rg_table_commands[],
-    rg_namespace_commands[], rg_snapshot_commands[], rg_region_commands[], rg_cluster_commands[];
+    rg_namespace_commands[], rg_snapshot_commands[], rg_region_commands[], rg_cluster_commands[],
+    rg_slow_log_commands[];
 
 /* Ends with a zeroed row. */
 extern const RgCommandGroup rg_command_groups[];

@@ -277,6 +277,7 @@ static struct RProc *compile(RgInterpreter *self, RgStatement *statement, const 
     gboolean is_one_line = !rg_slice_is_set(rg_statement_line(statement, result->place.line + 1)) &&
                            !rg_slice_is_set(rg_statement_line(statement, result->place.line - 1));
     g_autoptr(GString) message = g_string_new(first->message);
+    g_string_replace(message, "\"'do'\"", "keyword_do", 1);
     g_string_replace(message, "expecting keyword_do or '{' or '('", "expected `=>` or `,`", 1);
     refuse_syntax(result, is_wrong ? message->str : "this statement is too complex to compile",
                   !is_wrong || !is_one_line);

@@ -161,6 +161,10 @@ static RgValue *zone_at(const RgInvocation *call, GError **error) {
   return pair;
 }
 
+static RgValue *describe_errno(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  return rg_value_new_text(g_strerror((int)call->args[0]->integer));
+}
+
 static RgValue *check(const RgInvocation *call, GError **error) {
   return rg_host_check(call->host, error) ? rg_value_new_nil() : NULL;
 }
@@ -176,6 +180,7 @@ const RgScriptMethod rg_primitives[] = {
     {"__inspect", "v", inspect},
     {"__suggest", "sav", suggest},
     {"__zone", "si", zone_at},
+    {"__strerror", "i", describe_errno},
     {"__check", "", check},
     {0},
 };

@@ -259,6 +259,11 @@ static gboolean read_defined(RgStatement *self) {
 static void read_name(RgStatement *self) {
   if (read_defined(self))
     return;
+  if (skip(self, "__FILE__")) { /* mruby's name for the code is not the script's */
+    g_string_append(self->code, "__script_name()");
+    self->state = AT_VALUE;
+    return;
+  }
   gsize length = 1;
   while (is_name_byte(peek(self, length)))
     length++;

@@ -37,6 +37,7 @@ class Range
   def step(by)
     return to_enum(:step, by) unless block_given?
     raise ArgumentError, "`step' needs a positive step" if by <= 0
+    return each_with_index { |text, index| yield text if index % by == 0 } if self.begin.is_a?(String)
     number = self.begin
     while self.end.nil? || number < self.end || (number == self.end && !exclude_end?)
       Shell.tick
@@ -45,6 +46,11 @@ class Range
       number += by
     end
     self
+  end
+
+  def to_a
+    raise RangeError, 'cannot convert an endless range to an array' if self.end.nil?
+    map { |item| item }
   end
 
   alias __size size

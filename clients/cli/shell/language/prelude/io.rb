@@ -80,6 +80,19 @@ module Shell
   end
 end
 
+# Without these, mruby 3.1 would not say why a file cannot be opened.
+unless Object.const_defined?(:Errno)
+  class SystemCallError < StandardError
+    def self._sys_fail(number, what = nil)
+      raise (number == 2 ? Errno::ENOENT : self), "#{Shell.call('__strerror', number)} - #{what}"
+    end
+  end
+
+  module Errno
+    class ENOENT < SystemCallError; end
+  end
+end
+
 class IO
   prepend Shell::Writing, Shell::Reading, Shell::Buffering
   include Enumerable

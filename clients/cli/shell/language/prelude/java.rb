@@ -32,6 +32,11 @@ module Java
     def __plain = Shell.unsupported(NameError, "this shell has no #{__path}")
     def const_missing(name) = method_missing(name)
 
+    # Every object has methods of these names, which also occur in Java's.
+    %i[Integer Float String Array snapshot status version format com org java].each do |name|
+      define_method(name) { |*args| method_missing(name, *args) }
+    end
+
     def method_missing(name, *args)
       last = __path.split('.').last
       name = Java.camel_case(name)
@@ -83,6 +88,16 @@ module Java
     def self.new(value) = valueOf(value)
     def self.toString(value) = value.to_s
   end
+
+  class Int < Base
+    MAX_VALUE = Integer::MAX_VALUE
+    MIN_VALUE = Integer::MIN_VALUE
+
+    def self.parseInt(text) = Integer(text, 10)
+    def self.new(value) = Number.new(Long.valueOf(value), :int)
+    def self.valueOf(value) = Long.valueOf(value)
+  end
+  CLASSES['Integer'] = Int
 
   class HConstants < Base
     FOREVER = ALL_VERSIONS = Integer::MAX_VALUE
@@ -194,7 +209,7 @@ module Java
     end
   end
 
-  [Long, HConstants, System, ArrayList, TimeZone, ParsePosition, Date, SimpleDateFormat, Integer].each do |type|
+  [Long, HConstants, System, ArrayList, TimeZone, ParsePosition, Date, SimpleDateFormat].each do |type|
     CLASSES[type.to_s.split('::').last] = type
   end
 end

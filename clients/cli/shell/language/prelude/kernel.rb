@@ -1,4 +1,4 @@
-# Ruby's global functions. rg-statement.c puts the calls of __tick and __defined into a script.
+# Ruby's global functions. rg-statement.c puts the calls of __tick, __script_name and __defined into a script.
 
 ARGV = Shell.call('__arguments')
 TRUE = true
@@ -6,8 +6,22 @@ FALSE = false
 NIL = nil
 class LoadError < ScriptError; end
 
+class Exception
+  def inspect = "#<#{self.class}: #{message}>"
+end
+
 module Kernel
   def __tick = Shell.tick
+  def __script_name = Shell.call('__script_name')
+  def __dir__ = File.dirname(File.expand_path(__script_name))
+
+  # mruby has no $!, which a bare `raise` needs too. This sets it for commands and for the script's own exceptions.
+  alias __raise raise
+  def raise(*args)
+    __raise(*(args.empty? && $! ? [$!] : args))
+  rescue Exception => e
+    __raise Shell.set_global(:$!, e)
+  end
 
   def __defined
     yield.nil? ? nil : 'expression'

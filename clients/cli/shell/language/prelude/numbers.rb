@@ -1,6 +1,7 @@
 # Integers beyond 64 bits, and the text of floats.
 
-# Made by literals, `to_i`, `**` and `<<`. mruby's own `+`, `-` and `*` raise a RangeError instead.
+# Made by literals, `to_i`, `**` and `<<`.
+# mruby 3.1's own `+`, `-` and `*` raise a RangeError instead.
 class Bignum < Numeric
   def self.operate(left, sign, right)
     digits = Shell.call('__operate', left.to_s, sign, right.to_s)
@@ -70,8 +71,6 @@ class Integer
   MAX_VALUE = 2**31 - 1
   MIN_VALUE = -2**31
 
-  def self.parseInt(text) = Integer(text, 10)
-
   %w[+ - * / % & | ^ < <= > >= <=> divmod].each do |sign|
     alias_method "__#{sign}", sign
     own = :"__#{sign}"
@@ -112,8 +111,9 @@ module Kernel
   alias __integer Integer
   def Integer(value, *base)
     __integer(value, *base)
-  rescue RangeError, ArgumentError => e
-    raise ArgumentError, 'invalid value for Integer()' unless e.is_a?(RangeError) || e.message.include?('too big')
+  rescue RangeError, ArgumentError
+    is_long = value.is_a?(String) && value.match?(base[0] == 16 ? /\A(0x)?\h{15,}\z/ : /\A(-?[\d_]{15,}|0x[\h_]{14,})\z/i)
+    raise ArgumentError, 'invalid value for Integer()' unless is_long
     Bignum.parse(value, base[0] || { '0x' => 16, '0b' => 2 }[value[0, 2].downcase] || (value[0] == '0' ? 8 : 10))
   end
 end

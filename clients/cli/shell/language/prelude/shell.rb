@@ -33,7 +33,8 @@ module Shell
     # What C can read: no symbols, and no objects but its own.
     def plain(value, depth = 0)
       case value
-      when String, Integer, Float, nil, true, false, Native then value
+      when Integer then value > 9223372036854775807 || value < -9223372036854775807 - 1 ? value.to_s : value
+      when String, Float, nil, true, false, Native then value
       when Array, Hash
         return 'ENV' if value.equal?(@environment)
         unsupported(RangeError, "arguments can nest at most #{MAX_DEPTH} deep") if depth > MAX_DEPTH
@@ -147,6 +148,7 @@ module Shell
       frame = frames.find { |text| text.start_with?("#{file}:") }
       message = error.is_a?(NoMemoryError) ? "a script's values can take at most 1024 MiB" : error.message.to_s
       message = 'the result does not fit an integer of 64 bits' if message.start_with?('integer overflow')
+      message = 'stack level too deep' if error.is_a?(SystemStackError)
       message = '`break` is outside any loop' if message == 'unexpected break'
       {
         'class' => error.class.to_s, 'message' => message, 'line' => frame ? frame.split(':')[1].to_i : 1,
@@ -186,8 +188,7 @@ Shell.main = self
 
 class Module
   def const_missing(name)
-    value = Shell.constant(name.to_s)
-    value.is_a?(String) ? value : Object.const_set(name, value)
+    Object.const_set(name, Shell.constant(name.to_s))
   end
 end
 
