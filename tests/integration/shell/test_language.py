@@ -74,6 +74,9 @@ RUBY = {
     "[('a'..'e').step(2).to_a, __FILE__, (raise rescue $!.nil?), Bytes.toBytes(java.lang.Integer.new(1)).size]": (
         '[["a", "c", "e"], "/dev/stdin", false, 4]'
     ),
+    "m = Long::MAX_VALUE; [m - 1 < m - 2, m - 1 == m - 1, -m < 0, 5 > -m, [m, m - 1].min, (m - 1..m).count]": (
+        "[false, true, true, true, 9223372036854775806, 2]"
+    ),
     "<<~TEXT.lines\n  it's #{1 + 1}\n  if (\nTEXT\n": r"""["it's 2\n", "if (\n"]""",
     "def twice(n) n * 2 end; tries = 0; begin; raise 'x' if (tries += 1) < 3; twice(tries); rescue; retry; end": "6",
     "[defined?(Absent), !defined?(Bytes), [1, 2].sum, [3, 4].inject(:*), {a: 1}.map { |k, v| [k, v] }]": (

@@ -192,6 +192,12 @@ static mrb_value shell_set_global(mrb_state *mrb, G_GNUC_UNUSED mrb_value module
   return value;
 }
 
+static mrb_value integer_compare(mrb_state *mrb, mrb_value integer) {
+  mrb_int other = 0;
+  mrb_get_args(mrb, "i", &other);
+  return mrb_fixnum_value((mrb_integer(integer) > other) - (mrb_integer(integer) < other));
+}
+
 static mrb_value string_length(mrb_state *mrb, mrb_value string) {
   return mrb_int_value(mrb, (mrb_int)rg_text_length(bytes_of(string)));
 }
@@ -220,6 +226,7 @@ RgInterpreter *rg_interpreter_new(RgHost *host) {
   mrb_define_class_method(mrb, shell, "set_global", shell_set_global, MRB_ARGS_REQ(2));
   mrb_define_method(mrb, mrb->string_class, "__length", string_length, MRB_ARGS_NONE());
   mrb_define_method(mrb, mrb->string_class, "__offset_of", string_offset_of, MRB_ARGS_REQ(1));
+  mrb_define_method(mrb, mrb->integer_class, "__compare", integer_compare, MRB_ARGS_REQ(1));
   mrb_load_irep(mrb, rg_prelude);
   if (mrb->exc != NULL) {
     mrb_print_error(mrb);

@@ -306,6 +306,18 @@ static gboolean ends_definition(RgStatement *self) {
   return !strchr(head, '\n') && (g_str_has_suffix(head, ")") || !strpbrk(head, " ("));
 }
 
+/* Hands the right side of a comparison to the prelude's Comparand. Only tighter operators than `|` can follow. */
+static gboolean read_comparison(RgStatement *self) {
+  char byte = *self->at;
+  gsize length = 1 + (peek(self, 1) == '=');
+  if (self->state < AT_NAME || !is_among(byte, length == 2 ? "<>=" : "<>") || is_among(peek(self, length), "<>="))
+    return FALSE;
+  copy(self, length);
+  g_string_append(self->code, " ::Comparand | ");
+  self->state = AT_OPERATOR;
+  return TRUE;
+}
+
 static void read_mark(RgStatement *self) {
   char byte = *self->at, next = peek(self, 1);
   gsize length = 1;
@@ -394,7 +406,7 @@ static void read_token(RgStatement *self) {
     read_name(self);
   else if (!g_ascii_ispunct(*self->at))
     refuse_character(self);
-  else if (!open_string(self) && !open_heredoc(self))
+  else if (!open_string(self) && !open_heredoc(self) && !read_comparison(self))
     read_mark(self);
   self->after_space = FALSE;
 }

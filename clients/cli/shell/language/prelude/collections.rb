@@ -5,10 +5,10 @@ class Integer
     return to_enum(:step, last, by) unless block_given?
     raise ArgumentError, 'a step cannot be 0' if by == 0
     number = self
-    while last.nil? || (by > 0 ? number <= last : number >= last)
+    while last.nil? || (by > 0 ? (number <=> last) <= 0 : (number <=> last) >= 0)
       Shell.tick
       yield number
-      break if number == last
+      break if (number <=> last) == 0
       number += by
     end
     self
@@ -39,10 +39,10 @@ class Range
     raise ArgumentError, "`step' needs a positive step" if by <= 0
     return each_with_index { |text, index| yield text if index % by == 0 } if self.begin.is_a?(String)
     number = self.begin
-    while self.end.nil? || number < self.end || (number == self.end && !exclude_end?)
+    while self.end.nil? || (order = number <=> self.end) < 0 || (order == 0 && !exclude_end?)
       Shell.tick
       yield number
-      break if number == self.end
+      break if order == 0
       number += by
     end
     self

@@ -5,9 +5,15 @@
 class Bignum < Numeric
   def self.operate(left, sign, right)
     digits = Shell.call('__operate', left.to_s, sign, right.to_s)
-    limit = digits.start_with?('-') ? '-9223372036854775808' : '9223372036854775807'
     return -9223372036854775807 - 1 if digits == '-9223372036854775808'
-    ([digits.size, digits] <=> [limit.size, limit]) <= 0 ? digits.__to_i : new(digits)
+    fits?(digits) ? digits.__to_i : new(digits)
+  end
+
+  # Whether the number fits 64 bits.
+  def self.fits?(digits)
+    return true if digits.bytesize < 19
+    limit = digits.getbyte(0) == 45 ? '-9223372036854775808' : '9223372036854775807'
+    digits.bytesize < limit.bytesize || (digits.bytesize == limit.bytesize && digits <= limit)
   end
 
   def self.parse(text, base)
@@ -100,6 +106,34 @@ class Integer
   def fdiv(other) = to_f / other
   def pow(other) = self**other
   def digits = to_s.reverse.chars.map(&:to_i)
+end
+
+# mruby 3.1's instructions compare integers of 63 or 64 bits by their addresses. So rg-statement.c turns `a < b` into
+# `a < Comparand | b`, which wraps an integer and thereby forces a call of the method.
+class Comparand
+  IS_NEEDED = MRUBY_RELEASE_NO < 30_300
+  attr_reader :value
+
+  def self.|(other) = IS_NEEDED && Integer === other ? new(other) : other
+  def initialize(value) = @value = value
+  def |(other) = Comparand | (@value | other)
+  def ^(other) = Comparand | (@value ^ other)
+end
+
+if Comparand::IS_NEEDED
+  class Integer
+    alias __order <=>
+    def <=>(other) = Integer === other ? __compare(other) : __order(other)
+  end
+
+  [Integer, Float, Bignum, Rational].product(%i[< <= > >= == <=>]).each do |type, sign|
+    own = :"__plain#{sign}"
+    type.alias_method own, sign
+    type.define_method(sign) do |other|
+      next __send__(own, other) unless Comparand === other
+      Integer === self && sign != :<=> ? __compare(other.value).__send__(own, 0) : __send__(own, other.value)
+    end
+  end
 end
 
 class Float

@@ -33,7 +33,7 @@ module Shell
     # What C can read: no symbols, and no objects but its own.
     def plain(value, depth = 0)
       case value
-      when Integer then value > 9223372036854775807 || value < -9223372036854775807 - 1 ? value.to_s : value
+      when Integer then Bignum.fits?(value.to_s) ? value : value.to_s
       when String, Float, nil, true, false, Native then value
       when Array, Hash
         return 'ENV' if value.equal?(@environment)
