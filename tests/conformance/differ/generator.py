@@ -49,6 +49,9 @@ class Generator:
         )
         if "timeToLive" in settings and self.has_surplus:  # expired versions beyond the minimum are surplus too
             settings["minVersions"] = min(self.random.randint(0, 2), versions - 1)
+        # Listed differences: HBase then shows deleted cells, or keeps expired markers.
+        if b"" in self.qualifiers or (settings.get("minVersions") and settings.get("keepDeletedCells") == "TRUE"):
+            settings.pop("keepDeletedCells", None)
         # With TTL or KEEP_DELETED_CELLS this is a listed difference, and with an empty qualifier HBase never answers.
         if self.chance(0.15) and len(settings) == 2 and b"" not in self.qualifiers:
             settings["attributes"] = {"NEW_VERSION_BEHAVIOR": "true"}
