@@ -7,6 +7,7 @@ docs/compatibility.md lists. The exit status is 1 if anything else differs.
 import argparse
 import contextlib
 import itertools
+import socket
 import sys
 import tempfile
 from collections import Counter
@@ -16,15 +17,16 @@ from cluster.reference import HBase
 from conformance.differ.rounds import Round
 from conformance.differ.servers import RealHBase, Rowgate
 from harness.server import Server, free_port
-from harness.thrift_client import Client
 
 STEPS_PER_ROUND = 2000
 SETTINGS = {"hbase.procedure.remote.dispatcher.delay.msec": 5, "zookeeper.session.timeout.localHBaseCluster": 40_000}
 
 
-def start_gateway(hbase, api, main):
+def start_gateway(hbase, main):
     port = free_port()
-    hbase.start(main, port, "-p", str(port)).wait_for(lambda: Client(api, port).close() is None)
+    hbase.start(main, port, "-p", str(port)).wait_for(
+        lambda: socket.create_connection(("127.0.0.1", port)).close() is None
+    )
     return port
 
 
@@ -34,7 +36,7 @@ def real_hbase(folder, base_port):
         yield RealHBase(base_port + 1, base_port + 2, base_port + 5, base_port + 6)
         return
     with HBase(folder, SETTINGS, "-Xmx1g") as hbase:
-        ports = start_gateway(hbase, 1, "thrift.ThriftServer"), start_gateway(hbase, 2, "thrift2.ThriftServer")
+        ports = start_gateway(hbase, "thrift.ThriftServer"), start_gateway(hbase, "thrift2.ThriftServer")
         yield RealHBase(*ports, hbase.master_port, hbase.region_server_port)
 
 
