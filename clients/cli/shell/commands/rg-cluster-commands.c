@@ -20,6 +20,8 @@ static RgValue *print_flag(const RgInvocation *call, const char *label, gboolean
 /* Sets the switch if there is an argument at @index. Prints the state that it had. */
 static RgValue *use_switch(const RgInvocation *call, RgSwitch which, guint index, const char *label, GError **error) {
   gboolean on = FALSE, was_on = FALSE;
+  if (!rg_check_is_one_server(call, error))
+    return NULL;
   if (index >= call->n_args)
     return rg_store_get_switch(rg_store_of(call), which, &on, error) ? print_flag(call, "", on) : NULL;
   if (!rg_value_get_flag(call->args[index], "The state", &on, error) ||

@@ -26,7 +26,7 @@ def Shell.format(value, flags, width, precision, letter)
   if 'spc'.include?(letter)
     text = letter == 'p' ? value.inspect : letter == 'c' && value.is_a?(Integer) ? [value].pack('U') : value.to_s
     text = text[0, precision] if precision
-  elsif 'feg'.include?(letter) || value.is_a?(Bignum)
+  elsif 'feg'.include?(letter) || (value.is_a?(Integer) && !Bignum.fits?(value.to_s))
     base = { 'x' => 16, 'X' => 16, 'o' => 8, 'b' => 2 }[letter] || 10
     text = 'feg'.include?(letter) ? call('__format_float', Float(value), precision || 6, letter) : value.to_s(base)
     text = text.upcase if letter == 'X'
