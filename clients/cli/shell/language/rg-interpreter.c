@@ -193,8 +193,9 @@ static mrb_value shell_set_global(mrb_state *mrb, G_GNUC_UNUSED mrb_value module
 }
 
 static mrb_value integer_compare(mrb_state *mrb, mrb_value integer) {
-  mrb_int other = 0;
-  mrb_get_args(mrb, "i", &other);
+  if (!mrb_integer_p(integer) || !mrb_integer_p(mrb_get_arg1(mrb)))
+    return mrb_nil_value();
+  mrb_int other = mrb_integer(mrb_get_arg1(mrb));
   return mrb_fixnum_value((mrb_integer(integer) > other) - (mrb_integer(integer) < other));
 }
 

@@ -120,12 +120,13 @@ class Comparand
   def ^(other) = Comparand | (@value ^ other)
 end
 
-if Comparand::IS_NEEDED
-  class Integer
-    alias __order <=>
-    def <=>(other) = Integer === other ? __compare(other) : __order(other)
-  end
+# mruby's own would compare them as floats.
+class Integer
+  alias __order <=>
+  def <=>(other) = __compare(other) || __order(other)
+end
 
+if Comparand::IS_NEEDED
   [Integer, Float, Bignum, Rational].product(%i[< <= > >= == <=>]).each do |type, sign|
     own = :"__plain#{sign}"
     type.alias_method own, sign
