@@ -88,6 +88,7 @@ abstract class ClientJob extends Job {
     expect("reversed scan", all, lines(table.getScanner(new Scan().setReversed(true).setCaching(100))));
   }
 
+  @SuppressWarnings("deprecation") // 1.x has only the old RowMutations.add
   private void change(Table table) throws Exception {
     byte[] row = toBytes(key(1000));
     for (long n = 1; n <= 20; n++) {
