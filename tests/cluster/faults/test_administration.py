@@ -51,9 +51,12 @@ def test_sweep_reaches_every_region_and_waits_for_the_compactions(gateway, relay
     admin = gateway.client("Admin")
     admin.splitRegion(table, key="m")
     relay.plan("FlushRegion", [fail_with("NotServingRegionException")])
-    relay.plan("GetRegionInfo", [answer_with({2: 2})] * 2)
+    region_info = {1: 1, 2: {1: "default", 2: table}}
+    relay.plan("GetRegionInfo", [answer_with({1: region_info, 2: 2})] * 2)
     admin.sweepRegions(table)
-    assert [relay.count(method) for method in ("FlushRegion", "CompactRegion", "GetRegionInfo")] == [3, 2, 4]
+    assert [relay.count(method) for method in ("FlushRegion", "CompactRegion")] == [3, 2]
+    assert relay.count("GetRegionInfo") >= 4  # more while the real compactions run
+    assert not any(region["compacting"] for region in admin.listRegions(table))
 
 
 def test_regions_of_a_silent_server_are_listed_without_sizes(gateway, relay, table):

@@ -76,7 +76,7 @@ def test_silence_closes_a_truncated_call_but_not_an_idle_or_pausing_client(serve
         assert raw.REPLY in short_frame.recv(MIB)
         pausing.sendall(message[:20])
         short_frame.sendall(raw.frame(message[:20]))
-        truncated = [connect(data) for data in (b"\x80", b"hi", message[:20], raw.frame(message)[:20], b"GET / HT")]
+        truncated = [connect(data) for data in (b"\x80", b"ru", message[:20], raw.frame(message)[:20], b"GET / HT")]
         for connection in [short_frame, *truncated]:
             assert raw.read_to_close(connection) == b""
 
