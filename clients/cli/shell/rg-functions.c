@@ -1,4 +1,6 @@
-/* What the prelude needs of the session for Ruby's global functions. */
+/* What the prelude needs of the session for Ruby's global functions and for its layouts. */
+#include "clients/cli/shell/commands/rg-options.h"
+#include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/rg-shell-private.h"
 
 enum { SLEEP_STEP_US = 20 * 1000 };
@@ -45,10 +47,29 @@ static RgValue *run_commands(G_GNUC_UNUSED const RgInvocation *call, G_GNUC_UNUS
   return commands;
 }
 
+static RgValue *run_show(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  g_autofree char *shown = rg_output_show(rg_output_of(call), rg_argument(call, 0));
+  return rg_value_new_text(shown);
+}
+
+static RgValue *run_width(const RgInvocation *call, G_GNUC_UNUSED GError **error) {
+  return rg_value_new_integer((gint64)rg_text_width(rg_argument(call, 0)));
+}
+
+static RgValue *run_refuse(const RgInvocation *call, GError **error) {
+  return rg_nil_if(rg_value_refuse(call->args[0], rg_argument_text(call, 1), rg_argument_text(call, 2), error));
+}
+
 const RgScriptMethod rg_shell_functions[] = {
-    {"__print", "s", run_print},      {"__warn", "s", run_warn},
-    {"__sleep", "n", run_sleep},      {"__environment", "", run_environment},
-    {"__commands", "", run_commands}, {0},
+    {"__print", "s", run_print},
+    {"__warn", "s", run_warn},
+    {"__sleep", "n", run_sleep},
+    {"__environment", "", run_environment},
+    {"__commands", "", run_commands},
+    {"__show", "s", run_show},
+    {"__width", "s", run_width},
+    {"__refuse", "vss", run_refuse},
+    {0},
 };
 
 void rg_shell_list_functions(GPtrArray *names) {

@@ -5,7 +5,6 @@
 
 #include "clients/cli/shell/commands/rg-options.h"
 #include "clients/cli/shell/commands/rg-selection.h"
-#include "clients/cli/shell/language/rg-interpreter.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 #include "clients/cli/shell/rg-shell-private.h"
 
@@ -14,7 +13,6 @@ enum { MAX_QUOTED_LINE_BYTES = 400 };
 struct RgShell {
   RgSession session;
   RgStatement *statement;
-  RgInterpreter *interpreter;
   const char *const *arguments; /* nullable */
   RgLineSource *input;          /* the one being run */
   RgLineSource *answers;        /* nullable */
@@ -125,13 +123,13 @@ RgShell *rg_shell_new(RgStore *store, const RgShellOptions *options) {
   };
   self->arguments = options->arguments;
   self->statement = rg_statement_new();
-  self->interpreter = rg_interpreter_new(&self->session.host);
+  self->session.interpreter = rg_interpreter_new(&self->session.host);
   return self;
 }
 
 void rg_shell_free(RgShell *self) {
   rg_statement_free(self->statement);
-  rg_interpreter_free(self->interpreter);
+  rg_interpreter_free(self->session.interpreter);
   g_free(self);
 }
 
@@ -148,7 +146,7 @@ void rg_shell_interrupt(RgShell *self) {
 }
 
 const char *rg_shell_table_of(const RgShell *self, const char *variable) {
-  const RgValue *value = rg_interpreter_lookup(self->interpreter, variable);
+  const RgValue *value = rg_interpreter_lookup(self->session.interpreter, variable);
   return value && rg_value_is_a(value, &rg_table_class) ? value->object.data : NULL;
 }
 
@@ -161,8 +159,7 @@ static char *point_at(RgSlice before, RgSlice line) {
     rg_text_append_readable(before, text);
     gsize width = rg_text_width(rg_slice_of_string(text));
     rg_text_append_readable(line, g_string_assign(text, "\n  "));
-    rg_text_append_repeated(' ', width, g_string_append(text, "\n  "));
-    g_string_append_c(text, '^');
+    g_string_append_printf(text, "\n  %*s^", (int)width, "");
   }
   return g_string_free(text, FALSE);
 }
@@ -208,7 +205,7 @@ static gboolean run_statements(RgShell *self) {
   gboolean is_typed = self->input->kind == RG_SOURCE_TYPED;
   if (is_typed) /* a Ctrl-C at the prompt was meant for the line being typed */
     g_atomic_int_set(&self->interrupted, FALSE);
-  rg_interpreter_run(self->interpreter, self->statement, self->input->kind != RG_SOURCE_SCRIPT, &result);
+  rg_interpreter_run(self->session.interpreter, self->statement, self->input->kind != RG_SOURCE_SCRIPT, &result);
   if (result.exits)
     self->session.exit_status = result.exit_status;
   else if (result.class_name != NULL)

@@ -46,7 +46,7 @@ static void list_candidates(const Terminal *self, const GPtrArray *candidates) {
     const char *name = (const char *)candidates->pdata[i] + strspn(candidates->pdata[i], "'");
     RgSlice bare = rg_slice(name, strcspn(name, "'\" "));
     rg_text_append_readable(bare, g_string_append(text, i % MAX(width / widest, 1) == 0 ? "\n" : ""));
-    rg_text_append_repeated(' ', widest - rg_text_width(bare), text);
+    g_string_append_printf(text, "%*s", (int)(widest - rg_text_width(bare)), "");
   }
   if (n_listed < candidates->len)
     g_string_append_printf(text, "\n... and %u more", candidates->len - n_listed);

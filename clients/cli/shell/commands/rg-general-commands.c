@@ -5,62 +5,18 @@
 #include "clients/cli/shell/commands/rg-shell-command.h"
 #include "store/filter/rg-filter.h"
 
-enum { HELP_INDENT = 14, HELP_WIDTH = 80 };
-
 /* ---- help ---- */
 
-static void append_overview(GString *text) {
-  g_string_append(text, "Commands, by group. `help 'scan'` explains a command, and `help 'ddl'` a group.\n");
-  for (const RgCommandGroup *group = rg_command_groups; group->name; group++) {
-    gboolean goes_on = group > rg_command_groups && g_str_equal(group->name, group[-1].name);
-    g_string_append_printf(text, "\n  %-*s", HELP_INDENT - 3, goes_on ? "" : group->name);
-    gsize column = HELP_INDENT;
-    for (const RgCommand *command = group->commands; command->name; command++) {
-      if (column + strlen(command->name) >= HELP_WIDTH) {
-        g_string_append_printf(text, "\n%*s", HELP_INDENT - 1, "");
-        column = HELP_INDENT;
-      }
-      g_string_append_printf(text, " %s", command->name);
-      column += strlen(command->name) + 1;
-    }
+static RgValue *group_to_value(const RgCommandGroup *group) {
+  RgValue *value = rg_value_new_hash(), *commands = rg_value_new_hash();
+  const char *help = "";
+  for (const RgCommand *command = group->commands; command->name; command++) {
+    help = command->help ? command->help : help;
+    rg_value_add_field(commands, command->name, rg_value_new_text(help));
   }
-  g_string_append(text,
-                  "\n\nQuote names, and put commas between arguments:  get 'table', 'row', {VERSIONS => 3}\n"
-                  "Double quotes allow \"\\x00\" and \"#{1 + 1}\". `exit` leaves the shell.");
-}
-
-/* Appends the summary, and with @in_full the examples too. */
-static void append_help(const RgCommand *command, gboolean in_full, GString *text) {
-  const RgCommand *described = command;
-  while (described->help == NULL)
-    described--;
-  g_auto(GStrv) lines = g_strsplit(described->help, "\n", -1);
-  g_string_append(text, lines[0]);
-  for (char **example = lines + 1; in_full && *example; example++)
-    g_string_append_printf(text, "%s\n  %s", example == lines + 1 ? "\n" : "", *example);
-}
-
-static gboolean append_topic(const char *topic, GString *text, GError **error) {
-  const RgCommand *named = rg_command_find(topic);
-  if (named != NULL) {
-    append_help(named, TRUE, text);
-    return TRUE;
-  }
-  g_autoptr(GPtrArray) topics = g_ptr_array_new();
-  for (const RgCommandGroup *group = rg_command_groups; group->name; group++) {
-    g_ptr_array_add(topics, (gpointer)group->name);
-    for (const RgCommand *command = group->commands; g_str_equal(topic, group->name) && command->name; command++) {
-      g_string_append_printf(text, "%s%-22s ", text->len ? "\n" : "", command->name);
-      append_help(command, FALSE, text);
-    }
-  }
-  if (text->len > 0)
-    return TRUE;
-  g_autofree char *shown = rg_slice_show(rg_slice_of_text(topic));
-  g_set_error(error, RG_SCRIPT_ERROR, RG_SCRIPT_ARGUMENT, "There is no command or group '%s'", shown);
-  rg_command_list_names(topics);
-  rg_script_error_suggest(error, topic, topics);
-  return FALSE;
+  rg_value_add_field(value, "name", rg_value_new_text(group->name));
+  rg_value_add_field(value, "commands", commands);
+  return value;
 }
 
 static RgValue *print_text(const RgInvocation *call, const char *text) {
@@ -71,12 +27,18 @@ static RgValue *print_text(const RgInvocation *call, const char *text) {
 }
 
 static RgValue *run_help(const RgInvocation *call, GError **error) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  if (call->n_args == 0)
-    append_overview(text);
-  else if (!append_topic(rg_argument_text(call, 0), text, error))
-    return NULL;
-  return print_text(call, text->str);
+  g_autoptr(RgValue) facts = rg_value_new_hash();
+  RgValue *groups = rg_value_new_array();
+  for (const RgCommandGroup *group = rg_command_groups; group->name; group++)
+    rg_value_add(groups, group_to_value(group));
+  rg_value_add_field(facts, "groups", groups);
+  if (call->n_args > 0) {
+    g_autofree char *shown = rg_slice_show(rg_argument(call, 0));
+    rg_value_add_field(facts, "topic", rg_value_ref(call->args[0]));
+    rg_value_add_field(facts, "shown", rg_value_new_text(shown));
+  }
+  g_autofree char *text = rg_interpreter_lay_out(rg_session_of(call)->interpreter, "Help", facts, error);
+  return text ? print_text(call, text) : NULL;
 }
 
 /* ---- status ---- */
@@ -131,29 +93,17 @@ static RgValue *run_status(const RgInvocation *call, GError **error) {
   g_autoptr(RgValue) figures = status ? gather_figures(call, status, tables, error) : NULL;
   if (figures == NULL)
     return NULL;
-  RgOutput *output = rg_output_of(call);
-  rg_output_result(output, figures);
-  if (status->is_cluster) {
-    rg_output_line(output,
-                   "An HBase cluster with %" G_GINT64_FORMAT " tables in %" G_GINT64_FORMAT
-                   " regions; HBase's own shell lists its servers%s",
-                   rg_value_field(figures, "tables")->integer, rg_value_field(figures, "regions")->integer,
-                   g_str_equal(level, "detailed") ? tables->str : "");
-    return rg_value_new_nil();
-  }
-  if (g_str_equal(level, "summary")) {
-    rg_output_line(output, "1 active master, 0 backup masters, 1 servers, 0 dead, %.4f average load",
-                   rg_value_real(rg_value_field(figures, "regions")));
-    return rg_value_new_nil();
-  }
-  g_autoptr(GString) line = g_string_new(NULL);
-  for (guint i = 0; i < figures->items->len; i += 2)
-    g_string_append_printf(line, "%s%s=%" G_GINT64_FORMAT, i ? ", " : "", rg_value_at(figures, i)->string->str,
-                           rg_value_at(figures, i + 1)->integer);
-  const char *server = rg_session_of(call)->server;
-  rg_output_line(output, "active master:  %s\n0 backup masters\n1 live servers\n    %s\n        %s%s\n0 dead servers",
-                 server, server, line->str, g_str_equal(level, "detailed") ? tables->str : "");
-  return rg_value_new_nil();
+  rg_output_result(rg_output_of(call), figures);
+  g_autoptr(RgValue) facts = rg_value_new_hash();
+  rg_value_add_field(facts, "level", rg_value_new_text(level));
+  rg_value_add_field(facts, "server", rg_value_new_text(rg_session_of(call)->server));
+  rg_value_add_field(facts, "is_cluster", rg_value_new_boolean(status->is_cluster));
+  rg_value_add_field(facts, "figures", rg_value_ref(figures));
+  rg_value_add_field(facts, "tables", rg_value_new_text(tables->str));
+  g_autofree char *text = rg_interpreter_lay_out(rg_session_of(call)->interpreter, "Status", facts, error);
+  if (text != NULL)
+    rg_output_line(rg_output_of(call), "%s", text);
+  return rg_nil_if(text != NULL);
 }
 
 /* ---- The rest ---- */

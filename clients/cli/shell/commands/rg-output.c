@@ -99,8 +99,9 @@ void rg_output_pair(RgOutput *self, RgSlice left, RgSlice right) {
   g_autoptr(GString) line = g_string_new(" ");
   gsize width = left_width(self), used = width ? rg_text_width(left) : 0;
   rg_string_append(line, left);
-  rg_text_append_repeated(' ', 1 + MAX(width, used) - used, line);
-  rg_string_append(line, right);
+  if (used < width)
+    g_string_append_printf(line, "%*s", (int)(width - used), "");
+  rg_string_append(g_string_append_c(line, ' '), right);
   write_result(self, rg_slice_of_string(line));
 }
 

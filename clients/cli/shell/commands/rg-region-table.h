@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* @regions holds RgRegionInfo. @headings is an array of the columns to print; NULL or empty picks the usual ones. */
-gboolean rg_region_table_print(RgSession *session, const GPtrArray *regions, const RgValue *headings, GError **error);
+gboolean rg_region_table_print(RgSession *session, const GPtrArray *regions, RgValue *headings, GError **error);
 
 /* Returns: (transfer full): the region as a hash, for JSON. */
 RgValue *rg_region_to_value(const RgRegionInfo *region);

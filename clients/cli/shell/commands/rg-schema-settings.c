@@ -205,106 +205,50 @@ gboolean rg_schema_read_options(RgSchema *schema, const RgValue *options, const 
 
 /* ---- Showing ---- */
 
-static void append_ttl(gint64 seconds, GString *out) {
-  if (seconds == RG_TTL_FOREVER) {
-    g_string_append(out, "FOREVER");
-    return;
-  }
-  g_string_append_printf(out, "%" G_GINT64_FORMAT " SECOND%s", seconds, seconds == 1 ? "" : "S");
-  if (seconds < 60)
-    return;
-  const char *before = " (";
-  for (const Unit *unit = time_units; unit->name; seconds %= unit->size, unit++) {
-    gint64 count = seconds / unit->size;
-    if (count > 0) {
-      g_string_append_printf(out, "%s%" G_GINT64_FORMAT " %s%s", before, count, unit->name, count == 1 ? "" : "S");
-      before = " ";
-    }
-  }
-  g_string_append_c(out, ')');
-}
-
-static void append_separator(GString *out) {
-  if (out->len > 0 && out->str[out->len - 1] != '{')
-    g_string_append(out, ", ");
-}
-
-/* Appends `@label => {...}` with the settings that @known does not show by themselves, if there are any. */
-static void append_map(const char *label, const RgSettings *settings, const RgSchemaSetting *known,
-                       const RgOutput *output, GString *out) {
-  g_autoptr(GString) pairs = g_string_new(NULL);
-  for (guint i = 0; i < rg_settings_count(settings); i++) {
-    const RgSchemaSetting *setting = known ? find_setting(known, rg_settings_key_at(settings, i)) : NULL;
-    if (setting && !setting->is_metadata)
-      continue;
-    append_separator(pairs);
-    rg_output_append_bytes(output, rg_settings_key_at(settings, i), g_string_append_c(pairs, '\''));
-    rg_output_append_bytes(output, rg_settings_value_at(settings, i), g_string_append(pairs, "' => '"));
-    g_string_append_c(pairs, '\'');
-  }
-  if (pairs->len > 0) {
-    append_separator(out);
-    g_string_append_printf(out, "%s => {%s}", label, pairs->str);
-  }
-}
-
-static void append_attributes(const RgSettings *attributes, const RgSchemaSetting *known, const RgOutput *output,
-                              GString *out) {
-  for (const RgSchemaSetting *setting = known; setting->key; setting++) {
-    const char *value = rg_settings_get_text(attributes, setting->key);
-    if (value == NULL || setting->is_metadata)
-      continue;
-    append_separator(out);
-    g_string_append_printf(out, "%s => '", setting->key);
-    if (setting->form == RG_SETTING_TTL)
-      append_ttl(rg_settings_get_number(attributes, setting->key, RG_TTL_FOREVER), out);
-    else
-      rg_output_append_bytes(output, rg_slice_of_text(value), out);
-    g_string_append_c(out, '\'');
-  }
-  append_map("METADATA", attributes, known, output, out);
-}
-
 RgValue *rg_settings_to_value(const RgSettings *settings) {
   RgValue *hash = rg_value_new_hash();
-  for (guint i = 0; i < rg_settings_count(settings); i++)
-    rg_value_add_field(hash, (const char *)rg_settings_key_at(settings, i).data,
-                       rg_value_new_string(rg_settings_value_at(settings, i)));
+  for (guint i = 0; i < rg_settings_count(settings); i++) {
+    rg_value_add(hash, rg_value_new_string(rg_settings_key_at(settings, i)));
+    rg_value_add(hash, rg_value_new_string(rg_settings_value_at(settings, i)));
+  }
   return hash;
 }
 
-static RgValue *print_family(const RgFamily *family, RgOutput *output) {
-  g_autoptr(GString) line = g_string_new("{NAME => '");
-  rg_output_append_bytes(output, rg_slice_of_text(family->name), line);
-  append_attributes(family->attributes, rg_family_settings, output, g_string_append_c(line, '\''));
-  append_map("CONFIGURATION", family->configuration, NULL, output, line);
-  rg_output_line(output, "%s}\n", line->str);
-
-  RgValue *value = rg_value_new_hash();
-  rg_value_add_field(value, "name", rg_value_new_text(family->name));
-  rg_value_add_field(value, "attributes", rg_settings_to_value(family->attributes));
-  rg_value_add_field(value, "configuration", rg_settings_to_value(family->configuration));
-  return value;
+static RgValue *schema_to_value(const RgSchema *schema) {
+  RgValue *table = rg_value_new_hash(), *families = rg_value_new_array();
+  for (guint i = 0; i < schema->families->len; i++) {
+    const RgFamily *family = schema->families->pdata[i];
+    RgValue *value = rg_value_new_hash();
+    rg_value_add_field(value, "name", rg_value_new_text(family->name));
+    rg_value_add_field(value, "attributes", rg_settings_to_value(family->attributes));
+    rg_value_add_field(value, "configuration", rg_settings_to_value(family->configuration));
+    rg_value_add(families, value);
+  }
+  rg_value_add_field(table, "name", rg_value_new_text(schema->name));
+  rg_value_add_field(table, "enabled", rg_value_new_boolean(schema->enabled));
+  rg_value_add_field(table, "attributes", rg_settings_to_value(schema->attributes));
+  rg_value_add_field(table, "families", families);
+  return table;
 }
 
-void rg_schema_print(const RgSchema *schema, RgOutput *output) {
-  g_autoptr(GString) attributes = g_string_new(NULL);
-  append_attributes(schema->attributes, rg_table_settings, output, attributes);
-  rg_output_line(output, "Table %s is %s", schema->name, schema->enabled ? "ENABLED" : "DISABLED");
-  if (attributes->len > 0)
-    rg_output_line(output, "%s, {TABLE_ATTRIBUTES => {%s}}", schema->name, attributes->str);
-  else
-    rg_output_line(output, "%s", schema->name);
-  rg_output_line(output, "COLUMN FAMILIES DESCRIPTION");
-  RgValue *families = rg_value_new_array();
-  for (guint i = 0; i < schema->families->len; i++)
-    rg_value_add(families, print_family(schema->families->pdata[i], output));
-  rg_output_count(output, schema->families->len);
+static RgValue *keys_outside_metadata(const RgSchemaSetting *known) {
+  RgValue *keys = rg_value_new_array();
+  for (; known->key; known++) {
+    if (!known->is_metadata)
+      rg_value_add(keys, rg_value_new_text(known->key));
+  }
+  return keys;
+}
 
-  g_autoptr(RgValue) result = rg_value_new_hash();
-  rg_value_add_field(result, "name", rg_value_new_text(schema->name));
-  rg_value_add_field(result, "enabled", rg_value_new_boolean(schema->enabled));
-  rg_value_add_field(result, "attributes", rg_settings_to_value(schema->attributes));
-  rg_value_add_field(result, "families", families);
-  rg_output_result(output, result);
+gboolean rg_schema_print(const RgSchema *schema, RgSession *session, GError **error) {
+  g_autoptr(RgValue) facts = rg_value_new_hash();
+  rg_value_add_field(facts, "table", schema_to_value(schema));
+  rg_value_add_field(facts, "table_keys", keys_outside_metadata(rg_table_settings));
+  rg_value_add_field(facts, "family_keys", keys_outside_metadata(rg_family_settings));
+  g_autofree char *text = rg_interpreter_lay_out(session->interpreter, "Description", facts, error);
+  if (text == NULL)
+    return FALSE;
+  rg_output_line(&session->output, "%s", text);
+  rg_output_result(&session->output, rg_value_field(facts, "table"));
+  return TRUE;
 }

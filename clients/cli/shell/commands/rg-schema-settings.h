@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/rg-arena.h"
-#include "clients/cli/shell/commands/rg-output.h"
+#include "clients/cli/shell/commands/rg-shell-command.h"
 #include "store/rg-schema.h"
 
 G_BEGIN_DECLS
@@ -46,7 +46,7 @@ extern const char *const rg_split_options[];
 gboolean rg_split_keys_read(const RgValue *options, RgArena *arena, GArray *keys, GError **error);
 
 /* Prints what `describe` does, and gives the same as the command's result. */
-void rg_schema_print(const RgSchema *schema, RgOutput *output);
+gboolean rg_schema_print(const RgSchema *schema, RgSession *session, GError **error);
 
 /* Returns: (transfer full): @settings as a hash. */
 RgValue *rg_settings_to_value(const RgSettings *settings);

@@ -93,9 +93,11 @@ static gboolean read_formatter(RgSelection *self, const RgValue *name, GError **
     return TRUE;
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   rg_converter_list_names(names);
-  rg_value_refuse(name, "FORMATTER", "a converter such as 'toString'", error);
-  rg_script_error_suggest(error, name->type == RG_VALUE_STRING ? name->string->str : "", names);
-  return FALSE;
+  const char *nearest = rg_suggestion_for(name->type == RG_VALUE_STRING ? name->string->str : "", names);
+  g_autofree char *shown = rg_value_show(name);
+  g_autofree char *advice = nearest ? g_strdup_printf("; did you mean %s?", nearest) : g_strdup("");
+  return rg_refuse(error, RG_SCRIPT_ARGUMENT, "FORMATTER must be a converter such as 'toString', not %s%s", shown,
+                   advice);
 }
 
 static gboolean read_range(RgSelection *self, const RgValue *options, GError **error) {

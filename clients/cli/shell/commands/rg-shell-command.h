@@ -4,7 +4,7 @@
 #pragma once
 
 #include "clients/cli/shell/commands/rg-output.h"
-#include "clients/cli/shell/language/rg-invocation.h"
+#include "clients/cli/shell/language/rg-interpreter.h"
 #include "store/filter/regex/rg-regex.h"
 #include "store/rg-store.h"
 
@@ -16,6 +16,7 @@ typedef enum { RG_ANSWER_NONE, RG_ANSWER_NO, RG_ANSWER_YES } RgAnswer;
 typedef struct RgSession RgSession;
 struct RgSession {
   RgHost host;
+  RgInterpreter *interpreter;
   RgStore *store;
   RgOutput output;
   const char *server;      /* its name in listings */

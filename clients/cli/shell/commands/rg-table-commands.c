@@ -265,7 +265,8 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
   if (schema == NULL)
     return NULL;
   rg_settings_remove(schema->attributes, rg_slice_of_text("IS_META")); /* HBase's shell hides it too */
-  rg_schema_print(schema, rg_output_of(call));
+  if (!rg_schema_print(schema, rg_session_of(call), error))
+    return NULL;
   rg_output_line(rg_output_of(call), "Quota is disabled");
   warn_of_ignored_settings(call, schema);
   return rg_value_new_nil();

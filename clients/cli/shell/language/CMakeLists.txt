@@ -5,7 +5,7 @@ find_program(MRUBY_CONFIG mruby-config REQUIRED)
 pkg_check_modules(SCRIPT REQUIRED IMPORTED_TARGET libpcre2-8 libcrypto)
 
 # In the order of loading. Without debug information, the prelude stays out of backtraces.
-set(prelude shell kernel numbers strings regexp format collections time io libraries java)
+set(prelude shell kernel numbers strings regexp format collections time io libraries java layout)
 list(TRANSFORM prelude REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/prelude/\\0.rb")
 add_custom_command(OUTPUT rg-prelude.c COMMAND ${MRBC} -Brg_prelude -o rg-prelude.c ${prelude} DEPENDS ${prelude})
 

@@ -7,6 +7,7 @@
 #include <mruby/array.h>
 #include <mruby/compile.h>
 #include <mruby/data.h>
+#include <mruby/error.h>
 #include <mruby/hash.h>
 #include <mruby/irep.h>
 #include <mruby/proc.h>
@@ -251,6 +252,25 @@ const RgValue *rg_interpreter_lookup(const RgInterpreter *self, const char *name
       value = mrb->c->stbase[i];
   }
   return mrb_data_check_get_ptr(mrb, value, &native_type);
+}
+
+static mrb_value call_layout(mrb_state *mrb, void *request) {
+  const RgInterpreter *self = mrb->ud;
+  mrb_value args = to_ruby(self, request);
+  return mrb_funcall(mrb, self->shell, "lay_out", 2, mrb_ary_entry(args, 0), mrb_ary_entry(args, 1));
+}
+
+char *rg_interpreter_lay_out(RgInterpreter *self, const char *layout, RgValue *facts, GError **error) {
+  g_autoptr(RgValue) request = rg_value_new_array();
+  rg_value_add(request, rg_value_new_text(layout));
+  rg_value_add(request, rg_value_ref(facts));
+  mrb_bool raised = FALSE;
+  mrb_value reply = mrb_protect_error(self->mrb, call_layout, request, &raised);
+  mrb_value text = mrb_array_p(reply) ? mrb_ary_entry(reply, 0) : reply;
+  if (raised || !mrb_string_p(text))
+    return rg_raise(error, RG_SCRIPT_LIMIT, "Ruby ran out of memory or stack, or the script has redefined its methods");
+  g_autofree char *copy = g_strndup(RSTRING_PTR(text), (gsize)RSTRING_LEN(text));
+  return mrb_array_p(reply) ? rg_raise(error, RG_SCRIPT_ARGUMENT, "%s", copy) : g_steal_pointer(&copy);
 }
 
 /* ---- Running ---- */

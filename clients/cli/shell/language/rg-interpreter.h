@@ -33,4 +33,8 @@ void rg_interpreter_run(RgInterpreter *self, RgStatement *statement, gboolean wa
 /* Returns: (transfer none) (nullable): the host's object in a variable or constant of the top level. */
 const RgValue *rg_interpreter_lookup(const RgInterpreter *self, const char *name);
 
+/* For a running command. Returns: (transfer full): the text that this class of prelude/layout.rb makes of the hash
+ * @facts. No Ruby exception gets out. */
+char *rg_interpreter_lay_out(RgInterpreter *self, const char *layout, RgValue *facts, GError **error);
+
 G_END_DECLS

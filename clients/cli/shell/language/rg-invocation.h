@@ -1,5 +1,5 @@
-/* rg-invocation.h: calls from a script into C. They see only RgValues, and never call back into Ruby, so no Ruby
- * exception can jump over their cleanups. Threads: that of the values. */
+/* rg-invocation.h: calls from a script into C. They see only RgValues, and reach Ruby only by rg_interpreter_lay_out(),
+ * so no Ruby exception can jump over their cleanups. Threads: that of the values. */
 #pragma once
 
 #include "clients/cli/shell/language/rg-value.h"

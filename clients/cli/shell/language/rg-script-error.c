@@ -32,11 +32,3 @@ const char *rg_suggestion_for(const char *word, const GPtrArray *names) {
   const char *nearest = rg_nearest_name(rg_slice_of_text(word), known, &edits);
   return edits <= (strlen(word) + 2) / 3 && edits < strlen(word) ? nearest : NULL;
 }
-
-void rg_script_error_suggest(GError **error, const char *word, const GPtrArray *names) {
-  const char *nearest = rg_suggestion_for(word, names);
-  if (nearest == NULL || error == NULL)
-    return;
-  g_autoptr(GError) plain = g_steal_pointer(error);
-  g_set_error(error, plain->domain, plain->code, "%s; did you mean %s?", plain->message, nearest);
-}

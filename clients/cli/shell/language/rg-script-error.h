@@ -36,7 +36,4 @@ const char *rg_script_error_class_name(const GError *error);
 /* Returns: (transfer none) (nullable): the one of the strings in @names that @word may be a slip for. */
 const char *rg_suggestion_for(const char *word, const GPtrArray *names);
 
-/* Adds "; did you mean ...?" to @error, if there is a suggestion. */
-void rg_script_error_suggest(GError **error, const char *word, const GPtrArray *names);
-
 G_END_DECLS

@@ -57,8 +57,3 @@ gboolean rg_text_has_curly_quote(RgSlice text) {
   }
   return FALSE;
 }
-
-void rg_text_append_repeated(char byte, gsize count, GString *out) {
-  g_string_set_size(out, out->len + count);
-  memset(out->str + out->len - count, byte, count);
-}

@@ -24,6 +24,4 @@ void rg_text_append_readable(RgSlice text, GString *out);
 gboolean rg_text_has_curly_quote(RgSlice text);
 #define RG_CURLY_ADVICE "retype it as a straight ' or \""
 
-void rg_text_append_repeated(char byte, gsize count, GString *out);
-
 G_END_DECLS
