@@ -114,13 +114,43 @@ class String
 
   def hex = to_i(16)
 
-  # mruby's would treat each byte of a character by itself.
-  %w[tr tr! delete delete! count squeeze].each do |name|
-    alias_method "__#{name}", name
-    define_method(name) do |*sets|
-      Shell.unsupported(NotImplementedError, "`#{name}' takes only ASCII here; use gsub") unless sets.all?(&:__narrow?)
-      __send__("__#{name}", *sets)
+  # mruby's own methods for sets of characters go by bytes, and miss the last character of a range.
+  def count(set, *others) = chars.count(&__selector([set, *others]))
+  def delete(set, *others) = chars.reject(&__selector([set, *others])).join
+  def delete!(*sets) = __replace_if_changed(delete(*sets))
+  def squeeze!(*sets) = __replace_if_changed(squeeze(*sets))
+  def tr!(from, to) = __replace_if_changed(tr(from, to))
+  def __replace_if_changed(text) = text == self ? nil : replace(text)
+
+  def squeeze(*sets)
+    selected = __selector(sets)
+    chars.each_with_object([]) { |char, kept| kept << char unless char == kept.last && selected.call(char) }.join
+  end
+
+  def tr(from, to)
+    return delete(from) if to.empty?
+    selected, old, new = __selector([from]), from.__members, to.__members
+    chars.map { |char| selected.call(char) ? (!from.__negated? && new[old.rindex(char)]) || new.last : char }.join
+  end
+
+  def __negated? = bytesize > 1 && start_with?('^')
+
+  # A test for the characters that are in all the sets.
+  def __selector(sets)
+    tests = sets.map { |set| set.__negated? ? [set[1..-1].__members, false] : [set.__members, true] }
+    proc { |char| tests.all? { |members, wanted| members.include?(char) == wanted } }
+  end
+
+  # The characters of a set such as 'a-z_', in order.
+  def __members
+    members, rest = [], chars
+    while (first = rest.shift)
+      first = rest.shift if first == '\\' && ['-', '^', '\\'].include?(rest[0])
+      last = rest[0] == '-' && rest.size > 1 ? rest.shift(2)[1] : first
+      raise ArgumentError, "invalid range \"#{first}-#{last}\"" if last.ord < first.ord
+      first.ord.upto(last.ord) { |code| members << (last.bytesize > 1 ? [code].pack('U') : code.chr) }
     end
+    members
   end
 end
 
