@@ -72,8 +72,8 @@ typedef struct {
   gboolean start_inclusive;
   gboolean stop_inclusive;
   gboolean reversed;
-  guint64 limit; /* rows in the whole scan; 0: all */
   guint batch;   /* cut rows into pieces of this many cells; 0: whole rows */
+  guint64 limit; /* rows in the whole scan; 0: all */
   RgQuery query;
   guint caching;          /* HBase's page size; it matters only with both a limit and a batch: see rg-row-limit.h */
   gboolean even_disabled; /* read a disabled table too, as a backup must */
