@@ -39,6 +39,15 @@ VALUES = {
 }
 
 RUBY = {
+    "m = 2**62; [(-m - 1).abs - m, (m..m + 5) === m + 6, [1, 2].max_by { |n| m + n }, {a: m + 1} == {a: m + 1}]": (
+        "[1, false, 2, true]"
+    ),
+    "m = Long::MAX_VALUE; list = [m - 1, nil, m - 2]; [m - 1 != m - 1, list.include?(m - 2), list.count(m - 1)]": (
+        "[false, true, 1]"
+    ),
+    "[1250.round(-2), -1249.round(-2), 19.floor(-1), -19.ceil(-1), 7.round(2), 1e20.to_i]": (
+        "[1300, -1200, 10, -10, 7, 100000000000000000000]"
+    ),
     "s = '9900a-zé'; [s.delete('0-9'), s.count('0-9', '^0'), s.squeeze('1-9'), s.delete('^a-z'), s.count('a\\-z')]": (
         '["a-zé", 2, "900a-zé", "az", 3]'
     ),

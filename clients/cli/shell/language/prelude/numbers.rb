@@ -105,6 +105,10 @@ class Integer
   def ord = self
   def fdiv(other) = to_f / other
   def pow(other) = self**other
+  def floor(digits = 0) = digits < 0 ? self - self % 10**-digits : self
+  def ceil(digits = 0) = digits < 0 ? -(-self).floor(digits) : self
+  def truncate(digits = 0) = self < 0 ? ceil(digits) : floor(digits)
+  def round(digits = 0) = digits < 0 ? (self + (self <=> 0) * 10**-digits / 2).truncate(digits) : self
   def digits = to_s.reverse.chars.map(&:to_i)
 end
 
@@ -126,6 +130,19 @@ class Integer
   def <=>(other) = __compare(other) || __order(other)
 end
 
+class Range
+  alias __cover? cover?
+
+  def cover?(value)
+    return __cover?(value) unless Integer === value && Integer === self.begin && Integer === self.end
+    (value <=> self.begin) >= 0 && (value <=> self.end) < (exclude_end? ? 0 : 1)
+  end
+
+  def include?(value) = String === self.begin && self.end ? to_a.include?(value) : cover?(value)
+  alias member? include?
+  alias === cover?
+end
+
 if Comparand::IS_NEEDED
   [Integer, Float, Bignum, Rational].product(%i[< <= > >= == <=>]).each do |type, sign|
     own = :"__plain#{sign}"
@@ -135,9 +152,39 @@ if Comparand::IS_NEEDED
       Integer === self && sign != :<=> ? __compare(other.value).__send__(own, 0) : __send__(own, other.value)
     end
   end
+
+  # mruby writes these in Ruby, with the same instruction.
+  class Integer
+    def !=(other) = !(self == Comparand | other)
+    def negative? = __compare(0) < 0
+    def positive? = __compare(0) > 0
+    def abs = negative? ? 0 - self : self
+  end
+
+  class Hash
+    def ==(other) = Hash === other && size == other.size && keys.all? { |key| other.key?(key) && !(self[key] != other[key]) }
+    def key(value) = keys.find { |key| self[key] == Comparand | value }
+  end
+
+  module Enumerable
+    { min_by: :min, max_by: :max }.each do |name, choice|
+      define_method(name) do |&block|
+        next to_enum(name) unless block
+        to_a.map { |item| [block.call(item), item] }.__send__(choice) { |a, b| a[0] <=> b[0] }&.last
+      end
+    end
+
+    %i[include? member? count find_index].each do |name|
+      own = :"__plain_#{name}"
+      alias_method own, name
+      define_method(name) { |*items, &block| __send__(own, *items.map { |item| Comparand | item }, &block) }
+    end
+  end
 end
 
 class Float
+  alias __to_i to_i
+  def to_i = finite? && abs >= 2.0**63 ? Bignum.new('%.0f' % self) : __to_i
   def to_s = Shell.call('__inspect', self)
   alias inspect to_s
 end
