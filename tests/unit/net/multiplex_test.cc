@@ -87,7 +87,7 @@ TEST_F(MultiplexedCalls, LargeCallsThatTogetherPassTheBudgetTakeTurns) {
   client.Send(Repeat("!big 12000000\n", 4));
   for (int i = 0; i < 4; i++)
     EXPECT_EQ(client.ReadUntil("\n").size(), 12000000U);
-  client.Send(Repeat(string(12000000, 'a') + "\n", 3));
+  client.Send(Repeat(Repeat(string(1000, 'a'), 12000) + "\n", 3));
   for (int i = 0; i < 3; i++)
     EXPECT_EQ(client.ReadUntil("\n"), "12000000");
   EXPECT_TRUE(Eventually([&] { return Stats().buffer_bytes < kMiB; }));
@@ -97,7 +97,7 @@ TEST_F(MultiplexedCalls, ARequestInTheOverflowSlotDoesNotWaitForCallsThatMayNeed
   Client client(port);
   Open(client);
   Block(client, RG_MAX_CALLS_IN_FLIGHT);
-  EXPECT_EQ(client.Ask(string(12000000, 'a')), "12000000");
+  EXPECT_EQ(client.Ask(Repeat(string(1000, 'a'), 12000)), "12000000");
   multiplexed.released = true;
 }
 

@@ -194,7 +194,7 @@ TEST_F(Space, CellsExpireOnTimeAfterTheClockWasSetBack) {
 // Holds the first thread whose disk call matches, until it is opened.
 class Gate {
  public:
-  explicit Gate(std::function<bool(RgDiskOp, const std::string &)> matches)
+  explicit Gate(const std::function<bool(RgDiskOp, const std::string &)> &matches)
       : watch_([this, matches](RgDiskOp op, const std::string &path, RgSlice) {
           if (armed_ && matches(op, path) && armed_.exchange(false)) {
             reached_.set_value();

@@ -189,9 +189,10 @@ bool ModelRow::MayDrop(const Cell &cell, gint64 now, bool compacted) const {
       return (other.type == RG_CELL_DELETE_FAMILY || (other.type == RG_CELL_DELETE_COLUMN && !of_family)) &&
              !(other == cell) && Hides(other, cell);
     };
+    const Cell &marker = cell;
     auto needs_it = [&](const Cell &put) {
-      auto hides_earlier = [&](const Cell &other) { return other.timestamp < cell.timestamp && Hides(other, put); };
-      return IsPut(put) && Hides(cell, put) && !MayDrop(put, now, compacted) &&
+      auto hides_earlier = [&](const Cell &other) { return other.timestamp < marker.timestamp && Hides(other, put); };
+      return IsPut(put) && Hides(marker, put) && !MayDrop(put, now, compacted) &&
              std::none_of(cells_.begin(), cells_.end(), hides_earlier);
     };
     if (rules.new_version_behavior && std::none_of(cells_.begin(), cells_.end(), needs_it))
