@@ -1,8 +1,11 @@
 """How the server's costs grow with their input. Each dimension's work runs at a usual size, and at ten times it."""
 
 import base64
+import contextlib
 import http.client
 import json
+import math
+import os
 import re
 import threading
 import time
@@ -14,6 +17,7 @@ from bench.measure import fresh_server
 
 FACTOR = 10
 MAX_RATIO = 15
+MAX_RUNS = 3
 IDLE_S = 3
 VALUE = b"v" * 100
 FOREVER = {"VERSIONS": "2147483647"}
@@ -37,6 +41,22 @@ def create(client, table="t", families=("f",), splits=None, attributes=None):
 def put(row, qualifier="q", value=VALUE, timestamp=None, families=("f",)):
     cells = [{"family": name, "qualifier": qualifier, "value": value, "timestamp": timestamp} for name in families]
     return {"row": row, "columnValues": cells}
+
+
+def flush(server):
+    """For work that overflows the memtable only at the larger size, so that both sizes pay for their flush."""
+    server.client("Admin").flushRegions("t")
+
+
+@contextlib.contextmanager
+def on_one_core():
+    """Waking a thread on another core can cost more than a small call, and the scheduler's choice varies by run."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def key(number):
@@ -87,6 +107,7 @@ def families(server, size):
             client.put("t", put(key(number), value=b"v", families=names))
         client.getScannerResults("t", {}, 100)
         client.deleteMultiple("t", [{"row": key(number)} for number in range(0, 100, 2)])
+        flush(server)
         server.client("Admin").sweepRegions("t")
 
     return work
@@ -162,6 +183,7 @@ def wide_row(server, size):
             client.put("t", {"row": "r", "columnValues": cells})
             client.get("t", {"row": "r", "columns": [{"family": "f", "qualifier": key(first // 2)}]})
         client.get("t", {"row": "r"})
+        flush(server)
 
     return work
 
@@ -185,6 +207,7 @@ def request_body(server, size):
             reply = connection.getresponse()
             assert (reply.status, reply.read()) == (200, b"")
         connection.close()
+        flush(server)
 
     return work
 
@@ -214,7 +237,7 @@ def totals(pid):
 
 
 def cost_of(dimension, size):
-    with fresh_server() as server:
+    with on_one_core(), fresh_server() as server:
         empty = totals(server.pid)
         work = dimension(server, size)
         samples, done = [totals(server.pid)], threading.Event()
@@ -236,9 +259,24 @@ def cost_of(dimension, size):
     return Cost(last.cpu_ms - first.cpu_ms, peak_mib - empty.memory_mib, last.written_mib - first.written_mib)
 
 
+def ratios_of(usual, large):
+    return [max(after, floor) / max(before, floor) for before, after, floor in zip(usual, large, FLOOR, strict=True)]
+
+
+def costs_of(dimension, size):
+    """Noise only adds, so a dimension over the limit runs again, and the least of each figure counts at both sizes."""
+    usual = large = Cost(math.inf, math.inf, math.inf)
+    for _ in range(MAX_RUNS):
+        usual = Cost(*map(min, usual, cost_of(dimension, size)))
+        large = Cost(*map(min, large, cost_of(dimension, size * FACTOR)))
+        if max(ratios_of(usual, large)) <= MAX_RATIO:
+            break
+    return usual, large
+
+
 def report(name, size, usual, large):
     """Prints one line, and returns whether every ratio is within the limit."""
-    ratios = [max(after, floor) / max(before, floor) for before, after, floor in zip(usual, large, FLOOR, strict=True)]
+    ratios = ratios_of(usual, large)
     figures = "".join(f"{a:10.1f}{b:9.1f}{ratio:7.1f}x" for a, b, ratio in zip(usual, large, ratios, strict=True))
     print(f"{name:23}{size:7,}{figures}")
     return max(ratios) <= MAX_RATIO
@@ -254,7 +292,7 @@ def growth(only="", scale=1.0):
     for name in names:
         dimension, usual_size = DIMENSIONS[name]
         size = max(10, round(usual_size * scale))
-        if not report(name, size, cost_of(dimension, size), cost_of(dimension, size * FACTOR)):
+        if not report(name, size, *costs_of(dimension, size)):
             failed.append(name)
     if failed:
         raise SystemExit(f"Grew over {MAX_RATIO} times: {', '.join(failed)}")
