@@ -44,6 +44,17 @@ void rg_region_info_free(RgRegionInfo *self) {
   g_free(self);
 }
 
+RgTableStats *rg_table_stats_new(const RgSchema *schema) {
+  RgTableStats *self = g_new(RgTableStats, 1);
+  *self = (RgTableStats){.name = g_strdup(schema->name), .enabled = schema->enabled};
+  return self;
+}
+
+void rg_table_stats_free(RgTableStats *self) {
+  g_free(self->name);
+  g_free(self);
+}
+
 void rg_snapshot_info_free(RgSnapshotInfo *self) {
   g_free(self->name);
   g_free(self->table);

@@ -75,6 +75,22 @@ typedef struct {
 void rg_region_info_free(RgRegionInfo *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRegionInfo, rg_region_info_free)
 
+/* The totals of a table's regions. */
+typedef struct {
+  char *name;
+  gboolean enabled;
+  guint regions;
+  guint faulty_regions;
+  guint64 size_bytes;
+  guint64 rows_read; /* with RG_STORE_LOCAL_DATA these never fall, until the table is truncated or restored */
+  guint64 rows_written;
+  gboolean has_warning; /* with RG_STORE_LOCAL_DATA: rg_table_policy_warning() has something to say */
+} RgTableStats;
+
+/* Returns: (transfer full): the name and state of @schema, with all totals at zero. */
+RgTableStats *rg_table_stats_new(const RgSchema *schema);
+void rg_table_stats_free(RgTableStats *self);
+
 /* The key range of a region. Its bytes are in the caller's arena. */
 typedef struct {
   RgSlice start;
@@ -165,6 +181,9 @@ typedef struct {
   guint64 memory_budget_bytes;
   guint64 memtable_bytes;
   guint64 cache_bytes;
+  guint64 disk_free_bytes;
+  guint64 wal_backlog_bytes; /* of log that a restart would replay */
+  guint pending_compactions; /* LevelDB's that wait for a thread, and major ones that are queued or running */
   guint64 splits;
   guint64 merges;
   guint64 major_compactions;

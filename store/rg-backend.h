@@ -54,6 +54,9 @@ typedef struct {
   /* Nullable: then no scan has a snapshot either. */
   RgSchema *(*get_snapshot_layout)(RgStore *self, const char *snapshot, const char *table, GPtrArray **regions,
                                    GError **error);
+
+  /* Nullable: then the regions of each table are listed and added up. */
+  GPtrArray *(*list_table_stats)(RgStore *self, GError **error);
 } RgStoreMethods;
 
 struct RgStore {

@@ -83,6 +83,40 @@ GPtrArray *rg_store_list_tables(RgStore *self, GError **error) {
   return sort_list(self->methods->list_tables(self, error), compare_schemas);
 }
 
+static RgTableStats *add_up_regions(const RgSchema *schema, const GPtrArray *regions) {
+  RgTableStats *stats = rg_table_stats_new(schema);
+  stats->regions = regions->len;
+  for (guint i = 0; i < regions->len; i++) {
+    const RgRegionInfo *region = regions->pdata[i];
+    stats->faulty_regions += region->fault != NULL;
+    stats->size_bytes += region->size_bytes;
+    stats->rows_read += region->rows_read;
+    stats->rows_written += region->rows_written;
+  }
+  return stats;
+}
+
+GPtrArray *rg_store_list_table_stats(RgStore *self, GError **error) {
+  if (self->methods->list_table_stats != NULL)
+    return self->methods->list_table_stats(self, error);
+  g_autoptr(GPtrArray) schemas = self->methods->list_tables(self, error);
+  if (schemas == NULL)
+    return NULL;
+  g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func((GDestroyNotify)rg_table_stats_free);
+  for (guint i = 0; i < schemas->len; i++) {
+    const RgSchema *schema = schemas->pdata[i];
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GPtrArray) regions = self->methods->list_regions(self, schema->name, &failure);
+    if (regions != NULL) {
+      g_ptr_array_add(list, add_up_regions(schema, regions));
+    } else if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND)) { /* or deleted since it was listed */
+      g_propagate_error(error, g_steal_pointer(&failure));
+      return NULL;
+    }
+  }
+  return g_steal_pointer(&list);
+}
+
 RgSchema *rg_store_describe_table(RgStore *self, RgSlice table, GError **error) {
   g_autofree char *name = rg_table_name_parse(table, error);
   return name ? self->methods->describe_table(self, name, error) : NULL;

@@ -65,6 +65,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgScanner, rg_scanner_free)
 /* Returns: (transfer full): an RgSchema for each table, in the order of rg_table_name_compare(). */
 GPtrArray *rg_store_list_tables(RgStore *self, GError **error);
 
+/* Returns: (transfer full): an RgTableStats for each table, in any order. It is cheap only with RG_STORE_LOCAL_DATA. */
+GPtrArray *rg_store_list_table_stats(RgStore *self, GError **error);
+
 /* Returns: (transfer full) */
 RgSchema *rg_store_describe_table(RgStore *self, RgSlice table, GError **error);
 

@@ -37,6 +37,11 @@ char *rg_tls_context_show_expiry(RgTlsContext *self) {
   return show_time(X509_get0_notAfter(SSL_CTX_get0_certificate(self)));
 }
 
+gint64 rg_tls_context_expiry_s(RgTlsContext *self) {
+  struct tm utc = {0};
+  return ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(self)), &utc) ? timegm(&utc) : 0;
+}
+
 static gboolean check_dates(const X509 *certificate, const char *path, GError **error) {
   const ASN1_TIME *start = X509_get0_notBefore(certificate), *end = X509_get0_notAfter(certificate);
   g_autofree char *shown_start = show_time(start), *shown_end = show_time(end);

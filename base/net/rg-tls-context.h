@@ -25,6 +25,9 @@ RgTlsContext *rg_tls_context_new_for_client(const RgTlsFiles *files, GError **er
 /* Returns: (transfer full): the time at which this end's certificate expires. */
 char *rg_tls_context_show_expiry(RgTlsContext *self);
 
+/* The same, as Unix time. */
+gint64 rg_tls_context_expiry_s(RgTlsContext *self);
+
 /* Streams keep their context for as long as they need it. */
 void rg_tls_context_unref(RgTlsContext *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgTlsContext, rg_tls_context_unref)

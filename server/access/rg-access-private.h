@@ -40,6 +40,7 @@ struct RgAccess {
   RgDigest secret;
   atomic_uint n_reloads;
   _Atomic gint64 next_warning_us;
+  _Atomic guint64 n_failed_logins;
 
   RgLock lock;            /* guards the rest */
   GHashTable *principals; /* by title: every entry ever loaded, since connections may still use it */

@@ -187,3 +187,7 @@ RgDigest rg_access_digest(const RgAccess *self, RgSlice first, RgSlice second) {
   g_hmac_get_digest(hmac, digest.bytes, &(gsize){sizeof digest});
   return digest;
 }
+
+guint64 rg_access_count_failed_logins(RgAccess *self) {
+  return self->n_failed_logins;
+}

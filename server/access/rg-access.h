@@ -23,4 +23,7 @@ RgStore *rg_access_guard(RgAccess *self, RgStore *store);
  * A bad file changes nothing. */
 void rg_access_reload(RgAccess *self);
 
+/* The logins so far whose credentials were wrong or malformed. */
+guint64 rg_access_count_failed_logins(RgAccess *self);
+
 G_END_DECLS

@@ -105,6 +105,16 @@ static GPtrArray *list_tables(RgStore *self, GError **error) {
              : NULL;
 }
 
+static gboolean stats_are_visible(RgStore *self, gconstpointer stats) {
+  return may_read(self, scope_of(((const RgTableStats *)stats)->name), NULL);
+}
+
+static GPtrArray *list_table_stats(RgStore *self, GError **error) {
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_table_stats(real(self), error), stats_are_visible)
+             : NULL;
+}
+
 static RgSchema *describe_table(RgStore *self, const char *table, GError **error) {
   return may_read(self, scope_of(table), error) ? real(self)->methods->describe_table(real(self), table, error) : NULL;
 }
@@ -314,5 +324,5 @@ const RgStoreMethods rg_guarded_store_methods = {
     get,          write_rows,      open_scanner,     list_tables,         describe_table,   create_table,
     change_table, list_namespaces, create_namespace, replace_namespace,   delete_namespace, list_regions,
     find_region,  change_regions,  list_snapshots,   change_snapshot,     get_status,       capabilities,
-    keep,         get_switch,      set_switch,       get_snapshot_layout,
+    keep,         get_switch,      set_switch,       get_snapshot_layout, list_table_stats,
 };

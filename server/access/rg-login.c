@@ -94,8 +94,10 @@ void rg_login_drop_password(RgLogin *self) {
 }
 
 void rg_login_fail_malformed(RgLogin *self) {
-  if (!ignores_passwords(self))
-    self->by_password = unauthenticated(self, RG_AUTH_MALFORMED_LOGIN);
+  if (ignores_passwords(self))
+    return;
+  self->access->n_failed_logins++;
+  self->by_password = unauthenticated(self, RG_AUTH_MALFORMED_LOGIN);
 }
 
 static gboolean same_digest(const RgDigest *a, const RgDigest *b) {
@@ -176,6 +178,7 @@ static gint64 hash_attempt(RgLogin *self, RgAccount *account, RgSlice password, 
   rg_throttle_end_hashing(throttle);
   if (is_correct)
     return accept_attempt(self, account);
+  self->access->n_failed_logins++;
   log_failure(self, account, now_us);
   self->attempt.refuse_at_us = rg_throttle_queue_refusal(throttle, self->attempt.keys, now_us);
   return refuse_attempt(self, now_us);

@@ -27,6 +27,10 @@ RgStore *rg_principal_store(RgPrincipal *self) {
   return &self->guarded;
 }
 
+const char *rg_principal_title(const RgPrincipal *self) {
+  return self->title;
+}
+
 gboolean rg_principal_check_login(RgPrincipal *self, GError **error) {
   return self->refusal == NULL || rg_fail(error, RG_ERROR_ACCESS_DENIED, "%s", self->refusal);
 }

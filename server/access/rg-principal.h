@@ -14,6 +14,9 @@ typedef struct RgPrincipal RgPrincipal;
  * @self may not read. Its address also identifies @self, as the owner of a scanner or a nonce. */
 RgStore *rg_principal_store(RgPrincipal *self);
 
+/* Returns: (transfer none): how messages name it, such as "user ada" or "range 10.0.0.0/8". */
+const char *rg_principal_title(const RgPrincipal *self);
+
 /* The checks fail with RG_ERROR_ACCESS_DENIED and the reason. This one fails only for an unauthenticated client. */
 gboolean rg_principal_check_login(RgPrincipal *self, GError **error);
 

@@ -17,7 +17,8 @@ char *rg_address_show(const RgAddress *self);
 typedef struct {
   RgAddress address; /* empty on a Unix socket */
   gboolean on_unix_socket;
-  guint32 uid; /* of the process that connected to a Unix socket */
+  guint32 uid;            /* of the process that connected to a Unix socket */
+  gboolean on_plain_port; /* which --require-tls leaves out */
   gboolean is_encrypted;
   char *certified_name; /* nullable, owned: the common name of a certificate signed by --tls-client-ca */
   const char *refusal;  /* nullable: why none of its calls may be served, as for plain text under --require-tls */

@@ -161,6 +161,10 @@ RgServerStats rg_server_stats(RgServer *self) {
   stats.buffer_bytes = rg_budget_used_bytes(self->context.budget);
   stats.buffer_limit_bytes = self->context.options.buffer_bytes;
   stats.anonymous_bytes = rg_read_anonymous_bytes();
+  if (self->context.options.access != NULL)
+    stats.failed_logins = rg_access_count_failed_logins(self->context.options.access);
+  if (self->context.options.tls_server != NULL)
+    stats.certificate_expiry_s = rg_tls_server_expiry_s(self->context.options.tls_server);
   return stats;
 }
 

@@ -38,6 +38,8 @@ typedef struct {
   gsize buffer_limit_bytes;
   guint64 anonymous_bytes; /* the process's resident memory, without mapped files */
   guint64 process_limit_bytes;
+  guint64 failed_logins;
+  gint64 certificate_expiry_s; /* Unix time; 0 without TLS */
 } RgServerStats;
 
 typedef struct RgServer RgServer;

@@ -35,6 +35,11 @@ char *rg_tls_server_show_expiry(RgTlsServer *self) {
   return rg_tls_context_show_expiry(self->context);
 }
 
+gint64 rg_tls_server_expiry_s(RgTlsServer *self) {
+  RG_HOLD(&self->lock);
+  return rg_tls_context_expiry_s(self->context);
+}
+
 static RgTlsStream *try_open_stream(RgTlsServer *self, int fd) {
   RG_HOLD(&self->lock);
   if (self->n_connections >= self->options.max_connections)
@@ -59,7 +64,7 @@ void rg_tls_server_close_stream(RgTlsServer *self, RgTlsStream *stream) {
 }
 
 const char *rg_tls_server_check_plain_text(const RgTlsServer *self, const RgPeer *peer) {
-  return self->options.refuses_plain_text && !peer->on_unix_socket
+  return self->options.refuses_plain_text && !peer->on_unix_socket && !peer->on_plain_port
              ? "This server requires TLS (--require-tls), and this connection is in plain text"
              : NULL;
 }

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 typedef struct {
   RgTlsFiles files; /* borrowed until rg_tls_server_free() */
   gboolean demands_certificate;
-  gboolean refuses_plain_text; /* on ports; a Unix socket crosses no network */
+  gboolean refuses_plain_text; /* except on a plain port, and on a Unix socket, which crosses no network */
   guint max_connections;
 } RgTlsServerOptions;
 
@@ -24,6 +24,9 @@ gboolean rg_tls_server_reload(RgTlsServer *self, GError **error);
 
 /* Returns: (transfer full): when the server's certificate expires. */
 char *rg_tls_server_show_expiry(RgTlsServer *self);
+
+/* The same, as Unix time. */
+gint64 rg_tls_server_expiry_s(RgTlsServer *self);
 
 /* Returns: (transfer full): a stream on @fd for rg_tls_server_close_stream(), or NULL if there are too many. */
 RgTlsStream *rg_tls_server_open_stream(RgTlsServer *self, int fd);

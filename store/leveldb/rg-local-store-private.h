@@ -45,6 +45,7 @@ RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GErr
 
 /* rg-local-tables.c */
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error);
+GPtrArray *rg_local_list_table_stats(RgStore *store, GError **error);
 RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **error);
 gboolean rg_local_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                GError **error);

@@ -6,6 +6,7 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-path.h"
+#include "store/leveldb/engine/rg-disk.h"
 #include "store/leveldb/maintenance/rg-garbage-hints.h"
 #include "store/leveldb/rows/rg-page.h"
 
@@ -42,23 +43,23 @@ static gboolean check_region(RgLocalStore *self, RgEntryKind kind, RgRegion *reg
   return rg_region_prefix_error(region, error);
 }
 
-static guint count_faulty_regions(RgLocalStore *self, RgEntryKind kind, GError **first) {
+static void count_regions(RgLocalStore *self, RgEntryKind kind, RgStoreStatus *status, GError **first) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(self->catalog, kind);
-  guint count = 0;
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
-    for (guint j = 0; j < table->regions->len; j++)
-      count += !check_region(self, kind, rg_table_region(table, j), *first ? NULL : first);
+    for (guint j = 0; j < table->regions->len; j++) {
+      status->faulty_regions += !check_region(self, kind, rg_table_region(table, j), *first ? NULL : first);
+      status->pending_compactions += rg_region_is_compacting(rg_table_region(table, j));
+    }
   }
-  return count;
 }
 
-static void count_faults(RgLocalStore *self, RgStoreStatus *status) {
+static void inspect_regions(RgLocalStore *self, RgStoreStatus *status) {
   g_autoptr(GError) first = NULL;
   if (rg_catalog_check(self->catalog, &first))
     rg_scrub_check_catalog(self->scrub, &first);
-  status->faulty_regions = count_faulty_regions(self, RG_ENTRY_TABLE, &first);
-  status->faulty_regions += count_faulty_regions(self, RG_ENTRY_SNAPSHOT, &first);
+  count_regions(self, RG_ENTRY_TABLE, status, &first);
+  count_regions(self, RG_ENTRY_SNAPSHOT, status, &first);
   status->fault = first ? g_strdup(first->message) : NULL;
 }
 
@@ -70,9 +71,12 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   status->memory_budget_bytes = self->options.memory_bytes;
   status->memtable_bytes = usage.memtable_bytes;
   status->cache_bytes = usage.cache_bytes;
+  status->disk_free_bytes = rg_disk_free_bytes(self->data_dir->path);
+  status->wal_backlog_bytes = usage.memtable_bytes; /* the WALs hold what the memtables do */
+  status->pending_compactions = usage.queued_jobs;
   status->write_stalls = usage.stalls;
   status->write_stall_us = usage.stall_us;
-  count_faults(self, status);
+  inspect_regions(self, status);
   rg_rewriter_get_status(&self->rewriter, status);
   return status;
 }
@@ -105,6 +109,7 @@ static const RgStoreMethods methods = {
     .write = rg_local_write,
     .scan = rg_local_scan,
     .list_tables = rg_local_list_tables,
+    .list_table_stats = rg_local_list_table_stats,
     .describe_table = rg_local_describe_table,
     .create_table = rg_local_create_table,
     .change_table = rg_local_change_table,

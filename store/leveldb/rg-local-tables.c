@@ -12,6 +12,29 @@ GPtrArray *rg_local_list_tables(RgStore *store, GError **error G_GNUC_UNUSED) {
   return schemas;
 }
 
+static RgTableStats *measure_table(const RgTable *table) {
+  RgTableStats *stats = rg_table_stats_new(table->compiled->schema);
+  g_autofree char *warning = rg_table_policy_warning(table->compiled->schema);
+  RgRowCounts rows = rg_table_count_rows(table);
+  stats->has_warning = warning != NULL;
+  stats->rows_read = rows.read;
+  stats->rows_written = rows.written;
+  stats->regions = table->regions->len;
+  for (guint i = 0; i < table->regions->len; i++) {
+    stats->size_bytes += rg_region_size(rg_table_region(table, i));
+    stats->faulty_regions += !rg_region_check(rg_table_region(table, i), NULL);
+  }
+  return stats;
+}
+
+GPtrArray *rg_local_list_table_stats(RgStore *store, GError **error G_GNUC_UNUSED) {
+  g_autoptr(GPtrArray) tables = rg_catalog_list(rg_local(store)->catalog, RG_ENTRY_TABLE);
+  GPtrArray *list = g_ptr_array_new_full(tables->len, (GDestroyNotify)rg_table_stats_free);
+  for (guint i = 0; i < tables->len; i++)
+    g_ptr_array_add(list, measure_table(tables->pdata[i]));
+  return list;
+}
+
 RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **error) {
   g_autoptr(RgTable) table = rg_local_find_table(rg_local(store), rg_slice_of_text(name), error);
   return table ? rg_schema_copy(table->compiled->schema) : NULL;

@@ -58,16 +58,20 @@ RgTable *rg_table_new(RgCompiledSchema *compiled, GPtrArray *regions, gint64 cre
     self->regions->pdata[i] = rg_region_ref(regions->pdata[i]);
   self->created_ms = created_ms;
   self->incarnation = ++last_incarnation;
+  self->totals = g_atomic_rc_box_new0(RgTableTotals);
   return self;
 }
 
 RgTable *rg_table_derive(const RgTable *self, RgCompiledSchema *compiled, GPtrArray *regions) {
   RgTable *derived = rg_table_new(compiled, regions, self->created_ms);
   derived->incarnation = self->incarnation;
+  g_atomic_rc_box_release(derived->totals);
+  derived->totals = g_atomic_rc_box_acquire(self->totals);
   return derived;
 }
 
 RgTable *rg_table_replace_regions(const RgTable *self, guint first, guint count, GPtrArray *regions) {
+  rg_table_count_rows(self); /* while the replaced regions are still there */
   RgTable *derived = rg_table_derive(self, self->compiled, self->regions);
   g_ptr_array_remove_range(derived->regions, first, count);
   for (guint i = 0; i < regions->len; i++)
@@ -85,6 +89,7 @@ void rg_table_unref(RgTable *self) {
     return;
   rg_compiled_schema_unref(self->compiled);
   g_ptr_array_unref(self->regions);
+  g_atomic_rc_box_release(self->totals);
   g_free(self);
 }
 
@@ -93,4 +98,16 @@ gboolean rg_table_find_region(const RgTable *self, const RgRegion *region, guint
   if (index != NULL)
     *index = place;
   return rg_table_region(self, place) == region;
+}
+
+RgRowCounts rg_table_count_rows(const RgTable *self) {
+  RG_HOLD(&self->totals->lock);
+  for (guint i = 0; i < self->regions->len; i++) {
+    RgRegion *region = rg_table_region(self, i);
+    RgRowCounts now = {region->rows_read, region->rows_written};
+    self->totals->rows.read += now.read - region->counted.read;
+    self->totals->rows.written += now.written - region->counted.written;
+    region->counted = now;
+  }
+  return self->totals->rows;
 }

@@ -29,12 +29,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgCompiledSchema, rg_compiled_schema_unref)
 /* Returns: (transfer none) (nullable): NULL for a family that was deleted. */
 const RgStoredFamily *rg_compiled_schema_family_with_id(const RgCompiledSchema *self, guint32 id);
 
+/* Shared by the versions of a table, so that its counts outlive the regions that a rewrite replaces. */
+typedef struct {
+  RgLock lock;
+  RgRowCounts rows;
+} RgTableTotals;
+
 typedef struct {
   _Atomic int references;
   RgCompiledSchema *compiled;
   GPtrArray *regions; /* of RgRegion, tiling the key space in order */
   gint64 created_ms;
   guint64 incarnation; /* changes when all rows are replaced, as by a truncate or a restore */
+  RgTableTotals *totals;
 } RgTable;
 
 /* These add references to @compiled and @regions. Returns: (transfer full) */
@@ -62,3 +69,6 @@ static inline guint rg_table_locate(const RgTable *self, RgSlice row) {
 
 /* Whether @region is one of the table's; if so, the nullable @index is set. */
 gboolean rg_table_find_region(const RgTable *self, const RgRegion *region, guint *index);
+
+/* The rows that this incarnation has read and written since the store was opened. */
+RgRowCounts rg_table_count_rows(const RgTable *self);

@@ -18,6 +18,7 @@ typedef struct {
   guint64 cache_bytes; /* blocks, the indexes and filters of open tables, and the overhead of open databases */
   guint64 stalls;
   guint64 stall_us;
+  guint queued_jobs; /* compactions and flushes that wait for a thread */
 } RgEngineUsage;
 
 /* Fails with RG_ERROR_UNSUPPORTED unless the loaded LevelDB, which may be a shared library, is version 1.23. */

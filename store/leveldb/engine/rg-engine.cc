@@ -110,6 +110,11 @@ void RgEngine::Add(RgDb *db) {
     RequestSeal();
 }
 
+unsigned RgEngine::CountQueuedJobs() {
+  std::lock_guard lock(mutex_);
+  return queue_.size();
+}
+
 size_t RgEngine::CountDatabases() {
   std::lock_guard lock(mutex_);
   return dbs_.size();
@@ -461,5 +466,6 @@ guint64 rg_engine_count_databases(RgEngine *self) {
 
 RgEngineUsage rg_engine_usage(RgEngine *self) {
   auto memtables = static_cast<guint64>(std::max<int64_t>(0, self->active_bytes + self->sealed_bytes));
-  return {memtables, self->cache->TotalCharge() + self->tables.bytes(), self->stalls, self->stall_us};
+  return {memtables, self->cache->TotalCharge() + self->tables.bytes(), self->stalls, self->stall_us,
+          self->CountQueuedJobs()};
 }

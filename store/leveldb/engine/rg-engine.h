@@ -84,6 +84,7 @@ struct RgEngine {
   void SyncAll();
   void FlushAll();
   size_t CountDatabases();
+  unsigned CountQueuedJobs();
 
   const int64_t budget_bytes;
   const int64_t max_memtable_bytes;

@@ -24,6 +24,11 @@ typedef struct {
   gboolean compress;
 } RgRegionSpec;
 
+typedef struct {
+  guint64 read;
+  guint64 written;
+} RgRowCounts;
+
 /* The split policy's state for a region. Guarded by the table's RgTableLock. */
 typedef struct {
   gboolean is_measured;
@@ -57,6 +62,7 @@ typedef struct {
 
   _Atomic guint64 rows_read;
   _Atomic guint64 rows_written;
+  RgRowCounts counted;                  /* the part of those two that is in the table's totals, under their lock */
   _Atomic guint64 replaced_bytes;       /* of the entries that writes have overwritten, uncompressed */
   _Atomic gboolean write_reported;      /* maintenance has been told of a write, and has yet to visit */
   _Atomic gint64 closed_bytes;          /* the size while the database is closed; -1 if not yet known */
