@@ -93,6 +93,7 @@ static gboolean bind_port(RgListeners *self, RgPort *port, GError **error) {
         rg_listener_bind(host->address.host, port->number, port->api, host->is_optional ? NULL : error);
     if (listener != NULL) {
       port->number = listener->address.port;
+      listener->is_plain_port = port->is_plain;
       g_ptr_array_add(self->listeners, listener);
     } else if (!host->is_optional) {
       return FALSE;
@@ -152,13 +153,21 @@ static void log_port(const RgListeners *self, RgPort port) {
     host.address.port = port.number;
     g_autofree char *shown = rg_address_show(&host.address);
     if (!host.is_optional)
-      g_message("Listening on %s for %s", shown, offers[port.api]);
+      g_message("Listening on %s for %s%s", shown, offers[port.api], port.is_plain ? ", also in plain text" : "");
   }
 }
 
 static gboolean is_exposed(const RgListeners *self) {
   for (guint i = 0; i < self->hosts->len; i++) {
     if (!rg_host_is_loopback(g_array_index(self->hosts, Host, i).address.host))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean has_plain_port(const RgServeOptions *options) {
+  for (guint i = 0; i < options->ports->len; i++) {
+    if (g_array_index(options->ports, RgPort, i).is_plain)
       return TRUE;
   }
   return FALSE;
@@ -174,6 +183,8 @@ static void log_protection(const RgListeners *self) {
     g_warning("Clients in plain text need no certificate. --require-tls keeps them out");
   if (options->auth_file != NULL && !options->require_tls && is_exposed(self))
     g_warning("Passwords and data may cross the network in plain text. --require-tls prevents that");
+  if (options->tls_client_ca != NULL && options->auth_file == NULL && has_plain_port(options))
+    g_warning("Clients of --plain-port need no certificate. --auth can limit them to some addresses");
 }
 
 void rg_listeners_log_ready(const RgListeners *self) {

@@ -99,14 +99,21 @@ static READER(read_sync) {
   return *(gboolean *)field || g_str_equal(text, "second") || refuse(setting, text, "'second' or 'always'", error);
 }
 
+/* Returns: (transfer none) (nullable). Each 0 is a port of its own. */
+static RgPort *find_port(GArray *ports, guint64 number) {
+  for (guint i = 0; number != 0 && i < ports->len; i++) {
+    if (g_array_index(ports, RgPort, i).number == number)
+      return &g_array_index(ports, RgPort, i);
+  }
+  return NULL;
+}
+
 static gboolean add_port(const RgSetting *setting, const char *text, RgApi api, GArray **ports, GError **error) {
   guint64 number;
   if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT16, &number, NULL))
     return refuse(setting, text, "a number up to 65535", error);
-  for (guint i = 0; i < (*ports)->len; i++) {
-    if (number != 0 && g_array_index(*ports, RgPort, i).number == number)
-      return rg_bad_setting(error, "%s: port %s is given twice", setting->origin, text);
-  }
+  if (find_port(*ports, number) != NULL)
+    return rg_bad_setting(error, "%s: port %s is given twice", setting->origin, text);
   RgPort port = {.number = (guint16)number, .api = api, .is_picked = number == 0};
   g_array_append_val(*ports, port);
   return TRUE;
@@ -122,6 +129,25 @@ static READER(read_thrift1_port) {
 
 static READER(read_thrift2_port) {
   return add_port(setting, text, RG_API_THRIFT2, field, error);
+}
+
+static void add_default_port(RgServeOptions *self) {
+  RgPort usual = {.number = DEFAULT_PORT, .api = RG_API_ANY};
+  if (self->ports->len == 0 && (self->socket_path == NULL || self->bind_addresses != NULL))
+    g_array_append_val(self->ports, usual);
+}
+
+/* It marks one of the other ports, or else opens one more. So it is read after them, and @field is RgServeOptions. */
+static READER(read_plain_port) {
+  RgServeOptions *self = field;
+  add_default_port(self);
+  guint64 number;
+  RgPort *port =
+      g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT16, &number, NULL) ? find_port(self->ports, number) : NULL;
+  if (port == NULL && !add_port(setting, text, RG_API_ANY, &self->ports, error))
+    return FALSE;
+  (port ? port : &g_array_index(self->ports, RgPort, self->ports->len - 1))->is_plain = TRUE;
+  return TRUE;
 }
 
 /* It sets two members, so @field is the whole RgServeOptions. */
@@ -166,6 +192,7 @@ static const struct {
     {"tls-key", "FILE", PATH, read_text, IN(tls_key), "The certificate's private key"},
     {"tls-client-ca", "FILE", PATH, read_text, IN(tls_client_ca), "The authorities that sign clients' certificates"},
     {"require-tls", NULL, 0, read_switch, IN(require_tls), "Refuse plain text"},
+    {"plain-port", "N", LIST, read_plain_port, WHOLE, "A port that takes plain text despite --require-tls"},
     {"allow-host", "NAME", LIST, read_host, IN(allowed_hosts),
      "Accept HTTP requests for this host name; may be repeated"},
     {"allow-origin", "URL", LIST, read_origin, IN(allowed_origins), "Let this site's pages call in; may be repeated"},
@@ -198,8 +225,11 @@ static const Pair alternatives[] = {{"data", "temporary"}, {"data", "cluster"}, 
 static const Pair conflicts[] = {
     {"auth", "anonymous"}, {"cluster", "sync"}, {"cluster", "region-max-size"}, {"cluster", "region-min-size"}};
 
-static const Pair needs[] = {
-    {"tls-cert", "tls-key"}, {"tls-key", "tls-cert"}, {"tls-client-ca", "tls-cert"}, {"require-tls", "tls-cert"}};
+static const Pair needs[] = {{"tls-cert", "tls-key"},
+                             {"tls-key", "tls-cert"},
+                             {"tls-client-ca", "tls-cert"},
+                             {"require-tls", "tls-cert"},
+                             {"plain-port", "require-tls"}};
 
 /* ---- Combinations ---- */
 
@@ -274,9 +304,7 @@ static gboolean read_values(RgServeOptions *self, const RgSetting *settings, GEr
 static void add_defaults(RgServeOptions *self) {
   if (self->data_dir == NULL && !self->temporary && self->cluster == NULL)
     self->data_dir = g_strdup("./rowgate-data");
-  RgPort usual = {.number = DEFAULT_PORT, .api = RG_API_ANY};
-  if (self->ports->len == 0 && (self->socket_path == NULL || self->bind_addresses != NULL))
-    g_array_append_val(self->ports, usual);
+  add_default_port(self);
 }
 
 gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GError **error) {

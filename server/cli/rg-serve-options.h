@@ -11,6 +11,7 @@ typedef struct {
   guint16 number;
   RgApi api;
   gboolean is_picked; /* it was given as 0 */
+  gboolean is_plain;  /* --require-tls does not apply */
 } RgPort;
 
 /* A string or a list that was not given is NULL. */

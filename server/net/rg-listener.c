@@ -180,6 +180,7 @@ int rg_listener_accept(RgListener *self, RgAddress *local, RgPeer *peer) {
   int fd = accept4(self->fd, &address.any, &size, SOCK_CLOEXEC);
   if (fd >= 0) {
     *peer = self->path ? peer_on_unix_socket(fd) : (RgPeer){.address = describe(&address)};
+    peer->on_plain_port = self->is_plain_port;
     *local = self->path ? self->address : local_address_of(fd);
   }
   return fd;

@@ -10,10 +10,11 @@ G_BEGIN_DECLS
 
 typedef struct {
   int fd;
-  RgAddress address; /* for a Unix socket, the address given out as the regions' location */
-  guint tag;         /* opaque here; front ends see it in each call */
-  char *path;        /* of a Unix socket; NULL for a port */
-  ino_t inode;       /* of its file, once that is made */
+  RgAddress address;      /* for a Unix socket, the address given out as the regions' location */
+  guint tag;              /* opaque here; front ends see it in each call */
+  gboolean is_plain_port; /* for RgPeer.on_plain_port */
+  char *path;             /* of a Unix socket; NULL for a port */
+  ino_t inode;            /* of its file, once that is made */
 } RgListener;
 
 /* Parses the numeric address @text into @address's host, in canonical form. */

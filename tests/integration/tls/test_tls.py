@@ -11,9 +11,10 @@ import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 
+import happybase
 import pytest
 
-from harness.server import ROOT, run, wait_until
+from harness.server import ROOT, free_port, run, wait_until
 from harness.thrift_client import RemoteError
 from integration.tls.sockets import PASSWORD, SocketClient, connect, http_get, read_to_end
 
@@ -274,6 +275,22 @@ def test_plain_text_is_told_why_it_is_refused(start_server, ca, identity, transp
         assert (status, b"requires TLS" in body) == (403, True)
     with SocketClient(connect(server.port, ca.trusting_context())) as client:
         assert client.getTableNames() == []
+
+
+def test_a_plain_port_is_left_out_of_require_tls(start_server, ca, identity):
+    added, marked = free_port(), free_port()
+    plain = ["--plain-port", added, "--thrift1-port", marked, "--plain-port", marked]
+    server = start_server(*identity.flags(), "--require-tls", *plain)
+    for port in added, marked:
+        connection = happybase.Connection("127.0.0.1", port)
+        connection.create_table(f"t{port}", {"f": {}})
+        connection.close()
+        assert f"127.0.0.1:{port} for " in server.log
+        assert http_get(connect(port, ca.trusting_context()), "/")[0] == 200
+    assert server.log.count("also in plain text") == 2
+    for port in server.port, server.thrift1_port:
+        assert http_get(connect(port), "/")[0] == 403
+    assert "--plain-port needs --require-tls" in run("serve", "--temporary", "--port", 0, "--plain-port", 0).stderr
 
 
 @VERSIONS
