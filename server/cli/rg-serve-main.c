@@ -11,6 +11,7 @@
 #include "server/cli/rg-process.h"
 #include "server/cli/rg-temporary-dir.h"
 #include "server/hbase-rpc/rg-rpc-server.h"
+#include "server/monitoring/rg-change-log.h"
 #include "server/monitoring/status/rg-status.h"
 #include "server/rest/rg-rest.h"
 #include "server/thrift/admin/rg-admin-service.h"
@@ -181,6 +182,7 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   g_autoptr(RgStore) store = open_store(options, &temporary, error);
   if (store == NULL)
     return FALSE;
+  rg_change_log_attach(store, rg_call_show_current_client);
   if (script && !run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
   return run_server(options, store, access, listeners, error);

@@ -1,2 +1,2 @@
-rg_add_library(rg_monitoring PUBLIC rg_base)
+rg_add_library(rg_monitoring PUBLIC rg_model)
 rg_add_subdirectories()

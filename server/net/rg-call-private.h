@@ -24,6 +24,7 @@ typedef struct {
   const char *method;
   gint64 started_ns;
   gsize reply_start;
+  guint8 table_name[2 * RG_MAX_NAME_BYTES + 1]; /* for rg_call_name_table() */
 
   void (*after_reply)(gpointer data);
   gpointer after_reply_data;

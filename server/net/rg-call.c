@@ -11,6 +11,8 @@ enum {
 
 #define ASK_FOR_LESS "ask for fewer rows, columns or versions at a time, or scan with a batch size"
 
+static _Thread_local RgCallState *current_call;
+
 static RgCallState *state_of(RgCall *self) {
   return (RgCallState *)self;
 }
@@ -41,6 +43,23 @@ void rg_call_begin(RgCall *self, const char *front_end, const char *method) {
   state->method = method;
   state->reply_start = self->out->len;
   state->started_ns = now_ns();
+  current_call = state;
+}
+
+void rg_call_name_table(RgCall *self, RgSlice name) {
+  RgCallState *state = state_of(self);
+  self->table = rg_slice(state->table_name, MIN(name.len, sizeof state->table_name));
+  if (name.len > 0)
+    memcpy(state->table_name, name.data, self->table.len);
+}
+
+char *rg_call_show_current_client(void) {
+  if (current_call == NULL)
+    return NULL;
+  const RgCall *call = &current_call->call;
+  g_autofree char *peer = rg_peer_show(call->peer);
+  return g_strdup_printf("%s at %s, with %s %s", call->login ? rg_principal_title(call->principal) : "anonymous user",
+                         peer, current_call->front_end, current_call->method);
 }
 
 static void log_slow_call(RgCall *self, gint64 duration_us, gboolean failed) {
@@ -75,6 +94,7 @@ void rg_call_end(RgCall *self, gboolean failed) {
   if (duration_ns >= state->slow_call_ns)
     log_slow_call(self, duration_ns / 1000, failed);
   state->front_end = NULL;
+  current_call = NULL;
 }
 
 /* Takes @size more bytes from the budget, if it has them now. */

@@ -53,6 +53,12 @@ void rg_call_refresh_principal(RgCall *self);
 void rg_call_begin(RgCall *self, const char *front_end, const char *method);
 void rg_call_end(RgCall *self, gboolean failed);
 
+/* Sets @table to a copy of @name, for a name that does not last until rg_call_end(). */
+void rg_call_name_table(RgCall *self, RgSlice name);
+
+/* Returns: (transfer full): who made the call that this thread is running, for the log; NULL outside a call. */
+char *rg_call_show_current_client(void);
+
 gboolean rg_call_reserve_more(RgCall *self, gsize size, GError **error);
 
 /* Makes room in @out for @size more bytes, and may wait a little for it. Fails with RG_ERROR_RESULT_TOO_LARGE if the

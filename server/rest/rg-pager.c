@@ -120,7 +120,7 @@ static void page_free(RgHttpStream *stream) {
   Page *self = (Page *)stream;
   /* The page was not sent in full. Close the scanner, or its next page would silently skip the lost cells. */
   if (self->own_cursor == NULL && self->has_cells && !self->is_sent)
-    rg_leases_close(self->leases, self->opener, &cursor_kind, self->id);
+    rg_leases_close(self->leases, self->opener, &cursor_kind, self->id, NULL);
   if (self->own_cursor != NULL)
     rg_lease_free(&self->own_cursor->lease);
   g_free(self);
@@ -240,7 +240,7 @@ void rg_pager_send_page(RgExchange *exchange, gint32 id, RgPageSize size) {
   if (g_error_matches(exchange->error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED)) {
     g_clear_error(&exchange->error);
     rg_exchange_fail(exchange, 410, "The scanner is gone, as the table %s has been disabled", cursor->table);
-    rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id);
+    rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id, NULL);
   }
   rg_lease_release(&cursor->lease);
   if (!has_cells) {
@@ -253,6 +253,6 @@ void rg_pager_close(RgExchange *exchange, gint32 id) {
   Cursor *cursor = take_cursor(exchange, id);
   if (cursor == NULL)
     return;
-  rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id);
+  rg_leases_close(exchange->rest->leases, exchange->call->store, &cursor_kind, id, NULL);
   rg_lease_release(&cursor->lease);
 }

@@ -78,7 +78,7 @@ static void join_idle(RgLeases *self, RgLease *lease, gsize held_bytes, GQueue *
 
 gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease *lease) {
   lease->opener = call->store;
-  lease->table = call->login != NULL && rg_slice_is_set(table) ? rg_slice_to_bytes(table) : NULL;
+  lease->table = rg_slice_is_set(table) ? rg_slice_to_bytes(table) : NULL;
   gsize held_bytes = measure(lease);
   GQueue removed = G_QUEUE_INIT;
   gint32 id;
@@ -118,8 +118,14 @@ static RgLease *take(RgLeases *self, const RgStore *opener, const RgLeaseKind *k
   return lease;
 }
 
-RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *kind, gint32 id) {
+static void name_table(const RgLease *lease, RgCall *call) {
+  if (lease != NULL && lease->table != NULL && call != NULL)
+    rg_call_name_table(call, rg_slice_of_bytes(lease->table));
+}
+
+RgLease *rg_leases_take(RgLeases *self, RgCall *call, const RgLeaseKind *kind, gint32 id) {
   RgLease *lease = take(self, call->store, kind, id);
+  name_table(lease, call);
   if (lease != NULL && lease->table != NULL && lease->failure == NULL &&
       !rg_call_check(call, RG_INTENT_READ, RG_PERMISSION_READ, rg_scope_of_table(rg_slice_of_bytes(lease->table)),
                      &lease->failure))
@@ -142,10 +148,11 @@ void rg_lease_release(RgLease *self) {
   free_all(&removed);
 }
 
-gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id) {
+gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id, RgCall *call) {
   GQueue removed = G_QUEUE_INIT;
   rg_lock(&self->lock);
   RgLease *lease = find(self, opener, kind, id);
+  name_table(lease, call);
   gboolean known = lease != NULL;
   if (known && lease->taken) {
     lease->closed = TRUE;

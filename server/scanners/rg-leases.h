@@ -38,7 +38,7 @@ struct RgLease {
   /* Private: */
   RgLeases *owner;
   const RgStore *opener;
-  GBytes *table; /* nullable: what the opener must still be allowed to read */
+  GBytes *table; /* nullable: for the slow log; the opener must still be allowed to read it */
   GList link;
   gint32 id;
   gboolean taken;
@@ -62,12 +62,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgLeases, rg_leases_free)
 gint32 rg_leases_add(RgLeases *self, const RgCall *call, RgSlice table, RgLease *lease);
 
 /* Waits while another thread has the lease. If its opener has lost read permission, that sets @failure: check it before
- * sending prefetched rows. Returns: (transfer none) (nullable): the lease, yours until rg_lease_release(). */
-RgLease *rg_leases_take(RgLeases *self, const RgCall *call, const RgLeaseKind *kind, gint32 id);
+ * sending prefetched rows. Sets @call's table.
+ * Returns: (transfer none) (nullable): the lease, yours until rg_lease_release(). */
+RgLease *rg_leases_take(RgLeases *self, RgCall *call, const RgLeaseKind *kind, gint32 id);
 void rg_lease_release(RgLease *self);
 
-/* @opener is the call's store. Returns: whether the id was known. A lease that is taken is freed on its release. */
-gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id);
+/* @opener is the call's store. Sets the table of the nullable @call.
+ * Returns: whether the id was known. A lease that is taken is freed on its release. */
+gboolean rg_leases_close(RgLeases *self, const RgStore *opener, const RgLeaseKind *kind, gint32 id, RgCall *call);
 
 /* Frees the leases whose time is up. Returns: the time until the next idle one expires, in ms, or -1 if none is idle.
  */

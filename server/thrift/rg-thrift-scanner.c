@@ -173,7 +173,7 @@ gboolean rg_thrift_scanner_fetch(RgThriftCall *call, gint32 id, gint32 n_rows, G
 }
 
 gboolean rg_thrift_scanner_close(RgThriftCall *call, gint32 id) {
-  return rg_leases_close(call->leases, call->store, kind_of(call->service->api), id);
+  return rg_leases_close(call->leases, call->store, kind_of(call->service->api), id, call->net);
 }
 
 gboolean rg_thrift_scanner_fetch_into(RgThriftCall *call, gint32 id, RgFetch *page, RgSink *sink, GError **error) {

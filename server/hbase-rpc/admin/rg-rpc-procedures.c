@@ -21,6 +21,7 @@ gboolean rg_rpc_run_named_procedure(RgRpcCall *call, GError **error) {
   if (!rg_rpc_field_is(procedure->signature, SNAPSHOT))
     return refuse(procedure, error);
   RgSlice table = rg_rpc_attribute(procedure->configuration, procedure->n_configuration, "table");
+  call->net->table = table;
   return rg_store_change_snapshot(call->store, RG_SNAPSHOT_TAKE, instance, table, error);
 }
 

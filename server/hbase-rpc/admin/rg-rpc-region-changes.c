@@ -135,6 +135,7 @@ static gboolean check_families(RgRpcCall *call, RgSlice table, const ProtobufCBi
 }
 
 gboolean rg_rpc_flush(RgRpcCall *call, RgSlice table, GError **error) {
+  call->net->table = table;
   return rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)) ||
          rg_store_change_regions(call->store, &(RgRegionChange){RG_REGION_FLUSH, .table = table}, error);
 }

@@ -20,6 +20,8 @@ static gboolean change(RgRpcCall *call, const Rpc__TableName *name, RgTableChang
 /* As HBase's master does, this refuses a split policy that cannot be loaded. */
 static RgSchema *read_schema(RgRpcCall *call, const Rpc__TableSchema *message, GError **error) {
   g_autoptr(RgSchema) schema = rg_rpc_read_schema(message, error);
+  if (schema != NULL)
+    rg_call_name_table(call->net, rg_slice_of_text(schema->name));
   return schema && (!rg_rpc_is_local(call) || rg_table_policy_check_class(schema, error)) ? g_steal_pointer(&schema)
                                                                                           : NULL;
 }

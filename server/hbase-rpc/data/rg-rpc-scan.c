@@ -140,13 +140,15 @@ static gboolean continue_scanner(RgRpcCall *call, const Rpc__ScanRequest *reques
   RgLease *lease = public_id(call, id) == request->scanner_id ? rg_leases_take(leases, call->net, &kind, id) : NULL;
   if (lease == NULL)
     return answer_without_scanner(call, request, error);
+  if (call->net->table.len == 0) /* see add_lease() */
+    call->net->table = rg_slice_of_text(RG_META_TABLE);
   gboolean continues = FALSE;
   gboolean answered =
       check_sequence((RgRpcScanner *)lease, request, error) && answer(call, (RgRpcScanner *)lease, &continues, error);
   if (answered && !response->more_results_in_region)
     exhausted[request->scanner_id % N_EXHAUSTED] = request->scanner_id;
   if (!continues)
-    rg_leases_close(leases, call->store, &kind, id);
+    rg_leases_close(leases, call->store, &kind, id, NULL);
   rg_lease_release(lease);
   return answered;
 }

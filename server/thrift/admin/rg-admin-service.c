@@ -119,6 +119,7 @@ static gboolean create_snapshot(RgThriftCall *call, GError **error) {
   RG_AUTO_OBJECT AdmSnapshot *from = rg_arg_object(call, DESCRIPTION, ADM_TYPE_SNAPSHOT, error);
   if (from == NULL)
     return FALSE;
+  rg_call_name_table(call->net, rg_slice_of_text(from->table));
   if ((guint)from->type > RG_SNAPSHOT_OF_DISABLED)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "There is no SnapshotType %d", (int)from->type);
   RgSnapshotOptions options = {.ttl_s = from->ttlSeconds,

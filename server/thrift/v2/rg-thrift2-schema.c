@@ -25,7 +25,9 @@ char *rg_thrift2_parse_name(const Hb2TTableName *name, GError **error) {
 
 char *rg_thrift2_name_argument(RgThriftCall *call, GError **error) {
   RG_AUTO_OBJECT Hb2TTableName *name = rg_arg_object(call, NAME, HB2_TYPE_T_TABLE_NAME, error);
-  return name ? rg_thrift2_parse_name(name, error) : NULL;
+  char *table = name ? rg_thrift2_parse_name(name, error) : NULL;
+  rg_call_name_table(call->net, rg_slice_of_text(table));
+  return table;
 }
 
 static RgFamily *family_of(const Hb2TColumnFamilyDescriptor *descriptor, GError **error) {
@@ -52,6 +54,7 @@ RgSchema *rg_thrift2_schema_argument(RgThriftCall *call, GError **error) {
   g_autoptr(RgSchema) schema = name ? rg_schema_new(rg_slice_of_text(name), error) : NULL;
   if (schema == NULL)
     return NULL;
+  rg_call_name_table(call->net, rg_slice_of_text(name));
   rg_table_descriptor_to_attributes(descriptor);
   copy_attributes(descriptor->attributes, schema->attributes);
   for (guint i = 0; i < descriptor->columns->len; i++) {
