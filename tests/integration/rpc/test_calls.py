@@ -23,18 +23,6 @@ from harness.threads import in_parallel
 FILTERS = "org.apache.hadoop.hbase.filter."
 
 
-@pytest.fixture
-def rpc(server):
-    with Connection(server.port) as connection:
-        yield connection
-
-
-@pytest.fixture
-def name(rpc, table):
-    """That of the table's only region."""
-    return rpc.regions(table)[0]
-
-
 def refusal(action, *args):
     with pytest.raises(RemoteError) as caught:
         action(*args)

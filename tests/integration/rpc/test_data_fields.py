@@ -27,18 +27,6 @@ DELETE_COLUMN = 12
 HOUR_MS = 3600 * 1000
 
 
-@pytest.fixture
-def rpc(server):
-    with Connection(server.port) as connection:
-        yield connection
-
-
-@pytest.fixture
-def name(rpc, table):
-    """That of the table's only region."""
-    return rpc.regions(table)[0]
-
-
 def fill(rpc, name, rows, value=b"v"):
     for row in rows:
         rpc.mutate(name, mutation(PUT, row, value))
