@@ -1,8 +1,9 @@
 #include "clients/cli/shell/language/rg-statement.h"
 
+#include "clients/cli/shell/language/rg-mruby-code.h"
 #include "clients/cli/shell/language/rg-utf8-text.h"
 
-enum { RIGHT_DOUBLE_ARROW = 0x21D2, FULL_WIDTH_OFFSET = 0xFEE0, LITERAL_PIECE_BYTES = 30000, SAFE_DIGITS = 15 };
+enum { RIGHT_DOUBLE_ARROW = 0x21D2, FULL_WIDTH_OFFSET = 0xFEE0 };
 
 /* What the last token was. After a name, both an operator and an argument may follow. */
 typedef enum { AT_START, AT_OPERATOR, AT_DOT, AT_NAME, AT_VALUE } State;
@@ -14,22 +15,16 @@ typedef struct {
   char closer; /* of a string */
   char nester; /* the bracket that may nest inside a %-string */
   guint n_nested;
-  gboolean expands;   /* #{...} and escapes */
-  gboolean is_head;   /* a loop whose optional `do` may still come */
-  gsize start, piece; /* where a string and its last piece begin in the code */
+  gboolean expands; /* #{...} and escapes */
+  gboolean is_head; /* a loop whose optional `do` may still come */
+  RgMrubyLiteral in_code;
 } Opening;
 
-typedef struct {
-  RgScriptPosition place, in_code;
-  gsize offset; /* in the code */
-} Token;
-
 struct RgStatement {
-  GString *source, *code;
-  GArray *tokens;
+  GString *source;
+  RgMrubyCode code;
   GQueue heredocs; /* the words that end those still open */
-  guint first_line, n_code_lines, depth;
-  gsize code_line_start;
+  guint first_line, depth;
   Opening open[RG_MAX_NESTING];
   State state;
   gboolean continues, in_comment, after_space;
@@ -41,25 +36,22 @@ struct RgStatement {
 
 RgStatement *rg_statement_new(void) {
   RgStatement *self = g_new0(RgStatement, 1);
-  self->tokens = g_array_new(FALSE, FALSE, sizeof(Token));
   self->source = g_string_new(NULL);
-  self->code = g_string_new(NULL);
+  self->code = rg_mruby_code_new();
   return self;
 }
 
 void rg_statement_reset(RgStatement *self) {
   g_clear_error(&self->fault);
   g_queue_clear_full(&self->heredocs, g_free);
-  *self = (RgStatement){.source = g_string_truncate(self->source, 0),
-                        .code = g_string_truncate(self->code, 0),
-                        .tokens = g_array_set_size(self->tokens, 0)};
+  rg_mruby_code_reset(&self->code);
+  *self = (RgStatement){.source = g_string_truncate(self->source, 0), .code = self->code};
 }
 
 void rg_statement_free(RgStatement *self) {
   rg_statement_reset(self);
-  g_array_unref(self->tokens);
   g_string_free(self->source, TRUE);
-  g_string_free(self->code, TRUE);
+  rg_mruby_code_clear(&self->code);
   g_free(self);
 }
 
@@ -80,25 +72,20 @@ static gboolean is_among(char byte, const char *bytes) {
   return byte != '\0' && strchr(bytes, byte) != NULL;
 }
 
-static gboolean is_name_byte(char byte) {
-  return g_ascii_isalnum(byte) || byte == '_';
-}
-
 static gboolean skip(RgStatement *self, const char *text) {
   gboolean found = rg_slice_has_prefix(rest(self), rg_slice_of_text(text));
   self->at += found ? strlen(text) : 0;
   return found;
 }
 
-static void copy(RgStatement *self, gsize count) {
-  count = MIN(count, rest(self).len);
-  g_string_append_len(self->code, self->at, (gssize)count);
-  self->at += count;
+static RgSlice take(RgStatement *self, gsize count) {
+  RgSlice taken = rg_slice(self->at, MIN(count, rest(self).len));
+  self->at += taken.len;
+  return taken;
 }
 
-static void end_code_line(RgStatement *self) {
-  self->code_line_start = g_string_append_c(self->code, '\n')->len;
-  self->n_code_lines++;
+static void copy(RgStatement *self, gsize count) {
+  rg_string_append(self->code.text, take(self, count));
 }
 
 G_GNUC_PRINTF(3, 4) static void note_fault(RgStatement *self, RgScriptPosition place, const char *format, ...) {
@@ -129,7 +116,7 @@ static Opening *open_quote(RgStatement *self) {
 static void enter(RgStatement *self, gsize length, Opening opening) {
   memcpy(opening.opener, self->at, length);
   opening.place = here(self);
-  opening.start = opening.piece = self->code->len;
+  opening.in_code.start = opening.in_code.piece = self->code.text->len;
   if (self->depth++ < RG_MAX_NESTING)
     *innermost(self) = opening;
   else
@@ -145,21 +132,10 @@ static void leave(RgStatement *self, int length) {
 
 /* ---- Strings ---- */
 
-/* mruby's literals end at 64 KiB, so a longer one becomes a sum. No cut may fall inside an escape. */
-static void cut_long_string(RgStatement *self, Opening *string) {
-  GString *code = self->code;
-  if (code->len - string->piece < LITERAL_PIECE_BYTES || !is_among(*string->opener, "'\"") ||
-      (*self->at != '\\' && memchr(code->str + code->len - 10, '\\', 10)))
-    return;
-  if (string->piece == string->start)
-    g_string_insert_c(code, (gssize)string->start, '(');
-  g_string_append_printf(code, "%c<<%c", string->closer, string->closer);
-  string->piece = code->len;
-}
-
 static void read_in_string(RgStatement *self, Opening *string) {
-  cut_long_string(self, string);
   char byte = *self->at;
+  if (is_among(*string->opener, "'\""))
+    rg_mruby_code_continue_literal(&self->code, &string->in_code, string->closer, byte);
   gsize length = byte == '\\' ? 2 : 1;
   if (byte == '\\' && string->expands && peek(self, 1) == 'x' && !g_ascii_isxdigit(peek(self, 2))) {
     note_fault(self, here(self), "\\x needs one or two hexadecimal digits");
@@ -171,9 +147,9 @@ static void read_in_string(RgStatement *self, Opening *string) {
   } else if (string->nester != '\0') {
     string->n_nested += (guint)((byte == string->nester) - (byte == string->closer));
   }
-  gboolean ends_sum = string->piece != string->start && string >= self->open + self->depth;
   copy(self, length);
-  g_string_append(self->code, ends_sum ? ")" : "");
+  if (string >= self->open + self->depth) /* it has been left */
+    rg_mruby_code_end_literal(&self->code, string->in_code);
 }
 
 /* Whether a `/`, `%` or `<<` starts a literal here, as in `list /a/`, and is no operator. */
@@ -205,7 +181,7 @@ static gboolean open_string(RgStatement *self) {
 static gboolean open_heredoc(RgStatement *self) {
   gsize start = 2 + is_among(peek(self, 2), "-~");
   gsize is_quoted = is_among(peek(self, start), "'\""), end = start += is_quoted;
-  while (is_name_byte(peek(self, end)))
+  while (rg_is_ruby_name_byte(peek(self, end)))
     end++;
   if (*self->at != '<' || peek(self, 1) != '<' || !may_start_literal(self) || end == start ||
       (self->state == AT_NAME && !g_ascii_isupper(self->at[start]) && peek(self, 2) != '~'))
@@ -238,61 +214,50 @@ static void track_keyword(RgStatement *self, RgSlice word) {
   self->state = is_listed(word, "def ")                                            ? AT_DOT
                 : is_listed(word, "and or not if unless while until ")             ? AT_OPERATOR
                 : is_listed(word, "begin case do else elsif ensure in then when ") ? AT_START
-                : is_listed(word, "end true false nil self ")                      ? AT_VALUE
+                : is_listed(word, "end true false nil self __FILE__ ")             ? AT_VALUE
                                                                                    : AT_NAME;
 }
 
-/* mruby lacks `defined?`. Before a plain name, it becomes a call that tries the name. */
 static gboolean read_defined(RgStatement *self) {
   gboolean has_bracket = skip(self, "defined?(");
   if (!has_bracket && !skip(self, "defined? "))
     return FALSE;
-  g_string_append(self->code, "(__defined{");
-  while (is_name_byte(peek(self, 0)) || is_among(peek(self, 0), ":$@"))
-    copy(self, 1);
-  g_string_append(self->code, !has_bracket || skip(self, ")") ? "})" : "");
+  gsize length = 0;
+  while (rg_is_ruby_name_byte(peek(self, length)) || is_among(peek(self, length), ":$@"))
+    length++;
+  RgSlice name = take(self, length);
+  rg_mruby_code_add_defined(&self->code, name, !has_bracket || skip(self, ")"));
   self->state = AT_VALUE;
   return TRUE;
 }
 
-/* Debian's mruby has no hook between instructions, so each loop asks the host whether to go on. */
 static void read_name(RgStatement *self) {
   if (read_defined(self))
     return;
-  if (skip(self, "__FILE__")) { /* mruby's name for the code is not the script's */
-    g_string_append(self->code, "__script_name()");
-    self->state = AT_VALUE;
-    return;
-  }
   gsize length = 1;
-  while (is_name_byte(peek(self, length)))
+  while (rg_is_ruby_name_byte(peek(self, length)))
     length++;
   length += is_among(peek(self, length), "?!") && peek(self, length + 1) != '=';
-  RgSlice word = rg_slice(self->at, length);
-  gboolean is_plain = self->state == AT_DOT || (peek(self, length) == ':' && peek(self, length + 1) != ':');
-  if (is_plain)
+  if (self->state == AT_DOT || (peek(self, length) == ':' && peek(self, length + 1) != ':')) { /* a method or a key */
     self->state = AT_NAME;
-  else
-    track_keyword(self, word);
-  gboolean jumps_back = !is_plain && is_listed(word, "retry redo ");
-  g_string_append(self->code, jumps_back ? "(__tick;" : "");
-  copy(self, length);
-  if (!is_plain && is_listed(word, "while until "))
-    g_string_append(self->code, *word.data == 'w' ? " __tick and " : " !__tick or ");
-  g_string_append(self->code, jumps_back ? ")" : "");
+    copy(self, length);
+  } else {
+    track_keyword(self, rg_slice(self->at, length));
+    rg_mruby_code_add_word(&self->code, take(self, length));
+  }
 }
 
-/* An integer that may pass 64 bits is left to the prelude. */
 static void read_number(RgStatement *self) {
   gsize length = 0;
   gboolean is_float = FALSE;
-  for (char byte; is_name_byte(byte = peek(self, length)) || (byte == '.' && g_ascii_isdigit(peek(self, length + 1)));
+  for (char byte;
+       rg_is_ruby_name_byte(byte = peek(self, length)) || (byte == '.' && g_ascii_isdigit(peek(self, length + 1)));
        length++)
     is_float |= is_among(byte, ".eE") && !is_among(peek(self, 1), "xX");
-  gboolean is_long = length > SAFE_DIGITS && !is_float;
-  g_string_append(self->code, is_long ? "Integer('" : "");
-  copy(self, length);
-  g_string_append(self->code, is_long ? "')" : "");
+  if (is_float)
+    copy(self, length);
+  else
+    rg_mruby_code_add_integer(&self->code, take(self, length));
   self->state = AT_VALUE;
 }
 
@@ -302,18 +267,16 @@ static gboolean ends_definition(RgStatement *self) {
   if (!opening || !g_str_equal(opening->opener, "def") || opening->place.line != self->line_number ||
       !self->after_space || *self->at != '=' || peek(self, 1) != ' ')
     return FALSE;
-  g_autofree char *head = g_strstrip(g_strdup(self->code->str + opening->start + strlen("def")));
+  g_autofree char *head = g_strstrip(g_strdup(self->code.text->str + opening->in_code.start + strlen("def")));
   return !strchr(head, '\n') && (g_str_has_suffix(head, ")") || !strpbrk(head, " ("));
 }
 
-/* Hands the right side of a comparison to the prelude's Comparand. Only tighter operators than `|` can follow. */
 static gboolean read_comparison(RgStatement *self) {
   char byte = *self->at;
   gsize length = 1 + (peek(self, 1) == '=');
   if (self->state < AT_NAME || !is_among(byte, length == 2 ? "<>=" : "<>") || is_among(peek(self, length), "<>="))
     return FALSE;
-  copy(self, length);
-  g_string_append(self->code, " ::Comparand | ");
+  rg_mruby_code_add_comparison(&self->code, take(self, length));
   self->state = AT_OPERATOR;
   return TRUE;
 }
@@ -329,10 +292,10 @@ static void read_mark(RgStatement *self) {
   } else if (is_among(byte, ")]}")) {
     leave(self, 1);
   } else if (byte == '$' || byte == '@' ||
-             (byte == ':' && is_name_byte(next) && (self->after_space || self->state < AT_NAME)) ||
+             (byte == ':' && rg_is_ruby_name_byte(next) && (self->after_space || self->state < AT_NAME)) ||
              (byte == ':' && is_among(next, "+-*/%") && self->state < AT_NAME) ||
              (byte == '?' && self->state < AT_DOT && g_ascii_isgraph(next))) { /* a variable, symbol or character */
-    for (length = 2; is_name_byte(peek(self, length));)
+    for (length = 2; rg_is_ruby_name_byte(peek(self, length));)
       length++;
     length += byte == ':' && is_among(peek(self, length), "?!");
     self->state = AT_VALUE;
@@ -370,7 +333,7 @@ static void end_line(RgStatement *self) {
     if (innermost(self))
       innermost(self)->is_head = FALSE;
   }
-  end_code_line(self);
+  rg_mruby_code_end_line(&self->code);
 }
 
 /* Web pages bring no-break, ideographic and zero-width spaces; editors bring byte order marks. Old Macs end a line with
@@ -378,7 +341,7 @@ static void end_line(RgStatement *self) {
 static gboolean read_blank(RgStatement *self) {
   if (skip(self, " ") || skip(self, "\t") || skip(self, "\f") || skip(self, "\u00A0") || skip(self, "\u3000") ||
       skip(self, "\u200B") || skip(self, "\uFEFF") || skip(self, "\\\r")) {
-    g_string_append_c(self->code, ' ');
+    g_string_append_c(self->code.text, ' ');
   } else if (*self->at == '#') {
     const char *line_end = memchr(self->at, '\r', rest(self).len);
     self->at = line_end ? line_end : self->end;
@@ -394,15 +357,13 @@ static gboolean read_blank(RgStatement *self) {
 }
 
 static void read_token(RgStatement *self) {
-  Token token = {
-      here(self), {self->n_code_lines + 1, (guint)(self->code->len - self->code_line_start)}, self->code->len};
-  if (self->tokens->len < RG_MAX_STATEMENT_TOKENS)
-    g_array_append_val(self->tokens, token);
+  if (self->code.tokens->len < RG_MAX_STATEMENT_TOKENS)
+    rg_mruby_code_begin_token(&self->code, here(self));
   else
     note_limit(self, "a statement can have", RG_MAX_STATEMENT_TOKENS, "tokens");
   if (g_ascii_isdigit(*self->at))
     read_number(self);
-  else if (is_name_byte(*self->at))
+  else if (rg_is_ruby_name_byte(*self->at))
     read_name(self);
   else if (!g_ascii_ispunct(*self->at))
     refuse_character(self);
@@ -458,8 +419,8 @@ gboolean rg_statement_add_line(RgStatement *self, RgSlice line, guint number) {
   g_string_append_c(g_string_append_len(self->source, self->line, (gssize)line.len), '\n');
   read_line(self);
   if (self->continues) {
-    g_string_append_c(self->code, '\\');
-    end_code_line(self);
+    g_string_append_c(self->code.text, '\\');
+    rg_mruby_code_end_line(&self->code);
   } else {
     end_line(self);
   }
@@ -487,28 +448,15 @@ const GString *rg_statement_finish(RgStatement *self, RgScriptPosition *fault_pl
     note_fault(self, opening->place, "this `%s` %s", opening->opener,
                g_ascii_isalpha(*opening->opener) ? "has no `end`" : "is never closed");
   if (self->fault == NULL)
-    return self->code;
+    return self->code.text;
   *fault_place = self->fault_place;
   g_propagate_error(error, g_error_copy(self->fault));
   return NULL;
 }
 
-/* mruby may give a later line of a call that spans several, so @word is also sought before the line. */
 RgScriptPosition rg_statement_locate(const RgStatement *self, guint code_line, guint code_column, const char *word) {
-  const Token *named = NULL, *nearest = NULL;
-  gsize length = strlen(word);
-  for (guint i = 0; i < self->tokens->len; i++) {
-    const Token *token = &g_array_index(self->tokens, Token, i);
-    const char *text = self->code->str + token->offset;
-    if (nearest && token->in_code.line > code_line)
-      break;
-    if (length && strncmp(text, word, length) == 0 && !(is_name_byte(*word) && is_name_byte(text[length])) &&
-        (named == NULL || named->in_code.line < token->in_code.line))
-      named = token;
-    if (nearest == NULL || nearest->in_code.line < token->in_code.line || token->in_code.column < code_column)
-      nearest = token;
-  }
-  return named ? named->place : nearest ? nearest->place : (RgScriptPosition){self->first_line, 1};
+  RgScriptPosition place = rg_mruby_code_locate(&self->code, code_line, code_column, word);
+  return place.line > 0 ? place : (RgScriptPosition){self->first_line, 1};
 }
 
 RgSlice rg_statement_line(const RgStatement *self, guint number) {

@@ -1,8 +1,7 @@
-/* rg-statement.h: gathers lines into whole statements, and prepares their code for mruby.
+/* rg-statement.h: gathers lines into whole statements, and passes their tokens to rg-mruby-code.h.
  *
- * It cleans up pasted text, makes loops interruptible, and remembers where each token was typed, as mruby knows no
- * columns. After an error it reads to the end of the statement, so that no line of a broken `if` runs by itself.
- * Threads: one at a time. */
+ * It cleans up pasted text. After an error it reads to the end of the statement, so that no line of a broken `if` runs
+ * by itself. Threads: one at a time. */
 #pragma once
 
 #include "base/rg-slice.h"

@@ -1,4 +1,4 @@
-# Ruby's global functions. rg-statement.c puts the calls of __tick, __script_name and __defined into a script.
+# Ruby's global functions. rg-mruby-code.c puts the calls of __tick, __script_name and __defined into a script.
 
 ARGV = Shell.call('__arguments')
 TRUE = true

@@ -112,7 +112,7 @@ class Integer
   def digits = to_s.reverse.chars.map(&:to_i)
 end
 
-# mruby 3.1's instructions compare integers of 63 or 64 bits by their addresses. So rg-statement.c turns `a < b` into
+# mruby 3.1's instructions compare integers of 63 or 64 bits by their addresses. So rg-mruby-code.c turns `a < b` into
 # `a < Comparand | b`, which wraps an integer and thereby forces a call of the method.
 class Comparand
   IS_NEEDED = MRUBY_RELEASE_NO < 30_300
