@@ -4,6 +4,7 @@
 
 #include "store/filter/rg-filter-run.h"
 #include "store/filter/rg-filter.h"
+#include "store/hbase-wire/rg-rpc-schema.h"
 #include "store/rg-backend.h"
 
 enum { REGION_INFO_BYTES = 256, MIN_CELLS = 8 };
@@ -20,7 +21,8 @@ typedef struct {
   RgSchema *table;
   GPtrArray *regions;
   gboolean is_placeholder;
-  guint rows_left; /* of that table */
+  GPtrArray *spaces; /* in hbase:namespace, in place of all the above */
+  guint rows_left;   /* of that table, or of the namespaces */
   gsize held_bytes;
 } Scanner;
 
@@ -48,6 +50,12 @@ static gboolean is_within(const Scanner *self, RgSlice key, RgSlice bound, gbool
   if (order == 0)
     order = (key.len > bound.len) - (key.len < bound.len);
   return order == 0 ? inclusive : (order < 0) == bound_is_upper;
+}
+
+static gboolean is_within_scan(const Scanner *self, RgSlice key) {
+  const RgScan *scan = &self->scan;
+  return is_within(self, key, scan->start, scan->start_inclusive, scan->reversed) &&
+         is_within(self, key, scan->stop, scan->stop_inclusive, !scan->reversed);
 }
 
 static gboolean is_asked_for(const RgQuery *query, const RgCell *cell) {
@@ -79,23 +87,33 @@ static void select_cells(Scanner *self, RgMetaRow *row) {
     row->n_cells = 0;
 }
 
-/* Leaves @row without cells if the next row is not wanted. */
-static void read_next_row(Scanner *self, RgMetaRow *row) {
-  const RgScan *scan = &self->scan;
+/* These two leave @row without cells if the next row is not wanted. */
+static void read_meta_row(Scanner *self, RgMetaRow *row) {
   guint left = --self->rows_left;
-  guint index = scan->reversed ? left : self->regions->len - left;
+  guint index = self->scan.reversed ? left : self->regions->len - left;
   const RgRegionInfo *region = index > 0 ? self->regions->pdata[index - 1] : NULL;
   if (self->is_placeholder) /* omit the state row, so that the lookup ends with its first page */
     self->rows_left = 0;
   row->key = region ? rg_slice_of_bytes(region->name) : rg_slice_of_text(self->table->name);
   row->n_cells = 0;
-  if ((region == NULL && !self->format.is_for_rpc) ||
-      !is_within(self, row->key, scan->start, scan->start_inclusive, scan->reversed) ||
-      !is_within(self, row->key, scan->stop, scan->stop_inclusive, !scan->reversed))
+  if ((region == NULL && !self->format.is_for_rpc) || !is_within_scan(self, row->key))
     return;
   rg_arena_reset(&row->arena);
   row->timestamp = region ? region->id : 0;
   self->format.describe(self->format.data, self->table, region, row);
+  select_cells(self, row);
+}
+
+static void read_namespace_row(Scanner *self, RgMetaRow *row) {
+  guint left = --self->rows_left;
+  const RgNamespace *space = self->spaces->pdata[self->scan.reversed ? left : self->spaces->len - 1 - left];
+  row->key = rg_slice_of_text(space->name);
+  row->n_cells = 0;
+  if (!is_within_scan(self, row->key))
+    return;
+  rg_arena_reset(&row->arena);
+  g_autoptr(GBytes) descriptor = rg_protobuf_pack(rg_rpc_write_namespace(&row->arena, space));
+  rg_meta_row_add(row, "info:d", rg_slice_of_bytes(descriptor));
   select_cells(self, row);
 }
 
@@ -132,9 +150,7 @@ static gboolean choose_tables(Scanner *self, GError **error) {
   return schemas != NULL;
 }
 
-/* HBase's client retries a failed region lookup for minutes, whatever the error. So a table that it may not read, or
- * that may not exist, gets one placeholder region. The call to that region is then refused, and is not retried. */
-static void use_placeholder(Scanner *self, const char *name) {
+static void use_one_region(Scanner *self, const char *name) {
   g_clear_pointer(&self->table, rg_schema_free);
   self->table = rg_schema_new(rg_slice_of_text(name), NULL);
   self->table->enabled = TRUE;
@@ -147,7 +163,10 @@ static void use_placeholder(Scanner *self, const char *name) {
   g_ptr_array_add(self->regions, region);
 }
 
-/* A table that does not exist has no rows. */
+/* A table that does not exist has no rows.
+ *
+ * HBase's client retries a failed region lookup for minutes, whatever the error. So a table that it may not read, or
+ * that may not exist, gets one placeholder region. The call to that region is then refused, and is not retried. */
 static gboolean enter_next_table(Scanner *self, GError **error) {
   g_autofree char *name = g_ptr_array_steal_index(self->tables, self->tables->len - 1);
   g_clear_pointer(&self->table, rg_schema_free);
@@ -157,8 +176,8 @@ static gboolean enter_next_table(Scanner *self, GError **error) {
   self->regions = self->table ? rg_store_list_regions(self->store, rg_slice_of_text(name), &failure) : NULL;
   self->is_placeholder =
       self->format.is_for_rpc && self->scan.reversed && g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED);
-  if (self->is_placeholder)
-    use_placeholder(self, name);
+  if (self->is_placeholder || rg_namespace_view_applies(rg_slice_of_text(name), failure))
+    use_one_region(self, name);
   if (self->regions == NULL)
     return rg_error_is_argument(failure) || g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) ||
            rg_fail_with(error, g_steal_pointer(&failure));
@@ -178,7 +197,7 @@ static gboolean deliver_rows(Scanner *self, RgMetaRow *row, RgFetch *fetch, RgSi
         return FALSE;
       continue;
     }
-    read_next_row(self, row);
+    (self->spaces ? read_namespace_row : read_meta_row)(self, row);
     if (self->filter != NULL && rg_filter_run_error(self->filter) != NULL)
       return rg_fail_with(error, g_error_copy(rg_filter_run_error(self->filter)));
     if (row->n_cells == 0)
@@ -210,6 +229,7 @@ static void scanner_free(RgScanner *base) {
   rg_filter_unref(self->scan.query.filter);
   g_clear_pointer(&self->table, rg_schema_free);
   g_clear_pointer(&self->regions, g_ptr_array_unref);
+  g_clear_pointer(&self->spaces, g_ptr_array_unref);
   g_ptr_array_unref(self->tables);
   if (self->format.free_data != NULL)
     self->format.free_data((gpointer)self->format.data);
@@ -217,10 +237,9 @@ static void scanner_free(RgScanner *base) {
   g_free(self);
 }
 
-RgScanner *rg_meta_view_scan(RgStore *store, const RgScan *scan, RgMetaFormat format, GError **error) {
+static Scanner *scanner_new(RgStore *store, const RgScan *scan, RgMetaFormat format) {
   static const RgScannerMethods methods = {fetch_rows, held_bytes, scanner_free};
   Scanner *self = g_new0(Scanner, 1);
-  g_autoptr(RgScanner) scanner = &self->base;
   self->base.methods = &methods;
   self->store = store;
   self->scan = rg_scan_copy(scan, &self->arena);
@@ -229,5 +248,26 @@ RgScanner *rg_meta_view_scan(RgStore *store, const RgScan *scan, RgMetaFormat fo
     self->filter = rg_filter_run_new(rg_filter_ref(scan->query.filter), self->scan.reversed, FALSE);
   self->format = format;
   self->tables = g_ptr_array_new_with_free_func(g_free);
-  return choose_tables(self, error) ? g_steal_pointer(&scanner) : NULL;
+  return self;
+}
+
+RgScanner *rg_meta_view_scan(RgStore *store, const RgScan *scan, RgMetaFormat format, GError **error) {
+  g_autoptr(RgScanner) scanner = &scanner_new(store, scan, format)->base;
+  return choose_tables((Scanner *)scanner, error) ? g_steal_pointer(&scanner) : NULL;
+}
+
+gboolean rg_namespace_view_applies(RgSlice table, const GError *failure) {
+  return g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND) &&
+         rg_slice_equal(table, rg_slice_of_text(RG_NAMESPACE_TABLE));
+}
+
+RgScanner *rg_namespace_view_scan(RgStore *store, const RgScan *scan, GError **error) {
+  GPtrArray *spaces = rg_store_list_namespaces(store, error);
+  if (spaces == NULL)
+    return NULL;
+  Scanner *self = scanner_new(store, scan, (RgMetaFormat){0});
+  self->spaces = spaces;
+  self->rows_left = spaces->len;
+  self->held_bytes = spaces->len * (gsize)REGION_INFO_BYTES;
+  return &self->base;
 }

@@ -1,5 +1,6 @@
 /* rg-meta-view.h: hbase:meta for a store that has no such table: a read-only view of its tables and regions.
- * The RPC server and the shell share it, and each supplies the columns. Threads: as any scanner. */
+ * The RPC server and the shell share it, and each supplies the columns. hbase:namespace is such a view too.
+ * Threads: as any scanner. */
 #pragma once
 
 #include "store/rg-store.h"
@@ -9,6 +10,7 @@ G_BEGIN_DECLS
 #define RG_META_TABLE "hbase:meta"
 #define RG_META_REGION "hbase:meta,,1"
 #define RG_META_REGION_HASH "1588230740"
+#define RG_NAMESPACE_TABLE "hbase:namespace"
 
 typedef struct {
   RgSlice key;
@@ -35,5 +37,11 @@ typedef struct {
 /* Like rg_store_scan(). Obeys the scan's bounds, columns, time range and filter, but leaves its limit to the caller.
  * Takes the format's data, even on failure. Returns: (transfer full) */
 RgScanner *rg_meta_view_scan(RgStore *store, const RgScan *scan, RgMetaFormat format, GError **error);
+
+/* Whether @failure says that the store lacks @table, and that is hbase:namespace. The view then stands in for it. */
+gboolean rg_namespace_view_applies(RgSlice table, const GError *failure);
+
+/* Like rg_meta_view_scan(), with a row for each namespace. Returns: (transfer full) */
+RgScanner *rg_namespace_view_scan(RgStore *store, const RgScan *scan, GError **error);
 
 G_END_DECLS

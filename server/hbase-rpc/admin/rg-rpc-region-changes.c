@@ -167,7 +167,7 @@ static gboolean change_region(RgRpcCall *call, const Rpc__RegionSpecifier *name,
   if (!rg_rpc_region_find(&region, call, name, error))
     return FALSE;
   RgRegionChange change = {action, region.table, rg_slice_of_field(name->value), .background = TRUE};
-  return region.is_meta || (check_families(call, region.table, family, family != NULL, error) &&
+  return region.is_view || (check_families(call, region.table, family, family != NULL, error) &&
                             rg_store_change_regions(call->store, &change, error));
 }
 

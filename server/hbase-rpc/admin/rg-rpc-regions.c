@@ -60,14 +60,13 @@ gboolean rg_rpc_describe_region(RgRpcCall *call, GError **error) {
   g_autoptr(GBytes) end = rg_slice_to_bytes(region.range.end);
   RgRegionInfo info = {.start = start, .end = end, .id = region.range.id};
   Rpc__GetRegionInfoResponse *response = call->response;
-  response->region_info =
-      region.is_meta ? rg_meta_region(&call->arena) : rg_rpc_write_region(&call->arena, table, &info);
+  response->region_info = rg_rpc_write_region(&call->arena, table, &info);
   if (is_mob) /* there are no MOB files, and so no compaction of them */
     return rg_rpc_is_local(call) ||
            rg_fail(error, RG_ERROR_UNSUPPORTED, "The state of MOB compactions is not supported under --cluster");
   if (rg_rpc_is_local(call)) { /* its regions never refer to their parents' files */
-    RG_RPC_SET(response, splittable, !region.is_meta);
-    RG_RPC_SET(response, mergeable, !region.is_meta);
+    RG_RPC_SET(response, splittable, !region.is_view);
+    RG_RPC_SET(response, mergeable, !region.is_view);
   }
   return !request->compaction_state || read_compaction_state(call, &region, error);
 }

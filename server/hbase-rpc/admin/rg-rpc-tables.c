@@ -83,7 +83,11 @@ static RgSchema *describe(RgRpcCall *call, const Rpc__TableName *name, GError **
   RgSlice table = rg_rpc_table_argument(call, name, error);
   if (rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)))
     return rg_meta_describe();
-  return rg_slice_is_set(table) ? rg_store_describe_table(call->store, table, error) : NULL;
+  RgSchema *schema = rg_slice_is_set(table) ? rg_store_describe_table(call->store, table, error) : NULL;
+  if (!rg_namespace_view_applies(table, *error))
+    return schema;
+  g_clear_error(error);
+  return rg_namespace_view_describe();
 }
 
 gboolean rg_rpc_get_table_state(RgRpcCall *call, GError **error) {

@@ -1,4 +1,4 @@
-/* hbase:meta, with the columns that HBase's client needs to locate regions. */
+/* hbase:meta, with the columns that HBase's client needs to locate regions, and hbase:namespace. */
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "store/hbase-wire/rg-rpc-schema.h"
 
@@ -63,7 +63,9 @@ static void describe(gconstpointer data, const RgSchema *table, const RgRegionIn
   describe_region(&context->server, table, region, row);
 }
 
-RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error) {
+RgScanner *rg_view_scan(RgRpcCall *call, RgSlice table, const RgScan *scan, GError **error) {
+  if (rg_slice_equal(table, rg_slice_of_text(RG_NAMESPACE_TABLE)))
+    return rg_namespace_view_scan(call->store, scan, error);
   const Rpc__ServerName *server = rg_rpc_cluster_server(call->cluster, call->net, &call->arena);
   gsize host_size = strlen(server->host_name) + 1;
   Context *context = g_malloc(sizeof *context + host_size);
@@ -73,22 +75,31 @@ RgScanner *rg_meta_scan(RgRpcCall *call, const RgScan *scan, GError **error) {
   return rg_meta_view_scan(call->store, scan, (RgMetaFormat){describe, context, g_free, .is_for_rpc = TRUE}, error);
 }
 
-gboolean rg_meta_get(RgRpcCall *call, const RgGet *get, RgSink *sink, GError **error) {
+gboolean rg_view_get(RgRpcCall *call, RgSlice table, const RgGet *get, RgSink *sink, GError **error) {
   RgScan scan = rg_scan_default();
   rg_scan_set_bounds(&scan, get->row, get->row);
   scan.query = get->query;
-  g_autoptr(RgScanner) scanner = rg_row_key_check(get->row, error) ? rg_meta_scan(call, &scan, error) : NULL;
+  g_autoptr(RgScanner) scanner = rg_row_key_check(get->row, error) ? rg_view_scan(call, table, &scan, error) : NULL;
   RgFetch fetch = {.max_rows = 1};
   return scanner != NULL && rg_scanner_fetch(scanner, &fetch, sink, error) &&
          (fetch.n_rows > 0 || sink->take_row(sink, &(RgRow){.key = get->row}, error));
 }
 
-RgSchema *rg_meta_describe(void) {
-  RgSchema *schema = rg_schema_new(rg_slice_of_text(RG_META_TABLE), NULL);
+static RgSchema *describe_view(const char *table) {
+  RgSchema *schema = rg_schema_new(rg_slice_of_text(table), NULL);
   rg_schema_add_family(schema, rg_family_new(rg_slice_of_text("info"), NULL), NULL);
+  schema->enabled = TRUE;
+  return schema;
+}
+
+RgSchema *rg_namespace_view_describe(void) {
+  return describe_view(RG_NAMESPACE_TABLE);
+}
+
+RgSchema *rg_meta_describe(void) {
+  RgSchema *schema = describe_view(RG_META_TABLE);
   rg_schema_add_family(schema, rg_family_new(rg_slice_of_text("table"), NULL), NULL);
   rg_settings_set_flag(schema->attributes, "IS_META", TRUE);
-  schema->enabled = TRUE;
   return schema;
 }
 

@@ -52,13 +52,15 @@ static gboolean expand_encoded_name(RgRpcCall *call, RgSlice *name, GError **err
   return TRUE;
 }
 
+static gboolean use_view(RgRpcRegion *self, RgSlice table) {
+  *self = (RgRpcRegion){table, .range.id = 1, .is_view = TRUE};
+  return TRUE;
+}
+
 gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__RegionSpecifier *name, GError **error) {
   *self = (RgRpcRegion){0};
-  if (rg_rpc_field_is(name->value, RG_META_REGION) || rg_rpc_field_is(name->value, RG_META_REGION_HASH)) {
-    self->table = call->net->table = rg_slice_of_text(RG_META_TABLE);
-    self->is_meta = TRUE;
-    return TRUE;
-  }
+  if (rg_rpc_field_is(name->value, RG_META_REGION) || rg_rpc_field_is(name->value, RG_META_REGION_HASH))
+    return use_view(self, call->net->table = rg_slice_of_text(RG_META_TABLE));
   RgSlice text = rg_slice_of_field(name->value), start;
   gboolean is_encoded = name->type == RG_RPC_HASHED_NAME && memchr(text.data, ',', text.len) == NULL;
   if (is_encoded && !expand_encoded_name(call, &text, error))
@@ -67,8 +69,13 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
   if (!parse_name(text, &self->table, &start, &id))
     return refuse(text, error);
   call->net->table = self->table;
-  if (!rg_store_find_region(call->store, self->table, start, &call->arena, &self->range, error))
+  g_autoptr(GError) failure = NULL;
+  if (!rg_store_find_region(call->store, self->table, start, &call->arena, &self->range, &failure)) {
+    if (rg_namespace_view_applies(self->table, failure))
+      return use_view(self, self->table);
+    g_propagate_error(error, g_steal_pointer(&failure));
     return rg_rpc_error_to_not_serving(error);
+  }
   return (self->range.id == id && rg_slice_equal(self->range.start, start)) || refuse(text, error);
 }
 

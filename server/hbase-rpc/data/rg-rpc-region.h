@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 typedef struct {
   RgSlice table;
   RgRegionRange range;
-  gboolean is_meta;
+  gboolean is_view; /* of the catalog: hbase:meta or hbase:namespace */
 } RgRpcRegion;
 
 /* Fails with RG_RPC_ERROR_NOT_SERVING unless @name, full or encoded, is a current region of an enabled table. */

@@ -34,7 +34,7 @@ Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const R
   if (!parsed || !rg_rpc_region_check_row(region, get.row, RG_RPC_ERROR_READ_OUTSIDE_REGION, error))
     return NULL;
   ResultSink sink = {{take_row}, call, message->existence_only, in_block, NULL};
-  if (region->is_meta ? rg_meta_get(call, &get, &sink.sink, error)
+  if (region->is_view ? rg_view_get(call, region->table, &get, &sink.sink, error)
                       : rg_store_get(call->store, region->table, &get, 1, &sink.sink, error))
     return sink.result;
   rg_rpc_error_to_not_serving(error);

@@ -78,8 +78,8 @@ static gboolean prepare(RgRpcScanner *self, RgRpcCall *call, const Rpc__ScanRequ
   scan.counts_rows = request->track_scan_metrics;
   rg_rpc_region_clip(&region, &scan);
   self->lease.kind = &kind;
-  self->lease.scanner =
-      region.is_meta ? rg_meta_scan(call, &scan, error) : rg_store_scan(call->store, region.table, &scan, error);
+  self->lease.scanner = region.is_view ? rg_view_scan(call, region.table, &scan, error)
+                                       : rg_store_scan(call->store, region.table, &scan, error);
   return self->lease.scanner != NULL;
 }
 

@@ -43,8 +43,9 @@ static gboolean read_condition(RgRpcWriter *self, RgRpcWrite *write, RgMutation 
 
 /* The store would refuse the whole batch for one bad mutation. */
 static gboolean check(const RgRpcWriter *self, RgMutation *mutation, GError **error) {
-  if (self->region->is_meta)
-    return rg_fail(error, RG_ERROR_UNSUPPORTED, "hbase:meta is a view of the catalog, and cannot be written");
+  if (self->region->is_view)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "%.*s is a view of the catalog, and cannot be written",
+                   (int)self->region->table.len, self->region->table.data);
   RgBatch alone = {.mutations = mutation, .n_mutations = 1, .cells = self->batch.cells, .any_cell_size = TRUE};
   return rg_batch_check(&alone, error) &&
          rg_rpc_region_check_row(self->region, mutation->row, RG_RPC_ERROR_WRITE_OUTSIDE_REGION, error);

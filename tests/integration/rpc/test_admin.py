@@ -269,6 +269,26 @@ def test_a_coprocessor_is_accepted_and_said_not_to_run(server, rpc, table_name):
         assert words in page.read().decode()
 
 
+def test_the_namespaces_can_be_read_as_a_table(start_server):
+    space = {1: "shop", 2: pairs({"owner": "ada"})}
+    with Admin(start_server().port) as rpc:
+        rpc.ask("CreateNamespace", {1: space})
+        [view] = rpc.regions("hbase:namespace")
+
+        def rows(scan):
+            return [row for row, _, _ in rpc.call("Scan", {1: region(view), 2: scan, 4: 10})[1]]
+
+        assert rpc.call("Get", {1: region(view), 2: {1: "shop"}})[1] == [(b"shop", b"info:d", encode(space))]
+        assert rpc.get(view, "absent") == []
+        assert rows({}) == [b"default", b"hbase", b"shop"]
+        assert rows({3: "i", 15: 1}) == [b"hbase", b"default"]
+        opened, first = rpc.call("Scan", {1: region(view), 2: {}, 4: 2})
+        assert len(first + rpc.call("Scan", {3: opened[2], 4: 2})[1]) == 3
+        assert rpc.ask("GetTableDescriptors", {1: {1: "hbase", 2: "namespace"}})[1]
+        with pytest.raises(RemoteError, match="hbase:namespace is a view"):
+            rpc.mutate(view, mutation(PUT, b"r", b"v", b"info:d"))
+
+
 def test_meta_is_a_system_table_that_cannot_be_changed(rpc):
     meta = encode({1: "hbase", 2: "meta"})
     assert meta in rpc.ask("GetTableNames", {2: 1})[1]
