@@ -16,7 +16,7 @@ struct RgFilterNode {
     guint32 count;   /* of the cells that it has seen */
     guint8 rejected; /* by its key test, or by a SkipFilter's member */
     guint8 found;    /* it has seen the column that it looks for */
-    guint8 passed;   /* a version of that column has passed the comparison */
+    guint8 passed;   /* a version of that column has passed the comparison, or the key has the prefix */
   } row;             /* zeroed for each row */
 
   gboolean finished;

@@ -69,6 +69,8 @@ RG_EVALUATE(evaluate_and) {
   RgOutcome scope = 0;
   RgOutcome change = 0;
   RG_FOR_EACH_MEMBER(member, node) {
+    if (G_UNLIKELY(member->finished)) /* only a SKIP asks a list that has finished */
+      return RG_NEXT_FAMILY;
     RgOutcome outcome = rg_filter_node_evaluate(run, member, cell);
     scope = MAX(scope, outcome & RG_SCOPE_BITS);
     if (outcome & RG_SKIP)
@@ -174,10 +176,12 @@ static guint traits_of_skip(const RgFilterSpec *spec) {
          ~(RG_TRAIT_ROW_HINTS | RG_TRAIT_COLUMN_HINTS | RG_TRAIT_EDITS | RG_TRAIT_NEEDS_EVERY_KEY);
 }
 
-/* HBase's FuzzyRowFilter has no key test: it looks at the key of each cell, and so also works under a SKIP. */
-static gboolean test_fuzzy_keys(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
+/* HBase's SKIP never asks its member about the key. But its FuzzyRowFilter looks at the key of each cell, and so
+ * works. Its MultiRowRangeFilter crashes. */
+static gboolean test_key_of_skip(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
   for (RgFilterNode *below = node + 1; below < node->end; below++) {
-    if (below->filter->spec.kind == RG_FILTER_FUZZY_ROW)
+    RgFilterKind kind = below->filter->spec.kind;
+    if (kind == RG_FILTER_FUZZY_ROW || kind == RG_FILTER_MULTI_ROW_RANGE)
       rg_filter_node_test_key(run, below, row);
   }
   return TRUE;
@@ -195,7 +199,7 @@ static gboolean never_finishes(G_GNUC_UNUSED const RgFilterNode *node) {
 
 RG_DEFINE_FILTER(RG_FILTER_SKIP, "SkipFilter", RG_ARGS_ONE_MEMBER, skip_filter, RG_OBJECT_ONLY, RG_ROW_STATE,
                  evaluate_skip, .traits = RG_TRAIT_WHOLE_ROWS, .more_traits = traits_of_skip,
-                 .test_key = test_fuzzy_keys, .has_finished = never_finishes);
+                 .test_key = test_key_of_skip, .has_finished = never_finishes);
 
 /* ---- WHILE: ends the run at the first key, cell or row that its member rejects. ---- */
 

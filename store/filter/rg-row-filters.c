@@ -19,18 +19,22 @@ RG_DEFINE_FILTER(RG_FILTER_ROW, "RowFilter", RG_ARGS_COMPARISON, value_filter, R
                  follow_key_test, .ranges = rg_key_ranges_add_comparison, .test_key = compare_key);
 
 static gboolean has_prefix(RgFilterRun *run, RgFilterNode *node, RgSlice row) {
-  if (rg_slice_has_prefix(row, node->filter->spec.bytes))
-    return TRUE;
-  rg_filter_node_end_unless(node, !is_beyond(run, row, node->filter->spec.bytes));
-  return FALSE;
+  node->row.passed = rg_slice_has_prefix(row, node->filter->spec.bytes);
+  rg_filter_node_end_unless(node, node->row.passed || !is_beyond(run, row, node->filter->spec.bytes));
+  return node->row.passed;
 }
 
+/* As in HBase, a row whose key it was not shown is rejected, as under a SKIP or a WHILE that has ended. */
 static gboolean is_within_prefix(RgFilterNode *node) {
-  return !node->row.rejected && !node->finished;
+  return node->row.passed;
+}
+
+RG_EVALUATE(evaluate_prefix) {
+  return is_within_prefix(node) ? RG_INCLUDE : RG_NEXT_FAMILY;
 }
 
 RG_DEFINE_FILTER(RG_FILTER_PREFIX, "PrefixFilter", RG_ARGS_ROW_KEY, byte_array_comparable, RG_IN_TEXT, RG_SCAN_STATE,
-                 follow_key_test, .ranges = rg_key_ranges_add_prefix, .test_key = has_prefix,
+                 evaluate_prefix, .ranges = rg_key_ranges_add_prefix, .test_key = has_prefix,
                  .test_row = is_within_prefix);
 
 static gboolean is_up_to_stop(RgFilterRun *run, RgFilterNode *node, RgSlice row) {

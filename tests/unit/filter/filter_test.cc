@@ -351,12 +351,22 @@ TEST(Seeks, KeyFiltersVisitFewRowsInBothDirections) {
   }
 }
 
-TEST(Skip, SeesTheVerdictOfFuzzyRowFilterAlone) {
+TEST(Skip, DoesNotAskItsMemberAboutTheKey) {
   Table table;
   for (const char *row : {"a1", "b1", "b2"})
     table.Add(row, "f:q", 1, "v");
   EXPECT_EQ(table.Scan(Combine(RG_FILTER_SKIP, {Fuzzy({"?1"})})), table.Scan(Parse("RowFilter(<,'binary:b2')")));
   EXPECT_HAS(table.Scan(Parse("SKIP RowFilter(<,'binary:b2')")), "b2 f:q=v");
+  EXPECT_EQ(table.Scan(Parse("SKIP PrefixFilter('b')")), "");
+}
+
+TEST(Lists, AMemberThatHasFinishedPassesNothing) {
+  Table table;
+  for (const char *row : {"a1", "b1", "b2"})
+    table.Add(row, "f:q", 1, "v");
+  EXPECT_EQ(table.Scan(Parse("SKIP (KeyOnlyFilter() AND PageFilter(0))")), "");
+  EXPECT_EQ(table.Scan(Parse("(WHILE PrefixFilter('b')) OR SingleColumnValueFilter('f','x',=,'binary:v',true,true)")),
+            "");
 }
 
 TEST(Seeks, ColumnFiltersVisitFewCells) {
