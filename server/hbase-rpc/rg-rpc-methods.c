@@ -5,7 +5,7 @@
 #include "server/hbase-rpc/rg-rpc-session.h"
 
 /* What reading a request may take beyond its own size. */
-enum { MAX_OVERHEAD_BYTES = 96 * 1024 * 1024, EXPECTED_WAIT_MS = 60000 };
+enum { MAX_OVERHEAD_BYTES = 96 * 1024 * 1024 };
 
 typedef enum {
   NO_LOGIN = 1 << 0,    /* a client bootstraps with it, and would retry a refusal for minutes instead of failing */
@@ -32,7 +32,6 @@ typedef struct {
 #define CALL(name, handler, request, response, variant) ROW(name, handler, request, response, variant, 0)
 #define PUBLIC(name, handler, request, response, variant) ROW(name, handler, request, response, variant, NO_LOGIN)
 #define CHANGE(name, handler, request, variant) ROW(name, handler, request, create_table_response, variant, PROCEDURE)
-#define START(name, handler, request) ROW(name, handler, request, snapshot_response, 0, POLLED)
 #define GET_SWITCH(name, which) CALL(name, get_switch, empty_msg, FLAG, RG_SWITCH_##which)
 #define SET_SWITCH(name, which) CALL(name, set_switch, set_snapshot_cleanup_request, FLAG, RG_SWITCH_##which)
 /* For one server, these have nothing to list or to do. The response is empty, false or zero. */
@@ -90,7 +89,7 @@ static const Method methods[] = {
     CALL("ListNamespaces", list_namespaces, empty_msg, list_namespaces_response, RG_RPC_NAMES_ONLY),
     CALL("ListNamespaceDescriptors", list_namespaces, empty_msg, list_namespace_descriptors_response, RG_RPC_IN_FULL),
 
-    START("Snapshot", take_snapshot, snapshot_request),
+    ROW("Snapshot", take_snapshot, snapshot_request, snapshot_response, 0, POLLED),
     CALL("IsSnapshotDone", is_snapshot_done, delete_snapshot_request, FLAG, 0),
     CALL("GetCompletedSnapshots", list_snapshots, empty_msg, get_completed_snapshots_response, 0),
     CHANGE("RestoreSnapshot", restore_snapshot, restore_snapshot_request, 0),
@@ -105,8 +104,8 @@ static const Method methods[] = {
     CHANGE("TruncateRegion", truncate_region, truncate_region_request, 0),
     ROW("MoveRegion", move_region, move_region_request, empty_msg, 0, LOCAL_ONLY | CHANGES_ALL),
     CHANGE("FlushTable", flush_table, flush_table_request, 0),
-    START("ExecProcedure", run_named_procedure, exec_procedure_request),
-    START("ExecProcedureWithRet", run_named_procedure, exec_procedure_request),
+    CALL("ExecProcedure", run_named_procedure, exec_procedure_request, exec_procedure_response, 0),
+    CALL("ExecProcedureWithRet", run_named_procedure, exec_procedure_request, exec_procedure_response, 0),
     CALL("IsProcedureDone", is_named_procedure_done, exec_procedure_request, FLAG, 0),
     CALL("FlushRegion", flush_region, flush_region_request, flush_region_response, 0),
     ROW("RollWALWriter", roll_wal, empty_msg, empty_msg, 0, LOCAL_ONLY | CHANGES_ALL),
@@ -200,7 +199,7 @@ static gboolean run_once(RgRpcCall *call, const Method *method, GError **error) 
   if (method->flags & PROCEDURE)
     RG_RPC_SET((Rpc__CreateTableResponse *)call->response, proc_id, RG_RPC_FINISHED_PROCEDURE);
   else
-    ((Rpc__SnapshotResponse *)call->response)->expected_timeout = EXPECTED_WAIT_MS;
+    ((Rpc__SnapshotResponse *)call->response)->expected_timeout = RG_RPC_EXPECTED_WAIT_MS;
   RgNonce nonce = {number_field(call->request, "nonce_group"), number_field(call->request, "nonce"), call->store};
   gboolean is_repeat;
   if (!rg_nonces_begin(call->cluster->nonces, nonce, &is_repeat, NULL, error))

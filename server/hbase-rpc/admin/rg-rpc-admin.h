@@ -11,6 +11,9 @@ G_BEGIN_DECLS
 
 enum { RG_RPC_FINISHED_PROCEDURE = 1 };
 
+/* How long a client should poll for the end of a snapshot or a named procedure. */
+enum { RG_RPC_EXPECTED_WAIT_MS = 60000 };
+
 /* Variants of the methods that list. */
 enum { RG_RPC_IN_FULL, RG_RPC_NAMES_ONLY };
 

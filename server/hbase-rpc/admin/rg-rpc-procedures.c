@@ -16,6 +16,7 @@ static gboolean refuse(const Rpc__ProcedureDescription *procedure, GError **erro
 gboolean rg_rpc_run_named_procedure(RgRpcCall *call, GError **error) {
   const Rpc__ProcedureDescription *procedure = procedure_of(call);
   RgSlice instance = rg_slice_of_field(procedure->instance);
+  RG_RPC_SET((Rpc__ExecProcedureResponse *)call->response, expected_timeout, RG_RPC_EXPECTED_WAIT_MS);
   if (rg_rpc_field_is(procedure->signature, FLUSH))
     return rg_rpc_flush(call, instance, error);
   if (!rg_rpc_field_is(procedure->signature, SNAPSHOT))

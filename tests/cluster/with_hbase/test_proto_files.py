@@ -1,11 +1,13 @@
 """Compares our .proto files with those in HBase's jars, so that no field is misnumbered or overlooked.
 
 Both sides are compiled to descriptors. proto_omissions.txt lists the fields that ours leave out on purpose.
+A message that serves for several of HBase's is compared with each.
 """
 
 import re
 import subprocess
 import zipfile
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +29,7 @@ OUR_FILES = {
     ],
     "hbase-rest": ["server/rest/rest.proto"],
 }
+METHODS = ROOT / "server/hbase-rpc/rg-rpc-methods.c"
 # Types with one encoding, by their numbers in descriptor.proto. The rest are varints.
 ENCODINGS = {1: "double", 2: "float", 6: "fixed64", 7: "fixed32", 9: "sized", 11: "sized", 12: "sized", 17: "zigzag"}
 REPEATED = 3
@@ -82,6 +85,25 @@ def aliases_in(path):
     return [(name, re.findall(r"\w+", others)) for others, name in found]
 
 
+def served_methods():
+    """The C names of each method's request and response. Of two rows with one name, the second is HBase 1's."""
+    source = re.sub("#include.*", "", METHODS.read_text())
+    table = subprocess.run(["cpp", "-P"], input=source, text=True, capture_output=True, check=True).stdout
+    rows = re.findall(r'"(\w+)", \w+, &rpc__(\w+)__descriptor, &rpc__(\w+)__descriptor', table)
+    assert len(rows) > 100
+    return {name: messages for name, *messages in reversed(rows)}
+
+
+def aliases_by_method(descriptors):
+    """For each of our messages, by its plain name, those that HBase's services declare in its places."""
+    aliases, ours = defaultdict(set), served_methods()
+    services = [service for file in decode(descriptors.read_bytes())[1] for service in decode(file)[6]]
+    for method in (decode(method) for service in services for method in decode(service)[2]):
+        for our, their in zip(ours.get(method[1][0].decode(), []), method[2] + method[3], strict=False):
+            aliases[plain(our)].add(their.decode().rpartition(".")[2])
+    return aliases
+
+
 def plain(name):
     return name.replace("_", "").lower()
 
@@ -100,10 +122,10 @@ class Comparison:
     def __init__(self):
         self.differences, self.omissions = [], set()
 
-    def add_file(self, path, messages, hbase):
+    def add_file(self, path, messages, hbase, by_method):
         aliases = dict(pair for each in path.parent.glob("*.proto") for pair in aliases_in(each))
         for name, fields in messages.items():
-            for served in [name, *aliases.get(name, [])]:
+            for served in {name, *aliases.get(name, []), *by_method[plain(name)]}:
                 label = f"{path.stem} {served}"
                 found = [served] if served in hbase else [each for each in hbase if each.endswith("." + served)]
                 if len(found) == 1:
@@ -127,8 +149,9 @@ def comparison(tmp_path_factory):
     for artifact, names in OUR_FILES.items():
         folder = tmp_path_factory.mktemp(artifact)
         hbase = compile_jar(artifact, folder)
+        by_method = aliases_by_method(folder / "all")
         for path in (ROOT / name for name in names):
-            comparison.add_file(path, compile_files([path], folder / "ours"), hbase)
+            comparison.add_file(path, compile_files([path], folder / "ours"), hbase, by_method)
     return comparison
 
 
