@@ -8,7 +8,7 @@ from conformance.differ.generator import Generator
 from conformance.differ.rounds import Round
 from conformance.differ.servers import Rowgate
 
-SEED, STEPS = 3, 600
+SEED, STEPS = 11, 600
 
 
 class Forgetful(Rowgate):
@@ -17,11 +17,12 @@ class Forgetful(Rowgate):
 
 
 def differences(start_server, other, n_steps):
-    endpoints, kinds = [Rowgate(start_server().port), other(start_server().port)], Counter()
-    calls = Round(endpoints, SEED, kinds, trials=20).play(n_steps)
+    endpoints = [Rowgate(start_server().port), other(start_server().port)]
+    played = Round(endpoints, SEED, trials=20)
+    played.play(n_steps)
     for endpoint in endpoints:
         endpoint.close()
-    return calls, kinds
+    return played.n_equal, played.unlisted
 
 
 def test_two_rowgates_agree(start_server):

@@ -4,8 +4,8 @@ import itertools
 import random
 from collections import defaultdict
 
-from conformance.differ.listed import counts_partial_rows, has_new_version_behavior, is_listed
-from conformance.differ.steps import FOREVER, MAINTENANCE, OPERATORS, SPACE, STAMPS, TABLE, TTL_S, Filter, Step, queries
+from conformance.differ.listed import has_new_version_behavior, is_avoided
+from conformance.differ.steps import FOREVER, MAINTENANCE, OPERATORS, SPACE, STAMPS, TABLE, TTL_S, Filter, Step
 
 ALPHABET = b"\x00\x01ab\x7f\x80\xff"
 COMPARE_OPS = ["LESS", "LESS_OR_EQUAL", "EQUAL", "NOT_EQUAL", "GREATER_OR_EQUAL", "GREATER"]
@@ -24,7 +24,7 @@ class Generator:
         self.splits = sorted({self.key() for _ in range(r.choice([0, 0, 1, 3]))})
         self.versions = defaultdict(list)
         self.progress = 0.0
-        self.has_split = False
+        self.has_compacted = False
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -55,6 +55,8 @@ class Generator:
         # With TTL or KEEP_DELETED_CELLS this is a listed difference, and with an empty qualifier HBase never answers.
         if self.chance(0.15) and len(settings) == 2 and b"" not in self.qualifiers:
             settings["attributes"] = {"NEW_VERSION_BEHAVIOR": "true"}
+        if b"" in self.qualifiers:  # within a file of several blocks, HBase may skip the family's markers in any read
+            settings["blockSize"] = 2**24
         return settings | {"configuration": {"hbase.hstore.compaction.min": "100"}}  # no compaction but those asked for
 
     def row(self):
@@ -333,9 +335,9 @@ class Generator:
         return Step(2, "getScannerResults", {"tscan": scan, "numRows": 1000}, has_garbage=not is_compacted)
 
     def maintenance(self):
+        """A split comes before any compaction: HBase's may bring back compacted files, and the markers in them."""
         key = self.key()
-        if not self.has_split and key not in self.splits and self.chance(0.25):
-            self.has_split = True  # HBase refuses another split until it has cleaned up after this one
+        if not self.has_compacted and key not in self.splits and self.chance(0.4):
             self.splits = sorted([*self.splits, key])
             yield Step(MAINTENANCE, "split", {"key": key})
         elif self.chance(0.6):
@@ -343,6 +345,7 @@ class Generator:
             return
         else:
             yield Step(MAINTENANCE, "compact", {})
+        self.has_compacted = True
         yield from (self.raw_scan(True) for _ in range(15))
 
     def oldest_puts(self):
@@ -369,7 +372,7 @@ class Generator:
                 yield Step(api, *(self.read1() if api == 1 else self.read2()))
 
     def is_usable(self, step):
-        return not (has_empty_list(step.args) or is_listed(step, self) or any(map(counts_partial_rows, queries(step))))
+        return not (has_empty_list(step.args) or is_avoided(step, self))
 
     def steps(self, count):
         for made, step in enumerate(itertools.islice(filter(self.is_usable, self.candidates()), count)):

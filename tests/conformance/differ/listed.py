@@ -1,22 +1,135 @@
-"""The differences that docs/compatibility.md lists: calls not made, and parts of answers not compared.
+"""The differences that docs/compatibility.md lists: calls that are not made, and answers that may differ.
 
 The generator also keeps clear of surplus versions; see `Generator.claim`.
 """
 
-from conformance.differ.steps import SPACE, STAMPS, filter_of, queries
+import itertools
 
-PUT, DELETE_VERSION, DELETE_FAMILY_VERSION, DELETE_COLUMN, DELETE_FAMILY = 4, 8, 10, 12, 14
-SEEKING = {"ColumnPrefix", "MultipleColumnPrefix", "ColumnRange", "ColumnPagination", "MultiRowRange", "FuzzyRow"}
+from conformance.differ.answers import cells_in
+from conformance.differ.steps import SPACE, filter_of, queries
+
+SEEKING_COLUMNS = {"ColumnPrefix", "MultipleColumnPrefix", "ColumnRange"}
+SEEKING_ROWS = {"MultiRowRange", "FuzzyRow"}
+SEEKING = SEEKING_COLUMNS | SEEKING_ROWS
 FINISHING = {"Page", "WHILE", "ColumnCountGet"}
 COUNTING = {"ColumnCountGet", "ColumnPagination"}
-OF_ROW_KEYS = {"Row", "Prefix", "InclusiveStop", "FuzzyRow", "MultiRowRange"}
-WATCHING = {"ColumnCountGet", "DependentColumn"}
-BLIND_TO_VERSIONS = {"AND", "KeyOnly", "FirstKeyOnly", "Prefix", "Row", "Family", "Qualifier"}
-WHOLE_ROW = {"SingleColumnValue", "SingleColumnValueExclude", "DependentColumn", "Page", "SKIP", "WHILE"}
+OF_ROW_KEYS = {"Row", "Prefix", "InclusiveStop"} | SEEKING_ROWS
+OF_ONE_COLUMN = {"SingleColumnValue", "SingleColumnValueExclude", "DependentColumn"}
+OF_VERSIONS = {"Value", "ColumnValue", "Timestamps", "FirstKeyOnly"} | OF_ONE_COLUMN | COUNTING
+WHOLE_ROW = {"Page", "SKIP", "WHILE"} | OF_ONE_COLUMN
+STATEFUL = {"FirstKeyOnly", "ColumnValue"} | COUNTING | WHOLE_ROW
 
 
-def names_in(node):
-    return {inner.name for inner in node.walk()}
+def has_new_version_behavior(family):
+    return "attributes" in family
+
+
+def names_in(root):
+    return {node.name for node in root.walk()}
+
+
+def names_under(root, wrapper):
+    return {name for node in root.walk() if node.name == wrapper for name in names_in(node)}
+
+
+def pairs_in_and(node):
+    """The names in each two members of an AND, in their order."""
+    return itertools.combinations(map(names_in, node.members()) if node.name == "AND" else [], 2)
+
+
+# Calls that are not made
+
+
+def is_avoided(step, table):
+    """Whether HBase would take minutes to answer, or the tables would differ afterwards."""
+    return loses_a_delete(step, table) or any(stalls(query) for query in queries(step) if filter_of(query))
+
+
+def stalls(query):
+    root = filter_of(query)
+    return (
+        ("batchSize" in query and names_in(root) & WHOLE_ROW)
+        or "MultiRowRange" in names_under(root, "SKIP")
+        or any(first & SEEKING and "FuzzyRow" in second for node in root.walk() for first, second in pairs_in_and(node))
+    )
+
+
+def deletes_in(value):
+    """Each TDelete of a call."""
+    if isinstance(value, dict) and ("deleteType" in value or value.keys() == {"row", "timestamp"}):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [delete for item in items for delete in deletes_in(item)]
+
+
+def loses_a_delete(step, table):
+    """HBase may lose one of two deletes in a call, if they share a sequence number or look for the newest version."""
+    markers = [
+        (delete, column)
+        for delete in deletes_in(step.args if step.api == 2 and not step.is_read else [])
+        for column in delete.get("columns") or [{"family": family} for family in table.families]
+    ]
+
+    def collide(first, its_column, second, column):
+        if (first["row"], its_column["family"]) != (second["row"], column["family"]):
+            return False
+        is_of_newest = second.get("deleteType") == "DELETE_COLUMN" and "timestamp" not in column
+        follows = first is not second and its_column.get("qualifier") in (None, column.get("qualifier"))
+        return (is_of_newest and follows) or has_new_version_behavior(table.families[column["family"]])
+
+    return any(collide(*first, *second) for first, second in itertools.combinations(markers, 2))
+
+
+# Answers that may differ
+
+
+class Difference:
+    """How HBase's answer differs from rowgate's."""
+
+    def __init__(self, answers):
+        ours, theirs = map(cells_in, answers)
+        has_error = any(isinstance(answer, tuple) for answer in answers)
+        self.fails = isinstance(answers[1], tuple) and not isinstance(answers[0], tuple)
+        self.in_cells = not has_error
+        self.gains = not has_error and not set(theirs) <= set(ours)
+        self.loses = not has_error and not set(ours) <= set(theirs)
+        self.ends_early = not has_error and theirs == ours[: len(theirs)]
+        self.ends_late = not has_error and ours == theirs[: len(ours)]
+        self.in_values = not has_error and [cell[:-1] for cell in ours] == [cell[:-1] for cell in theirs]
+
+
+def columns_of(query):
+    """Each as its family, and whether it names a qualifier."""
+    columns = query.get("columns", [query["column"]] if "column" in query else [])
+    return [(c["family"], "qualifier" in c) if isinstance(c, dict) else c.partition(b":")[:2] for c in columns]
+
+
+def listed_reason(step, table, answers):
+    """A listed difference that explains these answers to a read, or None."""
+    difference = Difference(answers)
+    for query in (queries(step) or [step.args]) if step.is_read else []:
+        for reason, applies in reasons(query, table, difference).items():
+            if applies:
+                return reason
+    return None
+
+
+def reasons(query, table, difference):
+    names_minimum = any(is_named and table.families[name].get("minVersions") for name, is_named in columns_of(query))
+    counts_pieces = "limit" in query and "batchSize" in query
+    return {
+        "HBase shows one expired version too many": names_minimum and (difference.gains or filter_of(query)),
+        "HBase's `partial` changes what `limit` counts": counts_pieces
+        and (difference.ends_early or difference.ends_late),
+    } | (filter_reasons(query, table, difference) if filter_of(query) else {})
+
+
+def is_essential(node, family):
+    """HBase reads the other families only for the rows that pass the filter."""
+    if node.members():
+        return any(is_essential(member, family) for member in node.members())
+    tests_one_family = node.name == "ColumnValue" or (node.name.startswith("SingleColumn") and node.args[3])
+    return not tests_one_family or node.args[0] == family
 
 
 def matches_short_key(node, rows):
@@ -27,152 +140,62 @@ def matches_short_key(node, rows):
     )
 
 
-def has_new_version_behavior(family):
-    return "attributes" in family
-
-
-def is_listed(step, table):
-    """Whether the answers to this step may differ."""
-    if step.method.startswith("getVer") and keeps_expired_versions(table, step.args["column"]):
-        return True
-    if any(keeps_expired_versions(table, column) for query in queries(step) for column in query.get("columns", [])):
-        return True
-    return any(deletes_overlap(delete, table) for delete in deletes_in(step.args)) or any(
-        any(filter_differences(query, table).values()) for query in queries(step) if filter_of(query)
-    )
-
-
-def keeps_expired_versions(table, column):
-    """Of a column that is named, HBase shows one expired version more than MIN_VERSIONS."""
-    family, is_named = (
-        (column["family"], "qualifier" in column) if isinstance(column, dict) else column.partition(b":")[:2]
-    )
-    return is_named and table.families[family].get("minVersions")
-
-
-def deletes_in(args):
-    """For each row of a call, the family of each of its deletes; None stands for the whole row."""
-
-    def families(value):
-        if isinstance(value, list):
-            return [family for item in value for family in families(item)]
-        if not isinstance(value, dict):
-            return []
-        if "deleteType" in value:
-            return [(value["row"], column["family"]) for column in value["columns"]]
-        if value.keys() == {"row", "timestamp"}:
-            return [(value["row"], None)]
-        return families(list(value.values()))
-
-    found = families(list(args.values()))
-    return [[family for other, family in found if other == row] for row in {row for row, _ in found}]
-
-
-def deletes_overlap(families, table):
-    """Under NEW_VERSION_BEHAVIOR, HBase loses one of two deletes that share a sequence number."""
+def asks_out_of_turn(node):
+    """After a member has dropped a cell, HBase's AND still asks those that can seek, and obeys them."""
     return any(
-        has_new_version_behavior(settings) and families.count(name) + families.count(None) > 1
-        for name, settings in table.families.items()
+        "ColumnPagination" in second or (first & STATEFUL and second & SEEKING) for first, second in pairs_in_and(node)
     )
 
 
-def is_test_of_one_family(node):
-    return node.name == "ColumnValue" or (node.name.startswith("SingleColumn") and node.args[3])
+def watches_rejected_rows(node):
+    """HBase shows a filter the cells of a row even after it has rejected the row's key."""
+    return any(first & {"WHILE", "ColumnCountGet"} and second & OF_ROW_KEYS for first, second in pairs_in_and(node))
 
 
-def filter_differences(query, table):
-    nodes = list(filter_of(query).walk())
-    names = {node.name for node in nodes}
+def filter_reasons(query, table, difference):
+    root = filter_of(query)
+    nodes, names = list(root.walk()), names_in(root)
+    under_or, under_while = names_under(root, "OR"), names_under(root, "WHILE")
     is_scan, is_reversed = "row" not in query, "reversed" in query
-    named = {c["family"] if isinstance(c, dict) else c.partition(b":")[0] for c in query.get("columns", [])}
-    reads_new = any(has_new_version_behavior(table.families[name]) for name in named or table.families)
-    tests_one_family = any(map(is_test_of_one_family, nodes))
-    has_only_such_tests = all(is_test_of_one_family(node) for node in nodes if not node.members())
-
-    names_column = any("qualifier" in c if isinstance(c, dict) else b":" in c for c in query.get("columns", []))
+    families = [table.families[name] for name in {name for name, _ in columns_of(query)} or table.families]
+    defers_families = not all(is_essential(root, family["name"]) for family in families)
+    has_empty_qualifier = b"" in table.qualifiers
+    new_families = list(filter(has_new_version_behavior, families))
+    hides_versions = any(query.get("maxVersions", 1) < family["maxVersions"] for family in new_families)
     starts_between_rows = is_scan and query.get("startRow") not in table.rows
-
-    def under(*wrappers):
-        return set().union(*(names_in(node) for node in nodes if node.name in wrappers))
+    names_column = any(is_named for _, is_named in columns_of(query))
+    differs = difference.in_cells
+    # A cell more or less may change the rest of the answer in any way, if something counts or watches cells.
+    may_cascade = differs and (names & STATEFUL or query.keys() & {"storeLimit", "storeOffset"})
+    gains, loses = difference.gains or may_cascade, difference.loses or may_cascade
 
     return {
-        "HBase retries for minutes": "batchSize" in query and names & WHOLE_ROW,
-        "a filter that finishes may end HBase's whole scan": is_scan and table.splits and names & FINISHING,
-        "HBase fails a reversed scan that tests one family": is_reversed and tests_one_family,
-        "HBase's reversed seeks lose rows": is_reversed and names & {"OR", "MultiRowRange", "FuzzyRow"},
-        "HBase's seeks inside an AND lose cells": under("AND") & SEEKING,
-        "HBase's SKIP mishandles filters of row keys": under("SKIP") & {"Prefix", "MultiRowRange"},
-        "HBase seeks past a short key": is_scan and any(matches_short_key(node, table.rows) for node in nodes),
-        "HBase seeks past the family's markers": b"" in table.qualifiers and names & SEEKING,
-        "HBase shows a filter only the newest version": reads_new and names - BLIND_TO_VERSIONS,
-        "HBase shows a filter the empty qualifier's old versions": b"" in table.qualifiers and names & WATCHING,
-        "HBase tests the empty qualifier's old versions": any(
-            node.name.startswith("SingleColumn") and node.args[1] == b"" and not node.args[4] for node in nodes
-        ),
-        "HBase's WHILE tests the start key": starts_between_rows and names_column and under("WHILE") & OF_ROW_KEYS,
-        "HBase counts each family marker as a column": "attributes" in query and names & COUNTING,
-        "HBase ends the scan of one family only": is_scan and "ColumnCountGet" in names,
-        "HBase gives the second KeyOnly the first one's output": sum(node.name == "KeyOnly" for node in nodes) > 1,
-        "HBase lets rows outside the ranges by": "MultiRowRange" in under("OR"),
-        "HBase reads the tested family first": any("ColumnValue" in name for name in under("SKIP", "WHILE")),
-        "HBase reads the tested families of an OR first": has_only_such_tests and "SingleColumnValue" in under("OR"),
-        "HBase skips the test if the column was alone in its family": any(
-            node.name == "SingleColumnValueExclude" and node.args[3] for node in nodes
-        ),
-        "HBase's WHILE does not pass on the direction": is_reversed and under("WHILE") & {"InclusiveStop", "Prefix"},
+        "a filter that finishes ends HBase's whole scan": difference.ends_early
+        and (is_scan and table.splits and names & FINISHING),
+        "HBase fails a reversed scan that tests some families": difference.fails and is_reversed and defers_families,
+        "HBase reads the tested family first": differs and defers_families and (names & {"SKIP", "WHILE", "OR"}),
+        "HBase skips the test of an excluded column": gains and defers_families and "SingleColumnValueExclude" in names,
+        "HBase's reversed OR loses cells after a seek": loses and is_reversed and under_or & SEEKING,
+        "HBase's reversed seeks lose rows": loses and is_reversed and names & SEEKING_ROWS,
+        "HBase's AND offers cells out of turn": differs and any(map(asks_out_of_turn, nodes)),
+        "HBase's filter ends in a row that it has rejected": differs and any(map(watches_rejected_rows, nodes)),
+        "HBase's WHILE tests only rows with cells": difference.gains and under_while & SEEKING_ROWS,
+        "HBase's OR lets rows outside the ranges by": gains and "MultiRowRange" in under_or,
+        "HBase seeks past a short key": loses and is_scan and any(matches_short_key(n, table.rows) for n in nodes),
+        "HBase seeks past the family's markers": gains and has_empty_qualifier and names & SEEKING_COLUMNS,
+        "HBase counts the empty qualifier's old versions": differs and has_empty_qualifier and names & COUNTING,
+        "HBase tests the empty qualifier's old versions": differs
+        and any(node.name in OF_ONE_COLUMN and node.args[1] == b"" for node in nodes),
+        "HBase shows a filter only the versions asked for": loses and hides_versions and names & OF_VERSIONS,
+        "HBase counts versions as columns": differs and new_families and names_column and names & COUNTING,
+        "HBase's WHILE tests the start key": difference.loses
+        and (starts_between_rows and names_column and under_while & OF_ROW_KEYS),
+        "HBase's WHILE ignores the direction": differs and is_reversed and under_while & {"InclusiveStop", "Prefix"},
+        "HBase counts each family marker as a column": differs and "attributes" in query and names & COUNTING,
+        "HBase ends the scan of one family only": differs
+        and is_scan
+        and len(families) > 1
+        and "ColumnCountGet" in names,
+        "HBase gives the second KeyOnly the first one's output": difference.in_values
+        and any([node.args[0] for node in nodes if node.name == "KeyOnly"][1:]),
     }
-
-
-def counts_partial_rows(query):
-    """HBase also sets `partial` if only deleted cells follow, and that counts towards the limit."""
-    return "limit" in query and "batchSize" in query
-
-
-def covers(marker, cell):
-    if marker is cell or marker["family"] != cell["family"]:
-        return False
-    same_column = marker["qualifier"] == cell["qualifier"]
-    if marker["type"] == DELETE_FAMILY:
-        return cell["type"] != DELETE_FAMILY_VERSION or cell["timestamp"] < marker["timestamp"]
-    if marker["type"] == DELETE_COLUMN:
-        return same_column and cell["type"] not in (DELETE_FAMILY, DELETE_FAMILY_VERSION)
-    return (
-        cell["type"] == PUT
-        and cell["timestamp"] == marker["timestamp"]
-        and (same_column or marker["type"] == DELETE_FAMILY_VERSION)
-    )
-
-
-def without_garbage(rows, families):
-    """A raw scan's whole rows, without the cells that either server may already have dropped."""
-
-    def is_newer_put(other, cell):
-        column = (other["type"], other["family"], other["qualifier"])
-        return column == (PUT, cell["family"], cell["qualifier"]) and other["timestamp"] > cell["timestamp"]
-
-    def is_garbage(cell, cells, markers):
-        settings = families[cell["family"]]
-        if "timeToLive" in settings and cell["timestamp"] < 10**12:
-            return True
-        if "keepDeletedCells" in settings:
-            is_of_column = cell["type"] in (DELETE_VERSION, DELETE_COLUMN)
-            return is_of_column and sum(is_newer_put(other, cell) for other in cells) >= settings["maxVersions"]
-        return any(cell["timestamp"] <= marker["timestamp"] and covers(marker, cell) for marker in markers)
-
-    for row in rows:
-        cells = row["columnValues"]
-        markers = [cell for cell in cells if cell["type"] != PUT]
-        if kept := [cell for cell in cells if not is_garbage(cell, cells, markers)]:
-            yield row | {"columnValues": kept}
-
-
-def comparable(answer):
-    """Removes `partial` from an answer, and replaces the server's own timestamps."""
-    if isinstance(answer, dict):
-        answer.pop("partial", None)
-        if answer.get("timestamp", 0) > 1.5 * STAMPS[-1]:
-            answer["timestamp"] = "now"
-    for item in answer.values() if isinstance(answer, dict) else answer if isinstance(answer, list) else ():
-        if isinstance(item, dict | list):
-            comparable(item)
-    return answer

@@ -6,15 +6,17 @@ import re
 import time
 
 from cluster.reference import call
-from conformance.differ.listed import comparable, without_garbage
+from conformance.differ.answers import comparable, without_garbage
+from conformance.differ.quick_client import QuickClient
 from conformance.differ.steps import MAINTENANCE, SPACE, rendered
 from harness.rpc_client import region
 from harness.server import wait_until
-from harness.thrift_client import Client, RemoteError
+from harness.thrift_client import RemoteError
 
 IDLE_S = 30  # HBase closes a connection that is idle for 60 s
 WRITE_GAP_S = 0.002  # two writes in one millisecond are a listed difference
 PROCEDURE_FINISHED = 2
+NOT_COMPACTING = 0
 
 
 class Endpoint:
@@ -33,7 +35,7 @@ class Endpoint:
         if api in self.clients and time.monotonic() - self.used_at[api] > IDLE_S:
             self.clients.pop(api).close()
         if api not in self.clients:
-            self.clients[api] = Client(api, self.ports[api], timeout_s=60)
+            self.clients[api] = QuickClient(api, self.ports[api], timeout_s=60)
         self.used_at[api] = time.monotonic()
         return self.clients[api].call(method, *args, **named)
 
@@ -105,10 +107,19 @@ class RealHBase(Endpoint):
             self.compact_region(info)
 
     def compact_region(self, info):
-        """A compaction is only queued. It has ended when none of the region's files is left."""
-        files = set(self.call_region("GetStoreFile", info)[1])
-        self.call_region("CompactRegion", info, {2: True})
-        wait_until(lambda: files.isdisjoint(self.call_region("GetStoreFile", info)[1]))
+        """HBase drops the request for a family that it is compacting already, as it does after a split."""
+
+        def is_idle():
+            return self.call_region("GetRegionInfo", info, {2: True})[2] == [NOT_COMPACTING]
+
+        def replaces_all_files():
+            wait_until(is_idle)
+            files = set(self.call_region("GetStoreFile", info)[1])
+            self.call_region("CompactRegion", info, {2: True})
+            wait_until(is_idle)
+            return files.isdisjoint(self.call_region("GetStoreFile", info)[1])
+
+        wait_until(replaces_all_files)
 
     def split(self, table, key):
         """HBase compacts the halves by itself, which drops markers. So both servers compact the whole table."""
