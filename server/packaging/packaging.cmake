@@ -4,6 +4,7 @@ install(TARGETS rowgate DESTINATION bin)
 file(GLOB idl_files thrift/*.thrift)
 install(FILES ${idl_files} DESTINATION share/rowgate/thrift)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion.bash DESTINATION share/bash-completion/completions RENAME rowgate)
+install(DIRECTORY ${CMAKE_CURRENT_LIST_DIR}/monitoring DESTINATION share/rowgate)
 install(FILES README.md DESTINATION share/doc/rowgate)
 install(DIRECTORY docs DESTINATION share/doc/rowgate)
 # LevelDB is linked in, and its licence asks that binaries carry it.

@@ -41,6 +41,8 @@ def test_the_package_unpacks_and_serves_with_its_own_settings(tmp_path):
     assert {path.name for path in root.glob("usr/share/rowgate/thrift/*")} == {
         p.name for p in ROOT.glob("thrift/*.thrift")
     }
+    shipped = {path.name for path in root.glob("usr/share/rowgate/monitoring/*")}
+    assert shipped == {"alerts.yml", "grafana-dashboard.json"}
     assert (root / "usr/share/man/man1/rowgate.1.gz").exists()
     assert (root / "usr/share/bash-completion/completions/rowgate").exists()
 
