@@ -11,6 +11,7 @@ from bench.compare import compare
 from bench.gateway import gateway
 from bench.growth import growth
 from bench.java_client import java_client, java_threads
+from bench.status_page import status_page
 
 SCENARIOS = [
     compare,
@@ -27,6 +28,7 @@ SCENARIOS = [
     endurance.steady_puts,
     endurance.many_regions,
     growth,
+    status_page,
     java_client,
     java_threads,
     gateway,

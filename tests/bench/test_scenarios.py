@@ -9,6 +9,7 @@ from bench import commands, endurance, growth, latency, throughput
 from bench.alternate import Run, alternate, report
 from bench.chart import chart
 from bench.compare import compare
+from bench.status_page import status_page
 from bench.workloads import WORKLOADS
 from harness.server import ROWGATE
 
@@ -25,6 +26,7 @@ TINY = [
     (endurance.split_pause, {"rows": 10_000, "region_size": "4MiB"}, 2),
     (endurance.steady_puts, {"rows": 100, "seconds": 0.01}, 1),
     (endurance.many_regions, {"regions": 3, "rows": 100, "seconds": 0.01}, 6),
+    (status_page, {"tables": 2, "seconds": 0.01}, 5),
     (commands.start_up, {"times": 1}, 1),
     (commands.shell, {"times": 1}, 1),
     (commands.import_csv, {"megabytes": 2}, 2),

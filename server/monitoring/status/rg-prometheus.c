@@ -49,36 +49,56 @@ static void write_calls(const GArray *methods, RgBuffer *out) {
     write_histogram(&counts[i], out);
 }
 
-static void write_server(const RgStatusSnapshot *snapshot, RgBuffer *out) {
-  const RgServerStats *server = &snapshot->server;
+static void write_server(const RgStatusHandler *status, RgBuffer *out) {
+  RgServerStats server = rg_server_stats(status->server);
   write_metadata(out, "build_info", "Always 1; the label has the version.");
   rg_buffer_append_text(out, "rowgate_build_info{version=\"" RG_VERSION "\"} 1\n");
-  write_number(out, "start_time_seconds", (double)snapshot->started_ms / 1000,
-               "When the server started, as Unix time.");
-  write_number(out, "connections", server->connections, "Open connections.");
-  write_number(out, "connections_accepted_total", server->accepted, "Connections accepted.");
-  write_number(out, "connections_refused_total", server->refused, "Connections closed for being one too many.");
-  write_number(out, "connections_evicted_total", server->evicted, "Connections closed for having stalled.");
-  write_number(out, "workers", server->workers, "Threads that serve calls.");
-  write_number(out, "scanners", snapshot->scanners, "Open scanners.");
-  write_number(out, "memory_budget_bytes", server->process_limit_bytes, "The value of --memory.");
-  write_number(out, "memory_anonymous_bytes", server->anonymous_bytes, "Resident memory, without mapped files.");
-  write_number(out, "buffer_bytes", server->buffer_bytes, "Memory that holds requests and replies.");
-  write_number(out, "buffer_budget_bytes", server->buffer_limit_bytes, "The share for requests and replies.");
+  write_number(out, "start_time_seconds", (double)status->started_ms / 1000, "When the server started, as Unix time.");
+  write_number(out, "connections", server.connections, "Open connections.");
+  write_number(out, "connections_accepted_total", server.accepted, "Connections accepted.");
+  write_number(out, "connections_refused_total", server.refused, "Connections closed for being one too many.");
+  write_number(out, "connections_evicted_total", server.evicted, "Connections closed for having stalled.");
+  write_number(out, "workers", server.workers, "Threads that serve calls.");
+  write_number(out, "scanners", rg_leases_count(status->leases), "Open scanners.");
+  write_number(out, "memory_budget_bytes", server.process_limit_bytes, "The value of --memory.");
+  write_number(out, "memory_anonymous_bytes", server.anonymous_bytes, "Resident memory, without mapped files.");
+  write_number(out, "buffer_bytes", server.buffer_bytes, "Memory that holds requests and replies.");
+  write_number(out, "buffer_budget_bytes", server.buffer_limit_bytes, "The share for requests and replies.");
+  write_number(out, "login_failures_total", server.failed_logins, "Logins with wrong or malformed credentials.");
+  if (server.certificate_expiry_s != 0)
+    write_number(out, "certificate_expiry_timestamp_seconds", server.certificate_expiry_s,
+                 "When the certificate of --tls-cert expires, as Unix time.");
 }
 
-static void write_store(const RgStatusSnapshot *snapshot, RgBuffer *out) {
-  const RgTableStatus *tables = (const RgTableStatus *)snapshot->tables->data;
-  write_metadata(out, "table_regions", "Regions of each table.");
-  for (guint i = 0; i < snapshot->tables->len; i++)
-    rg_buffer_append_printf(out, "rowgate_table_regions{table=\"%s\"} %u\n", tables[i].schema->name,
-                            tables[i].regions->len);
-  write_metadata(out, "table_size_bytes", "Stored size of each table.");
-  for (guint i = 0; i < snapshot->tables->len; i++)
-    rg_buffer_append_printf(out, "rowgate_table_size_bytes{table=\"%s\"} %" PRIu64 "\n", tables[i].schema->name,
-                            tables[i].size_bytes);
+static int compare_tables(gconstpointer a, gconstpointer b) {
+  return strcmp((*(RgTableStats *const *)a)->name, (*(RgTableStats *const *)b)->name);
+}
 
-  const RgStoreStatus *store = snapshot->store;
+static void write_tables(GPtrArray *tables, RgBuffer *out) {
+  static const struct {
+    const char *name, *help;
+  } metrics[] = {
+      {"table_regions", "Regions of each table."},
+      {"table_size_bytes", "Stored size of each table."},
+      {"table_rows_read_total", "Rows that gets and scans have read, also those that a filter rejected."},
+      {"table_rows_written_total", "Changes to rows."},
+  };
+  g_ptr_array_sort(tables, compare_tables);
+  for (gsize m = 0; m < G_N_ELEMENTS(metrics); m++) {
+    write_metadata(out, metrics[m].name, metrics[m].help);
+    for (guint i = 0; i < tables->len; i++) {
+      const RgTableStats *table = tables->pdata[i];
+      const guint64 values[] = {table->regions, table->size_bytes, table->rows_read, table->rows_written};
+      rg_buffer_append_printf(out, "rowgate_%s{table=\"%s\"} %" PRIu64 "\n", metrics[m].name, table->name, values[m]);
+    }
+  }
+}
+
+static void write_store(const RgStoreStatus *store, RgBuffer *out) {
+  write_number(out, "disk_free_bytes", store->disk_free_bytes, "Free space on the data directory's file system.");
+  write_number(out, "wal_backlog_bytes", store->wal_backlog_bytes, "Write-ahead log that a restart would replay.");
+  write_number(out, "compactions_pending", store->pending_compactions,
+               "Compactions that wait, and major ones that run.");
   write_number(out, "memtable_bytes", store->memtable_bytes, "Memory that holds recent writes.");
   write_number(out, "cache_bytes", store->cache_bytes, "Memory that holds cached blocks.");
   write_number(out, "faulty_regions", store->faulty_regions, "Regions that refuse writes, or all calls.");
@@ -89,9 +109,20 @@ static void write_store(const RgStatusSnapshot *snapshot, RgBuffer *out) {
   write_number(out, "write_stall_seconds_total", (double)store->write_stall_us / 1e6, "Time that writes waited so.");
 }
 
-void rg_prometheus_write(const RgStatusSnapshot *snapshot, RgBuffer *out) {
-  write_server(snapshot, out);
-  if (snapshot->store != NULL)
-    write_store(snapshot, out);
-  write_calls(snapshot->methods, out);
+/* A remote store is left out: a cluster has its own metrics, and the gateway's must work when the cluster is down. */
+gboolean rg_status_show_metrics(const RgStatusRequest *request, GError **error) {
+  RgStore *store = request->call->store;
+  RgBuffer *out = request->call->out;
+  write_server(request->status, out);
+  if (rg_store_supports(store, RG_STORE_LOCAL_DATA)) {
+    g_autoptr(RgStoreStatus) status = rg_store_get_status(store, error);
+    g_autoptr(GPtrArray) tables = status != NULL ? rg_store_list_table_stats(store, error) : NULL;
+    if (tables == NULL)
+      return FALSE;
+    write_tables(tables, out);
+    write_store(status, out);
+  }
+  g_autoptr(GArray) methods = rg_metrics_read(rg_server_metrics(request->status->server));
+  write_calls(methods, out);
+  return TRUE;
 }

@@ -1,32 +1,58 @@
-/* rg-status-private.h: a snapshot of a server and its store, and the metrics and the page that are written from it.
- * The page's JSON is no API: it changes with the page. Threads: one at a time for each snapshot. */
+/* rg-status-private.h: the routes under /-/, and what they share. The JSON is the page's, and no API.
+ * Threads: any; a request serves one. */
 #pragma once
+
+#include <jansson.h>
 
 #include "server/monitoring/status/rg-status.h"
 
 typedef struct {
-  RgSchema *schema;
-  GPtrArray *regions; /* of RgRegionInfo */
-  guint64 size_bytes;
-} RgTableStatus;
+  RgHttpHandler handler;
+  RgServer *server;
+  RgLeases *leases;
+  gint64 started_ms;
+} RgStatusHandler;
 
 typedef struct {
-  gint64 started_ms;
-  gint64 taken_ms;
-  RgServerStats server;
-  guint scanners;
-  GArray *methods;      /* of RgMethodCounts */
-  RgStoreStatus *store; /* NULL, as is @tables, if the store was left out */
-  GArray *tables;       /* of RgTableStatus */
-} RgStatusSnapshot;
+  const RgStatusHandler *status;
+  RgCall *call;
+  const RgHttpRequest *http;
+  RgHttpReply *reply;
+  GHashTable *fields; /* of the query */
+} RgStatusRequest;
 
-/* Writes Prometheus's text format. */
-void rg_prometheus_write(const RgStatusSnapshot *snapshot, RgBuffer *out);
+/* Returns: (transfer none) (nullable): a field of the query. */
+static inline const char *rg_status_field(const RgStatusRequest *self, const char *name) {
+  return (const char *)g_hash_table_lookup(self->fields, name);
+}
 
-void rg_status_page_write(RgHttpReply *reply, RgBuffer *out);
+/* Sets @table to the field `table`, or fails. */
+gboolean rg_status_require_table(const RgStatusRequest *self, RgSlice *table, GError **error);
 
-/* @slow_calls holds RgSlowCall. */
-void rg_status_page_write_overview(const RgStatusSnapshot *snapshot, const GPtrArray *slow_calls, RgBuffer *out);
+/* ---- The routes. Each writes the body of the reply. ---- */
 
-/* Writes one page of the row browser, starting at the row @start. */
-gboolean rg_status_page_write_rows(RgStore *store, RgSlice table, RgSlice start, RgBuffer *out, GError **error);
+gboolean rg_status_show_metrics(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_page(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_script(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_overview(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_tables(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_table(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_rows(const RgStatusRequest *request, GError **error);
+gboolean rg_status_show_value(const RgStatusRequest *request, GError **error);
+
+/* Returns: (transfer none) (nullable): the page's script at @path. */
+const char *rg_status_find_script(RgSlice path);
+
+/* Adds `tableCount`, and `tables` with the first few and their regions. */
+gboolean rg_status_add_first_tables(RgStore *store, json_t *overview, GError **error);
+
+/* ---- JSON. Each new value is (transfer full). ---- */
+
+/* All of @bytes, with \xNN for the backslash and for each byte that is not printable ASCII. */
+json_t *rg_json_of_bytes(RgSlice bytes);
+
+/* The nullable @text, made valid UTF-8. */
+json_t *rg_json_of_text(const char *text);
+
+/* Takes @json, and writes it as the body, within the memory budget. */
+gboolean rg_status_write_json(const RgStatusRequest *request, json_t *json, GError **error);

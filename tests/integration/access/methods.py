@@ -338,5 +338,8 @@ STATUS = {
     "GET /-/metrics": (READ, "/-/metrics"),
     "GET /-/page/overview": (READ, "/-/page/overview"),
     "GET /-/page/rows": (READ, "/-/page/rows?table=t"),
+    "GET /-/page/tables": (READ, "/-/page/tables?draw=t"),
+    "GET /-/page/table": (READ, "/-/page/table?table=t"),
+    "GET /-/page/value": (READ, "/-/page/value?table=t&start=cg=="),
     "GET /thrift.jsp": (READ, "/thrift.jsp"),
 }

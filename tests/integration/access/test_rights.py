@@ -74,12 +74,13 @@ def test_lists_and_pages_show_only_what_may_be_read(guarded):
         assert admin.getStatus()["events"] == []
     with HttpClient(server, "ada") as ada, HttpClient(server, "root") as root, HttpClient(server, "monitor") as monitor:
         root.make_slow_call("vault:keys")
-        for path in ["/", "/namespaces", "/-/metrics", "/-/page/overview"]:
+        for path in ["/", "/namespaces", "/-/metrics", "/-/page/overview", "/-/page/tables?draw=vault:keys"]:
             assert "vault" in root("GET", path).text
             assert "shop" in ada("GET", path).text and "vault" not in ada("GET", path).text
             assert monitor("GET", path).status == 200 and "shop" not in monitor("GET", path).text
         assert [json.loads(client("GET", "/status/cluster").text)["regions"] for client in (root, ada)] == [7, 4]
-        assert ada("GET", "/-/page/rows?table=vault:keys").status == 403
+        for route in "rows", "value", "table":
+            assert ada("GET", f"/-/page/{route}?table=vault:keys&start=cg==").status == 403
     with RpcClient(server, "127.0.0.2") as java:
         _, cells = java.call("Scan", {1: rpc.region(rpc.META), 2: {}, 4: 100})
         assert {row.split(b",")[0] for row, _, _ in cells} == {b"logs", b"shop:orders"}

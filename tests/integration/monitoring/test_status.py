@@ -1,7 +1,6 @@
-"""What operators see: metrics, health, slow calls and the status page."""
+"""What operators see: metrics, health, slow calls and the status page's routes."""
 
 import base64
-import html
 import json
 import re
 import subprocess
@@ -13,8 +12,7 @@ import pytest
 from harness import raw
 from harness.threads import in_parallel
 from harness.thrift_client import RemoteError
-
-ATTACK = "<script>document.title='owned'</script><img src=x onerror=alert(1)>"
+from integration.monitoring.pages import ATTACK
 
 
 def create_split_table(server):
@@ -73,6 +71,12 @@ def test_load_balancers_get_their_answers(server):
         ("/-/page/rows?table=%zz", 400),
         ("/-/page/rows?table=%3Cb%3E", 400),
         ("/-/page/rows?table=missing&start=***", 404),
+        ("/-/page/rows?table=t&rows=1001", 400),
+        ("/-/page/rows?table=t&from=-1", 400),
+        ("/-/page/rows?table=t&filter=PGI%2B", 400),
+        ("/-/page/value?table=t", 400),
+        ("/-/page/table?table=missing", 404),
+        ("/-/page/nothing.js", 404),
     ],
 )
 def test_bad_requests_get_plain_text(server, path, status):
@@ -110,28 +114,37 @@ def test_the_row_browser_pages_and_shortens(server, thrift1, table):
     assert second["finished"]
 
 
-@pytest.mark.unsanitized
-def test_the_page_shows_hostile_keys_and_values_as_text(start_server, tmp_path):
-    server = start_server("--slow-call", "1ms")
+def test_the_overview_has_the_first_tables_unless_it_is_brief(start_server):
+    server = start_server()
     create_split_table(server)
-    put(server.client(), ATTACK + "key", ATTACK + "value" + " " * raw.MIB)
-    browser = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={tmp_path / 'profile'}"]
-    offline = [
-        "--disable-background-networking",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]
-    command = [*browser, *offline, "--virtual-time-budget=1500", "--dump-dom", f"{server.url}/-/#table=t"]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    whole = json.loads(raw.fetch(server, "/-/page/overview"))
+    assert (whole["tableCount"], [bar["start"] for bar in whole["tables"][0]["bars"]]) == (1, ["", ATTACK, "m"])
+    assert whole.keys() - json.loads(raw.fetch(server, "/-/page/overview?brief=1")).keys() == {"tableCount", "tables"}
 
-    shown = html.escape(ATTACK, quote=False)
-    assert f'">{shown}key</td>' in page
-    assert f'">{shown}value' in page
-    assert f'">{shown}</span>' in page  # a region's boundary
-    assert ">Healthy<" in page
-    assert "3 regions" in page
-    assert "<title>rowgate</title>" in page
-    outside_attributes = re.sub(r'="[^"]*"', "", page)
-    assert outside_attributes.count("<script") == 1
-    assert "<img" not in outside_attributes
-    assert not re.search(r"(src|href)=.(https?:)?//", page)
+
+@pytest.mark.parametrize(
+    "text", ["", "QualifierFilter(!=, 'binary:x')", "SingleColumnValueFilter('g', 'q', =, 'binary:v')", "PageFilter(9)"]
+)
+@pytest.mark.parametrize("order", [{}, {"reversed": 1}], ids=["forward", "reversed"])
+def test_pages_of_rows_and_of_cells_miss_nothing(server, thrift1, table, text, order):
+    widths = {"a": 1, "b": 3, "c": 2, "d": 9, "e": 4}
+    stored = {row: [f"f:{n}" for n in range(width)] + ["g:q"] for row, width in widths.items()}
+    for row, columns in stored.items():
+        thrift1.mutateRow(table, row, [{"column": column, "value": "v"} for column in columns])
+
+    def ask(skip=0, **keys):
+        fields = {name: base64.b64encode(value.encode()) for name, value in (keys | {"filter": text}).items()}
+        query = urllib.parse.urlencode({"table": table, "rows": 2, "cells": 3, "skip": skip} | order | fields)
+        return json.loads(raw.fetch(server, f"/-/page/rows?{query}"))
+
+    found, place = [], {}
+    while place is not None:
+        page = ask(**place)
+        for row in page["rows"]:
+            piece, cells = row, row["cells"]
+            while piece["hasMore"]:
+                [piece] = ask(len(cells), start=row["key"], stop=row["key"])["rows"]
+                cells += piece["cells"]
+            found.append((row["key"], [f"{cell['family']}:{cell['qualifier']}" for cell in cells]))
+        place = page["next"]
+    assert found == sorted(stored.items(), reverse=bool(order))
