@@ -254,3 +254,25 @@ RgTlsFault rg_tls_stream_fault(const RgTlsStream *self, const char **reason) {
       return RG_TLS_FAULT_OTHER;
   }
 }
+
+char *rg_tls_stream_explain(const RgTlsStream *self, const char *address, const char *host, const char *flag_prefix) {
+  const char *reason;
+  switch (rg_tls_stream_fault(self, &reason)) {
+    case RG_TLS_FAULT_NOT_TLS:
+      return g_strdup_printf("%s does not speak TLS. It may have been started without a certificate", address);
+    case RG_TLS_FAULT_WRONG_NAME:
+      return g_strdup_printf("The certificate of %s is not for the host %s. Use a name that it is for", address, host);
+    case RG_TLS_FAULT_UNKNOWN_CA:
+      return g_strdup_printf(
+          "No trusted CA has signed the certificate of %s (%s). Name the CA's certificate with --%stls-ca", address,
+          reason, flag_prefix);
+    case RG_TLS_FAULT_UNTRUSTED:
+      return g_strdup_printf("Cannot trust the certificate of %s: %s", address, reason);
+    case RG_TLS_FAULT_WE_ARE_REFUSED:
+      return g_strdup_printf(
+          "%s wants a client certificate that it trusts (%s). Give one with --%stls-cert and --%stls-key", address,
+          reason, flag_prefix, flag_prefix);
+    default:
+      return g_strdup_printf("TLS with %s failed: %s", address, reason);
+  }
+}

@@ -56,6 +56,10 @@ typedef enum {
 /* After EPROTO. @reason: (out) (transfer none): OpenSSL's words. */
 RgTlsFault rg_tls_stream_fault(const RgTlsStream *self, const char **reason);
 
+/* The same for a client, as advice to its user, whose flags such as --tls-ca start with @flag_prefix. @address and
+ * @host are the server's. Returns: (transfer full) */
+char *rg_tls_stream_explain(const RgTlsStream *self, const char *address, const char *host, const char *flag_prefix);
+
 void rg_tls_stream_free(RgTlsStream *self);
 
 G_END_DECLS

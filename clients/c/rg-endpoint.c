@@ -7,7 +7,6 @@
 
 #include "base/net/rg-address.h"
 #include "base/rg-password-input.h"
-#include "store/cluster/rg-cluster-store.h"
 
 enum { MAX_PASSWORD_BYTES = 1024 };
 
@@ -44,9 +43,16 @@ void rg_endpoint_add_flags(RgEndpoint *self, GOptionContext *context) {
                                         self->side ? NULL : " (" RG_DEFAULT_SERVER ")", NULL);
   g_autofree char *user = g_strdup_printf("Log in, with $%s or a password that is asked for", password_variable(self));
   add_flag(self, context, "server", "ADDRESS", &self->server, server);
-  if (!self->is_thrift_only)
+  if (!self->is_thrift_only) {
     add_flag(self, context, "cluster", "ADDRESSES", &self->cluster,
              "Instead, an HBase cluster: HOST:PORT,... or zk://HOST:PORT/hbase");
+    add_flag(self, context, "hbase-site", "FILE", &self->security.hbase_site,
+             "The cluster of this hbase-site.xml, with its Kerberos and TLS");
+    add_flag(self, context, "keytab", "FILE", &self->security.keytab,
+             "Log in to the cluster with this keytab (the ticket cache)");
+    add_flag(self, context, "principal", "NAME", &self->security.principal,
+             "Log in to the cluster as this Kerberos principal (the first)");
+  }
   add_flag(self, context, "tls", NULL, &self->tls, "Use TLS, and trust the system's CAs");
   add_flag(self, context, "tls-ca", "FILE", &self->files.ca, "Use TLS, and trust only the CAs in this file");
   add_flag(self, context, "tls-cert", "FILE", &self->files.cert, "Use TLS, and present this client certificate");
@@ -63,8 +69,16 @@ static gboolean wants_login(const RgEndpoint *self) {
   return self->credentials.user || self->password_file;
 }
 
+static gboolean wants_kerberos(const RgEndpoint *self) {
+  return self->security.keytab || self->security.principal;
+}
+
+static gboolean wants_cluster(const RgEndpoint *self) {
+  return self->cluster || self->security.hbase_site;
+}
+
 gboolean rg_endpoint_is_given(const RgEndpoint *self) {
-  return self->server || self->cluster || wants_tls(self) || wants_login(self);
+  return self->server || wants_cluster(self) || wants_kerberos(self) || wants_tls(self) || wants_login(self);
 }
 
 static gboolean refuse(RgEndpoint *self, const char *one, const char *verb, const char *other, GError **error) {
@@ -72,26 +86,35 @@ static gboolean refuse(RgEndpoint *self, const char *one, const char *verb, cons
 }
 
 static gboolean check_cluster(RgEndpoint *self, GError **error) {
+  const char *given = self->cluster ? "cluster" : "hbase-site";
   if (self->server != NULL)
-    return refuse(self, "cluster", "cannot go with", "server", error);
-  if (wants_tls(self) || wants_login(self))
-    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--%s has neither TLS nor a login: those are for Thrift servers",
-                   flag(self, "cluster"));
-  return rg_cluster_address_check(self->cluster, error);
+    return refuse(self, given, "cannot go with", "server", error);
+  if (wants_login(self))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "--%s takes no password: a cluster's login is Kerberos, with --%s or kinit", flag(self, given),
+                   flag(self, "keytab"));
+  self->security.flag_prefix = flag(self, "");
+  self->security.uses_tls = wants_tls(self);
+  self->security.tls_files = self->files;
+  self->files = (RgTlsFiles){0};
+  return rg_cluster_security_read_site(&self->security, &self->cluster, error) &&
+         rg_cluster_address_check(self->cluster, error);
 }
 
 gboolean rg_endpoint_check(RgEndpoint *self, GError **error) {
-  if (self->cluster != NULL)
+  if (self->files.cert != NULL && self->files.key == NULL)
+    return refuse(self, "tls-cert", "needs", "tls-key", error);
+  if (self->files.key != NULL && self->files.cert == NULL)
+    return refuse(self, "tls-key", "needs", "tls-cert", error);
+  if (wants_cluster(self))
     return check_cluster(self, error);
+  if (wants_kerberos(self))
+    return refuse(self, self->security.keytab ? "keytab" : "principal", "needs", "cluster", error);
   if (self->server == NULL && self->side != NULL)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it needs --%s HOST:PORT, or --%s ADDRESSES", self->side,
                    flag(self, "cluster"));
   if (self->server == NULL)
     self->server = g_strdup(RG_DEFAULT_SERVER);
-  if (self->files.cert != NULL && self->files.key == NULL)
-    return refuse(self, "tls-cert", "needs", "tls-key", error);
-  if (self->files.key != NULL && self->files.cert == NULL)
-    return refuse(self, "tls-key", "needs", "tls-cert", error);
   if (self->password_file != NULL && self->credentials.user == NULL)
     return refuse(self, "password-file", "needs", "user", error);
   g_auto(RgRoute) route = {0};
@@ -170,7 +193,9 @@ static void respell_flags(const RgEndpoint *self, GError *error) {
 
 RgStore *rg_endpoint_open(RgEndpoint *self, GError **error) {
   if (self->cluster != NULL)
-    return rg_cluster_store_open(self->cluster, NULL, error);
+    return rg_cluster_security_load(&self->security, error)
+               ? rg_cluster_store_open(self->cluster, &(RgClusterOptions){.security = &self->security}, error)
+               : NULL;
   if (!rg_endpoint_read_credentials(self, error))
     return NULL;
   RgStore *store = rg_remote_store_connect(self->server, &self->credentials, error);
@@ -182,6 +207,7 @@ RgStore *rg_endpoint_open(RgEndpoint *self, GError **error) {
 void rg_endpoint_clear(RgEndpoint *self) {
   g_free(self->server);
   g_free(self->cluster);
+  rg_cluster_security_clear(&self->security);
   g_free(self->files.ca);
   g_free(self->files.cert);
   g_free(self->files.key);

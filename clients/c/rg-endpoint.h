@@ -4,6 +4,7 @@
 #pragma once
 
 #include "clients/c/rg-remote-store.h"
+#include "store/cluster/rg-cluster-store.h"
 
 G_BEGIN_DECLS
 
@@ -18,6 +19,7 @@ typedef struct {
   RgTlsFiles files;
   char *password_file;
   RgCredentials credentials;
+  RgClusterSecurity security; /* for a cluster, which also takes @tls and @files */
 
   GStringChunk *texts; /* of the flags */
 } RgEndpoint;

@@ -93,27 +93,8 @@ static gboolean connect_socket(RgSocket *self, GError **error) {
 /* ---- TLS ---- */
 
 gboolean rg_socket_explain_tls(const RgSocket *self, GError **error) {
-  const char *address = self->route->address, *reason;
-  switch (rg_tls_stream_fault(self->tls, &reason)) {
-    case RG_TLS_FAULT_NOT_TLS:
-      return rg_fail(error, RG_ERROR_IO, "%s does not speak TLS. It may have been started without a certificate",
-                     address);
-    case RG_TLS_FAULT_WRONG_NAME:
-      return rg_fail(error, RG_ERROR_IO, "The certificate of %s is not for the host %s. Use a name that it is for",
-                     address, self->route->host);
-    case RG_TLS_FAULT_UNKNOWN_CA:
-      return rg_fail(error, RG_ERROR_IO,
-                     "No trusted CA has signed the certificate of %s (%s). Name the CA's certificate with --tls-ca",
-                     address, reason);
-    case RG_TLS_FAULT_UNTRUSTED:
-      return rg_fail(error, RG_ERROR_IO, "Cannot trust the certificate of %s: %s", address, reason);
-    case RG_TLS_FAULT_WE_ARE_REFUSED:
-      return rg_fail(error, RG_ERROR_IO,
-                     "%s wants a client certificate that it trusts (%s). Give one with --tls-cert and --tls-key",
-                     address, reason);
-    default:
-      return rg_fail(error, RG_ERROR_IO, "TLS with %s failed: %s", address, reason);
-  }
+  g_autofree char *text = rg_tls_stream_explain(self->tls, self->route->address, self->route->host, "");
+  return rg_fail(error, RG_ERROR_IO, "%s", text);
 }
 
 /* @step is "TLS" or "SASL". */

@@ -1,4 +1,4 @@
-/* rg-access-private.h: the internals of RgAccess, shared with rg-login.c.
+/* rg-access-private.h: the internals of RgAccess, shared with rg-login.c and rg-proxy.c.
  * Threads: any. */
 #pragma once
 
@@ -17,6 +17,8 @@ typedef enum {
   RG_AUTH_WRONG_PASSWORD,
   RG_AUTH_REVOKED,
   RG_AUTH_THROTTLED,
+  RG_AUTH_UNKNOWN_PRINCIPAL,
+  RG_AUTH_NOT_A_PROXY,
   RG_N_AUTH_FAILURES,
 } RgAuthFailure;
 
@@ -36,6 +38,9 @@ struct RgAccess {
   char *users_path;
   RgPrincipal *anonymous; /* only without a users file */
   RgPrincipal *unauthenticated[RG_N_AUTH_FAILURES];
+  RgKerberos *kerberos; /* nullable */
+  guint qops;
+  RgStoreForUser *store_for_user; /* nullable */
   RgThrottle *throttle;
   RgDigest secret;
   atomic_uint n_reloads;
@@ -46,11 +51,19 @@ struct RgAccess {
   GHashTable *principals; /* by title: every entry ever loaded, since connections may still use it */
   GHashTable *accounts;   /* by title: the file's current users */
   GPtrArray *ranges;      /* the principals of the file's current ranges, widest first */
+  GHashTable *forwarded;  /* by title: the principals that a cluster sees as users of their own */
 };
 
 /* Returns: (transfer none): the principal of a client that gives no password. @address is NULL on the Unix socket, and
  * @certified_name is nullable. */
 RgPrincipal *rg_access_identify(RgAccess *self, const char *address, const char *certified_name);
+
+/* Returns: (transfer none): the user with the principal's full name, or else with its local name, or else an
+ * unauthenticated client. */
+RgPrincipal *rg_access_identify_kerberos(RgAccess *self, const RgGssClient *client);
+
+/* Returns: (transfer none): the principal of the calls that @proxy makes for the user @name, or NULL if it may not. */
+RgPrincipal *rg_access_act_for(RgAccess *self, RgPrincipal *proxy, const char *name, GError **error);
 
 RgAccount rg_access_find_account(RgAccess *self, const char *title);
 

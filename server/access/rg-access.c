@@ -8,15 +8,18 @@
 
 enum { MAX_HASHINGS = 4 };
 
+#define BY_RANGE "A client that cannot log in needs rights for its address, which `rowgate user add --range` gives"
+
 static const char *const refusals[] = {
     [RG_AUTH_NO_LOGIN] =
-        ("This server needs a login: SASL PLAIN on a Thrift socket, Basic on HTTP, or a client certificate. A client "
-         "that cannot log in needs rights for its address, which `rowgate user add --range` gives"),
+        ("This server needs a login: SASL PLAIN on a Thrift socket, Basic on HTTP, or a client certificate. " BY_RANGE),
     [RG_AUTH_UNKNOWN_CERTIFICATE] = "This server needs a login, and no user has the name in the client certificate",
     [RG_AUTH_MALFORMED_LOGIN] = "The login is malformed: send `Authorization: Basic` and NAME:PASSWORD in base64",
     [RG_AUTH_WRONG_PASSWORD] = "Wrong user name or password",
     [RG_AUTH_REVOKED] = "The user has been removed, or has a new password: log in again",
     [RG_AUTH_THROTTLED] = "Too many wrong passwords have been tried: log in again later",
+    [RG_AUTH_UNKNOWN_PRINCIPAL] = "The Kerberos ticket is valid, but no user has the name of its principal",
+    [RG_AUTH_NOT_A_PROXY] = "The client may not act for the user that it names, or there is no such user",
 };
 
 /* ---- Loading ---- */
@@ -44,6 +47,7 @@ static void load_users(RgAccess *self, const RgUsersFile *file) {
     if (old != NULL && g_str_equal(old->password_hash, account->password_hash))
       account->last_verified = old->last_verified;
     rg_principal_set_permissions(account->principal, g_steal_pointer(&entry->permissions), NULL);
+    rg_principal_set_acts_for(account->principal, g_steal_pointer(&entry->acts_for));
     g_hash_table_insert(self->accounts, account->principal->title, account);
   }
 }
@@ -73,13 +77,16 @@ static void load_ranges(RgAccess *self, const RgUsersFile *file) {
     RgPrincipal *principal = ensure_principal(self, entry->title);
     g_set_object(&principal->range, entry->range);
     rg_principal_set_permissions(principal, g_steal_pointer(&entry->permissions), find_narrowest(self, entry->range));
+    rg_principal_set_acts_for(principal, g_steal_pointer(&entry->acts_for));
     g_ptr_array_add(self->ranges, principal);
   }
 }
 
 static void revoke_if_removed(gpointer title, gpointer principal, gpointer file) {
-  if (!g_hash_table_contains(((const RgUsersFile *)file)->by_title, title))
-    rg_principal_set_permissions(principal, NULL, NULL);
+  if (g_hash_table_contains(((const RgUsersFile *)file)->by_title, title))
+    return;
+  rg_principal_set_permissions(principal, NULL, NULL);
+  rg_principal_set_acts_for(principal, NULL);
 }
 
 static gboolean load(RgAccess *self, GError **error) {
@@ -124,6 +131,7 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
   self->principals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   self->accounts = g_hash_table_new(g_str_hash, g_str_equal);
   self->ranges = g_ptr_array_new();
+  self->forwarded = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)rg_principal_free);
   if (self->users_path == NULL) {
     allow_anonymous(self);
     return g_steal_pointer(&self);
@@ -136,6 +144,8 @@ RgAccess *rg_access_new(const char *users_path, gboolean read_only, GError **err
 }
 
 void rg_access_free(RgAccess *self) {
+  g_clear_pointer(&self->kerberos, rg_kerberos_free);
+  g_hash_table_unref(self->forwarded);
   g_ptr_array_unref(self->ranges);
   g_hash_table_unref(self->accounts);
   g_hash_table_unref(self->principals);
@@ -151,6 +161,14 @@ RgStore *rg_access_guard(RgAccess *self, RgStore *store) {
   return rg_principal_store(self->unauthenticated[RG_AUTH_NO_LOGIN]);
 }
 
+gboolean rg_access_offer_kerberos(RgAccess *self, const char *keytab, guint qops, GError **error) {
+  self->unauthenticated[RG_AUTH_NO_LOGIN]->refusal =
+      "This server needs a login: Kerberos (run kinit first), a password, or a client certificate. " BY_RANGE;
+  self->qops = qops;
+  self->kerberos = rg_kerberos_new_for_server(keytab, error);
+  return self->kerberos != NULL;
+}
+
 /* ---- For logins ---- */
 
 RgAccount rg_access_find_account(RgAccess *self, const char *title) {
@@ -159,11 +177,21 @@ RgAccount rg_access_find_account(RgAccess *self, const char *title) {
   return account ? *account : (RgAccount){0};
 }
 
+static RgPrincipal *find_user(RgAccess *self, const char *name) {
+  g_autofree char *title = name ? rg_user_title(name) : NULL;
+  return title ? rg_access_find_account(self, title).principal : NULL;
+}
+
+RgPrincipal *rg_access_identify_kerberos(RgAccess *self, const RgGssClient *client) {
+  RgPrincipal *found = find_user(self, client->principal);
+  found = found ? found : find_user(self, client->local_name);
+  return found ? found : self->unauthenticated[RG_AUTH_UNKNOWN_PRINCIPAL];
+}
+
 RgPrincipal *rg_access_identify(RgAccess *self, const char *address, const char *certified_name) {
   if (self->anonymous != NULL)
     return self->anonymous;
-  g_autofree char *title = certified_name ? rg_user_title(certified_name) : NULL;
-  RgPrincipal *found = title ? rg_access_find_account(self, title).principal : NULL;
+  RgPrincipal *found = find_user(self, certified_name);
   g_autoptr(GInetAddressMask) range = NULL;
   RG_HOLD(&self->lock);
   if (found == NULL && rg_address_range_parse(address ? address : RG_SOCKET_RANGE, &range, NULL))

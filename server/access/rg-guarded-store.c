@@ -7,7 +7,8 @@ static RgPrincipal *principal_of(RgStore *self) {
 }
 
 static RgStore *real(RgStore *self) {
-  return principal_of(self)->realm->store;
+  const RgPrincipal *principal = principal_of(self);
+  return principal->store ? principal->store : principal->realm->store;
 }
 
 static RgScope scope_of(const char *table) {

@@ -26,20 +26,42 @@ struct RgLogin {
   RgPeerIdentity identity;
   RgPrincipal *rejected; /* nullable, owned */
 
-  guint n_reloads;          /* the version of the users file that the next three reflect */
+  guint n_reloads;          /* the version of the users file that the principals below reflect */
   RgPrincipal *by_identity; /* without a password */
   RgPrincipal *by_password; /* NULL if none is given */
   RgAccount verified;       /* the account of this connection's last correct password */
   Attempt attempt;
+
+  RgGss *gss;             /* nullable */
+  RgPrincipal *by_ticket; /* NULL until @gss is complete */
+  char *acts_for;         /* nullable: the name of a user */
+  RgPrincipal *by_proxy;  /* set with it */
 };
 
 static RgPrincipal *unauthenticated(const RgLogin *self, RgAuthFailure why) {
   return self->access->unauthenticated[why];
 }
 
+/* Who has logged in, whoever it acts for. */
+static RgPrincipal *own_principal(const RgLogin *self) {
+  return self->by_password ? self->by_password : self->by_ticket ? self->by_ticket : self->by_identity;
+}
+
+static gboolean apply_proxy(RgLogin *self, GError **error) {
+  RgPrincipal *proxy = own_principal(self);
+  gboolean is_known = rg_principal_check_login(proxy, error);
+  RgPrincipal *user = is_known ? rg_access_act_for(self->access, proxy, self->acts_for, error) : NULL;
+  self->by_proxy = user ? user : is_known ? unauthenticated(self, RG_AUTH_NOT_A_PROXY) : proxy;
+  return user != NULL;
+}
+
 static void apply_reload(RgLogin *self) {
   self->n_reloads = self->access->n_reloads;
   self->by_identity = rg_access_identify(self->access, self->identity.address, self->identity.certified_name);
+  if (self->by_ticket != NULL)
+    self->by_ticket = rg_access_identify_kerberos(self->access, rg_gss_client(self->gss));
+  if (self->acts_for != NULL)
+    apply_proxy(self, NULL);
   RgPrincipal *user = self->verified.principal;
   if (user == NULL)
     return;
@@ -61,7 +83,14 @@ RgLogin *rg_login_new(RgAccess *access, RgPeerIdentity identity) {
   return self;
 }
 
+void rg_login_begin_request(RgLogin *self) {
+  self->by_password = self->by_ticket = self->by_proxy = NULL;
+  g_clear_pointer(&self->gss, rg_gss_free);
+  g_clear_pointer(&self->acts_for, g_free);
+}
+
 void rg_login_free(RgLogin *self) {
+  rg_login_begin_request(self);
   g_clear_pointer(&self->rejected, rg_principal_free);
   g_free(self);
 }
@@ -71,7 +100,7 @@ RgPrincipal *rg_login_principal(RgLogin *self) {
     return self->rejected;
   if (G_UNLIKELY(self->n_reloads != self->access->n_reloads))
     apply_reload(self);
-  return self->by_password ? self->by_password : self->by_identity;
+  return self->by_proxy ? self->by_proxy : own_principal(self);
 }
 
 RgLoginState rg_login_state(RgLogin *self) {
@@ -80,17 +109,96 @@ RgLoginState rg_login_state(RgLogin *self) {
     return RG_LOGIN_ACCEPTED;
   if (self->rejected != NULL)
     return RG_LOGIN_REJECTED;
+  if (principal == unauthenticated(self, RG_AUTH_UNKNOWN_PRINCIPAL))
+    return RG_LOGIN_UNKNOWN_USER;
   return principal == unauthenticated(self, RG_AUTH_THROTTLED) ? RG_LOGIN_THROTTLED : RG_LOGIN_NEEDS_PASSWORD;
+}
+
+/* @what follows "Failed login from ADDRESS". */
+static void record_failure(const RgLogin *self, const char *what) {
+  self->access->n_failed_logins++;
+  gint64 now_us = g_get_monotonic_time(), due_us = self->access->next_warning_us;
+  if (now_us >= due_us &&
+      atomic_compare_exchange_strong(&self->access->next_warning_us, &due_us, now_us + WARNING_INTERVAL_US))
+    g_warning("Failed login from %s %s", self->identity.address ? self->identity.address : "the Unix socket", what);
+}
+
+/* ---- Acting for another user ---- */
+
+gboolean rg_login_is_proxy(RgLogin *self) {
+  return rg_principal_may_act_for(rg_login_principal(self), NULL);
+}
+
+gboolean rg_login_act_for(RgLogin *self, const char *name, GError **error) {
+  g_free(self->acts_for);
+  self->acts_for = g_strdup(name);
+  return apply_proxy(self, error);
+}
+
+void rg_login_claim_name(RgLogin *self, const char *name) {
+  const RgGssClient *client = rg_gss_client(self->gss);
+  if (!g_str_equal(name, client->principal) && g_strcmp0(name, client->local_name) != 0)
+    rg_login_act_for(self, name, NULL);
+}
+
+/* ---- Kerberos ---- */
+
+gboolean rg_login_offers_kerberos(const RgLogin *self) {
+  return self != NULL && self->access->kerberos != NULL;
+}
+
+static RgGss *ensure_gss(RgLogin *self) {
+  if (self->gss == NULL)
+    self->gss = rg_gss_new_for_server(self->access->kerberos, self->access->qops);
+  return self->gss;
+}
+
+static gboolean refuse_ticket(RgLogin *self, const char *cause, GError **error) {
+  g_autofree char *what = g_strconcat("by Kerberos: ", cause, NULL);
+  record_failure(self, what);
+  return rg_fail(error, RG_ERROR_ACCESS_DENIED, "The Kerberos login failed: %s", cause);
+}
+
+static gboolean accept_ticket(RgLogin *self) {
+  const RgGssClient *client = rg_gss_client(self->gss);
+  self->by_ticket = rg_access_identify_kerberos(self->access, client);
+  if (!rg_principal_check_login(self->by_ticket, NULL)) {
+    g_autofree char *shown = rg_slice_show(rg_slice_of_text(client->principal));
+    g_autofree char *what = g_strdup_printf("as the Kerberos principal %s, which is not in the users file", shown);
+    record_failure(self, what);
+  }
+  if (client->authorization_id != NULL)
+    rg_login_claim_name(self, client->authorization_id);
+  return TRUE;
+}
+
+gboolean rg_login_step_gssapi(RgLogin *self, RgSlice token, GString *reply, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  if (!rg_gss_step(ensure_gss(self), token, reply, &failure))
+    return refuse_ticket(self, failure->message, error);
+  return !rg_gss_is_complete(self->gss) || accept_ticket(self);
+}
+
+gboolean rg_login_negotiate(RgLogin *self, RgSlice token, GString *reply, GError **error) {
+  if (token.len == 0 || token.len > RG_MAX_GSS_TOKEN_BYTES)
+    return refuse_ticket(self, token.len > 0 ? RG_GSS_TOKEN_TOO_LONG : "Negotiate takes a token in base64", error);
+  g_autoptr(GError) failure = NULL;
+  return rg_gss_negotiate(ensure_gss(self), token, reply, &failure) ? accept_ticket(self)
+                                                                    : refuse_ticket(self, failure->message, error);
+}
+
+guint rg_login_qop(const RgLogin *self) {
+  return self->gss ? rg_gss_qop(self->gss) : 0;
+}
+
+RgGss *rg_login_security_layer(const RgLogin *self) {
+  return rg_login_qop(self) > RG_QOP_AUTHENTICATION ? self->gss : NULL;
 }
 
 /* ---- Passwords ---- */
 
 static gboolean ignores_passwords(const RgLogin *self) {
   return self->rejected != NULL || self->access->anonymous != NULL;
-}
-
-void rg_login_drop_password(RgLogin *self) {
-  self->by_password = NULL;
 }
 
 void rg_login_fail_malformed(RgLogin *self) {
@@ -126,12 +234,9 @@ static RgAccount find_account(const RgLogin *self, RgSlice name) {
 }
 
 /* An unknown name is left out: it may be a password, typed in the wrong place. */
-static void log_failure(const RgLogin *self, const RgAccount *account, gint64 now_us) {
-  gint64 due_us = self->access->next_warning_us;
-  if (now_us >= due_us &&
-      atomic_compare_exchange_strong(&self->access->next_warning_us, &due_us, now_us + WARNING_INTERVAL_US))
-    g_warning("Failed login from %s as %s%s", self->identity.address ? self->identity.address : "the Unix socket",
-              account->principal ? "the " : "an unknown user", account->principal ? account->principal->title : "");
+static void record_wrong_password(const RgLogin *self, const RgAccount *account) {
+  g_autofree char *what = account->principal ? g_strconcat("as the ", account->principal->title, NULL) : NULL;
+  record_failure(self, what ? what : "as an unknown user");
 }
 
 static gint64 conclude(RgLogin *self, RgPrincipal *principal) {
@@ -178,8 +283,7 @@ static gint64 hash_attempt(RgLogin *self, RgAccount *account, RgSlice password, 
   rg_throttle_end_hashing(throttle);
   if (is_correct)
     return accept_attempt(self, account);
-  self->access->n_failed_logins++;
-  log_failure(self, account, now_us);
+  record_wrong_password(self, account);
   self->attempt.refuse_at_us = rg_throttle_queue_refusal(throttle, self->attempt.keys, now_us);
   return refuse_attempt(self, now_us);
 }

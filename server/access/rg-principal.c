@@ -12,6 +12,7 @@ RgPrincipal *rg_principal_new(RgRealm *realm, const char *title, const char *ref
 void rg_principal_free(RgPrincipal *self) {
   g_clear_pointer(&self->permissions, g_array_unref);
   g_clear_object(&self->range);
+  g_strfreev(self->acts_for);
   g_free(self->title);
   g_free(self);
 }
@@ -21,6 +22,23 @@ void rg_principal_set_permissions(RgPrincipal *self, RgPermissions *permissions,
   g_clear_pointer(&self->permissions, g_array_unref);
   self->permissions = permissions;
   self->enclosing = enclosing;
+}
+
+void rg_principal_set_acts_for(RgPrincipal *self, GStrv names) {
+  RG_HOLD(&self->lock);
+  g_strfreev(self->acts_for);
+  self->acts_for = names;
+}
+
+gboolean rg_principal_may_act_for(RgPrincipal *self, const char *name) {
+  while (self != NULL) {
+    RG_HOLD(&self->lock);
+    const char *const *names = (const char *const *)self->acts_for;
+    if (names != NULL && (name == NULL || g_strv_contains(names, "*") || g_strv_contains(names, name)))
+      return TRUE;
+    self = self->enclosing;
+  }
+  return FALSE;
 }
 
 RgStore *rg_principal_store(RgPrincipal *self) {

@@ -10,6 +10,7 @@
 #define USER "user "
 #define RANGE "range "
 #define PASSWORD "password"
+#define ACT_FOR "act-for"
 
 #define refuse(error, ...) rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, __VA_ARGS__)
 
@@ -27,7 +28,7 @@ char *rg_user_title(const char *name) {
 }
 
 /* HTTP's Basic ends a name at a colon, and a key file at a bracket. */
-static gboolean check_user_name(const char *name, GError **error) {
+gboolean rg_user_name_check(const char *name, GError **error) {
   gsize len = strlen(name);
   gboolean legal = len > 0 && len <= RG_MAX_USER_NAME_BYTES && g_utf8_validate(name, -1, NULL) && name[0] != ' ' &&
                    name[len - 1] != ' ';
@@ -40,7 +41,7 @@ static gboolean check_user_name(const char *name, GError **error) {
 }
 
 RgUserEntry *rg_user_entry_new_user(const char *name, GError **error) {
-  return check_user_name(name, error) ? entry_new(rg_user_title(name)) : NULL;
+  return rg_user_name_check(name, error) ? entry_new(rg_user_title(name)) : NULL;
 }
 
 RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
@@ -54,7 +55,27 @@ RgUserEntry *rg_user_entry_new_range(const char *range, GError **error) {
   return self;
 }
 
+gboolean rg_user_entry_add_acts_for(RgUserEntry *self, const char *list, GError **error) {
+  g_auto(GStrv) names = g_strsplit_set(list, ";,", -1);
+  g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+  if (self->acts_for != NULL)
+    g_strv_builder_addv(all, (const char **)self->acts_for);
+  for (char **name = names; *name != NULL; name++) {
+    if (*g_strstrip(*name) == '\0')
+      continue;
+    if (!rg_user_name_check(*name, error))
+      return FALSE;
+    g_strv_builder_add(all, *name);
+  }
+  g_strfreev(self->acts_for);
+  self->acts_for = g_strv_builder_end(all);
+  if (self->acts_for[0] == NULL)
+    g_clear_pointer(&self->acts_for, g_strfreev);
+  return TRUE;
+}
+
 void rg_user_entry_free(RgUserEntry *self) {
+  g_strfreev(self->acts_for);
   g_free(self->title);
   g_clear_object(&self->range);
   g_free(self->password_hash);
@@ -68,8 +89,11 @@ typedef struct {
   RgUsersFile *file;
   guint line;
   RgUserEntry *entry; /* the latest */
-  guint keys_seen;    /* in that entry: a bit for each permission, then one for the password */
+  guint keys_seen;    /* in that entry: a bit for each */
 } Reader;
+
+/* The keys that follow those of the permissions. */
+enum { KEY_PASSWORD = RG_N_PERMISSIONS, KEY_ACT_FOR, N_KEYS };
 
 static gboolean read_heading(Reader *self, const char *heading, GError **error) {
   g_autoptr(RgUserEntry) entry = NULL;
@@ -100,23 +124,28 @@ static gboolean read_password(RgUserEntry *entry, const char *value, GError **er
   return TRUE;
 }
 
+static const char *key_name(guint key) {
+  return key == KEY_PASSWORD ? PASSWORD : key == KEY_ACT_FOR ? ACT_FOR : rg_permission_name(key);
+}
+
 static gboolean read_key(Reader *self, const char *key, const char *value, GError **error) {
-  RgPermission permission = 0;
-  while (permission < RG_N_PERMISSIONS && !g_str_equal(key, rg_permission_name(permission)))
-    permission++;
-  if (permission == RG_N_PERMISSIONS && !g_str_equal(key, PASSWORD))
-    return refuse(error, "The key '%s' is none of " PASSWORD ", read, write and admin", key);
+  guint number = 0;
+  while (number < N_KEYS && !g_str_equal(key, key_name(number)))
+    number++;
+  if (number == N_KEYS)
+    return refuse(error, "The key '%s' is none of " PASSWORD ", read, write, admin and " ACT_FOR, key);
   if (self->entry == NULL)
     return refuse(error, "The key '%s' comes before any [" USER "NAME] or [" RANGE "ADDRESS/BITS]", key);
-  if (self->keys_seen & 1U << permission)
+  if (self->keys_seen & 1U << number)
     return refuse(error, "[%s] has the key '%s' twice", self->entry->title, key);
   if (strpbrk(value, "\"'#") != NULL)
     return refuse(error,
                   "The value of '%s' has a quote or a #. Values have no quotes, and a comment takes a whole line", key);
-  self->keys_seen |= 1U << permission;
+  self->keys_seen |= 1U << number;
   self->entry->last_line = self->line;
-  return permission == RG_N_PERMISSIONS ? read_password(self->entry, value, error)
-                                        : rg_permissions_add(self->entry->permissions, permission, value, error);
+  return number == KEY_PASSWORD  ? read_password(self->entry, value, error)
+         : number == KEY_ACT_FOR ? rg_user_entry_add_acts_for(self->entry, value, error)
+                                 : rg_permissions_add(self->entry->permissions, number, value, error);
 }
 
 static gboolean is_comment(const char *line) {
@@ -175,15 +204,22 @@ void rg_users_file_free(RgUsersFile *self) {
 
 /* ---- Writing ---- */
 
+void rg_user_entry_write_rights(const RgUserEntry *self, const char *before, const char *after, GString *out) {
+  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++) {
+    g_autofree char *list = rg_permissions_list(self->permissions, permission);
+    if (list != NULL)
+      g_string_append_printf(out, "%s%s=%s%s", before, rg_permission_name(permission), list, after);
+  }
+  g_autofree char *names = self->acts_for ? g_strjoinv(";", self->acts_for) : NULL;
+  if (names != NULL)
+    g_string_append_printf(out, "%s" ACT_FOR "=%s%s", before, names, after);
+}
+
 static void write_entry(const RgUserEntry *entry, GString *out) {
   g_string_append_printf(out, "[%s]\n", entry->title);
   if (entry->password_hash != NULL)
     g_string_append_printf(out, PASSWORD "=%s\n", entry->password_hash);
-  for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++) {
-    g_autofree char *list = rg_permissions_list(entry->permissions, permission);
-    if (list != NULL)
-      g_string_append_printf(out, "%s=%s\n", rg_permission_name(permission), list);
-  }
+  rg_user_entry_write_rights(entry, "", "\n", out);
 }
 
 static gboolean ends_paragraph(const GString *text) {

@@ -7,6 +7,7 @@
  *
  *   [range 10.0.0.0/8]
  *   read=events
+ *   act-for=ada;bob
  *
  * It is kept as lines, so that an error can name one, and a change leaves all the others as they were. No error quotes
  * a line, which might hold a password. Threads: one at a time. */
@@ -26,6 +27,7 @@ typedef struct {
   GInetAddressMask *range; /* as in rg-address-range.h */
   char *password_hash;     /* nullable */
   RgPermissions *permissions;
+  GStrv acts_for; /* nullable, never empty: names of users, or "*" */
 
   /* Its heading and its last key, as indexes of lines. */
   guint first_line;
@@ -38,6 +40,14 @@ RgUserEntry *rg_user_entry_new_range(const char *range, GError **error);
 
 void rg_user_entry_free(RgUserEntry *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgUserEntry, rg_user_entry_free)
+
+/* Adds the names in @list, which is separated by semicolons or commas, to @acts_for. */
+gboolean rg_user_entry_add_acts_for(RgUserEntry *self, const char *list, GError **error);
+
+/* Appends each of its rights as KEY=VALUE, between @before and @after. */
+void rg_user_entry_write_rights(const RgUserEntry *self, const char *before, const char *after, GString *out);
+
+gboolean rg_user_name_check(const char *name, GError **error);
 
 /* Returns: (transfer full): the title that the user @name has, or would have. */
 char *rg_user_title(const char *name);

@@ -139,14 +139,19 @@ static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAcce
 }
 
 /* Waits for a cluster that is still starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
-static RgStore *open_cluster(const char *address, GError **error) {
+static RgStore *open_cluster(RgServeOptions *options, GError **error) {
   mallopt(M_ARENA_MAX, (int)rg_count_cores()); /* or each of the many workers would keep a heap of its own */
   g_message("Asking the cluster for its servers");
   sigset_t hangup, blocked;
   sigemptyset(&hangup);
   sigaddset(&hangup, SIGHUP);
   pthread_sigmask(SIG_SETMASK, &hangup, &blocked);
-  RgStore *store = rg_cluster_store_open(address, &(RgClusterOptions){.max_callers = RG_MAX_WORKERS}, error);
+  RgStore *store =
+      rg_cluster_security_load(&options->cluster_security, error)
+          ? rg_cluster_store_open(
+                options->cluster,
+                &(RgClusterOptions){.max_callers = RG_MAX_WORKERS, .security = &options->cluster_security}, error)
+          : NULL;
   pthread_sigmask(SIG_SETMASK, &blocked, NULL);
   return store;
 }
@@ -154,7 +159,7 @@ static RgStore *open_cluster(const char *address, GError **error) {
 /* Returns: (transfer full) */
 static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, GError **error) {
   if (options->cluster != NULL)
-    return open_cluster(options->cluster, error);
+    return open_cluster(options, error);
   if (options->temporary) {
     *temporary = rg_temporary_dir_new(error);
     if (*temporary == NULL)
@@ -174,6 +179,8 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   g_autoptr(RgAccess) access = is_guarded ? rg_access_new(options->auth_file, options->read_only, error) : NULL;
   if (is_guarded && access == NULL)
     return FALSE;
+  if (options->keytab != NULL && !rg_access_offer_kerberos(access, options->keytab, options->qops, error))
+    return FALSE;
   /* Bind before touching the data directory, so that a busy port fails early; listen only once the store is open. */
   g_autoptr(RgListeners) listeners = rg_listeners_new(options, error);
   if (listeners == NULL)
@@ -183,6 +190,8 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   if (store == NULL)
     return FALSE;
   rg_change_log_attach(store, rg_call_show_current_client);
+  if (access != NULL && options->cluster != NULL)
+    rg_access_forward_users(access, rg_cluster_store_for_user);
   if (script && !run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
   return run_server(options, store, access, listeners, error);

@@ -1,9 +1,9 @@
 #include "server/cli/rg-serve-options.h"
 
 #include "base/net/rg-address.h"
+#include "base/net/rg-gss.h"
 #include "base/rg-quantity.h"
 #include "server/cli/settings/rg-config.h"
-#include "store/cluster/rg-cluster-store.h"
 
 enum { DEFAULT_PORT = 9090, DEFAULT_SLOW_CALL_MS = 500, MIN_REGION_BYTES = 1024 };
 
@@ -94,6 +94,11 @@ static READER(read_count) {
          refuse(setting, text, "a number from 1 to a billion", error);
 }
 
+static READER(read_qops) {
+  *(guint *)field = rg_qop_parse(text);
+  return *(guint *)field != 0 || refuse(setting, text, RG_QOP_NAMES, error);
+}
+
 static READER(read_sync) {
   *(gboolean *)field = g_str_equal(text, "always");
   return *(gboolean *)field || g_str_equal(text, "second") || refuse(setting, text, "'second' or 'always'", error);
@@ -174,6 +179,17 @@ static const struct {
     {"data", "DIR", PATH, read_text, IN(data_dir), "The data directory, made if missing (./rowgate-data)"},
     {"temporary", NULL, 0, read_switch, IN(temporary), "Use a new data directory, and delete it on exit"},
     {"cluster", "HOST:PORT,...", 0, read_cluster, IN(cluster), "Keep no data, and serve this HBase cluster"},
+    {"hbase-site", "FILE", PATH, read_text, IN(cluster_security.hbase_site),
+     "Serve the cluster of this hbase-site.xml, with its Kerberos and TLS"},
+    {"cluster-keytab", "FILE", PATH, read_text, IN(cluster_security.keytab),
+     "Log in to the cluster with this keytab (the ticket cache)"},
+    {"cluster-principal", "NAME", 0, read_text, IN(cluster_security.principal),
+     "Log in to the cluster as this Kerberos principal (the first)"},
+    {"cluster-tls-ca", "FILE", PATH, read_text, IN(cluster_security.tls_files.ca),
+     "Use TLS to the cluster, and trust the CAs in this file"},
+    {"cluster-tls-cert", "FILE", PATH, read_text, IN(cluster_security.tls_files.cert),
+     "Use TLS to the cluster, and present this certificate"},
+    {"cluster-tls-key", "FILE", PATH, read_text, IN(cluster_security.tls_files.key), "That certificate's private key"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
 
     {"port", "N", LIST, read_port, IN(ports),
@@ -188,6 +204,10 @@ static const struct {
     {"auth", "FILE", PATH, read_text, IN(auth_file), "Admit only the users and addresses in this file"},
     {"anonymous", NULL, 0, read_switch, IN(anonymous), "Admit anyone, also from other machines"},
     {"read-only", NULL, 0, read_switch, IN(read_only), "Refuse every change"},
+    {"keytab", "FILE", PATH, read_text, IN(keytab),
+     "Let those users log in by Kerberos, to any principal in this file"},
+    {"protection", "LEVELS", 0, read_qops, IN(qops),
+     "What SASL's Kerberos logins may choose (authentication,integrity,privacy)"},
     {"tls-cert", "FILE", PATH, read_text, IN(tls_cert), "Offer TLS with this PEM certificate chain"},
     {"tls-key", "FILE", PATH, read_text, IN(tls_key), "The certificate's private key"},
     {"tls-client-ca", "FILE", PATH, read_text, IN(tls_client_ca), "The authorities that sign clients' certificates"},
@@ -219,13 +239,25 @@ typedef struct {
 } Pair;
 
 /* These choose where the data is. If two come from different sources, the source with higher precedence wins. */
-static const Pair alternatives[] = {{"data", "temporary"}, {"data", "cluster"}, {"temporary", "cluster"}};
+static const Pair alternatives[] = {{"data", "temporary"},
+                                    {"data", "cluster"},
+                                    {"temporary", "cluster"},
+                                    {"data", "hbase-site"},
+                                    {"temporary", "hbase-site"}};
 
 /* These are refused whatever their sources, so that a security or durability setting is never silently ignored. */
 static const Pair conflicts[] = {
     {"auth", "anonymous"}, {"cluster", "sync"}, {"cluster", "region-max-size"}, {"cluster", "region-min-size"}};
 
-static const Pair needs[] = {{"tls-cert", "tls-key"},
+static const Pair needs[] = {{"keytab", "auth"},
+                             {"protection", "keytab"},
+                             {"cluster-keytab", "cluster"},
+                             {"cluster-principal", "cluster"},
+                             {"cluster-tls-ca", "cluster"},
+                             {"cluster-tls-cert", "cluster"},
+                             {"cluster-tls-cert", "cluster-tls-key"},
+                             {"cluster-tls-key", "cluster-tls-cert"},
+                             {"tls-cert", "tls-key"},
                              {"tls-key", "tls-cert"},
                              {"tls-client-ca", "tls-cert"},
                              {"require-tls", "tls-cert"},
@@ -233,9 +265,12 @@ static const Pair needs[] = {{"tls-cert", "tls-key"},
 
 /* ---- Combinations ---- */
 
-/* Returns: (transfer none): the setting, or NULL if it was not given or is switched off. */
+/* Returns: (transfer none): the setting, or NULL if it was not given or is switched off. --hbase-site counts as
+ * --cluster. */
 static RgSetting *in_use(RgSetting *settings, const char *name) {
   RgSetting *setting = rg_config_find(settings, name);
+  if (setting->values == NULL && g_str_equal(name, "cluster"))
+    setting = rg_config_find(settings, "hbase-site");
   gboolean is_on = TRUE;
   if (setting->values == NULL ||
       (setting->placeholder == NULL && read_switch(setting, *setting->values, &is_on, NULL) && !is_on))
@@ -310,6 +345,8 @@ static void add_defaults(RgServeOptions *self) {
 gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GError **error) {
   self->ports = g_array_new(FALSE, FALSE, sizeof(RgPort));
   self->store.memory_bytes = RG_DEFAULT_MEMORY_BYTES;
+  self->cluster_security.flag_prefix = "cluster-";
+  self->qops = RG_QOP_ANY;
   self->slow_call_ms = DEFAULT_SLOW_CALL_MS;
 
   RgSetting settings[G_N_ELEMENTS(rows) + 1] = {0};
@@ -317,7 +354,8 @@ gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GEr
     settings[i] = (RgSetting){
         .name = rows[i].name, .placeholder = rows[i].placeholder, .traits = rows[i].traits, .help = rows[i].help};
   gboolean is_valid = gather(settings, argc, argv, error) && choose_among_alternatives(settings, error) &&
-                      read_values(self, settings, error) && check_combinations(self, settings, error);
+                      read_values(self, settings, error) && check_combinations(self, settings, error) &&
+                      rg_cluster_security_read_site(&self->cluster_security, &self->cluster, error);
   self->bind_origin = g_strdup(rg_config_find(settings, "bind")->origin);
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++)
     rg_setting_clear(&settings[i]);
@@ -328,8 +366,9 @@ gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GEr
 void rg_serve_options_clear(RgServeOptions *self) {
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
     if (rows[i].read == read_text || rows[i].read == read_cluster)
-      g_free(G_STRUCT_MEMBER(char *, self, rows[i].offset));
+      g_clear_pointer(&G_STRUCT_MEMBER(char *, self, rows[i].offset), g_free);
   }
+  rg_cluster_security_clear(&self->cluster_security);
   g_free(self->bind_origin);
   g_strfreev(self->bind_addresses);
   g_free(self->advertised_host);

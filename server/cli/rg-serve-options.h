@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/thrift/rg-api.h"
+#include "store/cluster/rg-cluster-store.h"
 #include "store/leveldb/rg-local-store.h"
 
 G_BEGIN_DECLS
@@ -19,8 +20,9 @@ typedef struct {
   /* Exactly one of these three is set. */
   char *data_dir;
   gboolean temporary;
-  char *cluster;
+  char *cluster; /* perhaps from --hbase-site */
 
+  RgClusterSecurity cluster_security;
   char *init_script;
 
   GArray *ports; /* of RgPort; empty only if there is a socket */
@@ -31,6 +33,8 @@ typedef struct {
   char *auth_file; /* excludes @anonymous */
   gboolean anonymous;
   gboolean read_only;
+  char *keytab; /* it needs @auth_file */
+  guint qops;   /* that Kerberos logins may choose from */
 
   char *tls_cert; /* set together with @tls_key; @tls_client_ca and @require_tls need it */
   char *tls_key;

@@ -30,6 +30,7 @@ typedef struct {
   char *path;
   char *range;
   char **scopes[RG_N_PERMISSIONS];
+  char **acts_for;
   gboolean no_password;
   gboolean keep_password;
   gboolean gives_permissions;
@@ -40,6 +41,7 @@ typedef struct {
 static void request_clear(Request *self) {
   g_free(self->path);
   g_free(self->range);
+  g_strfreev(self->acts_for);
   for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++)
     g_strfreev(self->scopes[permission]);
   g_clear_pointer(&self->entry, rg_user_entry_free);
@@ -61,7 +63,8 @@ static char *hash_piped_password(GError **error) {
   GString *line = rg_password_read_line(STDIN_FILENO, RG_MAX_PASSWORD_BYTES);
   gboolean is_given =
       (line != NULL && line->len > 0) ||
-      refuse(error, "Standard input holds no password. For a user who has only a certificate, say --no-password");
+      refuse(error,
+             "Standard input holds no password. For a user who has only a certificate or Kerberos, say --no-password");
   char *hash = is_given ? rg_password_hash(rg_slice_of_string(line), error) : NULL;
   g_clear_pointer(&line, rg_password_free);
   return hash;
@@ -106,8 +109,10 @@ static GString *edit(Request *self, const RgUsersFile *file, RgUserEntry *old, G
   RgUserEntry merged = *self->entry;
   if (self->keep_password)
     merged.password_hash = old->password_hash;
-  if (old != NULL && !self->gives_permissions)
+  if (old != NULL && !self->gives_permissions) {
     merged.permissions = old->permissions;
+    merged.acts_for = old->acts_for;
+  }
   return rg_users_file_rewrite(file, old, self->removes ? NULL : &merged);
 }
 
@@ -165,12 +170,9 @@ static gboolean run_list(Request *self, GError **error) {
   for (guint i = 0; file != NULL && i < file->entries->len; i++) {
     const RgUserEntry *entry = file->entries->pdata[i];
     printf("%s\t%s", entry->title, entry->is_range ? "no login" : entry->password_hash ? "password" : "certificate");
-    for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++) {
-      g_autofree char *list = rg_permissions_list(entry->permissions, permission);
-      if (list != NULL)
-        printf("\t%s=%s", rg_permission_name(permission), list);
-    }
-    putchar('\n');
+    g_autoptr(GString) rights = g_string_new(NULL);
+    rg_user_entry_write_rights(entry, "\t", "", rights);
+    puts(rights->str);
   }
   return file != NULL;
 }
@@ -185,8 +187,11 @@ static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **err
       {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_PERMISSION_WRITE], "May also write rows", "SCOPE"},
       {"admin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->scopes[RG_PERMISSION_ADMIN], "May also change tables",
        "SCOPE"},
+      {"act-for", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->acts_for,
+       "May act for this user, or '*', with doAs; repeatable", "NAME"},
       {"range", 0, 0, G_OPTION_ARG_FILENAME, &self->range, "Instead of a user: 10.0.0.0/8, ::1, or socket", "RANGE"},
-      {"no-password", 0, 0, G_OPTION_ARG_NONE, &self->no_password, "The user has only a client certificate", NULL},
+      {"no-password", 0, 0, G_OPTION_ARG_NONE, &self->no_password, "The user has only a client certificate or Kerberos",
+       NULL},
       {"keep-password", 0, 0, G_OPTION_ARG_NONE, &self->keep_password, "Change only the user's rights", NULL},
       {0},
   };
@@ -199,6 +204,7 @@ static gboolean parse_flags(Request *self, int *argc, char ***argv, GError **err
   }
   for (RgPermission permission = 0; permission < RG_N_PERMISSIONS; permission++)
     self->gives_permissions |= self->scopes[permission] != NULL;
+  self->gives_permissions |= self->acts_for != NULL;
   if (self->path == NULL)
     self->path = g_strdup(g_getenv("ROWGATE_AUTH"));
   return TRUE;
@@ -215,6 +221,10 @@ static gboolean read_entry(Request *self, char **names, int n_names, GError **er
       if (!rg_permissions_add(self->entry->permissions, permission, *scope, error))
         return FALSE;
     }
+  }
+  for (char **name = self->acts_for; self->entry != NULL && name != NULL && *name != NULL; name++) {
+    if (!rg_user_entry_add_acts_for(self->entry, *name, error))
+      return FALSE;
   }
   return self->entry != NULL;
 }

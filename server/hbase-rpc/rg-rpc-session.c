@@ -1,14 +1,17 @@
-/* connection := "HBas", u8 version, u8 authentication, u32 length, ConnectionHeader, frame...
- *             | "Regist", which asks for the cluster's id and nothing else */
+/* connection := "HBas", u8 version, u8 authentication, [SASL login], u32 length, ConnectionHeader, frame...
+ *             | "Regist", which asks for the cluster's id and nothing else
+ *             | "Securi", which asks for the server's Kerberos principal; connection */
 #include "server/hbase-rpc/rg-rpc-session.h"
 
 #include "base/rg-varint.h"
+#include "store/hbase-wire/rg-rpc-frame.h"
 
 #define MAGIC "HBas"
 #define REGISTRY_PREAMBLE "Regist"
+#define SECURITY_PREAMBLE "Securi"
 #define CONNECTION_CALL_ID G_MAXUINT32
 
-enum { PREAMBLE_BYTES = 6, VERSION_AT = 4, AUTHENTICATION_AT = 5, SIMPLE_AUTHENTICATION = 0x50 };
+enum { PREAMBLE_BYTES = 6, VERSION_AT = 4, AUTHENTICATION_AT = 5 };
 enum { MAX_HEADER_BYTES = 64 * 1024, MAX_PARSED_HEADER_BYTES = 1024 * 1024 };
 
 static RgMatch match_prefix(RgSlice first, const char *prefix) {
@@ -18,7 +21,9 @@ static RgMatch match_prefix(RgSlice first, const char *prefix) {
 }
 
 RgMatch rg_rpc_session_recognise(RgProtocol *protocol G_GNUC_UNUSED, RgSlice first) {
-  return match_prefix(first, first.data[0] == MAGIC[0] ? MAGIC : REGISTRY_PREAMBLE);
+  return match_prefix(first, first.data[0] == MAGIC[0]               ? MAGIC
+                             : first.data[0] == SECURITY_PREAMBLE[0] ? SECURITY_PREAMBLE
+                                                                     : REGISTRY_PREAMBLE);
 }
 
 /* On a fatal error, the functions below set @error and return RG_STEP_CLOSE. */
@@ -36,34 +41,78 @@ static void run(RgRpcCall *call, guint32 call_id, RgSlice method, RgSlice reques
 
 /* ---- The preamble and the connection header ---- */
 
-static RgStep read_connection_header(RgRpcSession *self, RgRpcCall *call, RgSlice bytes, GError **error) {
+/* After Kerberos, a header that names another user makes the client that user's proxy. If it may not be, each call is
+ * refused: a Java client would retry a refused connection for minutes. */
+static gboolean read_user(RgRpcCall *call, const Rpc__ConnectionHeader *header) {
+  if (!header->has_user_info)
+    return TRUE;
+  const Rpc__UserInformation *user =
+      rg_protobuf_unpack(&rpc__user_information__descriptor, rg_slice_of_field(header->user_info), "", &call->arena,
+                         MAX_PARSED_HEADER_BYTES, NULL);
+  if (user != NULL)
+    rg_login_claim_name(call->net->login, user->effective_user);
+  return user != NULL;
+}
+
+static RgStep read_connection_header(RgRpcSession *self, RgRpcCall *call, RgSlice *input, GError **error) {
+  RgSlice bytes;
+  if (input->len >= sizeof(guint32) && rg_rpc_load_u32(input->data) > MAX_HEADER_BYTES)
+    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
+                           "The connection header is longer than the limit of 64 KiB");
+  if (!rg_rpc_take_sized(input, &bytes))
+    return RG_STEP_NEED_INPUT;
   const Rpc__ConnectionHeader *header =
       rg_protobuf_unpack(&rpc__connection_header__descriptor, bytes, "", &call->arena, MAX_PARSED_HEADER_BYTES, NULL);
-  if (header == NULL)
+  if (header == NULL || (self->uses_kerberos && !read_user(call, header)))
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION, "The connection header is malformed");
   if (!rg_rpc_client_init(&self->client, header, error))
     return RG_STEP_CLOSE;
+  /* This client offers to switch to a cipher of HBase's own, and waits. An empty answer keeps that of Kerberos. */
+  if (self->uses_kerberos && header->has_rpc_crypto_cipher_transformation &&
+      rg_login_qop(call->net->login) == RG_QOP_PRIVACY)
+    rg_buffer_append(call->net->out, &(guint32){0}, sizeof(guint32));
   self->is_established = TRUE;
   return RG_STEP_ANSWERED;
 }
 
+/* Every principal in the keytab will do. After this error, the client picks one of those in its settings. */
+static RgStep decline_security_preamble(RgRpcCall *call) {
+  g_autoptr(GError) failure = g_error_new(RG_ERROR, RG_ERROR_UNSUPPORTED, "This server has no single principal");
+  rg_rpc_call_reply(call, CONNECTION_CALL_ID, failure);
+  return RG_STEP_ANSWERED;
+}
+
 static RgStep read_preamble(RgRpcSession *self, RgRpcCall *call, RgSlice *input, GError **error) {
-  RgSlice preamble, header;
+  RgSlice preamble;
   if (!rg_rpc_take(input, PREAMBLE_BYTES, &preamble))
     return RG_STEP_NEED_INPUT;
-  if (rg_slice_equal(preamble, rg_slice_of_text(REGISTRY_PREAMBLE))) {
+  if (rg_slice_is(preamble, REGISTRY_PREAMBLE)) {
     run(call, CONNECTION_CALL_ID, rg_slice_of_text("GetConnectionRegistry"), rg_slice("", 0));
     return RG_STEP_CLOSE;
   }
-  if (preamble.data[VERSION_AT] != 0)
+  if (rg_slice_is(preamble, SECURITY_PREAMBLE))
+    return decline_security_preamble(call);
+  if (!rg_slice_has_prefix(preamble, rg_slice_of_text(MAGIC)) || preamble.data[VERSION_AT] != 0)
     return fail_connection(error, RG_RPC_ERROR_WRONG_VERSION, "Only version 0 of HBase's RPC is supported");
-  if (preamble.data[AUTHENTICATION_AT] != SIMPLE_AUTHENTICATION)
-    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
-                           "Kerberos and tokens are not supported: set hbase.security.authentication to simple");
-  if (input->len >= sizeof(guint32) && rg_rpc_load_u32(input->data) > MAX_HEADER_BYTES)
-    return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
-                           "The connection header is longer than the limit of 64 KiB");
-  return rg_rpc_take_sized(input, &header) ? read_connection_header(self, call, header, error) : RG_STEP_NEED_INPUT;
+  self->has_preamble = TRUE;
+  self->uses_kerberos = preamble.data[AUTHENTICATION_AT] == RG_RPC_KERBEROS;
+  if (self->uses_kerberos && !rg_login_offers_kerberos(call->net->login))
+    return rg_rpc_sasl_refuse(call->net,
+                              "This server does not use Kerberos, as it was started without --keytab: set "
+                              "hbase.security.authentication to simple");
+  if (!self->uses_kerberos && preamble.data[AUTHENTICATION_AT] != RG_RPC_SIMPLE_AUTHENTICATION)
+    return rg_rpc_sasl_refuse(call->net,
+                              "Delegation tokens are not supported: log in with Kerberos, or set "
+                              "hbase.security.authentication to simple");
+  return RG_STEP_ANSWERED;
+}
+
+static RgStep establish(RgRpcSession *self, RgRpcCall *call, RgSlice *input, GError **error) {
+  if (!self->has_preamble)
+    return read_preamble(self, call, input, error);
+  if (self->uses_kerberos && rg_login_qop(call->net->login) == 0)
+    return rg_rpc_sasl_serve(call->net, input);
+  return read_connection_header(self, call, input, error);
 }
 
 /* ---- Calls ---- */
@@ -126,7 +175,7 @@ RgStep rg_rpc_session_serve(gpointer session, RgCall *net, RgReceived *input) {
   RgRpcCall call = {self->cluster, net, net->store, .client = self->client, .reply_start = net->out->len};
   RgSlice rest = rg_slice(input->data, input->len);
   g_autoptr(GError) fatal = NULL;
-  RgStep step = self->is_established ? serve_call(&call, &rest, &fatal) : read_preamble(self, &call, &rest, &fatal);
+  RgStep step = self->is_established ? serve_call(&call, &rest, &fatal) : establish(self, &call, &rest, &fatal);
   if (fatal != NULL)
     rg_rpc_call_reply(&call, CONNECTION_CALL_ID, fatal);
   if (step == RG_STEP_ANSWERED)

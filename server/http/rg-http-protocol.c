@@ -199,12 +199,15 @@ static RgStep answer(Session *self, RgCall *call) {
   RgHttpRequest request = rg_http_reader_request(&self->reader, headers);
   request.connection_tag = &self->connection_tag;
   RgHttpReply reply = {.status = 200, .body_start = call->out->len};
-  if (rg_http_guard_check(&self->http->guard, call, &request, &reply)) {
-    if (call->login != NULL && !rg_http_login_read(call, &request)) {
-      if (reply.headers != NULL)
-        g_string_free(reply.headers, TRUE);
-      return RG_STEP_LATER;
-    }
+  RgHttpLogin login = rg_http_guard_check(&self->http->guard, call, &request, &reply)
+                          ? rg_http_login_read(call, &request, &reply)
+                          : RG_HTTP_LOGIN_REFUSED;
+  if (login == RG_HTTP_LOGIN_THROTTLED) {
+    if (reply.headers != NULL)
+      g_string_free(reply.headers, TRUE);
+    return RG_STEP_LATER;
+  }
+  if (login == RG_HTTP_LOGIN_DECIDED) {
     ask_handlers(self->http, call, &request, &reply);
     if (call->login != NULL)
       rg_http_login_challenge(call, &reply);

@@ -141,6 +141,7 @@ static void free_buffers(RgConnection *self) {
   rg_buffer_clear(&self->in);
   rg_buffer_clear(&self->out);
   self->in_used = self->out_sent = self->bytes_queued = 0;
+  self->layer = (RgSecurityLayer){0};
   rg_budget_release_overflow(self->server->budget, &self->reservation, FALSE);
   rg_budget_release_overflow(self->server->budget, &self->out_reservation, FALSE);
   self->reservation.refused = FALSE;
@@ -272,6 +273,8 @@ static Outcome wait_to_send(RgConnection *self) {
 }
 
 static Outcome send_replies(RgConnection *self) {
+  if (self->layer.gss != NULL && !rg_security_layer_wrap(&self->layer, &self->out, &self->peer))
+    return MUST_CLOSE;
   while (self->out_sent < self->out.len) {
     gsize left = self->out.len - self->out_sent;
     gssize sent = rg_channel_send(&self->channel, self->out.data + self->out_sent, left);
@@ -279,7 +282,7 @@ static Outcome send_replies(RgConnection *self) {
       return errno == EAGAIN ? wait_to_send(self) : MUST_CLOSE;
     self->out_sent += (gsize)MAX(sent, 0);
   }
-  self->out.len = self->out_sent = 0;
+  self->out.len = self->out_sent = self->layer.n_finished = 0;
   RgReservation *reservation = is_multiplexed(self) ? &self->out_reservation : &self->reservation;
   if (self->out.capacity > RG_BUFFER_LARGE_BYTES || reservation->has_overflow) {
     rg_buffer_clear(&self->out);
@@ -323,18 +326,34 @@ static void authenticate(RgConnection *self, RgCall *call) {
   rg_call_refresh_principal(call);
 }
 
+/* The input that the protocol may see. */
+static gsize plain_input_bytes(const RgConnection *self) {
+  return self->in.len - self->in_used - self->layer.n_wrapped;
+}
+
+/* A login may have agreed on one. Its own last reply is not wrapped. */
+static gboolean start_security_layer(RgConnection *self) {
+  RgGss *gss = rg_login_security_layer(self->login);
+  if (gss == NULL)
+    return TRUE;
+  self->layer = (RgSecurityLayer){gss, .n_finished = self->out.len};
+  return rg_security_layer_unwrap(&self->layer, &self->in, self->in.len - self->in_used, &self->peer);
+}
+
 static RgStep run_one_call(RgConnection *self, RgCallState *call) {
   rg_call_state_run_after_reply(call);
   if (self->server->options.access != NULL)
     authenticate(self, &call->call);
-  RgReceived input = {self->in.data ? self->in.data + self->in_used : NULL, self->in.len - self->in_used, 0};
+  RgReceived input = {self->in.data ? self->in.data + self->in_used : NULL, plain_input_bytes(self), 0};
   RgStep step = self->protocol->serve(self->session, &call->call, &input);
-  self->in.len = self->in_used + input.len;
+  self->in.len = self->in_used + input.len + self->layer.n_wrapped;
   self->in_used += input.used;
   self->resume_us = call->call.resume_us;
   gboolean needs_input = step == RG_STEP_NEED_INPUT || step == RG_STEP_NEED_INPUT_SOON;
   self->has_sent_request |= !needs_input;
-  return needs_input && input.len - input.used > MAX_INPUT_BYTES ? RG_STEP_CLOSE : step;
+  if (self->login != NULL && self->layer.gss == NULL && !start_security_layer(self))
+    return RG_STEP_CLOSE;
+  return needs_input && self->in.len - self->in_used > MAX_INPUT_BYTES ? RG_STEP_CLOSE : step;
 }
 
 static Outcome run_calls(RgConnection *self, RgCallState *call) {
@@ -474,7 +493,7 @@ static Outcome run_next(RgConnection *self, RgWorkerContext *context) {
   gsize size = 0;
   if (is_multiplexed(self))
     size = self->protocol->measure_request(self->session,
-                                           rg_slice(self->in.data + self->in_used, self->in.len - self->in_used));
+                                           rg_slice(self->in.data + self->in_used, plain_input_bytes(self)));
   return size > 0 ? run_multiplexed_call(self, context, size) : run_calls(self, &context->call);
 }
 
@@ -539,7 +558,9 @@ static Outcome receive(RgConnection *self, int flags) {
     return received < 0 && (errno == EAGAIN || errno == EINTR) ? wait_to_receive(self) : MUST_CLOSE;
   self->is_drained = (gsize)received < room && !self->hung_up && !rg_channel_has_more(&self->channel);
   self->in.len += (gsize)received;
-  self->step = RG_STEP_ANSWERED;
+  gboolean is_readable =
+      self->layer.gss == NULL || rg_security_layer_unwrap(&self->layer, &self->in, (gsize)received, &self->peer);
+  self->step = is_readable ? RG_STEP_ANSWERED : RG_STEP_CLOSE;
   return CONTINUE;
 }
 

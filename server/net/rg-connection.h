@@ -31,6 +31,7 @@
 #include "server/net/rg-call-private.h"
 #include "server/net/rg-channel.h"
 #include "server/net/rg-reply-queue.h"
+#include "server/net/rg-security-layer.h"
 #include "server/net/rg-server.h"
 
 /* What all connections of a server share. */
@@ -84,6 +85,7 @@ struct RgConnection {
   RgAddress local;
   RgPeer peer;
   RgLogin *login; /* NULL before the first call, and without access control */
+  RgSecurityLayer layer;
 
   RgProtocol *protocol; /* NULL until recognised */
   gpointer session;

@@ -8,6 +8,7 @@ typedef struct {
   const RgDispatcher *dispatcher;
   gboolean framed;
   gboolean is_logging_in;
+  RgSaslPhase login_phase;
   RgApi last_api;
 
   /* A message may span several frames, and a frame may hold several messages. As frames arrive, their payloads are
@@ -122,8 +123,10 @@ static void reply(Session *self, RgCall *call, const guint8 *request, RgMessageS
 RgStep rg_thrift_session_serve(gpointer session, RgCall *call, RgReceived *input) {
   Session *self = session;
   if (G_UNLIKELY(self->is_logging_in)) {
-    RgStep step = rg_sasl_serve(call, input);
-    self->is_logging_in = step != RG_STEP_ANSWERED;
+    RgStep step = rg_sasl_serve(&self->login_phase, call, input);
+    self->is_logging_in = self->login_phase != RG_SASL_LOGGED_IN;
+    /* A security layer's packets take the place of frames. */
+    self->framed = call->login == NULL || rg_login_security_layer(call->login) == NULL;
     return step;
   }
   RgMessageState state = self->framed ? scan_frames(self, input)

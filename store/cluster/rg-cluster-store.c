@@ -3,6 +3,7 @@
 #include "store/cluster/rg-cluster-private.h"
 
 enum { DEFAULT_TIMEOUT_MS = 60 * 1000, DEFAULT_MAX_CALLERS = 512 };
+enum { MAX_USERS = 10000, IDLE_CHECK_INTERVAL_US = 60 * G_USEC_PER_SEC };
 enum { BOOTSTRAP_TIMEOUT_US = 30 * G_USEC_PER_SEC, ZOOKEEPER_TIMEOUT_US = 12 * G_USEC_PER_SEC };
 
 /* Answers from the location cache. Listing a table's regions refreshes that, so the answer is never older than a
@@ -23,6 +24,8 @@ static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena 
 
 static void free_store(RgStore *store) {
   RgCluster *self = rg_cluster_of(store);
+  g_clear_pointer(&self->by_user, g_hash_table_unref);
+  g_free(self->context.user);
   rg_location_cache_free(self->locator.cache);
   rg_node_table_clear(&self->nodes);
   rg_seeds_clear(&self->registry.seeds);
@@ -99,23 +102,76 @@ static gboolean bootstrap(RgCluster *self, GError **error) {
   return FALSE;
 }
 
+/* Takes @seeds. */
+static RgCluster *cluster_new(RgSeeds seeds, RgCallContext context) {
+  RgCluster *self = g_new0(RgCluster, 1);
+  self->base.methods = &methods;
+  self->nonce_group = (guint64)g_random_int() << 32 | g_random_int() | 1;
+  self->context = context;
+  rg_node_table_init(&self->nodes, &self->context);
+  self->registry = (RgRegistry){seeds, .nodes = &self->nodes};
+  self->locator = (RgLocator){&self->registry, &self->nodes, rg_location_cache_new()};
+  return self;
+}
+
 RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *options, GError **error) {
+  static const RgClusterSecurity no_security;
   RgSeeds seeds;
   if (!rg_seeds_parse(&seeds, address, error))
     return NULL;
   guint timeout_ms = options && options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
   guint max_callers = options && options->max_callers ? options->max_callers : DEFAULT_MAX_CALLERS;
-  RgCluster *self = g_new0(RgCluster, 1);
-  self->base.methods = &methods;
-  self->nonce_group = (guint64)g_random_int() << 32 | g_random_int() | 1;
-  self->context = (RgCallContext){(gint64)timeout_ms * 1000, max_callers, .closing_us = G_MAXINT64};
-  rg_node_table_init(&self->nodes, &self->context);
-  self->registry = (RgRegistry){seeds, .nodes = &self->nodes};
-  self->locator = (RgLocator){&self->registry, &self->nodes, rg_location_cache_new()};
+  const RgClusterSecurity *security = options && options->security ? options->security : &no_security;
+  RgCluster *self = cluster_new(
+      seeds, (RgCallContext){(gint64)timeout_ms * 1000, max_callers, .closing_us = G_MAXINT64, .security = security});
   g_autoptr(RgStore) store = &self->base;
   return bootstrap(self, error) ? g_steal_pointer(&store) : NULL;
 }
 
+/* ---- Proxy users. HBase takes the user from the connection, so each has a client of its own. ---- */
+
+static void disconnect_if_idle(gpointer name G_GNUC_UNUSED, gpointer cluster, gpointer data G_GNUC_UNUSED) {
+  RgCluster *self = cluster;
+  if (self->context.n_calls == self->n_calls_at_idle_check)
+    rg_node_table_disconnect(&self->nodes);
+  self->n_calls_at_idle_check = self->context.n_calls;
+}
+
+static RgCluster *add_user(RgCluster *self, const char *name) {
+  RgSeeds seeds;
+  rg_seeds_parse(&seeds, self->registry.seeds.text, NULL);
+  const RgCallContext *own = &self->context;
+  RgCluster *added = cluster_new(seeds, (RgCallContext){own->timeout_us, own->max_callers, own->closing_us,
+                                                        .security = own->security, .user = g_strdup(name)});
+  added->base.methods = self->base.methods; /* with any that the server has wrapped, as for its log */
+  added->id = g_strdup(self->id);
+  g_hash_table_insert(self->by_user, added->context.user, added);
+  return added;
+}
+
+RgStore *rg_cluster_store_for_user(RgStore *store, const char *name, GError **error) {
+  RgCluster *self = rg_cluster_of(store);
+  RG_HOLD(&self->users_lock);
+  if (self->by_user == NULL)
+    self->by_user = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)free_store);
+  if (g_get_monotonic_time() >= self->next_idle_check_us) {
+    g_hash_table_foreach(self->by_user, disconnect_if_idle, NULL);
+    self->next_idle_check_us = g_get_monotonic_time() + IDLE_CHECK_INTERVAL_US;
+  }
+  RgCluster *found = g_hash_table_lookup(self->by_user, name);
+  if (found == NULL && g_hash_table_size(self->by_user) >= MAX_USERS) {
+    g_set_error(error, RG_ERROR, RG_ERROR_DO_NOT_RETRY,
+                "This gateway has already acted for %d users, which is its limit until it restarts", MAX_USERS);
+    return NULL;
+  }
+  return &(found ? found : add_user(self, name))->base;
+}
+
 void rg_cluster_store_begin_shutdown(RgStore *store, guint timeout_ms) {
-  rg_cluster_of(store)->context.closing_us = g_get_monotonic_time() + (gint64)timeout_ms * 1000;
+  RgCluster *self = rg_cluster_of(store);
+  RG_HOLD(&self->users_lock);
+  self->context.closing_us = g_get_monotonic_time() + (gint64)timeout_ms * 1000;
+  g_autoptr(GList) users = self->by_user ? g_hash_table_get_values(self->by_user) : NULL;
+  for (const GList *item = users; item != NULL; item = item->next)
+    ((RgCluster *)item->data)->context.closing_us = self->context.closing_us;
 }

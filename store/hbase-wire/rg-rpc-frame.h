@@ -9,6 +9,10 @@
 
 G_BEGIN_DECLS
 
+/* The last byte of a connection's preamble, and the number that starts each of a server's answers during SASL. */
+enum { RG_RPC_SIMPLE_AUTHENTICATION = 0x50, RG_RPC_KERBEROS = 0x51 };
+enum { RG_RPC_SASL_SUCCESS, RG_RPC_SASL_ERROR };
+
 /* The size of a frame up to its cell block. @message may be NULL. */
 gsize rg_rpc_frame_head_size(const void *header, const void *message);
 

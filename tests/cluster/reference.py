@@ -92,10 +92,13 @@ class HBase:
             on_failure.push(self)
             store = self.start("master.HMaster", self.master_port)
             self.pid = store.pid
-            store.wait_for(lambda: self.call_master("ListNamespaceDescriptors", {}))
-            self.call_master("SetBalancerRunning", {1: 0})
+            self.wait_for_master(store)
             on_failure.pop_all()
         return self
+
+    def wait_for_master(self, master):
+        master.wait_for(lambda: self.call_master("ListNamespaceDescriptors", {}))
+        self.call_master("SetBalancerRunning", {1: 0})
 
     def __exit__(self, *_):
         for process in self._processes:

@@ -8,10 +8,7 @@
 
 #include "base/net/rg-address.h"
 #include "base/net/rg-connect.h"
-#include "store/hbase-wire/rg-cell-block.h"
-
-/* The version of HBase's client whose protocol we speak. A server decides by it which forms of reply it may use. */
-#define CLIENT_VERSION "2.6.1"
+#include "store/cluster/call/rg-rpc-handshake.h"
 
 enum { MAX_NODES = 100000, CONNECT_TIMEOUT_US = 5 * G_USEC_PER_SEC };
 enum { PROBE_AFTER_S = 15, PROBE_EVERY_S = 5, MAX_PROBES = 3 }; /* keepalive notices a dead machine in 30 s */
@@ -107,40 +104,6 @@ int rg_cluster_node_open_socket(const RgClusterNode *self, const RgRetry *retry,
   return fd;
 }
 
-static GString *write_preamble(RgRpcService service) {
-  static const char *const names[] = {"ClientService", "AdminService", "MasterService", "ClientMetaService"};
-  Rpc__UserInformation user = RPC__USER_INFORMATION__INIT;
-  user.effective_user = (char *)g_get_user_name();
-  Rpc__VersionInfo version = RPC__VERSION_INFO__INIT;
-  version.version = CLIENT_VERSION;
-  g_autoptr(GBytes) user_bytes = rg_protobuf_pack(&user);
-
-  Rpc__ConnectionHeader header = RPC__CONNECTION_HEADER__INIT;
-  RG_RPC_SET(&header, user_info, rg_slice_to_field(rg_slice_of_bytes(user_bytes)));
-  RG_RPC_SET(&header, service_name, rg_slice_to_field(rg_slice_of_text(names[service])));
-  RG_RPC_SET(&header, cell_block_codec_class, rg_slice_to_field(rg_slice_of_text(RG_CODEC_WITH_TAGS)));
-  header.version_info = &version;
-  g_autoptr(GBytes) header_bytes = rg_protobuf_pack(&header);
-
-  guint8 preamble[] = {'H', 'B', 'a', 's', 0, 0x50 /* simple authentication */, 0, 0, 0, 0};
-  rg_rpc_store_u32(preamble + sizeof preamble - sizeof(guint32), (guint32)g_bytes_get_size(header_bytes));
-  GString *opening = g_string_new_len((const char *)preamble, sizeof preamble);
-  rg_string_append(opening, rg_slice_of_bytes(header_bytes));
-  return opening;
-}
-
-static RgRpcConnection *open_connection(const RgClusterNode *self, RgRpcService service, const RgRetry *retry,
-                                        GError **error) {
-  int fd = rg_cluster_node_open_socket(self, retry, error);
-  if (fd < 0)
-    return NULL;
-  RgRpcConnection *connection = rg_rpc_connection_new(fd, self->address);
-  g_autoptr(GString) opening = write_preamble(service);
-  if (!rg_rpc_connection_send(connection, NULL, rg_slice_of_string(opening), retry, error))
-    g_clear_pointer(&connection, rg_rpc_connection_unref);
-  return connection;
-}
-
 /* Call it with the lock held. */
 static RgRpcConnection *ref_healthy_connection(RgClusterNode *self, RgRpcService service) {
   RgRpcConnection **connection = &self->connections[service];
@@ -154,6 +117,16 @@ RgRpcConnection *rg_cluster_node_get_connection(RgClusterNode *self, RgRpcServic
   return ref_healthy_connection(self, service);
 }
 
+void rg_node_table_disconnect(RgNodeTable *self) {
+  g_autoptr(GList) nodes = rg_node_table_list(self);
+  for (const GList *item = nodes; item != NULL; item = item->next) {
+    RgClusterNode *node = item->data;
+    RG_HOLD(&node->lock);
+    for (guint i = 0; i < RG_N_RPC_SERVICES; i++)
+      g_clear_pointer(&node->connections[i], rg_rpc_connection_unref);
+  }
+}
+
 /* Call it with the lock held. A failure is cached for a fifth of the time that it took, so that the requests of a
  * batch do not each wait for a connect timeout. */
 static void connect_for_all(RgClusterNode *self, RgRpcService service, const RgRetry *retry) {
@@ -163,7 +136,7 @@ static void connect_for_all(RgClusterNode *self, RgRpcService service, const RgR
   self->is_connecting = TRUE;
   rg_unlock(&self->lock);
   GError *failure = NULL;
-  RgRpcConnection *connection = open_connection(self, service, retry, &failure);
+  RgRpcConnection *connection = rg_rpc_handshake(self, service, retry, &failure);
   gint64 ended_us = g_get_monotonic_time();
   rg_lock(&self->lock);
   self->is_connecting = FALSE;

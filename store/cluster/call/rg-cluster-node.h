@@ -51,6 +51,9 @@ RgClusterNode *rg_node_table_get(RgNodeTable *self, RgSlice address, GError **er
 /* Returns: (transfer container) */
 GList *rg_node_table_list(RgNodeTable *self);
 
+/* Closes every connection, once the calls that use it have ended. */
+void rg_node_table_disconnect(RgNodeTable *self);
+
 /* Returns: a blocking socket with keepalive, which the caller closes, and whose reads time out after one poll interval;
  * or -1 with RG_RETRYABLE_UNREACHABLE. */
 int rg_cluster_node_open_socket(const RgClusterNode *self, const RgRetry *retry, GError **error);

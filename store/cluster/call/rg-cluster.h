@@ -22,6 +22,11 @@ typedef struct {
   RgNodeTable nodes;
   RgRegistry registry;
   RgLocator locator;
+
+  RgLock users_lock;   /* guards the rest */
+  GHashTable *by_user; /* nullable: the RgClusters that call for other users */
+  gint64 next_idle_check_us;
+  guint n_calls_at_idle_check; /* in one of those, under the lock of its owner */
 } RgCluster;
 
 static inline RgCluster *rg_cluster_of(RgStore *store) {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/rg-lock.h"
+#include "store/cluster/call/rg-cluster-security.h"
 #include "store/cluster/call/rg-retryable.h"
 
 G_BEGIN_DECLS
@@ -28,6 +29,8 @@ typedef struct {
   _Atomic gint64 silent_at_us; /* when no seed answered a registry query; 0 if one has since */
   atomic_uint n_calls;         /* the source of call ids */
   atomic_uint n_waiting;       /* callers that are waiting for any node */
+  const RgClusterSecurity *security;
+  char *user; /* nullable: the one whom the calls are made for, as HBase's proxy user */
 } RgCallContext;
 
 /* The deadline and the backoff of one call, across its attempts. */

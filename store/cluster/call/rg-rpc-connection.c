@@ -7,7 +7,6 @@
  * - A request is sent whole, or the connection is broken: half a frame would corrupt every later call. */
 #include "store/cluster/call/rg-rpc-connection.h"
 
-#include <errno.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -41,8 +40,7 @@ typedef struct {
 
 struct RgRpcConnection {
   atomic_uint references;
-  int fd;
-  const char *address;
+  RgRpcChannel channel;
   _Atomic(GError *) fault; /* set once, under @lock */
 
   RgLock lock;
@@ -61,11 +59,10 @@ struct RgRpcConnection {
   guint8 buffer[BUFFER_BYTES];
 };
 
-RgRpcConnection *rg_rpc_connection_new(int fd, const char *address) {
+RgRpcConnection *rg_rpc_connection_new(const RgRpcChannel *channel) {
   RgRpcConnection *self = g_new0(RgRpcConnection, 1);
   self->references = 1;
-  self->fd = fd;
-  self->address = address;
+  self->channel = *channel;
   return self;
 }
 
@@ -77,7 +74,7 @@ RgRpcConnection *rg_rpc_connection_ref(RgRpcConnection *self) {
 void rg_rpc_connection_unref(RgRpcConnection *self) {
   if (--self->references > 0)
     return;
-  close(self->fd);
+  rg_rpc_channel_clear(&self->channel);
   g_free(self->frame.bytes);
   if (self->fault != NULL)
     g_error_free(self->fault);
@@ -128,14 +125,13 @@ static void break_with(RgRpcConnection *self, GError *fault) {
     return;
   }
   self->fault = fault;
-  shutdown(self->fd, SHUT_RDWR);
+  shutdown(self->channel.fd, SHUT_RDWR);
   while (self->pending_calls.head != NULL)
     wake(complete(self, self->pending_calls.head->data));
 }
 
 static void break_as_lost(RgRpcConnection *self, const char *cause) {
-  break_with(self,
-             g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "Lost the connection to %s: %s", self->address, cause));
+  break_with(self, rg_rpc_channel_loss(&self->channel, cause));
 }
 
 /* A secure server answers a preamble that does not ask for SASL with "Authentication is required". */
@@ -145,7 +141,7 @@ static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
       rg_rpc_frame_take(&frame, &rpc__response_header__descriptor, "a refusal", &arena, MAX_REFUSAL_ARENA_BYTES, NULL);
   if (header == NULL || header->exception == NULL)
     return g_error_new(RG_RETRYABLE, RG_RETRYABLE_NO_REPLY, "%s refused the connection, and gave no reason",
-                       self->address);
+                       self->channel.address);
   const Rpc__ExceptionResponse *failure = header->exception;
   GError *error = rg_java_exception_to_error(rg_slice_of_text(failure->exception_class_name),
                                              rg_slice_of_text(failure->stack_trace));
@@ -154,10 +150,10 @@ static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
     error->code = RG_RETRYABLE_NO_REPLY;
   }
   g_autofree char *words = g_ascii_strdown(error->message, -1);
-  gboolean wants_login = strstr(words, "authentication") || strstr(words, "kerberos") || strstr(words, "sasl");
+  gboolean wants_login = strstr(words, "authentication is required") != NULL;
   g_prefix_error(&error, "%s%s refused the connection: ",
-                 wants_login ? "The cluster requires Kerberos, which rowgate does not support yet. " : "",
-                 self->address);
+                 wants_login ? "The cluster requires Kerberos: name its hbase-site.xml with --hbase-site. " : "",
+                 self->channel.address);
   return error;
 }
 
@@ -227,18 +223,16 @@ static void empty_buffer(RgRpcConnection *self) {
   self->n_buffered = input.len;
 }
 
-/* Calls recv() once, directly into the frame's buffer if a long frame has begun. Returns whether any bytes arrived. */
+/* Receives once, directly into the frame's buffer if a long frame has begun. Returns whether any bytes arrived. */
 static gboolean receive(RgRpcConnection *self, gint64 timeout_us) {
-  gboolean may_block = timeout_us >= RG_RETRY_POLL_INTERVAL_US;
-  if (!may_block && timeout_us > 0 && rg_retry_poll(self->fd, POLLIN, timeout_us) == 0)
-    return FALSE;
   Frame *frame = &self->frame;
   gboolean in_place = frame->bytes != NULL;
-  ssize_t count =
-      recv(self->fd, in_place ? frame->bytes + frame->received : self->buffer + self->n_buffered,
-           in_place ? frame->size - frame->received : BUFFER_BYTES - self->n_buffered, may_block ? 0 : MSG_DONTWAIT);
-  if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
-    break_as_lost(self, count == 0 ? "the server closed it" : g_strerror(errno));
+  GError *fault = NULL;
+  gssize count = rg_rpc_channel_receive(
+      &self->channel, in_place ? frame->bytes + frame->received : self->buffer + self->n_buffered,
+      in_place ? frame->size - frame->received : BUFFER_BYTES - self->n_buffered, timeout_us, &fault);
+  if (count < 0)
+    break_with(self, fault);
   if (count <= 0)
     return FALSE;
   if (in_place) {
@@ -347,22 +341,28 @@ static void extend_for_sending(RgRetry *retry) {
 /* A blocked sender also reads. The server may accept no more requests until its replies are read, and a server that
  * has closed the connection may have sent the reason. */
 static gboolean send_all(RgRpcConnection *self, RgSlice bytes, RgRetry retry) {
+  GError *fault = NULL;
+  g_autofree guint8 *wrapped = NULL;
+  if (!rg_rpc_channel_wrap(&self->channel, &bytes, &wrapped, &fault))
+    break_with(self, fault);
   gboolean has_begun = FALSE;
   while (self->fault == NULL) {
-    ssize_t count = send(self->fd, bytes.data, bytes.len, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (count == (ssize_t)bytes.len)
+    gssize count = rg_rpc_channel_send(&self->channel, bytes, &fault);
+    if (count == (gssize)bytes.len)
       return TRUE;
-    int failure = count < 0 && errno != EAGAIN && errno != EINTR ? errno : 0;
-    if (count > 0) { /* giving up now would break the connection for all */
+    if (count > 0 || (count == 0 && !has_begun && rg_rpc_channel_is_secured(&self->channel))) {
+      /* Giving up now would break the connection for all. */
       bytes = rg_slice(bytes.data + count, bytes.len - (gsize)count);
       has_begun = TRUE;
       extend_for_sending(&retry);
     }
     rg_rpc_connection_probe(self);
-    if (failure == 0 && rg_retry_left_us(&retry, 0) > 0)
-      rg_retry_poll(self->fd, POLLOUT, BLOCKED_SEND_POLL_US);
-    else if (failure != 0 || has_begun)
-      break_as_lost(self, failure != 0 ? g_strerror(failure) : "the server has stopped reading");
+    if (count < 0)
+      break_with(self, fault);
+    else if (rg_retry_left_us(&retry, 0) > 0)
+      rg_retry_poll(self->channel.fd, POLLOUT, BLOCKED_SEND_POLL_US);
+    else if (has_begun)
+      break_as_lost(self, "the server has stopped reading");
     else
       break;
   }
@@ -396,7 +396,7 @@ gboolean rg_rpc_connection_send(RgRpcConnection *self, RgPendingCall *pending, R
     return TRUE;
   const GError *fault = self->fault;
   if (fault == NULL)
-    return rg_retryable_fail(error, RG_RETRYABLE_UNREACHABLE, "%s has stopped reading requests", self->address);
+    return rg_retryable_fail(error, RG_RETRYABLE_UNREACHABLE, "%s has stopped reading requests", self->channel.address);
   if (fault->domain == RG_RETRYABLE)
     return rg_retryable_fail(error, RG_RETRYABLE_DISCONNECTED, "%s", fault->message);
   return rg_fail_with(error, g_error_copy(fault));

@@ -8,11 +8,9 @@
  * Threads: any for a connection, one at a time for a pending call. */
 #pragma once
 
-#include "store/cluster/call/rg-retry.h"
+#include "store/cluster/call/rg-rpc-channel.h"
 
 G_BEGIN_DECLS
-
-enum { RG_MAX_CLUSTER_REPLY_BYTES = 256 * 1024 * 1024 };
 
 typedef struct RgRpcConnection RgRpcConnection;
 
@@ -29,8 +27,8 @@ typedef struct {
   gboolean is_complete;
 } RgPendingCall;
 
-/* Takes @fd. @address must outlive the connection. Returns: (transfer full) */
-RgRpcConnection *rg_rpc_connection_new(int fd, const char *address);
+/* Takes what @channel owns. Its strings must outlive the connection. Returns: (transfer full) */
+RgRpcConnection *rg_rpc_connection_new(const RgRpcChannel *channel);
 RgRpcConnection *rg_rpc_connection_ref(RgRpcConnection *self);
 void rg_rpc_connection_unref(RgRpcConnection *self);
 

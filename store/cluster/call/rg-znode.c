@@ -76,8 +76,8 @@ static gboolean get_data(const Session *self, const char *path, RgSlice *reply, 
 static gboolean check_status(const Session *self, const char *path, gint32 status, GError **error) {
   if (status == RG_ZK_NO_AUTH || status == RG_ZK_AUTH_FAILED || status == RG_ZK_SASL_REQUIRED)
     return rg_fail(error, RG_ERROR_ACCESS_DENIED,
-                   "ZooKeeper at %s shows %s only after a login: the cluster requires Kerberos, which rowgate does "
-                   "not support yet",
+                   "ZooKeeper at %s shows %s only after a login. rowgate does not log in to ZooKeeper: "
+                   "name the cluster by its masters, and use --hbase-site if it requires Kerberos",
                    self->address, path);
   if (status == RG_ZK_NO_NODE)
     return rg_retryable_fail(error, RG_RETRYABLE_MOVED,

@@ -99,7 +99,6 @@ def test_zookeeper_closes_on_an_overlong_frame(server):
     ("sent", "words"),
     [
         (b"HBas\1\x50", "WrongVersionException"),
-        (b"HBas\0\x51", "Kerberos"),
         (b"HBas\0\x50\x7f\xff\xff\xff", "limit of 64 KiB"),
         (b"HBas\0\x50" + sized(b"\xff"), "connection header is malformed"),
         (b"HBas\0\x50" + sized(encode({4: "GzipCodec"})), "hbase.client.rpc.compressor"),
@@ -108,12 +107,21 @@ def test_zookeeper_closes_on_an_overlong_frame(server):
         (greeting() + sized(delimited(encode({3: "Get", 5: {1: 9}}))), "shorter than the parts"),
         (greeting() + b"\xff\xff\xff\xff" + frame("Get", {})[4:], "RequestTooBigException"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_hopeless_connection_is_told_why_and_closed(server, sent, words):
     with Connection(server.port, sent) as rpc:
         with pytest.raises(RemoteError, match=words):
             rpc.receive()
+        assert rpc.input.read() == b""
+
+
+@pytest.mark.parametrize(("method", "words"), [(b"\x51", b"without --keytab"), (b"\x52", b"Delegation tokens")])
+def test_a_login_that_is_not_offered_is_refused_in_the_form_of_sasl(server, method, words):
+    with Connection(server.port, b"HBas\0" + method) as rpc:
+        assert rpc.input.read(4) == b"\0\0\0\1"
+        assert rpc.read_frame().endswith(b"AccessDeniedException")
+        assert words in rpc.read_frame()
         assert rpc.input.read() == b""
 
 

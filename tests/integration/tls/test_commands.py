@@ -179,7 +179,7 @@ def test_a_server_without_tls_is_named(server, ca):
         ("shell --server 127.0.0.1:1 --cluster 127.0.0.1:1", "--cluster cannot go with --server"),
         ("shell --data unused --tls", "--data cannot go with"),
         ("shell --server unix:", "must have 1 to 107 bytes"),
-        ("export t --cluster 127.0.0.1:1 --tls", "neither TLS nor a login"),
+        ("export t --cluster 127.0.0.1:1 --user ada", "--cluster takes no password"),
         ("export t --server 127.0.0.1:1 --tls-cert c", "--tls-cert needs --tls-key"),
         ("import t - --server 127.0.0.1:1 --password-file p", "--password-file needs --user"),
         ("copy --from 127.0.0.1:1", "it needs --to HOST:PORT, or --to-cluster"),
