@@ -57,6 +57,11 @@ typedef struct {
 
   /* Nullable: then the regions of each table are listed and added up. */
   GPtrArray *(*list_table_stats)(RgStore *self, GError **error);
+
+  /* Nullable: then the full forms serve. */
+  GPtrArray *(*list_tables_in_brief)(RgStore *self, GError **error);
+  RgSchema *(*describe_table_in_brief)(RgStore *self, const char *table, GError **error);
+  GPtrArray *(*list_namespaces_in_brief)(RgStore *self, GError **error);
 } RgStoreMethods;
 
 struct RgStore {

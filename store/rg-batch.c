@@ -56,6 +56,17 @@ void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64
   rg_batch_add_cell(self, &marker);
 }
 
+void rg_batch_set_options(RgBatch *self, guint first_cell, RgAttributeList attributes, RgDurability durability) {
+  RgMutation *mutation = &self->mutations[self->n_mutations - 1];
+  if (attributes.count == 0 && durability == RG_DEFAULT_DURABILITY && mutation->options == NULL)
+    return;
+  RgMutationOptions *options = rg_arena_new(&self->arena, RgMutationOptions, 1);
+  *options = (RgMutationOptions){attributes, durability, .first_cell = first_cell - mutation->first_cell,
+                                 .previous = mutation->options};
+  mutation->options = options;
+  self->sync |= durability == RG_FSYNC_WAL;
+}
+
 void rg_batch_end_delete(RgBatch *self, guint first_cell) {
   g_autoptr(GTree) last_deletes = NULL; /* from a family to its last family marker */
   for (guint i = first_cell + 1; i < self->n_cells; i++) {

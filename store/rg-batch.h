@@ -27,9 +27,10 @@ gboolean rg_condition_holds(const RgCondition *self, RgSlice stored, GError **er
 /* One atomic change to one row. Its cells at RG_NOW share one time, so a delete hides a put beside it. */
 typedef struct {
   RgSlice row;
-  const RgCondition *condition; /* nullable */
-  gboolean puts_follow_deletes; /* puts at RG_NOW get a later time than the deletes, and so stay visible */
-  const RgTimeRange *time;      /* nullable: increments and appends add to the newest version in this range */
+  const RgCondition *condition;     /* nullable */
+  const RgTimeRange *time;          /* nullable: increments and appends add to the newest version in this range */
+  const RgMutationOptions *options; /* nullable: of its last run of cells; with @puts_follow_deletes, of all */
+  gboolean puts_follow_deletes;     /* puts at RG_NOW get a later time than the deletes, and so stay visible */
   guint first_cell;
   guint n_cells;
 
@@ -63,6 +64,9 @@ RgCell *rg_batch_add_increment(RgBatch *self, RgColumn column, gint64 amount);
 
 /* Adds a marker to the last mutation. */
 void rg_batch_add_delete(RgBatch *self, RgCellType type, RgColumn column, gint64 timestamp);
+
+/* Sets the options of the last mutation's cells from index @first_cell of @cells on, and of those added later. */
+void rg_batch_set_options(RgBatch *self, guint first_cell, RgAttributeList attributes, RgDurability durability);
 
 /* Treats the last mutation's markers from index @first_cell of @cells on as the Delete class of HBase's client does:
  * a family marker discards the earlier markers of its family. */

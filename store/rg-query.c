@@ -60,5 +60,6 @@ RgScan rg_scan_copy(const RgScan *self, RgArena *arena) {
   copy.snapshot = rg_arena_copy(arena, self->snapshot);
   copy.query.columns = columns;
   copy.query.family_times = times;
+  copy.query.options = NULL;
   return copy;
 }

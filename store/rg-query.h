@@ -5,6 +5,7 @@
 
 #include "base/rg-arena.h"
 #include "store/rg-cell.h"
+#include "store/rg-request-options.h"
 
 G_BEGIN_DECLS
 
@@ -44,18 +45,19 @@ typedef struct {
 typedef struct {
   const RgColumn *columns; /* none: all. As in HBase's client, [f, f:q] selects f:q, and [f:q, f] all of f. */
   guint n_columns;
+  gboolean raw; /* also return markers, the cells that they hide, and those past the family's TTL */
   RgTimeRange time;
   const RgFamilyTime *family_times; /* these replace @time; unknown families are ignored */
   guint n_family_times;
   gint32 max_versions;
-  gint32 store_offset; /* cells to skip in each family */
-  gint32 store_limit;  /* cells to return from each family; negative: all */
-  gboolean raw;        /* also return markers, the cells that they hide, and those past the family's TTL */
-  RgFilter *filter;    /* nullable */
+  gint32 store_offset;           /* cells to skip in each family */
+  gint32 store_limit;            /* cells to return from each family; negative: all */
+  RgFilter *filter;              /* nullable */
+  const RgQueryOptions *options; /* nullable */
 } RgQuery;
 
 static inline RgQuery rg_query_default(void) {
-  RgQuery query = {NULL, 0, {0, G_MAXINT64}, NULL, 0, 1, 0, -1, FALSE, NULL};
+  RgQuery query = {NULL, 0, FALSE, {0, G_MAXINT64}, NULL, 0, 1, 0, -1, NULL, NULL};
   return query;
 }
 
@@ -97,7 +99,8 @@ gboolean rg_time_range_check(RgTimeRange time, GError **error);
 gboolean rg_query_check(const RgQuery *self, GError **error);
 gboolean rg_scan_check(const RgScan *self, GError **error);
 
-/* Returns @self with its bytes and lists copied into @arena. The filter is shared: the caller adds a reference. */
+/* Returns @self with its bytes and lists copied into @arena. The filter is shared: the caller adds a reference.
+ * The options are left out, for a back end that needs them to copy. */
 RgScan rg_scan_copy(const RgScan *self, RgArena *arena);
 
 /* Receives rows on the caller's thread. Embed it first in a struct of your own.

@@ -122,6 +122,19 @@ RgSchema *rg_store_describe_table(RgStore *self, RgSlice table, GError **error) 
   return name ? self->methods->describe_table(self, name, error) : NULL;
 }
 
+GPtrArray *rg_store_list_tables_in_brief(RgStore *self, GError **error) {
+  if (self->methods->list_tables_in_brief == NULL)
+    return rg_store_list_tables(self, error);
+  return sort_list(self->methods->list_tables_in_brief(self, error), compare_schemas);
+}
+
+RgSchema *rg_store_describe_table_in_brief(RgStore *self, RgSlice table, GError **error) {
+  if (self->methods->describe_table_in_brief == NULL)
+    return rg_store_describe_table(self, table, error);
+  g_autofree char *name = rg_table_name_parse(table, error);
+  return name ? self->methods->describe_table_in_brief(self, name, error) : NULL;
+}
+
 static gboolean sort_split_keys(RgSlice *keys, guint n_keys, GError **error) {
   if (n_keys > RG_MAX_SPLIT_KEYS)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "A table can be created with at most %d split keys, not %u",
@@ -172,8 +185,14 @@ GPtrArray *rg_store_list_namespaces(RgStore *self, GError **error) {
   return sort_list(self->methods->list_namespaces(self, error), compare_namespaces);
 }
 
-RgNamespace *rg_store_describe_namespace(RgStore *self, RgSlice name, GError **error) {
-  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(self, error);
+GPtrArray *rg_store_list_namespaces_in_brief(RgStore *self, GError **error) {
+  if (self->methods->list_namespaces_in_brief == NULL)
+    return rg_store_list_namespaces(self, error);
+  return sort_list(self->methods->list_namespaces_in_brief(self, error), compare_namespaces);
+}
+
+/* @spaces is NULL after a failure. */
+static RgNamespace *steal_namespace(GPtrArray *spaces, RgSlice name, GError **error) {
   if (spaces == NULL)
     return NULL;
   for (guint i = 0; i < spaces->len; i++) {
@@ -186,6 +205,24 @@ RgNamespace *rg_store_describe_namespace(RgStore *self, RgSlice name, GError **e
   return NULL;
 }
 
+RgNamespace *rg_store_describe_namespace_in_brief(RgStore *self, RgSlice name, GError **error) {
+  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces_in_brief(self, error);
+  return steal_namespace(spaces, name, error);
+}
+
+/* A cluster leaves the namespaces that the caller does not administer out of the full list. */
+RgNamespace *rg_store_describe_namespace(RgStore *self, RgSlice name, GError **error) {
+  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(self, error);
+  if (spaces == NULL || self->methods->list_namespaces_in_brief == NULL || rg_store_supports(self, RG_STORE_LOCAL_DATA))
+    return steal_namespace(spaces, name, error);
+  RgNamespace *space = steal_namespace(spaces, name, NULL);
+  g_autoptr(RgNamespace) hidden = space ? NULL : rg_store_describe_namespace_in_brief(self, name, error);
+  if (hidden != NULL)
+    g_set_error(error, RG_ERROR, RG_ERROR_ACCESS_DENIED,
+                "Insufficient permissions: the cluster describes the namespace %s only to its admins", hidden->name);
+  return space;
+}
+
 gboolean rg_store_create_namespace(RgStore *self, const RgNamespace *space, GError **error) {
   return self->methods->create_namespace(self, space, error);
 }
@@ -195,7 +232,7 @@ gboolean rg_store_replace_namespace(RgStore *self, const RgNamespace *space, GEr
 }
 
 gboolean rg_store_delete_namespace(RgStore *self, RgSlice name, GError **error) {
-  g_autoptr(RgNamespace) space = rg_store_describe_namespace(self, name, error);
+  g_autoptr(RgNamespace) space = rg_store_describe_namespace_in_brief(self, name, error);
   return space && self->methods->delete_namespace(self, space->name, error);
 }
 

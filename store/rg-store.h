@@ -71,6 +71,11 @@ GPtrArray *rg_store_list_table_stats(RgStore *self, GError **error);
 /* Returns: (transfer full) */
 RgSchema *rg_store_describe_table(RgStore *self, RgSlice table, GError **error);
 
+/* The same two, but a schema may have only its name and state. A cluster tells those to whoever may use the table, and
+ * for one table it needs no master. */
+GPtrArray *rg_store_list_tables_in_brief(RgStore *self, GError **error);
+RgSchema *rg_store_describe_table_in_brief(RgStore *self, RgSlice table, GError **error);
+
 /* The split keys may come in any order, but must differ and not be empty. The namespace must exist. */
 gboolean rg_store_create_table(RgStore *self, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                GError **error);
@@ -84,6 +89,10 @@ GPtrArray *rg_store_list_namespaces(RgStore *self, GError **error);
 
 /* Returns: (transfer full) */
 RgNamespace *rg_store_describe_namespace(RgStore *self, RgSlice name, GError **error);
+
+/* The same two, but a namespace may have only its name, which a cluster tells to anyone. */
+GPtrArray *rg_store_list_namespaces_in_brief(RgStore *self, GError **error);
+RgNamespace *rg_store_describe_namespace_in_brief(RgStore *self, RgSlice name, GError **error);
 
 gboolean rg_store_create_namespace(RgStore *self, const RgNamespace *space, GError **error);
 gboolean rg_store_replace_namespace(RgStore *self, const RgNamespace *space, GError **error);

@@ -56,7 +56,7 @@ struct Mutation {
   1: bool isDelete
   2: binary column
   3: binary value
-  /** Ignored: every write is logged. */
+  /** Passed on to a cluster. rowgate's own store logs every write. */
   4: bool writeToWAL = true
 }
 
@@ -103,7 +103,7 @@ struct TScan {
   7: optional i32 batchSize
   8: optional bool sortColumns
   9: optional bool reversed
-  /** Changes no answer. */
+  /** Passed on to a cluster; it changes no answer. */
   10: optional bool cacheBlocks
 }
 

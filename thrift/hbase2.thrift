@@ -7,7 +7,7 @@
  * A malformed argument (an empty row key, a negative timestamp, an illegal name) is a TApplicationException of type 6,
  * and a missing required field one of type 7. Nothing is written, and the connection stays usable.
  *
- * Fields marked "hint" are accepted and change no answer.
+ * Fields marked "hint" change no answer of rowgate's own store. docs/scaling.md says which a cluster is given.
  */
 namespace c_glib Hb2
 namespace go hbase2
@@ -84,7 +84,7 @@ struct TAuthorization {
   1: optional list<string> labels
 }
 
-/** A hint: it hides nothing. */
+/** A hint: only a cluster hides anything. */
 struct TCellVisibility {
   1: optional string expression
 }

@@ -111,6 +111,8 @@ static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *s
 }
 
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
+  if (scan->query.options != NULL && scan->query.options->skips_block_cache)
+    rg_wire_write_bool_field(out, HB2_TSCAN_CACHE_BLOCKS, FALSE);
   rg_wire_write_bytes_field(out, HB2_TSCAN_START_ROW, scan->start);
   rg_wire_write_bytes_field(out, HB2_TSCAN_STOP_ROW, scan->stop);
   write_query(out, &scan->query, scan, &scan_ids);

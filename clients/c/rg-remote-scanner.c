@@ -226,6 +226,7 @@ RgScanner *rg_remote_scan(RgStore *store, RgSlice table, const RgScan *scan, GEr
                     .last_key = g_string_new(NULL)};
   self->table = rg_arena_copy(&self->arena, table);
   self->scan = rg_scan_copy(scan, &self->arena);
+  self->scan.query.options = rg_query_options_copy(scan->query.options, &self->arena);
   rg_filter_ref(scan->query.filter);
   return &self->scanner;
 }

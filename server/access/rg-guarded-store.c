@@ -120,6 +120,18 @@ static RgSchema *describe_table(RgStore *self, const char *table, GError **error
   return may_read(self, scope_of(table), error) ? real(self)->methods->describe_table(real(self), table, error) : NULL;
 }
 
+static GPtrArray *list_tables_in_brief(RgStore *self, GError **error) {
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_tables_in_brief(real(self), error), table_is_visible)
+             : NULL;
+}
+
+static RgSchema *describe_table_in_brief(RgStore *self, const char *table, GError **error) {
+  return may_read(self, scope_of(table), error)
+             ? rg_store_describe_table_in_brief(real(self), rg_slice_of_text(table), error)
+             : NULL;
+}
+
 static gboolean create_table(RgStore *self, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                              GError **error) {
   return may_administer(self, scope_of(schema->name), error) &&
@@ -141,6 +153,12 @@ static gboolean namespace_is_visible(RgStore *self, gconstpointer space) {
 static GPtrArray *list_namespaces(RgStore *self, GError **error) {
   return rg_principal_check_login(principal_of(self), error)
              ? filter_visible(self, rg_store_list_namespaces(real(self), error), namespace_is_visible)
+             : NULL;
+}
+
+static GPtrArray *list_namespaces_in_brief(RgStore *self, GError **error) {
+  return rg_principal_check_login(principal_of(self), error)
+             ? filter_visible(self, rg_store_list_namespaces_in_brief(real(self), error), namespace_is_visible)
              : NULL;
 }
 
@@ -322,8 +340,30 @@ static guint capabilities(RgStore *self) {
 }
 
 const RgStoreMethods rg_guarded_store_methods = {
-    get,          write_rows,      open_scanner,     list_tables,         describe_table,   create_table,
-    change_table, list_namespaces, create_namespace, replace_namespace,   delete_namespace, list_regions,
-    find_region,  change_regions,  list_snapshots,   change_snapshot,     get_status,       capabilities,
-    keep,         get_switch,      set_switch,       get_snapshot_layout, list_table_stats,
+    get,
+    write_rows,
+    open_scanner,
+    list_tables,
+    describe_table,
+    create_table,
+    change_table,
+    list_namespaces,
+    create_namespace,
+    replace_namespace,
+    delete_namespace,
+    list_regions,
+    find_region,
+    change_regions,
+    list_snapshots,
+    change_snapshot,
+    get_status,
+    capabilities,
+    keep,
+    get_switch,
+    set_switch,
+    get_snapshot_layout,
+    list_table_stats,
+    list_tables_in_brief,
+    describe_table_in_brief,
+    list_namespaces_in_brief,
 };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/rg-cores.h"
+#include "base/rg-log-limiter.h"
 #include "server/cli/rg-listeners.h"
 #include "server/cli/rg-process.h"
 #include "server/cli/rg-temporary-dir.h"
@@ -138,20 +139,35 @@ static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAcce
   return started;
 }
 
-/* Waits for a cluster that is still starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
+/* Returns whether to try again after *@error, which it then logs and clears. */
+static gboolean wait_for_cluster(GError **error) {
+  static RgLogLimiter limiter;
+  if (!rg_error_can_retry(*error))
+    return FALSE;
+  if (rg_log_limiter_allows(&limiter))
+    g_warning("Waiting for the cluster: %s", (*error)->message);
+  g_clear_error(error);
+  g_usleep(G_USEC_PER_SEC / 2);
+  return TRUE;
+}
+
+/* Waits for a cluster that is down or starting. Nothing can be lost yet, so SIGINT and SIGTERM may end the process. */
 static RgStore *open_cluster(RgServeOptions *options, GError **error) {
+  if (!rg_cluster_security_load(&options->cluster_security, error))
+    return NULL;
   mallopt(M_ARENA_MAX, (int)rg_count_cores()); /* or each of the many workers would keep a heap of its own */
   g_message("Asking the cluster for its servers");
   sigset_t hangup, blocked;
   sigemptyset(&hangup);
   sigaddset(&hangup, SIGHUP);
   pthread_sigmask(SIG_SETMASK, &hangup, &blocked);
-  RgStore *store =
-      rg_cluster_security_load(&options->cluster_security, error)
-          ? rg_cluster_store_open(
-                options->cluster,
-                &(RgClusterOptions){.max_callers = RG_MAX_WORKERS, .security = &options->cluster_security}, error)
-          : NULL;
+  RgClusterOptions limits = {.timeout_ms = (guint)options->cluster_timeout_ms,
+                             .max_callers = RG_MAX_WORKERS,
+                             .security = &options->cluster_security,
+                             .reply_bytes = options->store.memory_bytes / 2};
+  RgStore *store;
+  while ((store = rg_cluster_store_open(options->cluster, &limits, error)) == NULL && wait_for_cluster(error))
+    continue;
   pthread_sigmask(SIG_SETMASK, &blocked, NULL);
   return store;
 }

@@ -89,6 +89,12 @@ static READER(read_duration) {
   return TRUE;
 }
 
+static READER(read_cluster_timeout) {
+  guint64 *ms = field;
+  return (rg_quantity_parse_ms(text, ms) && *ms >= 1000 && *ms <= G_TIME_SPAN_DAY / 1000) ||
+         refuse(setting, text, "a time such as 30s or 10m, from 1s to 1d", error);
+}
+
 static READER(read_count) {
   return g_ascii_string_to_unsigned(text, 10, 1, 1000000000, field, NULL) ||
          refuse(setting, text, "a number from 1 to a billion", error);
@@ -190,6 +196,8 @@ static const struct {
     {"cluster-tls-cert", "FILE", PATH, read_text, IN(cluster_security.tls_files.cert),
      "Use TLS to the cluster, and present this certificate"},
     {"cluster-tls-key", "FILE", PATH, read_text, IN(cluster_security.tls_files.key), "That certificate's private key"},
+    {"cluster-timeout", "TIME", 0, read_cluster_timeout, IN(cluster_timeout_ms),
+     "Give up a call to the cluster after this long (60s)"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
 
     {"port", "N", LIST, read_port, IN(ports),

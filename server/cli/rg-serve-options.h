@@ -23,6 +23,7 @@ typedef struct {
   char *cluster; /* perhaps from --hbase-site */
 
   RgClusterSecurity cluster_security;
+  guint64 cluster_timeout_ms; /* 0: the default */
   char *init_script;
 
   GArray *ports; /* of RgPort; empty only if there is a socket */

@@ -83,7 +83,7 @@ static RgZkStatus read_table_state(RgCall *net, RgSlice table, GString *data) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(RgSchema) schema = NULL;
   if (!rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)))
-    schema = rg_store_describe_table(net->store, table, &failure);
+    schema = rg_store_describe_table_in_brief(net->store, table, &failure);
   if (failure != NULL && !g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED))
     return rg_error_can_retry(failure) ? RG_ZK_SYSTEM_ERROR : RG_ZK_NO_NODE;
   Rpc__TableState state = RPC__TABLE_STATE__INIT;
@@ -121,7 +121,7 @@ static GPtrArray *list_children(const RgRpcSession *self, RgCall *net, Node node
     g_ptr_array_add(children,
                     g_strdup_printf("%s,%u,%" G_GUINT64_FORMAT, server->host_name, server->port, server->start_code));
   }
-  g_autoptr(GPtrArray) schemas = node == TABLES ? rg_store_list_tables(net->store, NULL) : NULL;
+  g_autoptr(GPtrArray) schemas = node == TABLES ? rg_store_list_tables_in_brief(net->store, NULL) : NULL;
   for (guint i = 0; schemas != NULL && i < schemas->len; i++)
     g_ptr_array_add(children, g_strdup(((const RgSchema *)schemas->pdata[i])->name));
   return children;

@@ -78,8 +78,10 @@ static void add_tables(const RgExchange *self, const GPtrArray *tables, Load *lo
     const RgSchema *schema = tables->pdata[i];
     /* It may have been deleted since it was listed. */
     g_autoptr(GPtrArray) regions = rg_store_list_regions(self->call->store, rg_slice_of_text(schema->name), NULL);
+    /* A cluster may refuse this, and the regions are then shown with no stores. */
+    g_autoptr(RgSchema) full = rg_store_describe_table(self->call->store, rg_slice_of_text(schema->name), NULL);
     for (guint j = 0; schema->enabled && regions != NULL && j < regions->len; j++)
-      add_region(self, regions->pdata[j], schema->families->len, load);
+      add_region(self, regions->pdata[j], full ? full->families->len : 0, load);
   }
 }
 
@@ -119,7 +121,7 @@ void rg_route_cluster_status(RgExchange *self) {
   if (!rg_exchange_choose_reply(self, RG_METADATA_FORMATS))
     return;
   g_autoptr(RgStoreStatus) store = rg_store_get_status(self->call->store, &self->error);
-  g_autoptr(GPtrArray) tables = store ? rg_store_list_tables(self->call->store, &self->error) : NULL;
+  g_autoptr(GPtrArray) tables = store ? rg_store_list_tables_in_brief(self->call->store, &self->error) : NULL;
   if (tables == NULL)
     return;
   Load load = {json_array(), 0};

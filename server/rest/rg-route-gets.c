@@ -33,13 +33,15 @@ static void answer(RgExchange *self, const RgGet *gets, guint n_gets) {
     rg_cell_writer_finish(&reply.writer, self->call);
 }
 
-/* Builds the query from the path's columns and time range, and from the parameter `v` (versions). */
+/* Builds the query from the path's columns and time range, and from the parameters `v` (versions) and `nocache`. */
 static RgQuery read_query(RgExchange *self, RgFilter *filter) {
   RgQuery query = rg_query_default();
   rg_exchange_columns(self, self->path[2], &query);
   rg_exchange_time_range(self, self->path[3], &query);
   query.max_versions = (gint32)rg_exchange_number_parameter(self, "v", 1, G_MAXINT32, 1);
   query.filter = filter;
+  RgQueryOptions options = {.skips_block_cache = rg_slice_is_set(rg_exchange_parameter(self, "nocache"))};
+  query.options = rg_query_options_keep(&options, &self->arena);
   return query;
 }
 

@@ -29,7 +29,7 @@ static void send_names(RgExchange *self, json_t *names, const RgDocumentType *ty
 static void list_tables(RgExchange *self, const RgNamespace *space) {
   if (!rg_exchange_choose_reply(self, RG_METADATA_FORMATS))
     return;
-  g_autoptr(GPtrArray) tables = rg_store_list_tables(self->call->store, &self->error);
+  g_autoptr(GPtrArray) tables = rg_store_list_tables_in_brief(self->call->store, &self->error);
   if (tables == NULL)
     return;
   json_t *names = json_array();
@@ -47,12 +47,9 @@ void rg_route_list_tables(RgExchange *self) {
   list_tables(self, NULL);
 }
 
-static RgNamespace *describe_namespace(RgExchange *self) {
-  return rg_store_describe_namespace(self->call->store, rg_exchange_unescape(self, self->path[1]), &self->error);
-}
-
 void rg_route_list_namespace_tables(RgExchange *self) {
-  g_autoptr(RgNamespace) space = describe_namespace(self);
+  g_autoptr(RgNamespace) space =
+      rg_store_describe_namespace_in_brief(self->call->store, rg_exchange_unescape(self, self->path[1]), &self->error);
   if (space != NULL)
     list_tables(self, space);
 }
@@ -82,7 +79,8 @@ static json_t *entries_of(json_t *properties) {
 }
 
 void rg_route_get_namespace(RgExchange *self) {
-  g_autoptr(RgNamespace) space = describe_namespace(self);
+  g_autoptr(RgNamespace) space =
+      rg_store_describe_namespace(self->call->store, rg_exchange_unescape(self, self->path[1]), &self->error);
   if (space == NULL || !rg_exchange_choose_reply(self, RG_METADATA_FORMATS))
     return;
   g_autoptr(json_t) properties = json_object();

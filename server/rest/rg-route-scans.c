@@ -28,6 +28,10 @@ static void read_query_parameters(RgExchange *self, RgQuery *query) {
   rg_exchange_time_range(self, self->path[3], query);
   gint64 versions = rg_exchange_number_parameter(self, "v", 1, G_MAXINT32, 1);
   query->max_versions = (gint32)rg_exchange_number_parameter(self, "maxversions", 1, G_MAXINT32, versions);
+  RgSlice caches_blocks = rg_exchange_parameter(self, "cacheblocks");
+  RgQueryOptions options = {.skips_block_cache = (caches_blocks.len > 0 && !rg_http_text_is(caches_blocks, "true")) ||
+                                                 rg_slice_is_set(rg_exchange_parameter(self, "nocache"))};
+  query->options = rg_query_options_keep(&options, &self->arena);
 }
 
 static RgScan read_scan(RgExchange *self, RgFilter *filter, RgSlice start, RgSlice end) {
@@ -86,15 +90,33 @@ static void read_scanner(RgExchange *self, json_t *document, RgScan *scan) {
   query->columns = columns;
 }
 
-/* Rejects an unknown family when the scanner is opened. The store would report it only at the first fetch. */
-static gboolean check_families(RgExchange *self, const RgQuery *query) {
-  g_autoptr(RgSchema) schema =
-      rg_store_describe_table(self->call->store, self->table, NULL); /* the scan will say why not */
-  for (guint i = 0; schema != NULL && i < query->n_columns && rg_exchange_ok(self); i++) {
-    if (rg_schema_find_family(schema, query->columns[i].family) == NULL)
-      g_set_error(&self->error, RG_ERROR, RG_ERROR_NO_SUCH_FAMILY, "The table %s has no column family '%s'",
-                  schema->name, rg_exchange_show(self, query->columns[i].family));
-  }
+static const RgQueryOptions *read_scanner_options(RgExchange *self, json_t *document) {
+  RgQueryOptions options = {.skips_block_cache = !rg_document_flag_at(self, document, "cacheBlocks", TRUE)};
+  json_t *list = json_object_get(document, "labels");
+  guint n_labels = (guint)rg_document_count(list);
+  RgSlice *labels = rg_arena_new(&self->arena, RgSlice, n_labels);
+  for (guint i = 0; i < n_labels; i++)
+    labels[i] = rg_document_text(self, rg_document_item(list, i), "A label");
+  if (n_labels > 0)
+    rg_attribute_list_add_labels(&options.attributes, labels, n_labels, &self->arena);
+  return rg_query_options_keep(&options, &self->arena);
+}
+
+static gboolean ignore_row(G_GNUC_UNUSED RgSink *sink, G_GNUC_UNUSED const RgRow *row, G_GNUC_UNUSED GError **error) {
+  return TRUE;
+}
+
+/* Rejects an unknown family when the scanner is opened; the first fetch reports any other failure. It asks by a get
+ * that finds nothing, as a cluster's schema would need its master, and more rights than reading. */
+static gboolean check_families(RgExchange *self, const RgScan *scan) {
+  RgGet get = {.row = scan->start.len > 0 ? scan->start : rg_slice("", 1), .query = rg_query_default()};
+  get.query.columns = scan->query.columns;
+  get.query.n_columns = scan->query.n_columns;
+  get.query.time.max = 0;
+  if (get.query.n_columns > 0 &&
+      !rg_store_get(self->call->store, self->table, &get, 1, &(RgSink){ignore_row}, &self->error) &&
+      !g_error_matches(self->error, RG_ERROR, RG_ERROR_NO_SUCH_FAMILY))
+    g_clear_error(&self->error);
   return rg_exchange_ok(self);
 }
 
@@ -107,14 +129,13 @@ void rg_route_open_scanner(RgExchange *self) {
     return;
   RgScan scan = rg_scan_default();
   read_scanner(self, document, &scan);
+  scan.query.options = read_scanner_options(self, document);
   gint64 batch = rg_document_number_at(self, document, "batch", -1, G_MAXINT64, 0);
-  /* These two and `labels` cannot change the answer. */
-  rg_document_number_at(self, document, "caching", G_MININT32, G_MAXINT32, 0);
-  rg_document_flag_at(self, document, "cacheBlocks", TRUE);
+  rg_document_number_at(self, document, "caching", G_MININT32, G_MAXINT32, 0); /* it cannot change the answer */
   RgSlice filter_text = rg_document_text_at(self, document, "filter");
   g_autoptr(RgFilter) filter = filter_text.len > 0 ? rg_json_filter_parse(self, filter_text) : NULL;
   scan.query.filter = filter;
-  if (!rg_exchange_ok(self) || !check_families(self, &scan.query))
+  if (!rg_exchange_ok(self) || !check_families(self, &scan))
     return;
   gint32 id = rg_pager_open(self, &scan, batch > 0 ? (guint64)batch : G_MAXUINT64);
   g_autofree char *suffix = g_strdup_printf("/%d", id);

@@ -22,7 +22,8 @@ static gboolean clear_error_if(RgExchange *self, RgErrorCode code) {
 }
 
 void rg_route_table_exists(RgExchange *self) {
-  g_autoptr(RgSchema) schema G_GNUC_UNUSED = describe_table(self);
+  g_autoptr(RgSchema) schema G_GNUC_UNUSED =
+      rg_store_describe_table_in_brief(self->call->store, self->table, &self->error);
 }
 
 void rg_route_delete_table(RgExchange *self) {

@@ -1,6 +1,16 @@
 #include "server/thrift/rg-common.h"
 
-RgAttributes rg_attributes_read(RgWireReader *in) {
+/* HBase's gateway escapes the name. */
+static void add_other(RgAttributeList *others, RgSlice key, RgSlice value, guint n_left, RgArena *arena) {
+  if (others->items == NULL)
+    others->items = rg_arena_new(arena, RgAttribute, n_left);
+  g_autoptr(GString) name = g_string_new(NULL);
+  rg_slice_append_escaped(key, name);
+  others->items[others->count++] =
+      (RgAttribute){name->len == key.len ? key : rg_arena_copy(arena, rg_slice_of_string(name)), value};
+}
+
+RgAttributes rg_attributes_read(RgThriftCall *call, RgWireReader *in) {
   RgAttributes self = {0};
   for (guint n = rg_wire_read_map(in, T_STRING, T_STRING); n > 0; n--) {
     RgSlice key = rg_wire_read_bytes(in);
@@ -15,6 +25,8 @@ RgAttributes rg_attributes_read(RgWireReader *in) {
       self.snapshot = value;
     else if (rg_slice_equal(key, rg_slice_of_text("_rr_")))
       self.return_results = value;
+    else
+      add_other(&self.others, key, value, n, &call->scratch->arena);
   }
   return self;
 }
@@ -92,8 +104,8 @@ gboolean rg_thrift_ignore_error(GError **error, RgErrorCode code) {
   return TRUE;
 }
 
-GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean with_system, GError **error) {
-  GPtrArray *tables = rg_store_list_tables(call->store, error);
+GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean in_brief, gboolean with_system, GError **error) {
+  GPtrArray *tables = (in_brief ? rg_store_list_tables_in_brief : rg_store_list_tables)(call->store, error);
   for (guint i = tables && !with_system ? tables->len : 0; i-- > 0;) {
     if (g_str_has_prefix(((RgSchema *)tables->pdata[i])->name, RG_SYSTEM_NAMESPACE ":"))
       g_ptr_array_remove_index(tables, i);

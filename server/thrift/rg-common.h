@@ -8,16 +8,17 @@ G_BEGIN_DECLS
 
 enum { RG_GET_BATCH_SIZE = 128 }; /* a longer list goes to the store in pieces, which bounds its memory */
 
-/* The request attributes that rowgate acts on. Each is unset, or borrowed from the request. */
+/* A request's attributes. Each of those that rowgate acts on is unset, or borrowed from the request. */
 typedef struct {
   RgSlice ttl;
   RgSlice raw;
   RgSlice even_disabled;
   RgSlice snapshot;
   RgSlice return_results;
+  RgAttributeList others; /* in the call's arena */
 } RgAttributes;
 
-RgAttributes rg_attributes_read(RgWireReader *in);
+RgAttributes rg_attributes_read(RgThriftCall *call, RgWireReader *in);
 
 /* Applies `_ttl` to the cells of @batch from @first_cell on, except delete markers. */
 gboolean rg_attributes_apply_to_cells(const RgAttributes *self, RgBatch *batch, guint first_cell, GError **error);
@@ -41,7 +42,7 @@ gboolean rg_thrift_write_actions(RgThriftCall *call, RgBatch *batch, GError **er
 gboolean rg_thrift_ignore_error(GError **error, RgErrorCode code);
 
 /* Like rg_store_list_tables(), but leaves out the `hbase` namespace unless @with_system. */
-GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean with_system, GError **error);
+GPtrArray *rg_thrift_list_tables(RgThriftCall *call, gboolean in_brief, gboolean with_system, GError **error);
 
 /* Like rg_store_list_regions(), but a missing table has no regions. */
 GPtrArray *rg_thrift_list_regions(RgThriftCall *call, RgSlice table, GError **error);

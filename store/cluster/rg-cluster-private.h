@@ -7,6 +7,10 @@
 
 G_BEGIN_DECLS
 
+/* These refuse what cannot be passed on. @options is nullable. */
+gboolean rg_cluster_check_attributes(RgAttributeList attributes, GError **error);
+gboolean rg_cluster_check_read(const RgQueryOptions *options, GError **error);
+
 gboolean rg_cluster_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_gets, RgSink *sink, GError **error);
 gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error);
 RgScanner *rg_cluster_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error);
@@ -14,11 +18,14 @@ RgScanner *rg_cluster_scan(RgStore *store, RgSlice table, const RgScan *scan, GE
 /* HBase's own tables are left out, as in the local store. */
 GPtrArray *rg_cluster_list_tables(RgStore *store, GError **error);
 RgSchema *rg_cluster_describe_table(RgStore *store, const char *table, GError **error);
+GPtrArray *rg_cluster_list_tables_in_brief(RgStore *store, GError **error);
+RgSchema *rg_cluster_describe_table_in_brief(RgStore *store, const char *table, GError **error);
 gboolean rg_cluster_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                  GError **error);
 gboolean rg_cluster_change_table(RgStore *store, const char *table, const RgTableChange *change, GError **error);
 
 GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error);
+GPtrArray *rg_cluster_list_namespaces_in_brief(RgStore *store, GError **error);
 gboolean rg_cluster_create_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_cluster_replace_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_cluster_delete_namespace(RgStore *store, const char *name, GError **error);

@@ -24,6 +24,7 @@ static gboolean find_region(RgStore *store, RgSlice table, RgSlice row, RgArena 
 
 static void free_store(RgStore *store) {
   RgCluster *self = rg_cluster_of(store);
+  rg_scanner_closer_clear(&self->closer);
   g_clear_pointer(&self->by_user, g_hash_table_unref);
   g_free(self->context.user);
   rg_location_cache_free(self->locator.cache);
@@ -34,7 +35,7 @@ static void free_store(RgStore *store) {
 }
 
 static guint capabilities(RgStore *store G_GNUC_UNUSED) {
-  return RG_STORE_STATUS | RG_STORE_SYSTEM_TABLES;
+  return RG_STORE_STATUS | RG_STORE_SYSTEM_TABLES | RG_STORE_CELL_TTLS;
 }
 
 static const RgStoreMethods methods = {
@@ -59,6 +60,9 @@ static const RgStoreMethods methods = {
     .free = free_store,
     .get_switch = rg_cluster_get_switch,
     .set_switch = rg_cluster_set_switch,
+    .list_tables_in_brief = rg_cluster_list_tables_in_brief,
+    .describe_table_in_brief = rg_cluster_describe_table_in_brief,
+    .list_namespaces_in_brief = rg_cluster_list_namespaces_in_brief,
 };
 
 gboolean rg_cluster_address_check(const char *address, GError **error) {
@@ -82,6 +86,11 @@ static char *read_id(RgCluster *self, GError **error) {
     if (rg_retryable_is(failure, RG_RETRYABLE_UNREACHABLE)) {
       failure->domain = RG_ERROR;
       failure->code = RG_ERROR_IO;
+    }
+    if (rg_retryable_is(failure, RG_RETRYABLE_FAILED)) { /* a master that has no id yet throws a bare IOException */
+      failure->code = RG_RETRYABLE_BUSY;
+      g_prefix_error(&failure, "%s does not know the cluster's id yet, and is probably still starting. ",
+                     retry.node->address);
     }
     if (!rg_retry_after(&retry, failure, error))
       return NULL;
@@ -124,6 +133,7 @@ RgStore *rg_cluster_store_open(const char *address, const RgClusterOptions *opti
   const RgClusterSecurity *security = options && options->security ? options->security : &no_security;
   RgCluster *self = cluster_new(
       seeds, (RgCallContext){(gint64)timeout_ms * 1000, max_callers, .closing_us = G_MAXINT64, .security = security});
+  self->context.reply_bytes = options ? options->reply_bytes : 0;
   g_autoptr(RgStore) store = &self->base;
   return bootstrap(self, error) ? g_steal_pointer(&store) : NULL;
 }
@@ -141,8 +151,9 @@ static RgCluster *add_user(RgCluster *self, const char *name) {
   RgSeeds seeds;
   rg_seeds_parse(&seeds, self->registry.seeds.text, NULL);
   const RgCallContext *own = &self->context;
-  RgCluster *added = cluster_new(seeds, (RgCallContext){own->timeout_us, own->max_callers, own->closing_us,
-                                                        .security = own->security, .user = g_strdup(name)});
+  RgCluster *added =
+      cluster_new(seeds, (RgCallContext){own->timeout_us, own->max_callers, own->closing_us, .security = own->security,
+                                         .user = g_strdup(name), .reply_bytes = own->reply_bytes});
   added->base.methods = self->base.methods; /* with any that the server has wrapped, as for its log */
   added->id = g_strdup(self->id);
   g_hash_table_insert(self->by_user, added->context.user, added);

@@ -15,10 +15,12 @@ typedef struct {
   guint timeout_ms;  /* for one call with all its attempts; 0: a minute */
   guint max_callers; /* how many threads may call at once; no one server may keep more than half waiting. 0: 512 */
   const RgClusterSecurity *security; /* nullable: loaded, and borrowed for as long as the store lives */
+  gsize reply_bytes;                 /* for the replies to all gets in flight; 0: no limit */
 } RgClusterOptions;
 
 /* Checks the form of an address: `HOST:PORT[,HOST:PORT...]` of masters or region servers, or
- * `zk://HOST:PORT[,HOST:PORT...][/PATH]` of ZooKeeper. Fails with RG_ERROR_ILLEGAL_ARGUMENT. */
+ * `zk://HOST:PORT[,HOST:PORT...][/PATH]` of ZooKeeper, or one of HBase's own spellings of those.
+ * Fails with RG_ERROR_ILLEGAL_ARGUMENT. */
 gboolean rg_cluster_address_check(const char *address, GError **error);
 
 /* Fails at once, and says why, if the cluster cannot be reached or refuses the login. @options may be NULL.

@@ -107,3 +107,12 @@ gboolean rg_cell_read_tags(RgCell *cell, RgSlice tags, GError **error) {
   return other_type < 0 || rg_fail(error, RG_ERROR_UNSUPPORTED,
                                    "A cell tag of type %d is not supported: only a TTL can be stored", other_type);
 }
+
+gboolean rg_cell_tags_protect(RgSlice tags) {
+  enum { ACL = 1, LABELS = 2, LABELS_AS_TEXT = 7 };
+  for (RgSlice tag; take_short(&tags, &tag) && tag.len > 0;) {
+    if (tag.data[0] == ACL || tag.data[0] == LABELS || tag.data[0] == LABELS_AS_TEXT)
+      return TRUE;
+  }
+  return FALSE;
+}

@@ -38,4 +38,7 @@ gboolean rg_cell_block_take(RgSlice *block, RgSlice *row, RgCell *cell, RgSlice 
  * Fails with RG_ERROR_UNSUPPORTED if one is of another type, but sets the TTL all the same. */
 gboolean rg_cell_read_tags(RgCell *cell, RgSlice tags, GError **error);
 
+/* Whether @tags hold a visibility label or an ACL. */
+gboolean rg_cell_tags_protect(RgSlice tags);
+
 G_END_DECLS

@@ -138,7 +138,7 @@ static gboolean choose_tables(Scanner *self, GError **error) {
     g_ptr_array_add(self->tables, g_strndup((const char *)low.data, low.len));
     return TRUE;
   }
-  g_autoptr(GPtrArray) schemas = rg_store_list_tables(self->store, error);
+  g_autoptr(GPtrArray) schemas = rg_store_list_tables_in_brief(self->store, error);
   for (guint i = 0; schemas != NULL && i < schemas->len; i++) {
     const char *name = ((const RgSchema *)schemas->pdata[i])->name;
     gboolean is_in_range = rg_slice_compare(rg_slice_of_text(name), low) >= 0 &&
@@ -172,7 +172,7 @@ static gboolean enter_next_table(Scanner *self, GError **error) {
   g_clear_pointer(&self->table, rg_schema_free);
   g_clear_pointer(&self->regions, g_ptr_array_unref);
   g_autoptr(GError) failure = NULL;
-  self->table = rg_store_describe_table(self->store, rg_slice_of_text(name), &failure);
+  self->table = rg_store_describe_table_in_brief(self->store, rg_slice_of_text(name), &failure);
   self->regions = self->table ? rg_store_list_regions(self->store, rg_slice_of_text(name), &failure) : NULL;
   self->is_placeholder =
       self->format.is_for_rpc && self->scan.reversed && g_error_matches(failure, RG_ERROR, RG_ERROR_ACCESS_DENIED);

@@ -132,7 +132,9 @@ gboolean rg_rpc_read_mutation(const Rpc__MutationProto *message, RgSlice *block,
   Reader self = {message, batch, rg_slice_is_set(ttl) ? rg_counter_decode(ttl.data) : G_MAXINT64};
   if (message->has_row && !check_row(&self, rg_slice_of_field(message->row), error))
     return FALSE;
-  batch->sync |= message->durability == RG_RPC_FSYNC_WAL;
+  rg_batch_set_options(
+      batch, batch->n_cells, rg_rpc_read_attributes(message->attribute, message->n_attribute, &batch->arena),
+      (guint32)message->durability <= RG_FSYNC_WAL ? (RgDurability)message->durability : RG_DEFAULT_DURABILITY);
   if (message->mutate_type == RG_RPC_DELETE && message->associated_cell_count == 0 && message->n_column_value == 0)
     rg_batch_add_cell(batch, &(RgCell){.timestamp = message->timestamp, .type = RG_CELL_DELETE_ROW});
   return message->associated_cell_count > 0 ? read_block(&self, cells, error) : read_families(&self, error);

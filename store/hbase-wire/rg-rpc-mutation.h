@@ -10,9 +10,6 @@ G_BEGIN_DECLS
 /* The types of a Mutation. */
 enum { RG_RPC_APPEND, RG_RPC_INCREMENT, RG_RPC_PUT, RG_RPC_DELETE };
 
-/* The Durability that asks for an fsync of the WAL. */
-enum { RG_RPC_FSYNC_WAL = 4 };
-
 /* Adds the cells of @message to the last mutation of @batch, which borrows their bytes, and gives that mutation its
  * row if it has none yet. Takes the message's cells off the front of @block even if it fails, so that later messages
  * find theirs. */

@@ -47,6 +47,35 @@ static ProtobufCBinaryData write_filter(RgArena *arena, const RgFilter *filter) 
   return rg_rpc_copy(arena, rg_slice_of_bytes(bytes));
 }
 
+Rpc__NameBytesPair **rg_rpc_write_attributes(RgArena *arena, RgAttributeList list, RgAttribute own, size_t *n_pairs) {
+  *n_pairs = list.count + rg_slice_is_set(own.value);
+  Rpc__NameBytesPair **pairs = rg_arena_new(arena, Rpc__NameBytesPair *, *n_pairs);
+  for (guint i = 0; i < *n_pairs; i++) {
+    RgAttribute attribute = i < list.count ? list.items[i] : own;
+    pairs[i] = rg_rpc_new(arena, &rpc__name_bytes_pair__descriptor);
+    pairs[i]->name = rg_slice_to_field(attribute.name);
+    RG_RPC_SET(pairs[i], value, rg_slice_to_field(attribute.value));
+  }
+  return pairs;
+}
+
+static const RgQueryOptions *options_of(const RgQuery *query) {
+  static const RgQueryOptions defaults;
+  return query->options ? query->options : &defaults;
+}
+
+static Rpc__NameBytesPair **write_query_attributes(RgArena *arena, const RgQuery *query, size_t *n_pairs) {
+  RgAttribute raw = {rg_slice_of_text("_raw_"), query->raw ? rg_slice("\xFF", 1) : rg_slice(NULL, 0)};
+  return rg_rpc_write_attributes(arena, options_of(query)->attributes, raw, n_pairs);
+}
+
+#define WRITE_OPTIONS(message, options)                                                                          \
+  ((message)->has_cache_blocks = (options)->skips_block_cache,                                                   \
+   (message)->cache_blocks = !(options)->skips_block_cache, (message)->has_consistency = (options)->is_timeline, \
+   (message)->consistency = (options)->is_timeline,                                                              \
+   (message)->has_load_column_families_on_demand = (options)->has_families_on_demand,                            \
+   (message)->load_column_families_on_demand = (options)->loads_families_on_demand)
+
 /* Get and Scan have these fields under the same names, but different numbers. */
 #define WRITE_QUERY(message, arena, query)                                                                           \
   ((message)->column = write_columns(arena, query, &(message)->n_column),                                            \
@@ -55,8 +84,9 @@ static ProtobufCBinaryData write_filter(RgArena *arena, const RgFilter *filter) 
    (message)->has_filter = (query)->filter != NULL, (message)->filter = write_filter(arena, (query)->filter),        \
    RG_RPC_SET(message, max_versions, (query)->max_versions), (message)->has_store_limit = (query)->store_limit >= 0, \
    (message)->store_limit = (query)->store_limit, (message)->has_store_offset = (query)->store_offset > 0,           \
-   (message)->store_offset = (query)->store_offset, (message)->n_attribute = (query)->raw ? 1 : 0,                   \
-   (message)->attribute = (query)->raw ? rg_rpc_one_attribute(arena, "_raw_", rg_slice("\xFF", 1)) : NULL)
+   (message)->store_offset = (query)->store_offset,                                                                  \
+   (message)->attribute = write_query_attributes(arena, query, &(message)->n_attribute),                             \
+   WRITE_OPTIONS(message, options_of(query)))
 
 /* An existence check asks for one cell, unless it has a filter, from which that limit would hide the later cells. */
 Rpc__Get *rg_rpc_write_get(RgArena *arena, const RgGet *get) {
@@ -72,6 +102,8 @@ Rpc__Scan *rg_rpc_write_scan(RgArena *arena, const RgScan *scan) {
   Rpc__Scan *self = rg_rpc_new(arena, &rpc__scan__descriptor);
   WRITE_QUERY(self, arena, &scan->query);
   RG_RPC_SET(self, reversed, scan->reversed != FALSE);
+  self->read_type = (gint32)options_of(&scan->query)->read_type;
+  self->has_read_type = self->read_type != RG_READ_TYPE_DEFAULT;
   if (scan->batch > 0)
     RG_RPC_SET(self, batch_size, (gint32)MIN(scan->batch, (guint)G_MAXINT32));
   return self;

@@ -51,6 +51,22 @@ static gboolean read_raw(Rpc__NameBytesPair *const *attributes, gsize n_attribut
   return TRUE;
 }
 
+RgAttributeList rg_rpc_read_attributes(Rpc__NameBytesPair *const *pairs, gsize n_pairs, RgArena *arena) {
+  RgAttributeList list = {n_pairs > 0 ? rg_arena_new(arena, RgAttribute, n_pairs) : NULL, 0};
+  for (gsize i = 0; i < n_pairs; i++) {
+    RgAttribute attribute = {rg_slice_of_field(pairs[i]->name), rg_slice_of_field(pairs[i]->value)};
+    if (!rg_attribute_has_field(attribute.name))
+      list.items[list.count++] = attribute;
+  }
+  return list;
+}
+
+#define READ_OPTIONS(message, arena)                                                                           \
+  ((RgQueryOptions){rg_rpc_read_attributes((message)->attribute, (message)->n_attribute, arena),               \
+                    .skips_block_cache = !(message)->cache_blocks, .is_timeline = (message)->consistency != 0, \
+                    .has_families_on_demand = (message)->has_load_column_families_on_demand,                   \
+                    .loads_families_on_demand = (message)->load_column_families_on_demand})
+
 /* Get and Scan have these fields under the same names, but different numbers. */
 #define READ_QUERY(message, arena, query, error)                                                             \
   ((query)->time = rg_rpc_read_time((message)->time_range), (query)->max_versions = (message)->max_versions, \
@@ -62,6 +78,7 @@ static gboolean read_raw(Rpc__NameBytesPair *const *attributes, gsize n_attribut
 
 gboolean rg_rpc_read_get(const Rpc__Get *message, RgArena *arena, RgGet *get, GError **error) {
   *get = (RgGet){rg_slice_of_field(message->row), rg_query_default(), message->existence_only};
+  get->query.options = rg_query_options_keep(&READ_OPTIONS(message, arena), arena);
   return READ_QUERY(message, arena, &get->query, error);
 }
 
@@ -73,6 +90,10 @@ gboolean rg_rpc_read_scan(const Rpc__Scan *message, RgArena *arena, RgScan *scan
     scan->stop_inclusive = message->include_stop_row;
   scan->reversed = message->reversed;
   scan->batch = (guint)MAX(message->batch_size, 0);
+  RgQueryOptions options = READ_OPTIONS(message, arena);
+  if (message->small || message->read_type == RG_READ_TYPE_STREAM || message->read_type == RG_READ_TYPE_PREAD)
+    options.read_type = message->small ? RG_READ_TYPE_PREAD : (RgReadType)message->read_type;
+  scan->query.options = rg_query_options_keep(&options, arena);
   return READ_QUERY(message, arena, &scan->query, error);
 }
 

@@ -23,6 +23,12 @@ Rpc__Get *rg_rpc_write_get(RgArena *arena, const RgGet *get);
 Rpc__Scan *rg_rpc_write_scan(RgArena *arena, const RgScan *scan);
 Rpc__Condition *rg_rpc_write_condition(RgArena *arena, RgSlice row, const RgCondition *condition);
 
+/* The attributes that have no field of their own. The list lives in @arena. */
+RgAttributeList rg_rpc_read_attributes(Rpc__NameBytesPair *const *pairs, gsize n_pairs, RgArena *arena);
+
+/* Returns: (transfer none): @list and then, if @own has a value, that. The pairs borrow their bytes. */
+Rpc__NameBytesPair **rg_rpc_write_attributes(RgArena *arena, RgAttributeList list, RgAttribute own, size_t *n_pairs);
+
 /* The nullable @time, of which NULL is all time. */
 RgTimeRange rg_rpc_read_time(const Rpc__TimeRange *time);
 

@@ -58,6 +58,7 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GPtrArray) schemas = to ? describe_tables(from, argv + 1, &error) : NULL;
   if (schemas == NULL)
     return rg_transfer_fail(error);
+  g_autofree char *unlisted = argv[1] == NULL ? rg_find_unlisted_table(from, schemas) : NULL;
   RgCopy copy = {
       .from = from,
       .to = to,
@@ -74,6 +75,11 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
     rg_transfer_warn("the source does not tell a cell's own TTL, so cells that have one are copied without it");
   if (copy.all_tables && !rg_may_read_every_table(from)) {
     rg_transfer_warn("tables may be missing, as this client lacks the right 'read' on '*'. Name those that you want");
+    return EXIT_FAILURE;
+  }
+  if (unlisted != NULL) {
+    rg_transfer_warn(
+        "tables are missing, such as %s: HBase describes a table only to a user with ADMIN or CREATE on it", unlisted);
     return EXIT_FAILURE;
   }
   if (n_failed > 0)

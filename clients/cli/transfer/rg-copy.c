@@ -87,6 +87,8 @@ static gboolean run_job(Job *self, GError **error) {
     self->scan.snapshot = rg_slice_of_text(self->copy->snapshot->name);
   self->scan.query.max_versions = G_MAXINT32;
   self->scan.query.raw = self->markers;
+  static const RgQueryOptions options = {.skips_block_cache = TRUE, .refuses_protected_cells = TRUE};
+  self->scan.query.options = &options;
   pthread_t threads[RG_MAX_JOBS];
   guint n_others = 0, max_others = MIN(self->copy->jobs - 1, self->splits->len);
   while (n_others < max_others && pthread_create(&threads[n_others], NULL, run_ranges, self) == 0)

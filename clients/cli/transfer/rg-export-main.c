@@ -94,6 +94,8 @@ static gboolean read_versions(RgQuery *query, GError **error) {
 static gboolean read_options(char **argv, GError **error) {
   options.scan = rg_scan_default();
   RgQuery *query = &options.scan.query;
+  static const RgQueryOptions one_pass = {.skips_block_cache = TRUE};
+  query->options = &one_pass;
   if (!rg_transfer_parse_args(&usage, entries, argv, error) ||
       !rg_format_parse(format          ? format
                        : options.exact ? "csv"

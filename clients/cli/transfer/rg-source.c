@@ -1,5 +1,7 @@
 #include "clients/cli/transfer/rg-source.h"
 
+#include "clients/cli/transfer/rg-cursor.h"
+#include "store/hbase-wire/rg-meta-view.h"
 #include "store/rg-alter.h"
 #include "store/rg-retention.h"
 
@@ -81,4 +83,20 @@ gboolean rg_may_read_every_table(RgStore *store) {
   g_autoptr(GError) error = NULL;
   g_autoptr(RgSchema) found = rg_store_describe_table(store, rg_slice_of_text("rowgate_backup_probe:none"), &error);
   return found != NULL || !g_error_matches(error, RG_ERROR, RG_ERROR_ACCESS_DENIED);
+}
+
+char *rg_find_unlisted_table(RgStore *store, const GPtrArray *listed) {
+  g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < listed->len; i++)
+    g_hash_table_add(names, ((const RgSchema *)listed->pdata[i])->name);
+  RgScan scan = rg_scan_default();
+  scan.query.columns = &(RgColumn){.family = rg_slice_of_text("table")};
+  scan.query.n_columns = 1;
+  g_autoptr(RgCursor) cursor = rg_cursor_open(store, RG_META_TABLE, &scan, NULL);
+  for (const RgRow *row; cursor != NULL && rg_cursor_next(cursor, &row, NULL) && row != NULL;) {
+    g_autofree char *name = rg_table_name_parse(row->key, NULL);
+    if (name != NULL && !g_str_has_prefix(name, RG_SYSTEM_NAMESPACE ":") && !g_hash_table_contains(names, name))
+      return g_steal_pointer(&name);
+  }
+  return NULL;
 }

@@ -46,4 +46,8 @@ const char *rg_source_change_name(RgSourceChange change);
 /* FALSE if the server hides tables from this client, or would if there were any that it may not read. */
 gboolean rg_may_read_every_table(RgStore *store);
 
+/* HBase lists only the schemas of the tables that the client may administer, but hbase:meta names them all.
+ * Returns: (transfer full) (nullable): the name of a table there that is not among the @listed schemas. */
+char *rg_find_unlisted_table(RgStore *store, const GPtrArray *listed);
+
 G_END_DECLS

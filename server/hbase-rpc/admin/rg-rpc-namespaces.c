@@ -35,7 +35,9 @@ gboolean rg_rpc_describe_namespace(RgRpcCall *call, GError **error) {
 }
 
 gboolean rg_rpc_list_namespaces(RgRpcCall *call, GError **error) {
-  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(call->store, error);
+  g_autoptr(GPtrArray) spaces =
+      (call->variant == RG_RPC_IN_FULL ? rg_store_list_namespaces : rg_store_list_namespaces_in_brief)(call->store,
+                                                                                                       error);
   if (spaces == NULL)
     return FALSE;
   if (call->variant == RG_RPC_IN_FULL) {

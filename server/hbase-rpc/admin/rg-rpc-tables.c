@@ -79,11 +79,13 @@ gboolean rg_rpc_set_family_tracker(RgRpcCall *call, GError **error) {
 
 /* ---- Questions about one table ---- */
 
-static RgSchema *describe(RgRpcCall *call, const Rpc__TableName *name, GError **error) {
+static RgSchema *describe(RgRpcCall *call, const Rpc__TableName *name, gboolean in_brief, GError **error) {
   RgSlice table = rg_rpc_table_argument(call, name, error);
   if (rg_slice_equal(table, rg_slice_of_text(RG_META_TABLE)))
     return rg_meta_describe();
-  RgSchema *schema = rg_slice_is_set(table) ? rg_store_describe_table(call->store, table, error) : NULL;
+  if (!rg_slice_is_set(table))
+    return NULL;
+  RgSchema *schema = (in_brief ? rg_store_describe_table_in_brief : rg_store_describe_table)(call->store, table, error);
   if (!rg_namespace_view_applies(table, *error))
     return schema;
   g_clear_error(error);
@@ -91,7 +93,8 @@ static RgSchema *describe(RgRpcCall *call, const Rpc__TableName *name, GError **
 }
 
 gboolean rg_rpc_get_table_state(RgRpcCall *call, GError **error) {
-  g_autoptr(RgSchema) schema = describe(call, ((const Rpc__GetTableStateRequest *)call->request)->table_name, error);
+  g_autoptr(RgSchema) schema =
+      describe(call, ((const Rpc__GetTableStateRequest *)call->request)->table_name, TRUE, error);
   if (schema == NULL)
     return FALSE;
   Rpc__GetTableStateResponse *response = call->response;
@@ -134,15 +137,15 @@ static void add_meta(GPtrArray *schemas) {
   g_ptr_array_insert(schemas, (gint)place, rg_meta_describe());
 }
 
-static GPtrArray *select_tables(RgStore *store, Selection selection, GError **error) {
+static GPtrArray *select_tables(RgStore *store, Selection selection, gboolean in_brief, GError **error) {
   g_autoptr(RgRegex) regex = NULL;
   if (rg_slice_is_set(selection.pattern) && !(regex = rg_regex_new(selection.pattern, 0, RG_REGEX_WHOLE, error)))
     return NULL;
   g_autoptr(RgNamespace) space = NULL;
-  if (selection.space.len > 0 && !(space = rg_store_describe_namespace(store, selection.space, error)))
+  if (selection.space.len > 0 && !(space = rg_store_describe_namespace_in_brief(store, selection.space, error)))
     return NULL;
   g_autoptr(RgRegexWork) work = regex ? rg_regex_work_new() : NULL;
-  g_autoptr(GPtrArray) schemas = rg_store_list_tables(store, error);
+  g_autoptr(GPtrArray) schemas = (in_brief ? rg_store_list_tables_in_brief : rg_store_list_tables)(store, error);
   if (schemas != NULL && selection.with_system_tables && selection.state == NULL)
     add_meta(schemas);
   for (guint i = schemas ? schemas->len : 0; i-- > 0;) {
@@ -183,7 +186,7 @@ static void answer_with(RgRpcCall *call, const GPtrArray *schemas) {
 }
 
 static gboolean list(RgRpcCall *call, Selection selection, GError **error) {
-  g_autoptr(GPtrArray) schemas = select_tables(call->store, selection, error);
+  g_autoptr(GPtrArray) schemas = select_tables(call->store, selection, call->variant == RG_RPC_NAMES_ONLY, error);
   if (schemas != NULL)
     answer_with(call, schemas);
   return schemas != NULL;
@@ -195,7 +198,7 @@ static gboolean list_named(RgRpcCall *call, const Rpc__GetTableDescriptorsReques
   response->table_schema = rg_arena_new(&call->arena, Rpc__TableSchema *, request->n_table_names);
   for (gsize i = 0; i < request->n_table_names; i++) {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(RgSchema) schema = describe(call, request->table_names[i], &failure);
+    g_autoptr(RgSchema) schema = describe(call, request->table_names[i], FALSE, &failure);
     if (schema != NULL) {
       response->table_schema[response->n_table_schema++] = write_schema(call, schema);
     } else if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))

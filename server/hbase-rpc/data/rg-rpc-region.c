@@ -25,7 +25,7 @@ static gboolean refuse(RgSlice name, GError **error) {
 
 /* An encoded name does not tell its table, so all regions are listed. That is done once for a whole batch. */
 static GHashTable *index_encoded_names(RgStore *store, GError **error) {
-  g_autoptr(GPtrArray) schemas = rg_store_list_tables(store, error);
+  g_autoptr(GPtrArray) schemas = rg_store_list_tables_in_brief(store, error);
   if (schemas == NULL)
     return NULL;
   GHashTable *names =

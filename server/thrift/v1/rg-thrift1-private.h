@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 static inline gboolean rg_thrift1_read_attributes(RgThriftCall *call, RgAttributes *attributes, GError **error) {
   RgWireReader in = rg_arg_reader(call, ATTRIBUTES);
-  *attributes = rg_attributes_read(&in);
+  *attributes = rg_attributes_read(call, &in);
   return rg_read_check(&in, error);
 }
 

@@ -28,8 +28,10 @@ static gboolean read_query(RgThriftCall *call, RgQuery *query, GError **error) {
 
 static gboolean read_get_query(RgThriftCall *call, RgQuery *query, GError **error) {
   RgAttributes attributes;
-  return read_query(call, query, error) && rg_thrift1_read_attributes(call, &attributes, error) &&
-         rg_attributes_apply_to_query(&attributes, query, error);
+  if (!read_query(call, query, error) || !rg_thrift1_read_attributes(call, &attributes, error))
+    return FALSE;
+  query->options = rg_query_options_keep(&(RgQueryOptions){.attributes = attributes.others}, &call->scratch->arena);
+  return rg_attributes_apply_to_query(&attributes, query, error);
 }
 
 static gboolean return_get(RgThriftCall *call, const RgGet *get, RgPutRow put, GError **error) {
@@ -95,16 +97,19 @@ gboolean rg_thrift1_get_row_or_before(RgThriftCall *call, GError **error) {
 
 /* ---- Scanners ---- */
 
-static gboolean open_scanner(RgThriftCall *call, RgScan *scan, RgPutRow put, GError **error) {
+static gboolean open_scanner(RgThriftCall *call, RgScan *scan, gboolean caches_blocks, RgPutRow put, GError **error) {
   RgAttributes attributes;
-  return rg_thrift1_read_attributes(call, &attributes, error) &&
-         rg_attributes_apply_to_scan(&attributes, scan, error) && rg_thrift_scanner_open(call, scan, put, error);
+  if (!rg_thrift1_read_attributes(call, &attributes, error))
+    return FALSE;
+  RgQueryOptions options = {attributes.others, .skips_block_cache = !caches_blocks};
+  scan->query.options = rg_query_options_keep(&options, &call->scratch->arena);
+  return rg_attributes_apply_to_scan(&attributes, scan, error) && rg_thrift_scanner_open(call, scan, put, error);
 }
 
 gboolean rg_thrift1_open_range(RgThriftCall *call, GError **error) {
   RgScan scan = rg_scan_default();
   rg_scan_set_bounds(&scan, rg_arg_bytes(call, START), rg_arg_bytes(call, STOP));
-  return read_query(call, &scan.query, error) && open_scanner(call, &scan, rg_thrift1_put_row, error);
+  return read_query(call, &scan.query, error) && open_scanner(call, &scan, TRUE, rg_thrift1_put_row, error);
 }
 
 gboolean rg_thrift1_open_prefix(RgThriftCall *call, GError **error) {
@@ -115,12 +120,13 @@ gboolean rg_thrift1_open_prefix(RgThriftCall *call, GError **error) {
   g_autoptr(GString) stop = g_string_new(NULL);
   rg_slice_prefix_end(scan.start, stop);
   scan.stop = rg_slice_of_string(stop);
-  return read_query(call, &scan.query, error) && open_scanner(call, &scan, rg_thrift1_put_row, error);
+  return read_query(call, &scan.query, error) && open_scanner(call, &scan, TRUE, rg_thrift1_put_row, error);
 }
 
 gboolean rg_thrift1_open_scan(RgThriftCall *call, GError **error) {
   RgScan scan = rg_scan_default();
   RgSlice filter_text = {0};
+  gboolean caches_blocks = TRUE;
   RgPutRow put = rg_thrift1_put_row;
   RgWireReader in = rg_arg_reader(call, SCAN);
   for (RgWireField field = {0}; rg_wire_read_field(&in, &field);) {
@@ -140,6 +146,8 @@ gboolean rg_thrift1_open_scan(RgThriftCall *call, GError **error) {
       put = rg_thrift1_put_sorted_row;
     else if (rg_wire_field_is(&field, HB1_TSCAN_REVERSED, T_BOOL))
       scan.reversed = field.flag;
+    else if (rg_wire_field_is(&field, HB1_TSCAN_CACHE_BLOCKS, T_BOOL))
+      caches_blocks = field.flag;
     else
       rg_wire_skip_field(&in, &field);
   }
@@ -150,7 +158,7 @@ gboolean rg_thrift1_open_scan(RgThriftCall *call, GError **error) {
   if (rg_slice_is_set(filter_text) && (filter = rg_filter_parse_text(filter_text, error)) == NULL)
     return FALSE;
   scan.query.filter = filter;
-  return open_scanner(call, &scan, put, error);
+  return open_scanner(call, &scan, caches_blocks, put, error);
 }
 
 gboolean rg_thrift1_fetch(RgThriftCall *call, GError **error) {

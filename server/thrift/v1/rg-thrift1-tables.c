@@ -60,7 +60,7 @@ gboolean rg_thrift1_create_table(RgThriftCall *call, GError **error) {
   if (schema == NULL)
     return FALSE;
   /* An existing table is reported whatever the families are. */
-  g_autoptr(RgSchema) existing = rg_store_describe_table(call->store, call->net->table, error);
+  g_autoptr(RgSchema) existing = rg_store_describe_table_in_brief(call->store, call->net->table, error);
   if (existing == NULL) {
     if (rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND) && add_families(call, schema, error) &&
         create_with_namespace(call->store, schema, error))
@@ -84,12 +84,12 @@ gboolean rg_thrift1_change_table(RgThriftCall *call, GError **error) {
 }
 
 gboolean rg_thrift1_is_table_enabled(RgThriftCall *call, GError **error) {
-  g_autoptr(RgSchema) schema = rg_store_describe_table(call->store, call->net->table, error);
+  g_autoptr(RgSchema) schema = rg_store_describe_table_in_brief(call->store, call->net->table, error);
   return schema && rg_return_bool(call, schema->enabled);
 }
 
 gboolean rg_thrift1_list_tables(RgThriftCall *call, GError **error) {
-  g_autoptr(GPtrArray) tables = rg_thrift_list_tables(call, FALSE, error);
+  g_autoptr(GPtrArray) tables = rg_thrift_list_tables(call, TRUE, FALSE, error);
   if (tables == NULL)
     return FALSE;
   gboolean with_states = call->method->variant == T_MAP;
@@ -168,28 +168,40 @@ static int compare_names_descending(gconstpointer a, gconstpointer b) {
   return strcmp((*(RgSchema *const *)b)->name, (*(RgSchema *const *)a)->name);
 }
 
-/* HBase scans hbase:meta backwards from the key, so the region may belong to an earlier table. */
+/* Returns the table's last region whose name is not above the call's key, and sets @found if there is one. */
+static gboolean return_region_of(RgThriftCall *call, RgSlice table, gboolean *found, GError **error) {
+  g_autoptr(GPtrArray) regions = rg_thrift_list_regions(call, table, error);
+  for (guint i = regions ? regions->len : 0; !*found && i-- > 0;) {
+    const RgRegionInfo *region = regions->pdata[i];
+    if (rg_region_name_compare(rg_slice_of_bytes(region->name), call->net->row) <= 0) {
+      RG_AUTO_OBJECT Hb1TRegionInfo *info = region_info_of(call, region);
+      *found = rg_return_object(call, info);
+    }
+  }
+  return regions != NULL;
+}
+
+/* HBase scans hbase:meta backwards from the key, so the region may belong to an earlier table. The key's own table is
+ * tried first, as a cluster needs its master to list the others. */
 gboolean rg_thrift1_find_region(RgThriftCall *call, GError **error) {
-  RgSlice key = call->net->row;
-  g_autoptr(GPtrArray) tables = rg_store_list_tables(call->store, error);
+  RgSlice key = call->net->row, rest = key, own_table = rg_slice_cut(&rest, ',');
+  g_autofree char *own_name = rg_table_name_parse(own_table, NULL);
+  g_autoptr(GError) ignored = NULL;
+  gboolean found = FALSE;
+  if (own_name != NULL && rg_slice_is(own_table, own_name) && return_region_of(call, own_table, &found, &ignored) &&
+      found)
+    return TRUE;
+  g_autoptr(GPtrArray) tables = rg_store_list_tables_in_brief(call->store, error);
   if (tables == NULL)
     return FALSE;
   g_ptr_array_sort(tables, compare_names_descending);
-  for (guint t = 0; t < tables->len; t++) {
-    RgSlice table = rg_slice_of_text(((RgSchema *)tables->pdata[t])->name);
-    if (rg_region_name_compare(table, key) > 0)
-      continue;
-    g_autoptr(GPtrArray) regions = rg_thrift_list_regions(call, table, error);
-    if (regions == NULL)
+  for (guint i = 0; i < tables->len && !found; i++) {
+    RgSlice table = rg_slice_of_text(((RgSchema *)tables->pdata[i])->name);
+    if (rg_region_name_compare(table, key) <= 0 && !return_region_of(call, table, &found, error))
       return FALSE;
-    for (guint r = regions->len; r-- > 0;) {
-      const RgRegionInfo *region = regions->pdata[r];
-      if (rg_region_name_compare(rg_slice_of_bytes(region->name), key) <= 0) {
-        RG_AUTO_OBJECT Hb1TRegionInfo *info = region_info_of(call, region);
-        return rg_return_object(call, info);
-      }
-    }
   }
+  if (found)
+    return TRUE;
   g_autofree char *shown = rg_slice_show(key);
   return rg_fail(error, RG_ERROR_IO, "Cannot find row in hbase:meta, row=%s; expected table,row,99999999999999", shown);
 }

@@ -3,12 +3,13 @@
 
 typedef struct {
   gboolean is_delete;
+  RgDurability durability; /* as in HBase, a row's last put decides for its puts, and its last delete for its deletes */
   RgSlice column;
   RgSlice value;
 } Mutation;
 
 RG_WIRE_INLINE Mutation read_mutation(RgWireReader *in) {
-  Mutation mutation = {.value = rg_slice("", 0)};
+  Mutation mutation = {.durability = RG_SYNC_WAL, .value = rg_slice("", 0)};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (rg_wire_field_is(&field, HB1_MUTATION_COLUMN, T_STRING))
       mutation.column = rg_wire_read_bytes(in);
@@ -16,6 +17,8 @@ RG_WIRE_INLINE Mutation read_mutation(RgWireReader *in) {
       mutation.value = rg_wire_read_bytes(in);
     else if (rg_wire_field_is(&field, HB1_MUTATION_IS_DELETE, T_BOOL))
       mutation.is_delete = field.flag;
+    else if (rg_wire_field_is(&field, HB1_MUTATION_WRITE_TO_WAL, T_BOOL))
+      mutation.durability = field.flag ? RG_SYNC_WAL : RG_SKIP_WAL;
     else
       rg_wire_skip_field(in, &field);
   }
@@ -54,10 +57,12 @@ static gint64 write_timestamp(const RgThriftCall *call) {
   return rg_arg_is_declared(call, TIMESTAMP) ? rg_arg_number(call, TIMESTAMP, 0) : RG_NOW;
 }
 
-static gboolean apply_attributes(RgThriftCall *call, RgBatch *batch, GError **error) {
+static gboolean apply_attributes(RgThriftCall *call, RgBatch *batch, RgMutationOptions *options, GError **error) {
   RgAttributes attributes;
-  return rg_thrift1_read_attributes(call, &attributes, error) &&
-         rg_attributes_apply_to_cells(&attributes, batch, 0, error);
+  if (!rg_thrift1_read_attributes(call, &attributes, error))
+    return FALSE;
+  options->attributes = attributes.others;
+  return rg_attributes_apply_to_cells(&attributes, batch, 0, error);
 }
 
 /* ---- Puts and deletes ---- */
@@ -67,12 +72,15 @@ gboolean rg_thrift1_mutate_row(RgThriftCall *call, GError **error) {
   if (!rg_row_key_check(call->net->row, error) || !rg_thrift_check_timestamp(timestamp, error))
     return FALSE;
   RgBatch *batch = &call->scratch->batch;
+  RgMutationOptions options = {0};
   rg_batch_add_row(batch, call->net->row)->puts_follow_deletes = TRUE;
+  batch->mutations[0].options = &options;
   RgWireReader in = rg_arg_reader(call, MUTATIONS);
   for (guint n = rg_wire_read_list(&in, T_STRUCT); n > 0; n--) {
     Mutation mutation = read_mutation(&in);
     if (!rg_slice_is_set(mutation.column))
       return fail_missing("A mutation's column", error);
+    *(mutation.is_delete ? &options.delete_durability : &options.durability) = mutation.durability;
     RgColumn column = rg_column_parse(mutation.column);
     if (mutation.is_delete && !add_delete(batch, mutation.column, timestamp, error))
       return FALSE;
@@ -80,7 +88,7 @@ gboolean rg_thrift1_mutate_row(RgThriftCall *call, GError **error) {
       add_cell(batch, RG_CELL_PUT, column, mutation.value, timestamp);
   }
   rg_batch_end_delete(batch, 0);
-  if (!rg_read_check(&in, error) || !apply_attributes(call, batch, error))
+  if (!rg_read_check(&in, error) || !apply_attributes(call, batch, &options, error))
     return FALSE;
   if (batch->n_cells == 0)
     return rg_table_name_check(call->net->table, error);
@@ -91,6 +99,7 @@ gboolean rg_thrift1_mutate_row(RgThriftCall *call, GError **error) {
 typedef struct {
   RgBatch *puts;
   RgBatch *deletes;
+  const RgMutationOptions *logged, *unlogged;
   gint64 timestamp;
   gboolean has_puts;
   gboolean has_deletes;
@@ -106,6 +115,8 @@ static gboolean read_row_mutations(RgWireReader *in, RowChange *change, GError *
     if (!*started)
       rg_batch_add_row(batch, rg_slice(NULL, 0)); /* the key may come after the list */
     *started = TRUE;
+    batch->mutations[batch->n_mutations - 1].options =
+        mutation.durability == RG_SKIP_WAL ? change->unlogged : change->logged;
 
     RgColumn column;
     if (mutation.is_delete) {
@@ -146,21 +157,29 @@ static gboolean read_batch_mutation(RgWireReader *in, RowChange change, GError *
 }
 
 gboolean rg_thrift1_mutate_rows(RgThriftCall *call, GError **error) {
-  RowChange change = {&call->scratch->batch, &call->scratch->second_batch, write_timestamp(call), FALSE, FALSE};
+  RgMutationOptions logged = {.durability = RG_SYNC_WAL}, unlogged = {.durability = RG_SKIP_WAL};
+  RowChange change = {&call->scratch->batch, &call->scratch->second_batch, &logged, &unlogged,
+                      .timestamp = write_timestamp(call)};
   RgWireReader in = rg_arg_reader(call, BATCHES);
   for (guint n = rg_wire_read_list(&in, T_STRUCT); n > 0; n--) {
     if (!read_batch_mutation(&in, change, error))
       return FALSE;
   }
+  if (!rg_read_check(&in, error) || !apply_attributes(call, change.puts, &logged, error))
+    return FALSE;
+  unlogged.attributes = logged.attributes;
   /* Validate the deletes first, so that nothing is written unless everything is valid. The write validates the puts. */
-  return rg_read_check(&in, error) && apply_attributes(call, change.puts, error) &&
-         rg_batch_check(change.deletes, error) && rg_thrift_write_actions(call, change.puts, error) &&
+  return rg_batch_check(change.deletes, error) && rg_thrift_write_actions(call, change.puts, error) &&
          (change.deletes->n_mutations == 0 || rg_thrift_write_actions(call, change.deletes, error));
 }
 
 gboolean rg_thrift1_delete(RgThriftCall *call, GError **error) {
   RgBatch *batch = &call->scratch->batch;
+  RgAttributes attributes;
+  if (!rg_thrift1_read_attributes(call, &attributes, error))
+    return FALSE;
   rg_batch_add_row(batch, call->net->row);
+  rg_batch_set_options(batch, 0, attributes.others, RG_DEFAULT_DURABILITY);
   if (!rg_arg_is_declared(call, COLUMN))
     rg_batch_add_delete(batch, RG_CELL_DELETE_ROW, (RgColumn){0}, write_timestamp(call));
   else if (!add_delete(batch, rg_arg_bytes(call, COLUMN), write_timestamp(call), error))
@@ -175,7 +194,8 @@ gboolean rg_thrift1_atomic_increment(RgThriftCall *call, GError **error) {
   if (!rg_slice_is_set(column.qualifier))
     column.qualifier = rg_slice("", 0);
   RgBatch *batch = &call->scratch->batch;
-  rg_batch_add_row(batch, call->net->row);
+  static const RgMutationOptions logged = {.durability = RG_SYNC_WAL}; /* as Java's incrementColumnValue() */
+  rg_batch_add_row(batch, call->net->row)->options = &logged;
   rg_batch_add_increment(batch, column, rg_arg_number(call, AMOUNT, 0));
   return rg_store_write(call->store, call->net->table, batch, error) &&
          rg_return_i64(call, rg_counter_decode(batch->mutations[0].result->cells[0].value.data));
@@ -286,7 +306,10 @@ gboolean rg_thrift1_check_and_put(RgThriftCall *call, GError **error) {
     return FALSE;
   RgBatch *batch = &call->scratch->batch;
   rg_batch_add_row(batch, call->net->row)->condition = &condition;
+  RgMutationOptions options = {.durability = mutation.durability};
+  batch->mutations[0].options = &options;
   add_cell(batch, RG_CELL_PUT, column, mutation.value, RG_NOW);
-  return apply_attributes(call, batch, error) && rg_store_write(call->store, call->net->table, batch, error) &&
+  return apply_attributes(call, batch, &options, error) &&
+         rg_store_write(call->store, call->net->table, batch, error) &&
          rg_return_bool(call, batch->mutations[0].applied);
 }

@@ -26,10 +26,11 @@ gboolean rg_thrift2_get_namespace(RgThriftCall *call, GError **error) {
 }
 
 gboolean rg_thrift2_list_namespaces(RgThriftCall *call, GError **error) {
-  g_autoptr(GPtrArray) spaces = rg_store_list_namespaces(call->store, error);
+  gboolean names_only = call->method->variant == IN_BRIEF;
+  g_autoptr(GPtrArray) spaces =
+      (names_only ? rg_store_list_namespaces_in_brief : rg_store_list_namespaces)(call->store, error);
   if (spaces == NULL)
     return FALSE;
-  gboolean names_only = call->method->variant == IN_BRIEF;
   rg_return_list(call, names_only ? T_STRING : T_STRUCT, spaces->len);
   for (guint i = 0; i < spaces->len; i++) {
     const RgNamespace *space = spaces->pdata[i];

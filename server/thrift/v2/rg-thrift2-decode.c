@@ -57,6 +57,41 @@ static void read_family_times(RgThriftCall *call, RgWireReader *in, RgQuery *que
   query->family_times = times;
 }
 
+typedef struct {
+  RgQueryOptions read;
+  gboolean has_labels;
+  RgSlice *labels;
+  guint n_labels;
+} Options;
+
+static void read_labels(RgThriftCall *call, RgWireReader *in, Options *options) {
+  options->has_labels = TRUE;
+  for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
+    if (!rg_wire_field_is(&field, HB2_TAUTHORIZATION_LABELS, T_LIST)) {
+      rg_wire_skip_field(in, &field);
+      continue;
+    }
+    options->n_labels = rg_wire_read_list(in, T_STRING);
+    options->labels = rg_arena_new(&call->scratch->arena, RgSlice, options->n_labels);
+    for (guint i = 0; i < options->n_labels; i++)
+      options->labels[i] = rg_wire_read_bytes(in);
+  }
+}
+
+static RgReadType read_type_of(gint32 number) {
+  return number == HB2_T_READ_TYPE_STREAM  ? RG_READ_TYPE_STREAM
+         : number == HB2_T_READ_TYPE_PREAD ? RG_READ_TYPE_PREAD
+                                           : RG_READ_TYPE_DEFAULT;
+}
+
+static const RgQueryOptions *keep_options(RgThriftCall *call, Options *options, const RgAttributes *attributes) {
+  RgArena *arena = &call->scratch->arena;
+  options->read.attributes = attributes->others;
+  if (options->has_labels)
+    rg_attribute_list_add_labels(&options->read.attributes, options->labels, options->n_labels, arena);
+  return rg_query_options_keep(&options->read, arena);
+}
+
 /* The text must parse even where the protobuf overrides it. */
 static gboolean parse_filter(RgSlice text, RgSlice protobuf, RgQuery *query, GError **error) {
   if (rg_slice_is_set(text) && (query->filter = rg_filter_parse_text(text, error)) == NULL)
@@ -73,6 +108,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
   RgQuery *query = &get->query;
   RgSlice text = {0}, protobuf = {0};
   RgAttributes attributes = {0};
+  Options options = {0};
   gboolean exact = FALSE;
   gint64 timestamp = 0;
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
@@ -97,7 +133,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
         text = rg_wire_read_bytes(in);
         break;
       case RG_WIRE_KEY(HB2_TGET_ATTRIBUTES, T_MAP):
-        attributes = rg_attributes_read(in);
+        attributes = rg_attributes_read(call, in);
         break;
       case RG_WIRE_KEY(HB2_TGET_STORE_LIMIT, T_I32):
         query->store_limit = rg_wire_read_i32(in);
@@ -108,6 +144,18 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
       case RG_WIRE_KEY(HB2_TGET_EXISTENCE_ONLY, T_BOOL):
         get->first_cell_only = field.flag;
         break;
+      case RG_WIRE_KEY(HB2_TGET_AUTHORIZATIONS, T_STRUCT):
+        read_labels(call, in, &options);
+        break;
+      case RG_WIRE_KEY(HB2_TGET_CONSISTENCY, T_I32):
+        options.read.is_timeline = rg_wire_read_i32(in) == HB2_T_CONSISTENCY_TIMELINE;
+        break;
+      case RG_WIRE_KEY(HB2_TGET_TARGET_REPLICA_ID, T_I32):
+        options.read.replica_id = rg_wire_read_i32(in);
+        break;
+      case RG_WIRE_KEY(HB2_TGET_CACHE_BLOCKS, T_BOOL):
+        options.read.skips_block_cache = !field.flag;
+        break;
       case RG_WIRE_KEY(HB2_TGET_FILTER_BYTES, T_STRING):
         protobuf = rg_wire_read_bytes(in);
         break;
@@ -116,6 +164,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
     }
   }
   RG_READ_REQUIRE(in, get->row.data, "row", "TGet");
+  query->options = keep_options(call, &options, &attributes);
   if (exact)
     query->time = (RgTimeRange){timestamp, timestamp + (timestamp < G_MAXINT64)};
   return rg_read_check(in, error) && rg_row_key_check(get->row, error) &&
@@ -128,6 +177,7 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
   RgQuery *query = &scan->query;
   RgSlice text = {0}, protobuf = {0};
   RgAttributes attributes = {0};
+  Options options = {0};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     switch (rg_wire_field_key(&field)) {
       case RG_WIRE_KEY(HB2_TSCAN_START_ROW, T_STRING):
@@ -155,7 +205,7 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
         scan->batch = rg_read_count(in);
         break;
       case RG_WIRE_KEY(HB2_TSCAN_ATTRIBUTES, T_MAP):
-        attributes = rg_attributes_read(in);
+        attributes = rg_attributes_read(call, in);
         break;
       case RG_WIRE_KEY(HB2_TSCAN_REVERSED, T_BOOL):
         scan->reversed = field.flag;
@@ -166,6 +216,21 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
       case RG_WIRE_KEY(HB2_TSCAN_LIMIT, T_I32):
         scan->limit = rg_read_count(in);
         break;
+      case RG_WIRE_KEY(HB2_TSCAN_AUTHORIZATIONS, T_STRUCT):
+        read_labels(call, in, &options);
+        break;
+      case RG_WIRE_KEY(HB2_TSCAN_CONSISTENCY, T_I32):
+        options.read.is_timeline = rg_wire_read_i32(in) == HB2_T_CONSISTENCY_TIMELINE;
+        break;
+      case RG_WIRE_KEY(HB2_TSCAN_TARGET_REPLICA_ID, T_I32):
+        options.read.replica_id = rg_wire_read_i32(in);
+        break;
+      case RG_WIRE_KEY(HB2_TSCAN_CACHE_BLOCKS, T_BOOL):
+        options.read.skips_block_cache = !field.flag;
+        break;
+      case RG_WIRE_KEY(HB2_TSCAN_READ_TYPE, T_I32):
+        options.read.read_type = read_type_of(rg_wire_read_i32(in));
+        break;
       case RG_WIRE_KEY(HB2_TSCAN_FILTER_BYTES, T_STRING):
         protobuf = rg_wire_read_bytes(in);
         break;
@@ -173,6 +238,7 @@ gboolean rg_thrift2_read_scan(RgThriftCall *call, RgWireReader *in, RgScan *scan
         rg_wire_skip_field(in, &field);
     }
   }
+  query->options = keep_options(call, &options, &attributes);
   rg_scan_set_bounds(scan, scan->start, scan->stop);
   if (query->max_versions <= 0) { /* no versions: unlike a get, a scan just finds nothing */
     query->max_versions = 1;

@@ -7,20 +7,26 @@ typedef struct {
   gint16 delete_type;
   gint16 attributes;
   gint16 durability;
+  gint16 visibility;
   gint16 return_results;
 } FieldIds;
 
 static const FieldIds field_ids[] = {
-    [PUT] = {.timestamp = HB2_TPUT_TIMESTAMP, .attributes = HB2_TPUT_ATTRIBUTES, .durability = HB2_TPUT_DURABILITY},
+    [PUT] = {.timestamp = HB2_TPUT_TIMESTAMP,
+             .attributes = HB2_TPUT_ATTRIBUTES,
+             .durability = HB2_TPUT_DURABILITY,
+             .visibility = HB2_TPUT_CELL_VISIBILITY},
     [DELETE] = {.timestamp = HB2_TDELETE_TIMESTAMP,
                 .delete_type = HB2_TDELETE_DELETE_TYPE,
                 .attributes = HB2_TDELETE_ATTRIBUTES,
                 .durability = HB2_TDELETE_DURABILITY},
     [INCREMENT] = {.attributes = HB2_TINCREMENT_ATTRIBUTES,
                    .durability = HB2_TINCREMENT_DURABILITY,
+                   .visibility = HB2_TINCREMENT_CELL_VISIBILITY,
                    .return_results = HB2_TINCREMENT_RETURN_RESULTS},
     [APPEND] = {.attributes = HB2_TAPPEND_ATTRIBUTES,
                 .durability = HB2_TAPPEND_DURABILITY,
+                .visibility = HB2_TAPPEND_CELL_VISIBILITY,
                 .return_results = HB2_TAPPEND_RETURN_RESULTS},
 };
 
@@ -32,6 +38,8 @@ typedef struct {
   gint64 timestamp;
   gint32 delete_type;
   RgAttributes attributes;
+  RgDurability durability;
+  RgSlice visibility;
   gboolean has_return_results, return_results;
 } Change;
 
@@ -91,26 +99,45 @@ static void require_fields(RgWireReader *in, guint role, const Change *change) {
   }
 }
 
+static RgDurability read_durability(RgWireReader *in) {
+  guint32 number = (guint32)rg_wire_read_i32(in);
+  return number <= RG_FSYNC_WAL ? (RgDurability)number : RG_DEFAULT_DURABILITY;
+}
+
+/* A missing expression is an empty one, which a cluster with labels refuses. */
+static RgSlice read_visibility(RgWireReader *in) {
+  RgSlice expression = rg_slice("", 0);
+  for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
+    if (rg_wire_field_is(&field, HB2_TCELL_VISIBILITY_EXPRESSION, T_STRING))
+      expression = rg_wire_read_bytes(in);
+    else
+      rg_wire_skip_field(in, &field);
+  }
+  return expression;
+}
+
 static inline gboolean is_field(const RgWireField *field, gint16 id, ThriftType type) {
   return id != 0 && rg_wire_field_is(field, id, type);
 }
 
-static void read_fields(RgWireReader *in, RgBatch *batch, guint role, Change *change) {
+static void read_fields(RgThriftCall *call, RgWireReader *in, guint role, Change *change) {
   const FieldIds *ids = &field_ids[role];
   *change = (Change){.timestamp = RG_NOW, .delete_type = HB2_T_DELETE_TYPE_DELETE_COLUMNS};
   for (RgWireField field = {0}; rg_wire_read_field(in, &field);) {
     if (is_field(&field, HB2_TPUT_ROW, T_STRING))
       change->row = rg_wire_read_bytes(in);
     else if (is_field(&field, HB2_TPUT_COLUMN_VALUES, T_LIST))
-      read_columns(in, batch, role, change);
+      read_columns(in, &call->scratch->batch, role, change);
     else if (is_field(&field, ids->timestamp, T_I64))
       change->timestamp = rg_wire_read_i64(in);
     else if (is_field(&field, ids->delete_type, T_I32))
       change->delete_type = rg_wire_read_i32(in);
     else if (is_field(&field, ids->attributes, T_MAP))
-      change->attributes = rg_attributes_read(in);
+      change->attributes = rg_attributes_read(call, in);
     else if (is_field(&field, ids->durability, T_I32))
-      batch->sync |= rg_wire_read_i32(in) == HB2_T_DURABILITY_FSYNC_WAL;
+      change->durability = read_durability(in);
+    else if (is_field(&field, ids->visibility, T_STRUCT))
+      change->visibility = read_visibility(in);
     else if (is_field(&field, ids->return_results, T_BOOL))
       change->return_results = field.flag;
     else
@@ -151,9 +178,12 @@ static gboolean add_markers(RgThriftCall *call, Change *change, GError **error) 
 static gboolean read_change(RgThriftCall *call, RgWireReader *in, guint role, Change *change, GError **error) {
   RgBatch *batch = &call->scratch->batch;
   guint first_cell = batch->n_cells;
-  read_fields(in, batch, role, change);
+  read_fields(call, in, role, change);
   if (!rg_read_check(in, error) || !rg_row_key_check(change->row, error))
     return FALSE;
+  if (rg_slice_is_set(change->visibility))
+    rg_attribute_list_add_labels(&change->attributes.others, &change->visibility, 1, &call->scratch->arena);
+  rg_batch_set_options(batch, first_cell, change->attributes.others, change->durability);
   if (role == DELETE)
     return add_markers(call, change, error);
   if (batch->n_cells == first_cell)

@@ -16,11 +16,6 @@ static gboolean read_split_keys(RgThriftCall *call, RgSlice **keys, guint *count
 
 /* ---- One table ---- */
 
-static RgSchema *describe_named(RgThriftCall *call, GError **error) {
-  g_autofree char *name = rg_thrift2_name_argument(call, error);
-  return name ? rg_store_describe_table(call->store, rg_slice_of_text(name), error) : NULL;
-}
-
 static int compare_key_with_start(const void *key, const void *region) {
   return rg_slice_compare(*(const RgSlice *)key, rg_slice_of_bytes((*(RgRegionInfo *const *)region)->start));
 }
@@ -41,7 +36,9 @@ static gboolean return_keys_start_regions(RgThriftCall *call, const RgSchema *sc
 
 gboolean rg_thrift2_test_table(RgThriftCall *call, GError **error) {
   int test = call->method->variant;
-  g_autoptr(RgSchema) schema = describe_named(call, error);
+  g_autofree char *name = rg_thrift2_name_argument(call, error);
+  g_autoptr(RgSchema) schema =
+      name ? rg_store_describe_table_in_brief(call->store, rg_slice_of_text(name), error) : NULL;
   if (schema == NULL)
     return (test == EXISTS || test == IS_AVAILABLE) && rg_thrift_ignore_error(error, RG_ERROR_TABLE_NOT_FOUND) &&
            rg_return_bool(call, FALSE);
@@ -51,7 +48,8 @@ gboolean rg_thrift2_test_table(RgThriftCall *call, GError **error) {
 }
 
 gboolean rg_thrift2_get_descriptor(RgThriftCall *call, GError **error) {
-  g_autoptr(RgSchema) schema = describe_named(call, error);
+  g_autofree char *name = rg_thrift2_name_argument(call, error);
+  g_autoptr(RgSchema) schema = name ? rg_store_describe_table(call->store, rg_slice_of_text(name), error) : NULL;
   if (schema == NULL)
     return FALSE;
   RG_AUTO_OBJECT Hb2TTableDescriptor *descriptor = rg_thrift2_describe_table(schema);
@@ -117,7 +115,8 @@ gboolean rg_thrift2_list_by_pattern(RgThriftCall *call, GError **error) {
   if (rg_slice_is_set(pattern) && (regex = rg_regex_new(pattern, 0, RG_REGEX_WHOLE, error)) == NULL)
     return FALSE;
   g_autoptr(RgRegexWork) work = regex ? rg_regex_work_new() : NULL;
-  g_autoptr(GPtrArray) tables = rg_thrift_list_tables(call, rg_arg_flag(call, WITH_SYSTEM), error);
+  g_autoptr(GPtrArray) tables =
+      rg_thrift_list_tables(call, call->method->variant == IN_BRIEF, rg_arg_flag(call, WITH_SYSTEM), error);
   if (tables == NULL)
     return FALSE;
   TableList list = begin_tables(call);
@@ -133,8 +132,9 @@ gboolean rg_thrift2_list_by_pattern(RgThriftCall *call, GError **error) {
 
 gboolean rg_thrift2_list_by_namespace(RgThriftCall *call, GError **error) {
   RgSlice name = rg_arg_bytes(call, NAMESPACE);
-  g_autoptr(RgNamespace) space = rg_store_describe_namespace(call->store, name, error);
-  g_autoptr(GPtrArray) tables = space ? rg_store_list_tables(call->store, error) : NULL;
+  g_autoptr(RgNamespace) space = rg_store_describe_namespace_in_brief(call->store, name, error);
+  g_autoptr(GPtrArray) tables =
+      space ? rg_thrift_list_tables(call, call->method->variant == IN_BRIEF, TRUE, error) : NULL;
   if (tables == NULL)
     return FALSE;
   TableList list = begin_tables(call);

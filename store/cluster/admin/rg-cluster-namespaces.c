@@ -17,6 +17,27 @@ GPtrArray *rg_cluster_list_namespaces(RgStore *store, GError **error) {
   return g_steal_pointer(&spaces);
 }
 
+GPtrArray *rg_cluster_list_namespaces_in_brief(RgStore *store, GError **error) {
+  g_auto(RgMaster) master = rg_master_of(store);
+  g_autoptr(GError) failure = NULL;
+  const Rpc__ListNamespacesResponse *reply =
+      rg_master_call(&master, "ListNamespaces", NULL, &rpc__list_namespaces_response__descriptor, &failure);
+  if (g_error_matches(failure, RG_ERROR, RG_ERROR_DO_NOT_RETRY)) /* an old master lacks the method */
+    return rg_cluster_list_namespaces(store, error);
+  if (reply == NULL) {
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+  }
+  g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)rg_namespace_free);
+  for (gsize i = 0; i < reply->n_namespace_name; i++) {
+    RgNamespace *space = rg_namespace_new(rg_slice_of_field(reply->namespace_name[i]), error);
+    if (space == NULL)
+      return NULL;
+    g_ptr_array_add(spaces, space);
+  }
+  return g_steal_pointer(&spaces);
+}
+
 static gboolean send_namespace(RgStore *store, const char *method, const RgNamespace *space, GError **error) {
   g_auto(RgMaster) master = rg_master_of(store);
   Rpc__CreateNamespaceRequest request = RPC__CREATE_NAMESPACE_REQUEST__INIT;

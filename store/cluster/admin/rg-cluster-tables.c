@@ -32,19 +32,48 @@ static gboolean fetch_state(RgStore *store, RgSchema *schema, GError **error) {
   return TRUE;
 }
 
-GPtrArray *rg_cluster_list_tables(RgStore *store, GError **error) {
-  g_autoptr(GPtrArray) schemas = fetch_schemas(store, NULL, error);
-  for (guint i = schemas ? schemas->len : 0; i-- > 0;) {
-    g_autoptr(GError) failure = NULL;
-    if (fetch_state(store, schemas->pdata[i], &failure))
-      continue;
-    if (!g_error_matches(failure, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND)) {
-      g_propagate_error(error, g_steal_pointer(&failure));
-      return NULL;
-    }
-    g_ptr_array_remove_index(schemas, i); /* it is being created or deleted */
+/* Takes the list @taken, which is NULL after a failure. */
+static GPtrArray *fetch_states(RgStore *store, GPtrArray *taken, GError **error) {
+  g_autoptr(GPtrArray) schemas = taken;
+  RgCluster *cluster = rg_cluster_of(store);
+  RgRetry retry = rg_retry_begin(&cluster->context);
+  g_autoptr(GHashTable) states = schemas ? rg_locator_table_states(&cluster->locator, &retry, error) : NULL;
+  if (states == NULL)
+    return NULL;
+  for (guint i = schemas->len; i-- > 0;) {
+    RgSchema *schema = schemas->pdata[i];
+    gpointer state;
+    if (g_hash_table_lookup_extended(states, schema->name, NULL, &state))
+      schema->enabled = GPOINTER_TO_INT(state) == RG_STATE_ENABLED;
+    else
+      g_ptr_array_remove_index(schemas, i); /* it is being created or deleted */
   }
   return g_steal_pointer(&schemas);
+}
+
+GPtrArray *rg_cluster_list_tables(RgStore *store, GError **error) {
+  return fetch_states(store, fetch_schemas(store, NULL, error), error);
+}
+
+GPtrArray *rg_cluster_list_tables_in_brief(RgStore *store, GError **error) {
+  g_auto(RgMaster) master = rg_master_of(store);
+  const Rpc__GetTableNamesResponse *reply =
+      rg_master_call(&master, "GetTableNames", NULL, &rpc__get_table_names_response__descriptor, error);
+  if (reply == NULL)
+    return NULL;
+  g_autoptr(GPtrArray) schemas = g_ptr_array_new_with_free_func((GDestroyNotify)rg_schema_free);
+  for (gsize i = 0; i < reply->n_table_names; i++) {
+    g_autofree char *name = rg_rpc_read_table_name(reply->table_names[i], error);
+    if (name == NULL)
+      return NULL;
+    g_ptr_array_add(schemas, rg_schema_new(rg_slice_of_text(name), NULL));
+  }
+  return fetch_states(store, g_steal_pointer(&schemas), error);
+}
+
+RgSchema *rg_cluster_describe_table_in_brief(RgStore *store, const char *table, GError **error) {
+  g_autoptr(RgSchema) schema = rg_schema_new(rg_slice_of_text(table), error);
+  return schema && fetch_state(store, schema, error) ? g_steal_pointer(&schema) : NULL;
 }
 
 RgSchema *rg_cluster_describe_table(RgStore *store, const char *table, GError **error) {

@@ -6,7 +6,7 @@
 enum {
   MAX_REQUEST_BYTES = 256 * 1024 * 1024, /* HBase's own default */
   SMALL_REQUEST_BYTES = 2048,
-  ONE_WAY_SEND_TIMEOUT_US = 10 * 1000,
+  PROMPT_SEND_TIMEOUT_US = 10 * 1000,
 };
 
 /* ---- The request ---- */
@@ -35,8 +35,8 @@ static gboolean send_call(RgRpcConnection *connection, RgPendingCall *pending, c
   rg_rpc_frame_write_head(frame, &header, call->request, block_size);
   for (guint i = 0; i < call->n_rows; i++)
     cells = rg_cell_block_write(cells, &call->rows[i]);
-  if (pending != NULL)
-    pending->id = header.call_id;
+  pending->id = header.call_id;
+  pending->memory = call->memory;
   return rg_rpc_connection_send(connection, pending, rg_slice(frame, size), retry, error);
 }
 
@@ -66,14 +66,14 @@ gboolean rg_attempt_send(RgAttempt *self, RgClusterNode *node, RgRpcService serv
   return FALSE;
 }
 
-void rg_attempt_send_one_way(RgClusterNode *node, const RgClusterCall *call) {
-  RgRpcConnection *connection = rg_cluster_node_get_connection(node, RG_CLIENT_SERVICE);
-  if (connection == NULL)
-    return;
+void rg_attempt_send_if_connected(RgAttempt *self, RgClusterNode *node, const RgClusterCall *call) {
   RgRetry retry = rg_retry_begin(node->context);
-  rg_retry_shorten_deadline(&retry, ONE_WAY_SEND_TIMEOUT_US);
-  send_call(connection, NULL, call, node->context->timeout_us, &retry, NULL);
-  rg_rpc_connection_unref(connection);
+  *self = (RgAttempt){node, rg_cluster_node_get_connection(node, RG_CLIENT_SERVICE), .reply_type = call->reply_type,
+                      .deadline_us = retry.deadline_us};
+  rg_retry_shorten_deadline(&retry, PROMPT_SEND_TIMEOUT_US);
+  if (self->connection != NULL &&
+      !send_call(self->connection, &self->pending, call, node->context->timeout_us, &retry, NULL))
+    rg_attempt_clear(self);
 }
 
 /* ---- The reply ---- */
@@ -121,13 +121,27 @@ static void *read_reply(RgAttempt *self, RgArena *arena, GError **error) {
   return NULL;
 }
 
+static void fail_without_memory(const RgAttempt *self, const RgReplyMemory *memory, GError **error) {
+  if (self->pending.size > memory->limit_bytes)
+    g_set_error(
+        error, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE,
+        "The reply from %s has %zu MiB, and --memory leaves %zu: ask for fewer rows, columns or versions at once",
+        self->node->address, self->pending.size >> 20, memory->limit_bytes >> 20);
+  else
+    g_set_error(error, RG_RETRYABLE, RG_RETRYABLE_BUSY,
+                "Other replies hold the part of --memory that the one from %s needs", self->node->address);
+}
+
 void *rg_attempt_finish(RgAttempt *self, RgRetry *retry, RgArena *arena, GError **error) {
   rg_attempt_wait(self, retry, 0);
   rg_rpc_connection_cancel(self->connection, &self->pending);
   if (self->pending.frame != NULL)
     return read_reply(self, arena, error);
 
-  if (self->pending.size > 0) {
+  const RgReplyMemory *memory = self->pending.memory;
+  if (self->pending.size > 0 && self->pending.size <= RG_MAX_CLUSTER_REPLY_BYTES && memory != NULL) {
+    fail_without_memory(self, memory, error);
+  } else if (self->pending.size > 0) {
     g_set_error(error, RG_ERROR, RG_ERROR_RESULT_TOO_LARGE,
                 "The reply from %s has %zu MiB, and the limit is %d: ask for fewer rows, columns or versions at once",
                 self->node->address, self->pending.size >> 20, RG_MAX_CLUSTER_REPLY_BYTES >> 20);

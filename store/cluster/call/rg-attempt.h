@@ -17,6 +17,7 @@ typedef struct {
   guint timeout_ms;        /* 0: the cluster's */
   const RgRow *rows;       /* their cells follow the request, as a cell block */
   guint n_rows;
+  RgReplyMemory *memory; /* nullable: a large reply is counted here, or fails with RG_RETRYABLE_BUSY */
 } RgClusterCall;
 
 /* A zeroed attempt is ready for use. Do not move it between sending and clearing. */
@@ -27,7 +28,8 @@ typedef struct {
   const ProtobufCMessageDescriptor *reply_type;
   gint64 deadline_us; /* a caller may move it */
 
-  RgSlice block; /* the cells of the reply, until the attempt is cleared */
+  RgSlice block;               /* the cells of the reply, until the attempt is cleared */
+  gboolean has_protected_cell; /* one of those taken has a label or an ACL */
 } RgAttempt;
 
 /* Sends @call. The reply is due within @timeout_us or, if that is 0, by the deadline of @retry. After a failure the
@@ -45,8 +47,8 @@ void *rg_attempt_finish(RgAttempt *self, RgRetry *retry, RgArena *arena, GError 
 void *rg_attempt_run(RgAttempt *self, RgClusterNode *node, RgRpcService service, const RgClusterCall *call,
                      gint64 timeout_us, RgRetry *retry, RgArena *arena, GError **error);
 
-/* Sends a request to ClientService whose reply is of no interest, if the connection to @node is open. */
-void rg_attempt_send_one_way(RgClusterNode *node, const RgClusterCall *call);
+/* Sends @call to ClientService if that needs neither a new connection nor a wait. Otherwise @self stays cleared. */
+void rg_attempt_send_if_connected(RgAttempt *self, RgClusterNode *node, const RgClusterCall *call);
 
 /* Cancels the call if its reply is still due, and frees the reply otherwise. */
 void rg_attempt_clear(RgAttempt *self);

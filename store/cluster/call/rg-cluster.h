@@ -7,6 +7,7 @@
 #pragma once
 
 #include "store/cluster/call/rg-locator.h"
+#include "store/cluster/call/rg-scanner-closer.h"
 #include "store/rg-backend.h"
 
 G_BEGIN_DECLS
@@ -22,6 +23,7 @@ typedef struct {
   RgNodeTable nodes;
   RgRegistry registry;
   RgLocator locator;
+  RgScannerCloser closer;
 
   RgLock users_lock;   /* guards the rest */
   GHashTable *by_user; /* nullable: the RgClusters that call for other users */

@@ -74,16 +74,19 @@ static Rpc__Column **one_family(RgArena *arena, const char *family) {
 
 /* ---- Regions ---- */
 
-typedef struct {
+typedef struct MetaScan MetaScan;
+struct MetaScan {
   const RgLocator *locator;
   RgRetry *retry;
   GString *from; /* exclusive */
   GString *to;   /* exclusive too: no row has such a key */
   gboolean reversed;
-  GPtrArray *locations;
+  const char *family;
+  gboolean (*add_row)(MetaScan *self, const RgAttempt *attempt, const RgRow *row, RgArena *arena, GError **error);
+  void *found;
   guint n_rows;
   gboolean finished;
-} MetaScan;
+};
 
 /* Skips the parent of a split, which stays in hbase:meta for a while, and any row without `regioninfo`. */
 static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow *row, RgArena *arena, GError **error) {
@@ -102,7 +105,7 @@ static gboolean add_region(MetaScan *self, const RgAttempt *attempt, const RgRow
   RgLocation location = {row->key, .start = rg_slice_of_field(region->start_key), rg_slice_of_field(region->end_key),
                          (gint64)region->region_id, .node = node};
   location.open = server.len > 0 && (state.len == 0 || rg_slice_equal(state, rg_slice_of_text("OPEN")));
-  g_ptr_array_add(self->locations, copy_location(location));
+  g_ptr_array_add(self->found, copy_location(location));
   return TRUE;
 }
 
@@ -110,9 +113,9 @@ static gboolean read_page(MetaScan *self, GError **error) {
   g_auto(RgArena) arena = {0};
   Rpc__Scan scan = RPC__SCAN__INIT;
   scan.n_column = 1;
-  scan.column = one_family(&arena, "info");
+  scan.column = one_family(&arena, self->family);
   RG_RPC_SET(&scan, start_row, rg_slice_to_field(rg_slice_of_string(self->from)));
-  RG_RPC_SET(&scan, include_start_row, FALSE);
+  RG_RPC_SET(&scan, include_start_row, self->from->len == 0);
   RG_RPC_SET(&scan, stop_row, rg_slice_to_field(rg_slice_of_string(self->to)));
   RG_RPC_SET(&scan, reversed, self->reversed);
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
@@ -133,7 +136,7 @@ static gboolean read_page(MetaScan *self, GError **error) {
     RgRow row;
     if (!rg_results_take_scanned(&attempt, reply, i, &arena, &row, NULL) || row.n_cells == 0)
       return fail_unreadable(&attempt, error);
-    if (!add_region(self, &attempt, &row, &arena, error))
+    if (!self->add_row(self, &attempt, &row, &arena, error))
       return FALSE;
     rg_string_assign(self->from, row.key);
   }
@@ -163,7 +166,7 @@ static GPtrArray *read_regions(const RgLocator *self, RgRetry *retry, const char
                                gboolean reversed, GError **error) {
   g_autoptr(GString) position = from, to = edge_of(table, !reversed);
   g_autoptr(GPtrArray) locations = new_locations();
-  MetaScan scan = {self, retry, position, to, reversed, .locations = locations};
+  MetaScan scan = {self, retry, position, to, reversed, "info", add_region, .found = locations};
   while (!scan.finished && !(reversed && locations->len > 0)) {
     if (!read_page(&scan, error))
       return NULL;
@@ -172,6 +175,36 @@ static GPtrArray *read_regions(const RgLocator *self, RgRetry *retry, const char
 }
 
 /* ---- States ---- */
+
+static gboolean read_state(const RgAttempt *attempt, RgSlice value, RgTableState *state, GError **error) {
+  g_auto(RgArena) arena = {0};
+  const Rpc__TableState *message =
+      rg_protobuf_unpack(&rpc__table_state__descriptor, value, "a state", &arena, MAX_STATE_ARENA_BYTES, NULL);
+  if (message == NULL || message->state < RG_STATE_ENABLED || message->state > RG_STATE_ENABLING)
+    return fail_unreadable(attempt, error);
+  *state = (RgTableState)message->state;
+  return TRUE;
+}
+
+static gboolean add_state(MetaScan *self, const RgAttempt *attempt, const RgRow *row, G_GNUC_UNUSED RgArena *arena,
+                          GError **error) {
+  RgTableState state;
+  if (!read_state(attempt, value_of(row, "state"), &state, error))
+    return FALSE;
+  g_hash_table_insert(self->found, g_strndup((const char *)row->key.data, row->key.len), GINT_TO_POINTER(state));
+  return TRUE;
+}
+
+GHashTable *rg_locator_table_states(const RgLocator *self, RgRetry *retry, GError **error) {
+  g_autoptr(GString) from = g_string_new(NULL), to = g_string_new(NULL);
+  g_autoptr(GHashTable) states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  MetaScan scan = {self, retry, from, to, FALSE, "table", add_state, .found = states};
+  while (!scan.finished) {
+    if (!read_page(&scan, error))
+      return NULL;
+  }
+  return g_steal_pointer(&states);
+}
 
 gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const char *table, RgTableState *state,
                                 GError **error) {
@@ -197,12 +230,7 @@ gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const cha
   RgSlice value = value_of(&row, "state");
   if (!rg_slice_is_set(value))
     return rg_fail(error, RG_ERROR_TABLE_NOT_FOUND, "%s: there is no such table", table);
-  const Rpc__TableState *message =
-      rg_protobuf_unpack(&rpc__table_state__descriptor, value, "a state", &arena, MAX_STATE_ARENA_BYTES, NULL);
-  if (message == NULL || message->state < RG_STATE_ENABLED || message->state > RG_STATE_ENABLING)
-    return fail_unreadable(&attempt, error);
-  *state = (RgTableState)message->state;
-  return TRUE;
+  return read_state(&attempt, value, state, error);
 }
 
 /* ---- Locating ---- */
@@ -253,6 +281,14 @@ RgLocation *rg_locator_find(const RgLocator *self, RgRetry *retry, const char *t
     if (location != NULL || !rg_retry_after(retry, failure, error))
       return location;
   }
+}
+
+gboolean rg_locator_has_moved(const RgLocator *self, const RgRetry *retry, const char *table,
+                              const RgLocation *location) {
+  RgRetry brief = *retry;
+  rg_retry_shorten_deadline(&brief, G_USEC_PER_SEC);
+  g_autoptr(RgLocation) now = load_location(self, &brief, table, location->start, RG_LOCATE_AT, NULL);
+  return now != NULL && now->open && now->node != location->node;
 }
 
 GPtrArray *rg_locator_list(const RgLocator *self, const char *table, GError **error) {

@@ -30,4 +30,11 @@ GPtrArray *rg_locator_list(const RgLocator *self, const char *table, GError **er
 gboolean rg_locator_table_state(const RgLocator *self, RgRetry *retry, const char *table, RgTableState *state,
                                 GError **error);
 
+/* The same for all tables. Returns: (transfer full): from each name to GINT_TO_POINTER() of its state. */
+GHashTable *rg_locator_table_states(const RgLocator *self, RgRetry *retry, GError **error);
+
+/* Whether hbase:meta says, within a second, that the first row of @location is now served by another server. */
+gboolean rg_locator_has_moved(const RgLocator *self, const RgRetry *retry, const char *table,
+                              const RgLocation *location);
+
 G_END_DECLS

@@ -4,7 +4,6 @@
 #include "store/hbase-wire/rg-meta-view.h"
 #include "store/hbase-wire/rg-zookeeper-codec.h"
 
-#define ZOOKEEPER_SCHEME "zk://"
 #define DEFAULT_ZOOKEEPER_PATH "/hbase"
 
 enum {
@@ -14,7 +13,16 @@ enum {
   SEED_TIMEOUT_US = 10 * G_USEC_PER_SEC,
 };
 
+enum { ZOOKEEPER_PORT = 2181, MASTER_PORT = 16000, REGION_SERVER_PORT = 16020 };
+
 /* ---- Seeds ---- */
+
+/* Returns 0 unless @address is HOST:PORT. */
+static guint16 port_of(const char *address) {
+  guint16 port;
+  g_autofree char *host = rg_host_port_parse(address, 0, &port);
+  return host ? port : 0;
+}
 
 static const char *fault_in(const RgSeeds *self) {
   if (self->addresses[0] == NULL)
@@ -22,23 +30,63 @@ static const char *fault_in(const RgSeeds *self) {
   if (g_strv_length(self->addresses) > MAX_SEEDS)
     return "it names more than 100 servers";
   for (char **address = self->addresses; *address != NULL; address++) {
-    g_autofree char *host = rg_host_port_parse(g_strstrip(*address), 0, NULL);
-    if (host == NULL)
+    if (port_of(*address) == 0)
       return "each server needs a host, and a port from 1 to 65535";
   }
   return self->zookeeper_path && strlen(self->zookeeper_path) > MAX_PATH_BYTES ? "its path is over 1024 bytes" : NULL;
 }
 
-gboolean rg_seeds_parse(RgSeeds *self, const char *text, GError **error) {
-  gboolean is_zookeeper = g_str_has_prefix(text, ZOOKEEPER_SCHEME);
-  g_autofree char *list = g_strdup(text + (is_zookeeper ? strlen(ZOOKEEPER_SCHEME) : 0));
-  *self = (RgSeeds){.text = g_strdup(text)};
-  if (is_zookeeper) {
-    char *path = strchrnul(list, '/');
-    self->zookeeper_path = g_canonicalize_filename(*path != '\0' ? path : DEFAULT_ZOOKEEPER_PATH, "/");
-    *path = '\0';
+/* Moves the client port of `zk1:2182,zk2:2183:2181` off the last address. Returns it, or 0. */
+static guint16 take_extra_port(char *last) {
+  char *colon = strrchr(last, ':');
+  g_autofree char *address = colon ? g_strndup(last, (gsize)(colon - last)) : NULL;
+  if (address != NULL && address[0] != '[' && strchr(address, ':') != strrchr(address, ':'))
+    return 0; /* an IPv6 address without brackets */
+  guint64 port;
+  if (address == NULL || port_of(address) == 0 ||
+      !g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT16, &port, NULL))
+    return 0;
+  *colon = '\0';
+  return (guint16)port;
+}
+
+/* As in HBase's `zk1,zk2:2181`, a host without a port has the last one's. Returns whether the list looks like a
+ * ZooKeeper quorum. */
+static gboolean complete_ports(char **addresses, guint16 fallback) {
+  guint count = g_strv_length(addresses);
+  for (guint i = 0; i < count; i++)
+    g_strstrip(addresses[i]);
+  guint16 extra = count > 0 ? take_extra_port(addresses[count - 1]) : 0;
+  guint16 last = count > 0 ? port_of(addresses[count - 1]) : 0, port = extra ? extra : last ? last : fallback;
+  gboolean is_shared = FALSE;
+  for (guint i = 0; i < count && port != 0; i++) {
+    g_autofree char *bare =
+        strchr(addresses[i], ':') == NULL || g_str_has_suffix(addresses[i], "]") ? addresses[i] : NULL;
+    if (bare != NULL)
+      addresses[i] = g_strdup_printf("%s:%u", bare, port);
+    is_shared |= bare != NULL;
   }
-  self->addresses = g_strsplit(list, ",", MAX_SEEDS + 1);
+  return port == ZOOKEEPER_PORT || (is_shared && port != MASTER_PORT && port != REGION_SERVER_PORT);
+}
+
+static gboolean skip_prefix(const char **text, const char *prefix) {
+  gboolean has_it = g_str_has_prefix(*text, prefix);
+  *text += has_it ? strlen(prefix) : 0;
+  return has_it;
+}
+
+gboolean rg_seeds_parse(RgSeeds *self, const char *text, GError **error) {
+  const char *rest = text;
+  gboolean is_rpc = skip_prefix(&rest, "hbase+rpc://");
+  gboolean is_zookeeper = !is_rpc && (skip_prefix(&rest, "zk://") || skip_prefix(&rest, "hbase+zk://"));
+  const char *path = strchrnul(rest, '/');
+  gboolean is_cluster_key = !is_rpc && path > rest && path[-1] == ':' && *path == '/' && path[1] != '/';
+  is_zookeeper |= is_cluster_key;
+  g_autofree char *list = is_zookeeper ? g_strndup(rest, (gsize)(path - rest) - is_cluster_key) : g_strdup(rest);
+  *self = (RgSeeds){g_strdup(text), g_strsplit(list, ",", MAX_SEEDS + 1), NULL};
+  gboolean is_quorum = complete_ports(self->addresses, is_zookeeper ? ZOOKEEPER_PORT : 0);
+  if (is_zookeeper || (is_quorum && !is_rpc))
+    self->zookeeper_path = g_canonicalize_filename(*path != '\0' ? path : DEFAULT_ZOOKEEPER_PATH, "/");
   const char *fault = fault_in(self);
   if (fault == NULL)
     return TRUE;

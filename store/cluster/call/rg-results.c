@@ -34,8 +34,10 @@ static gboolean take_row(RgAttempt *attempt, guint32 n_in_block, const Rpc__Resu
     } else if (!rg_cell_block_take(&attempt->block, &key, &cells[i], &tags, NULL)) {
       return rg_attempt_fail_malformed(attempt, "a cell is cut short", error);
     }
-    if (tags.len > 0) /* the cluster's other tags are its own business */
+    if (tags.len > 0) { /* the cluster's other tags are its own business */
       rg_cell_read_tags(&cells[i], tags, NULL);
+      attempt->has_protected_cell |= rg_cell_tags_protect(tags);
+    }
     if (!check_cell(attempt, row, key, &cells[i], error))
       return FALSE;
   }

@@ -30,7 +30,8 @@ typedef struct {
   atomic_uint n_calls;         /* the source of call ids */
   atomic_uint n_waiting;       /* callers that are waiting for any node */
   const RgClusterSecurity *security;
-  char *user; /* nullable: the one whom the calls are made for, as HBase's proxy user */
+  char *user;        /* nullable: the one whom the calls are made for, as HBase's proxy user */
+  gsize reply_bytes; /* see RgReplyMemory */
 } RgCallContext;
 
 /* The deadline and the backoff of one call, across its attempts. */

@@ -14,6 +14,7 @@ static const struct {
     {"RegionOpeningException", RG_RETRYABLE_BUSY},
     {"RegionTooBusyException", RG_RETRYABLE_BUSY},
     {"RpcThrottlingException", RG_RETRYABLE_BUSY},
+    {"VisibilityControllerNotReadyException", RG_RETRYABLE_BUSY},
     {"MasterNotRunningException", RG_RETRYABLE_MOVED},
     {"MasterStoppedException", RG_RETRYABLE_MOVED},
     {"NotServingRegionException", RG_RETRYABLE_MOVED},

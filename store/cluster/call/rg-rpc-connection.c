@@ -157,19 +157,25 @@ static GError *read_refusal(const RgRpcConnection *self, RgSlice frame) {
   return error;
 }
 
+/* Call it with the lock held. */
+static RgPendingCall *find_pending(const RgRpcConnection *self, guint32 id) {
+  for (GList *link = self->pending_calls.head; link != NULL; link = link->next) {
+    if (((RgPendingCall *)link->data)->id == id)
+      return link->data;
+  }
+  return NULL;
+}
+
 /* Moves the frame's bytes to its call, if that is still waiting. Returns as mark_awake() does. */
 static atomic_int *complete_with_frame(RgRpcConnection *self, Frame *frame) {
   RG_HOLD(&self->lock);
   self->silent_since_us = 0;
-  for (GList *link = self->pending_calls.head; link != NULL; link = link->next) {
-    RgPendingCall *pending = link->data;
-    if (pending->id == frame->id) {
-      pending->frame = g_steal_pointer(&frame->bytes);
-      pending->size = frame->size;
-      return complete(self, pending);
-    }
-  }
-  return NULL;
+  RgPendingCall *pending = find_pending(self, frame->id);
+  if (pending == NULL)
+    return NULL;
+  pending->frame = g_steal_pointer(&frame->bytes);
+  pending->size = frame->size;
+  return complete(self, pending);
 }
 
 static void deliver(RgRpcConnection *self) {
@@ -185,6 +191,14 @@ static void deliver(RgRpcConnection *self) {
 
 /* ---- Reading ---- */
 
+static gboolean has_memory_for(RgRpcConnection *self, guint32 id, gsize size) {
+  if (size <= BUFFER_BYTES || size > RG_MAX_CLUSTER_REPLY_BYTES || id == REFUSAL_ID)
+    return size <= RG_MAX_CLUSTER_REPLY_BYTES;
+  RG_HOLD(&self->lock);
+  const RgPendingCall *pending = find_pending(self, id);
+  return pending != NULL && (pending->memory == NULL || rg_reply_memory_take(pending->memory, size));
+}
+
 /* Returns FALSE if @input is too short to tell, or the connection has broken over it. */
 static gboolean begin_frame(RgRpcConnection *self, RgSlice *input) {
   if (input->len < LENGTH_BYTES)
@@ -199,7 +213,7 @@ static gboolean begin_frame(RgRpcConnection *self, RgSlice *input) {
     break_as_lost(self, "its answer is not in HBase's RPC protocol");
     return FALSE;
   }
-  self->frame = (Frame){(guint32)id, size <= RG_MAX_CLUSTER_REPLY_BYTES ? g_try_malloc(size) : NULL, size, 0};
+  self->frame = (Frame){(guint32)id, has_memory_for(self, (guint32)id, size) ? g_try_malloc(size) : NULL, size, 0};
   *input = rg_slice(input->data + LENGTH_BYTES, input->len - LENGTH_BYTES);
   return TRUE;
 }

@@ -8,6 +8,7 @@
  * Threads: any for a connection, one at a time for a pending call. */
 #pragma once
 
+#include "store/cluster/call/rg-reply-memory.h"
 #include "store/cluster/call/rg-rpc-channel.h"
 
 G_BEGIN_DECLS
@@ -17,6 +18,7 @@ typedef struct RgRpcConnection RgRpcConnection;
 /* A call that awaits its reply. Zero it and set its id. It must not move while it is registered with a connection. */
 typedef struct {
   guint32 id;
+  RgReplyMemory *memory; /* nullable: without room there, a large frame counts as too large */
 
   /* Set once rg_rpc_connection_wait() has returned TRUE: */
   guint8 *frame; /* the caller's to free. NULL if the connection has broken, or the frame is too large. */

@@ -18,6 +18,8 @@ gboolean rg_batch_executor_init(RgBatchExecutor *self, RgStore *store, RgSlice t
   self->table = rg_table_name_parse(table, error);
   self->cluster = rg_cluster_of(store);
   self->retry = rg_retry_begin(&self->cluster->context);
+  self->memory.limit_bytes = self->cluster->context.reply_bytes;
+  self->max_round_tasks = MAX_ROUND_TASKS;
   self->tasks = rg_arena_new(&self->arena, RgTask, max_tasks);
   return self->table != NULL;
 }
@@ -27,6 +29,7 @@ void rg_batch_executor_clear(RgBatchExecutor *self) {
     g_clear_error(&self->tasks[i].error);
   g_clear_error(&self->retryable);
   g_slist_free_full(self->frames, g_free);
+  rg_reply_memory_lower(&self->memory, 0);
   rg_arena_clear(&self->arena);
   g_free(self->table);
 }
@@ -84,6 +87,15 @@ static RgLocation *locate(RgBatchExecutor *self, const Round *round, const RgTas
   return rg_locator_find(&self->cluster->locator, &self->retry, self->table, task->row, RG_LOCATE_AT, error);
 }
 
+static gsize size_of(const RgTask *task) {
+  gsize bytes = task->get && task->get->n_attribute > 0 ? protobuf_c_message_get_packed_size(&task->get->base) : 0;
+  for (guint i = 0; i < task->n_parts; i++) {
+    bytes += rg_cell_block_size(&task->cells[i]);
+    bytes += task->parts[i].n_attribute > 0 ? protobuf_c_message_get_packed_size(&task->parts[i].base) : 0;
+  }
+  return bytes;
+}
+
 static gboolean choose_tasks(RgBatchExecutor *self, Round *round, RgTask *first, guint count, GError **error) {
   for (RgTask *task = first;
        task < first + count && round->bytes < MAX_ROUND_BYTES && round->n_unbatchable < MAX_ROUND_UNBATCHABLE; task++) {
@@ -100,8 +112,7 @@ static gboolean choose_tasks(RgBatchExecutor *self, Round *round, RgTask *first,
     round->tasks[round->n_tasks++] = task;
     round->n_unbatchable += rg_task_is_unbatchable(task);
     round->needs_new_time |= task->needs_new_time;
-    for (guint i = 0; i < task->n_parts; i++)
-      round->bytes += rg_cell_block_size(&task->cells[i]);
+    round->bytes += size_of(task);
   }
   return TRUE;
 }
@@ -145,6 +156,7 @@ static void send_round(RgBatchExecutor *self, Round *round) {
   }
   for (guint i = 0; i < n_requests; i++)
     rg_batch_request_receive(&requests[i]);
+  rg_reply_memory_lower(&self->memory, self->held_bytes);
 }
 
 /* A task that finished before its predecessor on the same row is run again. Returns whether any task is finally
@@ -163,13 +175,29 @@ static gboolean end_round(const Round *round) {
   return has_advanced;
 }
 
+/* A quota may let a large batch through only slowly. So once a server has been busy, progress renews the deadline. */
+static void adapt_to_load(RgBatchExecutor *self, const Round *round, gboolean advanced) {
+  gboolean is_busy = rg_retryable_is(self->retryable, RG_RETRYABLE_BUSY);
+  self->is_throttled |= is_busy;
+  if (!self->is_throttled)
+    return;
+  if (!is_busy)
+    self->max_round_tasks = MIN(self->max_round_tasks * 2, MAX_ROUND_TASKS);
+  else if (!advanced)
+    self->max_round_tasks = MAX(round->n_tasks / 2, 1);
+  if (advanced)
+    self->retry.deadline_us = g_get_monotonic_time() + self->cluster->context.timeout_us;
+}
+
 static gboolean run_round(RgBatchExecutor *self, RgTask **room, guint first, gboolean *has_advanced, GError **error) {
   Round round = {.tasks = room};
-  gboolean chosen = choose_tasks(self, &round, self->tasks + first, MIN(self->n_tasks - first, MAX_ROUND_TASKS), error);
+  gboolean chosen =
+      choose_tasks(self, &round, self->tasks + first, MIN(self->n_tasks - first, self->max_round_tasks), error);
   if (chosen)
     send_round(self, &round);
   gboolean advanced = end_round(&round);
   *has_advanced |= advanced;
+  adapt_to_load(self, &round, advanced);
   if (!chosen || self->retryable == NULL)
     return chosen;
   self->retry.node = self->retryable_node;

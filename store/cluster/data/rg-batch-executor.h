@@ -1,5 +1,6 @@
 /* rg-batch-executor.h: executes the gets or the writes of one call, in rounds. A round sends every server its tasks,
  * and only then waits for the replies. A task that fails with a retryable error goes into the next round.
+ * Rounds shrink while a server is too busy for them, as one that exceeds a quota by itself would never pass.
  * Threads: one at a time. */
 #pragma once
 
@@ -46,6 +47,9 @@ typedef struct {
 
   GSList *frames; /* the reply frames that results point into */
   gsize held_bytes;
+  RgReplyMemory memory;
+  guint max_round_tasks;
+  gboolean is_throttled;
   GError *retryable; /* the last one of this round */
   RgClusterNode *retryable_node;
 } RgBatchExecutor;
@@ -71,6 +75,7 @@ typedef struct {
   RgTask **tasks; /* in flight, with those of a region side by side */
   guint n_tasks;
   RgAttempt attempt;
+  gint64 sent_us;
 } RgBatchRequest;
 
 /* Whether @task needs a request of its own. A server reports one failure for all of a region's actions in a Multi,

@@ -105,14 +105,16 @@ static RgClusterCall write_call(const RgBatchRequest *self, RgArena *arena) {
   return task->n_parts == 1 ? write_mutate(task, nonce_group, arena) : write_atomic(task, nonce_group, arena);
 }
 
-/* A write waits until the call's deadline. If it were resent while the server still held the first copy, that copy
- * could later overwrite a newer write. */
+/* A write waits until the call's deadline, or until its region has moved. If it were resent while the server could
+ * still apply the first copy, that copy could later overwrite a newer write. */
 void rg_batch_request_send(RgBatchRequest *self) {
   const RgTask *task = self->tasks[0];
   RgRetry *retry = &self->executor->retry;
   g_auto(RgArena) arena = {0};
   RgClusterCall call = write_call(self, &arena);
   call.not_idempotent = task->not_idempotent;
+  call.memory = task->get ? &self->executor->memory : NULL;
+  self->sent_us = g_get_monotonic_time();
   g_autoptr(GError) failure = NULL;
   if (!rg_attempt_send(&self->attempt, task->location->node, RG_CLIENT_SERVICE, &call,
                        task->get ? rg_retry_read_timeout_us(retry) : 0, retry, &failure))
@@ -187,14 +189,40 @@ static gboolean read_batch(RgBatchRequest *self, const Rpc__MultiResponse *reply
   return TRUE;
 }
 
+static gboolean have_all_moved(const RgBatchRequest *self) {
+  RgBatchExecutor *executor = self->executor;
+  for (guint i = 0; i < self->n_tasks; i += count_in_region(self, i)) {
+    if (!rg_locator_has_moved(&executor->cluster->locator, &executor->retry, executor->table, self->tasks[i]->location))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* HBase reopens a region elsewhere only after it has fenced off the old server's WAL. */
+static void wait_unless_moved(RgBatchRequest *self) {
+  enum { CHECKS_PER_TIMEOUT = 12 };
+  RgRetry *retry = &self->executor->retry;
+  gint64 interval_us = retry->context->timeout_us / CHECKS_PER_TIMEOUT;
+  for (gint64 since_us = self->sent_us; !rg_attempt_wait(&self->attempt, retry, since_us + interval_us);
+       since_us = g_get_monotonic_time()) {
+    if (have_all_moved(self))
+      self->attempt.deadline_us = g_get_monotonic_time();
+  }
+}
+
 static gboolean read_reply(RgBatchRequest *self, GError **error) {
   RgBatchExecutor *executor = self->executor;
+  if (self->tasks[0]->get == NULL)
+    wait_unless_moved(self);
   const void *reply = rg_attempt_finish(&self->attempt, &executor->retry, &executor->arena, error);
+  gsize most = MIN(executor->memory.limit_bytes ? executor->memory.limit_bytes : G_MAXSIZE, RG_MAX_CLUSTER_REPLY_BYTES);
+  if (executor->held_bytes > 0 && executor->held_bytes + self->attempt.pending.size > most) {
+    g_clear_error(error);
+    return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE, "The rows of one batch can have at most %zu MiB: ask for fewer",
+                   most >> 20);
+  }
   if (reply == NULL)
     return FALSE;
-  if (executor->held_bytes + self->attempt.pending.size > RG_MAX_CLUSTER_REPLY_BYTES)
-    return rg_fail(error, RG_ERROR_RESULT_TOO_LARGE, "The rows of one batch can have at most %d MiB: ask for fewer",
-                   RG_MAX_CLUSTER_REPLY_BYTES >> 20);
   if (self->n_tasks > 1)
     return read_batch(self, reply, error);
   if (self->tasks[0]->get != NULL)

@@ -186,13 +186,14 @@ static void scanner_free(RgScanner *base) {
 
 RgScanner *rg_cluster_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error) {
   static const RgScannerMethods methods = {fetch_rows, held_bytes, scanner_free};
-  char *name = rg_table_name_parse(table, error);
+  char *name = rg_cluster_check_read(scan->query.options, error) ? rg_table_name_parse(table, error) : NULL;
   if (name == NULL)
     return NULL;
   Scanner *self = g_new0(Scanner, 1);
   self->base.methods = &methods;
   self->table = name;
   self->scan = rg_scan_copy(scan, &self->arena);
+  self->scan.query.options = rg_query_options_copy(scan->query.options, &self->arena);
   rg_filter_ref(scan->query.filter);
   self->limit = rg_row_limit_of(&self->scan);
   self->held = g_array_new(FALSE, FALSE, sizeof(RgCell));

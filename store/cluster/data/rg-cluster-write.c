@@ -1,6 +1,6 @@
-/* Writes to a cluster. A mutation becomes a task, in which each run of cells of one kind is a part: one Put, Delete,
- * Increment or Append. HBase gives all parts of an atomic change the same timestamp, so puts that must follow
- * deletes need a second task. */
+/* Writes to a cluster. A mutation becomes a task, in which each run of cells with one kind and the same options is a
+ * part: one Put, Delete, Increment or Append. HBase gives all parts of an atomic change the same timestamp, so puts
+ * that must follow deletes need a second task. */
 #include <stdlib.h>
 
 #include "store/cluster/data/rg-batch-executor.h"
@@ -11,7 +11,14 @@
 typedef struct {
   RgBatchExecutor *executor;
   RgBatch *batch;
-  guint *last_tasks; /* of each mutation */
+  guint *last_tasks;                 /* of each mutation */
+  RgMutationOptions usual;           /* for cells that have none */
+  const RgMutationOptions **options; /* for each cell of the current mutation */
+
+  /* The rows of a batch often have the same attributes, and then share their encoding: */
+  const Rpc__MutationProto *last_part; /* nullable */
+  const RgAttribute *last_attributes;
+  gint64 last_ttl_ms;
 } Writer;
 
 /* ---- Parts ---- */
@@ -27,9 +34,9 @@ static gboolean can_share_part(const RgCell *a, const RgCell *b) {
          !a->has_ttl == !b->has_ttl && (!a->has_ttl || a->ttl_ms == b->ttl_ms);
 }
 
-static guint count_part(const RgCell *cells, guint n_cells) {
+static guint count_part(const RgCell *cells, const RgMutationOptions *const *options, guint n_cells) {
   guint count = 1;
-  while (count < n_cells && can_share_part(&cells[0], &cells[count]))
+  while (count < n_cells && options[count] == options[0] && can_share_part(&cells[0], &cells[count]))
     count++;
   return count;
 }
@@ -42,7 +49,33 @@ static const RgCell *as_puts(RgArena *arena, const RgCell *cells, guint n_cells)
   return puts;
 }
 
-static void add_part(Writer *self, const RgMutation *mutation, RgTask *task, const RgCell *cells, guint n_cells) {
+static void write_attributes(Writer *self, Rpc__MutationProto *part, RgAttributeList attributes, gint64 ttl_ms) {
+  const RgAttribute *items = attributes.count > 0 ? attributes.items : NULL;
+  if (self->last_part != NULL && items == self->last_attributes && ttl_ms == self->last_ttl_ms) {
+    part->attribute = self->last_part->attribute;
+    part->n_attribute = self->last_part->n_attribute;
+    return;
+  }
+  RgArena *arena = &self->executor->arena;
+  guint8 ttl[sizeof ttl_ms];
+  rg_counter_encode(ttl_ms, ttl);
+  RgAttribute own = {.name = rg_slice_of_text("_ttl")};
+  if (ttl_ms != G_MAXINT64)
+    own.value = rg_arena_copy(arena, rg_slice(ttl, sizeof ttl));
+  part->attribute = rg_rpc_write_attributes(arena, attributes, own, &part->n_attribute);
+  self->last_part = part;
+  self->last_attributes = items;
+  self->last_ttl_ms = ttl_ms;
+}
+
+static RgDurability durability_of(const RgMutationOptions *options, const RgCell *cell) {
+  if (rg_cell_is_marker(cell) && options->delete_durability != RG_DEFAULT_DURABILITY)
+    return options->delete_durability;
+  return options->durability;
+}
+
+static void add_part(Writer *self, const RgMutation *mutation, RgTask *task, const RgCell *cells, guint n_cells,
+                     const RgMutationOptions *options) {
   RgArena *arena = &self->executor->arena;
   Rpc__MutationProto *part = &task->parts[task->n_parts];
   RgRow *row = &task->cells[task->n_parts++];
@@ -50,20 +83,15 @@ static void add_part(Writer *self, const RgMutation *mutation, RgTask *task, con
   *row = (RgRow){task->row, cells, n_cells, FALSE};
   RG_RPC_SET(part, row, rg_slice_to_field(task->row));
   RG_RPC_SET(part, mutate_type, type_of(cells));
-  if (self->batch->sync)
-    RG_RPC_SET(part, durability, RG_RPC_FSYNC_WAL);
+  part->durability = (gint32)durability_of(options, cells);
+  part->has_durability = part->durability != RG_DEFAULT_DURABILITY;
+  write_attributes(self, part, options->attributes, cells->has_ttl ? cells->ttl_ms : G_MAXINT64);
   if (cells->type == RG_CELL_DELETE_ROW) {
     RG_RPC_SET(part, timestamp, cells->timestamp);
     row->n_cells = 0;
     return;
   }
   RG_RPC_SET(part, associated_cell_count, n_cells);
-  if (cells->has_ttl) {
-    guint8 *ttl = rg_arena_alloc(arena, sizeof cells->ttl_ms);
-    rg_counter_encode(cells->ttl_ms, ttl);
-    part->n_attribute = 1;
-    part->attribute = rg_rpc_one_attribute(arena, "_ttl", rg_slice(ttl, sizeof cells->ttl_ms));
-  }
   if (rg_rpc_mutation_computes(part)) {
     RG_RPC_SET(part, nonce, rg_cluster_new_nonce(self->executor->cluster));
     part->time_range = mutation->time ? rg_rpc_write_time(arena, *mutation->time) : NULL;
@@ -88,13 +116,13 @@ static RgTask *add_task(Writer *self, const RgMutation *mutation, const RgCell *
   guint n_parts = 1;
   for (guint i = 0; i < n_cells; i++) {
     task->not_idempotent |= is_not_idempotent(&cells[i]);
-    n_parts += i > 0 && !can_share_part(&cells[i - 1], &cells[i]);
+    n_parts += i > 0 && count_part(cells + i - 1, self->options + i - 1, 2) == 1;
   }
   task->parts = rg_arena_new(arena, Rpc__MutationProto, n_parts);
   task->cells = rg_arena_new(arena, RgRow, n_parts);
   for (guint first = 0, count; first < n_cells; first += count) {
-    count = n_parts == 1 ? n_cells : count_part(cells + first, n_cells - first);
-    add_part(self, mutation, task, cells + first, count);
+    count = n_parts == 1 ? n_cells : count_part(cells + first, self->options + first, n_cells - first);
+    add_part(self, mutation, task, cells + first, count, self->options[first]);
   }
   return task;
 }
@@ -123,10 +151,23 @@ static gboolean check_families(const RgCell *cells, guint n_cells, GError **erro
   return TRUE;
 }
 
+static gboolean spread_options(Writer *self, const RgMutation *mutation, GError **error) {
+  self->options = rg_arena_new(&self->executor->arena, const RgMutationOptions *, mutation->n_cells);
+  const RgMutationOptions *options = mutation->options;
+  for (guint i = mutation->n_cells; i-- > 0;) {
+    while (options != NULL && options->first_cell > i)
+      options = options->previous;
+    if (options != NULL && !rg_cluster_check_attributes(options->attributes, error))
+      return FALSE;
+    self->options[i] = options ? options : &self->usual;
+  }
+  return TRUE;
+}
+
 static void add_tasks(Writer *self, const RgMutation *mutation) {
   const RgCell *cells = rg_batch_cells_of(self->batch, mutation);
   GError *failure = NULL;
-  if (!check_families(cells, mutation->n_cells, &failure)) {
+  if (!check_families(cells, mutation->n_cells, &failure) || !spread_options(self, mutation, &failure)) {
     self->executor->tasks[self->executor->n_tasks++] = (RgTask){mutation->row, .state = RG_TASK_DONE, .error = failure};
     return;
   }
@@ -214,12 +255,17 @@ static gboolean report(Writer *self, GError **error) {
 
 gboolean rg_cluster_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error) {
   guint max_tasks = batch->n_mutations;
-  for (guint i = 0; i < batch->n_mutations; i++)
+  gboolean has_options = FALSE;
+  for (guint i = 0; i < batch->n_mutations; i++) {
     max_tasks += batch->mutations[i].puts_follow_deletes ? 1 : 0;
+    has_options |= batch->mutations[i].options != NULL;
+  }
   g_auto(RgBatchExecutor) executor = {0};
   if (!rg_batch_executor_init(&executor, store, table, max_tasks, error))
     return FALSE;
-  Writer self = {&executor, batch, rg_arena_new(&executor.arena, guint, batch->n_mutations)};
+  Writer self = {&executor, batch, .last_tasks = rg_arena_new(&executor.arena, guint, batch->n_mutations)};
+  if (batch->sync && !has_options) /* otherwise the options say which cells are to be synced */
+    self.usual.durability = RG_FSYNC_WAL;
   for (guint i = 0; i < batch->n_mutations; i++) {
     add_tasks(&self, &batch->mutations[i]);
     self.last_tasks[i] = executor.n_tasks - 1;

@@ -12,7 +12,7 @@ enum { PAGE_BYTES = 512 * 1024, LEAST_PAGE_ROWS = 8, PAGE_GROWTH = 8 };
 enum { MAX_RESTARTS = 10 };
 
 typedef struct {
-  RgAttempt attempt;
+  RgAttempt *attempt; /* allocated, so that the closer can take it over while its reply is due */
   RgArena arena;
   const Rpc__ScanResponse *reply; /* NULL until it has come */
   guint n_taken;
@@ -20,6 +20,7 @@ typedef struct {
 
 struct RgScanStream {
   const RgLocator *locator;
+  RgScannerCloser *closer;
   const char *table;
   const RgScan *scan;
   RgArena arena;
@@ -28,6 +29,11 @@ struct RgScanStream {
 
   GString *position;
   gboolean position_inclusive;
+  GString *origin; /* nullable: where a filter with state began its run, and must begin again */
+  gboolean origin_inclusive;
+  GString *replay_to; /* nullable: the position that the stream had reached before it went back to @origin */
+  gboolean replay_to_inclusive;
+  gboolean has_replayed;
   gboolean in_row; /* the last piece may not have ended its row */
   gboolean finished;
   guint64 n_whole_rows; /* received, and perhaps not yet taken */
@@ -53,6 +59,7 @@ struct RgScanStream {
 RgScanStream *rg_scan_stream_new(RgCluster *cluster, const char *table, const RgScan *scan) {
   RgScanStream *self = g_new0(RgScanStream, 1);
   self->locator = &cluster->locator;
+  self->closer = &cluster->closer;
   self->table = table;
   self->scan = scan;
   self->message = rg_rpc_write_scan(&self->arena, scan);
@@ -65,33 +72,42 @@ RgScanStream *rg_scan_stream_new(RgCluster *cluster, const char *table, const Rg
   self->retry = rg_retry_begin(&cluster->context);
   self->current = &self->pages[0];
   self->next = &self->pages[1];
+  self->current->attempt = g_new0(RgAttempt, 1);
+  self->next->attempt = g_new0(RgAttempt, 1);
   rg_scan_stream_suspend(self);
   return self;
 }
 
 static void clear_page(Page *page) {
-  rg_attempt_clear(&page->attempt);
+  rg_attempt_clear(page->attempt);
   rg_arena_clear(&page->arena);
-  *page = (Page){0};
+  *page = (Page){.attempt = page->attempt};
 }
 
 static void close_scanner(RgScanStream *self) {
+  RgAttempt *due = self->next->attempt->connection != NULL ? self->next->attempt : NULL;
+  if (due != NULL)
+    self->next->attempt = g_new0(RgAttempt, 1);
+  if (self->is_open || due != NULL)
+    rg_scanner_closer_add(self->closer, self->location->node, self->is_open ? &self->id : NULL, due);
   clear_page(self->current);
   clear_page(self->next);
-  if (self->is_open) {
-    Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
-    RG_RPC_SET(&request, scanner_id, self->id);
-    RG_RPC_SET(&request, number_of_rows, 0);
-    RG_RPC_SET(&request, close_scanner, TRUE);
-    rg_attempt_send_one_way(self->location->node, &(RgClusterCall){.method = "Scan", .request = &request});
-  }
   g_clear_pointer(&self->location, rg_location_unref);
   self->is_open = self->has_had_rows = FALSE;
 }
 
+static void clear_key(GString **key) {
+  if (*key != NULL)
+    g_string_free(g_steal_pointer(key), TRUE);
+}
+
 void rg_scan_stream_free(RgScanStream *self) {
   close_scanner(self);
+  g_free(self->current->attempt);
+  g_free(self->next->attempt);
   g_string_free(self->position, TRUE);
+  clear_key(&self->origin);
+  clear_key(&self->replay_to);
   rg_arena_clear(&self->cells);
   rg_arena_clear(&self->arena);
   g_free(self);
@@ -104,25 +120,25 @@ void rg_scan_stream_suspend(RgScanStream *self) {
 void rg_scan_stream_resume(RgScanStream *self) {
   gint64 away_us = g_get_monotonic_time() - self->suspended_us;
   self->retry.deadline_us += away_us;
-  self->next->attempt.deadline_us += away_us;
+  self->next->attempt->deadline_us += away_us;
 }
 
 RgSlice rg_scan_stream_position(const RgScanStream *self) {
-  return rg_slice_of_string(self->position);
+  return rg_slice_of_string(self->replay_to ? self->replay_to : self->position);
 }
 
 gsize rg_scan_stream_held_bytes(const RgScanStream *self) {
-  gsize held = self->current->reply ? self->current->attempt.pending.size + self->current->arena.bytes_taken : 0;
-  gsize due = self->next->attempt.connection != NULL ? PAGE_BYTES : 0;
+  gsize held = self->current->reply ? self->current->attempt->pending.size + self->current->arena.bytes_taken : 0;
+  gsize due = self->next->attempt->connection != NULL ? PAGE_BYTES : 0;
   return sizeof *self + self->arena.bytes_taken + self->cells.bytes_taken + held + due;
 }
 
 /* ---- Asking for pages ---- */
 
 /* The row limit to send, or 0 for none. It may be too high, since rg-cluster-scan.c applies the exact limit. With a
- * batch size none is sent, because HBase then counts rows inexactly. */
+ * batch size none is sent, because HBase then counts rows inexactly, and neither once rows have been read twice. */
 static guint rows_left(const RgScanStream *self) {
-  if (self->scan->limit == 0 || self->scan->batch > 0)
+  if (self->scan->limit == 0 || self->scan->batch > 0 || self->has_replayed)
     return 0;
   return (guint)MIN(self->scan->limit - MIN(self->n_whole_rows, self->scan->limit - 1), G_MAXINT32);
 }
@@ -142,12 +158,16 @@ static gboolean send_request(RgScanStream *self, Rpc__ScanRequest *request, cons
   RG_RPC_SET(request, client_handles_partials, TRUE);
   RG_RPC_SET(request, client_handles_heartbeats, TRUE);
   RgClusterCall call = {.method = "Scan", .request = request, .reply_type = &rpc__scan_response__descriptor};
-  return rg_attempt_send(&self->next->attempt, self->location->node, RG_CLIENT_SERVICE, &call,
+  return rg_attempt_send(self->next->attempt, self->location->node, RG_CLIENT_SERVICE, &call,
                          rg_retry_read_timeout_us(&self->retry), &self->retry, error);
 }
 
 static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **error) {
-  RgSlice position = rg_scan_stream_position(self);
+  RgSlice position = rg_slice_of_string(self->position);
+  if (self->origin == NULL && self->scan->query.filter != NULL && rg_filter_is_stateful(self->scan->query.filter)) {
+    self->origin = g_string_new_len(self->position->str, (gssize)self->position->len);
+    self->origin_inclusive = self->position_inclusive;
+  }
   gboolean below = self->scan->reversed && (position.len == 0 || !self->position_inclusive);
   self->location = rg_locator_find(self->locator, &self->retry, self->table, position,
                                    below ? RG_LOCATE_BELOW : RG_LOCATE_AT, error);
@@ -166,10 +186,7 @@ static gboolean continue_scanner(RgScanStream *self, const RgFetch *fetch, GErro
   Rpc__ScanRequest request = RPC__SCAN_REQUEST__INIT;
   RG_RPC_SET(&request, scanner_id, self->id);
   RG_RPC_SET(&request, next_call_seq, self->sequence);
-  if (!send_request(self, &request, fetch, error))
-    return FALSE;
-  self->sequence++;
-  return TRUE;
+  return send_request(self, &request, fetch, error);
 }
 
 /* ---- Receiving them ---- */
@@ -185,12 +202,15 @@ static void count_whole_rows(RgScanStream *self, const Rpc__ScanResponse *reply)
  * sends it when a page happens to end at the filter's last row, and page boundaries must not change the result. */
 static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **error) {
   Page *page = self->next;
-  const Rpc__ScanResponse *reply = page->reply = rg_attempt_finish(&page->attempt, &self->retry, &page->arena, error);
-  if (reply == NULL)
+  const Rpc__ScanResponse *reply = page->reply = rg_attempt_finish(page->attempt, &self->retry, &page->arena, error);
+  if (reply == NULL) {
+    clear_page(page);
     return FALSE;
+  }
   self->next = self->current;
   self->current = page;
   guint count = rg_results_count_scanned(reply);
+  self->sequence += self->is_open ? 1 : 0; /* a request that was refused does not count */
   self->id = self->is_open ? self->id : reply->scanner_id;
   self->is_open =
       reply->more_results && (reply->has_more_results_in_region ? reply->more_results_in_region : count > 0);
@@ -202,16 +222,37 @@ static gboolean receive_page(RgScanStream *self, const RgFetch *fetch, GError **
   return TRUE;
 }
 
+/* Whether the caller has already had the row of @piece. */
+static gboolean is_replayed(RgScanStream *self, const RgRow *piece) {
+  if (self->replay_to == NULL)
+    return FALSE;
+  int order = rg_slice_compare(piece->key, rg_slice_of_string(self->replay_to)) * (self->scan->reversed ? -1 : 1);
+  if (order < 0 || (order == 0 && !self->replay_to_inclusive))
+    return TRUE;
+  clear_key(&self->replay_to);
+  return FALSE;
+}
+
+/* Returns FALSE without @error for a piece that is skipped. */
 static gboolean take_piece(RgScanStream *self, RgRow *piece, GError **error) {
   Page *page = self->current;
   rg_arena_reset(&self->cells);
-  if (!rg_results_take_scanned(&page->attempt, page->reply, page->n_taken++, &self->cells, piece, error))
+  if (!rg_results_take_scanned(page->attempt, page->reply, page->n_taken++, &self->cells, piece, error))
     return FALSE;
   if (piece->n_cells == 0)
-    return rg_attempt_fail_malformed(&page->attempt, "it has a row without cells", error);
-  self->n_delivered += !piece->partial || self->scan->batch > 0;
-  if (self->n_restarts > 0 && !rg_slice_equal(piece->key, rg_scan_stream_position(self)))
+    return rg_attempt_fail_malformed(page->attempt, "it has a row without cells", error);
+  gboolean is_new_row = self->n_restarts > 0 && !rg_slice_equal(piece->key, rg_scan_stream_position(self));
+  if (is_replayed(self, piece))
+    return FALSE;
+  if (is_new_row)
     self->n_restarts = 0;
+  if (page->attempt->has_protected_cell && self->scan->query.options &&
+      self->scan->query.options->refuses_protected_cells) {
+    g_autofree char *shown = rg_slice_show(piece->key);
+    return rg_fail(error, RG_ERROR_UNSUPPORTED,
+                   "The row '%s' has a cell with a visibility label or an ACL, which its copy would lack", shown);
+  }
+  self->n_delivered += !piece->partial || self->scan->batch > 0;
   rg_string_assign(self->position, piece->key);
   self->position_inclusive = self->in_row = piece->partial;
   return TRUE;
@@ -227,6 +268,7 @@ static void leave_region(RgScanStream *self) {
   self->position_inclusive = !scan->reversed;
   self->in_row = FALSE;
   self->n_restarts = 0;
+  clear_key(&self->origin);
   close_scanner(self);
 }
 
@@ -257,19 +299,37 @@ static gboolean step(RgScanStream *self, const RgFetch *fetch, RgRow *piece, RgS
   *event = RG_STREAM_NOT_YET;
   if ((self->location == NULL && fetch->stay_in_region) || rg_fetch_is_overdue(fetch))
     return TRUE;
-  gboolean is_asked_for = self->next->attempt.connection != NULL ? rg_cluster_node_admit(self->location->node, error)
-                          : self->location != NULL               ? continue_scanner(self, fetch, error)
-                                                                 : open_scanner(self, fetch, error);
+  gboolean is_asked_for = self->next->attempt->connection != NULL ? rg_cluster_node_admit(self->location->node, error)
+                          : self->location != NULL                ? continue_scanner(self, fetch, error)
+                                                                  : open_scanner(self, fetch, error);
   if (!is_asked_for)
     return FALSE;
-  if (!rg_attempt_wait(&self->next->attempt, &self->retry, fetch->deadline_us))
+  if (!rg_attempt_wait(self->next->attempt, &self->retry, fetch->deadline_us))
     return TRUE;
   receive_page(self, fetch, error);
   return FALSE;
 }
 
-/* Takes @failure. Returns whether to go on with another scanner. */
+/* A new scanner has a new filter. So that one with state, such as PageFilter, goes on where it was, it is shown the
+ * same rows again. */
+static void return_to_origin(RgScanStream *self) {
+  if (self->origin == NULL || !self->has_had_rows)
+    return;
+  if (self->replay_to == NULL) {
+    self->replay_to = g_string_new_len(self->position->str, (gssize)self->position->len);
+    self->replay_to_inclusive = self->position_inclusive;
+  }
+  rg_string_assign(self->position, rg_slice_of_string(self->origin));
+  self->position_inclusive = self->origin_inclusive;
+  self->has_replayed = TRUE;
+}
+
+/* Takes @failure. Returns whether to go on: with the same scanner if its server is only busy, and else with another. */
 static gboolean recover(RgScanStream *self, GError *failure, GError **error) {
+  if (self->is_open && rg_retryable_is(failure, RG_RETRYABLE_BUSY)) {
+    self->retry.node = self->location->node;
+    return rg_retry_after(&self->retry, failure, error);
+  }
   if (self->location != NULL) {
     rg_location_cache_invalidate(self->locator->cache, self->table, self->location, failure);
     self->retry.node = self->location->node;
@@ -277,6 +337,7 @@ static gboolean recover(RgScanStream *self, GError *failure, GError **error) {
   self->n_restarts += self->is_open ? 1 : 0;
   self->is_open &= !rg_retryable_is(failure, RG_RETRYABLE_SCANNER_LOST);
   self->n_whole_rows = 0;
+  return_to_origin(self);
   close_scanner(self);
   if (self->n_restarts < MAX_RESTARTS || failure->domain != RG_RETRYABLE)
     return rg_retry_after(&self->retry, failure, error);

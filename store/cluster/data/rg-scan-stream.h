@@ -1,8 +1,9 @@
 /* rg-scan-stream.h: the results of a scan as they come from the servers, region after region: whole rows, and pieces
  * (partial results) where a server has cut a row.
  *
- * A server's scanner covers one region, and cannot repeat a lost reply. So after any retryable error the stream
- * opens a new scanner after the last whole row. Threads: one at a time. */
+ * A server's scanner covers one region, and cannot repeat a lost reply. So after a retryable error the stream opens a
+ * new scanner after the last whole row, unless the server was only too busy to take the request. Threads: one at a
+ * time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"

@@ -9,7 +9,7 @@ import pytest
 
 from cluster.faults.relay import answer_with, fail_with, stall
 from harness.rpc_client import decode, pack_cell, take_delimited
-from harness.server import wait_until
+from harness.server import Gateway, wait_until
 from harness.threads import in_parallel
 from harness.thrift_client import RemoteError
 
@@ -91,6 +91,30 @@ def test_batch_waits_only_once_for_a_machine_that_has_vanished(client, relay, ot
     with black_hole(other_relay.port):
         assert delete_newest(client, table, [f"r{i}" for i in range(20)]) == []
     assert relay.count("Mutate") == 20
+
+
+def test_deadline_has_a_flag(tmp_path, relay, table):
+    relay.plan("Get", itertools.repeat(fail_with("RegionTooBusyException")))
+    with (
+        Gateway(tmp_path / "gateway", relay.address, "--cluster-timeout", "1s") as gateway,
+        pytest.raises(RemoteError, match="Gave up on the cluster.*RegionTooBusyException"),
+    ):
+        gateway.client(2, timeout_s=30).get(table, {"row": "r"})
+
+
+def test_stalled_write_is_sent_again_only_once_its_region_has_moved(tmp_path, relay, other_relay, thrift1, table):
+    def move_after_a_check():
+        wait_until(lambda: relay.count("Mutate") == 1)
+        lookups = relay.lookups
+        wait_until(lambda: relay.lookups > lookups)
+        relay.moved[table] = other_relay
+
+    relay.plan("Mutate", [stall])
+    with Gateway(tmp_path / "gateway", relay.address, "--cluster-timeout", "6s") as gateway:
+        put = [{"column": "f:q", "value": "v"}]
+        in_parallel(lambda: gateway.client().mutateRow(table, "r", put), move_after_a_check)
+    assert (relay.count("Mutate"), other_relay.count("Mutate")) == (1, 1)
+    assert thrift1.get(table, "r", "f:q")[0]["value"] == b"v"
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from cluster.faults.relay import HBASE, REFUSAL_ID, answer_with, fail_with, failure_frame, lose_reply, pass_on
 from harness.rpc_client import counter, decode, pack_cell
+from harness.server import Gateway
 from harness.thrift_client import RemoteError
 from integration.rest.recorder import Recorder, cell_set
 
@@ -99,6 +100,13 @@ def test_unknown_outcome_is_not_hidden_by_an_earlier_failure_in_its_batch(gatewa
     error = refusal_of(gateway.client(2).deleteMultiple, table, deletes)
     assert "outcome is unknown" in str(error["message"])
     assert error["canRetry"] is False
+
+
+def test_deletes_of_newest_versions_that_are_partly_applied_are_not_to_be_retried(tmp_path, relay, table):
+    relay.plan("Mutate", itertools.chain([pass_on], itertools.repeat(fail_with("RegionTooBusyException"))))
+    deletes = [{"row": row, "columns": [COUNTER], "deleteType": 0} for row in "ab"]
+    with Gateway(tmp_path / "gateway", relay.address, "--cluster-timeout", "1s") as gateway:
+        assert refusal_of(gateway.client(2).deleteMultiple, table, deletes)["canRetry"] is False
 
 
 def test_list_of_increments_that_is_partly_applied_is_not_to_be_retried(gateway, relay, table):

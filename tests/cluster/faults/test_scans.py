@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import threading
 
 import pytest
 
@@ -60,6 +61,51 @@ def test_rows_larger_than_a_reply_are_joined(gateway, relay, thrift2, table, sca
     fill(thrift2, table, ROWS[:3], 13, bytes(100_000))
     relay.plan("Scan", [pass_on, lose_reply, pass_on, pass_on, RETRYABLE_FAULTS[1]])
     assert read_all(gateway.client(2), table, scan, 1) == read_all(thrift2, table, scan)
+
+
+@pytest.mark.parametrize("more", [{}, {"reversed": True}, {"limit": 90}])
+@pytest.mark.parametrize("text", ["PageFilter(100)", "WHILE RowFilter(!=, 'binary:030') OR PrefixFilter('1')"])
+def test_filter_keeps_its_state_when_the_scanner_is_lost(gateway, relay, thrift2, table, text, more):
+    fill(thrift2, table, ROWS, 2)
+    scan = {"filterString": text} | more
+    relay.plan("Scan", [pass_on, pass_on, RETRYABLE_FAULTS[1], pass_on, pass_on, lose_reply])
+    assert read_all(gateway.client(2), table, scan) == read_all(thrift2, table, scan)
+
+
+@pytest.mark.parametrize("name", ["quotas.RpcThrottlingException", "CallQueueTooBigException"])
+def test_busy_server_is_asked_again_on_the_same_scanner(gateway, relay, thrift2, table, name):
+    fill(thrift2, table, ROWS, 1)
+    relay.plan("Scan", [pass_on, fail_with(name)] * 3 + [fail_with(name)] * 3)
+    assert read_all(gateway.client(2), table, {}) == read_all(thrift2, table, {})
+    assert sum(bool(call.request[2]) for call in relay.calls if call.method == "Scan") == 1
+
+
+def test_close_waits_for_the_page_in_flight_and_outlasts_a_quota(gateway, relay, thrift2, table):
+    closed_by_client, answered = threading.Event(), threading.Event()
+
+    def answer_late(call):
+        reply = call.run()
+
+        def send():
+            closed_by_client.wait()
+            answered.set()
+            call.client.sendall(reply)
+
+        threading.Timer(0.2, send).start()
+        return b""
+
+    def refuse_close(call):
+        assert answered.is_set()
+        return fail_with("quotas.RpcThrottlingException")(call)
+
+    fill(thrift2, table, [b"%04d" % i for i in range(1000)], 1)
+    relay.plan("Scan", [pass_on, pass_on, answer_late, refuse_close])
+    client = gateway.client(2)
+    scanner = client.openScanner(table, {})
+    assert [len(client.getScannerRows(scanner, 10)) for _ in range(2)] == [10, 10]
+    client.closeScanner(scanner)
+    closed_by_client.set()
+    wait_until(lambda: [call.request[5] for call in relay.calls if call.method == "Scan"][3:] == [[1], [1]])
 
 
 def test_heartbeats_are_not_the_end(gateway, relay, thrift2, table):

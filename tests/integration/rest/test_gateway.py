@@ -183,7 +183,7 @@ BAD_REQUESTS = [
         400,
         "VERSIONS of column family 'i'",
     ),
-    ("PUT", "scanner", '{"column":["eDp5"]}', JSON, 404, "no column family 'x'"),
+    ("PUT", "scanner", '{"column":["eDp5"]}', JSON, 404, "family 'x' does not exist"),
     ("PUT", "scanner", scanner_with(type="PrefixFiltre"), JSON, 400, "nearest known one is PrefixFilter"),
     ("PUT", "scanner", scanner_with(type="ValueFilter", op="EQUAL"), JSON, 400, "'comparator' is missing"),
     ("PUT", "scanner", json.dumps({"filter": NESTED}), JSON, 400, "deeper than the limit"),

@@ -65,8 +65,9 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
 
 static RgValue *run_list(const RgInvocation *call, GError **error) {
   g_auto(RgNamePattern) pattern = {0};
-  g_autoptr(GPtrArray) spaces =
-      rg_name_pattern_read(&pattern, call, 0, error) ? rg_store_list_namespaces(rg_store_of(call), error) : NULL;
+  g_autoptr(GPtrArray) spaces = rg_name_pattern_read(&pattern, call, 0, error)
+                                    ? rg_store_list_namespaces_in_brief(rg_store_of(call), error)
+                                    : NULL;
   g_autoptr(RgValue) names = rg_value_new_array();
   for (guint i = 0; *error == NULL && i < spaces->len; i++) {
     const char *name = ((const RgNamespace *)spaces->pdata[i])->name;
@@ -80,8 +81,8 @@ static RgValue *run_list(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_list_tables(const RgInvocation *call, GError **error) {
-  g_autoptr(RgNamespace) space = describe_argument(call, error);
-  g_autoptr(GPtrArray) tables = space ? rg_store_list_tables(rg_store_of(call), error) : NULL;
+  g_autoptr(RgNamespace) space = rg_store_describe_namespace_in_brief(rg_store_of(call), rg_argument(call, 0), error);
+  g_autoptr(GPtrArray) tables = space ? rg_store_list_tables_in_brief(rg_store_of(call), error) : NULL;
   if (tables == NULL)
     return NULL;
   RgValue *names = rg_value_new_array();

@@ -175,7 +175,7 @@ static RgValue *run_state_change(const RgInvocation *call, GError **error) {
 static RgValue *select_tables(const RgInvocation *call, GError **error) {
   g_auto(RgNamePattern) pattern = {0};
   g_autoptr(GPtrArray) tables =
-      rg_name_pattern_read(&pattern, call, 0, error) ? rg_store_list_tables(rg_store_of(call), error) : NULL;
+      rg_name_pattern_read(&pattern, call, 0, error) ? rg_store_list_tables_in_brief(rg_store_of(call), error) : NULL;
   g_autoptr(RgValue) names = rg_value_new_array();
   gboolean has_namespace = call->n_args > 0 && g_str_has_prefix(rg_argument_text(call, 0), RG_DEFAULT_NAMESPACE ":");
   for (guint i = 0; *error == NULL && i < tables->len; i++) {
@@ -273,7 +273,9 @@ static RgValue *run_describe(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_exists(const RgInvocation *call, GError **error) {
-  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call) ? NULL : describe_argument(call, error);
+  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call)
+                                   ? NULL
+                                   : rg_store_describe_table_in_brief(rg_store_of(call), rg_argument(call, 0), error);
   if (*error && !g_error_matches(*error, RG_ERROR, RG_ERROR_TABLE_NOT_FOUND))
     return NULL;
   g_clear_error(error);
@@ -283,7 +285,9 @@ static RgValue *run_exists(const RgInvocation *call, GError **error) {
 }
 
 static RgValue *run_is_in_state(const RgInvocation *call, GError **error) {
-  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call) ? NULL : describe_argument(call, error);
+  g_autoptr(RgSchema) schema = rg_meta_table_is_named(call)
+                                   ? NULL
+                                   : rg_store_describe_table_in_brief(rg_store_of(call), rg_argument(call, 0), error);
   if (*error != NULL)
     return NULL;
   gboolean holds = (schema && !schema->enabled) == g_str_equal(call->name, "is_disabled");
