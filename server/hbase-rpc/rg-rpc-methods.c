@@ -43,6 +43,7 @@ static const Method methods[] = {
     CALL("Mutate", mutate, mutate_request, mutate_response, 0),
     CALL("Multi", multi, multi_request, multi_response, 0),
     PUBLIC("Scan", scan, scan_request, scan_response, 0),
+    ROW("ReplicateWALEntry", replicate, replicate_walentry_request, empty_msg, 0, LOCAL_ONLY),
 
     PUBLIC("GetClusterId", get_cluster_id, empty_msg, cluster_id, 0),
     PUBLIC("GetConnectionRegistry", get_cluster_id, empty_msg, cluster_id, 0),

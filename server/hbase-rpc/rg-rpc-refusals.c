@@ -2,7 +2,7 @@
 
 #define NO_COPROCESSORS "it runs no coprocessors"
 #define NO_HFILES "it has no HFiles; write the rows with puts or `rowgate import`"
-#define NO_REPLICATION "it does not replicate"
+#define NO_REPLICATION "it does not replicate to others"
 #define NO_QUOTAS "it has no quotas"
 #define NO_ACLS "its users and rights are in the file of --auth"
 #define ONE_SERVER "one server holds all regions; disable the table to take them offline"
@@ -18,7 +18,6 @@ static const struct {
     {"IsReplicationPeerEnabled", NO_REPLICATION},
     {"GetReplicationPeerConfig", NO_REPLICATION},
     {"UpdateReplicationPeerConfig", NO_REPLICATION},
-    {"ReplicateWALEntry", NO_REPLICATION},
     {"Replay", NO_REPLICATION},
     {"ExecService", NO_COPROCESSORS},
     {"ExecMasterService", NO_COPROCESSORS},

@@ -1,4 +1,4 @@
-/* rg-rpc-data.h: the methods of HBase's ClientService, and the views of the catalog that they serve.
+/* rg-rpc-data.h: the methods that read and write rows, and the views of the catalog that they serve.
  * Threads: the one that runs the call. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 G_BEGIN_DECLS
 
-RgRpcHandler rg_rpc_get, rg_rpc_mutate, rg_rpc_multi, rg_rpc_scan;
+RgRpcHandler rg_rpc_get, rg_rpc_mutate, rg_rpc_multi, rg_rpc_scan, rg_rpc_replicate;
 
 /* Answers one Get, alone or of a batch. Returns: (transfer none): the result, which has been added to the reply. */
 Rpc__Result *rg_rpc_read_row(RgRpcCall *call, const RgRpcRegion *region, const Rpc__Get *message, gboolean in_block,

@@ -95,8 +95,14 @@ static inline gboolean rg_page_read(RgPageReader *self) {
   return whole;
 }
 
+/* A marker's value is the time when it was written, negated if it came by replication. */
+static inline gboolean rg_marker_is_replicated(const RgCell *marker) {
+  return marker->value.len == sizeof(gint64) && rg_counter_decode(marker->value.data) < 0;
+}
+
 static inline gint64 rg_marker_written_ms(const RgCell *marker) {
-  return marker->value.len == sizeof(gint64) ? rg_counter_decode(marker->value.data) : 0;
+  gint64 value = marker->value.len == sizeof(gint64) ? rg_counter_decode(marker->value.data) : 0;
+  return ABS(MAX(value, -G_MAXINT64));
 }
 
 /* A lower bound on the encoded size of @cell. */

@@ -240,8 +240,14 @@ static gboolean resolve_version(MutationContext *context, Step *step, GHashTable
 
 static gboolean resolve_marker(MutationContext *context, Step *step, GHashTable **targets, GError **error) {
   RgCell *cell = &step->cell;
+  gboolean is_replicated = context->mutation->options != NULL && context->mutation->options->is_replicated;
+  if (is_replicated && step->edit->family->rules.deletes_spare_later_writes)
+    return rg_fail(
+        &context->mutation->error, RG_ERROR_UNSUPPORTED,
+        "A replicated delete could be undone by a late put, as its family has NEW_VERSION_BEHAVIOR: turn that off");
+  gint64 now = context->change->editor->now;
   guint8 *written = rg_arena_alloc(&context->change->editor->arena, sizeof(gint64));
-  rg_counter_encode(context->change->editor->now, written);
+  rg_counter_encode(is_replicated ? -now : now, written);
   cell->value = rg_slice(written, sizeof(gint64));
   cell->has_ttl = FALSE;
   if (rg_cell_is_family_marker(cell))

@@ -8,8 +8,17 @@ enum { PROGRESS_BYTES = 128 * 1024 };
 /* A marker that seems to be written so far in the future has an unknown age, as the clock has been set back. */
 enum { CLOCK_SET_BACK_MS = 60 * 1000 };
 
+/* What a replicated marker hides may still be on its way: in a first copy, or in the queue of a crashed server. */
+#define REPLICATED_MARKER_LIFE_MS ((gint64)7 * 24 * 60 * 60 * 1000)
+
+/* Until when even a requested compaction keeps @marker, or 0 if it does not. */
+static gint64 held_until_ms(const RgRowCompactor *self, const RgCell *marker) {
+  gint64 since_ms = rg_marker_is_replicated(marker) ? MIN(rg_marker_written_ms(marker), self->now) : 0;
+  return since_ms > self->now - REPLICATED_MARKER_LIFE_MS ? since_ms + REPLICATED_MARKER_LIFE_MS : 0;
+}
+
 static gboolean is_purgeable(const RgRowCompactor *self, const RgCell *cell) {
-  if (cell->type == RG_CELL_PUT)
+  if (cell->type == RG_CELL_PUT || held_until_ms(self, cell) != 0)
     return FALSE;
   gint64 written_ms = rg_marker_written_ms(cell);
   return written_ms < self->purge_before_ms || written_ms > self->now + CLOCK_SET_BACK_MS;
@@ -19,11 +28,12 @@ static gboolean count(RgRowCompactor *self, const RgRetention *rules, const RgCe
   gsize bytes = rg_page_cell_bytes(cell);
   self->bytes_read += bytes;
   self->bytes_kept += kept ? bytes : 0;
-  if (cell->type != RG_CELL_PUT) {
+  gint64 held_ms = cell->type != RG_CELL_PUT ? held_until_ms(self, cell) : 0;
+  if (cell->type != RG_CELL_PUT && held_ms == 0) {
     self->markers_too_young += !is_purgeable(self, cell);
     self->markers_dropped += !kept;
-  } else if (kept) {
-    gint64 expiry = rg_retention_expiry(rules, cell);
+  } else if (kept) { /* a held marker counts as a cell that expires, so that its region is not read again and again */
+    gint64 expiry = held_ms != 0 ? held_ms : rg_retention_expiry(rules, cell);
     if (expiry != G_MAXINT64 && expiry >= self->now && (self->first_expiry_ms == 0 || expiry < self->first_expiry_ms))
       self->first_expiry_ms = expiry;
   }

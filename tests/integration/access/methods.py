@@ -192,6 +192,7 @@ RPC = {
     "IsMasterRunning": (NOTHING, {}),
     "Get": (READ, in_region(_2={1: "r"})),
     "Scan": (READ, in_region(_2={}, _4=1)),
+    "ReplicateWALEntry": (READ, {}),  # its edits need `write`: see rpc/test_replication.py
     "GetClusterStatus": (READ, {}),
     "IsMasterInMaintenanceMode": (READ, {}),
     "IsBalancerEnabled": (READ, {}),
