@@ -72,4 +72,7 @@ gboolean rg_remote_get_switch(RgStore *store, RgSwitch which, gboolean *is_on, G
 gboolean rg_remote_set_switch(RgStore *store, RgSwitch which, gboolean on, gboolean *was_on, GError **error);
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error);
 
+/* Writes @list as entries of a map. */
+void rg_remote_write_attributes(RgWireWriter *out, RgAttributeList list);
+
 G_END_DECLS

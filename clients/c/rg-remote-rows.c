@@ -1,6 +1,7 @@
 /* Encodes the remote store's gets and scans, and decodes the rows of replies. */
 #include "clients/c/rg-remote-private.h"
 #include "store/filter/rg-filter.h"
+#include "thrift/rg-generated.h"
 
 /* TGet and TScan carry the same query under different ids. */
 typedef struct {
@@ -78,6 +79,23 @@ static void write_flag_attribute(RgWireWriter *out, const char *name) {
   rg_wire_write_bytes(out, rg_slice("\xFF", 1));
 }
 
+void rg_remote_write_attributes(RgWireWriter *out, RgAttributeList list) {
+  for (guint i = 0; i < list.count; i++) {
+    rg_wire_write_bytes(out, list.items[i].name);
+    rg_wire_write_bytes(out, list.items[i].value);
+  }
+}
+
+static void write_hints(RgWireWriter *out, const RgQueryOptions *options, gboolean is_scan) {
+  if (options->skips_block_cache)
+    rg_wire_write_bool_field(out, is_scan ? HB2_TSCAN_CACHE_BLOCKS : HB2_TGET_CACHE_BLOCKS, FALSE);
+  if (options->is_timeline)
+    rg_wire_write_i32_field(out, is_scan ? HB2_TSCAN_CONSISTENCY : HB2_TGET_CONSISTENCY, HB2_T_CONSISTENCY_TIMELINE);
+  if (is_scan && options->read_type != RG_READ_TYPE_DEFAULT)
+    rg_wire_write_i32_field(out, HB2_TSCAN_READ_TYPE,
+                            options->read_type == RG_READ_TYPE_STREAM ? HB2_T_READ_TYPE_STREAM : HB2_T_READ_TYPE_PREAD);
+}
+
 /* @scan is NULL for a get. */
 static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *scan, const QueryIds *ids) {
   if (query->n_columns > 0)
@@ -94,8 +112,10 @@ static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *s
   rg_wire_write_i32_field(out, ids->max_versions, query->max_versions);
 
   gboolean even_disabled = scan != NULL && scan->even_disabled, of_snapshot = scan != NULL && scan->snapshot.len > 0;
+  RgAttributeList others = query->options ? query->options->attributes : (RgAttributeList){0};
   rg_wire_write_map_field(out, ids->attributes, T_STRING, T_STRING,
-                          (query->raw ? 1 : 0) + (even_disabled ? 1 : 0) + (of_snapshot ? 1 : 0));
+                          (query->raw ? 1 : 0) + (even_disabled ? 1 : 0) + (of_snapshot ? 1 : 0) + others.count);
+  rg_remote_write_attributes(out, others);
   if (of_snapshot) {
     rg_wire_write_bytes(out, rg_slice_of_text("_snapshot_"));
     rg_wire_write_bytes(out, scan->snapshot);
@@ -104,6 +124,8 @@ static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *s
     write_flag_attribute(out, "_raw_");
   if (even_disabled)
     write_flag_attribute(out, "_even_disabled_");
+  if (query->options != NULL)
+    write_hints(out, query->options, scan != NULL);
   if (query->filter != NULL) {
     g_autoptr(GBytes) message = rg_filter_to_protobuf(query->filter);
     rg_wire_write_bytes_field(out, ids->filter_bytes, rg_slice_of_bytes(message));
@@ -111,8 +133,6 @@ static void write_query(RgWireWriter *out, const RgQuery *query, const RgScan *s
 }
 
 void rg_remote_write_scan(RgWireWriter *out, const RgScan *scan) {
-  if (scan->query.options != NULL && scan->query.options->skips_block_cache)
-    rg_wire_write_bool_field(out, HB2_TSCAN_CACHE_BLOCKS, FALSE);
   rg_wire_write_bytes_field(out, HB2_TSCAN_START_ROW, scan->start);
   rg_wire_write_bytes_field(out, HB2_TSCAN_STOP_ROW, scan->stop);
   write_query(out, &scan->query, scan, &scan_ids);

@@ -15,6 +15,7 @@ typedef struct {
   const RgCell *cells;
   guint n_cells;
   gboolean sync;
+  const RgMutationOptions *options; /* nullable; the commands give a mutation only one, and only for attributes */
 } Part;
 
 static gboolean same_part(const RgCell *a, const RgCell *b) {
@@ -26,7 +27,7 @@ static gboolean same_part(const RgCell *a, const RgCell *b) {
 }
 
 static Part part_at(const RgBatch *batch, const RgMutation *mutation, guint first) {
-  Part part = {mutation->row, rg_batch_cells_of(batch, mutation) + first, 1, batch->sync};
+  Part part = {mutation->row, rg_batch_cells_of(batch, mutation) + first, 1, batch->sync, mutation->options};
   while (first + part.n_cells < mutation->n_cells &&
          same_part(&part.cells[part.n_cells - 1], &part.cells[part.n_cells]))
     part.n_cells++;
@@ -101,10 +102,14 @@ static void write_part(RgWireWriter *out, Part part) {
   } else if (first->timestamp != RG_NOW) {
     rg_wire_write_i64_field(out, HB2_TDELETE_TIMESTAMP, first->timestamp);
   }
-  if (first->has_ttl && kind != KIND_DELETE) {
+  gboolean has_ttl = first->has_ttl && kind != KIND_DELETE;
+  RgAttributeList others = part.options ? part.options->attributes : (RgAttributeList){0};
+  if (has_ttl || others.count > 0)
+    rg_wire_write_map_field(out, attribute_ids[kind], T_STRING, T_STRING, others.count + (has_ttl ? 1 : 0));
+  rg_remote_write_attributes(out, others);
+  if (has_ttl) {
     guint8 ttl[sizeof(gint64)];
     rg_counter_encode(first->ttl_ms, ttl);
-    rg_wire_write_map_field(out, attribute_ids[kind], T_STRING, T_STRING, 1);
     rg_wire_write_bytes(out, rg_slice_of_text("_ttl"));
     rg_wire_write_bytes(out, rg_slice(ttl, sizeof ttl));
   }
@@ -177,7 +182,8 @@ static gboolean send_many(RgStore *store, RgSlice table, const RgBatch *batch, R
       rg_remote_begin_on(store, kind == KIND_PUT ? "putMultiple" : "deleteMultiple", table);
   rg_wire_write_list_field(&conn->out, HB2_PUT_MULTIPLE_ARG_TPUTS, T_STRUCT, count);
   for (const RgMutation *mutation = mutations; mutation < mutations + count; mutation++)
-    write_part(&conn->out, (Part){mutation->row, rg_batch_cells_of(batch, mutation), mutation->n_cells, batch->sync});
+    write_part(&conn->out, (Part){mutation->row, rg_batch_cells_of(batch, mutation), mutation->n_cells, batch->sync,
+                                  mutation->options});
   if (!rg_thrift_connection_call(conn, T_VOID, error))
     return FALSE;
   for (guint i = 0; i < count; i++)

@@ -159,6 +159,7 @@ static RgStep serve_call(RgRpcCall *call, RgSlice *input, GError **error) {
     return fail_connection(error, RG_RPC_ERROR_BAD_CONNECTION,
                            "A call is shorter than the parts that its header announces");
   call->timeout_ms = header->timeout;
+  call->client.has_attributes |= header->n_attribute > 0;
   run(call, header->call_id, rg_slice_of_field(header->method_name), request);
   return RG_STEP_ANSWERED;
 }

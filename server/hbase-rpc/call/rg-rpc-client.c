@@ -24,6 +24,7 @@ gboolean rg_rpc_client_init(RgRpcClient *self, const Rpc__ConnectionHeader *head
       .reads_tags = rg_rpc_field_is(codec, RG_CODEC_WITH_TAGS),
       .knows_full_batch = is_at_least(header->version_info, 1, 2),
       .calls_admin_service = rg_rpc_field_is(header->service_name, "AdminService"),
+      .has_attributes = header->n_attribute > 0,
   };
   if (header->cell_block_compressor_class.len > 0)
     return rg_rpc_fail(error, RG_RPC_ERROR_BAD_CONNECTION,

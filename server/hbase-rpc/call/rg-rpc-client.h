@@ -12,6 +12,7 @@ typedef struct {
   gboolean reads_tags;
   gboolean knows_full_batch;    /* it resends what MultiActionResultTooLarge refuses: from release 1.2 on */
   gboolean calls_admin_service; /* of a region server, rather than the master */
+  gboolean has_attributes;      /* on its connection or, in the copy that a call has, on that call */
 } RgRpcClient;
 
 /* Fails with RG_RPC_ERROR_BAD_CONNECTION if @header asks for a codec or a compressor that rowgate lacks. */

@@ -61,6 +61,10 @@ gboolean rg_rpc_region_find(RgRpcRegion *self, RgRpcCall *call, const Rpc__Regio
   *self = (RgRpcRegion){0};
   if (rg_rpc_field_is(name->value, RG_META_REGION) || rg_rpc_field_is(name->value, RG_META_REGION_HASH))
     return use_view(self, call->net->table = rg_slice_of_text(RG_META_TABLE));
+  if (call->client.has_attributes && !rg_store_supports(call->store, RG_STORE_LOCAL_DATA))
+    return rg_fail(error, RG_ERROR_UNSUPPORTED,
+                   "The attributes of a connection or a request cannot be passed on to the cluster: set them on the "
+                   "Get, Scan or Mutation");
   RgSlice text = rg_slice_of_field(name->value), start;
   gboolean is_encoded = name->type == RG_RPC_HASHED_NAME && memchr(text.data, ',', text.len) == NULL;
   if (is_encoded && !expand_encoded_name(call, &text, error))

@@ -7,6 +7,7 @@ import pytest
 
 from harness import rpc_client as rpc
 from harness.rpc_client import counter, decode, encode
+from harness.server import run
 from harness.thrift_client import RemoteError
 
 DEFAULT, SKIP_WAL, ASYNC_WAL, SYNC_WAL, FSYNC_WAL = range(5)
@@ -141,6 +142,19 @@ def test_native_rpc(gateway, relay, table):
         assert last_read(relay) == (OWN, False, 1, 1)
 
 
+@pytest.mark.parametrize("directly", [True, False], ids=["cluster", "gateway"])
+def test_shell(gateway, relay, table, directly):
+    where = ["--cluster", relay.address] if directly else ["--server", gateway.address]
+    own = "ATTRIBUTES => {'mine' => 'x'}"
+    hints = "CACHE_BLOCKS => false, CONSISTENCY => 'TIMELINE'"
+    run("shell", *where, "-c", f"put '{table}', 'r', 'f:q', 'v', {{{own}}}; get '{table}', 'r', {{{own}, {hints}}}")
+    assert (writes(relay), last_read(relay)) == ([({b"mine": b"x"}, DEFAULT)], ({b"mine": b"x"}, False, 1))
+    run("shell", *where, "-c", f"scan '{table}', {{{own}, {hints}, READ_TYPE => 'PREAD'}}")
+    assert last_read(relay) == ({b"mine": b"x"}, False, 1, 2)
+    run("export", *where, table)
+    assert last_read(relay)[1] is False
+
+
 def test_what_cannot_be_passed_on_is_refused_by_name(gateway, relay, table):
     client = gateway.client(2)
     replica = {"consistency": "TIMELINE", "targetReplicaId": 1}
@@ -150,4 +164,8 @@ def test_what_cannot_be_passed_on_is_refused_by_name(gateway, relay, table):
         client.openScanner(table, replica)
     with pytest.raises(RemoteError, match="at most 1000 attributes"):
         client.put(table, {"row": "r", "columnValues": [CELL], "attributes": {str(i): "" for i in range(1001)}})
+    with rpc.Connection(gateway.port, b"HBas\0\x50" + rpc.sized(encode({3: rpc.CODEC, 7: {1: "name"}}))) as native:
+        [name] = native.regions(table)
+        with pytest.raises(rpc.RemoteError, match="attributes of a connection"):
+            native.get(name, "r")
     assert relay.count("Get") + relay.count("Scan") + relay.count("Mutate") == 0

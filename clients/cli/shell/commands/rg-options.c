@@ -103,3 +103,18 @@ gboolean rg_option_bytes(const RgValue *options, const char *key, RgArena *arena
   const RgValue *value = rg_option(options, key);
   return value == NULL || rg_value_get_bytes(value, key, arena, bytes, error);
 }
+
+gboolean rg_option_attributes(const RgValue *options, RgArena *arena, RgAttributeList *list, GError **error) {
+  const RgValue *hash = rg_option(options, "ATTRIBUTES");
+  if (hash == NULL || hash->type != RG_VALUE_HASH)
+    return hash == NULL || rg_value_refuse(hash, "ATTRIBUTES", "a hash", error);
+  *list = (RgAttributeList){rg_arena_new(arena, RgAttribute, hash->items->len / 2), 0};
+  for (guint i = 0; i < hash->items->len; i += 2) {
+    RgAttribute *item = &list->items[list->count];
+    if (!rg_value_get_bytes(rg_value_at(hash, i), "An attribute's name", arena, &item->name, error) ||
+        !rg_value_get_bytes(rg_value_at(hash, i + 1), "An attribute's value", arena, &item->value, error))
+      return FALSE;
+    list->count += !rg_attribute_has_field(item->name);
+  }
+  return TRUE;
+}

@@ -5,6 +5,7 @@
 
 #include "base/rg-arena.h"
 #include "clients/cli/shell/language/rg-value.h"
+#include "store/rg-request-options.h"
 
 G_BEGIN_DECLS
 
@@ -27,6 +28,9 @@ gboolean rg_option_integer(const RgValue *options, const char *key, gint64 least
                            GError **error);
 gboolean rg_option_flag(const RgValue *options, const char *key, gboolean *flag, GError **error);
 gboolean rg_option_bytes(const RgValue *options, const char *key, RgArena *arena, RgSlice *bytes, GError **error);
+
+/* Reads ATTRIBUTES, a hash. The list lives in @arena. */
+gboolean rg_option_attributes(const RgValue *options, RgArena *arena, RgAttributeList *list, GError **error);
 
 /* The same for a value by itself, which @what names in a failure. */
 gboolean rg_value_get_integer(const RgValue *value, const char *what, gint64 least, gint64 most, gint64 *integer,

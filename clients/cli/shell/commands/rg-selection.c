@@ -121,6 +121,25 @@ static gboolean read_range(RgSelection *self, const RgValue *options, GError **e
   return TRUE;
 }
 
+static gboolean option_is(const RgValue *options, const char *key, const char *word) {
+  const RgValue *value = rg_option(options, key);
+  return value != NULL && value->type == RG_VALUE_STRING && g_ascii_strcasecmp(value->string->str, word) == 0;
+}
+
+static gboolean read_hints(RgSelection *self, const RgValue *options, GError **error) {
+  RgQueryOptions hints = {.is_timeline = option_is(options, "CONSISTENCY", "TIMELINE")};
+  hints.read_type = option_is(options, "READ_TYPE", "STREAM")  ? RG_READ_TYPE_STREAM
+                    : option_is(options, "READ_TYPE", "PREAD") ? RG_READ_TYPE_PREAD
+                                                               : RG_READ_TYPE_DEFAULT;
+  gboolean caches_blocks = TRUE;
+  if (!rg_option_flag(options, "CACHE_BLOCKS", &caches_blocks, error) ||
+      !rg_option_attributes(options, &self->arena, &hints.attributes, error))
+    return FALSE;
+  hints.skips_block_cache = !caches_blocks;
+  self->scan.query.options = rg_query_options_keep(&hints, &self->arena);
+  return TRUE;
+}
+
 gboolean rg_selection_read_options(RgSelection *self, const RgValue *options, GError **error) {
   const RgValue *column = rg_option(options, "COLUMN"), *columns = rg_option(options, "COLUMNS");
   gint64 versions = 1;
@@ -132,7 +151,8 @@ gboolean rg_selection_read_options(RgSelection *self, const RgValue *options, GE
   return rg_option_integer(options, "MAXLENGTH", -1, G_MAXINT64, &self->max_length, error) &&
          read_times(&self->scan.query.time, options, error) &&
          read_filter(&self->scan.query.filter, rg_option(options, "FILTER"), error) &&
-         read_formatter(self, rg_option(options, "FORMATTER"), error) && read_range(self, options, error);
+         read_formatter(self, rg_option(options, "FORMATTER"), error) && read_range(self, options, error) &&
+         read_hints(self, options, error);
 }
 
 /* Leaves a user's filter alone: FirstKeyOnlyFilter would hide the cells that it tests. */

@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgSelection, rg_selection_free)
 /* @columns is `family`, `family:qualifier` or `family:qualifier:converter`, or an array of them. */
 gboolean rg_selection_add_columns(RgSelection *self, const RgValue *columns, GError **error);
 
-/* Reads RG_CELL_OPTIONS and RG_RANGE_OPTIONS from @options, which may be NULL. */
+/* Reads RG_CELL_OPTIONS, RG_RANGE_OPTIONS and RG_HINT_OPTIONS from @options, which may be NULL. */
 gboolean rg_selection_read_options(RgSelection *self, const RgValue *options, GError **error);
 
 /* Unless there is a filter, asks for only as much of each row as shows that it exists. */

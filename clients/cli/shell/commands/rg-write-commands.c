@@ -30,7 +30,12 @@ static gboolean read_tail(const RgInvocation *call, guint index, const char *wha
 }
 
 static gboolean write_cell(const RgInvocation *call, const RgCell *cell, RgBatch *batch, GError **error) {
+  const RgValue *last = call->args[call->n_args - 1];
+  RgAttributeList attributes = {0};
+  if (last->type == RG_VALUE_HASH && !rg_option_attributes(last, &batch->arena, &attributes, error))
+    return FALSE;
   rg_batch_add_row(batch, rg_argument(call, 1));
+  rg_batch_set_options(batch, 0, attributes, RG_DEFAULT_DURABILITY);
   rg_batch_add_cell(batch, cell);
   return write_batch(call, batch, error);
 }
