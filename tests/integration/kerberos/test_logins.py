@@ -156,6 +156,14 @@ def test_a_wrong_keytab_and_clock_skew_are_named(kerberized, kdc, become):
         assert (response.status, cause in response.text, cause in server.log) == (401, True, True), response.text
 
 
+def test_new_keys_need_no_restart(kerberized, kdc, server_keytab, tickets):
+    keytab = kdc.keytab("HTTP/old")
+    server = kerberized(keytab=keytab)
+    assert curl(server, tickets["ada"], "/version")[0] == 401
+    keytab.write_bytes(server_keytab.read_bytes())
+    assert curl(server, tickets["ada"], "/version")[0] == 200
+
+
 def test_bad_tokens_are_refused_with_the_cause(kerberized):
     server = kerberized()
     tokens = {b"": "base64", b"NTLMSSP\0\1\0\0\0": "Kerberos login failed", bytes(65537): "limit of 64 KiB"}
