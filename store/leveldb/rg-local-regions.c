@@ -143,7 +143,7 @@ static gboolean truncate_region(RgLocalStore *self, const RgTable *earlier, guin
   const RgRegion *region = rg_table_region(earlier, index);
   RgRegionSpec spec = region->spec;
   spec.compress = earlier->compiled->compress;
-  RgRegion *empty = rg_region_create(self->data_dir, &spec, RG_DB_NEW, error);
+  RgRegion *empty = rg_region_create(self->data_dir, &spec, error);
   if (empty == NULL)
     return FALSE;
   g_autoptr(GPtrArray) regions = rg_regions_new();

@@ -348,7 +348,7 @@ static gboolean read_region(Fetcher *self, GError **error) {
   self->reader = (RgRowReader){&scanner->plan, scanner->filter, scanner->now, rg_local_max_row_bytes(scanner->store),
                                .stream.view = &scanner->view};
   self->rows_seen = self->empty_rows = 0;
-  RgRowCursor *cursor = rg_row_cursor_new(&scanner->view, &scanner->plan, scanner->scan.reversed, &region->hot_keys);
+  RgRowCursor *cursor = rg_row_cursor_new(&scanner->view, &scanner->plan, scanner->scan.reversed);
   gboolean region_ended = FALSE;
   gboolean read = read_rows(self, cursor, &region_ended, error);
   rg_row_cursor_free(cursor);

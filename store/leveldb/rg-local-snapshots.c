@@ -59,19 +59,19 @@ static gboolean copy_entries(RgLocalStore *self, const RgCompiledSchema *compile
     if (rg_db_batch_size(batch) > BATCH_BYTES &&
         !(rg_engine_wait_for_room(self->data_dir->engine, error) && rg_db_write(target, batch, error)))
       return FALSE;
-    if (!rg_db_cursor_next(cursor, error))
+    if (!rg_db_cursor_step(cursor, error))
       return FALSE;
   }
-  return rg_db_write(target, batch, error) && rg_db_end_bulk(target, error) && rg_db_flush(target, error) &&
-         rg_db_persist(target, error);
+  return rg_db_write(target, batch, error) && rg_db_flush(target, error) && rg_db_persist(target, error);
 }
 
 static RgRegion *copy_region(RgLocalStore *self, const RgCompiledSchema *compiled, const RgReadView *view,
                              const RgRegionSpec *spec, GError **error) {
-  g_autoptr(RgRegion) copy = rg_region_create(self->data_dir, spec, RG_DB_NEW_BULK, error);
+  g_autoptr(RgRegion) copy = rg_region_create(self->data_dir, spec, error);
   if (copy == NULL || !copy_entries(self, compiled, view, copy->lazy_db.db, error))
     return NULL;
   g_clear_pointer(&copy->row_bloom, rg_row_bloom_free); /* it has seen none of the rows */
+  copy->garbage_at_ms = 0;
   rg_region_close(copy);
   return g_steal_pointer(&copy);
 }

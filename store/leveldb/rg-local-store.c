@@ -1,17 +1,21 @@
-/* Opens and closes the local store. Recovery after a crash needs no step of its own:
+/* Opens and closes the local store. Recovery after a crash takes these steps:
  * 1. Lock the data directory and check its format. A directory that fails either check is not modified.
- * 2. Load the catalog, which alone decides which regions exist. A region is durable before a record refers to it.
- * 3. Remove orphaned region directories, left by changes that did not commit or had not yet cleaned up.
- * 4. Regions open on first use, and LevelDB then replays their WALs. A damaged region does not stop the others. */
+ * 2. Find the end of the WAL, and the databases that have unflushed records in it.
+ * 3. Replay and load the catalog, which alone decides which regions exist. A region is durable before it is named
+ * there.
+ * 4. Remove orphaned region directories, left by changes that did not commit or had not yet cleaned up.
+ * 5. A region replays its own records when it is first used, or else in the background. So the first call waits only
+ *    for its own region, and a damaged region does not stop the others. */
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-path.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/maintenance/rg-garbage-hints.h"
 #include "store/leveldb/rows/rg-page.h"
 
-/* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions. */
-enum { MEMTABLE_SHARE = 36, CACHE_SHARE = 6, ROW_BLOOM_SHARE = 2 };
+/* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions and
+ * for a buffer that is being copied to LevelDB. */
+enum { BUFFER_SHARE = 32, CACHE_SHARE = 6, ROW_BLOOM_SHARE = 2 };
 
 RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error) {
   RgTable *table = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, name);
@@ -56,7 +60,7 @@ static void count_regions(RgLocalStore *self, RgEntryKind kind, RgStoreStatus *s
 
 static void inspect_regions(RgLocalStore *self, RgStoreStatus *status) {
   g_autoptr(GError) first = NULL;
-  if (rg_catalog_check(self->catalog, &first))
+  if (rg_wal_check(self->data_dir->wal, &first) && rg_catalog_check(self->catalog, &first))
     rg_scrub_check_catalog(self->scrub, &first);
   count_regions(self, RG_ENTRY_TABLE, status, &first);
   count_regions(self, RG_ENTRY_SNAPSHOT, status, &first);
@@ -69,10 +73,10 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   RgStoreStatus *status = rg_store_status_new();
   status->cluster_id = g_strdup(self->data_dir->cluster_id);
   status->memory_budget_bytes = self->options.memory_bytes;
-  status->memtable_bytes = usage.memtable_bytes;
+  status->memtable_bytes = usage.buffer_bytes;
   status->cache_bytes = usage.cache_bytes;
   status->disk_free_bytes = rg_disk_free_bytes(self->data_dir->path);
-  status->wal_backlog_bytes = usage.memtable_bytes; /* the WALs hold what the memtables do */
+  status->wal_backlog_bytes = rg_wal_backlog_bytes(self->data_dir->wal);
   status->pending_compactions = usage.queued_jobs;
   status->write_stalls = usage.stalls;
   status->write_stall_us = usage.stall_us;
@@ -90,7 +94,6 @@ static void store_free(RgStore *store) {
     rg_catalog_maintain(self->catalog);
     rg_catalog_save_copy(self->catalog);
     /* Flush, so that the next start has no WAL to replay, and a corrupted WAL cannot lose data. */
-    rg_engine_sync_all(self->data_dir->engine);
     rg_engine_flush_all(self->data_dir->engine);
     rg_garbage_hints_save(self->data_dir, self->catalog);
   }
@@ -142,8 +145,9 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   self->options.page_bytes = options->page_bytes ? options->page_bytes : RG_DEFAULT_PAGE_BYTES;
 
   guint64 part = self->options.memory_bytes / 64;
-  RgEngine *engine = rg_engine_new(part * MEMTABLE_SHARE, part * CACHE_SHARE, !options->manual, error);
-  self->data_dir = engine ? rg_data_dir_open(dir, !options->must_exist, engine, error) : NULL;
+  RgDataDirOptions dir_options = {options->must_exist ? RG_DATA_DIR_EXISTING : RG_DATA_DIR_CREATE, part * BUFFER_SHARE,
+                                  part * CACHE_SHARE, !options->manual, self->options.page_bytes};
+  self->data_dir = rg_data_dir_open(dir, &dir_options, error);
   if (self->data_dir == NULL)
     return NULL;
   self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);
@@ -152,7 +156,7 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   if (self->catalog == NULL || !rg_catalog_remove_orphans(self->catalog, error))
     return NULL;
   rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
-  self->rewriter = (RgRewriter){self->data_dir, self->catalog, .page_bytes = self->options.page_bytes};
+  self->rewriter = (RgRewriter){self->data_dir, .catalog = self->catalog};
   RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes, &self->switches,
                           .skip_delays = options->manual};
   rg_garbage_hints_load(self->data_dir, self->catalog);
@@ -163,8 +167,12 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
 }
 
 void rg_local_store_maintain(RgStore *store) {
-  rg_engine_sync_all(rg_local(store)->data_dir->engine);
+  rg_wal_maintain(rg_local(store)->data_dir->wal, G_MAXUINT64);
   rg_maintenance_run_until_idle(rg_local(store)->maintenance);
+}
+
+void rg_local_store_flush(RgStore *store) {
+  rg_engine_flush_all(rg_local(store)->data_dir->engine);
 }
 
 gboolean rg_local_store_scrub(RgStore *store, guint64 max_bytes) {

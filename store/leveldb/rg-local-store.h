@@ -25,8 +25,12 @@ typedef struct {
  * an unknown format is refused untouched. Returns: (transfer full) */
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error);
 
-/* Runs the background work on the calling thread: syncs WALs, reopens failed regions, splits, merges and compacts. */
+/* Runs the background work on the calling thread: syncs the WAL, reopens failed regions, splits, merges and compacts.
+ */
 void rg_local_store_maintain(RgStore *store);
+
+/* Flushes the catalog and all regions, as the background work does once the WAL is long or damaged. */
+void rg_local_store_flush(RgStore *store);
 
 /* Continues the scrub of a @manual store for about @max_bytes. Returns whether that has ended a pass. */
 gboolean rg_local_store_scrub(RgStore *store, guint64 max_bytes);

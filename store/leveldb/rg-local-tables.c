@@ -65,7 +65,7 @@ static RgTable *make_empty_table(RgLocalStore *self, const RgSchema *schema, con
   for (guint i = 0; i <= n_split_keys; i++) {
     spec.start = spec.end;
     spec.end = i < n_split_keys ? split_keys[i] : rg_slice("", 0);
-    RgRegion *region = rg_region_create(self->data_dir, &spec, RG_DB_NEW, error);
+    RgRegion *region = rg_region_create(self->data_dir, &spec, error);
     if (region == NULL)
       return NULL;
     g_ptr_array_add(regions, region);

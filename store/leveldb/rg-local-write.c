@@ -1,15 +1,19 @@
 /* The write path. A batch is sorted by row and written in chunks; a chunk is a run of rows in one region. For each:
  *
- * 1. Wait for memtable space, with no lock held.
+ * 1. Wait for room in the write buffers, with no lock held.
  * 2. Lock all its rows at once, which cannot deadlock. If the region has been retired, look up its replacement.
- * 3. Read, edit and commit the rows in one LevelDB write, so that each mutation is atomic across families.
- * 4. Unlock the rows. If a rewrite is running, the same step logs the deltas, so they are in commit order for each row.
- * 5. Sync the WAL if asked to. No row is locked by then, so concurrent writers share one sync (group commit).
+ * 3. Read and edit the rows. Commit them as one WAL record and one batch, so that each mutation is atomic across
+ *    families. If the table has changed meanwhile, start again: in the WAL, no write follows a schema that it ignored.
+ * 4. Unlock the rows. If a rewrite is running, the same step logs the delta, so those are in commit order for each row.
+ * 5. After the last chunk, sync the WAL if asked to. No row is locked by then, so concurrent writers share one sync.
  *
  * A chunk ends before a mutation that must wait for the clock, and the writer sleeps with no lock held. */
 #include "store/leveldb/rg-local-store-private.h"
 
+#include <gio/gio.h>
+
 #include "base/rg-clock.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/leveldb/rows/rg-row-change.h"
 
 enum {
@@ -17,6 +21,7 @@ enum {
   MAX_CHUNK_MUTATIONS_IN_ROW = 4096, /* the chunk's last row may go on until this many */
   MAX_CHUNK_BYTES = 4 * 1024 * 1024,
   MIN_REWRITE_LIMIT_BYTES = 32 * 1024 * 1024,
+  MAX_REWRITE_LIMIT_BYTES = 256 * 1024 * 1024,
 };
 
 typedef struct {
@@ -24,6 +29,7 @@ typedef struct {
   RgTable *table;
   RgBatch *batch;
   RgEditor *editor;
+  guint64 sync_position; /* in the WAL, of the last record that must be synced; or 0 */
 
   /* The chunk: */
   RgRegion *region;
@@ -31,8 +37,8 @@ typedef struct {
   guint n_mutations;
   RgRowChange *changes; /* one for each row */
   guint n_changes;
-  gint64 wait_for_ms;   /* if not 0, the next chunk must wait for the clock */
-  gboolean reached_wal; /* so a failure may have left it applied */
+  guint n_edits;
+  gint64 wait_for_ms; /* if not 0, the next chunk must wait for the clock */
 } Writer;
 
 static RgEditor *editor_of_thread(void) {
@@ -64,8 +70,7 @@ static RgRowSet begin_chunk(Writer *self, guint n_left) {
   const RgCompiledSchema *compiled = self->table->compiled;
   self->region = rg_table_region(self->table, rg_table_locate(self->table, self->mutations[0]->row));
   self->changes = rg_arena_new(&self->editor->arena, RgRowChange, MIN(n_left, MAX_CHUNK_MUTATIONS));
-  self->n_changes = 0;
-  self->reached_wal = FALSE;
+  self->n_changes = self->n_edits = 0;
   self->wait_for_ms = 0;
   RgRowSet rows = {0};
   for (self->n_mutations = 0; self->n_mutations < MIN(n_left, MAX_CHUNK_MUTATIONS_IN_ROW); self->n_mutations++) {
@@ -138,58 +143,49 @@ static gboolean must_sync(const Writer *self) {
   return self->batch->sync || self->table->compiled->sync || self->store->options.sync_always;
 }
 
-static GArray *collect_deltas(const Writer *self) {
-  GArray *deltas = rg_deltas_new();
+static void encode_record(Writer *self) {
+  rg_edit_record_begin(self->editor->record, RG_RECORD_EDITS, rg_table_name(self->table));
   for (guint i = 0; i < self->n_changes; i++) {
-    for (const RgEdit *edit = self->changes[i].edits; edit != NULL; edit = edit->next) {
-      if (edit->added.len == 0)
-        continue;
-      RgRow *row = rg_row_copy(&(RgRow){edit->row, edit->added.cells, edit->added.len, FALSE});
-      RgDelta delta = {edit->family->id, edit->stamp, edit->deleted_at_stamp, must_sync(self), row};
-      g_array_append_val(deltas, delta);
-    }
+    for (const RgEdit *edit = self->changes[i].edits; edit != NULL; edit = edit->next)
+      self->n_edits += rg_edit_record_add(self->editor->record, edit);
   }
-  return deltas;
 }
 
 static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
   RgEditor *editor = self->editor;
   editor->db = db;
   editor->row_bloom = self->region->row_bloom;
-  editor->hot_keys = &self->region->hot_keys;
   editor->page_bytes = self->store->options.page_bytes;
-  editor->max_rewritten_bytes = MAX(self->store->options.memory_bytes / 2, MIN_REWRITE_LIMIT_BYTES);
+  editor->max_rewritten_bytes =
+      CLAMP(self->store->options.memory_bytes / 2, MIN_REWRITE_LIMIT_BYTES, MAX_REWRITE_LIMIT_BYTES);
   editor->now = rg_clock_now_ms();
-  if (!rg_catalog_check(self->store->catalog, error) || !edit_rows(self, error))
+  if (!edit_rows(self, error))
     return FALSE;
-  self->reached_wal = TRUE;
-  if (!rg_db_write(db, editor->batch, error))
+  encode_record(self);
+  rg_page_loader_reset(&editor->pages); /* or its snapshot would keep the pages that the commit overwrites */
+  RgWalEntry entry = {editor->record, .cancelled = &self->table->superseded};
+  if (self->n_edits > 0 && !rg_db_commit(db, editor->batch, &entry, error))
     return FALSE;
+  if (must_sync(self))
+    self->sync_position = MAX(self->sync_position, entry.position);
   rg_region_count_write(self->region, self->n_mutations, editor->replaced_bytes, editor->garbage_at_ms);
   return TRUE;
 }
 
+static void undo_outcome(RgMutation *mutation) {
+  mutation->applied = FALSE;
+  g_clear_pointer(&mutation->result, g_free);
+}
+
 static void fail_mutations(RgMutation **mutations, guint count, const GError *cause) {
   for (guint i = 0; i < count; i++) {
-    mutations[i]->applied = FALSE;
-    g_clear_pointer(&mutations[i]->result, g_free);
+    undo_outcome(mutations[i]);
     if (mutations[i]->error == NULL)
       mutations[i]->error = g_error_copy(cause);
   }
 }
 
-/* A failed append or sync may still have reached the disk, so a retry could apply a mutation twice. */
-static void report_unknown_outcomes(const Writer *self, const GError *cause) {
-  for (guint i = 0; i < self->n_mutations; i++) {
-    RgMutation *mutation = self->mutations[i];
-    if (mutation->applied && !rg_batch_is_idempotent(self->batch, mutation))
-      g_set_error(&mutation->error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN,
-                  "The outcome is unknown: the change may have been applied, so read the row before repeating it. %s",
-                  cause->message);
-  }
-}
-
-/* Writes the chunk and sets each mutation's outcome. Returns FALSE, having done nothing, if the region is retired. */
+/* Writes the chunk and sets each mutation's outcome. Returns FALSE, having done nothing, if the table has changed. */
 static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   RgRegion *region = self->region;
   gint64 stalled_us = 0;
@@ -202,21 +198,37 @@ static gboolean write_chunk(Writer *self, const RgRowSet *rows) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(RgDb) db = rg_lazy_db_for_writing(&region->lazy_db, &failure);
   gboolean committed = db != NULL && commit_chunk(self, db, &failure);
-  rg_write_barrier_leave(&region->barrier, rows, committed && region->barrier.logging ? collect_deltas(self) : NULL);
+  RgSlice delta = committed && self->n_edits > 0 ? rg_wal_record_body(self->editor->record) : rg_slice(NULL, 0);
+  rg_write_barrier_leave(&region->barrier, rows, delta, self->n_edits);
   rg_editor_reset(self->editor);
-  if (committed && self->n_mutations > 0 && must_sync(self))
-    committed = rg_db_sync(db, &failure);
-  if (!committed) {
-    rg_region_prefix_error(region, &failure);
-    if (self->reached_wal)
-      report_unknown_outcomes(self, failure);
-    fail_mutations(self->mutations, self->n_mutations, failure);
+  if (G_LIKELY(committed))
+    return TRUE;
+  if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+    for (guint i = 0; i < self->n_mutations; i++) {
+      undo_outcome(self->mutations[i]);
+      g_clear_error(&self->mutations[i]->error);
+    }
+    return FALSE;
   }
+  rg_region_prefix_error(region, &failure);
+  fail_mutations(self->mutations, self->n_mutations, failure);
   return TRUE;
+}
+
+/* The changes have been made, so a retry would apply a mutation twice. */
+static void report_failed_sync(RgBatch *batch, RgMutation **mutations, const GError *cause) {
+  for (guint i = 0; i < batch->n_mutations; i++) {
+    if (mutations[i]->applied && !rg_batch_is_idempotent(batch, mutations[i]))
+      g_set_error(&mutations[i]->error, RG_ERROR, RG_ERROR_OUTCOME_UNKNOWN,
+                  "The outcome is unknown: the change may have been applied, so read the row before repeating it. %s",
+                  cause->message);
+  }
+  fail_mutations(mutations, batch->n_mutations, cause);
 }
 
 static void write_all(Writer *self, RgSlice table_name) {
   g_autoptr(GError) failure = NULL;
+  RgMutation **all = self->mutations;
   guint n_left = self->batch->n_mutations;
   while (n_left > 0 && self->table != NULL && rg_engine_wait_for_room(self->store->data_dir->engine, &failure)) {
     RgRowSet rows = begin_chunk(self, n_left);
@@ -227,11 +239,15 @@ static void write_all(Writer *self, RgSlice table_name) {
         rg_clock_wait_for(self->wait_for_ms);
     } else {
       rg_editor_reset(self->editor);
+      g_thread_yield(); /* the commit may not yet show */
       rg_table_unref(self->table);
       self->table = find_writable_table(self->store, table_name, &failure);
     }
   }
   fail_mutations(self->mutations, n_left, failure);
+  g_clear_error(&failure);
+  if (!rg_wal_sync(self->store->data_dir->wal, self->sync_position, &failure))
+    report_failed_sync(self->batch, all, failure);
 }
 
 /* The address breaks ties, so that the mutations of one row keep their order. */
@@ -246,8 +262,6 @@ gboolean rg_local_write(RgStore *store, RgSlice table_name, RgBatch *batch, GErr
   writer.table = find_writable_table(writer.store, table_name, error);
   if (writer.table == NULL)
     return FALSE;
-  if (G_UNLIKELY(!rg_catalog_check(writer.store->catalog, NULL)))
-    rg_catalog_maintain(writer.store->catalog);
 
   writer.mutations = rg_arena_new(&batch->arena, RgMutation *, batch->n_mutations);
   for (guint i = 0; i < batch->n_mutations; i++)

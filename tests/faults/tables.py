@@ -83,6 +83,6 @@ def refusal(call, *args):
 def bytes_on_disk(server):
     while True:
         try:
-            return sum(path.stat().st_size for path in server.data.glob("regions/*/*"))
+            return sum(path.stat().st_size for path in [*server.data.glob("regions/*/*"), *server.data.glob("wal/*")])
         except FileNotFoundError:  # removed meanwhile
             continue

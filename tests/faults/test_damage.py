@@ -12,7 +12,6 @@ from harness import raw
 from harness.server import Server, free_port, run, wait_until
 
 LOW, HIGH = [b"a%02d" % number for number in range(40)], [b"z"]
-KINDS = ["*.ldb", "*.log", "MANIFEST-*", "CURRENT"]
 
 
 def flip(path):
@@ -25,9 +24,13 @@ def remove(path):
     path.unlink()
 
 
+DAMAGES = [(kind, damage) for kind in ("*.ldb", "MANIFEST-*", "CURRENT") for damage in (flip, remove)]
+DAMAGES.append(("*.log", remove))  # which is empty
+
+
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
-    """The rows of LOW are in regions/1: half of them in a table file, and half in the log."""
+    """The rows of LOW are in regions/1: half of them in a table file, and half in the WAL."""
     with Server(tmp_path_factory.mktemp("sound") / "data") as server:
         create(server, split_keys=[b"m"])
         server.restart()  # which moves the catalog's first record to a table file
@@ -66,8 +69,7 @@ def assert_only_the_first_region_fails(server):
     assert scan(client, KIB, "other") == [b"row"]
 
 
-@pytest.mark.parametrize("damage", [flip, remove])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "damage"), DAMAGES)
 def test_a_damaged_file_fails_only_its_region(start_server, data, kind, damage):
     damage(max(data.glob(f"regions/1/{kind}")))
     assert_only_the_first_region_fails(start_server(data=data))
@@ -109,8 +111,7 @@ def test_either_lock_keeps_a_server_out(data, locked):
     assert "is in use" in result.stderr
 
 
-@pytest.mark.parametrize("damage", [flip, remove])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "damage"), DAMAGES)
 def test_a_damaged_catalog_stops_the_start_and_costs_no_region(data, kind, damage):
     damage(max(data.glob(f"catalog/{kind}")))
     files = sorted(data.glob("regions/*/*"))

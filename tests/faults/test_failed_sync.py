@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from harness.server import wait_until
 from harness.thrift_client import RemoteError
 
 pytestmark = pytest.mark.unsanitized
@@ -42,10 +43,12 @@ def test_only_idempotent_calls_may_be_retried(start_server, tmp_path):
     for table in CALLS:
         clients[1].createTable(table, [{"name": "f"}])
         clients[1].mutateRow(table, "other", [{"column": "f:q", "value": "v"}])
-    trigger.touch()
+    admin = server.client("Admin")
     for method, (api, can_retry, arguments) in CALLS.items():
+        trigger.touch()
         with pytest.raises(RemoteError) as caught:
             getattr(clients[api], method)(*arguments(method))
         assert caught.value.fields["canRetry"] == can_retry, method
         assert ("outcome is unknown" in str(caught.value)) != can_retry, method
-    trigger.unlink()
+        trigger.unlink()
+        wait_until(lambda: "fault" not in admin.getStatus())

@@ -143,7 +143,7 @@ def test_the_reserve_is_there_as_soon_as_the_port_is(start_server):
 def test_a_table_can_be_deleted_to_make_room_while_clients_go_on_writing(disk, server):
     client, keys = server.client(), []
     create(server, "old", attributes={"note": "x" * disk.block_bytes})  # so that each change needs new blocks
-    put(client, map(random_key, range(200)), SIZE, "old")
+    put(client, map(random_key, range(300)), SIZE, "old")
     server.client("Admin").flushRegions("old")
     disk.fill(server)
     for step in (client.disableTable, client.enableTable, client.disableTable, client.deleteTable):

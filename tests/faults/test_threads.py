@@ -45,7 +45,7 @@ def test_the_engine_sleeps_once_all_is_synced(start_server):
     put(server.client(), [b"row"], KIB)
 
     def engine_threads():
-        return [thread for thread in threads(server) if thread[0] in ("rg-wal-sync", "rg-memtable", "rg-flush")]
+        return [thread for thread in threads(server) if thread[0] in ("rg-wal-sync", "rg-buffer", "rg-flush")]
 
     def stays_asleep():
         before = engine_threads()

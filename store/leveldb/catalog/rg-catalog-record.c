@@ -5,8 +5,8 @@
 #include "base/rg-search.h"
 #include "base/rg-varint.h"
 #include "store/leveldb/catalog/rg-catalog.h"
-#include "store/leveldb/engine/rg-crc32c.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-crc32c.h"
+#include "store/leveldb/disk/rg-disk.h"
 
 #define COPY_NAME "catalog.copy"
 #define SETTINGS "a(ayay)"
@@ -250,7 +250,7 @@ gsize rg_catalog_copy_write(const RgDataDir *data_dir, RgDb *catalog, GError **e
   g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(catalog, NULL);
   gboolean read = rg_db_cursor_seek(cursor, rg_slice("", 0), error);
-  for (; read && rg_slice_is_set(cursor->key); read = rg_db_cursor_next(cursor, error)) {
+  for (; read && rg_slice_is_set(cursor->key); read = rg_db_cursor_step(cursor, error)) {
     rg_varint_append_bytes(out, cursor->key);
     rg_varint_append_bytes(out, cursor->value);
   }

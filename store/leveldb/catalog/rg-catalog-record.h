@@ -26,6 +26,11 @@ GBytes *rg_catalog_record_of_region(const RgRegion *region);
  * @n_applied. */
 GBytes *rg_catalog_record_read(RgSettings *amendments, RgSlice key, RgSlice value, guint *n_applied);
 
+/* The changes in the body of one of the catalog's WAL records, for rg_db_batch_take(). */
+static inline RgSlice rg_catalog_record_changes(RgSlice body) {
+  return rg_slice(body.data + 1, body.len - 1);
+}
+
 /* The copy is a backup of all records in one file, so that one corrupt block of the catalog does not lose every table
  * described in it. Only `rowgate repair` reads it. It may be slightly out of date. One thread at a time.
  * Returns the copy's size before compression, or 0 on failure. */

@@ -2,11 +2,9 @@
 
 #include "base/rg-error.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/rg-name.h"
-
-/* Reopening rewrites the WAL as a table file, which on a full disk must fit in the space of the RESERVE file. */
-enum { MAX_LOG_BYTES = 64 * 1024 };
 
 /* The record of a smaller table is always written whole. */
 enum { MIN_AMENDED_REGIONS = 32 };
@@ -22,22 +20,13 @@ typedef struct {
   guint n_amendments; /* written since the whole record */
 } Entry;
 
-/* A commit whose write failed. It is rolled back by writing the entry's in-memory value again. */
-typedef struct {
-  GError *cause; /* NULL if no commit is uncertain */
-  RgEntryKind kind;
-  char *name;
-  GPtrArray *new_regions;
-} UncertainCommit;
-
 struct RgCatalog {
   RgDataDir *data_dir;
   RgLazyDb lazy_db;
   RgLock changing;
-  RgLock lock; /* guards the maps and @uncertain; holders of @changing may read them without it */
+  RgLock lock; /* guards the maps; holders of @changing may read them without it */
   GHashTable *namespaces, *tables, *snapshots;
-  UncertainCommit uncertain;
-  _Atomic gboolean has_uncertain;
+  _Atomic guint64 last_position; /* in the WAL, of the last commit */
 
   _Atomic gsize uncopied_bytes; /* committed since the backup copy was saved */
   _Atomic gint64 committed_at_us;
@@ -145,6 +134,23 @@ static gboolean load_record(RgCatalog *self, RgSettings *amendments, RgSlice key
   return TRUE;
 }
 
+static RgDbBatch *redo(RgDb *db G_GNUC_UNUSED, const RgWalRecord *record, gpointer batch,
+                       GError **error G_GNUC_UNUSED) {
+  RgSlice rest = rg_catalog_record_changes(record->body), key, value;
+  while (rg_db_batch_take(&rest, &key, &value)) {
+    if (rg_slice_is_set(value))
+      rg_db_batch_put(batch, key, value);
+    else
+      rg_db_batch_delete(batch, key);
+  }
+  return batch;
+}
+
+static gboolean recover(RgDb *db, gpointer unused G_GNUC_UNUSED, GError **error) {
+  g_autoptr(RgDbBatch) batch = rg_db_batch_new();
+  return rg_db_recover(db, redo, batch, error);
+}
+
 static gboolean load(RgCatalog *self, GError **error) {
   g_autoptr(RgDb) db = rg_lazy_db_for_reading(&self->lazy_db, error);
   g_autoptr(RgDbCursor) cursor = db ? rg_db_cursor_new(db, NULL) : NULL;
@@ -152,7 +158,7 @@ static gboolean load(RgCatalog *self, GError **error) {
     return FALSE;
   g_autoptr(RgSettings) amendments = rg_settings_new();
   while (rg_slice_is_set(cursor->key)) {
-    if (!load_record(self, amendments, cursor->key, cursor->value, error) || !rg_db_cursor_next(cursor, error))
+    if (!load_record(self, amendments, cursor->key, cursor->value, error) || !rg_db_cursor_step(cursor, error))
       return FALSE;
   }
   return TRUE;
@@ -163,6 +169,8 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   self->data_dir = data_dir;
   self->lazy_db.engine = data_dir->engine;
   self->lazy_db.path = g_strdup(data_dir->catalog_path);
+  self->lazy_db.stream = RG_CATALOG_STREAM;
+  self->lazy_db.recover = recover;
   self->lazy_db.read_only = read_only;
   self->lazy_db.compress = TRUE; /* records are much alike, and each compaction writes them all again */
   self->uncopied_bytes = 1;      /* the copy may be from before a crash */
@@ -180,18 +188,7 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   return NULL;
 }
 
-/* Takes the fields of @uncertain. The old regions outlive the lock, as freeing them may remove files. */
-static void set_uncertain(RgCatalog *self, UncertainCommit uncertain) {
-  g_autoptr(GPtrArray) old_regions G_GNUC_UNUSED = self->uncertain.new_regions;
-  RG_HOLD(&self->lock);
-  g_clear_error(&self->uncertain.cause);
-  g_free(self->uncertain.name);
-  self->uncertain = uncertain;
-  self->has_uncertain = uncertain.cause != NULL;
-}
-
 void rg_catalog_free(RgCatalog *self) {
-  set_uncertain(self, (UncertainCommit){0});
   g_hash_table_unref(self->namespaces);
   g_hash_table_unref(self->tables);
   g_hash_table_unref(self->snapshots);
@@ -199,28 +196,51 @@ void rg_catalog_free(RgCatalog *self) {
   g_free(self);
 }
 
-static gboolean remove_referenced(RgCatalog *self, RgEntryKind kind, GHashTable *numbers) {
+static void add_referenced(RgCatalog *self, RgEntryKind kind, GHashTable *numbers) {
   g_autoptr(GPtrArray) tables = rg_catalog_list(self, kind);
-  gboolean all_there = TRUE;
   for (guint i = 0; i < tables->len; i++) {
     const RgTable *table = tables->pdata[i];
     for (guint j = 0; j < table->regions->len; j++)
-      all_there &= g_hash_table_remove(numbers, GSIZE_TO_POINTER(rg_table_region(table, j)->number));
+      g_hash_table_add(numbers, GSIZE_TO_POINTER(rg_table_region(table, j)->number));
   }
-  return all_there;
+}
+
+/* Returns: (transfer full): the set of the regions' numbers. */
+static GHashTable *list_referenced(RgCatalog *self) {
+  GHashTable *numbers = g_hash_table_new(NULL, NULL);
+  add_referenced(self, RG_ENTRY_TABLE, numbers);
+  add_referenced(self, RG_ENTRY_SNAPSHOT, numbers);
+  return numbers;
+}
+
+void rg_catalog_forget_orphans(RgCatalog *self) {
+  g_autoptr(GHashTable) referenced = list_referenced(self);
+  g_autoptr(GArray) streams = rg_wal_list_unflushed(self->data_dir->wal);
+  for (guint i = 0; i < streams->len; i++) {
+    guint64 stream = g_array_index(streams, guint64, i);
+    if (stream != RG_CATALOG_STREAM && !g_hash_table_contains(referenced, GSIZE_TO_POINTER(stream)))
+      rg_engine_forget(self->data_dir->engine, stream);
+  }
+}
+
+static gboolean is_in(gpointer number, gpointer value G_GNUC_UNUSED, gpointer set) {
+  return g_hash_table_contains(set, number);
 }
 
 gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error) {
+  g_autoptr(GHashTable) referenced = list_referenced(self);
   g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(self->data_dir, error);
   if (numbers == NULL)
     return FALSE;
-  if (!remove_referenced(self, RG_ENTRY_TABLE, numbers) || !remove_referenced(self, RG_ENTRY_SNAPSHOT, numbers)) {
+  if (g_hash_table_foreach_remove(numbers, is_in, referenced) < g_hash_table_size(referenced)) {
     g_warning("A region's directory is missing from %s; `rowgate check` says which", self->data_dir->regions_path);
     return TRUE;
   }
-  /* A catalog that could be opened only for reading may hold a commit that is not yet on the disk. */
-  if (!rg_lazy_db_check(&self->lazy_db, NULL))
+  /* The catalog may hold a commit that is not yet on the disk: in the WAL, or in files that it could only read. */
+  RgWal *wal = self->data_dir->wal;
+  if (!rg_catalog_check(self, NULL) || !rg_wal_sync(wal, MAX(rg_wal_end(wal), 1) - 1, NULL))
     return TRUE;
+  rg_catalog_forget_orphans(self);
   GHashTableIter orphans;
   gpointer number;
   for (g_hash_table_iter_init(&orphans, numbers); g_hash_table_iter_next(&orphans, &number, NULL);) {
@@ -258,7 +278,7 @@ typedef struct {
   RgEntryKind kind;
   const char *name;
   const Entry *entry;     /* NULL deletes */
-  GPtrArray *old_regions; /* those that only the current entry has; not for a rollback */
+  GPtrArray *old_regions; /* those that only the current entry has */
   GPtrArray *new_regions;
   gboolean amends;
 } Change;
@@ -287,7 +307,7 @@ static gboolean delete_amendments(RgDb *db, RgDbBatch *batch, const char *table,
   g_autoptr(GString) prefix = rg_catalog_amendment_key(rg_slice_of_text(table), rg_slice("", 0));
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(db, NULL);
   gboolean read = rg_db_cursor_seek(cursor, rg_slice_of_string(prefix), error);
-  for (; read && rg_slice_has_prefix(cursor->key, rg_slice_of_string(prefix)); read = rg_db_cursor_next(cursor, error))
+  for (; read && rg_slice_has_prefix(cursor->key, rg_slice_of_string(prefix)); read = rg_db_cursor_step(cursor, error))
     rg_db_batch_delete(batch, cursor->key);
   return read;
 }
@@ -302,7 +322,7 @@ static gboolean add_whole_record(RgCatalog *self, RgDb *db, RgDbBatch *batch, co
         entry->table ? rg_catalog_record_of_table(entry->table) : rg_catalog_record_of_namespace(entry->space);
     rg_db_batch_put(batch, rg_slice_of_text(key), rg_slice_of_bytes(record));
   }
-  gboolean may_be_amended = change->kind == RG_ENTRY_TABLE && current && (current->n_amendments || self->has_uncertain);
+  gboolean may_be_amended = change->kind == RG_ENTRY_TABLE && current && current->n_amendments > 0;
   return !may_be_amended || delete_amendments(db, batch, change->name, error);
 }
 
@@ -318,66 +338,38 @@ static RgDbBatch *make_batch(RgCatalog *self, RgDb *db, const Change *change, GE
   return g_steal_pointer(&batch);
 }
 
-static gboolean write_batch(RgCatalog *self, RgDb *db, RgDbBatch *batch, GError **error) {
-  gsize bytes = rg_db_batch_size(batch);
-  gboolean written = rg_db_write(db, batch, error) && rg_db_sync(db, error);
-  self->uncopied_bytes += bytes;
-  self->committed_at_us = g_get_monotonic_time();
-  return written;
-}
-
-static gboolean write_change(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
-  g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
-  return batch != NULL && write_batch(self, db, batch, error);
-}
-
-static void set_obsolete(GPtrArray *regions, gboolean obsolete) {
-  for (guint i = 0; i < regions->len; i++)
-    ((RgRegion *)regions->pdata[i])->obsolete = obsolete;
-}
-
-/* Reopens the database if it has a fault, and rolls back any uncertain commit. Returns: (transfer full) */
-static RgDb *resolve_uncertain(RgCatalog *self, GError **error) {
-  if (!rg_lazy_db_check(&self->lazy_db, NULL))
-    rg_data_dir_release_reserve(self->data_dir);
-  g_autoptr(RgDb) db = rg_lazy_db_for_writing(&self->lazy_db, error);
-  const UncertainCommit *uncertain = &self->uncertain;
-  if (db != NULL && uncertain->cause != NULL) {
-    Change rollback = {uncertain->kind, uncertain->name,
-                       .entry = current_entry(self, uncertain->kind, uncertain->name)};
-    if (!write_change(self, db, &rollback, error))
-      return NULL;
-    set_obsolete(uncertain->new_regions, TRUE);
-    set_uncertain(self, (UncertainCommit){0});
-  }
-  return g_steal_pointer(&db);
-}
-
-/* If both attempts fail, records the commit as uncertain. A failure before the first write leaves no doubt. */
-static gboolean write_with_retry(RgCatalog *self, RgDb *db, const Change *change, GError **error) {
+static gboolean write_change(RgCatalog *self, const Change *change, GError **error) {
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
   g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
   if (batch == NULL)
     return FALSE;
-  set_obsolete(change->new_regions, FALSE);
-  GError *cause = NULL;
-  if (write_batch(self, db, batch, &cause))
+  g_autoptr(GString) record = g_string_new(NULL);
+  rg_wal_record_begin(record);
+  g_string_append_c(record, RG_RECORD_CATALOG);
+  rg_string_append(record, rg_db_batch_bytes(batch));
+  RgWalEntry entry = {record, .is_essential = TRUE};
+  if (!rg_db_commit(db, batch, &entry, error))
+    return FALSE;
+  self->last_position = entry.position;
+  self->uncopied_bytes += rg_wal_record_body(record).len;
+  self->committed_at_us = g_get_monotonic_time();
+  return TRUE;
+}
+
+static gboolean write_with_retry(RgCatalog *self, const Change *change, GError **error) {
+  if (write_change(self, change, NULL))
     return TRUE;
-  /* Retry with the reserved space. If this succeeds, the outcome of the first attempt no longer matters. */
   rg_data_dir_release_reserve(self->data_dir);
-  rg_lazy_db_reset_backoff(&self->lazy_db);
-  g_autoptr(RgDb) reopened = rg_lazy_db_for_writing(&self->lazy_db, NULL);
-  if (reopened != NULL && write_change(self, reopened, change, NULL)) {
-    g_error_free(cause);
-    return TRUE;
-  }
-  g_propagate_error(error, g_error_copy(cause));
-  set_uncertain(self,
-                (UncertainCommit){cause, change->kind, g_strdup(change->name), g_ptr_array_ref(change->new_regions)});
-  return FALSE;
+  return write_change(self, change, error);
+}
+
+static void set_superseded(const Entry *current, const Entry *next, gboolean superseded) {
+  if (current != NULL && current->table != NULL && (next == NULL || next->table != current->table))
+    g_atomic_int_set(&current->table->superseded, superseded);
 }
 
 /* Takes the nullable @entry. */
-static gboolean commit(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, GError **error) {
+static gboolean apply(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, GError **error) {
   g_autoptr(Entry) owned = entry;
   const Entry *current = current_entry(self, kind, name);
   g_autoptr(GPtrArray) old_regions = regions_only_in(current, entry);
@@ -388,47 +380,58 @@ static gboolean commit(RgCatalog *self, RgEntryKind kind, const char *name, Entr
   if (change.amends)
     entry->n_amendments = n_amendments;
 
-  rg_lazy_db_reset_backoff(&self->lazy_db);
-  g_autoptr(RgDb) db = resolve_uncertain(self, error);
-  if (db == NULL || !write_with_retry(self, db, &change, error)) {
+  set_superseded(current, entry, TRUE);
+  if (!write_with_retry(self, &change, error)) {
+    set_superseded(current, entry, FALSE);
     g_prefix_error(error, "Cannot change the catalog: ");
     return FALSE;
   }
+  for (guint i = 0; i < new_regions->len; i++)
+    ((RgRegion *)new_regions->pdata[i])->obsolete = FALSE;
   g_autoptr(Entry) old G_GNUC_UNUSED = swap_entry(self, kind, rg_slice_of_text(name), g_steal_pointer(&owned));
-  set_obsolete(old_regions, TRUE);
-  for (guint i = 0; i < old_regions->len; i++)
-    rg_write_barrier_retire(&((RgRegion *)old_regions->pdata[i])->barrier);
+  for (guint i = 0; i < old_regions->len; i++) {
+    RgRegion *region = old_regions->pdata[i];
+    region->retired_at = self->last_position;
+    region->obsolete = TRUE;
+    rg_write_barrier_retire(&region->barrier);
+  }
   if (kind == RG_ENTRY_TABLE && entry != NULL)
     rg_region_notify(rg_table_region(entry->table, 0));
   return TRUE;
 }
 
+gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error) {
+  return apply(self, kind, name, table ? entry_new(rg_slice_of_text(name), rg_table_ref(table), NULL) : NULL, error);
+}
+
+gboolean rg_catalog_sync(RgCatalog *self, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  return rg_wal_sync(self->data_dir->wal, self->last_position, &cause) ||
+         rg_fail(error, RG_ERROR_OUTCOME_UNKNOWN, "The change has been made, but a power cut could undo it: %s",
+                 cause->message);
+}
+
 gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error) {
-  return commit(self, kind, name, table ? entry_new(rg_slice_of_text(name), rg_table_ref(table), NULL) : NULL, error);
+  return rg_catalog_apply(self, kind, name, table, error) && rg_catalog_sync(self, error);
 }
 
 gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error) {
   Entry *entry = space ? entry_new(rg_slice_of_text(name), NULL, rg_namespace_copy(space)) : NULL;
-  return commit(self, RG_ENTRY_NAMESPACE, name, entry, error);
+  return apply(self, RG_ENTRY_NAMESPACE, name, entry, error) && rg_catalog_sync(self, error);
 }
 
 gboolean rg_catalog_check(RgCatalog *self, GError **error) {
-  if (G_LIKELY(!self->has_uncertain))
+  if (rg_lazy_db_check(&self->lazy_db, error))
     return TRUE;
-  RG_HOLD(&self->lock);
-  return self->uncertain.cause == NULL ||
-         rg_fail(error, RG_ERROR_IO, "Writes are refused until the catalog can be written: %s",
-                 self->uncertain.cause->message);
+  g_prefix_error(error, "The catalog failed: ");
+  return FALSE;
 }
 
 void rg_catalog_maintain(RgCatalog *self) {
-  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
-  if (db != NULL && rg_db_check(db, NULL) && rg_db_memtable_size(db) > MAX_LOG_BYTES)
-    rg_db_flush(db, NULL);
-  if (self->has_uncertain) {
-    RG_HOLD(&self->changing);
-    g_autoptr(RgDb) resolved G_GNUC_UNUSED = resolve_uncertain(self, NULL);
-  }
+  if (rg_catalog_check(self, NULL))
+    return;
+  RG_HOLD(&self->changing);
+  g_autoptr(RgDb) reopened G_GNUC_UNUSED = rg_lazy_db_for_writing(&self->lazy_db, NULL);
 }
 
 void rg_catalog_fold_amendments(RgCatalog *self) {
@@ -443,7 +446,7 @@ void rg_catalog_fold_amendments(RgCatalog *self) {
 
 void rg_catalog_save_copy(RgCatalog *self) {
   gsize uncopied_bytes = self->uncopied_bytes;
-  if (uncopied_bytes == 0 || self->has_uncertain)
+  if (uncopied_bytes == 0)
     return;
   g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
   gsize bytes = rg_catalog_copy_write(self->data_dir, db, NULL);

@@ -1,8 +1,8 @@
 /* rg-catalog.h: the namespaces, tables and snapshots of a data directory, held in memory and stored in one LevelDB.
  *
- * Every change is one synced write for one entry, which is its commit point. If that write fails, the record may or may
- * not be on disk: the commit is uncertain. Until the old record has been written back, memory keeps the old record, the
- * regions of both records stay on disk, and all row writes are refused.
+ * Every change is one record in the WAL, which is its commit point. Memory changes as soon as that is appended. No
+ * change that depends on it can be more durable than it, as the WAL is one sequence; and the regions that it replaces
+ * stay on the disk until it is synced.
  * Threads: lookups need no lock. A change holds rg_catalog_lock() from before the lookups that it depends on. */
 #pragma once
 
@@ -34,14 +34,18 @@ RgNamespace *rg_catalog_find_namespace(RgCatalog *self, RgSlice name);
 RgLock *rg_catalog_lock(RgCatalog *self);
 
 /* These need the lock. NULL deletes the entry. Regions that only the old table had are retired and marked obsolete.
- * Maintenance is notified of a new or changed table. */
+ * Maintenance is notified of a new or changed table. If only the sync fails, the change has been made. */
 gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
 gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error);
 
-/* Returns FALSE, with the cause, while a commit is uncertain. */
+/* rg_catalog_commit() in two steps, of which the second needs no lock. */
+gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
+gboolean rg_catalog_sync(RgCatalog *self, GError **error);
+
+/* Returns FALSE, with the cause, while the catalog's database cannot be flushed. Changes can still be made. */
 gboolean rg_catalog_check(RgCatalog *self, GError **error);
 
-/* Tries to roll back an uncertain commit, and flushes the catalog if its WAL is long. Call without the lock. */
+/* Reopens the database if it has a fault. Call without the lock. */
 void rg_catalog_maintain(RgCatalog *self);
 
 /* Writes each amended table's record whole, if the disk allows, so that a stopped store has no amendments. */
@@ -56,3 +60,6 @@ void rg_catalog_save_copy_if_due(RgCatalog *self);
 /* Removes the region directories that no record refers to. Removes nothing if a referenced one is missing: the catalog
  * may then have lost its latest records, and the apparent orphans may hold live data. */
 gboolean rg_catalog_remove_orphans(RgCatalog *self, GError **error);
+
+/* The part of that which lets the WAL drop their records. */
+void rg_catalog_forget_orphans(RgCatalog *self);

@@ -1,7 +1,7 @@
 #include "store/leveldb/catalog/rg-switches.h"
 
 #include "base/rg-error.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/rg-table-policy.h"
 
 /* As in HBase, the others are on again after a restart. */

@@ -42,6 +42,7 @@ typedef struct {
   gint64 created_ms;
   guint64 incarnation; /* changes when all rows are replaced, as by a truncate or a restore */
   RgTableTotals *totals;
+  gint superseded; /* atomic: set while and after a commit replaces it, to keep its writes before that in the WAL */
 } RgTable;
 
 /* These add references to @compiled and @regions. Returns: (transfer full) */

@@ -11,7 +11,7 @@ if(NOT version STREQUAL "1.23")
                       "Configure a new build directory with -DCMAKE_PREFIX_PATH set to where 1.23 is installed.")
 endif()
 
-rg_add_library(rg_engine PUBLIC rg_model PRIVATE ${LEVELDB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+rg_add_library(rg_engine PUBLIC rg_wal PRIVATE ${LEVELDB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(rg_engine SYSTEM PRIVATE ${LEVELDB_INCLUDE_DIR})
 
 # Upstream builds LevelDB without RTTI, so our subclasses of its classes must not refer to their type information.
@@ -31,12 +31,9 @@ if(LEVELDB_LIBRARY MATCHES "\\.a$")
   target_link_options(rg_engine INTERFACE LINKER:--wrap=${new_cache} LINKER:--undefined=__wrap_${new_cache})
 
   # Only in a static library can the linker redirect LevelDB's checksum calls to rg-crc32c.cc.
-  pkg_check_modules(ISAL IMPORTED_TARGET GLOBAL libisal)
   if(ISAL_FOUND)
     set(checksums "ISA-L's checksums")
     set(extend _ZN7leveldb6crc32c6ExtendEjPKcm)
-    target_compile_definitions(rg_engine PRIVATE RG_USE_ISAL)
-    target_link_libraries(rg_engine PRIVATE PkgConfig::ISAL)
     target_link_options(rg_engine INTERFACE LINKER:--wrap=${extend} LINKER:--undefined=__wrap_${extend})
   endif()
 endif()

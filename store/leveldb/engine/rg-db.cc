@@ -1,32 +1,29 @@
-// Opening a database, in order:
-// 1. If it is being reopened after a fault, wait for the old instance's background jobs. That instance never writes
-//    again, so only one instance changes the directory at a time.
-// 2. Verify the manifest and the WALs, because LevelDB's recovery overlooks some corruption (see rg-log-reader.h).
-// 3. Let LevelDB replay the WAL into a table file; in read-only mode that file stays in memory.
-// 4. Register with the engine, whose threads may then seal and sync the database.
+// Opens, writes and reads a database. Opening takes these steps:
+// 1. If it is being reopened after a fault, wait for the old instance's writers and background jobs. That instance
+// never
+//    writes again, so only one instance changes the directory at a time.
+// 2. Verify the manifest, because LevelDB's recovery overlooks some corruption (see rg-log-reader.h).
+// 3. Find the checkpoint, and remove any that a flush has left unfinished.
+// 4. Open LevelDB. In a database of data format 1, it replays its own log into a table file.
+// 5. Register with the engine, whose threads may then flush the database.
 #include "store/leveldb/engine/rg-db.h"
 
-#include <leveldb/write_batch.h>
-
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/engine/rg-checkpoint.h"
 #include "store/leveldb/engine/rg-engine.h"
 #include "store/leveldb/engine/rg-log-reader.h"
-#include "store/leveldb/engine/rg-table-file.h"
 
 using leveldb::Status;
 using rg::Check;
 using rg::ToLevelDb;
 
-struct RgDbBatch {
-  leveldb::WriteBatch writes;
-  int64_t entries = 0;
-};
-
 namespace {
 
 constexpr size_t kTableFileBytes = size_t{32} << 20;
 constexpr size_t kBlockBytes = 4096;
-constexpr int64_t kMemtableEntryOverhead = 48;
+// LevelDB would flush a larger memtable by itself, and so tear a flush of ours. It allows no higher limit.
+constexpr int64_t kMaxMemtableBytes = int64_t{1} << 30;
+constexpr uint64_t kSpareDiskBytes = 512 << 10;  // more than the data directory's reserve
 constexpr size_t kMaxKeptBuffer = size_t{1} << 20;
 
 class SilentLogger final : public leveldb::Logger {
@@ -40,7 +37,7 @@ leveldb::Options OptionsFor(RgDb *db, bool is_new) {
   options.info_log = &logger;
   options.create_if_missing = options.error_if_exists = is_new;
   options.paranoid_checks = true;
-  options.write_buffer_size = 2 * db->engine->budget_bytes;  // the engine decides when to flush
+  options.write_buffer_size = kMaxMemtableBytes;
   options.max_file_size = kTableFileBytes;
   options.block_size = kBlockBytes;
   options.block_cache = db->engine->cache.get();
@@ -49,76 +46,102 @@ leveldb::Options OptionsFor(RgDb *db, bool is_new) {
   return options;
 }
 
-leveldb::ReadOptions ReadingAt(const RgDb *db, const RgDbSnapshot *snapshot) {
-  leveldb::ReadOptions options;
-  options.verify_checksums = true;
-  options.fill_cache = db->compress;  // the kernel's page cache has the blocks that need no decompression
-  options.snapshot = reinterpret_cast<const leveldb::Snapshot *>(snapshot);
-  return options;
+bool PrepareDirectory(const RgDbSpec &spec, uint64_t *checkpoint, GError **error) {
+  guint64 log_number = 0;
+  if (spec.mode == RG_DB_NEW)
+    return rg_disk_make_dir(spec.dir, error);
+  return rg_log_check_database(spec.dir, &log_number, error) &&
+         rg_checkpoint_find(spec.dir, log_number, spec.mode == RG_DB_EXISTING, checkpoint, error);
 }
 
-bool CheckRead(RgDb *db, const Status &status, GError **error) {
-  if (G_UNLIKELY(status.IsCorruption()))
-    db->damage.Record(status);
-  return Check(status, error);
+// Needs the write mutex. `position` is 0 for a write that is not logged.
+void Apply(RgDb *db, RgDbBatch *batch, uint64_t position) {
+  std::unique_lock lock(db->mutex);
+  if (db->active == nullptr)
+    db->active = std::make_shared<rg::WriteBuffer>();
+  size_t bytes_before = db->active->bytes();
+  uint64_t pinned = db->snapshots.empty() ? 0 : db->snapshots.back().sequence;
+  int64_t count = 0;
+  db->sequence++;
+  for (RgSlice rest = rg_db_batch_bytes(batch), key, value; rg_db_batch_take(&rest, &key, &value); count++)
+    db->active->Put(rg::ToView(key), value, db->sequence, pinned);
+  auto bytes = static_cast<int64_t>(db->active->bytes() - bytes_before);
+  lock.unlock();
+
+  if (position != 0) {
+    db->position = position;
+    if (db->first_position == 0)
+      db->first_position = position;
+  }
+  db->engine->Charge(db, bytes, std::max<int64_t>(count, 1));
 }
 
-Status Write(RgDb *db, leveldb::WriteBatch *writes) {
-  rg::Fault &fault = db->env->fault();
-  if (!fault.IsSet())
-    fault.Record(db->db->Write(leveldb::WriteOptions(), writes));
-  // Check again: if another thread has hit a fault, the database may have been reopened before this write reached the
-  // WAL. The new instance would not have the write, so it must not be acknowledged.
-  if (!fault.IsSet())
-    return Status::OK();
-  db->engine->Uncharge(db);
-  return fault.Get();
+bool CheckRoom(const RgDb *db, const RgDbBatch *batch, GError **error) {
+  return db->active_bytes + static_cast<int64_t>(rg_db_batch_size(batch)) < kMaxMemtableBytes / 4 * 3 ||
+         rg_fail(error, RG_ERROR_BUSY, "The disk has not kept up with writes");
+}
+
+// The WAL leaves the disk room to flush what it holds, as only that can shorten it.
+uint64_t SpareDiskBytes(const RgEngine *engine) {
+  return kSpareDiskBytes + engine->BufferedBytes();
+}
+
+bool TryCommit(RgDb *db, RgDbBatch *batch, RgWalEntry *entry, GError **error) {
+  std::lock_guard lock(db->write_mutex);
+  if ((!entry->is_essential && !rg_db_check(db, error)) || !CheckRoom(db, batch, error) ||
+      !rg_wal_append(db->engine->wal, entry, db->stream, db->position, SpareDiskBytes(db->engine), error))
+    return false;
+  Apply(db, batch, entry->position);
+  return true;
 }
 
 }  // namespace
 
-Status RgDb::Seal() {
-  std::lock_guard lock(seal_mutex);
-  engine->WaitForFlush(this);
-  // Sealing syncs the old WAL while LevelDB holds its mutex. Sync most of it now, to keep that short.
-  if (env->UnsyncedLog())
-    env->SyncLog();
-  // A null batch makes LevelDB seal the memtable, unless it is grouped with another thread's write. So retry.
-  uint64_t before = seals;
-  Status status;
-  while (status.ok() && seals == before)
-    status = Write(this, nullptr);
-  return status;
-}
+// ---- Opening ----
 
-void RgDb::PollBackgroundError() {
-  leveldb::WriteBatch nothing;
-  if (flushing && jobs == 0)
-    Write(this, &nothing);
-}
-
-RgDb *rg_db_open(RgEngine *engine, const char *dir, RgDbMode mode, gboolean compress, RgDb *predecessor,
-                 GError **error) {
-  bool is_new = mode == RG_DB_NEW || mode == RG_DB_NEW_BULK;
-  if (predecessor != nullptr) {
+RgDb *rg_db_open(RgEngine *engine, const RgDbSpec *spec, GError **error) {
+  if (RgDb *predecessor = spec->predecessor) {
+    std::scoped_lock lock(predecessor->flush_mutex, predecessor->write_mutex);
     engine->WaitUntilIdle(predecessor);
-    if (!predecessor->env->CheckLogSizes(error))
-      return nullptr;
   }
-  if (!(is_new ? rg_disk_make_dir(dir, error) : rg_log_check_database(dir, error)))
+  uint64_t checkpoint = 0;
+  if (!PrepareDirectory(*spec, &checkpoint, error))
     return nullptr;
 
-  g_autoptr(RgDb) self = new RgDb(engine, compress);
-  self->env = std::make_unique<rg::Env>(dir, mode, self);
+  g_autoptr(RgDb) self = new RgDb(engine, *spec);
+  self->position = checkpoint;
+  self->env = std::make_unique<rg::Env>(spec->dir, spec->mode, checkpoint, self);
   leveldb::DB *db = nullptr;
   Status status;
-  engine->tables.Attach([&] { status = leveldb::DB::Open(OptionsFor(self, is_new), dir, &db); });
+  engine->tables.Attach([&] { status = leveldb::DB::Open(OptionsFor(self, spec->mode == RG_DB_NEW), spec->dir, &db); });
   if (!Check(status, error))
     return nullptr;
   self->db.reset(db);
+  self->base = self->SnapshotLevelDb();
   self->env->Opened();
   engine->Add(self);
   return static_cast<RgDb *>(g_steal_pointer(&self));
+}
+
+gboolean rg_db_recover(RgDb *self, RgDbRedoFunc redo, gpointer data, GError **error) {
+  auto replay = [&](const RgWalRecord *record, GError **failure) {
+    if (rg_db_check(self, nullptr))
+      self->engine->WaitForRoom();
+    RgDbBatch *batch = redo(self, record, data, failure);
+    if (batch != nullptr) {
+      std::lock_guard lock(self->write_mutex);
+      Apply(self, batch, record->position);
+      rg_db_batch_empty(batch);
+    }
+    return batch != nullptr;
+  };
+  auto call = [](const RgWalRecord *record, gpointer step, GError **failure) -> gboolean {
+    return (*static_cast<decltype(replay) *>(step))(record, failure);
+  };
+  uint64_t checkpoint = self->position;
+  if (rg_db_check(self, nullptr))  // or else the manifest that names the checkpoint may not have been synced
+    self->engine->Release(self->stream, checkpoint);
+  return rg_wal_replay(self->engine->wal, self->stream, checkpoint, call, &replay, error);
 }
 
 RgDb *rg_db_ref(RgDb *self) {
@@ -149,56 +172,38 @@ void rg_db_refuse_writes(RgDb *self, const GError *cause) {
   self->env->fault().Record(rg::ToStatus(cause));
 }
 
-RgReadView rg_read_view_open(RgDb *db) {
-  return {rg_db_ref(db), reinterpret_cast<const RgDbSnapshot *>(db->db->GetSnapshot())};
-}
+// ---- Writing ----
 
-void rg_read_view_close(RgReadView *self) {
-  if (self->db == nullptr)
-    return;
-  self->db->db->ReleaseSnapshot(reinterpret_cast<const leveldb::Snapshot *>(self->snapshot));
-  g_clear_pointer(&self->db, rg_db_unref);
-}
-
-gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
-                   GError **error) {
-  thread_local std::string found;
-  Status status = self->db->Get(ReadingAt(self, snapshot), ToLevelDb(key), &found);
-  *value = status.ok() ? rg_arena_copy(arena, rg::FromLevelDb(found)) : rg_slice(nullptr, 0);
-  if (found.capacity() > kMaxKeptBuffer)
-    std::string().swap(found);
-  return status.IsNotFound() || CheckRead(self, status, error);
+gboolean rg_db_commit(RgDb *self, RgDbBatch *batch, RgWalEntry *entry, GError **error) {
+  g_autoptr(GError) failure = nullptr;
+  bool committed = TryCommit(self, batch, entry, &failure);
+  // On a small disk, the WAL may be what fills it.
+  if (G_UNLIKELY(!committed) && g_error_matches(failure, RG_ERROR, RG_ERROR_IO) && !entry->is_essential &&
+      rg_disk_free_bytes(self->env->dir().c_str()) <
+          SpareDiskBytes(self->engine) + rg_db_batch_size(batch) + (64 << 10)) {
+    g_clear_error(&failure);
+    rg_engine_flush_all(self->engine);
+    committed = TryCommit(self, batch, entry, &failure);
+  }
+  if (G_UNLIKELY(!committed))
+    self->engine->MaintainWal();
+  rg_db_batch_empty(batch);
+  return committed || rg_fail_with(error, static_cast<GError *>(g_steal_pointer(&failure)));
 }
 
 gboolean rg_db_write(RgDb *self, RgDbBatch *batch, GError **error) {
-  if (batch->entries == 0)
-    return TRUE;
-  Status status = Write(self, &batch->writes);
-  if (status.ok())
-    self->engine->Charge(self, static_cast<int64_t>(rg_db_batch_size(batch)) + batch->entries * kMemtableEntryOverhead);
+  std::lock_guard lock(self->write_mutex);
+  bool allowed = rg_db_check(self, error) && CheckRoom(self, batch, error);
+  if (allowed && rg_db_batch_size(batch) > 0)
+    Apply(self, batch, 0);
   rg_db_batch_empty(batch);
-  return Check(status, error);
+  return allowed;
 }
 
-gboolean rg_db_sync(RgDb *self, GError **error) {
-  return Check(self->env->SyncLog(), error);
-}
-
-gboolean rg_db_flush(RgDb *self, GError **error) {
-  if (self->active_bytes > 0)
-    self->Seal();
-  self->engine->WaitForFlush(self);
-  return rg_db_check(self, error);
-}
-
-gboolean rg_db_end_bulk(RgDb *self, GError **error) {
-  self->env->EndBulk();
-  return Check(self->Seal(), error);
-}
-
-gboolean rg_db_is_flushing(RgDb *self) {
-  self->PollBackgroundError();
-  return self->flushing && !self->env->fault().IsSet();
+Status RgDb::Write(leveldb::WriteBatch *writes) {
+  if (!env->fault().IsSet())
+    env->fault().Record(db->Write(leveldb::WriteOptions(), writes));
+  return env->fault().Get();
 }
 
 gboolean rg_db_persist(RgDb *self, GError **error) {
@@ -209,97 +214,77 @@ guint64 rg_db_size(RgDb *self) {
   leveldb::Range everything("", "\xFF\xFF\xFF\xFF\xFF");
   uint64_t bytes = 0;
   self->db->GetApproximateSizes(&everything, 1, &bytes);
-  return bytes + rg_db_memtable_size(self);
+  return bytes + self->active_bytes + self->frozen_bytes + self->uncharged_bytes;
 }
 
-guint64 rg_db_memtable_size(RgDb *self) {
-  return self->active_bytes + self->sealed_bytes;
+// ---- Reading ----
+
+rg::SharedSnapshot RgDb::SnapshotLevelDb() {
+  return {db->GetSnapshot(), [this](const leveldb::Snapshot *snapshot) { db->ReleaseSnapshot(snapshot); }};
 }
 
-// ---- Batches ----
-
-RgDbBatch *rg_db_batch_new() {
-  return new RgDbBatch;
-}
-
-void rg_db_batch_free(RgDbBatch *self) {
-  delete self;
-}
-
-void rg_db_batch_put(RgDbBatch *self, RgSlice key, RgSlice value) {
-  self->writes.Put(ToLevelDb(key), ToLevelDb(value));
-  self->entries++;
-}
-
-void rg_db_batch_delete(RgDbBatch *self, RgSlice key) {
-  self->writes.Delete(ToLevelDb(key));
-  self->entries++;
-}
-
-void rg_db_batch_empty(RgDbBatch *self) {
-  if (rg_db_batch_size(self) > kMaxKeptBuffer) {
-    self->~RgDbBatch();  // a WriteBatch has no other way to give its memory back
-    new (self) RgDbBatch;
+RgDbSnapshot *RgDb::OpenSnapshot() {
+  if (snapshots.empty() || snapshots.back().sequence != sequence) {
+    snapshots.push_back({sequence, 0, nullptr, {}});
+    snapshots.back().place = std::prev(snapshots.end());
   }
-  self->writes.Clear();
-  self->entries = 0;
+  snapshots.back().references++;
+  return &snapshots.back();
 }
 
-gsize rg_db_batch_size(const RgDbBatch *self) {
-  return self->writes.ApproximateSize();
+void RgDb::CloseSnapshot(RgDbSnapshot *snapshot) {
+  if (--snapshot->references == 0)
+    (snapshot->flushed ? flushed_snapshots : snapshots).erase(snapshot->place);
 }
 
-// ---- Cursors ----
+RgReadView rg_read_view_open(RgDb *db) {
+  std::lock_guard lock(db->mutex);
+  return {rg_db_ref(db), db->OpenSnapshot()};
+}
 
-namespace {
-
-struct Cursor : RgDbCursor {
-  template <typename Step>
-  bool Move(Step step, GError **error) {
-    uint64_t reads = rg::table_reads;
-    step(*iterator);
-    bool valid = iterator->Valid();
-    bool failed = (!valid || !status_checked || reads != rg::table_reads) && !CheckRead(db, iterator->status(), error);
-    status_checked = !failed;
-    key = valid && !failed ? rg::FromLevelDb(iterator->key()) : rg_slice(nullptr, 0);
-    value = valid && !failed ? rg::FromLevelDb(iterator->value()) : rg_slice(nullptr, 0);
-    return !failed;
+void rg_read_view_close(RgReadView *self) {
+  if (self->db == nullptr)
+    return;
+  {
+    std::lock_guard lock(self->db->mutex);
+    self->db->CloseSnapshot(self->snapshot);
   }
-
-  RgDb *db;
-  std::unique_ptr<leveldb::Iterator> iterator;
-  bool status_checked = false;  // an iterator opens the tables of level 0 when it is made, before any move
-};
-
-}  // namespace
-
-RgDbCursor *rg_db_cursor_new(RgDb *db, const RgDbSnapshot *snapshot) {
-  return new Cursor{{}, db, std::unique_ptr<leveldb::Iterator>(db->db->NewIterator(ReadingAt(db, snapshot)))};
+  g_clear_pointer(&self->db, rg_db_unref);
 }
 
-void rg_db_cursor_free(RgDbCursor *self) {
-  delete static_cast<Cursor *>(self);
+leveldb::ReadOptions RgDb::ReadingAt(const rg::SharedSnapshot &snapshot) const {
+  leveldb::ReadOptions options;
+  options.verify_checksums = true;
+  options.fill_cache = compress;  // the kernel's page cache has the blocks that need no decompression
+  options.snapshot = snapshot.get();
+  return options;
 }
 
-gboolean rg_db_cursor_seek(RgDbCursor *self, RgSlice key, GError **error) {
-  return static_cast<Cursor *>(self)->Move([&](leveldb::Iterator &at) { at.Seek(ToLevelDb(key)); }, error);
+bool RgDb::CheckRead(const Status &status, GError **error) {
+  if (G_UNLIKELY(status.IsCorruption()))
+    damage.Record(status);
+  return Check(status, error);
 }
 
-gboolean rg_db_cursor_seek_before(RgDbCursor *self, RgSlice key, GError **error) {
-  auto step = [&](leveldb::Iterator &at) {
-    at.Seek(ToLevelDb(key));
-    if (at.Valid())
-      at.Prev();
-    else
-      at.SeekToLast();
-  };
-  return static_cast<Cursor *>(self)->Move(step, error);
-}
+gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
+                   GError **error) {
+  std::unique_lock lock(self->mutex);
+  bool is_flushed = snapshot != nullptr && snapshot->flushed != nullptr;
+  for (const rg::WriteBuffer *buffer : {self->active.get(), self->frozen.get()}) {
+    const rg::WriteBuffer::Version *version =
+        buffer && !is_flushed ? buffer->Find(rg::ToView(key), snapshot ? snapshot->sequence : self->sequence) : nullptr;
+    if (version != nullptr) {
+      *value = rg_arena_copy(arena, version->value());
+      return TRUE;
+    }
+  }
+  rg::SharedSnapshot base = is_flushed ? snapshot->flushed : self->base;
+  lock.unlock();
 
-gboolean rg_db_cursor_next(RgDbCursor *self, GError **error) {
-  return static_cast<Cursor *>(self)->Move([](leveldb::Iterator &at) { at.Next(); }, error);
-}
-
-gboolean rg_db_cursor_previous(RgDbCursor *self, GError **error) {
-  return static_cast<Cursor *>(self)->Move([](leveldb::Iterator &at) { at.Prev(); }, error);
+  thread_local std::string found;
+  Status status = self->db->Get(self->ReadingAt(base), ToLevelDb(key), &found);
+  *value = status.ok() ? rg_arena_copy(arena, rg::FromLevelDb(found)) : rg_slice(nullptr, 0);
+  if (found.capacity() > kMaxKeptBuffer)
+    std::string().swap(found);
+  return status.IsNotFound() || self->CheckRead(status, error);
 }

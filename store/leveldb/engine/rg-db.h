@@ -1,21 +1,23 @@
-/* rg-db.h: a C interface to LevelDB, with stricter error handling and one memory budget for all databases.
+/* rg-db.h: a database: a LevelDB behind a write buffer, which logs to the store's WAL. All share one memory budget.
  *
- * The first failed write or sync is sticky, and is called the database's "fault". A database with a fault still serves
- * reads but no longer changes anything on disk; reopen it to recover. Errors are RG_ERROR_DAMAGED or RG_ERROR_IO.
- * Threads: share an engine, a database or a snapshot freely. A cursor or a batch serves one thread at a time. */
+ * The first failure to write one of its files is sticky, and is called the database's "fault". A database with a fault
+ * still serves reads but no longer changes its directory; reopen it to recover. Errors are RG_ERROR_DAMAGED or
+ * RG_ERROR_IO. Threads: share an engine, a database or a snapshot freely. A cursor serves one thread at a time. */
 #pragma once
 
 #include "base/rg-arena.h"
+#include "store/leveldb/engine/rg-db-batch.h"
+#include "store/leveldb/wal/rg-wal.h"
 
 G_BEGIN_DECLS
 
-/* ---- What the databases share: memory, descriptors and background threads ---- */
+/* ---- What the databases share: the WAL, memory and background threads ---- */
 
 typedef struct RgEngine RgEngine;
 
 typedef struct {
-  guint64 memtable_bytes;
-  guint64 cache_bytes; /* blocks, the indexes and filters of open tables, and the overhead of open databases */
+  guint64 buffer_bytes; /* in write buffers and memtables */
+  guint64 cache_bytes;  /* blocks, the indexes and filters of open tables, and the overhead of open databases */
   guint64 stalls;
   guint64 stall_us;
   guint queued_jobs; /* compactions and flushes that wait for a thread */
@@ -24,17 +26,18 @@ typedef struct {
 /* Fails with RG_ERROR_UNSUPPORTED unless the loaded LevelDB, which may be a shared library, is version 1.23. */
 gboolean rg_engine_check_version(GError **error);
 
-/* With @timed_sync, a thread syncs every WAL within a second of a write. Open databases and their tables take up to
- * half of @memtable_bytes. Fails if no thread can be started. Free the engine after its databases. */
-RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error);
+/* Borrows @wal. With @timed_sync, a thread syncs it within a second of a write, and keeps it short. Open databases and
+ * their tables take up to half of @buffer_bytes. Fails if no thread can be started. Free it after its databases. */
+RgEngine *rg_engine_new(RgWal *wal, guint64 buffer_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error);
 void rg_engine_free(RgEngine *self);
 
-/* Backpressure: waits while the memtables are over budget, and times out with RG_ERROR_BUSY. Call it before a write,
+/* Backpressure: waits while the buffers are over budget, and times out with RG_ERROR_BUSY. Call it before a write,
  * with no lock held. */
 gboolean rg_engine_wait_for_room(RgEngine *self, GError **error);
 
-void rg_engine_sync_all(RgEngine *self);
+/* Flushes every database that allows it, and empties the WAL as far as that allows. */
 void rg_engine_flush_all(RgEngine *self);
+
 void rg_engine_count_stall(RgEngine *self, gint64 duration_us);
 RgEngineUsage rg_engine_usage(RgEngine *self);
 guint64 rg_engine_count_databases(RgEngine *self); /* those that are open */
@@ -43,22 +46,35 @@ guint64 rg_engine_count_databases(RgEngine *self); /* those that are open */
 
 typedef struct RgDb RgDb;
 typedef struct RgDbSnapshot RgDbSnapshot;
-typedef struct RgDbBatch RgDbBatch;
 
 typedef enum {
   RG_DB_EXISTING,
   RG_DB_READ_ONLY, /* writes nothing to the directory, and so opens on a full disk */
   RG_DB_NEW,       /* not durable until rg_db_persist() */
-  RG_DB_NEW_BULK,  /* likewise, and writes no WAL until rg_db_end_bulk() */
 } RgDbMode;
 
-/* The nullable @predecessor is the faulty instance being reopened. Its table files stay while it has readers.
- * Returns: (transfer full) */
-RgDb *rg_db_open(RgEngine *engine, const char *dir, RgDbMode mode, gboolean compress, RgDb *predecessor,
-                 GError **error);
+typedef struct {
+  const char *dir;
+  RgDbMode mode;
+  guint64 stream; /* in the WAL */
+  gboolean compress;
+  RgDb *predecessor; /* nullable: the faulty instance being reopened. Its table files stay while it has readers. */
+} RgDbSpec;
+
+/* Opens the table files. Call rg_db_recover() next, unless the database is new. Returns: (transfer full) */
+RgDb *rg_db_open(RgEngine *engine, const RgDbSpec *spec, GError **error);
 RgDb *rg_db_ref(RgDb *self);
 void rg_db_unref(RgDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDb, rg_db_unref)
+
+/* Returns: (transfer none): the changes that @record makes to @db as it is now, or NULL on failure. */
+typedef RgDbBatch *(*RgDbRedoFunc)(RgDb *db, const RgWalRecord *record, gpointer data, GError **error);
+
+/* Replays the records of the WAL that the table files lack. It works with a fault too. */
+gboolean rg_db_recover(RgDb *self, RgDbRedoFunc redo, gpointer data, GError **error);
+
+/* Ends the life of a database that no longer has a place in the store: the WAL lets go of its records. */
+void rg_engine_forget(RgEngine *self, guint64 stream);
 
 /* Whether anyone but the caller holds a reference. */
 gboolean rg_db_is_shared(RgDb *self);
@@ -72,10 +88,36 @@ gboolean rg_db_check_reads(RgDb *self, GError **error);
 /* Sets the database's fault to @cause, unless it already has one. */
 void rg_db_refuse_writes(RgDb *self, const GError *cause);
 
+/* ---- Writing. These apply @batch atomically, and empty it. After an error, it has not been applied. ---- */
+
+/* Also appends @entry, from which @batch can be made again, to the WAL. An essential entry is taken despite a fault:
+ * the caller must then keep the database from being reopened meanwhile. */
+gboolean rg_db_commit(RgDb *self, RgDbBatch *batch, RgWalEntry *entry, GError **error);
+
+/* Logs nothing, so it is durable only after a flush. */
+gboolean rg_db_write(RgDb *self, RgDbBatch *batch, GError **error);
+
+/* ---- Flushing ---- */
+
+/* Moves the write buffer into a table file, and waits for that. */
+gboolean rg_db_flush(RgDb *self, GError **error);
+
+/* The same in two steps. It is done once rg_db_is_flushing() has returned FALSE and the database has no fault. */
+gboolean rg_db_begin_flush(RgDb *self, GError **error);
+gboolean rg_db_is_flushing(RgDb *self);
+
+/* Syncs the files and the directory of a new database. The caller syncs the directory above. */
+gboolean rg_db_persist(RgDb *self, GError **error);
+
+/* Bytes in table files and write buffers, overwritten copies included. */
+guint64 rg_db_size(RgDb *self);
+
+/* ---- Reading ---- */
+
 /* A snapshot, with a reference to its database. It serves one thread at a time. */
 typedef struct {
   RgDb *db;
-  const RgDbSnapshot *snapshot;
+  RgDbSnapshot *snapshot;
 } RgReadView;
 
 RgReadView rg_read_view_open(RgDb *db);
@@ -88,44 +130,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgReadView, rg_read_view_close)
 gboolean rg_db_get(RgDb *self, const RgDbSnapshot *snapshot, RgSlice key, RgArena *arena, RgSlice *value,
                    GError **error);
 
-/* Applies @batch atomically, and empties it. After an error, whether it was applied is unknown until reopening. */
-gboolean rg_db_write(RgDb *self, RgDbBatch *batch, GError **error);
-
-/* Returns once all earlier writes are on the disk. */
-gboolean rg_db_sync(RgDb *self, GError **error);
-
-/* Moves the memtable into a table file, and waits for that. */
-gboolean rg_db_flush(RgDb *self, GError **error);
-
-/* Turns the WAL on and starts a flush. The bulk-loaded rows have been flushed once rg_db_is_flushing() has returned
- * FALSE and the database has no fault. */
-gboolean rg_db_end_bulk(RgDb *self, GError **error);
-gboolean rg_db_is_flushing(RgDb *self);
-
-/* Syncs the files and the directory of a new database. The caller syncs the directory above. */
-gboolean rg_db_persist(RgDb *self, GError **error);
-
-/* Bytes in table files and memtables, overwritten copies included. */
-guint64 rg_db_size(RgDb *self);
-guint64 rg_db_memtable_size(RgDb *self);
-
-RgDbBatch *rg_db_batch_new(void);
-void rg_db_batch_free(RgDbBatch *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDbBatch, rg_db_batch_free)
-void rg_db_batch_put(RgDbBatch *self, RgSlice key, RgSlice value);
-void rg_db_batch_delete(RgDbBatch *self, RgSlice key);
-void rg_db_batch_empty(RgDbBatch *self);
-gsize rg_db_batch_size(const RgDbBatch *self);
-
-/* ---- Cursors ---- */
-
 /* The slices are valid until the cursor moves. Past either end, or after an error, the key is unset. */
 typedef struct {
   RgSlice key;
   RgSlice value;
 } RgDbCursor;
 
-/* Returns: (transfer full): an unpositioned cursor. Free it before the database. */
+/* Returns: (transfer full): an unpositioned cursor. Free it before the snapshot and the database. */
 RgDbCursor *rg_db_cursor_new(RgDb *db, const RgDbSnapshot *snapshot);
 void rg_db_cursor_free(RgDbCursor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDbCursor, rg_db_cursor_free)
@@ -133,7 +144,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDbCursor, rg_db_cursor_free)
 /* These fail at a corrupt block. LevelDB alone would skip it, and could return an older value of its keys. */
 gboolean rg_db_cursor_seek(RgDbCursor *self, RgSlice key, GError **error);        /* the first at or after @key */
 gboolean rg_db_cursor_seek_before(RgDbCursor *self, RgSlice key, GError **error); /* the last before @key */
-gboolean rg_db_cursor_next(RgDbCursor *self, GError **error);
-gboolean rg_db_cursor_previous(RgDbCursor *self, GError **error);
+gboolean rg_db_cursor_step(RgDbCursor *self, GError **error); /* forwards, or backwards after a seek before a key */
 
 G_END_DECLS

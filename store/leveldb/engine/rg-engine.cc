@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 #include "base/rg-cores.h"
 
@@ -15,12 +16,21 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr int64_t kMaxMemtableBytes = int64_t{64} << 20;
+constexpr int64_t kMaxBufferBytes = int64_t{64} << 20;
+constexpr int64_t kMaxBufferWrites = 1 << 17;   // bounds the time to replay one database
+constexpr uint64_t kWalBytesPerBufferByte = 2;  // a buffer is flushed once the WAL has grown so far beyond it
 constexpr int64_t kOpenDatabaseBytes = int64_t{16} << 10;
 constexpr int kBloomBitsPerKey = 10;
 constexpr int kCompactionNiceness = 10;  // no nicer: a flush waits for its own database's compaction
 constexpr int kLevel0StopFiles = 12;     // LevelDB's own limit
+
+// Reads are a little slower with a write buffer, so a large one is flushed when its writes stop. When all writes have
+// stopped, the small ones are too, if the WAL is long enough to be worth so many table files.
+constexpr int kIdleTicks = 2;
 constexpr int64_t kMinIdleFlushBytes = int64_t{2} << 20;
+constexpr int kAllIdleTicks = 8;
+constexpr uint64_t kIdleWalBytes = 64 << 10;  // for each database that has a buffer
+
 constexpr auto kSyncInterval = 250ms;
 constexpr auto kPollInterval = 100ms;
 constexpr auto kMaxStall = 30s;
@@ -60,22 +70,23 @@ std::thread StartThread(const char *name, Body body) {
 
 }  // namespace
 
-RgEngine::RgEngine(uint64_t memtable_bytes, uint64_t cache_bytes)
-    : budget_bytes(static_cast<int64_t>(memtable_bytes)),
-      max_memtable_bytes(std::min(kMaxMemtableBytes, budget_bytes / 3)),
+RgEngine::RgEngine(RgWal *log, uint64_t buffer_bytes, uint64_t cache_bytes)
+    : wal(log),
+      budget_bytes(static_cast<int64_t>(buffer_bytes)),
+      max_buffer_bytes(std::min(kMaxBufferBytes, budget_bytes / 4)),
       cache(leveldb::NewLRUCache(cache_bytes)),
       bloom(leveldb::NewBloomFilterPolicy(kBloomBitsPerKey)),
       tables(budget_bytes / 2, [this] {
         if (IsNearlyFull())
-          RequestSeal();
+          RequestFlush();
       }) {}
 
 bool RgEngine::Start(bool timed_sync, GError **error) {
   std::lock_guard lock(mutex_);
-  sealer_ = StartThread("rg-memtable", [this] { RunSealer(); });
+  buffer_flusher_ = StartThread("rg-buffer", [this] { RunBufferFlusher(); });
   if (timed_sync)
     syncer_ = StartThread("rg-wal-sync", [this] { RunSyncer(); });
-  return (sealer_.joinable() && syncer_.joinable() == timed_sync && AddThread(true)) ||
+  return (buffer_flusher_.joinable() && syncer_.joinable() == timed_sync && AddThread(true)) ||
          rg_fail(error, RG_ERROR_IO, "Cannot start a thread: the limit on threads or on memory is too low");
 }
 
@@ -85,13 +96,13 @@ RgEngine::~RgEngine() {
     g_assert(dbs_.empty());
     stopping_ = true;
   }
-  for (std::condition_variable *wake : {&jobs_changed_, &sealer_wake_, &syncer_wake_})
+  for (std::condition_variable *wake : {&jobs_changed_, &flusher_wake_, &syncer_wake_})
     wake->notify_all();
   for (Pool *pool : {&flushers_, &compactors_}) {
     for (std::thread &thread : pool->threads)
       thread.join();
   }
-  for (std::thread *thread : {&sealer_, &syncer_}) {
+  for (std::thread *thread : {&buffer_flusher_, &syncer_}) {
     if (thread->joinable())
       thread->join();
   }
@@ -107,7 +118,7 @@ void RgEngine::Add(RgDb *db) {
     tables.Charge(db->overhead_bytes);
   }
   if (IsNearlyFull())
-    RequestSeal();
+    RequestFlush();
 }
 
 unsigned RgEngine::CountQueuedJobs() {
@@ -126,28 +137,19 @@ bool RgEngine::HasOtherInDir(const RgDb *db) {
   return std::any_of(first, end, [db](const auto &other) { return other.second != db; });
 }
 
-// Needs the mutex.
-void RgEngine::MarkBusy(RgDb *db) {
-  if (db->unregistered)
-    return;
-  if (busy_.empty())
-    syncer_wake_.notify_one();
-  busy_.insert(db);
-}
-
 void RgEngine::Close(RgDb *db) {
   std::unique_lock lock(mutex_);
   auto [first, end] = dbs_.equal_range(db->env->dir());
   auto own = std::find_if(first, end, [db](const auto &other) { return other.second == db; });
   if (own != end)
     dbs_.erase(own);
-  db->unregistered = true;
-  busy_.erase(db);
+  buffered_.erase(db);
   tables.Charge(-db->overhead_bytes);
   db->closing = true;
   Dispatch();
   changed_.wait(lock, [db] { return db->pins == 0; });
   lock.unlock();
+  db->base = nullptr;
   db->db.reset();
   Uncharge(db);
   WaitUntilIdle(db);
@@ -161,13 +163,9 @@ void RgEngine::WaitUntilIdle(RgDb *db) {
 }
 
 template <typename Visit>
-void RgEngine::VisitAll(Scope scope, Visit visit) {
+void RgEngine::VisitBuffered(Visit visit) {
   std::unique_lock lock(mutex_);
-  std::vector<RgDb *> visited;
-  if (scope == Scope::kBusy)
-    visited.assign(busy_.begin(), busy_.end());
-  else
-    std::transform(dbs_.begin(), dbs_.end(), std::back_inserter(visited), [](const auto &db) { return db.second; });
+  std::vector<RgDb *> visited(buffered_.begin(), buffered_.end());
   for (RgDb *db : visited)
     db->pins++;
   lock.unlock();
@@ -180,48 +178,69 @@ void RgEngine::VisitAll(Scope scope, Visit visit) {
 
 // ---- Memory ----
 
-void RgEngine::RequestSeal() {
-  if (!sealer_requested_.exchange(true)) {
+void RgEngine::RequestFlush() {
+  if (!flush_requested_.exchange(true)) {
     std::lock_guard lock(mutex_);
-    sealer_wake_.notify_one();
+    flusher_wake_.notify_one();
   }
 }
 
-void RgEngine::Charge(RgDb *db, int64_t bytes) {
+bool RgEngine::IsOutgrown(const RgDb *db) const {
+  return db->active_bytes > max_buffer_bytes || db->active_writes > kMaxBufferWrites;
+}
+
+void RgEngine::Charge(RgDb *db, int64_t bytes, int64_t writes) {
   active_bytes += bytes;
-  bool outgrown = (db->active_bytes += bytes) > max_memtable_bytes;
-  if (G_UNLIKELY(!db->written)) {
+  db->active_bytes += bytes;
+  if (G_UNLIKELY(db->active_writes.fetch_add(writes) == 0 || !db->written)) {
     std::lock_guard lock(mutex_);
     db->written = true;
-    MarkBusy(db);
+    buffered_.insert(db);
+    RequestTick();
   }
-  if (outgrown || IsNearlyFull())
-    RequestSeal();
+  if (IsOutgrown(db) || IsNearlyFull())
+    RequestFlush();
+}
+
+void RgEngine::Freeze(RgDb *db) {
+  int64_t bytes = db->active_bytes.exchange(0);
+  db->frozen_bytes += bytes;
+  frozen_bytes += bytes;
+  active_bytes -= bytes;
+  db->active_writes = 0;
+  db->first_position = 0;
 }
 
 void RgEngine::Sealed(RgDb *db) {
   std::lock_guard lock(mutex_);
-  int64_t bytes = db->active_bytes.exchange(0);
-  db->sealed_bytes += bytes;
-  sealed_bytes += bytes;
-  active_bytes -= bytes;
   db->seals++;
-  db->idle = false;
   db->flushing = true;
-  MarkBusy(db);
   Dispatch();
+}
+
+void RgEngine::Release(uint64_t stream, uint64_t checkpoint) {
+  rg_wal_release(wal, stream, checkpoint);
+  MaintainWal();
+}
+
+void RgEngine::MaintainWal() {
+  std::lock_guard lock(mutex_);
+  RequestTick();
 }
 
 void RgEngine::Flushed(RgDb *db) {
   std::lock_guard lock(mutex_);
-  sealed_bytes -= db->sealed_bytes.exchange(0);
+  frozen_bytes -= db->frozen_bytes.exchange(0);
   db->flushing = false;
+  if (db->active_writes == 0)
+    buffered_.erase(db);
   changed_.notify_all();
-  sealer_wake_.notify_one();
+  flusher_wake_.notify_one();
 }
 
 void RgEngine::Uncharge(RgDb *db) {
-  active_bytes -= db->active_bytes.exchange(0);
+  Freeze(db);
+  db->uncharged_bytes += db->frozen_bytes;
   Flushed(db);
 }
 
@@ -229,7 +248,7 @@ bool RgEngine::WaitForRoom() {
   if (G_LIKELY(!IsFull()))
     return true;
   gint64 started = g_get_monotonic_time();
-  RequestSeal();
+  RequestFlush();
   std::unique_lock lock(mutex_);
   bool room = changed_.wait_for(lock, kMaxStall, [this] { return !IsFull(); });
   rg_engine_count_stall(this, g_get_monotonic_time() - started);
@@ -246,20 +265,22 @@ void RgEngine::WaitForFlush(RgDb *db) {
   }
 }
 
-// Returns the largest memtable that needs a flush and can be sealed without blocking, or null. The caller unpins it.
-RgDb *RgEngine::PickToSeal() {
+// Returns the largest buffer that is due and can be flushed without blocking, or null. The caller unpins it.
+RgDb *RgEngine::PickToFlush() {
   RgDb *largest = nullptr;
   bool nearly_full = IsNearlyFull();
-  VisitAll(nearly_full ? Scope::kAll : Scope::kBusy, [&](const std::vector<RgDb *> &dbs) {
+  VisitBuffered([&](const std::vector<RgDb *> &dbs) {
     int64_t most = 0;
     for (RgDb *db : dbs) {
       int64_t bytes = db->active_bytes;
+      uint64_t first = db->first_position;
+      bool is_due = nearly_full || IsOutgrown(db) || (first != 0 && first < flush_before_) ||
+                    (db->idle_ticks >= kIdleTicks && bytes >= std::min(kMinIdleFlushBytes, max_buffer_bytes));
       if (db->env->fault().IsSet()) {
-        if (bytes > 0 || db->flushing)
-          Uncharge(db);
+        Uncharge(db);
       } else if (db->flushing) {
         db->PollBackgroundError();
-      } else if (bytes > most && (nearly_full || db->idle || bytes > max_memtable_bytes) && !IsLevel0Full(db)) {
+      } else if (is_due && bytes > most && !IsLevel0Full(db)) {
         largest = db;
         most = bytes;
       }
@@ -271,89 +292,87 @@ RgDb *RgEngine::PickToSeal() {
   return largest;
 }
 
-void RgEngine::RunSealer() {
+void RgEngine::RunBufferFlusher() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     lock.unlock();
-    RgDb *db = PickToSeal();
+    RgDb *db = PickToFlush();
     if (db != nullptr)
-      db->Seal();
+      db->BeginFlush();
     lock.lock();
     if (db != nullptr) {
       db->pins--;
       changed_.notify_all();
     } else if (stopping_) {
       return;
-    } else if (sealed_bytes > 0 || IsNearlyFull()) {
+    } else if (frozen_bytes > 0 || IsNearlyFull()) {
       // Poll, so that writers need not wake this thread: a flush will finish or fail, or level 0 will drain.
-      sealer_wake_.wait_for(lock, IsNearlyFull() ? kPollInterval / 10 : kPollInterval / 2);
-    } else if (!sealer_requested_.exchange(false)) {
-      sealer_wake_.wait(lock);
+      flusher_wake_.wait_for(lock, IsNearlyFull() ? kPollInterval / 10 : kPollInterval / 2);
+    } else if (!flush_requested_.exchange(false)) {
+      flusher_wake_.wait(lock);
     } else {
-      sealer_wake_.wait_for(lock, kPollInterval / 10);
+      flusher_wake_.wait_for(lock, kPollInterval / 10);
     }
   }
 }
 
 void RgEngine::FlushAll() {
-  VisitAll(Scope::kAll, [this](const std::vector<RgDb *> &dbs) {
+  VisitBuffered([this](const std::vector<RgDb *> &dbs) {
     for (RgDb *db : dbs) {
-      if (db->active_bytes > 0 && !IsLevel0Full(db))
-        db->Seal();
+      if (!IsLevel0Full(db))
+        db->BeginFlush();
     }
     for (RgDb *db : dbs)
       WaitForFlush(db);
   });
+  rg_wal_maintain(wal, 0);
 }
 
-// ---- Syncing the WALs ----
+// ---- The WAL ----
 
-void RgEngine::SyncAll() {
-  VisitAll(Scope::kBusy, [](const std::vector<RgDb *> &dbs) {
-    std::vector<RgDb *> unsynced;
-    for (RgDb *db : dbs) {
-      if (std::shared_ptr<rg::AppendFile> log = db->env->UnsyncedLog()) {
-        log->StartWriteback();
-        unsynced.push_back(db);
-      }
-    }
-    for (RgDb *db : unsynced)
-      db->env->SyncLog();
-  });
+// Needs the mutex.
+void RgEngine::RequestTick() {
+  if (!std::exchange(tick_requested_, true))
+    syncer_wake_.notify_one();
 }
 
-// A lookup in a large memtable costs more than one in a table file, and every read has to make it. So once the writes
-// to a database have stopped, its memtable is flushed.
-void RgEngine::MarkIdleDatabases() {
-  std::lock_guard lock(mutex_);
-  for (auto at = busy_.begin(); at != busy_.end();) {
-    RgDb *db = *at;
-    bool written = db->written.exchange(false);
-    db->idle = !written && db->active_bytes >= std::min(kMinIdleFlushBytes, max_memtable_bytes);
-    if (db->idle || db->flushing) {
-      sealer_requested_ = true;
-      sealer_wake_.notify_one();
-    }
-    at = written || db->idle || db->flushing ? std::next(at) : busy_.erase(at);
+// Syncs the WAL, and has the buffers flushed that keep it long. Returns whether another tick is needed.
+bool RgEngine::Tick() {
+  std::unique_lock lock(mutex_);
+  idle_ticks_++;
+  for (RgDb *db : buffered_) {
+    db->idle_ticks = db->written.exchange(false) ? 0 : db->idle_ticks + 1;
+    idle_ticks_ = std::min<int>(idle_ticks_, db->idle_ticks);
   }
+  bool is_idle = idle_ticks_ >= kAllIdleTicks;
+  uint64_t n_buffered = buffered_.size();
+  lock.unlock();
+
+  g_autoptr(GError) fault = nullptr;
+  rg_wal_maintain(wal, is_idle ? kIdleWalBytes : G_MAXUINT64);
+  bool is_damaged = !rg_wal_check(wal, &fault) && fault->code == RG_ERROR_DAMAGED;
+  uint64_t end = rg_wal_end(wal), max_bytes = kWalBytesPerBufferByte * budget_bytes;
+  bool flushes_all = is_damaged || (is_idle && rg_wal_backlog_bytes(wal) > n_buffered * kIdleWalBytes);
+  flush_before_ = flushes_all ? end : end - std::min(end, max_bytes);
+  if (n_buffered > 0)
+    RequestFlush();
+  return fault != nullptr || !is_idle;
 }
 
 void RgEngine::RunSyncer() {
-  auto next = std::chrono::steady_clock::now() + kSyncInterval;
   std::unique_lock lock(mutex_);
-  while (!stopping_) {
-    if (busy_.empty()) {
+  for (auto next = std::chrono::steady_clock::now(); !stopping_;) {
+    if (!tick_requested_) {
       syncer_wake_.wait(lock);
-      next = std::chrono::steady_clock::now() + kSyncInterval;
-      continue;
+      next = std::chrono::steady_clock::now();
+    } else if (!syncer_wake_.wait_until(lock, next + kSyncInterval, [this] { return stopping_; })) {
+      next = std::chrono::steady_clock::now();
+      tick_requested_ = false;
+      lock.unlock();
+      bool again = Tick();
+      lock.lock();
+      tick_requested_ |= again;
     }
-    if (syncer_wake_.wait_until(lock, next, [this] { return stopping_; }))
-      return;
-    next = std::chrono::steady_clock::now() + kSyncInterval;
-    lock.unlock();
-    MarkIdleDatabases();
-    SyncAll();
-    lock.lock();
   }
 }
 
@@ -398,11 +417,7 @@ void RgEngine::RunJobs(bool urgent) {
 
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    auto is_mine = [urgent](RgDb *db) { return IsUrgent(db) == urgent; };
-    auto next =
-        std::find_if(queue_.begin(), queue_.end(), [&](RgDb *db) { return is_mine(db) && db->delaying_writers; });
-    if (next == queue_.end())
-      next = std::find_if(queue_.begin(), queue_.end(), is_mine);
+    auto next = std::find_if(queue_.begin(), queue_.end(), [urgent](RgDb *db) { return IsUrgent(db) == urgent; });
     if (next == queue_.end() && compactors_.threads.empty())
       next = queue_.begin();  // none could be started
     if (next == queue_.end()) {
@@ -411,7 +426,6 @@ void RgEngine::RunJobs(bool urgent) {
     }
     RgDb *db = *next;
     queue_.erase(next);
-    db->delaying_writers = false;
     void (*work)(void *) = db->work;
     void *arg = db->work_arg;
     pool.idle--;
@@ -434,8 +448,8 @@ gboolean rg_engine_check_version(GError **error) {
                  leveldb::kMinorVersion, major, minor);
 }
 
-RgEngine *rg_engine_new(guint64 memtable_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error) {
-  auto self = std::make_unique<RgEngine>(memtable_bytes, cache_bytes);
+RgEngine *rg_engine_new(RgWal *wal, guint64 buffer_bytes, guint64 cache_bytes, gboolean timed_sync, GError **error) {
+  auto self = std::make_unique<RgEngine>(wal, buffer_bytes, cache_bytes);
   return self->Start(timed_sync, error) ? self.release() : nullptr;
 }
 
@@ -447,8 +461,8 @@ gboolean rg_engine_wait_for_room(RgEngine *self, GError **error) {
   return self->WaitForRoom() || rg_fail(error, RG_ERROR_BUSY, "The disk has not kept up with writes for 30 seconds");
 }
 
-void rg_engine_sync_all(RgEngine *self) {
-  self->SyncAll();
+void rg_engine_forget(RgEngine *self, guint64 stream) {
+  self->Release(stream, G_MAXUINT64);
 }
 
 void rg_engine_flush_all(RgEngine *self) {
@@ -465,7 +479,6 @@ guint64 rg_engine_count_databases(RgEngine *self) {
 }
 
 RgEngineUsage rg_engine_usage(RgEngine *self) {
-  auto memtables = static_cast<guint64>(std::max<int64_t>(0, self->active_bytes + self->sealed_bytes));
-  return {memtables, self->cache->TotalCharge() + self->tables.bytes(), self->stalls, self->stall_us,
-          self->CountQueuedJobs()};
+  return {static_cast<guint64>(self->BufferedBytes()), self->cache->TotalCharge() + self->tables.bytes(), self->stalls,
+          self->stall_us, self->CountQueuedJobs()};
 }

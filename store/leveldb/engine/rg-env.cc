@@ -1,10 +1,10 @@
 #include "store/leveldb/engine/rg-env.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/engine/rg-checkpoint.h"
 #include "store/leveldb/engine/rg-engine.h"
 #include "store/leveldb/engine/rg-table-file.h"
 
@@ -23,37 +23,11 @@ bool IsTable(const std::string &path) {
   return g_str_has_suffix(path.c_str(), ".ldb");
 }
 
-// Writes the WAL. During a bulk load it has no file, and discards the records.
-class LogWriter final : public leveldb::WritableFile {
- public:
-  explicit LogWriter(std::shared_ptr<AppendFile> file) : file_(std::move(file)) {}
-
-  Status Append(const Slice &bytes) override {
-    if (file_)
-      Fragment().append(bytes.data(), bytes.size());
-    return Status::OK();
-  }
-
-  Status Flush() override {
-    if (!file_)
-      return Status::OK();
-    Status status = file_->Append(Fragment());
-    Fragment().clear();
-    return status;
-  }
-
-  // Unused: LevelDB would block other writers during the sync. Callers use Env::SyncLog() instead.
-  Status Sync() override { return Status::NotSupported("synced writes"); }
+class DiscardingWriter final : public leveldb::WritableFile {
+  Status Append(const Slice &) override { return Status::OK(); }
+  Status Flush() override { return Status::OK(); }
+  Status Sync() override { return Status::OK(); }
   Status Close() override { return Status::OK(); }
-
- private:
-  // LevelDB flushes each fragment at once, so a thread needs one buffer for all logs.
-  static std::string &Fragment() {
-    thread_local std::string fragment;
-    return fragment;
-  }
-
-  const std::shared_ptr<AppendFile> file_;
 };
 
 }  // namespace
@@ -61,7 +35,7 @@ class LogWriter final : public leveldb::WritableFile {
 // For tables and manifests. LevelDB syncs both before it relies on them, so its flush after each block is ignored.
 class Env::BufferedWriter final : public leveldb::WritableFile {
  public:
-  BufferedWriter(Env *env, std::shared_ptr<AppendFile> file) : env_(env), file_(std::move(file)) {}
+  BufferedWriter(Env *env, std::unique_ptr<AppendFile> file) : env_(env), file_(std::move(file)) {}
 
   // An unfinished table must not keep a full disk full.
   ~BufferedWriter() override {
@@ -117,40 +91,20 @@ class Env::BufferedWriter final : public leveldb::WritableFile {
   }
 
   Env *const env_;
-  const std::shared_ptr<AppendFile> file_;
+  const std::unique_ptr<AppendFile> file_;
   std::string buffer_;
   size_t since_writeback_ = 0;
   bool closed_ = false;
 };
 
-Env::Env(std::string dir, RgDbMode mode, RgDb *owner)
+Env::Env(std::string dir, RgDbMode mode, uint64_t checkpoint, RgDb *owner)
     : EnvWrapper(leveldb::Env::Default()),
       dir_(std::move(dir)),
       owner_(owner),
       memory_files_(mode == RG_DB_READ_ONLY ? std::make_unique<MemoryFiles>() : nullptr),
-      opening_new_(mode == RG_DB_NEW || mode == RG_DB_NEW_BULK),
-      bulk_(mode == RG_DB_NEW_BULK) {}
-
-std::shared_ptr<AppendFile> Env::UnsyncedLog() {
-  std::lock_guard lock(log_mutex_);
-  return log_ && log_->UnsyncedBytes() > 0 ? log_ : nullptr;
-}
-
-bool Env::CheckLogSizes(GError **error) {
-  auto check = [error](const std::string &path, uint64_t written) {
-    struct stat info {};
-    return stat(path.c_str(), &info) != 0 || static_cast<uint64_t>(info.st_size) >= written ||
-           rg_fail(error, RG_ERROR_DAMAGED, "%s has been cut short", path.c_str());
-  };
-  std::lock_guard lock(log_mutex_);
-  return !log_ || (check(sealed_log_.first, sealed_log_.second) && check(log_->path(), log_->size()));
-}
-
-Status Env::SyncLog() {
-  std::shared_ptr<AppendFile> log = UnsyncedLog();
-  Status status = SyncDir();
-  return status.ok() && log ? log->Sync() : status;
-}
+      opening_new_(mode == RG_DB_NEW),
+      checkpoint_(checkpoint),
+      next_checkpoint_(checkpoint) {}
 
 Status Env::SyncDir() {
   uint64_t wanted = names_made_;
@@ -167,7 +121,7 @@ Status Env::SyncEverything() {
   std::vector<std::string> names;
   Status status = fault_.Record(GetChildren(dir_, &names));
   for (const std::string &name : names) {
-    if (!status.ok() || IsLog(name) || IsTable(name))
+    if (!status.ok() || (name != "CURRENT" && !g_str_has_prefix(name.c_str(), "MANIFEST")))
       continue;
     status = fault_.Guard([&](GError **error) {
       std::string path = dir_ + "/" + name;
@@ -178,7 +132,7 @@ Status Env::SyncEverything() {
       }
     });
   }
-  return status.ok() ? SyncLog() : status;
+  return status.ok() ? SyncDir() : status;
 }
 
 Status Env::NewRandomAccessFile(const std::string &path, leveldb::RandomAccessFile **result) {
@@ -186,24 +140,29 @@ Status Env::NewRandomAccessFile(const std::string &path, leveldb::RandomAccessFi
   return *result ? Status::OK() : OpenTableFile(path, result);
 }
 
+// LevelDB starts a log as it opens, and then whenever it seals the memtable.
 Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
-  std::shared_ptr<AppendFile> log;
-  Status status = UnsyncedLog() ? SyncLog() : Status::OK();
-  if (status.ok())
-    status = AppendFile::Create(path, AppendFile::Use::kConstant, &fault_, &log);
+  uint64_t number = g_ascii_strtoull(path.c_str() + dir_.size() + 1, nullptr, 10);
+  std::unique_ptr<AppendFile> log;
+  Status status = AppendFile::Create(path, AppendFile::Use::kRare, &fault_, &log);
+  if (next_checkpoint_ != checkpoint_)
+    status = fault_.Guard([&](GError **error) { rg_checkpoint_create(dir_.c_str(), number, next_checkpoint_, error); });
+  names_made_++;
   if (!status.ok())
     return status;
-  names_made_++;
-  *result = new LogWriter(bulk_ ? nullptr : log);
-  {
-    std::lock_guard lock(log_mutex_);
-    log_.swap(log);
-    if (log)
-      sealed_log_ = {log->path(), log->size()};
-  }
-  if (log)
+  *result = new DiscardingWriter;
+  if (log_number_.exchange(number) != 0)
     owner_->engine->Sealed(owner_);
   return status;
+}
+
+void Env::EndFlush(GError **error) {
+  uint64_t found = 0;
+  if (next_checkpoint_ != checkpoint_ && !rg_checkpoint_find(dir_.c_str(), log_number_, TRUE, &found, error))
+    return;
+  checkpoint_ = next_checkpoint_.load();
+  owner_->engine->Release(owner_->stream, checkpoint_);
+  owner_->engine->Flushed(owner_);
 }
 
 Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **result) {
@@ -216,16 +175,16 @@ Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **res
   }
   if (IsLog(path))
     return NewLog(path, result);
-  std::shared_ptr<AppendFile> file;
+  std::unique_ptr<AppendFile> file;
   Status status =
       AppendFile::Create(path, IsTable(path) ? AppendFile::Use::kConstant : AppendFile::Use::kRare, &fault_, &file);
   names_made_++;
   if (status.ok())
-    *result = new BufferedWriter(this, file);
+    *result = new BufferedWriter(this, std::move(file));
   return status;
 }
 
-// LevelDB's own implementation treats a read error as the end of the directory, and could thus miss a WAL.
+// LevelDB's own implementation treats a read error as the end of the directory, and could thus miss a log.
 Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result) {
   return Try([&](GError **error) {
     g_autoptr(GPtrArray) names = rg_disk_list(dir.c_str(), error);
@@ -239,9 +198,10 @@ Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result
 Status Env::RemoveFile(const std::string &path) {
   if (memory_files_ || fault_.IsSet() || (IsTable(path) && owner_->engine->HasOtherInDir(owner_)))
     return Status::OK();
-  if (IsLog(path))
-    owner_->engine->Flushed(owner_);
-  return fault_.Guard([&](GError **error) { rg_disk_remove(path.c_str(), error); });
+  return fault_.Guard([&](GError **error) {
+    if (rg_disk_remove(path.c_str(), error) && IsLog(path) && owner_->flushing)
+      EndFlush(error);
+  });
 }
 
 Status Env::RenameFile(const std::string &from, const std::string &to) {
@@ -254,12 +214,6 @@ Status Env::RenameFile(const std::string &from, const std::string &to) {
 
 void Env::Schedule(void (*work)(void *), void *arg) {
   owner_->engine->Queue(owner_, work, arg);
-}
-
-void Env::SleepForMicroseconds(int micros) {
-  owner_->delaying_writers = true;
-  rg_engine_count_stall(owner_->engine, micros);
-  EnvWrapper::SleepForMicroseconds(micros);
 }
 
 }  // namespace rg

@@ -1,14 +1,11 @@
 #include "store/leveldb/engine/rg-files.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "store/leveldb/engine/rg-disk.h"
-#include "store/leveldb/engine/rg-quota.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/engine/rg-table-file.h"
 
 namespace rg {
@@ -17,23 +14,6 @@ using leveldb::Slice;
 using leveldb::Status;
 
 namespace {
-
-// A quarter of the limit; the rest is for connections.
-Quota &Descriptors() {
-  static Quota quota([] {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return static_cast<int64_t>(MIN(limit.rlim_cur, 1U << 20) / 4);
-  }());
-  return quota;
-}
-
-// Appending to a file that has lost its name or some of its bytes would succeed, and the loss go unnoticed.
-bool CheckWhole(int fd, const std::string &path, uint64_t written, GError **error) {
-  struct stat info {};
-  return fstat(fd, &info) != 0 || (info.st_nlink > 0 && static_cast<uint64_t>(info.st_size) >= written) ||
-         rg_fail(error, RG_ERROR_DAMAGED, "%s has been removed or cut short", path.c_str());
-}
 
 class MemoryFile final : public leveldb::WritableFile, public leveldb::RandomAccessFile {
  public:
@@ -84,24 +64,22 @@ int64_t MemoryFiles::TotalBytes() {
   return static_cast<int64_t>(total);
 }
 
-Status AppendFile::Create(const std::string &path, Use use, Fault *fault, std::shared_ptr<AppendFile> *result) {
+Status AppendFile::Create(const std::string &path, Use use, Fault *fault, std::unique_ptr<AppendFile> *result) {
   return fault->Guard([&](GError **error) {
     int fd = rg_disk_create(path.c_str(), error);
     if (fd < 0)
       return;
-    if (use == Use::kRare || !Descriptors().Take()) {
+    if (use == Use::kRare) {
       close(fd);
       fd = -1;
     }
-    *result = std::make_shared<AppendFile>(path, fd, fault);
+    *result = std::make_unique<AppendFile>(path, fd, fault);
   });
 }
 
 AppendFile::~AppendFile() {
-  if (fd_ >= 0) {
+  if (fd_ >= 0)
     close(fd_);
-    Descriptors().Release();
-  }
 }
 
 template <typename Step>
@@ -123,25 +101,15 @@ Status AppendFile::Append(const Slice &bytes) {
 }
 
 Status AppendFile::Sync() {
-  uint64_t wanted = written_;
-  std::lock_guard lock(sync_mutex_);
-  if (synced_ >= wanted)
-    return fault_->Get();
   return WithDescriptor([&](int fd, GError **error) {
-    uint64_t covered = written_;
-    if (CheckWhole(fd, path_, covered, error) && rg_disk_sync(fd, path_.c_str(), error))
-      synced_ = covered;
+    if (rg_disk_check_whole(fd, path_.c_str(), written_, error))
+      rg_disk_sync(fd, path_.c_str(), error);
   });
 }
 
-void AppendFile::StartWriteback() {
+void AppendFile::StartWriteback() const {
   if (fd_ >= 0)
-    sync_file_range(fd_, static_cast<off_t>(synced_), 0, SYNC_FILE_RANGE_WRITE);
-}
-
-uint64_t AppendFile::UnsyncedBytes() const {
-  uint64_t synced = synced_;
-  return written_ - synced;
+    sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 }  // namespace rg

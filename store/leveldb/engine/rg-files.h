@@ -1,7 +1,5 @@
 // rg-files.h: the files that LevelDB writes.
-//
-// The number of open databases is not limited by file descriptors: a file that is appended to keeps its descriptor only
-// within a process-wide quota. Threads: as LevelDB uses them.
+// Threads: as LevelDB uses them.
 #pragma once
 
 #include <leveldb/env.h>
@@ -15,25 +13,23 @@
 
 namespace rg {
 
-// An append-only file. One thread appends; any thread may sync.
+// An append-only file. One that is rarely written keeps no descriptor, so descriptors do not limit the open databases.
 class AppendFile {
  public:
   enum class Use { kConstant, kRare };
 
   // `fault` must outlive the file. Once it is set, every append and sync fails.
-  static leveldb::Status Create(const std::string &path, Use use, Fault *fault, std::shared_ptr<AppendFile> *result);
+  static leveldb::Status Create(const std::string &path, Use use, Fault *fault, std::unique_ptr<AppendFile> *result);
   AppendFile(std::string path, int fd, Fault *fault) : path_(std::move(path)), fd_(fd), fault_(fault) {}
   AppendFile(const AppendFile &) = delete;
   AppendFile &operator=(const AppendFile &) = delete;
   ~AppendFile();
 
   leveldb::Status Append(const leveldb::Slice &bytes);
-  // Group commit: concurrent callers share one fdatasync(). Fails if the file has been removed or cut short.
+  // Fails if the file has been removed or cut short.
   leveldb::Status Sync();
   // Asks the kernel to start writing, so that a later sync has little to wait for.
-  void StartWriteback();
-  uint64_t UnsyncedBytes() const;
-  uint64_t size() const { return written_; }
+  void StartWriteback() const;
   const std::string &path() const { return path_; }
 
  private:
@@ -43,13 +39,11 @@ class AppendFile {
   const std::string path_;
   const int fd_;  // or -1: opened for each use
   Fault *const fault_;
-  std::atomic<uint64_t> written_{0};
-  std::atomic<uint64_t> synced_{0};
-  std::mutex sync_mutex_;
+  uint64_t written_ = 0;
 };
 
-// Files that exist only in memory. LevelDB cannot open a database without writing: it turns the WAL into a table file,
-// and starts a new manifest and WAL. A read-only database puts those files here, so that it opens on a full disk and
+// Files that exist only in memory. LevelDB cannot open a database without writing: it starts a new manifest, and turns
+// any log into a table file. A read-only database puts those files here, so that it opens on a full disk and
 // leaves its directory unchanged. A file's bytes need no lock, as LevelDB reads a table file only after it has finished
 // writing it.
 class MemoryFiles {

@@ -6,8 +6,8 @@
 
 #include "base/rg-error.h"
 #include "base/rg-varint.h"
-#include "store/leveldb/engine/rg-crc32c.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-crc32c.h"
+#include "store/leveldb/disk/rg-disk.h"
 
 /* A file is blocks of fragments: a checksum (4 bytes), a length (2), a type (1), and the bytes. */
 enum { BLOCK_BYTES = 32768, HEADER_BYTES = 7, TYPE_AT = 6 };
@@ -134,13 +134,14 @@ char *rg_log_find_manifest(const char *dir, GError **error) {
   return NULL;
 }
 
-gboolean rg_log_check_database(const char *dir, GError **error) {
+gboolean rg_log_check_database(const char *dir, guint64 *log_number, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(dir, error);
   g_autofree char *manifest = names ? rg_log_find_manifest(dir, error) : NULL;
   guint64 oldest_needed = 0;
   if (manifest == NULL || !rg_log_read(manifest, read_log_number, &oldest_needed, error))
     return FALSE;
 
+  *log_number = oldest_needed;
   gboolean found = FALSE;
   for (guint i = 0; i < names->len; i++) {
     guint64 number = g_ascii_strtoull(names->pdata[i], NULL, 10);

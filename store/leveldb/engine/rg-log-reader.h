@@ -1,6 +1,6 @@
-/* rg-log-reader.h: reads LevelDB's WAL files and manifests more strictly than LevelDB does.
+/* rg-log-reader.h: reads LevelDB's manifests, and the log files of data format 1, more strictly than LevelDB does.
  *
- * LevelDB mistakes a corrupt length in the last block for a record torn by a crash, and does not notice a missing WAL.
+ * LevelDB mistakes a corrupt length in the last block for a record torn by a crash, and does not notice a missing log.
  * Either would silently roll the database back to an older state. Threads: any. */
 #pragma once
 
@@ -17,7 +17,8 @@ gboolean rg_log_read(const char *path, RgLogRecordFunc each, gpointer data, GErr
 /* Returns: (transfer full): the path of the manifest of the database in @dir. */
 char *rg_log_find_manifest(const char *dir, GError **error);
 
-/* Verifies the manifest and WAL files of the database in @dir, and that the WAL which the manifest names exists. */
-gboolean rg_log_check_database(const char *dir, GError **error);
+/* Verifies the manifest and log files of the database in @dir, and that the log which the manifest names exists. Sets
+ * @log_number to that one's. */
+gboolean rg_log_check_database(const char *dir, guint64 *log_number, GError **error);
 
 G_END_DECLS

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "base/rg-varint.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/engine/rg-log-reader.h"
 #include "store/leveldb/engine/rg-table-file.h"
 
@@ -93,7 +93,7 @@ class Collector {
     while (fine && rg_slice_is_set(cursor->key)) {
       RgSlice value = rg_slice(cursor->value.data + kTagBytes, cursor->value.len - kTagBytes);
       bool deleted = (ReadNumber(cursor->value.data) & 0xFF) == 0;
-      fine = (deleted || sink_->take_entry(sink_, cursor->key, value, error)) && rg_db_cursor_next(cursor, error);
+      fine = (deleted || sink_->take_entry(sink_, cursor->key, value, error)) && rg_db_cursor_step(cursor, error);
     }
     return fine;
   }
@@ -151,7 +151,8 @@ class Collector {
 };
 
 bool Collect(RgEngine *engine, const char *dir, const char *scratch_dir, RgSalvageSink *sink, GError **error) {
-  g_autoptr(RgDb) scratch = rg_db_open(engine, scratch_dir, RG_DB_NEW_BULK, FALSE, nullptr, error);
+  RgDbSpec spec{scratch_dir, RG_DB_NEW, 0, FALSE, nullptr};
+  g_autoptr(RgDb) scratch = rg_db_open(engine, &spec, error);
   if (scratch == nullptr)
     return false;
   Collector collector(engine, scratch, sink);

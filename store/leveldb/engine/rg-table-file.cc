@@ -8,13 +8,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csetjmp>
-#include <csignal>
 #include <utility>
 
 #include "base/rg-varint.h"
-#include "store/leveldb/engine/rg-disk.h"
-#include "store/leveldb/engine/rg-quota.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/disk/rg-mapping.h"
 
 namespace rg {
 
@@ -31,32 +29,15 @@ constexpr size_t kPrefetchDistance = 4096;  // a usual block
 constexpr size_t kBlockTrailerBytes = 5;    // the kind of compression, and a checksum
 constexpr int kMetadataReads = 4;           // to open a table, LevelDB reads its footer, index, metaindex and filter
 constexpr size_t kMaxSnappyRatio = 22;
+constexpr int kMaxMappings = 32768;  // half of what Linux allows by default
 
-// Half of what Linux allows by default.
-Quota &Mappings() {
-  static Quota quota(32768);
-  return quota;
-}
-
-thread_local sigjmp_buf *volatile bus_error_exit = nullptr;
-
-void OnBusError(int number) {
-  if (bus_error_exit != nullptr)
-    siglongjmp(*bus_error_exit, 1);
-  signal(number, SIG_DFL);
-  raise(number);
-}
-
-void CatchBusErrors() {
-  struct sigaction action {};
-  action.sa_handler = OnBusError;
-  action.sa_flags = SA_NODEFER;
-  sigaction(SIGBUS, &action, nullptr);
-}
+std::atomic<int> n_mappings{0};
 
 // The processor's own prefetching stops at each page, so a scan would wait for memory at every block. Prefetches that
 // are spread over the copy cost less than a burst of them.
-[[gnu::noinline]] void CopyBlock(char *to, const char *from, size_t n) {
+void *CopyBlock(void *destination, const void *source, size_t n) {
+  auto *to = static_cast<char *>(destination);
+  const auto *from = static_cast<const char *>(source);
   thread_local const char *expected = nullptr;
   bool sequential = std::exchange(expected, from + n) == from;
   size_t done = 0;
@@ -64,22 +45,7 @@ void CatchBusErrors() {
     __builtin_prefetch(from + done + kPrefetchDistance, 0, 2);
     memcpy(to + done, from + done, kCacheLineBytes);
   }
-  memcpy(to + done, from + done, n - done);
-}
-
-// Reading a mapping raises SIGBUS if the disk fails or the file has shrunk.
-bool CopyMapped(char *to, const char *from, size_t n) {
-  sigjmp_buf exit;
-  if (sigsetjmp(exit, 0) != 0) {
-    bus_error_exit = nullptr;
-    return false;
-  }
-  bus_error_exit = &exit;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  CopyBlock(to, from, n);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  bus_error_exit = nullptr;
-  return true;
+  return memcpy(to + done, from + done, n - done);
 }
 
 // A footer starts with the offsets and sizes of two blocks. It has no checksum, and LevelDB allocates what it claims.
@@ -107,7 +73,7 @@ class TableFile final : public leveldb::RandomAccessFile {
   ~TableFile() override {
     if (mapping_ != nullptr) {
       munmap(mapping_, size_);
-      Mappings().Release();
+      n_mappings--;
     }
   }
 
@@ -126,7 +92,7 @@ class TableFile final : public leveldb::RandomAccessFile {
   }
 
   Status ReadMapped(uint64_t offset, size_t n, char *scratch) const {
-    return CopyMapped(scratch, mapping_ + offset, n) ? Status::OK() : Unreadable();
+    return rg_mapping_copy(CopyBlock, scratch, mapping_ + offset, n) ? Status::OK() : Unreadable();
   }
 
   Status ReadUnmapped(uint64_t offset, size_t n, char *scratch) const {
@@ -155,8 +121,6 @@ class TableFile final : public leveldb::RandomAccessFile {
 }  // namespace
 
 Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result) {
-  static std::once_flag once;
-  std::call_once(once, CatchBusErrors);
   table_reads++;
   opened_table_bytes = 0;
   int fd = -1;
@@ -168,10 +132,9 @@ Status OpenTableFile(const std::string &path, leveldb::RandomAccessFile **result
   void *mapping = MAP_FAILED;
   if (fstat(fd, &info) != 0) {
     status = Status::IOError("cannot read " + path, g_strerror(errno));
-  } else if (Mappings().Take()) {
+  } else if (n_mappings < kMaxMappings) {
     mapping = mmap(nullptr, info.st_size, PROT_READ, MAP_SHARED, fd, 0);
-    if (mapping == MAP_FAILED)
-      Mappings().Release();
+    n_mappings += mapping != MAP_FAILED;
   }
   close(fd);
   if (status.ok())

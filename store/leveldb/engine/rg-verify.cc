@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "base/rg-varint.h"
-#include "store/leveldb/engine/rg-crc32c.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-crc32c.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/engine/rg-log-reader.h"
 #include "store/leveldb/engine/rg-table-file.h"
 

@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* Verifies the manifest, and that the WAL and the table files which it names exist, the latter at their full size.
+/* Verifies the manifest, and that the log and the table files which it names exist, the latter at their full size.
  * Returns: (transfer full): the numbers of the table files, as guint64 and ascending. */
 GArray *rg_verify_manifest(const char *dir, GError **error);
 

@@ -1,8 +1,8 @@
 #include "store/leveldb/maintenance/rg-garbage-hints.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/engine/rg-crc32c.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-crc32c.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/maintenance/rg-split-policy.h"
 
 #define FILE_NAME "garbage.hints"

@@ -11,7 +11,7 @@
 enum {
   TICK_US = 100 * 1000, /* a table's events are gathered for so long, and failed work is retried after it */
   STORE_JOB_PERIOD_US = G_USEC_PER_SEC,
-  SYNC_DONE_US = G_USEC_PER_SEC, /* by then, the background sync of a write has succeeded or failed */
+  FLUSH_DONE_US = 3 * G_USEC_PER_SEC, /* by then, a flush that a write has caused has succeeded or failed */
   MIN_CLOCK_STEP_MS = 2000,
   N_REWRITE_THREADS = 2,
   SNAPSHOT_GRACE_MS = 60 * 1000, /* an expired snapshot stays so long, so that a late client is told why it fails */
@@ -50,8 +50,13 @@ void rg_maintenance_visit_all(RgMaintenance *self) {
 
 /* ---- A table's jobs ---- */
 
-/* Logs a new fault, and tries to reopen the region. Returns whether to try again; damage does not clear by itself. */
+/* Replays the WAL of a region that nobody has used since a crash, so that the WAL can let go of those records.
+ * Logs a new fault, and tries to reopen the region. Returns whether to try again; damage does not clear by itself. */
 static gboolean recover(RgRegion *region, gboolean at_once) {
+  if (!rg_lazy_db_is_open(&region->lazy_db) && rg_lazy_db_check(&region->lazy_db, NULL) &&
+      rg_wal_has_unflushed(region->data_dir->wal, region->number)) {
+    g_autoptr(RgDb) opened G_GNUC_UNUSED = rg_lazy_db_for_reading(&region->lazy_db, NULL);
+  }
   g_autoptr(GError) fault = NULL;
   gboolean sound = rg_lazy_db_check(&region->lazy_db, &fault);
   if (!sound && !region->fault_logged) {
@@ -68,7 +73,6 @@ static gboolean recover(RgRegion *region, gboolean at_once) {
 }
 
 static gint64 visit_table(RgMaintenance *self, const char *name) {
-  rg_catalog_maintain(self->rewriter->catalog);
   g_autoptr(RgTable) table = find_table(self, name);
   if (table == NULL)
     return RG_NEVER;
@@ -80,7 +84,7 @@ static gint64 visit_table(RgMaintenance *self, const char *name) {
   }
   gint64 now_us = g_get_monotonic_time();
   rg_job_queue_schedule(self->rewrites, name, now_us);
-  return recovering ? now_us + TICK_US : written ? now_us + SYNC_DONE_US : RG_NEVER;
+  return recovering ? now_us + TICK_US : written ? now_us + FLUSH_DONE_US : RG_NEVER;
 }
 
 /* Runs one step of the split policy. Returns 0 if it did some work. */
@@ -88,7 +92,7 @@ static gint64 rewrite_table(gpointer data, const char *name) {
   RgMaintenance *self = data;
   g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
   g_autoptr(RgTableLock) lock = rg_rewriter_try_lock_table(self->rewriter, name);
-  if (lock == NULL || !rg_catalog_check(self->rewriter->catalog, NULL))
+  if (lock == NULL)
     return g_get_monotonic_time() + TICK_US;
   table = find_table(self, name);
   return table ? rg_split_policy_step(&self->policy, table) : RG_NEVER;
@@ -126,8 +130,7 @@ static void follow_clock(RgMaintenance *self) {
 static gint64 maintain_store(RgMaintenance *self) {
   follow_clock(self);
   rg_catalog_maintain(self->rewriter->catalog);
-  if (rg_catalog_check(self->rewriter->catalog, NULL))
-    rg_data_dir_fill_reserve(self->rewriter->data_dir);
+  rg_data_dir_fill_reserve(self->rewriter->data_dir);
   gboolean is_busy = rg_idle_regions_close(&self->idle_regions);
   return g_get_monotonic_time() + (is_busy ? TICK_US : STORE_JOB_PERIOD_US);
 }

@@ -4,15 +4,15 @@
  *    delta for a row that is already copied is replayed on its target; any other is dropped, because the snapshot
  *    includes it. Invariant: after each round, the targets hold the compacted sources up to the copy position.
  * 2. Writers are throttled to logging a fraction of the bytes copied, so the delta log is bounded and the copy ends.
- * 3. The targets are flushed and synced. Then writers are paused and the last deltas are replayed. These are synced
- *    only if one of their writers asked for a sync; otherwise the periodic sync suffices, and the pause is shorter.
- * 4. One catalog write commits the rewrite. A crash before it leaves the sources, and one after it the targets; the
+ * 3. The targets are flushed, and deltas from then on are logged to the WAL under the target's stream. Writers are
+ * paused only while the last deltas are replayed, and the commit is appended; neither waits for the disk.
+ * 4. One catalog change commits the rewrite. A crash before it leaves the sources, and one after it the targets; the
  *    next start removes the others. Without a crash, a source's directory is removed when its last reader is done. */
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
 
 #include "base/rg-clock.h"
-#include "store/leveldb/engine/rg-disk.h"
-#include "store/leveldb/rows/rg-edit.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
 
 enum {
@@ -29,7 +29,6 @@ enum {
 typedef struct {
   RgRegion *region;
   RgDb *db;
-  gboolean had_fault;           /* from the start, so that @db has taken no write since */
   gint64 compaction_request_ms; /* the region's request when the rewrite began */
 } Source;
 
@@ -47,7 +46,7 @@ typedef struct {
   RgDbBatch *batch;
   RgEditor *editor;
   gint64 garbage_at_ms;
-  gboolean replayed_synced_write;
+  gboolean logs_deltas;
 } Job;
 
 /* A target's database needs no lock or reference: it is open from creation, and private to this job. */
@@ -90,8 +89,6 @@ static gboolean open_source(Source *source, GError **error) {
   source->db = fault->code == RG_ERROR_IO ? rg_lazy_db_peek(lazy_db) : NULL;
   if (source->db == NULL)
     g_propagate_error(error, g_steal_pointer(&fault));
-  else
-    source->had_fault = !rg_db_check(source->db, NULL);
   return source->db != NULL;
 }
 
@@ -116,22 +113,18 @@ static gboolean create_targets(Job *self, GError **error) {
   for (guint i = 0; i <= n_split_keys; i++) {
     spec.end = i < n_split_keys ? rg_slice_of_bytes(request->split_keys->pdata[i])
                                 : self->sources[request->count - 1].region->spec.end;
-    RgRegion *target = rg_region_create(self->rewriter->data_dir, &spec, RG_DB_NEW_BULK, error);
+    RgRegion *target = rg_region_create(self->rewriter->data_dir, &spec, error);
     if (target == NULL)
       return FALSE;
     g_ptr_array_add(self->targets, target);
-    target->garbage_at_ms = G_MAXINT64;
     spec.start = spec.end;
     spec.boundary = request->boundary;
   }
   return TRUE;
 }
 
-/* A failed write is not in the delta log, yet may appear when its database is reopened. And once it has been reopened,
- * new writes are missing from the snapshots of the old instance. */
+/* Once a database has been reopened, new writes are missing from the snapshots of the old instance. */
 static gboolean check_source(const Source *source, GError **error) {
-  if (!source->had_fault)
-    return rg_db_check(source->db, error);
   g_autoptr(RgDb) current = rg_lazy_db_peek(&source->region->lazy_db);
   return current == source->db || rg_fail(error, RG_ERROR_BUSY, "The region was reopened meanwhile");
 }
@@ -157,35 +150,39 @@ static RgRegion *target_for(const Job *self, RgSlice row) {
   return self->targets->pdata[rg_regions_locate(self->targets, row)];
 }
 
-static gboolean replay_delta(Job *self, const RgDelta *delta, GError **error) {
-  const RgStoredFamily *family = rg_compiled_schema_family_with_id(self->table->compiled, delta->family);
-  if (family == NULL)
-    return TRUE;
-  RgRegion *target = target_for(self, delta->row->key);
+static gboolean replay_edit(Job *self, const RgEditRecord *record, GError **error) {
+  RgRegion *target = target_for(self, record->row);
   RgEditor *editor = self->editor;
   editor->db = db_of(target);
   editor->row_bloom = target->row_bloom;
-  editor->hot_keys = &target->hot_keys;
-  RgEdit *edit = rg_edit_open(editor, family, delta->row->key, rg_row_hash(delta->row->key), error);
+  const RgEdit *edit = rg_edit_record_redo(record, editor, error);
   if (edit == NULL)
-    return FALSE;
-  self->replayed_synced_write |= delta->synced;
-  edit->stamp = delta->stamp;
-  edit->deleted_at_stamp = delta->deleted_at_stamp;
-  for (guint i = 0; i < delta->row->n_cells; i++) {
-    if (!rg_edit_add(edit, &delta->row->cells[i], error))
-      return FALSE;
-  }
-  if (!rg_edit_finish(edit, error))
     return FALSE;
   self->garbage_at_ms = MIN(self->garbage_at_ms, editor->garbage_at_ms);
   target->replaced_bytes += editor->replaced_bytes;
-  return rg_db_write(editor->db, editor->batch, error);
+  if (!self->logs_deltas)
+    return rg_db_write(editor->db, editor->batch, error);
+  rg_edit_record_begin(editor->record, RG_RECORD_COPIED_EDITS, target->spec.table);
+  rg_edit_record_add(editor->record, edit);
+  return rg_db_commit(editor->db, editor->batch, &(RgWalEntry){.record = editor->record}, error);
+}
+
+/* Leaves out the deleted families, and the rows of the source at @index that have yet to be copied. */
+static gboolean replay_delta(Job *self, guint index, GBytes *delta, GError **error) {
+  RgEditRecord record;
+  gboolean replayed = rg_edit_record_open(&record, rg_slice_of_bytes(delta), error);
+  while (replayed && rg_edit_record_has_more(&record) && (replayed = rg_edit_record_next(&record, error))) {
+    if ((index < self->n_copied || rg_slice_compare(record.row, rg_slice_of_string(self->position)) < 0) &&
+        rg_compiled_schema_family_with_id(self->table->compiled, record.family.id) != NULL)
+      replayed = replay_edit(self, &record, error);
+    rg_editor_reset(self->editor);
+  }
+  return replayed;
 }
 
 /* Takes and replays the deltas, and lets writers log @allowed_bytes more. With @view, also takes the next snapshot. */
 static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GError **error) {
-  g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+  g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
   for (guint i = 0; i < count_started(self); i++)
     g_ptr_array_add(
         taken, rg_write_barrier_take_deltas(&self->sources[i].region->barrier, allowed_bytes / count_started(self)));
@@ -197,14 +194,9 @@ static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GErro
 
   self->editor->now = rg_clock_now_ms();
   for (guint i = 0; i < taken->len; i++) {
-    GArray *deltas = taken->pdata[i];
+    const GPtrArray *deltas = taken->pdata[i];
     for (guint j = 0; j < deltas->len; j++) {
-      const RgDelta *delta = &g_array_index(deltas, RgDelta, j);
-      if (i == self->n_copied && rg_slice_compare(delta->row->key, rg_slice_of_string(self->position)) >= 0)
-        continue;
-      gboolean replayed = replay_delta(self, delta, error);
-      rg_editor_reset(self->editor);
-      if (!replayed)
+      if (!replay_delta(self, i, deltas->pdata[j], error))
         return FALSE;
     }
   }
@@ -223,11 +215,11 @@ static gboolean throttle_writers(RgRowCompactor *compactor, GError **error) {
          rg_engine_wait_for_room(self->rewriter->data_dir->engine, error);
 }
 
-/* Ends the bulk load of the targets before @index, so that they flush while the next one fills. */
+/* Flushes the targets before @index, whose table files are then written while the next one fills. */
 static gboolean fill_target(Job *self, guint index, GError **error) {
   for (; self->n_filled < index; self->n_filled++) {
     RgDb *db = db_of(self->targets->pdata[self->n_filled]);
-    if (!rg_db_write(db, self->batch, error) || !rg_db_end_bulk(db, error))
+    if (!rg_db_write(db, self->batch, error) || !rg_db_begin_flush(db, error))
       return FALSE;
   }
   return TRUE;
@@ -242,7 +234,7 @@ static gboolean copy_rows(Job *self, RgRowCursor *cursor, GError **error) {
         !fill_target(self, rg_regions_locate(self->targets, cursor->row), error))
       return FALSE;
     RgRegion *region = self->targets->pdata[self->n_filled];
-    RgCompactionTarget target = {db_of(region), self->batch, region->row_bloom, self->rewriter->page_bytes};
+    RgCompactionTarget target = {db_of(region), self->batch, region->row_bloom, region->data_dir->page_bytes};
     if (!rg_row_compactor_compact(&self->compactor, cursor, &target, error) || !rg_row_cursor_next(cursor, error))
       return FALSE;
   }
@@ -256,7 +248,7 @@ static gboolean copy_round(Job *self, GError **error) {
   g_auto(RgReadView) view = {0};
   if (!catch_up(self, ROUND_DELTA_BYTES, &view, error))
     return FALSE;
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &self->table->compiled->all_families, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &self->table->compiled->all_families, FALSE);
   self->compactor.now = rg_clock_now_ms();
   self->compactor.purge_before_ms = MAX(self->request->purge_before_ms, source->compaction_request_ms);
   self->compactor.stream.view = &view;
@@ -270,8 +262,11 @@ static gboolean build(Job *self, GError **error) {
     if (!copy_round(self, error))
       return FALSE;
   }
-  if (!fill_target(self, self->targets->len, error))
-    return FALSE;
+  self->logs_deltas = TRUE;
+  for (guint i = 0; i < self->targets->len; i++) {
+    if (!rg_db_begin_flush(db_of(self->targets->pdata[i]), error) || !catch_up(self, ROUND_DELTA_BYTES, NULL, error))
+      return FALSE;
+  }
   for (guint i = 0; i < self->targets->len; i++) {
     for (; rg_db_is_flushing(db_of(self->targets->pdata[i])); g_usleep(FLUSH_POLL_US)) {
       if (!catch_up(self, ROUND_DELTA_BYTES, NULL, error))
@@ -318,7 +313,7 @@ static gboolean commit(Job *self, GError **error) {
   guint first;
   rg_table_find_region(self->table, self->sources[0].region, &first);
   g_autoptr(RgTable) changed = rg_table_replace_regions(self->table, first, self->request->count, self->targets);
-  return rg_catalog_commit(self->rewriter->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, error);
+  return rg_catalog_apply(self->rewriter->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, error);
 }
 
 static void resume_writers(Job *self) {
@@ -330,13 +325,7 @@ static void resume_writers(Job *self) {
 static gboolean drain_writers(Job *self, GError **error) {
   for (guint i = 0; i < self->request->count; i++)
     rg_write_barrier_pause(&self->sources[i].region->barrier);
-  if (!catch_up(self, 0, NULL, error))
-    return FALSE;
-  for (guint i = 0; i < self->targets->len && self->replayed_synced_write; i++) {
-    if (!rg_db_sync(db_of(self->targets->pdata[i]), error))
-      return FALSE;
-  }
-  return TRUE;
+  return catch_up(self, 0, NULL, error);
 }
 
 /* Drains the writers and locks the catalog, without waiting for either while it holds up the other. */
@@ -413,7 +402,7 @@ static gboolean run(Job *self, GError **error) {
   gint64 finished = g_get_monotonic_time();
   if (committed)
     report(self, finished - started, finished - paused);
-  return committed;
+  return committed && rg_catalog_sync(self->rewriter->catalog, error);
 }
 
 gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, GError **error) {
@@ -422,7 +411,7 @@ gboolean rg_rewriter_run(RgRewriter *rewriter, const RgRewriteRequest *request, 
   g_autoptr(GPtrArray) targets = rg_regions_new();
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   g_autoptr(RgEditor) editor = rg_editor_new();
-  editor->page_bytes = rewriter->page_bytes;
+  editor->page_bytes = rewriter->data_dir->page_bytes;
   Job job = {.compactor.progress = throttle_writers,
              .rewriter = rewriter,
              .request = request,

@@ -13,11 +13,10 @@
 /* Delete markers slow down scans from this number on. */
 enum { RG_MANY_MARKERS = 1000 };
 
-/* Runs the rewrites of one store. Set the first three fields on a zeroed rewriter; it borrows them. */
+/* Runs the rewrites of one store. Set the first two fields on a zeroed rewriter; it borrows them. */
 typedef struct {
   RgDataDir *data_dir;
   RgCatalog *catalog;
-  gsize page_bytes;
 
   _Atomic gboolean closing;       /* the store sets this to cancel long work */
   _Atomic guint64 promised_bytes; /* of disk space, to the running rewrites */

@@ -89,8 +89,7 @@ static gboolean find_deleted_family(RgRegionStats *self, const RgReadView *view,
 }
 
 static gboolean read_rows(RgRegionStats *self, Collector *collector, const RgCompiledSchema *compiled, GError **error) {
-  g_autoptr(RgRowCursor) cursor =
-      rg_row_cursor_new(collector->compactor.stream.view, &compiled->all_families, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(collector->compactor.stream.view, &compiled->all_families, FALSE);
   gboolean read = rg_row_cursor_seek(cursor, rg_slice("", 0), TRUE, error);
   while (read && rg_slice_is_set(cursor->row)) {
     guint64 before = collector->compactor.bytes_kept;

@@ -95,7 +95,8 @@ static gboolean pace(gsize bytes, gpointer data) {
 
 static gboolean verify_files(RgScrub *self, const char *dir, GError **error) {
   g_autoptr(GArray) files = rg_verify_manifest(dir, error);
-  if (files == NULL || (self->position.file == 0 && !rg_log_check_database(dir, error)))
+  guint64 log_number;
+  if (files == NULL || (self->position.file == 0 && !rg_log_check_database(dir, &log_number, error)))
     return FALSE;
   for (guint i = 0; i < files->len && !self->interrupted; i++) {
     guint64 file = g_array_index(files, guint64, i);
@@ -167,6 +168,19 @@ static void scrub_target(RgScrub *self, const Target *target) {
   pace(DATABASE_BYTES, self);
 }
 
+static gboolean pace_record(const RgWalRecord *record, gpointer data, GError **error) {
+  return pace(record->end - record->position, data) || rg_fail(error, RG_ERROR_BUSY, "The scrub was interrupted");
+}
+
+/* The write buffers still have all that the WAL should, so a flush makes its damage harmless. */
+static void scrub_wal(RgScrub *self) {
+  g_autoptr(GError) damage = NULL;
+  if (rg_wal_verify(self->data_dir->wal, pace_record, self, &damage) || self->interrupted)
+    return;
+  g_warning("Found by the scrub: %s. Flushing all regions, so that they do not need it", damage->message);
+  rg_engine_flush_all(self->data_dir->engine);
+}
+
 static int order_targets(gconstpointer a, gconstpointer b) {
   guint64 first = ((const Target *)a)->number, second = ((const Target *)b)->number;
   return (first > second) - (first < second);
@@ -195,6 +209,8 @@ static gboolean finish_pass(RgScrub *self) {
 
   self->step_bytes = self->n_steps = 0;
   self->interrupted = FALSE;
+  if (self->position.region == CATALOG)
+    scrub_wal(self);
   for (guint i = 0; i < targets->len && !self->interrupted; i++) {
     const Target *target = &g_array_index(targets, Target, i);
     if (target->number >= self->position.region)

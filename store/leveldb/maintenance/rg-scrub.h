@@ -1,5 +1,5 @@
-/* rg-scrub.h: a slow background pass over the files of the catalog and of every region, which finds damage in data that
- * nobody reads. It opens no database, and holds no region, so it delays no other work. What it finds in a region stands
+/* rg-scrub.h: a slow background pass over the WAL, the catalog and every region, which finds damage in data that nobody
+ * reads. It opens no database, and holds no region, so it delays no other work. What it finds in a region stands
  * until a later pass finds that region sound. The position is saved, so a pass continues after a restart.
  * Threads: any. */
 #pragma once

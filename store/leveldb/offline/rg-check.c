@@ -4,11 +4,11 @@
 #include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
 
-enum { MEMTABLE_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
+enum { BUFFER_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
 
-RgDataDir *rg_offline_open_data_dir(const char *dir, GError **error) {
-  RgEngine *engine = rg_engine_new(MEMTABLE_BYTES, CACHE_BYTES, FALSE, error);
-  return engine ? rg_data_dir_open(dir, FALSE, engine, error) : NULL;
+RgDataDir *rg_offline_open_data_dir(const char *dir, RgDataDirMode mode, GError **error) {
+  RgDataDirOptions options = {mode, BUFFER_BYTES, CACHE_BYTES, FALSE, RG_DEFAULT_PAGE_BYTES};
+  return rg_data_dir_open(dir, &options, error);
 }
 
 static void append_key(GString *text, RgSlice key, const char *if_empty) {
@@ -34,7 +34,7 @@ static gboolean verify_keys(const RgRegion *region, RgDb *db, GError **error) {
   g_autoptr(GString) row = g_string_new(NULL);
   g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(db, NULL);
   gboolean read = rg_db_cursor_seek(cursor, rg_slice("", 0), error);
-  for (; read && rg_slice_is_set(cursor->key); read = rg_db_cursor_next(cursor, error)) {
+  for (; read && rg_slice_is_set(cursor->key); read = rg_db_cursor_step(cursor, error)) {
     if (!rg_key_parse_row(cursor->key, row) || !rg_region_holds(region, rg_slice_of_string(row)))
       return rg_fail(error, RG_ERROR_DAMAGED, "it holds a key that is malformed or belongs to another region");
   }
@@ -44,7 +44,7 @@ static gboolean verify_keys(const RgRegion *region, RgDb *db, GError **error) {
 static gboolean verify_pages(const RgCompiledSchema *compiled, RgDb *db, GError **error) {
   g_auto(RgReadView) view = rg_read_view_open(db);
   g_auto(RgRowCompactor) compactor = {.stream.view = &view};
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &compiled->all_families, FALSE, NULL);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &compiled->all_families, FALSE);
   gboolean read = rg_row_cursor_seek(cursor, rg_slice("", 0), TRUE, error);
   while (read && rg_slice_is_set(cursor->row))
     read = rg_row_compactor_compact(&compactor, cursor, NULL, error) && rg_row_cursor_next(cursor, error);
@@ -53,7 +53,8 @@ static gboolean verify_pages(const RgCompiledSchema *compiled, RgDb *db, GError 
 
 gboolean rg_offline_verify_region(const RgRegion *region, const RgCompiledSchema *compiled, gboolean *opened,
                                   GError **error) {
-  RgLazyDb lazy_db = {.engine = region->data_dir->engine, .path = g_strdup(region->lazy_db.path), .read_only = TRUE};
+  const RgLazyDb *own = &region->lazy_db;
+  RgLazyDb lazy_db = {own->engine, g_strdup(own->path), own->stream, own->recover, own->owner, .read_only = TRUE};
   RgDb *db = rg_lazy_db_for_reading(&lazy_db, error);
   *opened = db != NULL;
   gboolean sound = db != NULL && verify_keys(region, db, error) && verify_pages(compiled, db, error);
@@ -82,12 +83,14 @@ static gboolean check_entry(RgCatalog *catalog, RgEntryKind kind, const char *na
 }
 
 gboolean rg_offline_check(const char *dir, FILE *out, gboolean *sound, GError **error) {
-  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, error);
+  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, RG_DATA_DIR_CHECK, error);
   if (data_dir == NULL)
     return FALSE;
+  if (data_dir->wal_damage != NULL)
+    fprintf(out, "%s\n", data_dir->wal_damage->message);
   g_autoptr(GError) damage = NULL;
   g_autoptr(RgCatalog) catalog = rg_catalog_open(data_dir, TRUE, &damage);
-  *sound = catalog != NULL;
+  *sound = catalog != NULL && data_dir->wal_damage == NULL;
   if (catalog == NULL)
     fprintf(out, "%s\n", damage->message);
 

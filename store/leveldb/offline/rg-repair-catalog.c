@@ -2,13 +2,15 @@
  * versions of a record, the one with the larger share of existing regions wins. */
 #include "base/rg-error.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/engine/rg-checkpoint.h"
 #include "store/leveldb/engine/rg-salvage.h"
 #include "store/leveldb/offline/rg-offline-private.h"
 
 typedef struct {
   RgSalvageSink sink;
   RgDataDir *data_dir;
+  RgSettings *salvaged;
   RgSettings *records;
   RgSettings *amendments;
 } CatalogRepair;
@@ -26,28 +28,41 @@ static double completeness(RgDataDir *data_dir, RgSlice key, RgSlice record) {
 
 static void ignore_gap(RgSalvageSink *sink G_GNUC_UNUSED, RgSlice after G_GNUC_UNUSED, RgSlice before G_GNUC_UNUSED) {}
 
+static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice value, GError **error G_GNUC_UNUSED) {
+  rg_settings_set(((CatalogRepair *)sink)->salvaged, key, value);
+  return TRUE;
+}
+
+static gboolean take_changes(const RgWalRecord *record, gpointer data, GError **error G_GNUC_UNUSED) {
+  CatalogRepair *self = data;
+  RgSlice rest = rg_catalog_record_changes(record->body), key, value;
+  while (rg_db_batch_take(&rest, &key, &value)) {
+    if (rg_slice_is_set(value))
+      rg_settings_set(self->salvaged, key, value);
+    else
+      rg_settings_remove(self->salvaged, key);
+  }
+  return TRUE;
+}
+
 /* @records starts as the backup copy. The copy wins ties, because salvage may return a superseded record. */
-static gboolean take_record(RgSalvageSink *sink, RgSlice key, RgSlice value, GError **error G_GNUC_UNUSED) {
-  CatalogRepair *self = (CatalogRepair *)sink;
+static void take_record(CatalogRepair *self, RgSlice key, RgSlice value) {
   g_autoptr(GBytes) amended = rg_catalog_record_read(self->amendments, key, value, NULL);
   if (amended == NULL)
-    return TRUE;
+    return;
   RgSlice record = rg_slice_of_bytes(amended);
   RgSlice known = rg_settings_get(self->records, key);
   if (!rg_slice_is_set(known) || completeness(self->data_dir, key, record) > completeness(self->data_dir, key, known))
     rg_settings_set(self->records, key, record);
-  return TRUE;
 }
 
-/* Amendments may outlive their table's record, and be newer than the backup copy. */
-static void amend_copied_records(CatalogRepair *self) {
-  g_autoptr(RgSettings) copied = rg_catalog_copy_read(self->data_dir);
-  for (guint i = 0; i < rg_settings_count(copied); i++)
-    take_record(&self->sink, rg_settings_key_at(copied, i), rg_settings_value_at(copied, i), NULL);
+static void take_records(CatalogRepair *self, const RgSettings *records) {
+  for (guint i = 0; i < rg_settings_count(records); i++)
+    take_record(self, rg_settings_key_at(records, i), rg_settings_value_at(records, i));
 }
 
 static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE *out, GError **error) {
-  g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, path, RG_DB_NEW, FALSE, NULL, error);
+  g_autoptr(RgDb) db = rg_db_open(self->data_dir->engine, &(RgDbSpec){path, .mode = RG_DB_NEW}, error);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   for (guint i = 0; i < rg_settings_count(self->records); i++) {
     RgSlice key = rg_settings_key_at(self->records, i), record = rg_settings_value_at(self->records, i);
@@ -58,7 +73,11 @@ static gboolean write_catalog(const CatalogRepair *self, const char *path, FILE 
     if (key.data[0] != RG_ENTRY_NAMESPACE)
       fprintf(out, "  Found %s %s\n", key.data[0] == RG_ENTRY_TABLE ? "table" : "snapshot", name);
   }
-  return db != NULL && rg_db_write(db, batch, error) && rg_db_flush(db, error) && rg_db_persist(db, error);
+  /* Its checkpoint is the end of the WAL, so that none of the old catalog's records is replayed on it. */
+  RgWal *wal = self->data_dir->wal;
+  guint64 end = rg_wal_end(wal) - 1;
+  return db != NULL && rg_db_write(db, batch, error) && rg_db_flush(db, error) && rg_wal_sync(wal, end, error) &&
+         rg_checkpoint_create(path, 0, end, error) && rg_db_persist(db, error) && rg_disk_sync_dir(path, error);
 }
 
 /* Saves the regions that no record refers to under damaged/. A server would remove them as orphans. */
@@ -85,21 +104,25 @@ static gboolean keep_unnamed_regions(const CatalogRepair *self, FILE *out, GErro
 gboolean rg_offline_repair_catalog(RgDataDir *data_dir, FILE *out, GError **error) {
   g_autoptr(GError) damage = NULL;
   g_autoptr(RgCatalog) catalog = rg_catalog_open(data_dir, TRUE, &damage);
-  if (catalog != NULL)
+  if (catalog != NULL && data_dir->wal_damage == NULL) /* or else it may lack changes that the copy has */
     return TRUE;
-  if (damage->code != RG_ERROR_DAMAGED) {
-    g_propagate_error(error, g_steal_pointer(&damage));
-    return FALSE;
-  }
-  fprintf(out, "%s\n", damage->message);
+  if (catalog == NULL && damage->code != RG_ERROR_DAMAGED)
+    return rg_fail_with(error, g_steal_pointer(&damage));
+  if (catalog == NULL)
+    fprintf(out, "%s\n", damage->message);
+  g_clear_pointer(&catalog, rg_catalog_free);
 
+  g_autoptr(RgSettings) salvaged = rg_settings_new();
   g_autoptr(RgSettings) records = rg_catalog_copy_read(data_dir);
+  g_autoptr(RgSettings) copied = rg_catalog_copy_read(data_dir);
   g_autoptr(RgSettings) amendments = rg_settings_new();
-  CatalogRepair repair = {{ignore_gap, take_record}, data_dir, records, amendments};
+  CatalogRepair repair = {{ignore_gap, take_entry}, data_dir, salvaged, records, amendments};
   g_autofree char *scratch = g_build_filename(data_dir->path, "salvage", NULL);
-  if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error))
+  if (!rg_salvage(data_dir->engine, data_dir->catalog_path, scratch, &repair.sink, error) ||
+      !rg_offline_replay(data_dir, data_dir->catalog_path, RG_CATALOG_STREAM, take_changes, &repair, error))
     return FALSE;
-  amend_copied_records(&repair);
+  take_records(&repair, salvaged);
+  take_records(&repair, copied); /* amendments may outlive their table's record, and be newer than the copy */
   if (!write_catalog(&repair, scratch, out, error) || !keep_unnamed_regions(&repair, out, error))
     return FALSE;
   g_autofree char *kept = rg_offline_keep_originals(data_dir, data_dir->catalog_path, error);

@@ -1,14 +1,17 @@
 /* A damaged region is replaced as in a rewrite: a new one is built and synced, and one catalog write commits it.
- * Salvaged cells go through the editor page by page, which rebuilds a wide row that lost its head or some pages. */
+ * Salvaged cells go through the editor page by page, which rebuilds a wide row that lost its head or some pages.
+ *
+ * A damaged WAL is replaced last, once every database has taken what is readable of it and has been flushed. */
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/engine/rg-checkpoint.h"
 #include "store/leveldb/engine/rg-salvage.h"
 #include "store/leveldb/offline/rg-offline-private.h"
-#include "store/leveldb/rows/rg-edit.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/leveldb/rows/rg-key.h"
 
 typedef struct {
@@ -40,6 +43,16 @@ char *rg_offline_keep_originals(const RgDataDir *data_dir, const char *path, GEr
   gboolean synced =
       rg_disk_sync_dir(kept, error) && rg_disk_sync_dir(above, error) && rg_disk_sync_dir(data_dir->path, error);
   return synced ? g_steal_pointer(&kept) : NULL;
+}
+
+gboolean rg_offline_replay(const RgDataDir *data_dir, const char *dir, guint64 stream, RgWalRecordFunc apply,
+                           gpointer data, GError **error) {
+  if (!rg_wal_has_unflushed(data_dir->wal, stream))
+    return TRUE;
+  guint64 lowest, highest;
+  rg_checkpoint_guess(dir, &lowest, &highest);
+  g_autoptr(RgWal) salvaged = rg_wal_salvage(data_dir->wal_path, 0);
+  return rg_wal_replay(salvaged, stream, lowest, apply, data, error);
 }
 
 /* Keys are in row order only within the heads, or the pages, of one family. */
@@ -75,6 +88,13 @@ static gboolean add_cells(Repair *self, RgEdit *edit, RgSlice key, RgSlice page,
   return TRUE;
 }
 
+static gboolean write_edits(Repair *self, GError **error) {
+  gboolean written = rg_engine_wait_for_room(self->target->data_dir->engine, error) &&
+                     rg_db_write(self->editor->db, self->editor->batch, error);
+  rg_editor_reset(self->editor);
+  return written;
+}
+
 static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GError **error) {
   Repair *self = (Repair *)sink;
   if (!rg_key_parse_row(key, self->row) || !rg_region_holds(self->target, rg_slice_of_string(self->row)))
@@ -84,25 +104,27 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice page, GErro
     return TRUE;
   RgSlice row = rg_slice_of_string(self->row);
   RgEdit *edit = rg_edit_open(self->editor, family, row, rg_row_hash(row), error);
-  gboolean added = edit != NULL && add_cells(self, edit, key, page, error) && rg_edit_finish(edit, error);
-  added = added && rg_engine_wait_for_room(self->target->data_dir->engine, error) &&
-          rg_db_write(self->editor->db, self->editor->batch, error);
-  rg_editor_reset(self->editor);
-  return added;
+  return edit != NULL && add_cells(self, edit, key, page, error) && rg_edit_finish(edit, error) &&
+         write_edits(self, error);
+}
+
+static gboolean take_record(const RgWalRecord *record, gpointer data, GError **error) {
+  Repair *self = data;
+  return rg_edit_record_redo_all(record, self->editor, error) && write_edits(self, error);
 }
 
 static gboolean salvage(Repair *self, const RgRegion *damaged, GError **error) {
   g_autoptr(GString) row = g_string_new(NULL);
   g_autoptr(RgEditor) editor = rg_editor_new();
   editor->db = self->target->lazy_db.db;
-  editor->hot_keys = &self->target->hot_keys;
   editor->page_bytes = RG_DEFAULT_PAGE_BYTES;
   editor->now = rg_clock_now_ms();
   self->row = row;
   self->editor = editor;
   g_autofree char *scratch = g_build_filename(damaged->data_dir->path, "salvage", NULL);
   return rg_salvage(damaged->data_dir->engine, damaged->lazy_db.path, scratch, &self->sink, error) &&
-         rg_db_end_bulk(editor->db, error) && rg_db_flush(editor->db, error);
+         rg_offline_replay(damaged->data_dir, damaged->lazy_db.path, damaged->number, take_record, self, error) &&
+         rg_db_flush(editor->db, error);
 }
 
 static void report(const Repair *self, const char *kept, FILE *out) {
@@ -115,6 +137,16 @@ static void report(const Repair *self, const char *kept, FILE *out) {
     fprintf(out, "  Affected, so possibly missing or out of date: %s\n", (char *)self->gaps->pdata[i]);
 }
 
+static gboolean flush_region(RgRegion *region, GError **error) {
+  if (!rg_wal_has_unflushed(region->data_dir->wal, region->number))
+    return TRUE;
+  RgDb *db = rg_lazy_db_for_writing(&region->lazy_db, error);
+  gboolean flushed = db != NULL && rg_db_flush(db, error);
+  g_clear_pointer(&db, rg_db_unref);
+  rg_region_close(region);
+  return flushed;
+}
+
 static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *name, guint index, guint *n_repaired,
                               FILE *out, GError **error) {
   g_autoptr(RgTable) table = rg_catalog_find(catalog, kind, rg_slice_of_text(name));
@@ -122,7 +154,7 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
   g_autoptr(GError) damage = NULL;
   gboolean opened;
   if (rg_offline_verify_region(damaged, table->compiled, &opened, &damage))
-    return TRUE;
+    return damaged->data_dir->wal_damage == NULL || flush_region(damaged, error);
   fprintf(out, "%s\n", damage->message);
   if (!opened && damage->code != RG_ERROR_DAMAGED)
     return rg_fail(error, RG_ERROR_IO,
@@ -131,7 +163,7 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
   g_autoptr(GPtrArray) targets = rg_regions_new();
   g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);
   Repair repair = {{report_gap, take_entry}, table->compiled, .gaps = gaps, .all_affected = !opened};
-  repair.target = rg_region_create(damaged->data_dir, &damaged->spec, RG_DB_NEW_BULK, error);
+  repair.target = rg_region_create(damaged->data_dir, &damaged->spec, error);
   if (repair.target == NULL)
     return FALSE;
   g_ptr_array_add(targets, repair.target);
@@ -159,10 +191,31 @@ static gboolean repair_entries(RgCatalog *catalog, RgEntryKind kind, guint *n_re
   return TRUE;
 }
 
+static gboolean make_if_missing(const char *dir, GError **error) {
+  return g_file_test(dir, G_FILE_TEST_EXISTS) || rg_disk_make_dir(dir, error);
+}
+
+static gboolean keep_damaged_wal(const RgDataDir *data_dir, FILE *out, GError **error) {
+  fprintf(out, "%s\n", data_dir->wal_damage->message);
+  g_autofree char *kept = rg_offline_keep_originals(data_dir, data_dir->wal_path, error);
+  if (kept == NULL || !make_if_missing(data_dir->wal_path, error) || !rg_disk_sync_dir(data_dir->path, error))
+    return FALSE;
+  fprintf(out, "  Salvaging its readable records. The original files are in %s\n", kept);
+  fprintf(out, "  Affected, so possibly missing or out of date: any row written since its region was last flushed\n");
+  return TRUE;
+}
+
+static gboolean replace_damaged_wal(const RgDataDir *data_dir, RgCatalog *catalog, GError **error) {
+  rg_catalog_forget_orphans(catalog);
+  rg_engine_flush_all(data_dir->engine);
+  g_autoptr(RgWal) reopened = rg_wal_check(data_dir->wal, error) ? rg_wal_open(data_dir->wal_path, error) : NULL;
+  return reopened != NULL && rg_wal_verify(reopened, NULL, NULL, error);
+}
+
 gboolean rg_offline_repair(const char *dir, FILE *out, GError **error) {
-  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, error);
-  if (data_dir == NULL ||
-      (!g_file_test(data_dir->regions_path, G_FILE_TEST_EXISTS) && !rg_disk_make_dir(data_dir->regions_path, error)))
+  g_autoptr(RgDataDir) data_dir = rg_offline_open_data_dir(dir, RG_DATA_DIR_REPAIR, error);
+  if (data_dir == NULL || !make_if_missing(data_dir->regions_path, error) ||
+      (data_dir->wal_damage != NULL && !keep_damaged_wal(data_dir, out, error)))
     return FALSE;
   g_autoptr(GHashTable) numbers = rg_data_dir_list_regions(data_dir, error);
   if (numbers == NULL || !rg_offline_repair_catalog(data_dir, out, error))
@@ -174,6 +227,8 @@ gboolean rg_offline_repair(const char *dir, FILE *out, GError **error) {
     return FALSE;
   rg_catalog_fold_amendments(catalog);
   rg_catalog_save_copy(catalog);
+  if (data_dir->wal_damage != NULL && !replace_damaged_wal(data_dir, catalog, error))
+    return FALSE;
   fprintf(out, "Regions repaired: %u. The folder is sound.\n", n_repaired);
   return TRUE;
 }

@@ -81,7 +81,7 @@ static void *run(void *data) {
   RgFilterPrefetcher *self = data;
   g_autoptr(RgFilterRun) filter = rg_filter_run_new(self->plan->query->filter, self->reversed, TRUE);
   g_auto(RgRowReader) reader = {self->plan, filter, self->now, MAX_ROW_BYTES, .stream.view = &self->view};
-  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&self->view, self->plan, self->reversed, &self->region->hot_keys);
+  g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&self->view, self->plan, self->reversed);
   gsize listed = self->passed->len;
   guint64 rows_seen = 0;
   gboolean moved = rg_row_cursor_seek(cursor, rg_slice_of_string(self->rest), TRUE, NULL);

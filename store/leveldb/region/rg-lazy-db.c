@@ -1,13 +1,24 @@
 #include "store/leveldb/region/rg-lazy-db.h"
 
 #include "base/rg-error.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/engine/rg-verify.h"
 
 enum { MIN_RETRY_US = 50 * 1000, DAMAGE_RETRY_US = 5 * G_USEC_PER_SEC, REOPENING_BYTES = 64 * 1024 };
 
-static RgDb *open_as(RgLazyDb *self, RgDbMode mode, RgDb *predecessor, GError **error) {
-  return rg_db_open(self->engine, self->path, mode, self->compress, predecessor, error);
+/* With a @refusal it opens only for reading, and has that as its fault. */
+static RgDb *open_and_recover(RgLazyDb *self, const GError *refusal, RgDb *predecessor, GError **error) {
+  RgDbSpec spec = {self->path, refusal ? RG_DB_READ_ONLY : RG_DB_EXISTING, self->stream, self->compress, predecessor};
+  g_autoptr(RgDb) db = rg_db_open(self->engine, &spec, error);
+  if (db != NULL && refusal != NULL)
+    rg_db_refuse_writes(db, refusal);
+  return db != NULL && self->recover(db, self->owner, error) ? g_steal_pointer(&db) : NULL;
+}
+
+/* The flush shows whether the cause of the fault is gone. */
+static RgDb *reopen(RgLazyDb *self, RgDb *old) {
+  g_autoptr(RgDb) db = open_and_recover(self, NULL, old, NULL);
+  return db != NULL && rg_db_flush(db, NULL) ? g_steal_pointer(&db) : NULL;
 }
 
 static gboolean check_writable(const RgLazyDb *self, GError **error) {
@@ -24,9 +35,9 @@ static RgDb *replace(RgLazyDb *self, RgDb *db, GError *open_error) {
   return earlier;
 }
 
-gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error) {
+gboolean rg_lazy_db_create(RgLazyDb *self, GError **error) {
   self->known = TRUE;
-  self->db = open_as(self, mode, NULL, error);
+  self->db = rg_db_open(self->engine, &(RgDbSpec){self->path, RG_DB_NEW, self->stream, self->compress, NULL}, error);
   return self->db != NULL;
 }
 
@@ -45,7 +56,7 @@ static RgDb *open_first(RgLazyDb *self, GError **error) {
   if (self->read_only) {
     cause = g_error_new(RG_ERROR, RG_ERROR_IO, "%s is open only for reading", self->path);
   } else if (check_writable(self, &cause)) {
-    RgDb *db = open_as(self, RG_DB_EXISTING, NULL, &cause);
+    RgDb *db = open_and_recover(self, NULL, NULL, &cause);
     if (db != NULL)
       return db;
   }
@@ -53,10 +64,7 @@ static RgDb *open_first(RgLazyDb *self, GError **error) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
   }
-  RgDb *db = open_as(self, RG_DB_READ_ONLY, NULL, error);
-  if (db != NULL)
-    rg_db_refuse_writes(db, cause);
-  return db;
+  return open_and_recover(self, cause, NULL, error);
 }
 
 /* Opens the database if it is closed or has a fault, unless the backoff has not yet expired. */
@@ -74,7 +82,7 @@ static void try_to_open(RgLazyDb *self) {
   if (old == NULL)
     db = open_first(self, &error);
   else if (!self->read_only && check_writable(self, NULL))
-    db = open_as(self, RG_DB_EXISTING, old, NULL);
+    db = reopen(self, old);
   if (db && old)
     g_message("%s takes writes again, after: %s", self->path, fault->message);
 
@@ -144,7 +152,7 @@ gboolean rg_lazy_db_close(RgLazyDb *self) {
       return FALSE;
     db = g_steal_pointer(&self->db);
   }
-  rg_db_flush(db, NULL); /* if this fails, the log still has the writes */
+  rg_db_flush(db, NULL); /* if this fails, the WAL still has the writes */
   self->retry_at_us = 0;
   return TRUE;
 }

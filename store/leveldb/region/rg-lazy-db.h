@@ -1,4 +1,4 @@
-/* rg-lazy-db.h: a database that opens on first use, and reopens after a fault.
+/* rg-lazy-db.h: a database that opens on first use, and reopens after a fault. Opening recovers it from the WAL.
  *
  * - If it cannot be opened for writing, as on a full disk, it opens read-only, with the cause as its fault.
  * - A faulty instance keeps serving reads until a reopen succeeds; current readers then keep the old instance.
@@ -15,6 +15,9 @@
 typedef struct {
   RgEngine *engine;
   char *path; /* owned */
+  guint64 stream;
+  gboolean (*recover)(RgDb *db, gpointer owner, GError **error); /* calls rg_db_recover() */
+  gpointer owner;
   _Atomic gboolean compress;
   gboolean read_only;
   guint64 spare_disk_bytes; /* open for writing only if this much disk space would remain */
@@ -29,7 +32,7 @@ typedef struct {
 } RgLazyDb;
 
 /* Creates a new, empty database at @path. */
-gboolean rg_lazy_db_create(RgLazyDb *self, RgDbMode mode, GError **error);
+gboolean rg_lazy_db_create(RgLazyDb *self, GError **error);
 
 /* Returns: (transfer full) (nullable): the database, if it is open. */
 RgDb *rg_lazy_db_peek(RgLazyDb *self);

@@ -4,7 +4,8 @@
 
 #include "base/rg-error.h"
 #include "base/rg-search.h"
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/rg-name.h"
 
 #define COMPACTED_NAME "COMPACTED"
@@ -13,6 +14,29 @@ enum { SPARE_DISK_BYTES = 512 * 1024 };
 
 static RgSlice copy_key(RgSlice key) {
   return rg_slice(key.len ? g_memdup2(key.data, key.len) : g_strdup(""), key.len);
+}
+
+typedef struct {
+  RgRegion *region;
+  RgEditor *editor;
+} Recovery;
+
+static RgDbBatch *redo(RgDb *db, const RgWalRecord *record, gpointer data, GError **error) {
+  const Recovery *recovery = data;
+  RgEditor *editor = recovery->editor;
+  rg_editor_reset(editor);
+  editor->db = db;
+  if (!rg_edit_record_redo_all(record, editor, error))
+    return NULL;
+  recovery->region->replaced_bytes += editor->replaced_bytes;
+  rg_region_expect_garbage(recovery->region, editor->garbage_at_ms);
+  return editor->batch;
+}
+
+static gboolean recover(RgDb *db, gpointer region, GError **error) {
+  g_autoptr(RgEditor) editor = rg_editor_new();
+  editor->page_bytes = ((RgRegion *)region)->data_dir->page_bytes;
+  return rg_db_recover(db, redo, &(Recovery){region, editor}, error);
 }
 
 RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec *spec) {
@@ -27,6 +51,9 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   self->name = rg_region_name_new(spec->table, spec->start, spec->id);
   self->lazy_db.engine = data_dir->engine;
   self->lazy_db.path = rg_data_dir_region_path(data_dir, number);
+  self->lazy_db.stream = number;
+  self->lazy_db.recover = recover;
+  self->lazy_db.owner = self;
   self->lazy_db.compress = spec->compress;
   self->lazy_db.spare_disk_bytes = SPARE_DISK_BYTES; /* more than the reserve, which is for the catalog */
   self->lazy_db.spare_files = RG_RESERVE_FILES;
@@ -35,12 +62,12 @@ RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec
   return self;
 }
 
-RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error) {
+RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, GError **error) {
   g_autoptr(RgRegion) self = rg_region_load(data_dir, ++data_dir->last_region_number, spec);
   self->obsolete = TRUE;
-  self->garbage_at_ms = mode == RG_DB_NEW ? G_MAXINT64 : 0;
+  self->garbage_at_ms = G_MAXINT64;
   self->row_bloom = rg_row_bloom_new(&data_dir->row_bloom_budget_bytes);
-  return rg_lazy_db_create(&self->lazy_db, mode, error) ? g_steal_pointer(&self) : NULL;
+  return rg_lazy_db_create(&self->lazy_db, error) ? g_steal_pointer(&self) : NULL;
 }
 
 RgRegion *rg_region_ref(RgRegion *self) {
@@ -53,10 +80,12 @@ void rg_region_unref(RgRegion *self) {
     return;
   g_autofree char *path = g_strdup(self->lazy_db.path);
   rg_lazy_db_clear(&self->lazy_db);
-  if (self->obsolete)
-    rg_disk_remove_dir(path, NULL); /* on failure, the next start removes the orphan */
+  /* After any failure, the next start removes the orphan. */
+  if (self->obsolete && rg_wal_sync(self->data_dir->wal, self->retired_at, NULL)) {
+    rg_engine_forget(self->data_dir->engine, self->number);
+    rg_disk_remove_dir(path, NULL);
+  }
   g_clear_pointer(&self->row_bloom, rg_row_bloom_free);
-  rg_hot_keys_clear(&self->hot_keys);
   g_bytes_unref(self->name);
   g_free((char *)self->spec.table);
   g_free((guint8 *)self->spec.start.data);
@@ -118,8 +147,8 @@ gboolean rg_region_check(RgRegion *self, GError **error) {
 
 guint64 rg_region_size(RgRegion *self) {
   g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
-  if (db != NULL) /* after a fault, the engine no longer counts the memtables */
-    return rg_db_check(db, NULL) ? rg_db_size(db) : rg_disk_dir_bytes(self->lazy_db.path);
+  if (db != NULL)
+    return rg_db_size(db);
   gint64 bytes = self->closed_bytes;
   if (bytes < 0)
     self->closed_bytes = bytes = (gint64)rg_disk_dir_bytes(self->lazy_db.path);

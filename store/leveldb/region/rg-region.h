@@ -5,7 +5,6 @@
 #include "store/leveldb/region/rg-data-dir.h"
 #include "store/leveldb/region/rg-lazy-db.h"
 #include "store/leveldb/region/rg-write-barrier.h"
-#include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
 
 /* Why a region starts where it does. The numbers are stored. */
@@ -54,11 +53,11 @@ typedef struct {
   RgRegionSpec spec;
   GBytes *name;
   _Atomic gboolean obsolete; /* the last unref removes the directory */
+  guint64 retired_at;        /* the position in the WAL of the commit that made it obsolete, or 0 */
 
   RgLazyDb lazy_db;
   RgWriteBarrier barrier;
   RgRowBloom *row_bloom; /* nullable */
-  RgHotKeys hot_keys;
 
   _Atomic guint64 rows_read;
   _Atomic guint64 rows_written;
@@ -82,7 +81,7 @@ typedef struct {
 RgRegion *rg_region_load(RgDataDir *data_dir, guint64 number, const RgRegionSpec *spec);
 
 /* Returns: (transfer full): an empty region. It is marked obsolete until a catalog commit refers to it. */
-RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, RgDbMode mode, GError **error);
+RgRegion *rg_region_create(RgDataDir *data_dir, const RgRegionSpec *spec, GError **error);
 
 RgRegion *rg_region_ref(RgRegion *self);
 void rg_region_unref(RgRegion *self);
@@ -121,7 +120,7 @@ gboolean rg_region_prefix_error(const RgRegion *self, GError **error);
 /* Returns FALSE, with the cause, if the region could not be opened or refuses writes. */
 gboolean rg_region_check(RgRegion *self, GError **error);
 
-/* Bytes in table files and memtables. It does not open the region. */
+/* Bytes in table files and write buffers. It does not open the region. */
 guint64 rg_region_size(RgRegion *self);
 
 /* Lowers @garbage_at_ms to @at_ms, so that the split policy checks the region for garbage after that time.

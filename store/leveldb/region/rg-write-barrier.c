@@ -3,14 +3,8 @@
 /* The overhead accounts mainly for the time that a small delta takes to replay, not for its memory. */
 enum { DELTA_OVERHEAD_BYTES = 256, MAX_ALLOWED_BYTES = 16 * 1024 * 1024 };
 
-static void delta_clear(gpointer delta) {
-  g_free(((RgDelta *)delta)->row);
-}
-
-GArray *rg_deltas_new(void) {
-  GArray *deltas = g_array_new(FALSE, FALSE, sizeof(RgDelta));
-  g_array_set_clear_func(deltas, delta_clear);
-  return deltas;
+static GPtrArray *deltas_new(void) {
+  return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 }
 
 static gboolean overlap(const RgRowSet *a, const RgRowSet *b) {
@@ -47,32 +41,21 @@ gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint
   return !self->retired;
 }
 
-static void log_deltas(RgWriteBarrier *self, GArray *deltas) {
-  for (guint i = 0; i < deltas->len; i++) {
-    RgDelta *delta = &g_array_index(deltas, RgDelta, i);
-    self->logged_bytes += DELTA_OVERHEAD_BYTES;
-    for (guint j = 0; j < delta->row->n_cells; j++)
-      self->logged_bytes += rg_cell_size(&delta->row->cells[j], delta->row->key);
-    g_array_append_val(self->deltas, *delta);
-    delta->row = NULL;
-  }
-}
-
-void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *deltas) {
-  g_autoptr(GArray) owned = deltas;
+void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, RgSlice delta, guint n_edits) {
   RG_HOLD(&self->lock);
-  if (owned != NULL && self->deltas != NULL)
-    log_deltas(self, owned);
+  if (G_UNLIKELY(self->deltas != NULL) && rg_slice_is_set(delta)) {
+    g_ptr_array_add(self->deltas, rg_slice_to_bytes(delta));
+    self->logged_bytes += delta.len + (gsize)n_edits * DELTA_OVERHEAD_BYTES;
+  }
   for (int i = 0; i < RG_ROW_SET_WORDS; i++)
     self->held.words[i] &= ~rows->words[i];
   rg_cond_broadcast(&self->changed);
 }
 
-GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes) {
+GPtrArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes) {
   RG_HOLD(&self->lock);
-  GArray *taken = self->deltas ? self->deltas : rg_deltas_new();
-  self->deltas = rg_deltas_new();
-  self->logging = TRUE;
+  GPtrArray *taken = self->deltas ? self->deltas : deltas_new();
+  self->deltas = deltas_new();
   self->logged_bytes = 0;
   self->allowed_bytes = allowed_bytes;
   rg_cond_broadcast(&self->changed);
@@ -100,10 +83,9 @@ void rg_write_barrier_unpause(RgWriteBarrier *self) {
 
 void rg_write_barrier_resume(RgWriteBarrier *self) {
   RG_HOLD(&self->lock);
-  self->logging = FALSE;
   self->paused = FALSE;
   self->logged_bytes = 0;
-  g_clear_pointer(&self->deltas, g_array_unref);
+  g_clear_pointer(&self->deltas, g_ptr_array_unref);
   rg_cond_broadcast(&self->changed);
 }
 

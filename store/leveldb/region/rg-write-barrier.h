@@ -3,10 +3,8 @@
  * Threads: any. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/rg-lock.h"
-#include "store/rg-cell.h"
+#include "base/rg-slice.h"
 
 enum { RG_ROW_SET_WORDS = 4 };
 
@@ -19,18 +17,6 @@ static inline void rg_row_set_add(RgRowSet *self, guint64 row_hash) {
   self->words[row_hash / 64 % RG_ROW_SET_WORDS] |= (guint64)1 << (row_hash % 64);
 }
 
-/* An entry of the delta log: a committed change to one family of one row. */
-typedef struct {
-  guint32 family;
-  gint64 stamp;
-  gboolean deleted_at_stamp;
-  gboolean synced; /* its writer asked for a sync, so the replayed copy must be synced too */
-  RgRow *row;      /* owned: the cells that were added */
-} RgDelta;
-
-/* Returns: (transfer full): an empty array of RgDelta. */
-GArray *rg_deltas_new(void);
-
 typedef struct {
   RgLock lock;
   RgCond changed;
@@ -38,8 +24,7 @@ typedef struct {
   const RgRowSet *first_waiter; /* later writers may not take these rows, so a large batch cannot starve */
   gboolean paused;
   gboolean retired;
-  _Atomic gboolean logging;
-  GArray *deltas;
+  GPtrArray *deltas; /* of GBytes: the bodies of WAL records; NULL unless it is logging */
   gsize logged_bytes;
   gsize allowed_bytes;
 } RgWriteBarrier;
@@ -48,13 +33,13 @@ typedef struct {
  * caller to @stalled_us. */
 gboolean rg_write_barrier_enter(RgWriteBarrier *self, const RgRowSet *rows, gint64 *stalled_us);
 
-/* Unlocks @rows, and takes the nullable @deltas. Pass a write's deltas if @logging is set after its commit. */
-void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, GArray *deltas);
+/* Unlocks @rows. If they were changed, @delta is the body of the WAL record, with @n_edits edits; or else unset. */
+void rg_write_barrier_leave(RgWriteBarrier *self, const RgRowSet *rows, RgSlice delta, guint n_edits);
 
 /* Starts or continues logging. Every write is in a snapshot taken after this call, or in later deltas, or both.
  * Writers stall while the new deltas exceed @allowed_bytes, which rg_write_barrier_allow() raises.
  * Returns: (transfer full): the deltas since the last call. */
-GArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes);
+GPtrArray *rg_write_barrier_take_deltas(RgWriteBarrier *self, gsize allowed_bytes);
 
 void rg_write_barrier_allow(RgWriteBarrier *self, gsize more_bytes);
 

@@ -2,14 +2,6 @@
 
 #include "store/leveldb/rows/rg-key.h"
 
-gboolean rg_step_past_page(RgDbCursor *cursor, GString *scratch, GError **error) {
-  if (G_LIKELY(rg_page_rewrites(cursor->value) < RG_HOT_REWRITES))
-    return rg_db_cursor_next(cursor, error);
-  rg_string_assign(scratch, cursor->key);
-  g_string_append_c(scratch, 0);
-  return rg_db_cursor_seek(cursor, rg_slice_of_string(scratch), error);
-}
-
 static RgSlice pages_start(const RgCellStream *self) {
   return rg_slice(self->key->str, self->pages_len);
 }
@@ -35,8 +27,7 @@ gboolean rg_cell_stream_turn_page(RgCellStream *self, GError **error) {
   if (self->at_end)
     return TRUE;
   rg_string_assign(self->column, self->page.cell.qualifier);
-  /* self->key can serve as scratch, because the cursor's key has the same prefix. */
-  if (!rg_step_past_page(self->cursor, self->key, error) || !enter_page(self, error))
+  if (!rg_db_cursor_step(self->cursor, error) || !enter_page(self, error))
     return FALSE;
   self->page.new_column = !rg_slice_equal(self->page.cell.qualifier, rg_slice_of_string(self->column));
   return TRUE;
@@ -59,7 +50,7 @@ static gboolean open_pages(RgCellStream *self, guint32 family, RgSlice row, RgSl
   self->pages_len = rg_key_of_pages(self->key, family, row).len;
   /* In a scan of wide rows, the first page is just one step from the last page of the row before. */
   if (self->after_last_page && from.len == 0 && rg_slice_compare(self->cursor->key, pages_start(self)) < 0) {
-    if (!rg_step_past_page(self->cursor, self->column, error))
+    if (!rg_db_cursor_step(self->cursor, error))
       return FALSE;
     if (rg_slice_has_prefix(self->cursor->key, pages_start(self)))
       return enter_page(self, error);

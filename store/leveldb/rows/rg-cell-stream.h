@@ -47,7 +47,4 @@ gboolean rg_cell_stream_seek_version(RgCellStream *self, gint64 timestamp, GErro
 
 void rg_cell_stream_clear(RgCellStream *self);
 
-/* Steps to the next entry, by a seek if this one may have many overwritten copies. @scratch is overwritten. */
-gboolean rg_step_past_page(RgDbCursor *cursor, GString *scratch, GError **error);
-
 G_END_DECLS

@@ -172,7 +172,7 @@ static gboolean finish_page(Finisher *self, GError **error) {
     return TRUE;
   }
   begin_writing(self, list->cells, list->len, bytes);
-  rg_page_writer_end_page(editor->writer, pages->at->key, rg_page_rewrites(pages->at->value) + 1);
+  rg_page_writer_end_page(editor->writer, pages->at->key);
   editor->replaced_bytes += pages->at->value.len;
   return count_rewritten(self, bytes - MIN(bytes, new_bytes), error);
 }
@@ -273,10 +273,8 @@ static void write_head(Finisher *self, const RgCellList *cells, gsize bytes) {
   RgEditor *editor = self->editor;
   prune_family_markers(self, cells);
   begin_writing(self, cells->cells, cells->len, bytes);
-  rg_page_writer_end_head(editor->writer, &self->head, edit->family->rules.versions, edit->head_rewrites);
+  rg_page_writer_end_head(editor->writer, &self->head, edit->family->rules.versions);
   editor->replaced_bytes += edit->head_bytes > 0 ? RG_HEAD_OVERHEAD_BYTES + edit->row.len + edit->head_bytes : 0;
-  if (edit->head_rewrites >= G_MAXUINT8)
-    rg_hot_keys_add(editor->hot_keys, rg_key_of_head(editor->key, edit->family->id, edit->row));
 }
 
 static gboolean has_head_changed(const Finisher *self) {

@@ -2,14 +2,14 @@
 
 #include "store/leveldb/rows/rg-key.h"
 
-/* In RgEdit.added, this bit in a marker's type records a call of rg_edit_erase(). */
-enum { ERASURE = 0x20 };
+enum { MAX_KEPT_RECORD_BYTES = 1024 * 1024 };
 
 RgEditor *rg_editor_new(void) {
   RgEditor *self = g_new0(RgEditor, 1);
   self->batch = rg_db_batch_new();
   self->writer = rg_page_writer_new();
   self->key = g_string_new(NULL);
+  self->record = g_string_new(NULL);
   self->garbage_at_ms = G_MAXINT64;
   return self;
 }
@@ -18,6 +18,10 @@ void rg_editor_reset(RgEditor *self) {
   rg_page_loader_reset(&self->pages);
   rg_db_batch_empty(self->batch);
   rg_arena_reset(&self->arena);
+  if (self->record->allocated_len > MAX_KEPT_RECORD_BYTES) {
+    g_string_free(self->record, TRUE);
+    self->record = g_string_new(NULL);
+  }
   self->garbage_at_ms = G_MAXINT64;
   self->replaced_bytes = self->n_paged_cells = 0;
 }
@@ -28,6 +32,7 @@ void rg_editor_free(RgEditor *self) {
   rg_db_batch_free(self->batch);
   rg_page_writer_free(self->writer);
   g_string_free(self->key, TRUE);
+  g_string_free(self->record, TRUE);
   g_free(self);
 }
 
@@ -48,7 +53,6 @@ RgEdit *rg_edit_open(RgEditor *editor, const RgStoredFamily *family, RgSlice row
   guint n_markers = self->stored.n_markers;
   self->markers = (RgCellList){self->stored.markers, n_markers, n_markers, n_markers};
   self->head_bytes = head.len;
-  self->head_rewrites = rg_page_rewrites(head) + 1;
   self->stamp = self->stored.stamp;
   self->deleted_at_stamp = self->stored.deleted_at_stamp;
   return self;
@@ -194,7 +198,7 @@ void rg_edit_erase(RgEdit *self, const RgCell *marker) {
   rg_eraser_add(&self->erasures->all, arena, marker);
   rg_eraser_add(&self->erasures->recent, arena, marker);
   rg_cell_list_append(&self->added, arena, marker);
-  self->added.cells[self->added.len - 1].type = (RgCellType)(marker->type | ERASURE);
+  self->added.cells[self->added.len - 1].type = (RgCellType)(marker->type | RG_CELL_ERASURE);
   self->editor->n_paged_cells += self->stored.wide;
   rg_edit_expect_garbage(self, self->editor->now);
 }
@@ -237,9 +241,9 @@ static gboolean restore_version_marker(RgEdit *self, const RgCell *put, GError *
 }
 
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error) {
-  if (G_UNLIKELY(cell->type & ERASURE)) {
+  if (G_UNLIKELY(cell->type & RG_CELL_ERASURE)) {
     RgCell marker = *cell;
-    marker.type = (RgCellType)(cell->type & ~ERASURE);
+    marker.type = (RgCellType)(cell->type & ~RG_CELL_ERASURE);
     rg_edit_erase(self, &marker);
     return TRUE;
   }

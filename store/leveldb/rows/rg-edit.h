@@ -4,7 +4,6 @@
 #pragma once
 
 #include "store/leveldb/rows/rg-eraser.h"
-#include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-marker-index.h"
 #include "store/leveldb/rows/rg-page-loader.h"
 #include "store/leveldb/rows/rg-page-writer.h"
@@ -17,13 +16,13 @@ typedef struct {
   /* Set by the caller: */
   RgDb *db;
   RgRowBloom *row_bloom; /* nullable */
-  RgHotKeys *hot_keys;
   gsize page_bytes;
   gsize max_rewritten_bytes; /* of the unchanged cells that an edit writes again with its own; 0: no limit */
   gint64 now;
 
   RgArena arena;
   RgDbBatch *batch;
+  GString *record;      /* for the WAL; see rg-edit-record.h */
   gint64 garbage_at_ms; /* when a major compaction could first drop something that was added; else G_MAXINT64 */
   gsize replaced_bytes; /* of the stored entries that the batch overwrites */
   gsize n_paged_cells;  /* added to wide rows; each may add a page to the batch */
@@ -37,7 +36,7 @@ RgEditor *rg_editor_new(void);
 void rg_editor_free(RgEditor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgEditor, rg_editor_free)
 
-/* Drops all edits and the batch. Call it after each write, and before the database closes. */
+/* Drops all edits, the batch and the record. Call it after each write, and before the database closes. */
 void rg_editor_reset(RgEditor *self);
 
 typedef struct {
@@ -58,7 +57,6 @@ struct RgEdit {
   RgEditor *editor;
   RgHead stored;
   gsize head_bytes;
-  guint head_rewrites;
   RgCellList markers;   /* of the family */
   RgCellList cells;     /* the new ones, and those of the head */
   RgErasures *erasures; /* nullable */

@@ -5,7 +5,7 @@
 void rg_marker_index_add(RgDbBatch *batch, guint32 family, RgSlice row, const RgCell *marker, RgIndexBounds *bounds) {
   g_autoptr(GString) key = g_string_new(NULL);
   g_autoptr(GString) page = g_string_new(NULL);
-  rg_page_start(page, 0);
+  rg_page_start(page);
   rg_page_append_cell(page, marker, NULL);
   rg_db_batch_put(batch, rg_key_set_marker(key, rg_key_of_markers(key, family, row).len, marker),
                   rg_slice_of_string(page));
@@ -59,7 +59,7 @@ gboolean rg_marker_index_seek(RgMarkerIndex *self, RgSlice qualifier, gint64 tim
 }
 
 gboolean rg_marker_index_next(RgMarkerIndex *self, GError **error) {
-  return rg_db_cursor_next(self->cursor, error) && read_cursor(self, error);
+  return rg_db_cursor_step(self->cursor, error) && read_cursor(self, error);
 }
 
 /* Only a read of the past under KEEP_DELETED_CELLS can need an older family marker than the head's newest. */

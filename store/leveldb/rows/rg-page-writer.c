@@ -91,7 +91,7 @@ static RgSlice key_of_bound(RgPageWriter *self, RgSlice qualifier, gint64 timest
 }
 
 static void cut_at(RgPageWriter *self, RgSlice key) {
-  rg_page_start(self->header, 0);
+  rg_page_start(self->header);
   put(self, key);
   self->has_cut = TRUE;
 }
@@ -139,30 +139,30 @@ static gboolean ends_in_large_value(const RgPageWriter *self) {
   return is_large(self, pending_cells(self).len);
 }
 
-void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites) {
+void rg_page_writer_end_page(RgPageWriter *self, RgSlice key) {
   if (ends_in_large_value(self) && rg_slice_compare(key_of_bound(self, last_qualifier(self), RG_COLUMN_END), key) < 0)
     cut_at(self, rg_slice_of_string(self->key));
   if (pending_cells(self).len == 0 && !rg_key_is_last_page(key, start_page_key(self))) {
     rg_db_batch_delete(self->batch, key);
   } else {
-    rg_page_start(self->header, rewrites);
+    rg_page_start(self->header);
     put(self, key);
   }
   end(self);
 }
 
-void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions, guint rewrites) {
+void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions) {
   RgHead written = *head;
   /* A large value stays in the head only while it is alone. */
   if (ends_in_large_value(self) && (self->has_cut || head->n_markers > 0))
     cut_at(self, key_of_bound(self, last_qualifier(self), RG_COLUMN_END));
   if (self->has_cut) {
-    rg_page_start(self->header, 0);
+    rg_page_start(self->header);
     put(self, rg_key_set_last(self->key, start_page_key(self)));
     written.wide = TRUE;
     written.lacks_column_markers = versions > RG_MANY_VERSIONS && !self->has_column_marker;
   }
-  rg_page_start_head(self->header, rewrites, &written);
+  rg_page_start_head(self->header, &written);
   put(self, rg_key_of_head(self->key, self->family, self->row));
   end(self);
 }

@@ -19,13 +19,13 @@ void rg_page_writer_begin(RgPageWriter *self, RgDbBatch *batch, guint32 family, 
 void rg_page_writer_add(RgPageWriter *self, const RgCell *cell);
 
 /* Ends a rewrite of the wide row's page at @key. An empty page is deleted, unless it is the row's last. */
-void rg_page_writer_end_page(RgPageWriter *self, RgSlice key, guint rewrites);
+void rg_page_writer_end_page(RgPageWriter *self, RgSlice key);
 
 /* Ends a write of cells that come just before @next, which starts a page that stays as it is. */
 void rg_page_writer_end_before(RgPageWriter *self, const RgCell *next);
 
 /* Ends a write of all the row's cells. They go in the head if they fit; otherwise the row becomes wide.
  * If @head is already wide, add no cells: only the head is written. @versions is the family's limit. */
-void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions, guint rewrites);
+void rg_page_writer_end_head(RgPageWriter *self, const RgHead *head, gint32 versions);
 
 G_END_DECLS

@@ -92,16 +92,16 @@ void rg_page_append_cell(GString *page, const RgCell *cell, const RgCell *previo
   finish(page, put_bytes(out, cell->value));
 }
 
-void rg_page_start(GString *page, guint rewrites) {
+void rg_page_start(GString *page) {
   page->len = 0;
   guint8 *out = reserve(page, RG_PAGE_HEADER_BYTES);
   *out++ = RG_PAGE_FORMAT;
-  *out++ = MIN(rewrites, G_MAXUINT8);
+  *out++ = 0; /* unused */
   finish(page, out);
 }
 
-void rg_page_start_head(GString *page, guint rewrites, const RgHead *head) {
-  rg_page_start(page, rewrites);
+void rg_page_start_head(GString *page, const RgHead *head) {
+  rg_page_start(page);
   gboolean has_index = rg_index_bounds_are_set(head->indexed);
   if (has_index || head->lacks_column_markers)
     page->str[0] = RG_EXTENDED_HEAD_FORMAT;

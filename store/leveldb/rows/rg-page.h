@@ -12,12 +12,11 @@ G_BEGIN_DECLS
 
 enum {
   RG_PAGE_FORMAT = 1,
-  RG_EXTENDED_HEAD_FORMAT = 2, /* a head with flags that the first release would ignore, and so must refuse */
+  RG_EXTENDED_HEAD_FORMAT = 2, /* a head with a marker index, or without column markers */
   RG_MANY_VERSIONS = 64,       /* a family that keeps more is not read or trimmed a whole column at a time */
   RG_DEFAULT_PAGE_BYTES = 4096,
   RG_PAGE_HEADER_BYTES = 2,
   RG_HEAD_OVERHEAD_BYTES = 32, /* about what a head takes on disk beside its row and its cells */
-  RG_HOT_REWRITES = 24,        /* from here on, a seek past a page's old copies costs less than stepping over them */
 };
 
 enum {
@@ -25,6 +24,7 @@ enum {
   RG_CELL_SAME_QUALIFIER = 0x10,
   RG_CELL_SAME_TIMESTAMP = 0x20,
   RG_CELL_HAS_TTL = 0x40,
+  RG_CELL_ERASURE = 0x80, /* only in a marker's type in RgEdit.added, and so in the WAL: see rg_edit_erase() */
 };
 
 /* The markers in a row's marker index have timestamps below these. */
@@ -53,11 +53,6 @@ typedef struct {
   RgCell cell;         /* the last one read; the reader leaves its family alone */
   gboolean new_column; /* as far as this page can tell: always for its first cell */
 } RgPageReader;
-
-/* How often the entry has been rewritten, up to 255. */
-static inline guint rg_page_rewrites(RgSlice page) {
-  return page.len >= RG_PAGE_HEADER_BYTES ? page.data[1] : 0;
-}
 
 /* These set @reader before the first cell, and fail with RG_ERROR_DAMAGED. The markers go in @arena. */
 gboolean rg_page_open(RgSlice page, RgPageReader *reader, GError **error);
@@ -114,7 +109,7 @@ static inline gsize rg_page_cell_bytes(const RgCell *cell) {
 void rg_page_append_cell(GString *page, const RgCell *cell, const RgCell *previous);
 
 /* These replace the contents of @page with all that comes before its cells. */
-void rg_page_start(GString *page, guint rewrites);
-void rg_page_start_head(GString *page, guint rewrites, const RgHead *head);
+void rg_page_start(GString *page);
+void rg_page_start_head(GString *page, const RgHead *head);
 
 G_END_DECLS

@@ -137,7 +137,7 @@ static gboolean compact_family(RgRowCompactor *self, const RgStoredFamily *famil
     return TRUE;
   self->bytes_kept += RG_HEAD_OVERHEAD_BYTES + row.len;
   if (target != NULL) {
-    rg_page_writer_end_head(self->writer, &head, family->rules.versions, 0);
+    rg_page_writer_end_head(self->writer, &head, family->rules.versions);
     rg_row_bloom_add(target->row_bloom, family->id, rg_row_hash(row));
   }
   return TRUE;

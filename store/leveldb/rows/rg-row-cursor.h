@@ -2,7 +2,6 @@
  * Threads: one at a time. */
 #pragma once
 
-#include "store/leveldb/rows/rg-hot-keys.h"
 #include "store/leveldb/rows/rg-read-plan.h"
 
 G_BEGIN_DECLS
@@ -14,9 +13,8 @@ typedef struct {
   const RgReadPlan *plan;
 } RgRowCursor;
 
-/* Borrows its arguments. Only a reversed cursor needs @hot_keys.
- * Returns: (transfer full): an unpositioned cursor. */
-RgRowCursor *rg_row_cursor_new(const RgReadView *view, const RgReadPlan *plan, gboolean reversed, RgHotKeys *hot_keys);
+/* Borrows its arguments. Returns: (transfer full): an unpositioned cursor. */
+RgRowCursor *rg_row_cursor_new(const RgReadView *view, const RgReadPlan *plan, gboolean reversed);
 void rg_row_cursor_free(RgRowCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgRowCursor, rg_row_cursor_free)
 

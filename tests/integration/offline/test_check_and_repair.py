@@ -109,16 +109,49 @@ def test_a_missing_region_comes_back_empty(original, data, start_server):
     assert all_rows(start_server(data=data)) == {row: cells for row, cells in original[1].items() if row >= b"row1000"}
 
 
-def test_the_writes_around_a_damaged_log_record_are_salvaged(data, start_server):
+ADDED = [b"added%02d" % i for i in range(20)]
+
+
+@pytest.fixture
+def killed(data, start_server):
+    """A server that was killed with the rows of ADDED, which belong in regions/1, and a new table only in its WAL."""
     server = start_server(data=data)
     client = server.client(2)
-    added = [b"added%02d" % i for i in range(20)]
-    for row in added:
+    client.createTable({"tableName": {"qualifier": "new"}, "columns": [{"name": "f"}]})
+    for row in ADDED:
         client.put("t", put(row))
     server.kill()
-    flip(largest(data / "regions/1", "*.log"), 0.52)
+    return server
+
+
+def test_the_writes_around_a_damaged_wal_record_are_salvaged(original, data, killed):
+    segment = max(data.glob("wal/*"))
+    segment.write_bytes(segment.read_bytes().replace(b"added10", b"added!0"))
+    refused = run("serve", "--data", data, "--port", free_port())
+    assert refused.returncode == 1
+    assert "Cannot read the write-ahead log" in refused.stderr
+    checked, repaired = repair(data)
+    assert segment.name in checked
+    assert "any row written since" in repaired
+    assert all_rows(killed.start()).keys() == original[1].keys() | set(ADDED) - {b"added10"}
+    assert all_rows(killed, "new") == {}
+
+
+def test_a_lost_wal_costs_only_unflushed_writes_and_later_ones_are_recovered(original, data, killed):
+    shutil.rmtree(data / "wal")
+    assert run("serve", "--data", data, "--port", free_port()).returncode == 1
     repair(data)
-    assert len(all_rows(server.start()).keys() & added) == len(added) - 1
+    killed.start().client(2).put("t", put(b"later"))
+    killed.kill()
+    assert all_rows(killed.start()).keys() == original[1].keys() | {b"later"}
+
+
+@pytest.mark.parametrize("lost", ["regions/1/CURRENT", "catalog/CURRENT"])
+def test_a_repaired_database_gets_its_records_of_the_wal(original, data, killed, lost):
+    (data / lost).unlink()
+    repair(data)
+    assert all_rows(killed.start()).keys() == original[1].keys() | set(ADDED)
+    assert all_rows(killed, "new") == {}
 
 
 @pytest.mark.parametrize("damage", ["flipped", "missing", "missing, with an uncompressed copy"])

@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 #include "tests/unit/store/test_store.h"
 
 namespace {
@@ -16,8 +16,8 @@ Failure Interrupt(const std::function<Failure()> &action, std::function<void()> 
   interruption = std::move(during);
   static std::thread::id caller;
   caller = std::this_thread::get_id();
-  rg_disk_watch([](RgDiskOp op, const char *, RgSlice) {
-    if (op == kOp && std::this_thread::get_id() == caller && interruption)
+  rg_disk_watch([](const RgDiskCall *call) {
+    if (call->op == kOp && std::this_thread::get_id() == caller && interruption)
       std::thread(std::exchange(interruption, nullptr)).join();
     return 0;
   });

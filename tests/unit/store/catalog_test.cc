@@ -19,12 +19,12 @@ std::vector<std::string> SplitKeys(int n_regions) {
   return keys;
 }
 
-// The bytes that `work` appends to the catalog, for a table of `n_regions`.
+// The bytes that `work` appends to the WAL, for a table of `n_regions`.
 size_t CatalogBytes(int n_regions, const std::function<void(TestStore &, int)> &work) {
   TempDirectory dir;
   std::atomic<size_t> bytes{0};
-  DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice detail) {
-    bytes += op == RG_DISK_APPEND && path.find("/catalog/") != std::string::npos ? detail.len : 0;
+  DiskWatch watch([&](const DiskCall &call) {
+    bytes += call.op == RG_DISK_WRITE_MAPPED ? call.detail.len : 0;
     return 0;
   });
   TestStore store(dir.path());
@@ -66,10 +66,9 @@ class Amendments : public testing::Test {
     EXPECT_EQ(rows, rows_);
   }
 
-  // Makes the catalog's WAL long enough to be flushed. Returns the new table file.
+  // Returns the new table file.
   std::string FlushCatalog() {
-    EXPECT_OK(store_.Create("filler", {{"f", {}}}, {}, {{"note", std::string(70000, 'x')}}));
-    rg_local_store_maintain(store_.get());
+    rg_local_store_flush(store_.get());
     std::string newest;
     for (const auto &file : std::filesystem::directory_iterator(dir_.path() + "/catalog"))
       newest = file.path().extension() == ".ldb" ? std::max(newest, file.path().string()) : newest;
@@ -97,34 +96,33 @@ class Amendments : public testing::Test {
 };
 
 TEST_F(Amendments, SurviveKillsAndRestarts) {
-  KillAndReopen(store_, dir_.path());
+  KillAndReopen(store_);
   ExpectUnchanged();
   ASSERT_OK(store_.ChangeRegions("t", RG_REGION_MAJOR_COMPACT));
-  KillAndReopen(store_, dir_.path());
+  KillAndReopen(store_);
   ExpectUnchanged();
   store_.Reopen();
   ExpectUnchanged();
 }
 
 TEST_F(Amendments, GoWithTheirTable) {
-  KillAndReopen(store_, dir_.path());
+  KillAndReopen(store_);
   ASSERT_OK(store_.Change("t", RG_TABLE_DISABLE));
   ASSERT_OK(store_.Change("t", RG_TABLE_DELETE));
   ASSERT_OK(store_.Create("t", {{"f", {}}}));
-  KillAndReopen(store_, dir_.path());
+  KillAndReopen(store_);
   EXPECT_EQ(store_.RegionStarts("t").size(), 1U);
 }
 
-TEST_F(Amendments, AreRolledBackAfterAnUncertainCommit) {
-  store_.Reopen();
+TEST_F(Amendments, StayIfOnlyTheirSyncFails) {
   {
-    DiskWatch watch([](RgDiskOp op, const std::string &path, RgSlice) {
-      return op == RG_DISK_SYNC && path.find("/catalog/") != std::string::npos ? EIO : 0;
-    });
-    EXPECT_NE(store_.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(305)), "");
+    DiskWatch watch([](const DiskCall &call) { return call.op == RG_DISK_SYNC && Has(call.path, "/wal/") ? EIO : 0; });
+    EXPECT_TRUE(Has(store_.ChangeRegions("t", RG_REGION_SPLIT, KeyOf(305)), "a power cut could undo it"));
+    EXPECT_NE(store_.Write("t", "refused", {{"f", "q", "v"}}), "");
   }
-  ASSERT_OK(store_.Create("other", {{"f", {}}}));
-  KillAndReopen(store_, dir_.path());
+  starts_.insert(std::upper_bound(starts_.begin(), starts_.end(), KeyOf(305)), KeyOf(305));
+  ExpectUnchanged();
+  KillAndReopen(store_);
   ExpectUnchanged();
 }
 
@@ -147,7 +145,7 @@ TEST_F(Amendments, ThatCannotBeReadRefuseAChangeOfSchemaButNoRows) {
   EXPECT_OK(store_.Write("t", "r", {{"f", "q", "v"}}));
 }
 
-// A split adds amendments, and disabling the table folds them. One failed call makes the catalog reopen and retry.
+// A split adds amendments, and disabling the table folds them. A failed append is retried.
 TEST_F(Amendments, SurviveAPowerCutBeforeEachSyncOfACommit) {
   Image before = ReadLiveImage(dir_.path());
   std::vector<std::string> split = starts_;
@@ -156,7 +154,7 @@ TEST_F(Amendments, SurviveAPowerCutBeforeEachSyncOfACommit) {
   scan.even_disabled = TRUE;
   store_.Close();
 
-  for (int failing_call : {-1, 0, 1, 2, 3}) {
+  for (int failing_call : {-1, 0, 1}) {
     std::map<Image, bool> cuts;  // and whether the split had been acknowledged
     {
       WriteImage(before, dir_.path());
@@ -165,12 +163,12 @@ TEST_F(Amendments, SurviveAPowerCutBeforeEachSyncOfACommit) {
       Rng rng(failing_call + 2);
       std::atomic<bool> armed{false}, is_split{false};
       int calls = 0;
-      DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice detail) {
+      DiskWatch watch([&](const DiskCall &call) {
         std::lock_guard lock(mutex);
-        bool counts = armed && path.find("/catalog") != std::string::npos, fails = counts && calls++ == failing_call;
-        if (counts && (op == RG_DISK_SYNC || op == RG_DISK_SYNC_DIR))
+        bool fails = armed && call.op == RG_DISK_WRITE_MAPPED && calls++ == failing_call;
+        for (int draws = 0; armed && call.op == RG_DISK_SYNC && Has(call.path, "/wal/") && draws < 3; draws++)
           cuts[disk.AfterPowerCut(&rng)] |= is_split;
-        disk.Record(op, path, detail, fails);
+        disk.Record(call, fails);
         return fails ? EIO : 0;
       });
       TestStore store(dir_.path());

@@ -6,16 +6,14 @@
 
 namespace {
 
-bool Has(const std::string &text, const std::string &part) {
-  return text.find(part) != std::string::npos;
-}
-
-// The first region of table t, which is regions/1, has rows in two levels of table files and in its log.
+// The first region of table t, which is regions/1, has rows in two levels of table files and in the WAL.
 class Damage : public testing::Test {
  protected:
   void SetUp() override {
     TestStore store(dir_.path());
     ASSERT_OK(store.Create("t", {{"f", {}}}, {"m"}));
+    store.Reopen();
+    ASSERT_OK(store.Create("later", {{"f", {}}}));
     for (const char *value : {"oldest", "older", "old", "new"}) {
       ASSERT_OK(store.ChangeRegions("t", RG_REGION_FLUSH));
       for (const char *row : {"a", value + 1, "l", "z"})
@@ -71,26 +69,30 @@ class Damage : public testing::Test {
 TEST_F(Damage, AFlippedBitAnywhereGivesNoWrongAnswer) {
   Rng rng(Seeds(1).back());
   for (const auto &[path, bytes] : image_) {
-    if (!Has(path, "regions/1/") && !Has(path, "catalog/"))
+    if (!Has(path, "regions/1/") && !Has(path, "catalog/") && !Has(path, "wal/"))
       continue;
-    size_t noticed = 0;
-    for (size_t at = 0; at < bytes.size(); at += 1 + rng.Below(9)) {
+    size_t noticed = 0, used = Has(path, "wal/") ? bytes.find_last_not_of('\0') + 1 : bytes.size();
+    for (size_t at = 0; at < used; at += 1 + rng.Below(9)) {
       Image damaged = image_;
       damaged[path][at] ^= static_cast<char>(1 << rng.Below(8));
       noticed += Examine(damaged, Has(path, "regions/"));
       ASSERT_FALSE(HasFailure()) << "byte " << at << " of " << path;
     }
-    EXPECT_GE(noticed, bytes.size() / 20) << path;
+    EXPECT_TRUE(noticed >= used / 20 || used < 100) << path;
   }
 }
 
 TEST_F(Damage, AMissingFileIsAnError) {
   for (const auto &[path, bytes] : image_) {
-    if (path.back() == '/' || Has(path, "regions/2/") || Has(path, "RESERVE") || path == "catalog.copy")
+    if (path.back() == '/' || Has(path, "regions/2/") || Has(path, "regions/3/") || Has(path, "RESERVE") ||
+        path == "catalog.copy")
       continue;
     Image damaged = image_;
     damaged.erase(path);
-    EXPECT_TRUE(Examine(damaged, Has(path, "regions/"))) << path;
+    // The WAL may still reach back to before a checkpoint, and its older segment is no longer needed.
+    bool may_be_harmless =
+        Has(path, "regions/1/") ? Has(path, "checkpoint") : path == image_.upper_bound("wal/")->first;
+    EXPECT_TRUE(Examine(damaged, Has(path, "regions/")) || may_be_harmless) << path;
   }
 }
 
@@ -117,41 +119,45 @@ TEST_F(Damage, AScanNoticesATableThatWillNotOpen) {
     EXPECT_TRUE(Has(store.Scan("u", &rows, scan), "is damaged")) << testing::PrintToString(rows);
 }
 
-// One thread is about to append to the log when another's sync fails, and a third opens the region again.
-TEST(Reopening, AWriteThatItOvertakesIsNotAcknowledged) {
+// One thread is about to append to the WAL when the region's flush fails, and a third opens the region again.
+TEST(Reopening, LosesNoWriteThatIsUnderWay) {
   TempDirectory dir;
-  std::atomic<bool> hold_append{false}, fail_sync{false};
-  std::promise<void> held, released;
-  DiskWatch watch([&](RgDiskOp op, const std::string &, RgSlice) {
-    if (op == RG_DISK_APPEND && hold_append.exchange(false)) {
-      held.set_value();
-      released.get_future().wait();
+  std::atomic<bool> armed{false};
+  std::promise<void> flushing, appending;
+  std::shared_future<void> is_appending = appending.get_future();
+  DiskWatch watch([&](const DiskCall &call) {
+    if (call.op == RG_DISK_WRITE_MAPPED && Has(Text(call.detail), "late")) {
+      appending.set_value();
+      g_usleep(50000);
     }
-    return op == RG_DISK_SYNC && fail_sync.exchange(false) ? EIO : 0;
+    if (call.op != RG_DISK_APPEND || !armed.exchange(false))
+      return 0;
+    flushing.set_value();
+    is_appending.wait();
+    return EIO;
   });
   TestStore store(dir.path());
   ASSERT_OK(store.Create("t", {{"f", {}}}));
   ASSERT_OK(store.Write("t", "early", {{"f", "q", "v"}}));
 
-  hold_append = true;
-  auto late = std::async(std::launch::async, [&] { return store.Write("t", "late", {{"f", "q", "v"}}); });
-  held.get_future().wait();
-  fail_sync = true;
-  rg_local_store_maintain(store.get());
-  released.set_value();
-
-  bool acknowledged = late.get().empty();
-  Cells cells;
-  ASSERT_OK(store.Get("t", "late", &cells));
-  EXPECT_TRUE(!acknowledged || !cells.empty());
+  armed = true;
+  auto late = std::async(std::launch::async, [&] {
+    flushing.get_future().wait();
+    return store.Write("t", "late", {{"f", "q", "v"}});
+  });
+  EXPECT_NE(store.ChangeRegions("t", RG_REGION_FLUSH), "");
+  EXPECT_OK(store.Write("t", "reopened", {{"f", "q", "v"}}));
+  EXPECT_OK(late.get());
+  Rows rows;
+  EXPECT_OK(store.Scan("t", &rows));
+  EXPECT_EQ(rows.size(), 3U);
 }
 
 TEST(Reopening, LeavesAnOpenScannerItsFiles) {
   TempDirectory dir;
   std::atomic<bool> fail_append{false};
-  DiskWatch watch([&](RgDiskOp op, const std::string &, RgSlice) {
-    return op == RG_DISK_APPEND && fail_append.exchange(false) ? EIO : 0;
-  });
+  DiskWatch watch(
+      [&](const DiskCall &call) { return call.op == RG_DISK_APPEND && fail_append.exchange(false) ? EIO : 0; });
   TestStore store(dir.path());
   auto flush = [&](const std::vector<std::string> &rows) {
     for (const std::string &row : rows)
@@ -171,8 +177,9 @@ TEST(Reopening, LeavesAnOpenScannerItsFiles) {
   Rows rows;
   ASSERT_OK(Fetch(scanner, &fetch, &rows));
   for (int fault = 0; fault < 2; fault++) {
+    ASSERT_OK(store.Write("t", "a", {{"f", "q", "v"}}));
     fail_append = true;
-    ASSERT_NE(store.Write("t", "a", {{"f", "q", "v"}}), "");
+    ASSERT_NE(store.ChangeRegions("t", RG_REGION_FLUSH), "");
     rg_local_store_maintain(store.get());
   }
   // Overlapping files make LevelDB compact, which replaces those that the scanner has yet to open. Level 0 takes at

@@ -2,12 +2,16 @@
 
 #include <filesystem>
 #include <fstream>
+#include <shared_mutex>
 #include <sstream>
 
 namespace fs = std::filesystem;
 
 namespace {
 
+constexpr size_t kSectorBytes = 512, kPageBytes = 4096;
+
+std::shared_mutex watcher_mutex;
 DiskWatch::Watcher current_watcher;
 
 // The directory of a path, and the name in it.
@@ -29,12 +33,19 @@ void Apply(const Names &change, Names *names) {
 }  // namespace
 
 DiskWatch::DiskWatch(Watcher watcher) {
-  current_watcher = std::move(watcher);
-  rg_disk_watch([](RgDiskOp op, const char *path, RgSlice detail) { return current_watcher(op, path, detail); });
+  std::lock_guard lock(watcher_mutex);
+  outer_ = std::exchange(current_watcher, std::move(watcher));
+  rg_disk_watch([](const RgDiskCall *call) {
+    std::shared_lock reading(watcher_mutex);
+    Watcher current = current_watcher;
+    reading.unlock();
+    return current ? current({call->op, call->path, call->detail, call->offset}) : 0;
+  });
 }
 
 DiskWatch::~DiskWatch() {
-  rg_disk_watch(nullptr);
+  std::lock_guard lock(watcher_mutex);
+  current_watcher = std::move(outer_);
 }
 
 Image ReadImage(const std::string &dir) {
@@ -49,7 +60,7 @@ Image ReadImage(const std::string &dir) {
   return image;
 }
 
-// A flush returns just before its old log is removed.
+// A database has two logs while it is flushing.
 Image ReadLiveImage(const std::string &dir) {
   for (;; g_usleep(1000)) {
     int spare_logs = 0;
@@ -71,10 +82,11 @@ void WriteImage(const Image &image, const std::string &dir) {
   }
 }
 
-void KillAndReopen(TestStore &store, const std::string &dir) {
-  Image image = ReadLiveImage(dir);
-  store.Close();
-  WriteImage(image, dir);
+void KillAndReopen(TestStore &store) {
+  {
+    DiskWatch dead([](const DiskCall &) { return EIO; });
+    store.Close();
+  }
   store.Reopen();
 }
 
@@ -82,7 +94,8 @@ DiskModel::DiskModel(std::string root, const Image &image) : root_(std::move(roo
   dirs_[""];
   for (const auto &[path, bytes] : image) {
     auto [dir, name] = Split(path);
-    dirs_[dir].present[name] = dirs_[dir].durable[name] = std::make_shared<File>(File{bytes, bytes.size()});
+    dirs_[dir].present[name] = dirs_[dir].durable[name] =
+        std::make_shared<File>(File{bytes, bytes, g_str_has_suffix(name.c_str(), ".wal") != 0});
   }
 }
 
@@ -91,7 +104,36 @@ void DiskModel::Change(const std::string &dir, const Names &change) {
   dirs_[dir].changes.push_back(change);
 }
 
-void DiskModel::Record(RgDiskOp op, const std::string &path, RgSlice detail, bool fails) {
+void DiskModel::File::Sync(bool fails) {
+  sync_failed |= fails;
+  if (!is_mapped && !sync_failed)
+    durable = bytes;
+  if (is_mapped && !fails) {
+    durable.resize(bytes.size());
+    for (size_t page : dirty_pages)
+      durable.replace(page * kPageBytes, kPageBytes, bytes, page * kPageBytes, kPageBytes);
+  }
+  dirty_pages.clear();
+}
+
+std::string DiskModel::File::AfterPowerCut(Rng *rng) const {
+  if (rng == nullptr)
+    return durable;
+  size_t unsynced = bytes.size() - durable.size();
+  if (!is_mapped)
+    return bytes.substr(0, durable.size() + (rng->OneIn(2) ? unsynced : rng->Below(unsynced + 1)));
+  std::string left = durable;
+  left.resize(rng->OneIn(4) ? durable.size() : bytes.size());
+  size_t one_lost_in = rng->Pick<size_t>({2, 8, 1000});
+  for (size_t at = 0; at < left.size(); at += kSectorBytes) {
+    if (dirty_pages.count(at / kPageBytes) && !rng->OneIn(one_lost_in))
+      left.replace(at, kSectorBytes, bytes, at, kSectorBytes);
+  }
+  return left;
+}
+
+void DiskModel::Record(const DiskCall &call, bool fails) {
+  const auto &[op, path, detail, offset] = call;
   if (fails && op != RG_DISK_APPEND && op != RG_DISK_SYNC)
     return;
   if (op == RG_DISK_SYNC_DIR) {
@@ -113,9 +155,15 @@ void DiskModel::Record(RgDiskOp op, const std::string &path, RgSlice detail, boo
     Change(dir, {{name, nullptr}, {Split(Text(detail)).second, file}});
   } else if (op == RG_DISK_APPEND && file) {
     file->bytes += Text(rg_slice(detail.data, fails ? detail.len / 2 : detail.len));
+  } else if (op == RG_DISK_ALLOCATE && file) {
+    file->is_mapped = true;
+    file->bytes.resize(offset);
+  } else if (op == RG_DISK_WRITE_MAPPED && file) {
+    file->bytes.replace(offset, detail.len, Text(detail));
+    for (size_t page = offset / kPageBytes; page * kPageBytes < offset + detail.len; page++)
+      file->dirty_pages.insert(page);
   } else if (op == RG_DISK_SYNC && file) {
-    file->sync_failed |= fails;
-    file->synced = file->sync_failed ? file->synced : file->bytes.size();
+    file->Sync(fails);
   }
 }
 
@@ -129,9 +177,7 @@ void DiskModel::AddDir(const std::string &dir, Rng *rng, Image *image) const {
       Apply(change, &names);
   }
   for (const auto &[name, file] : names) {
-    size_t unsynced = file->bytes.size() - file->synced;
-    size_t surviving = !rng ? 0 : rng->OneIn(2) ? unsynced : rng->Below(unsynced + 1);
-    (*image)[dir + name] = file->bytes.substr(0, file->synced + surviving);
+    (*image)[dir + name] = file->AfterPowerCut(rng);
     if (name.back() == '/')
       AddDir(dir + name, rng, image);
   }

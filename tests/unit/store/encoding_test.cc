@@ -49,7 +49,7 @@ std::string EncodeHead(gint64 stamp, const Cells &markers, const Cells &cells) {
     borrowed.push_back(marker.Borrow());
   RgHead head{FALSE, stamp, FALSE, borrowed.data(), static_cast<guint>(borrowed.size()), FALSE, {}};
   g_autoptr(GString) page = g_string_new(nullptr);
-  rg_page_start_head(page, 3, &head);
+  rg_page_start_head(page, &head);
   for (size_t i = 0; i < cells.size(); i++) {
     RgCell cell = cells[i].Borrow(), previous = cells[i ? i - 1 : 0].Borrow();
     rg_page_append_cell(page, &cell, i ? &previous : nullptr);
@@ -128,7 +128,7 @@ TEST(Pages, HaveTheseBytes) {
   Cells markers = {{"", "", "\0\0\0\0\0\0\0\x09"s, 2, RG_CELL_DELETE_FAMILY}};
   Cells cells = {{"", "x", "new", 7}, {"", "x", "old", 5}, {"", "y", "", 5, RG_CELL_PUT, 256}};
   EXPECT_EQ(EncodeHead(7, markers, cells),
-            "\1\3"                                            // format, rewrites
+            "\1\0"                                            // format, unused
             "\4\7\0\0\0\0\0\0\0"                              // has markers, stamp
             "\1\x0E\0\2\0\0\0\0\0\0\0\x08\0\0\0\0\0\0\0\x09"  // one marker
             "\x04\1x\7\0\0\0\0\0\0\0\3new"                    // a put
@@ -171,7 +171,7 @@ TEST(Pages, WithFlagsThatTheFirstReleaseIgnoresHaveAFormatThatItRefuses) {
   skippable.lacks_column_markers = TRUE;
   g_autoptr(GString) page = g_string_new(nullptr);
   for (const auto &[head, format] : {std::pair(plain, 1), std::pair(indexed, 2), std::pair(skippable, 2)}) {
-    rg_page_start_head(page, 0, &head);
+    rg_page_start_head(page, &head);
     EXPECT_EQ(page->str[0], format);
   }
 }

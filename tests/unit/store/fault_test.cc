@@ -192,7 +192,7 @@ class Attempt {
         lasts_(lasts),
         allowed_({state}),
         disk_(dir_.path(), image),
-        watch_([this](RgDiskOp op, const std::string &path, RgSlice detail) { return Watch(op, path, detail); }) {
+        watch_([this](const DiskCall &call) { return Watch(call); }) {
     WriteImage(image, dir_.path());
   }
 
@@ -266,22 +266,22 @@ class Attempt {
       cuts_.push_back({std::move(image), allowed_, calls_});
   }
 
-  int Watch(RgDiskOp op, const std::string &path, RgSlice detail) {
-    if (op == RG_DISK_SYNC_DIR && path == dir_.path() + "/regions" && !std::exchange(copied_, true)) {
+  int Watch(const DiskCall &call) {
+    if (call.op == RG_DISK_SYNC_DIR && call.path == dir_.path() + "/regions" && !std::exchange(copied_, true)) {
       for (const Step &step : scenario_.during_copy)
         Take(step);
     }
     std::lock_guard lock(mutex_);
     if (armed_ && luck_ != nullptr) {
       CutPower(nullptr);
-      for (int draws = op == RG_DISK_SYNC_DIR ? 4 : 1; draws > 0; draws--)
+      for (int draws = call.op == RG_DISK_SYNC_DIR ? 4 : 1; draws > 0; draws--)
         CutPower(luck_);
     }
     // A disk that goes on failing can still be read.
-    bool counts = armed_ && (lasts_ == Lasts::kOnce || op != RG_DISK_OPEN);
+    bool counts = armed_ && (lasts_ == Lasts::kOnce || call.op != RG_DISK_OPEN);
     bool fails = counts && (calls_++ == failing_call_ || (failed_ && lasts_ == Lasts::kUntilCleared));
     failed_ |= fails;
-    disk_.Record(op, path, detail, fails);
+    disk_.Record(call, fails);
     return fails ? ENOSPC : 0;
   }
 
@@ -305,7 +305,7 @@ class Attempt {
 
 class Faults : public testing::TestWithParam<Scenario> {
  protected:
-  // Table t has two regions. Some of its rows are in table files, and some only in logs.
+  // Table t has two regions. Some of its rows are in table files, and some only in the WAL.
   void SetUp() override {
     TestStore store(dir_.path());
     Step snapshot = GetParam().needs_snapshot ? TakeSnapshot("old") : Put("t", "a", "0");
@@ -379,9 +379,9 @@ TEST(FirstStart, CanBeCutOffAnywhere) {
   Rng rng(1);
   std::set<Image> images;
   {
-    DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice detail) {
+    DiskWatch watch([&](const DiskCall &call) {
       images.insert({disk.AfterPowerCut(nullptr), disk.AfterPowerCut(&rng), disk.AfterPowerCut(&rng)});
-      disk.Record(op, path, detail, false);
+      disk.Record(call, false);
       return 0;
     });
     TestStore store(dir.path());
@@ -390,6 +390,54 @@ TEST(FirstStart, CanBeCutOffAnywhere) {
     WriteImage(image, dir.path());
     TestStore store(dir.path());
     ASSERT_OK(Create("t").run(store));
+  }
+}
+
+Rows ReadReleased(const std::string &dir) {
+  TestStore store(dir);
+  Rows rows;
+  EXPECT_OK(store.Scan("shop:orders", &rows));
+  return rows;
+}
+
+// The sample was left by `kill -9`, so some of its rows are only in LevelDB's logs.
+TEST(Migration, CanFailOrBeCutOffAnywhere) {
+  TempDirectory dir;
+  std::string unpack = "tar -xzf " RG_TESTS_DIR "/released/format-1.tar.gz --strip-components=1 -C " + dir.path();
+  ASSERT_TRUE(g_spawn_command_line_sync(unpack.c_str(), nullptr, nullptr, nullptr, nullptr));
+  const Image released = ReadImage(dir.path());
+  const Rows rows = ReadReleased(dir.path());
+  ASSERT_EQ(rows.back().first, "zebra");
+
+  std::map<Image, bool> cuts;  // and whether a new write had been acknowledged
+  Rng rng(1);
+  for (int failing_call = -1, calls = 0; failing_call < std::min(calls, 25); failing_call++) {
+    WriteImage(released, dir.path());
+    DiskModel disk(dir.path(), released);
+    std::mutex mutex;
+    std::atomic<bool> is_written{false};
+    calls = 0;
+    DiskWatch watch([&](const DiskCall &call) {
+      std::lock_guard lock(mutex);
+      if (failing_call < 0)
+        cuts[disk.AfterPowerCut(&rng)] |= is_written;
+      bool fails = call.op != RG_DISK_OPEN && calls++ == failing_call;
+      disk.Record(call, fails);
+      return fails ? ENOSPC : 0;
+    });
+    TestStore store(dir.path());
+    is_written = store.Write("shop:orders", "zz", {{"d", "q", "new"}}, true).empty();
+    std::lock_guard lock(mutex);
+    cuts[disk.AfterPowerCut(&rng)] |= is_written;
+    EXPECT_TRUE(is_written || failing_call >= 0);
+  }
+  for (const auto &[image, is_written] : cuts) {
+    WriteImage(image, dir.path());
+    Rows found = ReadReleased(dir.path());
+    bool has_new = !found.empty() && found.back().first == "zz";
+    found.resize(found.size() - has_new);
+    ASSERT_TRUE(found == rows && (has_new || !is_written));
+    ASSERT_TRUE(Has(ReadImage(dir.path()).at("FORMAT"), "format 2"));
   }
 }
 

@@ -6,17 +6,13 @@
 #include <filesystem>
 
 #include "disk_model.h"
-#include "store/leveldb/engine/rg-db.h"
+#include "test_engine.h"
 
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr size_t kSectorBytes = 512;
-
-bool Has(const std::string &text, const std::string &part) {
-  return text.find(part) != std::string::npos;
-}
 
 // In place, so that the change shows through a mapping.
 void Overwrite(const std::string &path, size_t offset, const std::string &bytes) {
@@ -132,16 +128,12 @@ TEST_P(LiveDamage, AFooterMayClaimAnySize) {
 
 TEST_P(LiveDamage, ABlockCannotChangeOnceItHasBeenVerified) {
   store_->Close();
-  RgEngine *engine = rg_engine_new(8 << 20, 1 << 20, FALSE, nullptr);
-  {
-    std::string region = dir_.path() + "/regions/1";
-    g_autoptr(RgDb) db = rg_db_open(engine, region.c_str(), RG_DB_READ_ONLY, FALSE, nullptr, nullptr);
-    g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(db, nullptr);
-    ASSERT_TRUE(rg_db_cursor_seek(cursor, rg_slice("", 0), nullptr));
-    fs::resize_file(path_, 0);
-    EXPECT_TRUE(Has(Text(cursor->value), std::string(80, 'b')));
-  }
-  rg_engine_free(engine);
+  TestEngine engine(dir_.path(), 8 << 20);
+  g_autoptr(RgDb) db = engine.Open("regions/1", RG_DB_READ_ONLY);
+  g_autoptr(RgDbCursor) cursor = rg_db_cursor_new(db, nullptr);
+  ASSERT_TRUE(rg_db_cursor_seek(cursor, rg_slice("", 0), nullptr));
+  fs::resize_file(path_, 0);
+  EXPECT_TRUE(Has(Text(cursor->value), std::string(80, 'b')));
 }
 
 TEST_P(LiveDamage, NothingIsWrittenOrCopiedFromAWrongRead) {
@@ -165,9 +157,8 @@ TEST_P(LiveDamage, NothingIsWrittenOrCopiedFromAWrongRead) {
 TEST_P(LiveDamage, AReadErrorLastsOnlyAsLongAsItsCause) {
   store_->Close();
   std::atomic<bool> failing{true};
-  DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice) {
-    return failing && op == RG_DISK_OPEN && path == path_ ? EIO : 0;
-  });
+  DiskWatch watch(
+      [&](const DiskCall &call) { return failing && call.op == RG_DISK_OPEN && call.path == path_ ? EIO : 0; });
   store_->Reopen();
   EXPECT_EQ(CountRefusals(), rows_.size() + 2);
   EXPECT_TRUE(Has(FaultAfterScrub(), "Input/output error"));
@@ -177,20 +168,24 @@ TEST_P(LiveDamage, AReadErrorLastsOnlyAsLongAsItsCause) {
   store_->Close();
 }
 
-TEST_P(LiveDamage, AWalThatLosesBytesIsNotRecoveredAsIfItWereWhole) {
-  ASSERT_OK(store_->Write("t", "acknowledged", {{"f", "q", "v"}}));
-  fs::resize_file(Newest("regions/1", ".log"), 0);
-  rg_local_store_maintain(store_->get());
-  EXPECT_TRUE(Has(Fault(), "cut short"));
-  EXPECT_TRUE(Has(store_->Write("t", "later", {{"f", "q", "v"}}), "(regions/1) is damaged"));
-  Cells cells;
-  EXPECT_OK(store_->Get("t", "acknowledged", &cells));
-  EXPECT_EQ(cells.size(), 1U);
-}
+TEST_P(LiveDamage, AWalThatLosesBytesRefusesWritesUntilAllIsFlushed) {
+  for (bool removes : {false, true}) {
+    std::string row = removes ? "removed" : "cut short";
+    ASSERT_OK(store_->Write("t", row, {{"f", "q", "v"}}));
+    std::string segment = Newest("wal", ".wal");
+    removes ? void(fs::remove(segment)) : fs::resize_file(segment, 0);
+    EXPECT_TRUE(Has(store_->Write("t", "synced", {{"f", "q", "v"}}, true), "cut short"));
+    rg_local_store_maintain(store_->get());
+    EXPECT_NE(Fault(), "");
+    EXPECT_NE(store_->Write("t", "later", {{"f", "q", "v"}}), "");
 
-TEST_P(LiveDamage, AWriteToARemovedWalIsNotCalledDurable) {
-  fs::remove(Newest("regions/1", ".log"));
-  EXPECT_TRUE(Has(store_->Write("t", "row", {{"f", "q", "v"}}, true), "removed"));
+    rg_local_store_flush(store_->get());
+    EXPECT_OK(store_->Write("t", "later", {{"f", "q", "v"}}, true));
+    KillAndReopen(*store_);
+    Cells cells;
+    EXPECT_OK(store_->Get("t", row, &cells));
+    EXPECT_EQ(cells.size(), 1U);
+  }
 }
 
 TEST_P(LiveDamage, AManifestThatLosesBytesIsNotAppendedTo) {
@@ -220,11 +215,15 @@ TEST_P(LiveDamage, TheScrubFindsAFlippedBitInAnyBlock) {
   }
 }
 
-TEST_P(LiveDamage, TheScrubCoversWalsAndTheCatalog) {
+TEST_P(LiveDamage, TheScrubCoversTheWalAndTheCatalog) {
   ASSERT_OK(store_->Write("t", "row", {{"f", "q", "v"}}));
-  Overwrite(Newest("regions/1", ".log"), 10, "rot");
-  EXPECT_TRUE(Has(FaultAfterScrub(), "(regions/1) is damaged"));
-  Overwrite(Newest("catalog", ".log"), 10, "rot");
+  Overwrite(Newest("wal", ".wal"), 200, "rot");
+  EXPECT_OK(FaultAfterScrub());
+  KillAndReopen(*store_);
+  Cells cells;
+  EXPECT_OK(store_->Get("t", "row", &cells));
+  EXPECT_EQ(cells.size(), 1U);
+  Overwrite(Newest("catalog", ".ldb"), 10, "rot");
   EXPECT_TRUE(Has(FaultAfterScrub(), "The catalog is damaged"));
 }
 

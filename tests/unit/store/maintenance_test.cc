@@ -92,7 +92,7 @@ class Space : public testing::Test {
     if (event == Event::kRestart) {
       store_.Reopen();
     } else if (event == Event::kKill) {
-      KillAndReopen(store_, dir_.path());
+      KillAndReopen(store_);
     } else if (event == Event::kClockSetBack) {
       rg_clock_stop_at(kStartMs - kDayMs);
       rg_local_store_maintain(store_.get());
@@ -136,9 +136,10 @@ TEST_F(Space, ComesBackFromARegionThatRefusesWrites) {
   ASSERT_OK(store_.Create("t", {{"f", {{"TTL", "60"}}}, {"g", {}}}));
   ASSERT_OK(store_.Write("t", "kept", {{"g", "q", "v", 1}}));
   Load("f");
-  DiskWatch watch([](RgDiskOp op, const std::string &path, RgSlice) {
-    return op == RG_DISK_APPEND && path.find("/regions/1/") != std::string::npos ? ENOSPC : 0;
+  DiskWatch watch([](const DiskCall &call) {
+    return call.op == RG_DISK_APPEND && call.path.find("/regions/1/") != std::string::npos ? ENOSPC : 0;
   });
+  EXPECT_NE(store_.ChangeRegions("t", RG_REGION_FLUSH), "");
   EXPECT_NE(store_.Write("t", "refused", {{"f", "q", "v"}}), "");
   Pass(kDayMs);
   EXPECT_LT(BytesOf(store_, "t"), kLoadedBytes / 10);
@@ -162,8 +163,9 @@ TEST_F(Space, ARestartReadsNoRegionThatIsKnownToHaveNoGarbage) {
   Load("f");
   store_.Reopen();
   std::atomic<int> files_created{0};
-  DiskWatch watch([&](RgDiskOp op, const std::string &path, RgSlice) {
-    files_created += op == RG_DISK_CREATE && path.find("/regions/") != std::string::npos;  // as opening a region does
+  DiskWatch watch([&](const DiskCall &call) {
+    files_created +=
+        call.op == RG_DISK_CREATE && call.path.find("/regions/") != std::string::npos;  // as opening a region does
     return 0;
   });
   Pass(60 * kSecondMs);
@@ -195,12 +197,13 @@ TEST_F(Space, CellsExpireOnTimeAfterTheClockWasSetBack) {
 class Gate {
  public:
   explicit Gate(const std::function<bool(RgDiskOp, const std::string &)> &matches)
-      : watch_([this, matches](RgDiskOp op, const std::string &path, RgSlice) {
-          if (armed_ && matches(op, path) && armed_.exchange(false)) {
+      : watch_([this, matches](const DiskCall &call) {
+          if (armed_ && matches(call.op, call.path) && armed_.exchange(false)) {
             reached_.set_value();
             opened_.get_future().wait();
           }
-          return fails_appends && op == RG_DISK_APPEND && path.find("/regions/") != std::string::npos ? EIO : 0;
+          return fails_appends && call.op == RG_DISK_APPEND && call.path.find("/regions/") != std::string::npos ? EIO
+                                                                                                                : 0;
         }) {}
 
   void Arm() { armed_ = true; }
@@ -243,8 +246,9 @@ TEST(Waiting, ALongRewriteHoldsUpNeitherOtherTablesNorRecovery) {
   auto others = std::async(std::launch::async, [&] {
     EXPECT_OK(store.Create("newcomer", {{"f", {}}}));
     EXPECT_OK(store.ChangeRegions("newcomer", RG_REGION_SPLIT, "m"));
+    EXPECT_OK(store.Write("newcomer", "r", {{"f", "q", "v"}}));
     gate.fails_appends = true;
-    EXPECT_NE(store.Write("newcomer", "r", {{"f", "q", "v"}}), "");
+    EXPECT_NE(store.ChangeRegions("newcomer", RG_REGION_FLUSH), "");
     gate.fails_appends = false;
   });
   EXPECT_TRUE(Finishes(others));
@@ -290,11 +294,11 @@ TEST(Waiting, MakingATablesRegionsHoldsUpNoOtherTable) {
 
 TEST(Waiting, ASplitWaitsForAWriterWithoutTheCatalogsLock) {
   TempDirectory dir;
-  Gate gate([](RgDiskOp op, const std::string &path) {
-    return op == RG_DISK_APPEND && path.find("/regions/1/") != std::string::npos;
-  });
+  Gate gate([](RgDiskOp op, const std::string &path) { return op == RG_DISK_OPEN && Has(path, ".ldb"); });
   TestStore store(dir.path());
   ASSERT_OK(store.Create("t", {{"f", {}}}));
+  ASSERT_OK(store.Write("t", "r", {{"f", "q", "old", 1}}));
+  store.Reopen();
   gate.Arm();
   auto writer = std::async(std::launch::async, [&] { EXPECT_OK(store.Write("t", "r", {{"f", "q", "v", 1}})); });
   gate.AwaitArrival();

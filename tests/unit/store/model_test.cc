@@ -1,5 +1,6 @@
 // Random work on a store with tiny pages and regions, checked against the model. RG_SEED=n replays a failed run.
 #include "model.h"
+#include "disk_model.h"
 
 #include <deque>
 #include <memory>
@@ -417,7 +418,10 @@ class Trial {
   void Reopen() {
     for (OpenScan &open : scans_)
       open = OpenScan();
-    store_.Reopen();
+    if (rng_.OneIn(3))
+      store_.Reopen();
+    else
+      KillAndReopen(store_);
   }
 
   Rng rng_;

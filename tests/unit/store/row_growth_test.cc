@@ -1,9 +1,10 @@
-// The work of one read or write must not grow with what the row already holds. Work is counted as the bytes appended
-// to files, and as the blocks that this thread reads from table files.
+// The work of one read or write must not grow with what the row already holds. Work is counted as the bytes of the
+// pages that it writes, and as the blocks that this thread reads from table files.
 #include <malloc.h>
 
 #include "base/rg-clock.h"
 #include "disk_model.h"
+#include "store/leveldb/engine/rg-db-batch.h"
 
 namespace rg {
 extern thread_local uint64_t table_reads;
@@ -34,11 +35,12 @@ class RowGrowth : public testing::Test {
   Work Measure(const std::function<void()> &action) {
     EXPECT_OK(store_.ChangeRegions("t", RG_REGION_FLUSH));
     work_ = {};
-    size_t reads = rg::table_reads, heap = HeapBytes();
+    size_t reads = rg::table_reads, heap = HeapBytes(), bytes = rg_db_batch_count_thread_bytes();
     measuring_ = true;
     action();
     measuring_ = false;
-    return {work_.bytes, work_.appends, rg::table_reads - reads, work_.peak_heap - std::min(heap, work_.peak_heap)};
+    return {rg_db_batch_count_thread_bytes() - bytes, work_.appends, rg::table_reads - reads,
+            work_.peak_heap - std::min(heap, work_.peak_heap)};
   }
 
   void Create(const Settings &settings) { ASSERT_OK(store_.Create("t", {{"f", settings}})); }
@@ -63,9 +65,9 @@ class RowGrowth : public testing::Test {
 
   static inline thread_local bool measuring_ = false;
   Work work_;
-  DiskWatch watch_{[this](RgDiskOp op, const std::string &, RgSlice detail) {
-    if (measuring_ && op == RG_DISK_APPEND)
-      work_ = {work_.bytes + detail.len, work_.appends + 1, 0, std::max(work_.peak_heap, HeapBytes())};
+  DiskWatch watch_{[this](const DiskCall &call) {
+    if (measuring_ && call.op == RG_DISK_WRITE_MAPPED && call.detail.len > sizeof(guint64))
+      work_ = {0, work_.appends + 1, 0, std::max(work_.peak_heap, HeapBytes())};
     return 0;
   }};
   TempDirectory dir_;

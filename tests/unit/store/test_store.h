@@ -19,6 +19,10 @@ inline std::string Text(RgSlice bytes) {
   return bytes.len ? std::string(reinterpret_cast<const char *>(bytes.data), bytes.len) : "";
 }
 
+inline bool Has(const std::string &text, const std::string &part) {
+  return text.find(part) != std::string::npos;
+}
+
 struct Cell {
   std::string family, qualifier, value;
   gint64 timestamp = RG_NOW;

@@ -9,10 +9,10 @@ namespace {
 TEST(Write, AFailureIsRetryableOnlyIfARepeatDoesNoHarm) {
   const Cell put{"f", "q", "v"}, append{"f", "q", "v", RG_NOW, RG_CELL_APPEND};
   const Cell delete_newest{"f", "q", "", RG_NOW, RG_CELL_DELETE_VERSION};
-  for (RgDiskOp failing : {RG_DISK_APPEND, RG_DISK_SYNC}) {
+  for (RgDiskOp failing : {RG_DISK_WRITE_MAPPED, RG_DISK_SYNC}) {
     for (const Cell &second : {put, append, delete_newest}) {
       std::atomic<bool> armed = false;
-      DiskWatch watch([&](RgDiskOp op, const std::string &, RgSlice) { return armed && op == failing ? EIO : 0; });
+      DiskWatch watch([&](const DiskCall &call) { return armed && call.op == failing ? EIO : 0; });
       TempDirectory dir;
       TestStore store(dir.path());
       ASSERT_OK(store.Create("t", {{"f", {}}}));
@@ -27,7 +27,7 @@ TEST(Write, AFailureIsRetryableOnlyIfARepeatDoesNoHarm) {
       armed = true;
       ASSERT_FALSE(rg_store_write(store.get(), rg_slice_of_text("t"), &batch, &error));
       EXPECT_EQ(batch.mutations[0].error->code, RG_ERROR_IO);
-      EXPECT_EQ(error->code, second == put ? RG_ERROR_IO : RG_ERROR_OUTCOME_UNKNOWN);
+      EXPECT_EQ(error->code, second == put || failing != RG_DISK_SYNC ? RG_ERROR_IO : RG_ERROR_OUTCOME_UNKNOWN);
     }
   }
 }

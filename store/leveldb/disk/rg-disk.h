@@ -10,6 +10,8 @@ typedef enum {
   RG_DISK_OPEN,
   RG_DISK_CREATE,
   RG_DISK_APPEND,
+  RG_DISK_ALLOCATE,
+  RG_DISK_WRITE_MAPPED,
   RG_DISK_SYNC,
   RG_DISK_RENAME,
   RG_DISK_REMOVE,
@@ -17,9 +19,16 @@ typedef enum {
   RG_DISK_SYNC_DIR,
 } RgDiskOp;
 
-/* Runs before each call. @detail is the bytes of an append, or the new path of a rename.
- * Returns 0, or an errno with which the call fails; a failing append writes the first half of its bytes. */
-typedef int (*RgDiskWatcher)(RgDiskOp op, const char *path, RgSlice detail);
+typedef struct {
+  RgDiskOp op;
+  const char *path;
+  RgSlice detail; /* the bytes to write, or the new path of a rename */
+  guint64 offset; /* of a mapped write; for an allocation, the new size */
+} RgDiskCall;
+
+/* Runs before each call. Returns 0, or an errno with which the call fails; a failing append writes the first half of
+ * its bytes. */
+typedef int (*RgDiskWatcher)(const RgDiskCall *call);
 
 /* For tests. NULL ends the watch. */
 void rg_disk_watch(RgDiskWatcher watcher);
@@ -29,6 +38,8 @@ int rg_disk_open(const char *path, int flags, GError **error);
 int rg_disk_create(const char *path, GError **error);
 
 gboolean rg_disk_append(int fd, const char *path, RgSlice bytes, GError **error);
+gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 new_size, GError **error);
+gboolean rg_disk_write_mapped(guint8 *mapping, const char *path, guint64 offset, RgSlice bytes, GError **error);
 gboolean rg_disk_sync(int fd, const char *path, GError **error);
 gboolean rg_disk_rename(const char *from, const char *to, GError **error);
 gboolean rg_disk_remove(const char *path, GError **error);
@@ -46,8 +57,13 @@ gboolean rg_disk_remove_dir(const char *dir, GError **error);
 
 gboolean rg_disk_file_bytes(const char *path, guint64 *bytes, GError **error);
 
-/* Fails unless this process may create files in @dir, and its file system has more than so many bytes and inodes free.
- */
+/* Fails if an open file has lost its name, or is shorter than @bytes. Writes to it would succeed, and be lost. */
+gboolean rg_disk_check_whole(int fd, const char *path, guint64 bytes, GError **error);
+
+/* Fails unless the file system of @path has more than so many bytes and inodes free. */
+gboolean rg_disk_check_room(const char *path, guint64 bytes, guint64 files, GError **error);
+
+/* The same, and that this process may create files in @dir. */
 gboolean rg_disk_check_writable(const char *dir, guint64 bytes, guint64 files, GError **error);
 
 /* The bytes in a directory's files, and those free on its file system; 0 if that cannot be told. */

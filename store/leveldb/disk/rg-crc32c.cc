@@ -1,4 +1,4 @@
-#include "store/leveldb/engine/rg-crc32c.h"
+#include "store/leveldb/disk/rg-crc32c.h"
 
 #ifdef RG_USE_ISAL
 
@@ -24,7 +24,7 @@ guint32 ExtendForLevelDb(guint32 crc, const char *data, gsize len) {
 
 #include <array>
 
-// LevelDB does not export its checksum function. This one is not on the path of any read or write.
+// LevelDB does not export its checksum function.
 guint32 rg_crc32c_extend(guint32 crc, RgSlice more) {
   static constexpr auto kTable = [] {
     constexpr guint32 kReversedPolynomial = 0x82F63B78;

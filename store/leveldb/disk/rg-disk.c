@@ -1,4 +1,4 @@
-#include "store/leveldb/engine/rg-disk.h"
+#include "store/leveldb/disk/rg-disk.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/rg-error.h"
+#include "store/leveldb/disk/rg-mapping.h"
 
 static _Atomic RgDiskWatcher current_watcher;
 
@@ -18,16 +19,16 @@ void rg_disk_watch(RgDiskWatcher watcher) {
 }
 
 /* Returns FALSE, with errno set, if the watcher wants the call to fail. */
-static gboolean allowed_with(RgDiskOp op, const char *path, RgSlice detail) {
+static gboolean allowed_with(RgDiskOp op, const char *path, RgSlice detail, guint64 offset) {
   RgDiskWatcher watcher = current_watcher;
   if (watcher == NULL)
     return TRUE;
-  errno = watcher(op, path, detail);
+  errno = watcher(&(RgDiskCall){op, path, detail, offset});
   return errno == 0;
 }
 
 static gboolean allowed(RgDiskOp op, const char *path) {
-  return allowed_with(op, path, rg_slice(NULL, 0));
+  return allowed_with(op, path, rg_slice(NULL, 0), 0);
 }
 
 static gboolean check(gboolean done, const char *verb, const char *path, GError **error) {
@@ -43,7 +44,7 @@ int rg_disk_open(const char *path, int flags, GError **error) {
 }
 
 int rg_disk_create(const char *path, GError **error) {
-  int fd = allowed(RG_DISK_CREATE, path) ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644) : -1;
+  int fd = allowed(RG_DISK_CREATE, path) ? open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0644) : -1;
   check(fd >= 0, "create", path, error);
   return fd;
 }
@@ -60,11 +61,24 @@ static gboolean write_all(int fd, RgSlice bytes) {
 }
 
 gboolean rg_disk_append(int fd, const char *path, RgSlice bytes, GError **error) {
-  if (allowed_with(RG_DISK_APPEND, path, bytes))
+  if (allowed_with(RG_DISK_APPEND, path, bytes, 0))
     return check(write_all(fd, bytes), "write", path, error);
   check(FALSE, "write", path, error);
   write_all(fd, rg_slice(bytes.data, bytes.len / 2));
   return FALSE;
+}
+
+gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 new_size, GError **error) {
+  gboolean allocated = allowed_with(RG_DISK_ALLOCATE, path, rg_slice(NULL, 0), new_size) &&
+                       (errno = posix_fallocate(fd, (off_t)old_size, (off_t)(new_size - old_size))) == 0;
+  return check(allocated, "write", path, error);
+}
+
+gboolean rg_disk_write_mapped(guint8 *mapping, const char *path, guint64 offset, RgSlice bytes, GError **error) {
+  if (!allowed_with(RG_DISK_WRITE_MAPPED, path, bytes, offset))
+    return check(FALSE, "write", path, error);
+  return rg_mapping_copy(memcpy, mapping + offset, bytes.data, bytes.len) ||
+         rg_fail(error, RG_ERROR_IO, "cannot write %s: it has been cut short, or the disk is full or has failed", path);
 }
 
 gboolean rg_disk_sync(int fd, const char *path, GError **error) {
@@ -72,7 +86,7 @@ gboolean rg_disk_sync(int fd, const char *path, GError **error) {
 }
 
 gboolean rg_disk_rename(const char *from, const char *to, GError **error) {
-  return check(allowed_with(RG_DISK_RENAME, from, rg_slice_of_text(to)) && rename(from, to) == 0, "rename", from,
+  return check(allowed_with(RG_DISK_RENAME, from, rg_slice_of_text(to), 0) && rename(from, to) == 0, "rename", from,
                error);
 }
 
@@ -136,17 +150,26 @@ gboolean rg_disk_file_bytes(const char *path, guint64 *bytes, GError **error) {
   return found;
 }
 
-gboolean rg_disk_check_writable(const char *dir, guint64 bytes, guint64 files, GError **error) {
+gboolean rg_disk_check_whole(int fd, const char *path, guint64 bytes, GError **error) {
+  struct stat info;
+  return fstat(fd, &info) != 0 || (info.st_nlink > 0 && (guint64)info.st_size >= bytes) ||
+         rg_fail(error, RG_ERROR_DAMAGED, "%s has been removed or cut short", path);
+}
+
+gboolean rg_disk_check_room(const char *path, guint64 bytes, guint64 files, GError **error) {
   struct statvfs info;
-  if (!check(faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) == 0, "write to", dir, error))
-    return FALSE;
-  if (statvfs(dir, &info) != 0)
+  if (statvfs(path, &info) != 0)
     return TRUE;
   /* A file system without such a limit has a total of 0. */
   gboolean has_blocks = info.f_blocks == 0 || (geteuid() == 0 ? info.f_bfree : info.f_bavail) * info.f_frsize > bytes;
   gboolean has_files = info.f_files == 0 || info.f_favail > files;
   errno = ENOSPC;
-  return check(has_blocks && has_files, "write to", dir, error);
+  return check(has_blocks && has_files, "write to", path, error);
+}
+
+gboolean rg_disk_check_writable(const char *dir, guint64 bytes, guint64 files, GError **error) {
+  return check(faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) == 0, "write to", dir, error) &&
+         rg_disk_check_room(dir, bytes, files, error);
 }
 
 guint64 rg_disk_dir_bytes(const char *dir) {

@@ -1,4 +1,4 @@
-/* rg-crc32c.h: the checksum of LevelDB's blocks and log records. Threads: any. */
+/* rg-crc32c.h: the checksum of the WAL's records and of LevelDB's files. Threads: any. */
 #pragma once
 
 #include "base/rg-slice.h"

@@ -1,0 +1,51 @@
+/* rg-edit-record.h: the body of a WAL record that holds edits of rows. docs/format.md has the grammar.
+ *
+ * An edit is logged as the cells that it added, with their final timestamps and values. The family's name and retention
+ * rules go with it, so a record is replayed as it was first applied, whatever the schema has become.
+ * Threads: any. */
+#pragma once
+
+#include "store/leveldb/rows/rg-edit.h"
+
+G_BEGIN_DECLS
+
+/* The first byte of the body of any WAL record. */
+typedef enum {
+  RG_RECORD_EDITS = 'e',
+  RG_RECORD_COPIED_EDITS = 'c', /* made by a region rewrite: the same edits stand earlier in the WAL */
+  RG_RECORD_CATALOG = 'k',
+} RgRecordKind;
+
+void rg_edit_record_begin(GString *record, RgRecordKind kind, const char *table);
+
+/* Adds nothing for an edit that has no cells. Returns whether it has. */
+gboolean rg_edit_record_add(GString *record, const RgEdit *edit);
+
+/* Reads a body, and borrows from it. */
+typedef struct {
+  RgSlice table;
+  RgSlice rest;
+
+  /* The current edit: */
+  RgSlice row;
+  RgStoredFamily family;
+  gint64 stamp;
+  gboolean deleted_at_stamp;
+  RgSlice cells;
+} RgEditRecord;
+
+/* These fail with RG_ERROR_DAMAGED. */
+gboolean rg_edit_record_open(RgEditRecord *self, RgSlice body, GError **error);
+gboolean rg_edit_record_next(RgEditRecord *self, GError **error);
+
+static inline gboolean rg_edit_record_has_more(const RgEditRecord *self) {
+  return self->rest.len > 0;
+}
+
+/* Makes the current edit again, and puts its pages in the editor's batch. Returns: (transfer none) */
+RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError **error);
+
+/* The same for all edits of @record. */
+gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,1 @@
+rg_add_library(rg_wal PUBLIC rg_disk)

@@ -1,0 +1,50 @@
+/* rg-wal-private.h: the state that writing and recovering the log share. */
+#pragma once
+
+#include "base/rg-lock.h"
+#include "store/leveldb/wal/rg-wal-segment.h"
+#include "store/leveldb/wal/rg-wal.h"
+
+struct RgWal {
+  char *dir; /* NULL if the log has no files */
+  guint64 history;
+  _Atomic guint64 end;
+  _Atomic guint64 synced; /* every record before this position is on the disk */
+
+  RgLock lock;         /* guards the next group */
+  GArray *bases;       /* of all segments, ascending */
+  GPtrArray *unsealed; /* of RgWalSegment: the last segment, and any before it that have yet to be sealed */
+  gboolean must_open;  /* @unsealed lacks the segments that were found, from @marked_base on */
+  gboolean can_append; /* to the last segment; otherwise the next append starts another */
+  GArray *torn;        /* the bases of the segments after a torn end, which must go before the first append */
+  GHashTable *streams; /* of RgWalStream, by id: those with unflushed records */
+  gint64 last_time_ms;
+  GError *fault;   /* of the last sync */
+  GError *refusal; /* of the last append that was not essential; it needed the two below */
+  gsize refused_bytes;
+  guint64 refused_spare_bytes;
+  gboolean is_syncing;
+  RgCond sync_ended;
+
+  /* For the thread that is syncing: */
+  gboolean must_rewrite; /* an earlier sync may have failed */
+  guint64 named_base;    /* of the newest segment whose name is on the disk */
+  guint64 marked_base;   /* of the newest segment that has a sync mark */
+  guint64 anchor_base;   /* of the newest whose mark is on the disk; opening the log reads none before it */
+
+  GHashTable *salvaged; /* only in a repair: from a stream's id to a GArray of its readable records' positions */
+};
+
+/* Returns: (transfer full): a log without segments. */
+RgWal *rg_wal_new(const char *dir);
+
+/* Notes a record of @stream. Needs the lock, unless the log is not yet shared. */
+void rg_wal_track(RgWal *self, guint64 stream, guint64 position);
+
+static inline RgWalStream *rg_wal_find_stream(const RgWal *self, guint64 id) {
+  return g_hash_table_lookup(self->streams, GSIZE_TO_POINTER(id));
+}
+
+static inline guint64 rg_wal_base_at(const GArray *bases, guint index) {
+  return g_array_index(bases, guint64, index);
+}
