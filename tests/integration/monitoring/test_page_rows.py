@@ -33,14 +33,14 @@ def downloaded(page, button):
 
 def test_a_value_is_shown_whole_as_what_it_is(visit, server, thrift1, thrift2, table):
     text, huge = "é" * 599 + "!!", bytes(range(256)) * 12_000
-    values = {"text": text, "huge": huge, "json": '{"id":12345678901234567890,"a":"{,"}', "gif": GIF, "svg": SVG}
+    values = {"text": text, "huge": huge, "json": '{"id":12345678901234567890,"a":"{,\\" :"}', "gif": GIF, "svg": SVG}
     values |= {"html": ATTACK, "pi": struct.pack(">d", 3.25)}
     put(thrift2, table, {"r": {f"f:{name}": value for name, value in values.items()}})
     thrift1.atomicIncrement(table, "r", "f:counter", 1234567)
     page = visit(server, rows_of(table))
     expect(page.locator(".is-number")).to_have_text("1234567")
     expect(open_value(page, "f:text")).to_have_text(text)
-    assert open_value(page, "f:json").inner_text() == '{\n  "id": 12345678901234567890,\n  "a": "{,"\n}'
+    assert open_value(page, "f:json").inner_text() == '{\n  "id": 12345678901234567890,\n  "a": "{,\\" :"\n}'
     expect(open_value(page, "f:pi")).to_contain_text("Double3.25")
     expect(open_value(page, "f:gif").locator("img")).to_have_js_property("naturalWidth", 1)
     expect(open_value(page, "f:huge")).to_contain_text("000040 40 41 42")

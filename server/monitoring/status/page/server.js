@@ -45,4 +45,4 @@ export async function poll(signal, { load, show, fail }) {
 // The wait between two lists of so many @regions, which keeps the server's work for them to about 1% of a core.
 // A cluster's work can only be told from the time that it took.
 export const pace = (regions, tookMs) =>
-  Math.max(1000, Math.min(regions * 0.8, 10e3), server.overview?.isCluster ? Math.min(tookMs * 10, 60e3) : 0);
+  Math.max(1000, Math.min(regions, 10e3), server.overview?.isCluster ? Math.min(tookMs * 10, 60e3) : 0);

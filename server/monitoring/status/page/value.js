@@ -47,7 +47,10 @@ function isJson(text) {
 function indentJson(text) {
   let depth = 0;
   const line = (change) => `\n${"  ".repeat(Math.min((depth += change), MAX_INDENT))}`;
-  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+  let inString = false;
+  return text.replace(/\\.|\{\s*\}|\[\s*\]|["{}[\],:]|\s+/g, (token) => {
+    if (token === '"') inString = !inString;
+    if (inString) return token;
     if (token === "{" || token === "[") return token + line(1);
     if (token === "}" || token === "]") return line(-1) + token;
     return token === "," ? `,${line(0)}` : token === ":" ? ": " : token.trim();
