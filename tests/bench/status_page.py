@@ -1,5 +1,7 @@
 """What an open status page costs the server."""
 
+import time
+
 from bench.measure import cpu_seconds, fresh_server, wait_until_idle
 from harness.browser import chromium
 
@@ -17,13 +19,14 @@ def share_of_core(server, page, seconds):
     return (cpu_seconds([server.pid]) - before) / seconds
 
 
-def status_page(tables=5000, seconds=20.0):
+def status_page(tables=5000, seconds=30.0, settle=130.0):
     """The server's CPU while Chromium has each view of the status page open, and with none."""
     with fresh_server() as server, chromium() as browser:
         client = server.client()
         for number in range(tables):
             client.createTable(f"t{number}", [{"name": "f"}])
             client.mutateRow(f"t{number}", "r", [{"column": "f:q", "value": "v"}])
+        time.sleep(settle)  # until the server has closed its idle regions, which is no work of the page
         wait_until_idle([server.pid])
         page = browser.new_page()
         for name, (address, loaded) in VIEWS.items():

@@ -26,7 +26,7 @@ TINY = [
     (endurance.split_pause, {"rows": 10_000, "region_size": "4MiB"}, 2),
     (endurance.steady_puts, {"rows": 100, "seconds": 0.01}, 1),
     (endurance.many_regions, {"regions": 3, "rows": 100, "seconds": 0.01}, 6),
-    (status_page, {"tables": 2, "seconds": 0.01}, 5),
+    (status_page, {"tables": 2, "seconds": 0.01, "settle": 0}, 5),
     (commands.start_up, {"times": 1}, 1),
     (commands.shell, {"times": 1}, 1),
     (commands.import_csv, {"megabytes": 2}, 2),
