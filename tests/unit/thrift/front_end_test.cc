@@ -207,8 +207,8 @@ TEST_F(Leases, APageIsFullUntilTheScanEnds) {
   EXPECT_EQ(Fetch(id, 3), "2");
   EXPECT_EQ(Fetch(id, 3), "0");
   RgLeaseKind other = {};
-  EXPECT_FALSE(rg_leases_close(leases_, call_->store, &other, id));
-  EXPECT_TRUE(rg_leases_close(leases_, call_->store, &kind_, id));
+  EXPECT_FALSE(rg_leases_close(leases_, call_->store, &other, id, call_));
+  EXPECT_TRUE(rg_leases_close(leases_, call_->store, &kind_, id, call_));
   EXPECT_EQ(Fetch(id), "unknown");
 }
 
@@ -253,7 +253,7 @@ TEST_F(Leases, OneThatIsClosedWhileTakenGoesWhenItComesBack) {
   Open();
   gint32 id = Add();
   RgLease *lease = rg_leases_take(leases_, call_, &kind_, id);
-  EXPECT_TRUE(rg_leases_close(leases_, call_->store, &kind_, id));
+  EXPECT_TRUE(rg_leases_close(leases_, call_->store, &kind_, id, call_));
   EXPECT_EQ(Fetch(id), "unknown");
   rg_lease_release(lease);
   EXPECT_EQ(rg_leases_count(leases_), 0U);
