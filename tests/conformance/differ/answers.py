@@ -5,12 +5,12 @@ from conformance.differ.steps import STAMPS
 PUT, DELETE_VERSION, DELETE_FAMILY_VERSION, DELETE_COLUMN, DELETE_FAMILY = 4, 8, 10, 12, 14
 
 
-def cells_in(answer):
-    """Every cell of an answer, as (row, family, the rest). A row that exists counts as one."""
+def cells_in(answer, place=0):
+    """Every cell of an answer, as (row, family, the rest). A row that exists counts as one, by its place."""
     if answer is True:
-        return [(b"", b"", b"", 0, b"")]
+        return [(b"", b"", b"", place, b"")]
     if isinstance(answer, list):
-        return [cell for item in answer for cell in cells_in(item)]
+        return [cell for index, item in enumerate(answer) for cell in cells_in(item, index)]
     if not isinstance(answer, dict):
         return []
     if "value" in answer:

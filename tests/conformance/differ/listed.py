@@ -186,6 +186,8 @@ def filter_reasons(query, table, difference):
         "HBase counts the empty qualifier's old versions": differs and has_empty_qualifier and names & COUNTING,
         "HBase tests the empty qualifier's old versions": differs
         and any(node.name in OF_ONE_COLUMN and node.args[1] == b"" for node in nodes),
+        "HBase's SKIP and WHILE see the empty qualifier's old versions": difference.loses
+        and (has_empty_qualifier and (under_while | names_under(root, "SKIP")) & OF_VERSIONS),
         "HBase shows a filter only the versions asked for": loses and hides_versions and names & OF_VERSIONS,
         "HBase counts versions as columns": differs and new_families and names_column and names & COUNTING,
         "HBase's WHILE tests the start key": difference.loses
