@@ -22,8 +22,7 @@ gboolean rg_checkpoint_create(const char *dir, guint64 log_number, guint64 posit
   return fd >= 0;
 }
 
-gboolean rg_checkpoint_find(const char *dir, guint64 log_number, gboolean removes_others, guint64 *position,
-                            GError **error) {
+gboolean rg_checkpoint_find(const char *dir, guint64 log_number, guint64 *position, GError **error) {
   g_autoptr(GPtrArray) names = rg_disk_list(dir, error);
   if (names == NULL)
     return FALSE;
@@ -33,12 +32,18 @@ gboolean rg_checkpoint_find(const char *dir, guint64 log_number, gboolean remove
     if (parse(names->pdata[i], &number, &found) && number <= log_number)
       *position = MAX(*position, found);
   }
-  for (guint i = 0; removes_others && i < names->len; i++) {
+  return TRUE;
+}
+
+gboolean rg_checkpoint_keep_only(const char *dir, guint64 lowest, guint64 highest, GError **error) {
+  g_autoptr(GPtrArray) names = rg_disk_list(dir, error);
+  guint64 number, found;
+  for (guint i = 0; names && i < names->len; i++) {
     g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-    if (parse(names->pdata[i], &number, &found) && found != *position && !rg_disk_remove(path, error))
+    if (parse(names->pdata[i], &number, &found) && (found < lowest || found > highest) && !rg_disk_remove(path, error))
       return FALSE;
   }
-  return TRUE;
+  return names != NULL;
 }
 
 void rg_checkpoint_guess(const char *dir, guint64 *lowest, guint64 *highest) {

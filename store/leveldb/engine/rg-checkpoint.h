@@ -12,9 +12,11 @@ G_BEGIN_DECLS
 /* The caller syncs the directory before the manifest reaches @log_number. */
 gboolean rg_checkpoint_create(const char *dir, guint64 log_number, guint64 position, GError **error);
 
-/* Finds the checkpoint that holds at @log_number; 0 if none does. With @removes_others, they must not come to hold. */
-gboolean rg_checkpoint_find(const char *dir, guint64 log_number, gboolean removes_others, guint64 *position,
-                            GError **error);
+/* Finds the checkpoint that holds at @log_number; 0 if none does. */
+gboolean rg_checkpoint_find(const char *dir, guint64 log_number, guint64 *position, GError **error);
+
+/* Removes the checkpoints outside a range of positions. Keep the older ones until the manifest is synced. */
+gboolean rg_checkpoint_keep_only(const char *dir, guint64 lowest, guint64 highest, GError **error);
 
 /* For a repair, which cannot trust the manifest: sets the range of all checkpoints in @dir, or zeros. */
 void rg_checkpoint_guess(const char *dir, guint64 *lowest, guint64 *highest);

@@ -1,11 +1,11 @@
 // Opens, writes and reads a database. Opening takes these steps:
 // 1. If it is being reopened after a fault, wait for the old instance's writers and background jobs. That instance
-// never
-//    writes again, so only one instance changes the directory at a time.
+//    never writes again, so only one instance changes the directory at a time.
 // 2. Verify the manifest, because LevelDB's recovery overlooks some corruption (see rg-log-reader.h).
 // 3. Find the checkpoint, and remove any that a flush has left unfinished.
 // 4. Open LevelDB. In a database of data format 1, it replays its own log into a table file.
-// 5. Register with the engine, whose threads may then flush the database.
+// 5. Remove older checkpoints. Until LevelDB has synced a new manifest, a power cut could have made them hold again.
+// 6. Register with the engine, whose threads may then flush the database.
 #include "store/leveldb/engine/rg-db.h"
 
 #include "store/leveldb/disk/rg-disk.h"
@@ -51,7 +51,8 @@ bool PrepareDirectory(const RgDbSpec &spec, uint64_t *checkpoint, GError **error
   if (spec.mode == RG_DB_NEW)
     return rg_disk_make_dir(spec.dir, error);
   return rg_log_check_database(spec.dir, &log_number, error) &&
-         rg_checkpoint_find(spec.dir, log_number, spec.mode == RG_DB_EXISTING, checkpoint, error);
+         rg_checkpoint_find(spec.dir, log_number, checkpoint, error) &&
+         (spec.mode == RG_DB_READ_ONLY || rg_checkpoint_keep_only(spec.dir, 0, *checkpoint, error));
 }
 
 // Needs the write mutex. `position` is 0 for a write that is not logged.
@@ -117,6 +118,8 @@ RgDb *rg_db_open(RgEngine *engine, const RgDbSpec *spec, GError **error) {
   if (!Check(status, error))
     return nullptr;
   self->db.reset(db);
+  if (spec->mode == RG_DB_EXISTING)
+    rg_checkpoint_keep_only(spec->dir, checkpoint, checkpoint, nullptr);  // or else the next flush does it
   self->base = self->SnapshotLevelDb();
   self->env->Opened();
   engine->Add(self);

@@ -157,8 +157,8 @@ Status Env::NewLog(const std::string &path, leveldb::WritableFile **result) {
 }
 
 void Env::EndFlush(GError **error) {
-  uint64_t found = 0;
-  if (next_checkpoint_ != checkpoint_ && !rg_checkpoint_find(dir_.c_str(), log_number_, TRUE, &found, error))
+  if (next_checkpoint_ != checkpoint_ &&
+      !rg_checkpoint_keep_only(dir_.c_str(), next_checkpoint_, next_checkpoint_, error))
     return;
   checkpoint_ = next_checkpoint_.load();
   owner_->engine->Release(owner_->stream, checkpoint_);
