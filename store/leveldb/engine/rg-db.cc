@@ -58,9 +58,9 @@ bool PrepareDirectory(const RgDbSpec &spec, uint64_t *checkpoint, GError **error
 // Needs the write mutex. `position` is 0 for a write that is not logged.
 void Apply(RgDb *db, RgDbBatch *batch, uint64_t position) {
   std::unique_lock lock(db->mutex);
+  size_t bytes_before = db->active ? db->active->bytes() : 0;
   if (db->active == nullptr)
     db->active = std::make_shared<rg::WriteBuffer>();
-  size_t bytes_before = db->active->bytes();
   uint64_t pinned = db->snapshots.empty() ? 0 : db->snapshots.back().sequence;
   int64_t count = 0;
   db->sequence++;

@@ -76,7 +76,8 @@ bool WriteBuffer::ExtendIndex(size_t count) {
 }
 
 size_t WriteBuffer::bytes() const {
-  return arena_.bytes_taken + slots_.size() * sizeof(Slot) + entries_.size() * (2 * sizeof(Entry *) + kIndexNodeBytes);
+  return sizeof(*this) + arena_.bytes_taken + slots_.size() * sizeof(Slot) +
+         entries_.size() * (2 * sizeof(Entry *) + kIndexNodeBytes);
 }
 
 }  // namespace rg

@@ -59,7 +59,8 @@ class WriteBuffer {
   // In the order of their first writes.
   const std::vector<const Entry *> &entries() const { return entries_; }
 
-  // The memory that it holds, with room for a full index.
+  // The memory that it holds, with room for a full index. Never 0: an empty buffer, too, must be flushed, as it
+  // may stand for logged writes that changed nothing.
   size_t bytes() const;
 
  private:
