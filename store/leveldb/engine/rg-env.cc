@@ -119,7 +119,7 @@ Status Env::SyncDir() {
 // Syncs the files that were left unsynced while the database was being created: CURRENT and the manifest.
 Status Env::SyncEverything() {
   std::vector<std::string> names;
-  Status status = fault_.Record(GetChildren(dir_, &names));
+  Status status = GetChildren(dir_, &names);
   for (const std::string &name : names) {
     if (!status.ok() || (name != "CURRENT" && !g_str_has_prefix(name.c_str(), "MANIFEST")))
       continue;
@@ -184,14 +184,15 @@ Status Env::NewWritableFile(const std::string &path, leveldb::WritableFile **res
   return status;
 }
 
-// LevelDB's own implementation treats a read error as the end of the directory, and could thus miss a log.
+// LevelDB's own implementation treats a read error as the end of the directory, and could thus miss a log. A failure is
+// a fault, or a flush would never end: LevelDB ignores it when it looks for the old log to remove.
 Status Env::GetChildren(const std::string &dir, std::vector<std::string> *result) {
-  return Try([&](GError **error) {
+  return fault_.Record(Try([&](GError **error) {
     g_autoptr(GPtrArray) names = rg_disk_list(dir.c_str(), error);
     result->clear();
     for (guint i = 0; names && i < names->len; i++)
       result->emplace_back(static_cast<const char *>(names->pdata[i]));
-  });
+  }));
 }
 
 // Skipping a removal is safe: LevelDB retries it at its next cleanup of obsolete files.
