@@ -1,5 +1,6 @@
 #include "store/leveldb/rows/rg-edit-record.h"
 
+#include "base/rg-clock.h"
 #include "base/rg-error.h"
 
 enum { KEEP_DELETED_BITS = 3, NEW_VERSION_BEHAVIOR = 4, DELETED_AT_STAMP = 8 };
@@ -107,7 +108,8 @@ RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError *
 gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GError **error) {
   RgEditRecord edits;
   gboolean redone = rg_edit_record_open(&edits, record->body, error);
-  editor->now = record->time_ms;
+  /* Commit times stay ahead of a clock that was set back, and would then expire cells early. */
+  editor->now = MIN(record->time_ms, rg_clock_now_ms());
   while (redone && rg_edit_record_has_more(&edits))
     redone = rg_edit_record_next(&edits, error) && rg_edit_record_redo(&edits, editor, error) != NULL;
   rg_page_loader_reset(&editor->pages);
