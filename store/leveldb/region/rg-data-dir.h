@@ -56,7 +56,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDataDir, rg_data_dir_free)
 /* Returns: (transfer full) */
 char *rg_data_dir_region_path(const RgDataDir *self, guint64 number);
 
-/* Also raises @last_region_number above every directory and every stream of the WAL, so that no number is reused.
+/* Also raises @last_region_number above every directory and every unflushed stream, so that none is reused.
  * Returns: (transfer full): the set of the region directories' numbers, as pointers. */
 GHashTable *rg_data_dir_list_regions(RgDataDir *self, GError **error);
 

@@ -94,10 +94,29 @@ RgWal *rg_wal_open(const char *dir, GError **error) {
 
 /* ---- Salvaging ---- */
 
+static GHashTable *salvaged_new(void) {
+  return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+}
+
+/* A stream that a list lacks needs none of its earlier records, and its id may since have gone to another database. */
+static void keep_listed_streams(RgWal *self, RgSlice list) {
+  g_autoptr(GHashTable) earlier = self->salvaged;
+  self->salvaged = salvaged_new();
+  const RgWalStream *listed = (const void *)list.data;
+  for (gsize i = 0; i < list.len / sizeof *listed; i++) {
+    gpointer id = GSIZE_TO_POINTER(rg_wal_stream_swap(listed[i]).id);
+    GArray *positions = g_hash_table_lookup(earlier, id);
+    if (positions != NULL)
+      g_hash_table_insert(self->salvaged, id, g_array_ref(positions));
+  }
+}
+
 static void salvage_record(RgWal *self, const RgWalRecord *record) {
   self->last_time_ms = MAX(self->last_time_ms, record->time_ms);
-  if (record->stream == RG_WAL_LIST_STREAM)
+  if (record->stream == RG_WAL_LIST_STREAM) {
+    keep_listed_streams(self, record->body);
     return;
+  }
   rg_wal_track(self, record->stream, record->position);
   GArray *positions = g_hash_table_lookup(self->salvaged, GSIZE_TO_POINTER(record->stream));
   if (positions == NULL) {
@@ -122,7 +141,7 @@ static void salvage_segment(RgWal *self, guint64 base, guint64 limit) {
 
 RgWal *rg_wal_salvage(const char *dir, guint64 least_position) {
   RgWal *self = rg_wal_new(dir);
-  self->salvaged = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+  self->salvaged = salvaged_new();
   self->end = least_position;
   list_segments(self, NULL);
   for (guint i = 0; i < self->bases->len; i++)
