@@ -2,7 +2,7 @@
  * 1. Lock the data directory and check its format. A directory that fails either check is not modified.
  * 2. Find the end of the WAL, and the databases that have unflushed records in it.
  * 3. Replay and load the catalog, which alone decides which regions exist. A region is durable before it is named
- * there.
+ *    there.
  * 4. Remove orphaned region directories, left by changes that did not commit or had not yet cleaned up.
  * 5. A region replays its own records when it is first used, or else in the background. So the first call waits only
  *    for its own region, and a damaged region does not stop the others. */

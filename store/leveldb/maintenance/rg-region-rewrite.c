@@ -5,7 +5,7 @@
  *    includes it. Invariant: after each round, the targets hold the compacted sources up to the copy position.
  * 2. Writers are throttled to logging a fraction of the bytes copied, so the delta log is bounded and the copy ends.
  * 3. The targets are flushed, and deltas from then on are logged to the WAL under the target's stream. Writers are
- * paused only while the last deltas are replayed, and the commit is appended; neither waits for the disk.
+ *    paused only while the last deltas are replayed, and the commit is appended; neither waits for the disk.
  * 4. One catalog change commits the rewrite. A crash before it leaves the sources, and one after it the targets; the
  *    next start removes the others. Without a crash, a source's directory is removed when its last reader is done. */
 #include "store/leveldb/maintenance/rg-region-rewrite.h"
