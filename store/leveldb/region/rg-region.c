@@ -80,11 +80,11 @@ void rg_region_unref(RgRegion *self) {
     return;
   g_autofree char *path = g_strdup(self->lazy_db.path);
   rg_lazy_db_clear(&self->lazy_db);
-  /* After any failure, the next start removes the orphan. */
-  if (self->obsolete && rg_wal_sync(self->data_dir->wal, self->retired_at, NULL)) {
-    rg_engine_forget(self->data_dir->engine, self->number);
+  /* After any failure, the next start removes the orphan. The WAL keeps its records until a sync has succeeded. */
+  if (self->obsolete && rg_wal_sync(self->data_dir->wal, self->retired_at, NULL))
     rg_disk_remove_dir(path, NULL);
-  }
+  if (self->obsolete)
+    rg_engine_forget(self->data_dir->engine, self->number);
   g_clear_pointer(&self->row_bloom, rg_row_bloom_free);
   g_bytes_unref(self->name);
   g_free((char *)self->spec.table);

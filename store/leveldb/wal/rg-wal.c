@@ -323,6 +323,8 @@ static gboolean is_needed(const GArray *streams, guint64 base, guint64 end) {
 /* Needs the lock, and no sync under way. Returns: (transfer full): the bases of the segments to remove. */
 static GArray *take_unneeded(RgWal *self) {
   GArray *unneeded = g_array_new(FALSE, FALSE, sizeof(guint64));
+  if (self->fault != NULL) /* a power cut could undo the record that ended a stream */
+    return unneeded;
   g_autoptr(GArray) streams = copy_streams(self);
   for (guint i = 0; i + 1 < self->bases->len && rg_wal_base_at(self->bases, i) < self->anchor_base;) {
     guint64 base = rg_wal_base_at(self->bases, i);

@@ -8,7 +8,7 @@
  * 1. A record survives `kill -9` once it is appended, and a power cut once it is synced. A power cut leaves a prefix.
  * 2. A database is flushed only after the log is synced up to its checkpoint. So it never holds a change that the log
  *    could lose, and a position that anyone has relied on is never used again.
- * 3. A segment is removed only when no stream has an unflushed record in it.
+ * 3. A segment is removed only when no stream has an unflushed record in it, and the last sync has succeeded.
  * 4. A segment starts with the list of unflushed streams. So opening the log reads only its newest synced segment, and
  *    any after it.
  * 5. A bad record is a torn end only if it lies beyond the segment's sync mark, and looks like an unwritten sector.

@@ -78,6 +78,29 @@ TEST(Recovery, ExpiresNothingByAClockThatWasSetBackSince) {
   rg_clock_stop_at(0);
 }
 
+TEST(Recovery, KeepsADroppedRegionsRecordsJustUntilTheDropIsSynced) {
+  TempDirectory dir;
+  std::atomic<bool> syncs_fail{false};
+  DiskWatch watch([&](const DiskCall &call) { return syncs_fail && call.op == RG_DISK_SYNC ? EIO : 0; });
+  TestStore store(dir.path());
+  ASSERT_OK(store.Create("t", {{"f", {}}}));
+  store.Reopen();
+  ASSERT_OK(store.Write("t", "row", {{"f", "q", "v"}}));
+  KillAndReopen(store);
+  ASSERT_OK(store.Change("t", RG_TABLE_DISABLE));
+  rg_local_store_maintain(store.get());
+  auto count_segments = [&] { return ReadImage(dir.path() + "/wal").size(); };
+  ASSERT_EQ(count_segments(), 2U);
+
+  syncs_fail = true;
+  EXPECT_TRUE(Has(store.Change("t", RG_TABLE_DELETE), "a power cut could undo it"));
+  rg_local_store_maintain(store.get());
+  EXPECT_EQ(count_segments(), 2U);
+  syncs_fail = false;
+  rg_local_store_maintain(store.get());
+  EXPECT_EQ(count_segments(), 1U);
+}
+
 TEST(Flush, ReleasesARecordThatChangedNoPage) {
   TempDirectory dir;
   TestStore store(dir.path());
