@@ -56,27 +56,27 @@ guint64 rg_wal_end(RgWal *self) {
 
 /* ---- Streams ---- */
 
-void rg_wal_track(RgWal *self, guint64 id, guint64 position) {
-  RgWalStream *stream = rg_wal_find_stream(self, id);
-  if (G_UNLIKELY(stream == NULL)) {
-    *(stream = g_new(RgWalStream, 1)) = (RgWalStream){id, position, position};
-    g_hash_table_insert(self->streams, GSIZE_TO_POINTER(id), stream);
+void rg_wal_track(RgWal *self, guint64 stream, guint64 position) {
+  RgWalStream *known = rg_wal_find_stream(self, stream);
+  if (G_UNLIKELY(known == NULL)) {
+    *(known = g_new(RgWalStream, 1)) = (RgWalStream){stream, position, position};
+    g_hash_table_insert(self->streams, GSIZE_TO_POINTER(stream), known);
   }
-  stream->last = position;
+  known->last = position;
 }
 
-void rg_wal_release(RgWal *self, guint64 id, guint64 checkpoint) {
+void rg_wal_release(RgWal *self, guint64 stream, guint64 checkpoint) {
   RG_HOLD(&self->lock);
-  RgWalStream *stream = rg_wal_find_stream(self, id);
-  if (stream != NULL && stream->last > checkpoint)
-    stream->first = MAX(stream->first, checkpoint + 1);
+  RgWalStream *known = rg_wal_find_stream(self, stream);
+  if (known != NULL && known->last > checkpoint)
+    known->first = MAX(known->first, checkpoint + 1);
   else
-    g_hash_table_remove(self->streams, GSIZE_TO_POINTER(id));
+    g_hash_table_remove(self->streams, GSIZE_TO_POINTER(stream));
 }
 
-gboolean rg_wal_has_unflushed(RgWal *self, guint64 id) {
+gboolean rg_wal_has_unflushed(RgWal *self, guint64 stream) {
   RG_HOLD(&self->lock);
-  return rg_wal_find_stream(self, id) != NULL;
+  return rg_wal_find_stream(self, stream) != NULL;
 }
 
 /* Needs the lock. Returns: (transfer full): an array of RgWalStream. */
