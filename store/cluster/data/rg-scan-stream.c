@@ -162,9 +162,17 @@ static gboolean send_request(RgScanStream *self, Rpc__ScanRequest *request, cons
                          rg_retry_read_timeout_us(&self->retry), &self->retry, error);
 }
 
+/* Other filters with state only remember that they have finished, which ends the scan unless an OR outlives them. */
+static gboolean depends_on_earlier_rows(const RgFilter *filter) {
+  return filter != NULL &&
+         (rg_filter_contains(filter, RG_FILTER_PAGE) ||
+          (rg_filter_contains(filter, RG_FILTER_OR) &&
+           (rg_filter_contains(filter, RG_FILTER_WHILE) || rg_filter_contains(filter, RG_FILTER_COLUMN_COUNT_GET))));
+}
+
 static gboolean open_scanner(RgScanStream *self, const RgFetch *fetch, GError **error) {
   RgSlice position = rg_slice_of_string(self->position);
-  if (self->origin == NULL && self->scan->query.filter != NULL && rg_filter_is_stateful(self->scan->query.filter)) {
+  if (self->origin == NULL && depends_on_earlier_rows(self->scan->query.filter)) {
     self->origin = g_string_new_len(self->position->str, (gssize)self->position->len);
     self->origin_inclusive = self->position_inclusive;
   }
