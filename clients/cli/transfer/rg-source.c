@@ -86,6 +86,10 @@ gboolean rg_may_read_every_table(RgStore *store) {
 }
 
 char *rg_find_unlisted_table(RgStore *store, const GPtrArray *listed) {
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(RgSchema) meta = rg_store_describe_table_in_brief(store, rg_slice_of_text(RG_META_TABLE), &failure);
+  if (meta == NULL && failure->code == RG_ERROR_TABLE_NOT_FOUND)
+    return NULL;
   g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
   for (guint i = 0; i < listed->len; i++)
     g_hash_table_add(names, ((const RgSchema *)listed->pdata[i])->name);
