@@ -358,6 +358,8 @@ TEST(Skip, DoesNotAskItsMemberAboutTheKey) {
   EXPECT_EQ(table.Scan(Combine(RG_FILTER_SKIP, {Fuzzy({"?1"})})), table.Scan(Parse("RowFilter(<,'binary:b2')")));
   EXPECT_HAS(table.Scan(Parse("SKIP RowFilter(<,'binary:b2')")), "b2 f:q=v");
   EXPECT_EQ(table.Scan(Parse("SKIP PrefixFilter('b')")), "");
+  Filter range = Ranges({{rg_slice_of_text("a"), rg_slice_of_text("b2"), TRUE, FALSE}});
+  EXPECT_EQ(table.Scan(Combine(RG_FILTER_SKIP, {range})), table.Scan(Parse("RowFilter(<,'binary:b2')")));
 }
 
 TEST(Lists, AMemberThatHasFinishedPassesNothing) {
