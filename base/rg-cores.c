@@ -58,17 +58,44 @@ guint rg_read_cpu_quota(const char *root) {
   return cores;
 }
 
+typedef struct {
+  cpu_set_t words[MAX_CPUS / CPU_SETSIZE];
+} Mask;
+
 /* Asks for the main thread's mask, as the calling thread may be pinned. */
-static guint count_allowed_cores(void) {
-  cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
-  return sched_getaffinity(getpid(), sizeof mask, mask) == 0 ? (guint)CPU_COUNT_S(sizeof mask, mask) : 1;
+static Mask read_mask(void) {
+  Mask mask = {0};
+  sched_getaffinity(getpid(), sizeof mask, mask.words);
+  return mask;
+}
+
+GArray *rg_list_cores(void) {
+  Mask mask = read_mask();
+  GArray *cores = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int core = 0; core < MAX_CPUS; core++) {
+    if (CPU_ISSET_S(core, sizeof mask, mask.words))
+      g_array_append_val(cores, core);
+  }
+  return cores;
+}
+
+void rg_pin_thread(int core) {
+  Mask mask = {0};
+  CPU_SET_S(core, sizeof mask, mask.words);
+  sched_setaffinity(0, sizeof mask, mask.words);
+}
+
+void rg_unpin_thread(void) {
+  Mask mask = read_mask();
+  sched_setaffinity(0, sizeof mask, mask.words);
 }
 
 guint rg_count_cores(void) {
   static atomic_uint cores;
   if (cores == 0) {
-    guint allowed = count_allowed_cores(), quota = rg_read_cpu_quota("/");
-    cores = MIN(allowed, quota);
+    g_autoptr(GArray) allowed = rg_list_cores();
+    guint quota = rg_read_cpu_quota("/");
+    cores = CLAMP(allowed->len, 1, quota);
   }
   return cores;
 }

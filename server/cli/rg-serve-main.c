@@ -99,6 +99,7 @@ static gboolean run_server(const RgServeOptions *options, RgStore *store, RgAcce
       .listeners = listeners->listeners,
       .buffer_bytes = options->store.memory_bytes / 4,
       .n_workers = count_workers(options),
+      .calls_block = options->cluster != NULL || options->store.sync_always,
       .slow_call_ms = (gint64)options->slow_call_ms,
       .process_bytes = options->store.memory_bytes,
   });

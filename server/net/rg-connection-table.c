@@ -1,5 +1,6 @@
 #include "server/net/rg-connection-table.h"
 
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -103,6 +104,14 @@ void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection
   RG_HOLD(&self->lock);
   if (rg_connection_unread_bytes(connection) > 0 && rg_connection_try_own(connection))
     rg_connection_release(connection, TRUE);
+}
+
+void rg_connection_table_share(RgConnectionTable *self, RgConnection *connection) {
+  RG_HOLD(&self->lock);
+  rg_connection_move(connection, self->server->epoll_fd);
+  connection->events |= connection->is_deferred ? EPOLLOUT : 0;
+  connection->is_deferred = FALSE; /* the turn may stand for new input too */
+  rg_connection_release(connection, TRUE);
 }
 
 gboolean rg_connection_table_needs_reaping(RgConnectionTable *self) {

@@ -26,6 +26,9 @@ void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection
 /* Puts the socket of a connection that no thread owns back in the epoll set, if a request has arrived. Any thread. */
 void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection);
 
+/* Releases a connection to the shared epoll set, whose workers give it a turn at once. Any thread that owns it. */
+void rg_connection_table_share(RgConnectionTable *self, RgConnection *connection);
+
 /* Whether any connection waits for something that rg_connection_table_reap() must check. */
 gboolean rg_connection_table_needs_reaping(RgConnectionTable *self);
 

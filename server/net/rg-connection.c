@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <linux/sockios.h>
+#include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -17,11 +19,13 @@ enum {
   LEFTOVER_BYTES = 8 * 1024,     /* up to this much is copied, so that the worker keeps its buffer */
   TURNS_BEFORE_BLOCKING_READ = 16,
   BLOCKING_READ_TIMEOUT_US = 10 * 1000,
+  SPIN_US = 50,
+  MAX_SPIN_BACKOFF = 4096,
   STALL_GRACE_US = G_USEC_PER_SEC,
   CREDIT_US_PER_BYTE = 4, /* a client that moves under 250 kB a second counts as stalled */
 };
 
-typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE, NOT_OWNED } Outcome;
+typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE, NOT_OWNED, DEFERRED } Outcome;
 
 static void begin_wait(RgConnection *self, RgWait what);
 
@@ -61,9 +65,19 @@ static gboolean watch(RgConnection *self, guint32 events) {
     self->consecutive_turns = 0;
   self->events = events;
   struct epoll_event event = registration(self);
-  gboolean done = epoll_ctl(self->server->epoll_fd, operation, self->channel.fd, &event) == 0;
+  gboolean done = epoll_ctl(self->epoll_fd, operation, self->channel.fd, &event) == 0;
   self->is_watched |= done;
   return done;
+}
+
+static gboolean unwatch(RgConnection *self) {
+  self->is_watched = self->is_watched && epoll_ctl(self->epoll_fd, EPOLL_CTL_DEL, self->channel.fd, NULL) != 0;
+  return !self->is_watched;
+}
+
+void rg_connection_move(RgConnection *self, int epoll_fd) {
+  if (self->epoll_fd != epoll_fd && unwatch(self))
+    self->epoll_fd = epoll_fd;
 }
 
 static gboolean was_served_last(const RgConnection *self) {
@@ -82,17 +96,31 @@ static void count_turn(RgConnection *self) {
 /* Takes the socket out of the epoll set if this is the only busy connection. Returns whether to block in recv(). */
 static gboolean begin_blocking_read(RgConnection *self) {
   if (self->consecutive_turns < TURNS_BEFORE_BLOCKING_READ || self->in_used < self->in.len || !was_served_last(self) ||
-      self->replies.n_in_flight > 0 || self->server->stopping)
+      self->replies.n_in_flight > 0 || self->server->stopping || self->epoll_fd != self->server->epoll_fd)
     return FALSE;
   const struct timeval timeout = {.tv_usec = BLOCKING_READ_TIMEOUT_US};
-  if (self->is_watched && setsockopt(self->channel.fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
-    self->is_watched = epoll_ctl(self->server->epoll_fd, EPOLL_CTL_DEL, self->channel.fd, NULL) != 0;
-  return !self->is_watched;
+  return !self->is_watched ||
+         (setsockopt(self->channel.fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 && unwatch(self));
+}
+
+/* Yielding lets any other work on this core run, and the spin then ends late. A failure makes the next spins rarer. */
+static void spin_for_input(RgConnection *self) {
+  if (!self->server->owns_cores || (self->spins_to_skip > 0 && self->spins_to_skip--))
+    return;
+  struct pollfd input = {.fd = self->channel.fd, .events = POLLIN};
+  gint64 deadline_us = g_get_monotonic_time() + SPIN_US;
+  gboolean is_in_time = TRUE;
+  while (is_in_time && poll(&input, 1, 0) == 0) {
+    sched_yield();
+    is_in_time = g_get_monotonic_time() < deadline_us;
+  }
+  self->spins_to_skip = is_in_time ? 0 : self->spin_backoff;
+  self->spin_backoff = is_in_time ? self->spin_backoff / 2 : MIN(2 * self->spin_backoff + 1, MAX_SPIN_BACKOFF);
 }
 
 /* EPOLL_CTL_MOD makes epoll report the socket again if it is ready. */
 void rg_connection_release(RgConnection *self, gboolean rearm) {
-  int epoll_fd = self->server->epoll_fd;
+  int epoll_fd = self->epoll_fd;
   int fd = self->channel.fd;
   struct epoll_event event = registration(self);
   for (;; rearm = TRUE) {
@@ -112,7 +140,8 @@ gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd)
   self->hung_up = FALSE;
   self->server = server;
   rg_channel_open(&self->channel, fd, server->options.tls_server);
-  self->is_watched = FALSE;
+  self->epoll_fd = server->epoll_fd;
+  self->is_watched = self->is_deferred = FALSE;
   self->replies.is_closed = FALSE;
   self->step = RG_STEP_NEED_INPUT;
   self->has_sent_request = FALSE;
@@ -264,6 +293,10 @@ static void drop_used_input(RgConnection *self) {
 
 static gboolean is_multiplexed(const RgConnection *self) {
   return self->protocol != NULL && self->protocol->measure_request != NULL;
+}
+
+gboolean rg_connection_is_serial(const RgConnection *self) {
+  return self->protocol != NULL && !is_multiplexed(self);
 }
 
 static Outcome wait_to_send(RgConnection *self) {
@@ -573,10 +606,20 @@ static Outcome negotiate(RgConnection *self) {
   return CONTINUE;
 }
 
-static Outcome advance(RgConnection *self, RgWorkerContext *context) {
+/* What runs after a reply is the worker's, so that must not wait for another turn. */
+static gboolean can_defer(const RgConnection *self, const RgCallState *call) {
+  return self->step == RG_STEP_ANSWERED && self->out.len <= LEFTOVER_BYTES && self->in_used == self->in.len &&
+         call->after_reply == NULL;
+}
+
+static Outcome advance(RgConnection *self, RgWorkerContext *context, gboolean may_defer) {
   RgCallState *call = &context->call;
   if (self->replies.n_in_flight > 0 && self->out.len == 0)
     add_queued_replies(self);
+  if (self->out.len > 0 && may_defer && can_defer(self, call)) {
+    drop_used_input(self);
+    return DEFERRED;
+  }
   if (self->out.len > 0) {
     Outcome outcome = send_replies(self);
     rg_call_state_run_after_reply(call);
@@ -594,25 +637,32 @@ static Outcome advance(RgConnection *self, RgWorkerContext *context) {
     return negotiate(self);
   if (!self->is_drained)
     return receive(self, MSG_DONTWAIT);
-  return begin_blocking_read(self) ? receive(self, 0) : wait_to_receive(self);
+  if (!begin_blocking_read(self))
+    return wait_to_receive(self);
+  spin_for_input(self);
+  return receive(self, 0);
 }
 
-gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context) {
+RgTurnEnd rg_connection_serve(RgConnection *self, RgWorkerContext *context, gboolean may_defer) {
   bind_call(self, &context->call);
   count_turn(self);
   Outcome outcome;
   do {
     borrow(&self->in, &context->spare_in);
     borrow(&self->out, &context->spare_out);
-    self->is_drained = FALSE;
+    self->is_drained &= self->is_deferred;
+    self->is_deferred = FALSE;
     do {
-      outcome = advance(self, context);
+      outcome = advance(self, context, may_defer);
     } while (outcome == CONTINUE);
     rg_call_state_run_after_reply(&context->call);
     if (outcome == NOT_OWNED)
-      return TRUE;
+      return RG_TURN_RELEASED;
     give_back(&self->in, &context->spare_in);
     give_back(&self->out, &context->spare_out);
   } while (outcome == MUST_WAIT && !try_release(self));
-  return outcome == MUST_WAIT;
+  if (outcome != DEFERRED)
+    return outcome == MUST_WAIT ? RG_TURN_RELEASED : RG_TURN_MUST_CLOSE;
+  self->is_deferred = TRUE;
+  return RG_TURN_DEFERRED;
 }

@@ -24,8 +24,9 @@
  *
  * While a connection is the only busy one, its owner removes the socket from the epoll set and blocks in recv(). That
  * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends. If a
- * request arrives while a multiplexed call runs, the watchdog puts the socket back. Threads: any may notify or try to
- * own. All other calls are for the owner. */
+ * request arrives while a multiplexed call runs, the watchdog puts the socket back. Before it blocks, the owner polls for
+ * a moment if its core has no other work, because waking an idle core takes longer than a small call.
+ * Threads: any may notify or try to own. All other calls are for the owner. */
 #pragma once
 
 #include "server/net/rg-call-private.h"
@@ -38,7 +39,8 @@
 typedef struct {
   RgServerOptions options;
   RgProtocol *const *protocols;
-  int epoll_fd;
+  int epoll_fd;                /* the shared set; see also rg-core-sets.h */
+  gboolean owns_cores;         /* it has two or more, no CPU quota below them, and calls that keep them busy */
   int acceptor_fd;             /* an eventfd that wakes the acceptor */
   atomic_bool acceptor_asleep; /* it has no timeout, because no connection waits for anything */
   int activity_fd;             /* an eventfd, written when the server becomes busy or idle */
@@ -77,10 +79,15 @@ struct RgConnection {
 
   RgServerContext *server;
   RgChannel channel;
+  int epoll_fd;
   guint32 events; /* as registered */
+  guint placed_in_period; /* see rg_core_sets_place() */
   gboolean is_watched;
   gboolean is_drained;     /* all input has been read since the last event */
   guint consecutive_turns; /* in a row, with no other connection served between */
+  gboolean is_deferred;    /* its last turn has left a reply unsent */
+  guint16 spins_to_skip;
+  guint16 spin_backoff; /* how many the next spin that fails makes it skip */
   guint listener_tag;
   RgAddress local;
   RgPeer peer;
@@ -119,8 +126,19 @@ gboolean rg_connection_notify(RgConnection *self, guint32 events);
 /* Becomes the owner only if there is none. */
 gboolean rg_connection_try_own(RgConnection *self);
 
-/* Runs one turn, and releases ownership. Returns FALSE, still owning it, if the caller must close the connection. */
-gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context);
+typedef enum {
+  RG_TURN_RELEASED,
+  RG_TURN_MUST_CLOSE, /* the caller still owns the connection */
+  RG_TURN_DEFERRED,   /* likewise; a small reply is ready, and the next turn sends it */
+} RgTurnEnd;
+
+RgTurnEnd rg_connection_serve(RgConnection *self, RgWorkerContext *context, gboolean may_defer);
+
+/* Whether it has a protocol, and runs one call at a time. */
+gboolean rg_connection_is_serial(const RgConnection *self);
+
+/* Moves the socket to another epoll set. Serve or release the connection afterwards, which completes that. */
+void rg_connection_move(RgConnection *self, int epoll_fd);
 
 /* Releases ownership without a turn. If an event arrived meanwhile, or with @rearm, epoll reports the socket again. The
  * caller must keep other threads from closing the connection until this returns. */

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/rg-cores.h"
 #include "server/net/rg-workers.h"
 
 enum {
@@ -91,6 +92,8 @@ RgServer *rg_server_new(const RgServerOptions *options) {
   RgServer *self = g_new0(RgServer, 1);
   self->context.options = *options;
   self->context.epoll_fd = self->context.acceptor_fd = self->context.activity_fd = -1;
+  g_autoptr(GArray) cores = rg_list_cores();
+  self->context.owns_cores = !options->calls_block && cores->len > 1 && cores->len == rg_count_cores();
   self->context.budget = rg_budget_new(options->buffer_bytes);
   self->connections = rg_connection_table_new(&self->context);
   return self;
@@ -172,7 +175,7 @@ RgMetrics *rg_server_metrics(RgServer *self) {
   return &self->context.metrics;
 }
 
-/* A memtable is allocated from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak
+/* A write buffer is allocated from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak
  * size. */
 gboolean rg_server_trim_memory(RgServer *self) {
   gboolean is_near_budget = rg_read_anonymous_bytes() > self->context.options.process_bytes / 4 * 3;

@@ -23,7 +23,8 @@ typedef struct {
   RgTlsServer *tls_server; /* nullable */
   GPtrArray *listeners;    /* of RgListener; stopping empties it, which must free them */
   gsize buffer_bytes;      /* for all requests and replies */
-  guint n_workers;         /* the core pool size; more start while these are blocked */
+  guint n_workers;         /* the least in the pool; more start while these are blocked */
+  gboolean calls_block;    /* most calls wait for a disk or a network, so pinning or spinning would gain nothing */
   gint64 slow_call_ms;
   guint64 process_bytes; /* while the process holds more, workers are added only slowly; 0: no such limit */
 } RgServerOptions;

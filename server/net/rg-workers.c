@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/rg-lock.h"
+#include "server/net/rg-core-sets.h"
 
 enum {
   TICK_US = 2000,           /* a turn that spans a whole tick is stuck */
@@ -19,6 +20,7 @@ enum {
 
 typedef struct {
   RgWorkers *pool;
+  RgCoreSet *core_set; /* NULL for a worker of the shared set */
   pthread_t thread;
   guint seen_turn;  /* @turn at the watchdog's last sample */
   atomic_uint turn; /* odd during a turn */
@@ -30,7 +32,8 @@ struct RgWorkers {
   RgServerContext *server;
   RgConnectionTable *connections;
   int stop_fd; /* in the epoll set, with a NULL pointer */
-  guint n_core;
+  RgCoreSets *core_sets; /* nullable */
+  guint n_least;
   atomic_uint n_wanted;
   atomic_uint n_active; /* changes under @lock */
   atomic_bool watchdog_asleep;
@@ -43,6 +46,7 @@ struct RgWorkers {
   guint n_started;
   gint64 next_growth_us;
   Worker *workers[RG_MAX_WORKERS];
+  GPtrArray *pinned; /* of Worker */
   pthread_t watchdog;
   gboolean has_watchdog;
 };
@@ -80,20 +84,44 @@ static void park_if_surplus(RgWorkers *self, RgWorkerContext *context) {
     self->n_unparking--;
 }
 
-/* Returns whether the worker has kept memory that it should free once it is idle. */
-static gboolean take_turn(Worker *worker, RgWorkerContext *context, const struct epoll_event *event) {
+/* Serves a connection that the worker owns. */
+static RgTurnEnd take_turn(Worker *worker, RgConnection *connection, gboolean may_defer) {
   RgWorkers *self = worker->pool;
   guint turn = ++worker->turn; /* before reading the flag; sleep_while_idle() does the reverse */
   if (self->watchdog_asleep)
     wake_watchdog(self);
-  RgConnection *connection = event->data.ptr;
-  if (rg_connection_notify(connection, event->events) && !rg_connection_serve(connection, context))
+  if (self->core_sets != NULL)
+    rg_core_sets_place(self->core_sets, connection);
+  RgTurnEnd end = rg_connection_serve(connection, &worker->context, may_defer);
+  if (end == RG_TURN_MUST_CLOSE)
     rg_connection_table_close(self->connections, connection);
-  gboolean keeps_memory = trim_spare_buffers(context);
   atomic_store_explicit(&worker->turn, turn + 1, memory_order_relaxed);
+  return end;
+}
+
+/* These wait for events and serve them. They return how many there were, or -1 to stop. */
+static int serve_shared_set(Worker *worker, int timeout_ms) {
+  RgWorkers *self = worker->pool;
+  struct epoll_event event;
+  if (epoll_wait(self->server->epoll_fd, &event, 1, timeout_ms) <= 0)
+    return 0;
+  if (event.data.ptr == NULL)
+    return -1;
+  if (rg_connection_notify(event.data.ptr, event.events))
+    take_turn(worker, event.data.ptr, FALSE);
   if (self->n_active > self->n_wanted)
-    park_if_surplus(self, context);
-  return keeps_memory;
+    park_if_surplus(self, &worker->context);
+  return 1;
+}
+
+static int serve_core_set(Worker *worker, int timeout_ms) {
+  RgCoreSet *set = worker->core_set;
+  int count = rg_core_set_wait(set, timeout_ms);
+  for (RgConnection *connection; (connection = rg_core_set_take(set)) != NULL;) {
+    if (take_turn(worker, connection, rg_core_set_has_more(set) && !getenv("NODEFER")) == RG_TURN_DEFERRED)
+      rg_core_set_defer(set, connection);
+  }
+  return count;
 }
 
 static void *run_worker(void *data) {
@@ -111,20 +139,32 @@ static void *run_worker(void *data) {
       .slow_call_ns = server->options.slow_call_ms * 1000 * 1000,
       .aborting = &server->aborting,
   };
-  gboolean keeps_memory = FALSE;
-  for (;;) {
-    struct epoll_event event;
-    if (epoll_wait(server->epoll_fd, &event, 1, keeps_memory ? FREE_MEMORY_AFTER_MS : -1) <= 0) {
+  if (worker->core_set != NULL)
+    rg_core_set_pin(worker->core_set);
+  for (int n_events = 0; n_events >= 0;) {
+    if (n_events == 0)
       free_spare_buffers(context);
-      keeps_memory = FALSE;
-    } else if (event.data.ptr != NULL) {
-      keeps_memory = take_turn(worker, context, &event);
-    } else {
-      break;
-    }
+    int timeout_ms = trim_spare_buffers(context) ? FREE_MEMORY_AFTER_MS : -1;
+    n_events = worker->core_set != NULL ? serve_core_set(worker, timeout_ms) : serve_shared_set(worker, timeout_ms);
   }
   free_spare_buffers(context);
   return NULL;
+}
+
+/* Returns: (transfer full): a running worker; or NULL, and why its thread could not start in @failure. */
+static Worker *start_worker(RgWorkers *self, RgCoreSet *core_set, int *failure) {
+  Worker *worker = g_new0(Worker, 1);
+  worker->pool = self;
+  worker->core_set = core_set;
+  *failure = pthread_create(&worker->thread, NULL, run_worker, worker);
+  if (*failure != 0)
+    g_clear_pointer(&worker, g_free);
+  return worker;
+}
+
+static void join_worker(gpointer worker) {
+  pthread_join(((Worker *)worker)->thread, NULL);
+  g_free(worker);
 }
 
 /* Returns 0, or why a thread could not start. Call it with the lock held. */
@@ -135,13 +175,10 @@ static int add_worker(RgWorkers *self) {
     pthread_cond_signal(&self->worker_needed);
     return 0;
   }
-  Worker *worker = g_new0(Worker, 1);
-  worker->pool = self;
-  int failure = pthread_create(&worker->thread, NULL, run_worker, worker);
-  if (failure != 0) {
-    g_free(worker);
+  int failure;
+  Worker *worker = start_worker(self, NULL, &failure);
+  if (worker == NULL)
     return failure;
-  }
   self->workers[self->n_started++] = worker;
   self->n_active++;
   return 0;
@@ -153,17 +190,44 @@ typedef struct {
   gboolean moved;
 } Load;
 
+static void sample_worker(Worker *worker, Load *load) {
+  guint turn = worker->turn;
+  load->busy += turn % 2;
+  load->stuck += turn == worker->seen_turn ? turn % 2 : 0;
+  load->moved |= turn != worker->seen_turn;
+  worker->seen_turn = turn;
+}
+
 static Load sample_load(RgWorkers *self) {
   Load load = {0};
-  for (guint i = 0; i < self->n_started; i++) {
-    Worker *worker = self->workers[i];
-    guint turn = worker->turn;
-    load.busy += turn % 2;
-    load.stuck += turn == worker->seen_turn ? turn % 2 : 0;
-    load.moved |= turn != worker->seen_turn;
-    worker->seen_turn = turn;
-  }
+  for (guint i = 0; i < self->n_started; i++)
+    sample_worker(self->workers[i], &load);
   return load;
+}
+
+/* Takes over from the pinned workers that are stuck. Returns whether any is, or has been, in a turn. */
+static gboolean watch_pinned(RgWorkers *self) {
+  gboolean is_busy = FALSE;
+  for (guint i = 0; i < self->pinned->len; i++) {
+    Worker *worker = self->pinned->pdata[i];
+    Load load = {0};
+    sample_worker(worker, &load);
+    if (load.stuck > 0)
+      rg_core_set_take_over(worker->core_set);
+    is_busy |= load.moved || load.busy > 0;
+  }
+  return is_busy;
+}
+
+static void start_pinned(RgWorkers *self) {
+  int failure;
+  for (RgCoreSet *set; (set = rg_core_sets_open_next(self->core_sets, self->stop_fd)) != NULL;) {
+    Worker *worker = start_worker(self, set, &failure);
+    if (worker == NULL)
+      return;
+    g_ptr_array_add(self->pinned, worker);
+    rg_core_sets_mark_started(self->core_sets);
+  }
 }
 
 /* Nothing else would notice a request on a socket that has left the epoll set while its worker runs a call. */
@@ -187,9 +251,9 @@ guint64 rg_read_anonymous_bytes(void) {
   return line != NULL ? g_ascii_strtoull(line + strlen(label), NULL, 10) * 1024 : 0;
 }
 
-/* Aims at the core size plus 1.5 workers for each stuck one, so that a burst of long calls is met in a few steps. */
+/* Aims at the least size plus 1.5 workers for each stuck one, so that a burst of long calls is met in a few steps. */
 static void resize_pool(RgWorkers *self, Load load) {
-  self->n_wanted = MIN(self->n_core + load.stuck + load.stuck / 2, (guint)RG_MAX_WORKERS);
+  self->n_wanted = MIN(self->n_least + load.stuck + load.stuck / 2, (guint)RG_MAX_WORKERS);
   if (self->n_active >= self->n_wanted || load.busy < self->n_active || !has_waiting_events(self))
     return;
   gint64 now_us = g_get_monotonic_time();
@@ -208,7 +272,7 @@ static void resize_pool(RgWorkers *self, Load load) {
 
 static void sleep_while_idle(RgWorkers *self) {
   self->watchdog_asleep = TRUE;
-  if (sample_load(self).busy > 0)
+  if (sample_load(self).busy > 0 || watch_pinned(self))
     self->watchdog_asleep = FALSE;
   eventfd_write(self->server->activity_fd, 1);
   while (self->watchdog_asleep && !self->stopping)
@@ -228,7 +292,9 @@ static void *run_watchdog(void *data) {
     watch_unwatched(self);
     Load load = sample_load(self);
     resize_pool(self, load);
-    idle_ticks = load.moved || load.busy > 0 ? 0 : idle_ticks + 1;
+    if (self->core_sets != NULL && rg_core_sets_tick(self->core_sets))
+      start_pinned(self);
+    idle_ticks = watch_pinned(self) || load.moved || load.busy > 0 ? 0 : idle_ticks + 1;
     if (idle_ticks >= IDLE_TICKS_TO_SLEEP) {
       sleep_while_idle(self);
       idle_ticks = 0;
@@ -243,7 +309,7 @@ static int start_threads(RgWorkers *self) {
     return errno;
   RG_HOLD(&self->lock);
   int failure = 0;
-  while (failure == 0 && self->n_active < self->n_core)
+  while (failure == 0 && self->n_active < self->n_least)
     failure = add_worker(self);
   if (failure == 0)
     failure = pthread_create(&self->watchdog, NULL, run_watchdog, self);
@@ -255,7 +321,9 @@ RgWorkers *rg_workers_new(RgServerContext *server, RgConnectionTable *connection
   RgWorkers *self = g_new0(RgWorkers, 1);
   self->server = server;
   self->connections = connections;
-  self->n_wanted = self->n_core = MIN(server->options.n_workers, (guint)RG_MAX_WORKERS);
+  self->n_wanted = self->n_least = MIN(server->options.n_workers, (guint)RG_MAX_WORKERS);
+  self->core_sets = server->owns_cores && !getenv("NOSETS") ? rg_core_sets_new(server, connections) : NULL;
+  self->pinned = g_ptr_array_new_with_free_func(join_worker);
   self->stop_fd = eventfd(0, EFD_CLOEXEC);
   int failure = start_threads(self);
   if (failure == 0)
@@ -275,10 +343,10 @@ void rg_workers_free(RgWorkers *self) {
     pthread_join(self->watchdog, NULL);
 
   eventfd_write(self->stop_fd, 1); /* nobody reads it, so every worker sees it */
-  for (guint i = 0; i < self->n_started; i++) {
-    pthread_join(self->workers[i]->thread, NULL);
-    g_free(self->workers[i]);
-  }
+  for (guint i = 0; i < self->n_started; i++)
+    join_worker(self->workers[i]);
+  g_ptr_array_unref(self->pinned);
+  g_clear_pointer(&self->core_sets, rg_core_sets_free);
   if (self->stop_fd >= 0)
     close(self->stop_fd);
   g_free(self);

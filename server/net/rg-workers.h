@@ -1,6 +1,6 @@
-/* rg-workers.h: an elastic pool of threads on one epoll set. Each takes a single event at a time (a turn), so no event
+/* rg-workers.h: an elastic pool of threads on the shared epoll set. Each takes a single event at a time (a turn), so no event
  * queues behind a turn that blocks. A watchdog thread adds workers while some are stuck in long turns; surplus workers
- * park until they are needed again.
+ * park until they are needed again. Under a heavy load it also starts the workers of rg-core-sets.h.
  * Threads: one creates and frees the pool; any may read the count. */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 typedef struct RgWorkers RgWorkers;
 
-/* Serves the connections in @server's epoll set. Returns: (transfer full): a pool whose core workers are running. */
+/* Serves the connections in @server's epoll set. Returns: (transfer full): a pool whose first workers are running. */
 RgWorkers *rg_workers_new(RgServerContext *server, RgConnectionTable *connections, GError **error);
 
 /* Waits for the turns in progress. */

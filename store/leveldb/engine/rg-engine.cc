@@ -61,6 +61,7 @@ std::thread StartThread(const char *name, Body body) {
     return std::thread([name, body] {
       pthread_setname_np(pthread_self(), name);
       BlockStopSignals();
+      rg_unpin_thread();
       body();
     });
   } catch (const std::system_error &) {

@@ -79,6 +79,7 @@ static gboolean filter_row(RgFilterPrefetcher *self, RgRowReader *reader, const 
 
 static void *run(void *data) {
   RgFilterPrefetcher *self = data;
+  rg_unpin_thread();
   g_autoptr(RgFilterRun) filter = rg_filter_run_new(self->plan->query->filter, self->reversed, TRUE);
   g_auto(RgRowReader) reader = {self->plan, filter, self->now, MAX_ROW_BYTES, .stream.view = &self->view};
   g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&self->view, self->plan, self->reversed);
