@@ -74,8 +74,14 @@ gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 ne
   return check(allocated, "write", path, error);
 }
 
+gboolean rg_disk_write(int fd, const char *path, guint64 offset, RgSlice bytes, GError **error) {
+  gboolean written =
+      allowed_with(RG_DISK_WRITE, path, bytes, offset) && lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, bytes);
+  return check(written, "write", path, error);
+}
+
 gboolean rg_disk_write_mapped(guint8 *mapping, const char *path, guint64 offset, RgSlice bytes, GError **error) {
-  if (!allowed_with(RG_DISK_WRITE_MAPPED, path, bytes, offset))
+  if (!allowed_with(RG_DISK_WRITE, path, bytes, offset))
     return check(FALSE, "write", path, error);
   return rg_mapping_copy(memcpy, mapping + offset, bytes.data, bytes.len) ||
          rg_fail(error, RG_ERROR_IO, "cannot write %s: it has been cut short, or the disk is full or has failed", path);

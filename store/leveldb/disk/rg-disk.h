@@ -11,7 +11,7 @@ typedef enum {
   RG_DISK_CREATE,
   RG_DISK_APPEND,
   RG_DISK_ALLOCATE,
-  RG_DISK_WRITE_MAPPED,
+  RG_DISK_WRITE, /* at an offset, or through a mapping */
   RG_DISK_SYNC,
   RG_DISK_RENAME,
   RG_DISK_REMOVE,
@@ -23,7 +23,7 @@ typedef struct {
   RgDiskOp op;
   const char *path;
   RgSlice detail; /* the bytes to write, or the new path of a rename */
-  guint64 offset; /* of a mapped write; for an allocation, the new size */
+  guint64 offset; /* of a write; for an allocation, the new size */
 } RgDiskCall;
 
 /* Runs before each call. Returns 0, or an errno with which the call fails; a failing append writes the first half of
@@ -39,6 +39,7 @@ int rg_disk_create(const char *path, GError **error);
 
 gboolean rg_disk_append(int fd, const char *path, RgSlice bytes, GError **error);
 gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 new_size, GError **error);
+gboolean rg_disk_write(int fd, const char *path, guint64 offset, RgSlice bytes, GError **error);
 gboolean rg_disk_write_mapped(guint8 *mapping, const char *path, guint64 offset, RgSlice bytes, GError **error);
 gboolean rg_disk_sync(int fd, const char *path, GError **error);
 gboolean rg_disk_rename(const char *from, const char *to, GError **error);

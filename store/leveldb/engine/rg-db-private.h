@@ -73,9 +73,11 @@ struct RgDb {
   std::atomic<uint64_t> first_position{0};  // of the active buffer's logged writes, or 0
   std::atomic<bool> written{false};         // since the last tick of rg-wal-sync
   std::atomic<bool> flushing{false};        // LevelDB has a table file to write
+  std::atomic<bool> is_compacting{false};
   std::atomic<uint64_t> seals{0};
   std::atomic<int> jobs{0};  // queued or running
   std::atomic<int> idle_ticks{0};
+  std::atomic<int> level0_files{0};  // when it was last considered for a flush
   int64_t overhead_bytes = 0;
   int pins = 0;  // uses by the engine's threads, which RgEngine::Close() waits for
   bool closing = false;

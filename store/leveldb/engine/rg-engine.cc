@@ -31,6 +31,12 @@ constexpr int64_t kMinIdleFlushBytes = int64_t{2} << 20;
 constexpr int kAllIdleTicks = 8;
 constexpr uint64_t kIdleWalBytes = 64 << 10;  // for each database that has a buffer
 
+// While buffers fill fast, a compaction waits for so many files, and so rewrites the levels below far less often. That
+// includes the compactions which LevelDB starts because of reads.
+int kBurstLevel0Files = getenv("L0") ? atoi(getenv("L0")) : 6;
+constexpr int64_t kBurstUs = G_USEC_PER_SEC * 3 / 2;
+
+constexpr auto kThrottleDelay = 1ms;
 constexpr auto kSyncInterval = 250ms;
 constexpr auto kPollInterval = 100ms;
 constexpr auto kMaxStall = 30s;
@@ -39,10 +45,14 @@ bool IsUrgent(const RgDb *db) {
   return db->flushing || db->closing;
 }
 
-// Sealing such a database would block its writers until a compaction has finished.
-bool IsLevel0Full(RgDb *db) {
+int CountLevel0Files(RgDb *db) {
   std::string files;
-  return db->db->GetProperty("leveldb.num-files-at-level0", &files) && std::stoi(files) >= kLevel0StopFiles;
+  return db->level0_files = db->db->GetProperty("leveldb.num-files-at-level0", &files) ? std::stoi(files) : 0;
+}
+
+// A flush of such a database would block until a compaction has finished.
+bool IsLevel0Full(RgDb *db) {
+  return CountLevel0Files(db) >= kLevel0StopFiles;
 }
 
 // A thread may be started by a write of the --init script, which runs with these signals unblocked.
@@ -246,11 +256,12 @@ void RgEngine::Uncharge(RgDb *db) {
 }
 
 bool RgEngine::WaitForRoom() {
-  if (G_LIKELY(!IsFull()))
+  if (G_LIKELY(!IsAlmostFull()))
     return true;
   gint64 started = g_get_monotonic_time();
   RequestFlush();
   std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, kThrottleDelay);  // many short delays instead of one long stall
   bool room = changed_.wait_for(lock, kMaxStall, [this] { return !IsFull(); });
   rg_engine_count_stall(this, g_get_monotonic_time() - started);
   return room;
@@ -266,14 +277,15 @@ void RgEngine::WaitForFlush(RgDb *db) {
   }
 }
 
-// Returns the largest buffer that is due and can be flushed without blocking, or null. The caller unpins it.
+// Returns the largest buffer that is due and can be flushed without blocking, or null. The caller unpins it. A flush
+// would wait for the slow thread that compacts its database, so such a buffer counts as much smaller.
 RgDb *RgEngine::PickToFlush() {
   RgDb *largest = nullptr;
   bool nearly_full = IsNearlyFull();
   VisitBuffered([&](const std::vector<RgDb *> &dbs) {
     int64_t most = 0;
     for (RgDb *db : dbs) {
-      int64_t bytes = db->active_bytes;
+      int64_t bytes = db->active_bytes, weight = db->is_compacting ? (bytes + 7) / 8 : bytes;
       uint64_t first = db->first_position;
       bool is_due = nearly_full || IsOutgrown(db) || (first != 0 && first < flush_before_) ||
                     (db->idle_ticks >= kIdleTicks && bytes >= std::min(kMinIdleFlushBytes, max_buffer_bytes));
@@ -281,11 +293,13 @@ RgDb *RgEngine::PickToFlush() {
         Uncharge(db);
       } else if (db->flushing) {
         db->PollBackgroundError();
-      } else if (is_due && bytes > most && !IsLevel0Full(db)) {
+      } else if (is_due && !IsLevel0Full(db) && weight > most) {
         largest = db;
-        most = bytes;
+        most = weight;
       }
     }
+    if (largest != nullptr && (nearly_full || IsOutgrown(largest)))
+      burst_until_us_ = g_get_monotonic_time() + kBurstUs;
     std::lock_guard lock(mutex_);
     if (largest != nullptr)
       largest->pins++;
@@ -345,6 +359,8 @@ bool RgEngine::Tick() {
     db->idle_ticks = db->written.exchange(false) ? 0 : db->idle_ticks + 1;
     idle_ticks_ = std::min<int>(idle_ticks_, db->idle_ticks);
   }
+  if (idle_ticks_ > 0)
+    burst_until_us_ = 0;
   bool is_idle = idle_ticks_ >= kAllIdleTicks;
   uint64_t n_buffered = buffered_.size();
   lock.unlock();
@@ -411,6 +427,12 @@ void RgEngine::Dispatch() {
   jobs_changed_.notify_all();
 }
 
+// Needs the mutex.
+bool RgEngine::IsPostponed(RgDb *db) const {
+  return !IsUrgent(db) && db->level0_files < kBurstLevel0Files && buffered_.count(db) > 0 &&
+         g_get_monotonic_time() < burst_until_us_;
+}
+
 void RgEngine::RunJobs(bool urgent) {
   Pool &pool = urgent ? flushers_ : compactors_;
   int usual = getpriority(PRIO_PROCESS, getpid());
@@ -418,22 +440,26 @@ void RgEngine::RunJobs(bool urgent) {
 
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    auto next = std::find_if(queue_.begin(), queue_.end(), [urgent](RgDb *db) { return IsUrgent(db) == urgent; });
-    if (next == queue_.end() && compactors_.threads.empty())
-      next = queue_.begin();  // none could be started
+    auto is_mine = [&](RgDb *db) { return IsUrgent(db) == urgent || compactors_.threads.empty(); };
+    auto next = std::find_if(queue_.begin(), queue_.end(), [&](RgDb *db) { return is_mine(db) && !IsPostponed(db); });
     if (next == queue_.end()) {
-      jobs_changed_.wait(lock);
+      if (std::any_of(queue_.begin(), queue_.end(), is_mine))
+        jobs_changed_.wait_for(lock, kPollInterval);
+      else
+        jobs_changed_.wait(lock);
       continue;
     }
     RgDb *db = *next;
     queue_.erase(next);
     void (*work)(void *) = db->work;
     void *arg = db->work_arg;
+    db->is_compacting = !IsUrgent(db);
     pool.idle--;
     lock.unlock();
     work(arg);
     lock.lock();
     pool.idle++;
+    db->is_compacting = false;
     db->jobs--;
     changed_.notify_all();
   }

@@ -82,6 +82,7 @@ struct RgEngine {
   int64_t RoomBytes() const { return budget_bytes - std::min(budget_bytes / 2, tables.bytes()); }
   bool IsNearlyFull() const { return active_bytes > RoomBytes() / 4 * 3; }
   bool IsFull() const { return BufferedBytes() > RoomBytes(); }
+  bool IsAlmostFull() const { return BufferedBytes() > RoomBytes() / 8 * 7; }
   bool IsOutgrown(const RgDb *db) const;
   void RequestFlush();
   RgDb *PickToFlush();
@@ -89,6 +90,7 @@ struct RgEngine {
   void RequestTick();
   bool Tick();
   void RunSyncer();
+  bool IsPostponed(RgDb *db) const;
   bool AddThread(bool urgent);
   void Dispatch();
   void RunJobs(bool urgent);
@@ -100,6 +102,7 @@ struct RgEngine {
   std::condition_variable syncer_wake_;
   std::atomic<bool> flush_requested_{false};
   std::atomic<uint64_t> flush_before_{0};  // a buffer that has a write before this position in the WAL is flushed
+  std::atomic<int64_t> burst_until_us_{0};
   bool tick_requested_ = true;
   int idle_ticks_ = 0;
   bool stopping_ = false;

@@ -8,7 +8,11 @@
 #include "base/rg-error.h"
 #include "store/leveldb/disk/rg-disk.h"
 
-enum { MAX_GROWTH_BYTES = 4 * 1024 * 1024 };
+enum {
+  MAX_GROWTH_BYTES = 4 * 1024 * 1024,
+  MAX_MAPPED_RECORD_BYTES = 2048, /* for more, a system call costs less than the page faults */
+  MIN_UNMAPPED_BYTES = 64 * 1024,
+};
 
 static gsize round_to_pages(gsize bytes) {
   return (bytes + RG_WAL_PAGE_BYTES - 1) / RG_WAL_PAGE_BYTES * RG_WAL_PAGE_BYTES;
@@ -59,8 +63,10 @@ RgWalSegment *rg_wal_segment_open(const char *dir, guint64 base, GError **error)
 void rg_wal_segment_free(RgWalSegment *self) {
   if (self->mapping != NULL)
     munmap(self->mapping, self->capacity);
-  if (self->fd >= 0)
+  if (self->fd >= 0) {
+    posix_fadvise(self->fd, 0, 0, POSIX_FADV_DONTNEED); /* the page cache is better spent on table files */
     close(self->fd);
+  }
   g_free(self->path);
   g_free(self);
 }
@@ -82,9 +88,11 @@ gboolean rg_wal_segment_allocate(RgWalSegment *self, guint64 end, guint64 spare_
   return (wanted > needed && grow(self, wanted, spare_bytes, NULL)) || grow(self, needed, spare_bytes, error);
 }
 
-/* The length goes last, so a process that is killed leaves either no record or all of it. */
+/* A process that is killed leaves no record, all of it, or whole pages of it. So in a mapping, the length goes last. */
 gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, GError **error) {
   gsize offset = position - self->base, word = sizeof(RgWalWord);
+  if (record.len > MAX_MAPPED_RECORD_BYTES)
+    return rg_disk_write(self->fd, self->path, offset, record, error);
   return write_at(self, offset + word, rg_slice(record.data + word, record.len - word), error) &&
          write_at(self, offset, rg_slice(record.data, word), error);
 }
@@ -106,6 +114,11 @@ gboolean rg_wal_segment_rewrite(RgWalSegment *self, guint64 from, guint64 to, GE
   return TRUE;
 }
 
-gboolean rg_wal_segment_sync(RgWalSegment *self, GError **error) {
+gboolean rg_wal_segment_sync(RgWalSegment *self, guint64 end, GError **error) {
+  /* The kernel would otherwise write-protect the pages one by one, and interrupt every core for each. */
+  gsize written = (end - self->base) / MIN_UNMAPPED_BYTES * MIN_UNMAPPED_BYTES;
+  if (written > self->unmapped)
+    madvise(self->mapping + self->unmapped, written - self->unmapped, MADV_DONTNEED);
+  self->unmapped = written;
   return rg_disk_check_whole(self->fd, self->path, self->allocated, error) && rg_disk_sync(self->fd, self->path, error);
 }

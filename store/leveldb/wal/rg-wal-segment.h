@@ -1,5 +1,5 @@
-/* rg-wal-segment.h: a segment that is being written, or has yet to be synced. It is mapped, so an append needs no
- * system call, and its disk space is allocated ahead, so a full disk is an error and not a signal.
+/* rg-wal-segment.h: a segment that is being written, or has yet to be synced. It is mapped, so a small append needs
+ * no system call, and its disk space is allocated ahead, so a full disk is an error and not a signal.
  * Threads: one may write while another syncs. */
 #pragma once
 
@@ -12,6 +12,7 @@ typedef struct {
   guint8 *mapping;
   gsize capacity;          /* of the mapping */
   _Atomic gsize allocated; /* of the file */
+  gsize unmapped;          /* the pages before this offset have left the page tables */
 } RgWalSegment;
 
 /* These return (transfer full). The first replaces any file at @base by one with only a header. */
@@ -32,5 +33,5 @@ gboolean rg_wal_segment_set_mark(RgWalSegment *self, guint32 mark, GError **erro
 /* Writes the bytes between two positions again. After a failed sync, Linux no longer counts them as unwritten. */
 gboolean rg_wal_segment_rewrite(RgWalSegment *self, guint64 from, guint64 to, GError **error);
 
-/* Also fails if the file has been removed or cut short. */
-gboolean rg_wal_segment_sync(RgWalSegment *self, GError **error);
+/* The caller has written up to the position @end. It also fails if the file has been removed or cut short. */
+gboolean rg_wal_segment_sync(RgWalSegment *self, guint64 end, GError **error);

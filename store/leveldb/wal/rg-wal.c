@@ -253,7 +253,7 @@ static gboolean sync_segments(RgWal *self, RgWalSegment *const *segments, guint 
   for (guint i = 0; i < count; i++) {
     guint64 segment_end = segments[i] == last ? end : segments[i + 1]->base;
     if ((self->must_rewrite && !rewrite_unsynced(self, segments[i], segment_end, error)) ||
-        !rg_wal_segment_sync(segments[i], error))
+        !rg_wal_segment_sync(segments[i], segment_end, error))
       return FALSE;
   }
   if (self->named_base != last->base && !rg_disk_sync_dir(self->dir, error))

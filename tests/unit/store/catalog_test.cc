@@ -24,7 +24,7 @@ size_t CatalogBytes(int n_regions, const std::function<void(TestStore &, int)> &
   TempDirectory dir;
   std::atomic<size_t> bytes{0};
   DiskWatch watch([&](const DiskCall &call) {
-    bytes += call.op == RG_DISK_WRITE_MAPPED ? call.detail.len : 0;
+    bytes += call.op == RG_DISK_WRITE ? call.detail.len : 0;
     return 0;
   });
   TestStore store(dir.path());
@@ -165,7 +165,7 @@ TEST_F(Amendments, SurviveAPowerCutBeforeEachSyncOfACommit) {
       int calls = 0;
       DiskWatch watch([&](const DiskCall &call) {
         std::lock_guard lock(mutex);
-        bool fails = armed && call.op == RG_DISK_WRITE_MAPPED && calls++ == failing_call;
+        bool fails = armed && call.op == RG_DISK_WRITE && calls++ == failing_call;
         for (int draws = 0; armed && call.op == RG_DISK_SYNC && Has(call.path, "/wal/") && draws < 3; draws++)
           cuts[disk.AfterPowerCut(&rng)] |= is_split;
         disk.Record(call, fails);

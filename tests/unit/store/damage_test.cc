@@ -126,7 +126,7 @@ TEST(Reopening, LosesNoWriteThatIsUnderWay) {
   std::promise<void> flushing, appending;
   std::shared_future<void> is_appending = appending.get_future();
   DiskWatch watch([&](const DiskCall &call) {
-    if (call.op == RG_DISK_WRITE_MAPPED && Has(Text(call.detail), "late")) {
+    if (call.op == RG_DISK_WRITE && Has(Text(call.detail), "late")) {
       appending.set_value();
       g_usleep(50000);
     }

@@ -158,7 +158,7 @@ void DiskModel::Record(const DiskCall &call, bool fails) {
   } else if (op == RG_DISK_ALLOCATE && file) {
     file->is_mapped = true;
     file->bytes.resize(offset);
-  } else if (op == RG_DISK_WRITE_MAPPED && file) {
+  } else if (op == RG_DISK_WRITE && file) {
     file->bytes.replace(offset, detail.len, Text(detail));
     for (size_t page = offset / kPageBytes; page * kPageBytes < offset + detail.len; page++)
       file->dirty_pages.insert(page);

@@ -66,7 +66,7 @@ class RowGrowth : public testing::Test {
   static inline thread_local bool measuring_ = false;
   Work work_;
   DiskWatch watch_{[this](const DiskCall &call) {
-    if (measuring_ && call.op == RG_DISK_WRITE_MAPPED && call.detail.len > sizeof(guint64))
+    if (measuring_ && call.op == RG_DISK_WRITE && call.detail.len > sizeof(guint64))
       work_ = {0, work_.appends + 1, 0, std::max(work_.peak_heap, HeapBytes())};
     return 0;
   }};

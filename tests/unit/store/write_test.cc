@@ -9,7 +9,7 @@ namespace {
 TEST(Write, AFailureIsRetryableOnlyIfARepeatDoesNoHarm) {
   const Cell put{"f", "q", "v"}, append{"f", "q", "v", RG_NOW, RG_CELL_APPEND};
   const Cell delete_newest{"f", "q", "", RG_NOW, RG_CELL_DELETE_VERSION};
-  for (RgDiskOp failing : {RG_DISK_WRITE_MAPPED, RG_DISK_SYNC}) {
+  for (RgDiskOp failing : {RG_DISK_WRITE, RG_DISK_SYNC}) {
     for (const Cell &second : {put, append, delete_newest}) {
       std::atomic<bool> armed = false;
       DiskWatch watch([&](const DiskCall &call) { return armed && call.op == failing ? EIO : 0; });
