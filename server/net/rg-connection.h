@@ -24,9 +24,9 @@
  *
  * While a connection is the only busy one, its owner removes the socket from the epoll set and blocks in recv(). That
  * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends. If a
- * request arrives while a multiplexed call runs, the watchdog puts the socket back. Before it blocks, the owner polls for
- * a moment if its core has no other work, because waking an idle core takes longer than a small call.
- * Threads: any may notify or try to own. All other calls are for the owner. */
+ * request arrives while a multiplexed call runs, the watchdog puts the socket back. Before it blocks, the owner polls
+ * for a moment if its core has no other work, because waking an idle core takes longer than a small call. Threads: any
+ * may notify or try to own. All other calls are for the owner. */
 #pragma once
 
 #include "server/net/rg-call-private.h"
@@ -80,7 +80,7 @@ struct RgConnection {
   RgServerContext *server;
   RgChannel channel;
   int epoll_fd;
-  guint32 events; /* as registered */
+  guint32 events;         /* as registered */
   guint placed_in_period; /* see rg_core_sets_place() */
   gboolean is_watched;
   gboolean is_drained;     /* all input has been read since the last event */

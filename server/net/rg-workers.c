@@ -31,7 +31,7 @@ typedef struct {
 struct RgWorkers {
   RgServerContext *server;
   RgConnectionTable *connections;
-  int stop_fd; /* in the epoll set, with a NULL pointer */
+  int stop_fd;           /* in the epoll set, with a NULL pointer */
   RgCoreSets *core_sets; /* nullable */
   guint n_least;
   atomic_uint n_wanted;

@@ -12,6 +12,7 @@ from bench.gateway import gateway
 from bench.growth import growth
 from bench.java_client import java_client, java_threads
 from bench.status_page import status_page
+from bench.ycsb import ycsb
 
 SCENARIOS = [
     compare,
@@ -26,11 +27,14 @@ SCENARIOS = [
     endurance.queue,
     endurance.split_pause,
     endurance.steady_puts,
+    endurance.synced_puts,
+    endurance.recovery,
     endurance.many_regions,
     growth,
     status_page,
     java_client,
     java_threads,
+    ycsb,
     gateway,
     commands.start_up,
     commands.shell,

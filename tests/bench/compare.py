@@ -56,13 +56,24 @@ def loopback_floor(seconds):
         return {n: run_generator(port, Workload("loopback", n, "calls"), 1, seconds)["rate"] for n in (1, 16)}
 
 
-def measure(server, names, rows, seconds, warm_up_s):
-    with server as (port, pids, started):
-        wait_for_first_write(port)
-        figures = {"start_s": time.monotonic() - started, "idle_mib": sum(map(anonymous_mib, pids))}
-        run_workloads(port, pids, names, min(rows, 200_000), warm_up_s)
-        recreate_table(port)
-        return figures | {"workloads": run_workloads(port, pids, names, rows, seconds)}
+def start(port, pids, started, names, rows, warm_up_s):
+    wait_for_first_write(port)
+    figures = {"start_s": time.monotonic() - started, "idle_mib": sum(map(anonymous_mib, pids))}
+    run_workloads(port, pids, names, min(rows, 200_000), warm_up_s)
+    return figures
+
+
+def measure(port, pids, names, rows, seconds, sustain_s):
+    recreate_table(port)
+    figures = {"workloads": run_workloads(port, pids, names, rows, seconds)}
+    return figures | ({"sustained": run_workloads(port, pids, ["put"], rows, sustain_s)["put"]} if sustain_s else {})
+
+
+def medians(runs):
+    """Of each figure, among the runs that have it."""
+    if not isinstance(runs[0], dict):
+        return statistics.median(runs)
+    return {key: medians([run[key] for run in runs if key in run]) for key in runs[-1]}
 
 
 def ratios(results):
@@ -84,18 +95,30 @@ def report(results):
                     line += f"  {ratios(results)[name]:5.1f}x the rate"
                     line += f"  {theirs['cpu_us'] / max(result['cpu_us'], 1e-3):5.1f}x less CPU"
                 print(line)
+            if puts := figures.get("sustained"):
+                print(f"  sustained puts: {puts['rate']:,.0f}/s, p99 {puts['p99_us'] / 1000:.2f} ms", end=", ")
+                print(f"longest {puts['max_us'] / 1000:.0f} ms, {puts['mib']:.0f} MiB")
     if "hbase" in results:
         print(f"geometric mean of the ratios: {statistics.geometric_mean(ratios(results).values()):.1f}")
     for connections, rate in results["floor"].items():
         print(f"floor, {connections} connections: {rate:,.0f} round trips/s")
 
 
-def compare(rows=1_000_000, seconds=6.0, no_hbase=False, skip="", save="build/yardstick.json"):
-    """Twelve workloads beside a real HBase. --skip takes names with commas; --save keeps the figures for `chart`."""
-    names = all_but(skip)
-    results = {"floor": loopback_floor(min(seconds, 3))}
-    if not no_hbase:
-        results["hbase"] = measure(hbase(), names, rows, seconds, JVM_WARM_UP_S)
-    results["rowgate"] = measure(rowgate(), names, rows, seconds, min(seconds, 1))
-    report(results)
-    Path(save).write_text(json.dumps(results, indent=1))
+def compare(rows=1_000_000, seconds=6.0, runs=1, sustain=0.0, no_hbase=False, skip="", save="build/yardstick.json"):
+    """Twelve workloads beside a real HBase: the medians of --runs, in which the servers take turns. The last run ends
+    with --sustain seconds of puts. --skip takes names with commas; --save keeps the figures for `chart`."""
+    names, results = all_but(skip), []
+    with contextlib.nullcontext() if no_hbase else hbase() as theirs:
+        their_start = theirs and start(*theirs, names, rows, JVM_WARM_UP_S)
+        for run in range(runs):
+            work = (names, rows, seconds, sustain if run == runs - 1 else 0)
+            result = {"hbase": their_start | measure(*theirs[:2], *work)} if theirs else {}
+            result["floor"] = loopback_floor(min(seconds, 3))
+            with rowgate() as ours:
+                result["rowgate"] = start(*ours, names, rows, min(seconds, 1)) | measure(*ours[:2], *work)
+            results.append(result)
+            report(result)
+    if runs > 1:
+        print(f"\nThe medians of {runs} runs:")
+        report(medians(results))
+    Path(save).write_text(json.dumps(medians(results), indent=1))

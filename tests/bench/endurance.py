@@ -1,12 +1,16 @@
 """Scenarios about regions and background work."""
 
+import contextlib
 import itertools
 import os
+import subprocess
 import time
 
 from bench.latency import create_table, put, scan
 from bench.measure import TABLE, disk_mib, elapsed_ms, fresh_server, run_workload
-from harness.server import wait_until
+from bench.workloads import WORKLOADS, rowgate, run_generator, wait_for_first_write
+from harness.server import ROWGATE, wait_until
+from harness.thrift_client import Client
 
 BATCH = 100
 
@@ -56,6 +60,43 @@ def steady_puts(rows=1_000_000, seconds=300.0):
     print(f"longest {figures['max_ms']:.0f} ms; server memory {figures['mib']:.0f} MiB")
 
 
+def split_evenly(client, regions):
+    create_table(client, [f"{number * 2**32 // regions:08x}" for number in range(1, regions)])
+
+
+def synced_puts(binary=str(ROWGATE), regions=16, rows=100_000, seconds=10.0):
+    """Put on 16 connections, across regions, with `--sync always`. --binary measures another rowgate."""
+    with rowgate(binary, "--sync=always") as (port, _, _):
+        wait_for_first_write(port)
+        with contextlib.closing(Client(2, port)) as client:
+            client.disableTable({"qualifier": TABLE})
+            client.deleteTable({"qualifier": TABLE})
+            split_evenly(client, regions)
+        run_generator(port, WORKLOADS["load"], rows, seconds)
+        figures = run_generator(port, WORKLOADS["put"], rows, seconds)
+    print(f"{figures['rate']:,.0f} synced puts/s; p99 {figures['p99_us'] / 1000:.2f} ms")
+
+
+def recovery(rows=1_000_000, seconds=8.0):
+    """`kill -9` in the middle of each workload that writes: the time from starting again to the first write."""
+    with fresh_server() as server:
+        for name, share in (("load", 0.4), ("load", None), ("update", 1), ("increment", 1)):
+            command = [ROWGATE, "bench", f"--server={server.address}", f"--rows={rows}", "--seconds=1000", "--uniform"]
+            with subprocess.Popen([*command, name], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as load:
+                if share is None:
+                    load.wait()
+                    continue
+                time.sleep(seconds * share)
+                server.kill()
+            started = time.perf_counter()
+            client = server.start().client(2)
+            waits = []
+            for key in "first", *"0123456789abcdef":
+                client.put(TABLE, put(key, ["q"]))
+                waits.append((time.perf_counter() - started) * 1000)
+            print(f"{name:10} first write after {waits[0]:5.0f} ms; every region written after {waits[-1]:5.0f} ms")
+
+
 def start_ms(server):
     """From starting the process to the first acknowledged write."""
     server.stop()
@@ -66,7 +107,7 @@ def many_regions(regions=1000, rows=1_000_000, seconds=10.0):
     """Write all over a table of many regions with 1,024 descriptors, and start again; against one region."""
     for count in (1, regions):
         with fresh_server(limits={"nofile": 1024}) as server:
-            create_table(server.client(2), [f"{number * 2**32 // count:08x}" for number in range(1, count)])
+            split_evenly(server.client(2), count)
             for name in ("load", "update"):
                 figures = run_workload(server, name, "--uniform", rows=rows, seconds=seconds)
                 print(

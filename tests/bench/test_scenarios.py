@@ -21,10 +21,12 @@ TINY = [
     (latency.hot_row, {"writes": 10}, 2),
     (throughput.wire_forms, {"rows": 100, "seconds": 0.01}, 9),
     (throughput.reversed_scan, {"rows": 100}, 1),
-    (throughput.large_table, {"rows": 1000, "seconds": 0.01}, 6),
+    (throughput.large_table, {"rows": 1000, "seconds": 0.01}, 8),
     (endurance.queue, {"seconds": 0.2, "intervals": 2}, 2),
     (endurance.split_pause, {"rows": 10_000, "region_size": "4MiB"}, 2),
     (endurance.steady_puts, {"rows": 100, "seconds": 0.01}, 1),
+    (endurance.synced_puts, {"rows": 100, "seconds": 0.01}, 1),
+    (endurance.recovery, {"rows": 100, "seconds": 1.0}, 3),
     (endurance.many_regions, {"regions": 3, "rows": 100, "seconds": 0.01}, 6),
     (status_page, {"tables": 2, "seconds": 0.01, "settle": 0}, 5),
     (commands.start_up, {"times": 1}, 1),
@@ -42,13 +44,14 @@ def test_scenario_prints_its_figures(capsys, monkeypatch, scenario, size, lines)
 
 def test_compare_saves_the_figures_of_every_workload(tmp_path, monkeypatch):
     monkeypatch.setattr("bench.measure.IDLE_WINDOW_S", 0)
-    compare(rows=200, seconds=0.01, no_hbase=True, save=tmp_path / "figures.json")
+    compare(rows=200, seconds=0.01, sustain=0.01, no_hbase=True, save=tmp_path / "figures.json")
     results = json.loads((tmp_path / "figures.json").read_text())
     workloads = results["rowgate"]["workloads"]
     assert list(results["floor"]) == ["1", "16"]
+    assert results["rowgate"]["sustained"]["units"] > 0
     assert list(workloads) == list(WORKLOADS)
     assert (workloads["load"]["units"], workloads["wide-put"]["units"]) == (200, 100_000)
-    assert workloads["get"].keys() == {"units", "rate", "p50_us", "p99_us", "cpu_us", "mib"}
+    assert workloads["get"].keys() == {"units", "rate", "p50_us", "p99_us", "max_us", "cpu_us", "mib"}
 
 
 def test_alternate_starts_the_other_binary_once_a_round_and_only_as_a_server(tmp_path, capsys, monkeypatch):

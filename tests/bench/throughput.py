@@ -30,12 +30,12 @@ def reversed_scan(rows=1_000_000):
 
 
 def large_table(rows=10_000_000, seconds=6.0):
-    """Load, get and scan a table far larger than the memory budget, against one a tenth its size."""
-    workloads, base = {"load": 4, "c": 16, "scan": 1}, {}
+    """Load, scan, get from and put to a table far larger than the memory budget, against one a tenth its size."""
+    workloads, base = {"load": 4, "scan": 1, "c": 16, "update": 16}, {}
     for size in (rows // 10, rows):
         with fresh_server() as server:
             for name, connections in workloads.items():
                 figures = run_workload(server, name, "--uniform", rows=size, seconds=seconds, connections=connections)
                 rate = figures["rate"]
-                print(f"{size:12,} rows {name:5}{rate:12,.0f}/s {ratio(rate, base.setdefault(name, rate))}", end="")
+                print(f"{size:12,} rows {name:7}{rate:12,.0f}/s {ratio(rate, base.setdefault(name, rate))}", end="")
                 print(f"  p99 {figures['p99_ms']:8.2f} ms  server memory {figures['mib']:.0f} MiB")

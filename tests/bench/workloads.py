@@ -58,7 +58,7 @@ def run_generator(port, workload, rows, seconds):
     command = [ROWGATE, "bench", f"--server=127.0.0.1:{port}", "--api=1", "--field-prefix=c00000", "--json"]
     command += [f"--rows={rows}", f"--seconds={seconds}", f"--connections={workload.connections}"]
     (figures,) = json.loads(subprocess.check_output(command + workload.arguments.split()))["workloads"]
-    latencies = {f"{name}_us": figures[f"{name}_ms"] * 1000 for name in ("p50", "p99")}
+    latencies = {f"{name}_us": figures[f"{name}_ms"] * 1000 for name in ("p50", "p99", "max")}
     return {"units": figures["count"], "rate": figures["rate"]} | latencies
 
 
@@ -87,12 +87,14 @@ def wait_for_first_write(port, timeout_s=START_TIMEOUT_S, poll_s=0.005):
 
 
 @contextlib.contextmanager
-def rowgate(binary=ROWGATE):
+def rowgate(binary=ROWGATE, *flags):
     """Starts a server on an empty directory without waiting for it. Yields its port, its pids and its start time."""
     port = free_port()
     with tempfile.TemporaryDirectory() as data:
         started = time.monotonic()
-        server = subprocess.Popen([binary, "serve", "--data", data, "--port", str(port)], stdout=subprocess.DEVNULL)
+        server = subprocess.Popen(
+            [binary, "serve", "--data", data, "--port", str(port), *flags], stdout=subprocess.DEVNULL
+        )
         try:
             yield port, [server.pid], started
         finally:

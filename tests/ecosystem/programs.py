@@ -30,7 +30,7 @@ class JavaProgram:
 
     def build(self, folder, server, log):
         """Returns the command that runs the job in `folder`."""
-        jars = self._fetch(log)
+        jars = fetch_jars(self.profile, self.release, self.properties, log)
         javac = [JAVA_8 / "javac", *(f"-J{flag}" for flag in QUICK_START), "-Xlint:all,-path,-classfile", "-proc:none"]
         step([*javac, "-cp", jars, "-sourcepath", HERE, "-d", folder, HERE / f"jobs/{self.job}.java"], log)
         settings = {"hbase.zookeeper.quorum": "127.0.0.1", "hbase.zookeeper.property.clientPort": server.port}
@@ -48,24 +48,6 @@ class JavaProgram:
             f"jobs.{self.job}",
         ]
 
-    def _fetch(self, log):
-        listing, pom = BUILD / f"{self.profile}-{self.release}/classpath", HERE / "pom.xml"
-        if not listing.exists() or listing.stat().st_mtime < pom.stat().st_mtime:
-            listing.unlink(missing_ok=True)  # Maven does not touch a listing that stays the same
-            properties = [
-                f"release={self.release}",
-                *self.properties,
-                "includeScope=runtime",
-                f"mdep.outputFile={listing}",
-            ]
-            maven = ["mvn", "--batch-mode", "--quiet", "--file", pom, f"-P{self.profile}", "dependency:build-classpath"]
-            step(
-                [*maven, *(f"-D{entry}" for entry in properties)],
-                log,
-                env=os.environ | {"MAVEN_OPTS": " ".join(QUICK_START)},
-            )
-        return listing.read_text()
-
 
 @dataclass
 class GoProgram:
@@ -79,6 +61,19 @@ class GoProgram:
 
 def step(command, log, **options):
     subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, check=True, **options)
+
+
+def fetch_jars(profile, release, properties, log):
+    """Returns the class path of a profile of pom.xml."""
+    listing, pom = BUILD / f"{profile}-{release}/classpath", HERE / "pom.xml"
+    if not listing.exists() or listing.stat().st_mtime < pom.stat().st_mtime:
+        listing.unlink(missing_ok=True)  # Maven does not touch a listing that stays the same
+        settings = [f"release={release}", *properties, "includeScope=runtime", f"mdep.outputFile={listing}"]
+        maven = ["mvn", "--batch-mode", "--quiet", "--file", pom, f"-P{profile}", "dependency:build-classpath"]
+        step(
+            [*maven, *(f"-D{entry}" for entry in settings)], log, env=os.environ | {"MAVEN_OPTS": " ".join(QUICK_START)}
+        )
+    return listing.read_text()
 
 
 PROGRAMS = {

@@ -75,8 +75,8 @@ gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 ne
 }
 
 gboolean rg_disk_write(int fd, const char *path, guint64 offset, RgSlice bytes, GError **error) {
-  gboolean written =
-      allowed_with(RG_DISK_WRITE, path, bytes, offset) && lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, bytes);
+  gboolean written = allowed_with(RG_DISK_WRITE, path, bytes, offset) && lseek(fd, (off_t)offset, SEEK_SET) >= 0 &&
+                     write_all(fd, bytes);
   return check(written, "write", path, error);
 }
 

@@ -359,8 +359,6 @@ bool RgEngine::Tick() {
     db->idle_ticks = db->written.exchange(false) ? 0 : db->idle_ticks + 1;
     idle_ticks_ = std::min<int>(idle_ticks_, db->idle_ticks);
   }
-  if (idle_ticks_ > 0)
-    burst_until_us_ = 0;
   bool is_idle = idle_ticks_ >= kAllIdleTicks;
   uint64_t n_buffered = buffered_.size();
   lock.unlock();
@@ -443,10 +441,11 @@ void RgEngine::RunJobs(bool urgent) {
     auto is_mine = [&](RgDb *db) { return IsUrgent(db) == urgent || compactors_.threads.empty(); };
     auto next = std::find_if(queue_.begin(), queue_.end(), [&](RgDb *db) { return is_mine(db) && !IsPostponed(db); });
     if (next == queue_.end()) {
-      if (std::any_of(queue_.begin(), queue_.end(), is_mine))
-        jobs_changed_.wait_for(lock, kPollInterval);
-      else
+      uint64_t wal_end = rg_wal_end(wal);
+      if (std::none_of(queue_.begin(), queue_.end(), is_mine))
         jobs_changed_.wait(lock);
+      else if (jobs_changed_.wait_for(lock, kPollInterval) == std::cv_status::timeout && rg_wal_end(wal) == wal_end)
+        burst_until_us_ = 0;
       continue;
     }
     RgDb *db = *next;

@@ -23,7 +23,8 @@ static const guint8 *fetch(RgWalReader *self, guint64 offset, gsize len, GError 
   GString *window = self->window;
   if (offset < self->window_offset || offset + len > self->window_offset + window->len) {
     if (offset / READAHEAD_BYTES != self->window_offset / READAHEAD_BYTES) /* the kernel reads ahead only forwards */
-      posix_fadvise(self->fd, (off_t)(offset / READAHEAD_BYTES * READAHEAD_BYTES), READAHEAD_BYTES, POSIX_FADV_WILLNEED);
+      posix_fadvise(self->fd, (off_t)(offset / READAHEAD_BYTES * READAHEAD_BYTES), READAHEAD_BYTES,
+                    POSIX_FADV_WILLNEED);
     self->window_offset = offset / WINDOW_BYTES * WINDOW_BYTES;
     guint64 end = MIN((offset + len + WINDOW_BYTES - 1) / WINDOW_BYTES * WINDOW_BYTES, self->file_bytes);
     g_string_set_size(window, end - self->window_offset);
