@@ -1,6 +1,7 @@
 #include "clients/c/rg-socket.h"
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -33,8 +34,8 @@ static int wait_to_receive(RgSocket *self, guint timeout_s) {
 int rg_socket_send(RgSocket *self, const void *data, gsize size, guint timeout_s) {
   for (gsize sent = 0; sent < size;) {
     const guint8 *rest = (const guint8 *)data + sent;
-    gssize count =
-        self->tls ? rg_tls_stream_send(self->tls, rest, size - sent) : send(self->fd, rest, size - sent, MSG_NOSIGNAL);
+    gssize count = self->tls ? rg_tls_stream_send(self->tls, rest, size - sent)
+                             : send(self->fd, rest, size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
     int failure = count >= 0 ? 0 : errno == EAGAIN ? wait_for(self, self->fd, POLLOUT, timeout_s) : errno;
     if (failure != 0)
       return failure;
@@ -44,15 +45,17 @@ int rg_socket_send(RgSocket *self, const void *data, gsize size, guint timeout_s
 }
 
 int rg_socket_receive(RgSocket *self, GString *into, gsize max_bytes, guint timeout_s) {
-  int failure = self->tls != NULL && rg_tls_stream_has_more(self->tls) ? 0 : wait_to_receive(self, timeout_s);
+  int failure = self->tls == NULL || rg_tls_stream_has_more(self->tls) ? 0 : wait_to_receive(self, timeout_s);
   if (failure != 0)
     return failure;
   gsize had = into->len;
   g_string_set_size(into, had + max_bytes);
   gssize count = self->tls ? rg_tls_stream_receive(self->tls, into->str + had, max_bytes, MSG_DONTWAIT)
                            : recv(self->fd, into->str + had, max_bytes, 0);
-  failure = count == 0 ? ECONNRESET : count < 0 && errno != EAGAIN ? errno : 0;
+  failure = count > 0 ? 0 : count == 0 ? ECONNRESET : errno;
   g_string_truncate(into, had + (gsize)MAX(count, 0));
+  if (failure == EAGAIN || failure == EINTR)
+    return self->tls ? 0 : wait_to_receive(self, timeout_s);
   return failure;
 }
 
@@ -75,12 +78,21 @@ static int wait_for_connect(int fd, gconstpointer self) {
   return failure == ETIME ? ETIMEDOUT : failure;
 }
 
+/* Without TLS, recv() itself waits at first, which saves most calls a poll(). */
+static void allow_short_waits(int fd) {
+  const struct timeval timeout = {.tv_usec = INTERRUPT_CHECK_MS * 1000L};
+  if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0)
+    g_unix_set_fd_nonblocking(fd, FALSE, NULL);
+}
+
 static gboolean connect_socket(RgSocket *self, GError **error) {
   const RgRoute *route = self->route;
   g_autoptr(GSocketConnectable) target = route->path ? G_SOCKET_CONNECTABLE(g_unix_socket_address_new(route->path))
                                                      : g_network_address_new(route->host, route->port);
   g_autoptr(GError) failure = NULL;
   self->fd = rg_connect(target, wait_for_connect, self, &failure);
+  if (self->fd >= 0 && route->credentials.tls == NULL)
+    allow_short_waits(self->fd);
   if (self->fd >= 0)
     return TRUE;
   if (failure->domain == G_RESOLVER_ERROR)

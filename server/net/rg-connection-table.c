@@ -109,8 +109,6 @@ void rg_connection_table_watch(RgConnectionTable *self, RgConnection *connection
 void rg_connection_table_share(RgConnectionTable *self, RgConnection *connection) {
   RG_HOLD(&self->lock);
   rg_connection_move(connection, self->server->epoll_fd);
-  connection->events |= connection->is_deferred ? EPOLLOUT : 0;
-  connection->is_deferred = FALSE; /* the turn may stand for new input too */
   rg_connection_release(connection, TRUE);
 }
 

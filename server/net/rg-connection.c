@@ -25,7 +25,7 @@ enum {
   CREDIT_US_PER_BYTE = 4, /* a client that moves under 250 kB a second counts as stalled */
 };
 
-typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE, NOT_OWNED, DEFERRED } Outcome;
+typedef enum { CONTINUE, MUST_WAIT, MUST_CLOSE, NOT_OWNED } Outcome;
 
 static void begin_wait(RgConnection *self, RgWait what);
 
@@ -141,7 +141,7 @@ gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd)
   self->server = server;
   rg_channel_open(&self->channel, fd, server->options.tls_server);
   self->epoll_fd = server->epoll_fd;
-  self->is_watched = self->is_deferred = FALSE;
+  self->is_watched = FALSE;
   self->replies.is_closed = FALSE;
   self->step = RG_STEP_NEED_INPUT;
   self->has_sent_request = FALSE;
@@ -606,20 +606,10 @@ static Outcome negotiate(RgConnection *self) {
   return CONTINUE;
 }
 
-/* What runs after a reply is the worker's, so that must not wait for another turn. */
-static gboolean can_defer(const RgConnection *self, const RgCallState *call) {
-  return self->step == RG_STEP_ANSWERED && self->out.len <= LEFTOVER_BYTES && self->in_used == self->in.len &&
-         call->after_reply == NULL;
-}
-
-static Outcome advance(RgConnection *self, RgWorkerContext *context, gboolean may_defer) {
+static Outcome advance(RgConnection *self, RgWorkerContext *context) {
   RgCallState *call = &context->call;
   if (self->replies.n_in_flight > 0 && self->out.len == 0)
     add_queued_replies(self);
-  if (self->out.len > 0 && may_defer && can_defer(self, call)) {
-    drop_used_input(self);
-    return DEFERRED;
-  }
   if (self->out.len > 0) {
     Outcome outcome = send_replies(self);
     rg_call_state_run_after_reply(call);
@@ -643,26 +633,22 @@ static Outcome advance(RgConnection *self, RgWorkerContext *context, gboolean ma
   return receive(self, 0);
 }
 
-RgTurnEnd rg_connection_serve(RgConnection *self, RgWorkerContext *context, gboolean may_defer) {
+gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context) {
   bind_call(self, &context->call);
   count_turn(self);
   Outcome outcome;
   do {
     borrow(&self->in, &context->spare_in);
     borrow(&self->out, &context->spare_out);
-    self->is_drained &= self->is_deferred;
-    self->is_deferred = FALSE;
+    self->is_drained = FALSE;
     do {
-      outcome = advance(self, context, may_defer);
+      outcome = advance(self, context);
     } while (outcome == CONTINUE);
     rg_call_state_run_after_reply(&context->call);
     if (outcome == NOT_OWNED)
-      return RG_TURN_RELEASED;
+      return TRUE;
     give_back(&self->in, &context->spare_in);
     give_back(&self->out, &context->spare_out);
   } while (outcome == MUST_WAIT && !try_release(self));
-  if (outcome != DEFERRED)
-    return outcome == MUST_WAIT ? RG_TURN_RELEASED : RG_TURN_MUST_CLOSE;
-  self->is_deferred = TRUE;
-  return RG_TURN_DEFERRED;
+  return outcome == MUST_WAIT;
 }

@@ -85,7 +85,6 @@ struct RgConnection {
   gboolean is_watched;
   gboolean is_drained;     /* all input has been read since the last event */
   guint consecutive_turns; /* in a row, with no other connection served between */
-  gboolean is_deferred;    /* its last turn has left a reply unsent */
   guint16 spins_to_skip;
   guint16 spin_backoff; /* how many the next spin that fails makes it skip */
   guint listener_tag;
@@ -126,13 +125,8 @@ gboolean rg_connection_notify(RgConnection *self, guint32 events);
 /* Becomes the owner only if there is none. */
 gboolean rg_connection_try_own(RgConnection *self);
 
-typedef enum {
-  RG_TURN_RELEASED,
-  RG_TURN_MUST_CLOSE, /* the caller still owns the connection */
-  RG_TURN_DEFERRED,   /* likewise; a small reply is ready, and the next turn sends it */
-} RgTurnEnd;
-
-RgTurnEnd rg_connection_serve(RgConnection *self, RgWorkerContext *context, gboolean may_defer);
+/* Runs one turn, and releases ownership. Returns FALSE, still owning it, if the caller must close the connection. */
+gboolean rg_connection_serve(RgConnection *self, RgWorkerContext *context);
 
 /* Whether it has a protocol, and runs one call at a time. */
 gboolean rg_connection_is_serial(const RgConnection *self);

@@ -18,8 +18,7 @@ struct RgCoreSet {
   atomic_uint n_placed; /* in this period */
 
   /* The batch. Whoever empties a slot owns its connection. Only the worker uses the counts. */
-  RgConnection *_Atomic queue[2 * MAX_BATCH];
-  guint n_events;
+  RgConnection *_Atomic queue[MAX_BATCH];
   guint n_queued;
   guint n_taken;
 };
@@ -138,10 +137,6 @@ void rg_core_set_pin(const RgCoreSet *self) {
   rg_pin_thread(self->core);
 }
 
-void rg_core_set_defer(RgCoreSet *self, RgConnection *connection) {
-  atomic_store_explicit(&self->queue[self->n_queued++], connection, memory_order_release);
-}
-
 int rg_core_set_wait(RgCoreSet *self, int timeout_ms) {
   struct epoll_event events[MAX_BATCH];
   int count = epoll_wait(self->epoll_fd, events, MAX_BATCH, timeout_ms);
@@ -150,9 +145,8 @@ int rg_core_set_wait(RgCoreSet *self, int timeout_ms) {
     if (events[i].data.ptr == NULL)
       return -1;
     if (rg_connection_notify(events[i].data.ptr, events[i].events))
-      rg_core_set_defer(self, events[i].data.ptr);
+      atomic_store_explicit(&self->queue[self->n_queued++], events[i].data.ptr, memory_order_release);
   }
-  self->n_events = self->n_queued;
   return MAX(count, 0);
 }
 
@@ -161,8 +155,4 @@ RgConnection *rg_core_set_take(RgCoreSet *self) {
   while (connection == NULL && self->n_taken < self->n_queued)
     connection = atomic_exchange(&self->queue[self->n_taken++], NULL);
   return connection;
-}
-
-gboolean rg_core_set_has_more(const RgCoreSet *self) {
-  return self->n_taken < self->n_events;
 }

@@ -1,8 +1,7 @@
 /* rg-core-sets.h: an epoll set for each core, served by one worker that is pinned to it.
  *
  * While many connections are busy with small calls, each is placed on the core where its packets arrive. A request and
- * its reply then stay in one core's caches, and wake no other core. The worker takes a batch of events, runs their
- * calls, and only then sends the replies, so that it is not preempted by each client in turn.
+ * its reply then stay in one core's caches, and wake no other core. The worker takes events in batches.
  *
  * - A connection starts in the shared set, and goes back there once few are busy, so an idle server pins no work.
  * - No core gets much more than its share, even if all packets arrive on one.
@@ -46,9 +45,3 @@ int rg_core_set_wait(RgCoreSet *self, int timeout_ms);
 
 /* Returns: (nullable): the next connection in the queue, which the caller now owns. */
 RgConnection *rg_core_set_take(RgCoreSet *self);
-
-/* Whether other connections are still waiting for their first turn in this batch. */
-gboolean rg_core_set_has_more(const RgCoreSet *self);
-
-/* Queues a connection again, whose turn has ended with RG_TURN_DEFERRED. */
-void rg_core_set_defer(RgCoreSet *self, RgConnection *connection);

@@ -85,18 +85,16 @@ static void park_if_surplus(RgWorkers *self, RgWorkerContext *context) {
 }
 
 /* Serves a connection that the worker owns. */
-static RgTurnEnd take_turn(Worker *worker, RgConnection *connection, gboolean may_defer) {
+static void take_turn(Worker *worker, RgConnection *connection) {
   RgWorkers *self = worker->pool;
   guint turn = ++worker->turn; /* before reading the flag; sleep_while_idle() does the reverse */
   if (self->watchdog_asleep)
     wake_watchdog(self);
   if (self->core_sets != NULL)
     rg_core_sets_place(self->core_sets, connection);
-  RgTurnEnd end = rg_connection_serve(connection, &worker->context, may_defer);
-  if (end == RG_TURN_MUST_CLOSE)
+  if (!rg_connection_serve(connection, &worker->context))
     rg_connection_table_close(self->connections, connection);
   atomic_store_explicit(&worker->turn, turn + 1, memory_order_relaxed);
-  return end;
 }
 
 /* These wait for events and serve them. They return how many there were, or -1 to stop. */
@@ -108,7 +106,7 @@ static int serve_shared_set(Worker *worker, int timeout_ms) {
   if (event.data.ptr == NULL)
     return -1;
   if (rg_connection_notify(event.data.ptr, event.events))
-    take_turn(worker, event.data.ptr, FALSE);
+    take_turn(worker, event.data.ptr);
   if (self->n_active > self->n_wanted)
     park_if_surplus(self, &worker->context);
   return 1;
@@ -117,10 +115,8 @@ static int serve_shared_set(Worker *worker, int timeout_ms) {
 static int serve_core_set(Worker *worker, int timeout_ms) {
   RgCoreSet *set = worker->core_set;
   int count = rg_core_set_wait(set, timeout_ms);
-  for (RgConnection *connection; (connection = rg_core_set_take(set)) != NULL;) {
-    if (take_turn(worker, connection, rg_core_set_has_more(set) && !getenv("NODEFER")) == RG_TURN_DEFERRED)
-      rg_core_set_defer(set, connection);
-  }
+  for (RgConnection *connection; (connection = rg_core_set_take(set)) != NULL;)
+    take_turn(worker, connection);
   return count;
 }
 
@@ -322,7 +318,7 @@ RgWorkers *rg_workers_new(RgServerContext *server, RgConnectionTable *connection
   self->server = server;
   self->connections = connections;
   self->n_wanted = self->n_least = MIN(server->options.n_workers, (guint)RG_MAX_WORKERS);
-  self->core_sets = server->owns_cores && !getenv("NOSETS") ? rg_core_sets_new(server, connections) : NULL;
+  self->core_sets = server->owns_cores ? rg_core_sets_new(server, connections) : NULL;
   self->pinned = g_ptr_array_new_with_free_func(join_worker);
   self->stop_fd = eventfd(0, EFD_CLOEXEC);
   int failure = start_threads(self);

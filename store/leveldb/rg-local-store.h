@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 /* Zero picks the default everywhere. */
 typedef struct {
   guint64 memory_bytes;     /* the process's budget; the store leaves a quarter of it for requests and replies */
-  guint64 region_max_bytes; /* default: a sixteenth of the table, between 256 MiB and 10 GiB */
+  guint64 region_max_bytes; /* default: a sixteenth of the table, between 2 and 10 GiB */
   guint64 region_min_bytes; /* default: an eighth of the maximum */
   gboolean sync_always;     /* default: the WAL is synced within a second */
   gboolean must_exist;      /* default: a missing or empty directory becomes a new data directory */

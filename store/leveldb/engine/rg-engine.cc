@@ -33,7 +33,7 @@ constexpr uint64_t kIdleWalBytes = 64 << 10;  // for each database that has a bu
 
 // While buffers fill fast, a compaction waits for so many files, and so rewrites the levels below far less often. That
 // includes the compactions which LevelDB starts because of reads.
-int kBurstLevel0Files = getenv("L0") ? atoi(getenv("L0")) : 6;
+constexpr int kBurstLevel0Files = 6;
 constexpr int64_t kBurstUs = G_USEC_PER_SEC * 3 / 2;
 
 constexpr auto kThrottleDelay = 1ms;

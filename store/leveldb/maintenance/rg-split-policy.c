@@ -7,7 +7,7 @@
 #include "store/rg-table-policy.h"
 
 #define MIB ((guint64)1 << 20)
-#define MIN_DEFAULT_MAX_BYTES (256 * MIB)
+#define MIN_DEFAULT_MAX_BYTES (2048 * MIB)
 #define MAX_DEFAULT_MAX_BYTES (10240 * MIB)
 #define EARLY_SPLIT_BYTES (4 * MIB)
 #define EMPTY_BYTES 512
