@@ -230,7 +230,7 @@ static const struct {
     {"sync", "second|always", 0, read_sync, IN(store.sync_always),
      "Writes reach the disk within a second, or before the reply (second)"},
     {"region-max-size", "SIZE", 0, read_region_size, IN(store.region_max_bytes),
-     "Split larger regions (1/16 of the table, 256MiB to 10GiB)"},
+     "Split larger regions (1/16 of the table, 2GiB to 10GiB)"},
     {"region-min-size", "SIZE", 0, read_region_size, IN(store.region_min_bytes),
      "Merge smaller neighbours (1/8 of the maximum)"},
     {"scanner-timeout", "TIME", 0, read_duration, IN(scanner_timeout_ms),
