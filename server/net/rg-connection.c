@@ -76,8 +76,10 @@ static gboolean unwatch(RgConnection *self) {
 }
 
 void rg_connection_move(RgConnection *self, int epoll_fd) {
-  if (self->epoll_fd != epoll_fd && unwatch(self))
-    self->epoll_fd = epoll_fd;
+  if (self->epoll_fd == epoll_fd || !unwatch(self))
+    return;
+  self->epoll_fd = epoll_fd;
+  self->consecutive_turns = 0; /* or begin_blocking_read() would take the socket for one that it has prepared */
 }
 
 static gboolean was_served_last(const RgConnection *self) {
@@ -118,11 +120,17 @@ static void spin_for_input(RgConnection *self) {
   self->spin_backoff = is_in_time ? self->spin_backoff / 2 : MIN(2 * self->spin_backoff + 1, MAX_SPIN_BACKOFF);
 }
 
-/* EPOLL_CTL_MOD makes epoll report the socket again if it is ready. */
+/* Makes epoll report the socket again if it is ready. The next owner may add EPOLLOUT meanwhile, which must stay. */
+static void rearm_released(RgConnection *self, int epoll_fd) {
+  struct epoll_event event;
+  do {
+    event = registration(self);
+    epoll_ctl(epoll_fd, EPOLL_CTL_MOD, self->channel.fd, &event);
+  } while (event.events != self->events);
+}
+
 void rg_connection_release(RgConnection *self, gboolean rearm) {
   int epoll_fd = self->epoll_fd;
-  int fd = self->channel.fd;
-  struct epoll_event event = registration(self);
   for (;; rearm = TRUE) {
     if (!rg_reply_queue_is_empty(&self->replies))
       begin_wait(self, RG_WAIT_OUTPUT); /* a full socket is not reported, and its client may have stalled */
@@ -132,7 +140,7 @@ void rg_connection_release(RgConnection *self, gboolean rearm) {
       break;
   }
   if (rearm)
-    epoll_ctl(epoll_fd, EPOLL_CTL_MOD, fd, &event);
+    rearm_released(self, epoll_fd);
 }
 
 gboolean rg_connection_open(RgConnection *self, RgServerContext *server, int fd) {

@@ -25,8 +25,8 @@
  * While a connection is the only busy one, its owner removes the socket from the epoll set and blocks in recv(). That
  * saves a system call, and avoids waking a second worker when the next request arrives before the turn ends. If a
  * request arrives while a multiplexed call runs, the watchdog puts the socket back. Before it blocks, the owner polls
- * for a moment if its core has no other work, because waking an idle core takes longer than a small call. Threads: any
- * may notify or try to own. All other calls are for the owner. */
+ * for a moment if its core has no other work, because waking an idle core takes longer than a small call.
+ * Threads: any may notify or try to own. All other calls are for the owner. */
 #pragma once
 
 #include "server/net/rg-call-private.h"
@@ -40,7 +40,7 @@ typedef struct {
   RgServerOptions options;
   RgProtocol *const *protocols;
   int epoll_fd;                /* the shared set; see also rg-core-sets.h */
-  gboolean owns_cores;         /* it has two or more, no CPU quota below them, and calls that keep them busy */
+  gboolean owns_cores;         /* two or more, with no CPU quota below that, and calls seldom block */
   int acceptor_fd;             /* an eventfd that wakes the acceptor */
   atomic_bool acceptor_asleep; /* it has no timeout, because no connection waits for anything */
   int activity_fd;             /* an eventfd, written when the server becomes busy or idle */
@@ -80,13 +80,13 @@ struct RgConnection {
   RgServerContext *server;
   RgChannel channel;
   int epoll_fd;
-  guint32 events;         /* as registered */
+  _Atomic guint32 events; /* as registered */
   guint placed_in_period; /* see rg_core_sets_place() */
   gboolean is_watched;
   gboolean is_drained;     /* all input has been read since the last event */
   guint consecutive_turns; /* in a row, with no other connection served between */
   guint16 spins_to_skip;
-  guint16 spin_backoff; /* how many the next spin that fails makes it skip */
+  guint16 spin_backoff; /* the value of @spins_to_skip after the next failed spin */
   guint listener_tag;
   RgAddress local;
   RgPeer peer;

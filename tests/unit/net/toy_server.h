@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -87,7 +88,8 @@ class Client {
   std::string received_;
 };
 
-// "!big N" answers N bytes, "!block" waits for `released`, "!later" counts after its reply; all else gets its length.
+// "!big N" answers N bytes, "!block" waits for `released`, "!later" counts after its reply, and "!pinned" answers 1 on
+// a thread that has only one core. All else gets its length.
 // A connection whose first byte is '&' instead is multiplexed.
 struct ToyProtocol : RgProtocol {
   std::atomic<int> blocked{0}, abandoned{0}, followed_up{0}, sessions{0};
@@ -151,6 +153,12 @@ struct ToyProtocol : RgProtocol {
       blocked++;
       Eventually([&] { return released || rg_call_is_abandoned(call); });
       abandoned += released ? 0 : 1;
+    }
+    if (start == "!pinned") {
+      cpu_set_t mask;
+      sched_getaffinity(0, sizeof mask, &mask);
+      rg_buffer_append_printf(call->out, "%d", CPU_COUNT(&mask) == 1);
+      return true;
     }
     if (start == "!later")
       rg_call_after_reply(
@@ -221,7 +229,7 @@ struct ToyHandler : RgHttpHandler {
 class ToyServer : public testing::Test {
  protected:
   void SetUp() override {
-    RgServerOptions options = {nullptr, nullptr, nullptr, listeners, 32 * kMiB, 2, 60000, 0};
+    RgServerOptions options = {nullptr, nullptr, nullptr, listeners, 32 * kMiB, 2, FALSE, 60000, 0};
     multiplexed.Multiplex();
     server = rg_server_new(&options);
     RgListener *listener = rg_listener_bind("127.0.0.1", 0, 0, nullptr);
