@@ -28,8 +28,7 @@ static char *add_ports(const char *hosts, const char *port) {
   return g_string_free(list, FALSE);
 }
 
-/* Returns: (transfer full) (nullable): the servers of the registry that the file chooses, or else of any that it names.
- */
+/* Returns: (transfer full) (nullable): the servers of the file's chosen registry, or else of any that it names. */
 static char *read_address(RgHBaseSite *site) {
   const char *registry = rg_hbase_site_get(site, "hbase.client.registry.impl", "");
   const char *quorum = rg_hbase_site_get(site, "hbase.client.zookeeper.quorum", NULL);
@@ -74,11 +73,13 @@ static gboolean is_pem(const char *path, const char *type) {
   return type ? g_ascii_strcasecmp(type, "PEM") == 0 : g_str_has_suffix(path, ".pem");
 }
 
-/* A keystore in one of Java's formats is passed over: it is usually the servers' own, and a cluster that wants a
- * certificate says so. */
+static gboolean wants_tls(const RgClusterSecurity *self) {
+  return self->uses_tls || self->tls_files.ca != NULL || self->tls_files.cert != NULL;
+}
+
 static void read_tls(RgClusterSecurity *self, RgHBaseSite *site) {
   self->uses_tls |= rg_hbase_site_get_switch(site, "hbase.client.netty.tls.enabled");
-  if (!self->uses_tls)
+  if (!wants_tls(self))
     return;
   const char *ca = self->tls_files.ca ? NULL : rg_hbase_site_get(site, "hbase.rpc.tls.truststore.location", NULL);
   if (ca != NULL && !is_pem(ca, rg_hbase_site_get(site, "hbase.rpc.tls.truststore.type", NULL))) {
@@ -89,10 +90,14 @@ static void read_tls(RgClusterSecurity *self, RgHBaseSite *site) {
   }
   set_default(&self->tls_files.ca, ca);
   const char *keys = self->tls_files.cert ? NULL : rg_hbase_site_get(site, "hbase.rpc.tls.keystore.location", NULL);
-  if (keys != NULL && is_pem(keys, rg_hbase_site_get(site, "hbase.rpc.tls.keystore.type", NULL))) {
-    set_default(&self->tls_files.cert, keys);
-    set_default(&self->tls_files.key, keys);
+  if (keys != NULL && !is_pem(keys, rg_hbase_site_get(site, "hbase.rpc.tls.keystore.type", NULL))) {
+    g_autofree char *wanted = g_strdup_printf(
+        "only PEM here. Convert it, as with `openssl pkcs12 -nodes`, and name that with --%stls-cert and --%stls-key",
+        self->flag_prefix, self->flag_prefix);
+    rg_hbase_site_refuse(site, "hbase.rpc.tls.keystore.location", wanted);
   }
+  set_default(&self->tls_files.cert, keys);
+  set_default(&self->tls_files.key, keys);
 }
 
 static gboolean read_site(RgClusterSecurity *self, char **address, GError **error) {
@@ -144,7 +149,7 @@ static char *own_principal(const char *pattern) {
 }
 
 gboolean rg_cluster_security_load(RgClusterSecurity *self, GError **error) {
-  if (self->uses_tls || self->tls_files.ca != NULL || self->tls_files.cert != NULL) {
+  if (wants_tls(self)) {
     self->tls = rg_tls_context_new_for_client(&self->tls_files, error);
     if (self->tls == NULL)
       return FALSE;

@@ -137,8 +137,13 @@ def test_tls_to_the_cluster(start_server, authority, tmp_path):
     }
     java_settings = settings | {"hbase.rpc.tls.truststore.type": "JKS"}
     pem, jks = write_site(tmp_path / "pem.xml", settings), write_site(tmp_path / "jks.xml", java_settings)
+    p12 = write_site(tmp_path / "p12.xml", settings | {"hbase.rpc.tls.keystore.location": "keys.p12"})
+    off = write_site(tmp_path / "off.xml", settings | {"hbase.client.netty.tls.enabled": "false"})
     for flags, outcome in (
         (["--hbase-site", pem], "0 row(s)"),
+        (["--hbase-site", p12], "hbase.rpc.tls.keystore.location is 'keys.p12', but takes only PEM"),
+        (["--hbase-site", p12, *client.flags()], "0 row(s)"),
+        (["--hbase-site", off, "--tls-ca", authority.cert], "0 row(s)"),
         (["--hbase-site", jks], "keytool"),
         (["--hbase-site", jks, "--tls-ca", authority.cert], "0 row(s)"),
         (["--cluster", cluster.address, "--tls-ca", authority.cert, *client.flags()], "0 row(s)"),
