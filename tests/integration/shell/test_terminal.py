@@ -138,8 +138,7 @@ def test_ctrl_c_stops_waiting_for_a_silent_server(open_terminal, start_server):
 
 
 def test_list_regions_shows_a_bad_split_as_bars(open_terminal, shell, table_name):
-    shell(
-        f"t = create '{table_name}', 'f', SPLITS => %w[b c]; %w[b1 c1 c2 c3].each {{ |k| t.put k, 'f:q', 'x' * 9999 }}"
-    )
+    value = "'x' * 200_000"  # a region's size includes its write buffer's overhead, which must not show in a bar
+    shell(f"t = create '{table_name}', 'f', SPLITS => %w[b c]; %w[b1 c1 c2 c3].each {{ |k| t.put k, 'f:q', {value} }}")
     shares = re.findall(r"\| +(\d+)% (█*)", open_terminal().type(f"list_regions '{table_name}'\r"))
     assert [(int(percent), len(bar)) for percent, bar in shares] == [(0, 0), (25, 10), (75, 30)]
