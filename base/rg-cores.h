@@ -12,7 +12,7 @@ guint rg_count_cores(void);
 /* Returns: (transfer full): the number of each core in the affinity mask, as int. */
 GArray *rg_list_cores(void);
 
-/* Keeps the calling thread on one core. New threads inherit that, so one that a worker may start unpins itself. */
+/* Keeps the calling thread on one core. Its new threads inherit the pin, and must call rg_unpin_thread(). */
 void rg_pin_thread(int core);
 void rg_unpin_thread(void);
 

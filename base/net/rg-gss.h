@@ -32,7 +32,7 @@ guint rg_qop_parse(const char *list);
 
 typedef struct RgGss RgGss;
 
-/* These borrow @kerberos, and allow the protections in @qops, of which a client chooses the strongest that is offered.
+/* These borrow @kerberos, and allow the protections in @qops. A client chooses the strongest that both ends allow.
  * Returns: (transfer full) */
 RgGss *rg_gss_new_for_server(RgKerberos *kerberos, guint qops);
 RgGss *rg_gss_new_for_client(RgKerberos *kerberos, guint qops, const char *server_principal, GError **error);

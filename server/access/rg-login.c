@@ -259,8 +259,7 @@ static gint64 retry_later(RgLogin *self, gint64 until_us, gint64 now_us) {
   return MIN(until_us, now_us + THROTTLED_RETRY_US);
 }
 
-/* If the refusal is due after the deadline, the client still waits until the deadline, or it would try again at
- * once. */
+/* A refusal that is due after the deadline still waits until the deadline, or the client would retry at once. */
 static gint64 refuse_attempt(RgLogin *self, gint64 now_us) {
   gboolean has_turn = self->attempt.refuse_at_us < self->attempt.deadline_us;
   gint64 due_us = has_turn ? self->attempt.refuse_at_us : self->attempt.deadline_us;

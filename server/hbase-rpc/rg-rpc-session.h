@@ -1,6 +1,5 @@
 /* rg-rpc-session.h: a connection that speaks HBase's RPC or ZooKeeper's protocol.
- * Threads: one at a time until a session is established. It never changes after that, and RPC calls run side by side.
- */
+ * Threads: one at a time until a session is established. It then never changes, and RPC calls run side by side. */
 #pragma once
 
 #include "server/hbase-rpc/call/rg-rpc-call.h"

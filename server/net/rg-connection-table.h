@@ -17,8 +17,7 @@ RgConnectionTable *rg_connection_table_new(RgServerContext *server);
 /* The connections must be closed, and the workers gone. */
 void rg_connection_table_free(RgConnectionTable *self);
 
-/* Accepts one connection from @listener, and closes it if the table is full. Returns FALSE with errno set if accept()
- * fails. */
+/* Accepts one connection, and closes it if the table is full. Returns FALSE with errno set if accept() fails. */
 gboolean rg_connection_table_accept(RgConnectionTable *self, RgListener *listener);
 
 void rg_connection_table_close(RgConnectionTable *self, RgConnection *connection);
@@ -33,8 +32,7 @@ void rg_connection_table_share(RgConnectionTable *self, RgConnection *connection
 gboolean rg_connection_table_needs_reaping(RgConnectionTable *self);
 
 /* Closes connections that have timed out in a request or a handshake and, if memory is short, stalled ones that hold
- * it. Wakes those that wait for memory, or whose resume time has come. Returns whether the next pass should come
- * soon. */
+ * it. Wakes those that wait for memory, or whose resume time has come. Returns whether to call it again soon. */
 gboolean rg_connection_table_reap(RgConnectionTable *self, RgReapMode mode);
 
 /* Returns the connection counters; the other fields are 0. */

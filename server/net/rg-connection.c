@@ -372,7 +372,7 @@ static gsize plain_input_bytes(const RgConnection *self) {
   return self->in.len - self->in_used - self->layer.n_wrapped;
 }
 
-/* A login may have agreed on one. Its own last reply is not wrapped. */
+/* Does nothing unless the login has agreed on integrity or privacy. The login's last reply is not wrapped. */
 static gboolean start_security_layer(RgConnection *self) {
   RgGss *gss = rg_login_security_layer(self->login);
   if (gss == NULL)

@@ -28,8 +28,8 @@ void rg_core_sets_place(RgCoreSets *self, RgConnection *connection);
 /* Call it at each tick. Returns whether enough connections are busy to use the sets. */
 gboolean rg_core_sets_tick(RgCoreSets *self);
 
-/* Returns: (transfer none) (nullable): a set that lacks a worker, whose events include @stop_fd's. It takes connections
- * once all sets are started. */
+/* Returns: (transfer none) (nullable): the next set that lacks a worker, with @stop_fd added to it. No set takes
+ * connections until all are marked as started. */
 RgCoreSet *rg_core_sets_open_next(RgCoreSets *self, int stop_fd);
 void rg_core_sets_mark_started(RgCoreSets *self);
 

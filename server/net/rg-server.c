@@ -175,8 +175,7 @@ RgMetrics *rg_server_metrics(RgServer *self) {
   return &self->context.metrics;
 }
 
-/* A write buffer is allocated from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak
- * size. */
+/* A write buffer comes from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak size. */
 gboolean rg_server_trim_memory(RgServer *self) {
   gboolean is_near_budget = rg_read_anonymous_bytes() > self->context.options.process_bytes / 4 * 3;
   if (is_near_budget)

@@ -1,7 +1,7 @@
 /* rg-workers.h: an elastic pool of threads on the shared epoll set. Each takes a single event at a time (a turn), so no
  * event queues behind a turn that blocks. A watchdog thread adds workers while some are stuck in long turns; surplus
- * workers park until they are needed again. Under a heavy load it also starts the workers of rg-core-sets.h. Threads:
- * one creates and frees the pool; any may read the count. */
+ * workers park until they are needed again. Under a heavy load it also starts the workers of rg-core-sets.h.
+ * Threads: one creates and frees the pool; any may read the count. */
 #pragma once
 
 #include "server/net/rg-connection-table.h"

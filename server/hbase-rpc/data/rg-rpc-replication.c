@@ -1,6 +1,5 @@
 /* ReplicateWALEntry: rowgate as the peer of an HBase cluster. The source forgets the edits that are acknowledged, and
- * sends all of a failed call again. Their cells have timestamps, so neither repeats nor their order change the result.
- */
+ * resends all of a failed call. Cells have timestamps, so neither repeats nor their order change the result. */
 #include "base/rg-log-limiter.h"
 #include "server/hbase-rpc/data/rg-rpc-data.h"
 #include "server/hbase-rpc/data/rg-rpc-writer.h"

@@ -149,8 +149,7 @@ static GString *edge_of(const char *table, gboolean after) {
   return g_string_append(g_string_new(table), after ? " ,," : ",,");
 }
 
-/* The search key must obey the limit on row keys. Truncating @row is harmless, as no region's start key is that
- * long. */
+/* The search key must obey the limit on row keys. Truncating @row is harmless: no start key is that long. */
 static GString *key_to_search(const char *table, RgSlice row, RgLocateMode mode) {
   if (mode == RG_LOCATE_BELOW && row.len == 0)
     return edge_of(table, TRUE);

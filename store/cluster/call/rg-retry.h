@@ -65,8 +65,7 @@ gboolean rg_retry_wait(const RgRetry *self, RgCond *cond, RgLock *lock);
 /* Polls @fd for at most @timeout_us or one poll interval. Returns the events that occurred. */
 int rg_retry_poll(int fd, short events, gint64 timeout_us);
 
-/* Takes @failure. If it is retryable and another attempt is allowed, backs off and returns TRUE. Otherwise sets an
- * RG_ERROR. */
+/* Takes @failure. If it is retryable and a retry is allowed, backs off and returns TRUE. Otherwise sets an RG_ERROR. */
 gboolean rg_retry_after(RgRetry *self, GError *failure, GError **error);
 
 G_END_DECLS

@@ -19,8 +19,7 @@ typedef struct {
   gint64 stop_us; /* 0 until it is being cleared */
 } RgScannerCloser;
 
-/* Takes the nullable @page, an allocated attempt whose reply is still due. @id is NULL if that attempt opens the
- * scanner. */
+/* Takes the nullable @page, an allocated attempt whose reply is still due. @id is NULL if @page opens the scanner. */
 void rg_scanner_closer_add(RgScannerCloser *self, RgClusterNode *node, const guint64 *id, RgAttempt *page);
 
 /* Waits for at most a second for the closes that are left. */

@@ -159,8 +159,7 @@ static void send_round(RgBatchExecutor *self, Round *round) {
   rg_reply_memory_lower(&self->memory, self->held_bytes);
 }
 
-/* A task that finished before its predecessor on the same row is run again. Returns whether any task is finally
- * done. */
+/* A task that finished before its predecessor on the same row is run again. Returns whether any task is done. */
 static gboolean end_round(const Round *round) {
   gboolean has_advanced = FALSE;
   for (guint i = 0; i < round->n_tasks; i++) {

@@ -1,6 +1,5 @@
 /* The RgScanner of a cluster. A server cuts a row wherever its reply is full. This scanner joins those pieces, and
- * cuts them again if the scan has a batch size. Cells are copied only if their row or batch may continue in the next
- * piece. */
+ * cuts them again if the scan has a batch size. It copies cells only if their row or batch may span two pieces. */
 #include "store/cluster/data/rg-scan-stream.h"
 #include "store/cluster/rg-cluster-private.h"
 #include "store/filter/rg-filter.h"

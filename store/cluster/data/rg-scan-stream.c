@@ -135,8 +135,8 @@ gsize rg_scan_stream_held_bytes(const RgScanStream *self) {
 
 /* ---- Asking for pages ---- */
 
-/* The row limit to send, or 0 for none. It may be too high, since rg-cluster-scan.c applies the exact limit. With a
- * batch size none is sent, because HBase then counts rows inexactly, and neither once rows have been read twice. */
+/* The row limit to send, or 0 for none. It may be too high, since rg-cluster-scan.c applies the exact limit. None is
+ * sent with a batch size, because HBase then counts rows inexactly, nor after a replay. */
 static guint rows_left(const RgScanStream *self) {
   if (self->scan->limit == 0 || self->scan->batch > 0 || self->has_replayed)
     return 0;
@@ -318,8 +318,8 @@ static gboolean step(RgScanStream *self, const RgFetch *fetch, RgRow *piece, RgS
   return FALSE;
 }
 
-/* A new scanner has a new filter. So that one with state, such as PageFilter, goes on where it was, it is shown the
- * same rows again. */
+/* A new scanner has a new filter. One with state, such as PageFilter, must see the same rows again to go on where
+ * the old one was. */
 static void return_to_origin(RgScanStream *self) {
   if (self->origin == NULL || !self->has_had_rows)
     return;

@@ -2,8 +2,8 @@
  * (partial results) where a server has cut a row.
  *
  * A server's scanner covers one region, and cannot repeat a lost reply. So after a retryable error the stream opens a
- * new scanner after the last whole row, unless the server was only too busy to take the request. Threads: one at a
- * time. */
+ * new scanner after the last whole row, unless the server was only too busy to take the request.
+ * Threads: one at a time. */
 #pragma once
 
 #include "store/cluster/call/rg-cluster.h"
