@@ -319,9 +319,9 @@ static gboolean step(RgScanStream *self, const RgFetch *fetch, RgRow *piece, RgS
 }
 
 /* A new scanner has a new filter. One with state, such as PageFilter, must see the same rows again to go on where
- * the old one was. */
+ * the old one was. An empty position means that no row has been delivered, or that it is at the origin already. */
 static void return_to_origin(RgScanStream *self) {
-  if (self->origin == NULL || !self->has_had_rows)
+  if (self->origin == NULL || !self->has_had_rows || self->position->len == 0)
     return;
   if (self->replay_to == NULL) {
     self->replay_to = g_string_new_len(self->position->str, (gssize)self->position->len);

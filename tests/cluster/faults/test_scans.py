@@ -72,6 +72,14 @@ def test_filter_keeps_its_state_when_the_scanner_is_lost(gateway, relay, thrift2
     assert read_all(gateway.client(2), table, scan) == read_all(thrift2, table, scan)
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_no_row_is_skipped_after_a_malformed_first_page(gateway, relay, thrift2, table, reverse):
+    fill(thrift2, table, ROWS, 1)
+    scan = {"filterString": "PageFilter(100)", "reversed": reverse}
+    relay.plan("Scan", [answer_with({1: 1, 3: 1, 8: 0})])  # announces a cell, and brings none
+    assert read_all(gateway.client(2), table, scan) == read_all(thrift2, table, scan)
+
+
 @pytest.mark.parametrize("name", ["quotas.RpcThrottlingException", "CallQueueTooBigException"])
 def test_busy_server_is_asked_again_on_the_same_scanner(gateway, relay, thrift2, table, name):
     fill(thrift2, table, ROWS, 1)
