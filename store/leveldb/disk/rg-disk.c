@@ -13,6 +13,11 @@
 #include "store/leveldb/disk/rg-mapping.h"
 
 static _Atomic RgDiskWatcher current_watcher;
+static gboolean skips_syncs;
+
+void rg_disk_skip_syncs(void) {
+  skips_syncs = TRUE;
+}
 
 void rg_disk_watch(RgDiskWatcher watcher) {
   current_watcher = watcher;
@@ -88,7 +93,7 @@ gboolean rg_disk_write_mapped(guint8 *mapping, const char *path, guint64 offset,
 }
 
 gboolean rg_disk_sync(int fd, const char *path, GError **error) {
-  return check(allowed(RG_DISK_SYNC, path) && fdatasync(fd) == 0, "sync", path, error);
+  return skips_syncs || check(allowed(RG_DISK_SYNC, path) && fdatasync(fd) == 0, "sync", path, error);
 }
 
 gboolean rg_disk_rename(const char *from, const char *to, GError **error) {
@@ -105,6 +110,8 @@ gboolean rg_disk_make_dir(const char *path, GError **error) {
 }
 
 gboolean rg_disk_sync_dir(const char *path, GError **error) {
+  if (skips_syncs)
+    return TRUE;
   int fd = allowed(RG_DISK_SYNC_DIR, path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
   gboolean synced = check(fd >= 0 && fsync(fd) == 0, "sync", path, error);
   if (fd >= 0)

@@ -33,6 +33,9 @@ typedef int (*RgDiskWatcher)(const RgDiskCall *call);
 /* For tests. NULL ends the watch. */
 void rg_disk_watch(RgDiskWatcher watcher);
 
+/* For a process whose data ends with it. Call it before opening a store. */
+void rg_disk_skip_syncs(void);
+
 /* These return a descriptor, which the caller closes. A file that is missing is RG_ERROR_DAMAGED. */
 int rg_disk_open(const char *path, int flags, GError **error);
 int rg_disk_create(const char *path, GError **error);
