@@ -20,6 +20,8 @@
 #include "server/thrift/v1/rg-thrift1.h"
 #include "server/thrift/v2/rg-thrift2.h"
 #include "store/cluster/rg-cluster-store.h"
+#include "store/leveldb/disk/rg-disk.h"
+#include "store/rg-strict.h"
 
 enum {
   MIN_WORKERS = 2, /* one may be in a blocking read on a busy connection */
@@ -182,12 +184,16 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
     if (*temporary == NULL)
       return NULL;
     options->data_dir = g_strdup(*temporary);
+    if (!options->store.sync_always)
+      rg_disk_skip_syncs();
   }
   return rg_local_store_open(options->data_dir, &options->store, error);
 }
 
 static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **error) {
   rg_process_prepare();
+  if (options->strict)
+    rg_strict_enable();
   g_autoptr(FILE) script = options->init_script ? fopen(options->init_script, "rbe") : NULL;
   if (options->init_script && script == NULL)
     return rg_fail(error, RG_ERROR_IO, "Cannot read the --init script %s: %s", options->init_script, g_strerror(errno));

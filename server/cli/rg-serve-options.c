@@ -199,6 +199,7 @@ static const struct {
     {"cluster-timeout", "TIME", 0, read_cluster_timeout, IN(cluster_timeout_ms),
      "Give up a call to the cluster after this long (60s)"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
+    {"strict", NULL, 0, read_switch, IN(strict), "Refuse the requests that HBase refuses and rowgate allows"},
 
     {"port", "N", LIST, read_port, IN(ports),
      "A port for every API; 0 picks one and prints it; may be repeated (9090)"},

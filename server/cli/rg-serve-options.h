@@ -25,6 +25,7 @@ typedef struct {
   RgClusterSecurity cluster_security;
   guint64 cluster_timeout_ms; /* 0: the default */
   char *init_script;
+  gboolean strict;
 
   GArray *ports; /* of RgPort; empty only if there is a socket */
   char **bind_addresses;

@@ -1,6 +1,7 @@
 #include "server/thrift/rg-dispatch.h"
 
 #include "server/thrift/rg-exception.h"
+#include "store/rg-strict.h"
 
 enum { N_SLOTS = 512 }; /* a power of two, and several times the number of names */
 
@@ -36,6 +37,8 @@ RgDispatcher *rg_dispatcher_new(RgLeases *leases, const RgService *const service
   for (guint s = 0; s < RG_N_SERVICES; s++) {
     self->services[s] = services[s];
     for (guint m = 0; m < services[s]->n_methods; m++) {
+      if (rg_is_strict() && (services[s]->methods[m].flags & RG_METHOD_RETIRED))
+        continue;
       RgSlice name = rg_slice_of_text(services[s]->methods[m].name);
       Slot *slot = &self->slots[find_slot(self, name)];
       slot->name = name;

@@ -35,6 +35,7 @@ typedef enum {
   RG_METHOD_OTHER_IS_IO = 1 << 3,   /* any other is an I/O error: HBase sends it to the cluster unchecked */
   RG_METHOD_CLASS_FIRST = 1 << 4,   /* in Thrift 2: a table's absence or state is reported with its class first */
   RG_METHOD_THROWS_NOTHING = 1 << 5,
+  RG_METHOD_RETIRED = 1 << 6, /* HBase no longer has it, so it is unknown under --strict */
 } RgMethodFlags;
 
 typedef struct {

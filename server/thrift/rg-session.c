@@ -1,8 +1,9 @@
 #include "server/thrift/rg-session.h"
 
 #include "server/thrift/rg-sasl.h"
+#include "store/rg-strict.h"
 
-enum { FRAME_HEAD_BYTES = 4, TLS_HANDSHAKE = 0x16 };
+enum { FRAME_HEAD_BYTES = 4, TLS_HANDSHAKE = 0x16, HBASE_MAX_FRAME_BYTES = 2 << 20 };
 
 typedef struct {
   const RgDispatcher *dispatcher;
@@ -110,7 +111,11 @@ static void reply(Session *self, RgCall *call, const guint8 *request, RgMessageS
   gsize start = call->out->len;
   if (self->framed)
     rg_buffer_append(call->out, (guint8[FRAME_HEAD_BYTES]){0}, FRAME_HEAD_BYTES);
-  if (state == RG_MESSAGE_COMPLETE) {
+  g_autoptr(GError) refusal = NULL;
+  if (state == RG_MESSAGE_COMPLETE && self->framed && self->message.len > HBASE_MAX_FRAME_BYTES &&
+      !rg_strict_allows("a framed request of over 2 MiB", RG_ERROR_ILLEGAL_ARGUMENT, &refusal)) {
+    rg_dispatcher_refuse(call, request, &self->message, refusal->message);
+  } else if (state == RG_MESSAGE_COMPLETE) {
     rg_dispatcher_answer(self->dispatcher, call, request, &self->message, &self->last_api);
   } else {
     g_autofree char *reason = rg_dispatcher_explain(&self->message, state);

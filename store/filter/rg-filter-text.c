@@ -6,6 +6,7 @@
  */
 #include "base/rg-suggest.h"
 #include "store/filter/rg-filter-private.h"
+#include "store/rg-strict.h"
 
 enum { MAX_QUOTED_CONTEXT_BYTES = 24 };
 
@@ -13,7 +14,10 @@ typedef struct {
   RgSlice text;
   gsize at;
   guint depth;
-  gsize held_bytes; /* by the filters read so far */
+  gsize held_bytes;       /* by the filters read so far */
+  guint n_open_operators; /* that end with the last term: 3 in `A OR B AND SKIP C`, but 1 in `A AND B OR C` */
+  const char *extension;  /* nullable: the first syntax that HBase's parser refuses */
+  gsize extension_at;
   RgArena arena;
   GError **error;
 } Parser;
@@ -48,9 +52,28 @@ static gboolean is_space(int byte) {
   return byte >= 0 && g_ascii_isspace(byte);
 }
 
+static void note_extension(Parser *self, gsize at, const char *what) {
+  if (self->extension != NULL)
+    return;
+  self->extension = what;
+  self->extension_at = at;
+}
+
+/* HBase's parser takes a tab only before or after a whole filter or a parenthesis. */
+static void note_tab(Parser *self, gsize at) {
+  if (at < self->text.len && self->text.data[at] == '\t')
+    note_extension(self, at, "a tab in this place");
+}
+
+static void skip_separator(Parser *self) {
+  if (peek(self) != ' ' && peek(self) != '\t' && peek(self) != ',')
+    note_extension(self, self->at, "a line break");
+  self->at++;
+}
+
 static void skip_spaces(Parser *self) {
   while (is_space(peek(self)))
-    self->at++;
+    skip_separator(self);
 }
 
 static gboolean accept(Parser *self, int wanted) {
@@ -72,7 +95,10 @@ static RgSlice peek_word(Parser *self) {
 static gboolean accept_keyword(Parser *self, const char *keyword) {
   if (!rg_slice_equal(peek_word(self), rg_slice_of_text(keyword)))
     return FALSE;
+  if (self->at > 0)
+    note_tab(self, self->at - 1);
   self->at += strlen(keyword);
+  note_tab(self, self->at);
   return TRUE;
 }
 
@@ -84,8 +110,10 @@ static gboolean ends_argument(int byte) {
 
 /* Moves to the next argument, if there is one. */
 static gboolean has_argument(Parser *self) {
-  while (peek(self) == ',' || is_space(peek(self)))
-    self->at++;
+  while (peek(self) == ',' || is_space(peek(self))) {
+    note_tab(self, self->at);
+    skip_separator(self);
+  }
   return !ends_argument(peek(self));
 }
 
@@ -123,7 +151,10 @@ static gboolean read_string(Parser *self, RgSlice *string) {
   *string = rg_slice(self->text.data + start, self->at - 1 - start);
   if (doubled)
     *string = undouble_quotes(self, *string);
-  return ends_argument(peek(self)) || expected(self, "a comma or ) after a string (write '' for a quote inside one)");
+  if (!ends_argument(peek(self)))
+    return expected(self, "a comma or ) after a string (write '' for a quote inside one)");
+  self->at += is_space(peek(self)); /* here HBase's parser takes any kind */
+  return TRUE;
 }
 
 static gboolean read_number(Parser *self, gint64 *number) {
@@ -285,6 +316,7 @@ static gboolean read_name(Parser *self, RgFilterKind *kind) {
   gboolean is_class = rg_filter_kind_parse(word, kind, NULL);
   if (is_class && rg_filter_descriptors[*kind]->syntax == RG_IN_TEXT) {
     self->at += word.len;
+    note_tab(self, self->at);
     return TRUE;
   }
   g_autofree char *shown = rg_slice_show(word);
@@ -324,6 +356,7 @@ G_GNUC_NO_INLINE static RgFilter *parse_call(Parser *self) {
 
 static RgFilter *combine(Parser *self, RgFilterKind kind, RgFilter *const *members, guint n_members) {
   self->held_bytes += sizeof(RgFilter);
+  self->n_open_operators++;
   return rg_filter_combine(kind, members, n_members, self->error);
 }
 
@@ -331,6 +364,8 @@ static RgFilter *parse_list(Parser *self, RgFilterKind kind);
 
 static RgFilter *parse_group(Parser *self) {
   g_autoptr(RgFilter) filter = parse_list(self, RG_FILTER_OR);
+  if (self->n_open_operators > 1)
+    note_extension(self, self->at, "a ) that ends several operators, as in (A OR B AND C) or (A AND SKIP B)");
   return filter && (accept(self, ')') || expected(self, "AND, OR or )")) ? g_steal_pointer(&filter) : NULL;
 }
 
@@ -344,6 +379,7 @@ static RgFilter *parse_term(Parser *self) {
     filter = member ? combine(self, skips ? RG_FILTER_SKIP : RG_FILTER_WHILE, &member, 1) : NULL;
   } else {
     filter = accept(self, '(') ? parse_group(self) : parse_call(self);
+    self->n_open_operators = 0;
   }
   self->depth--;
   return filter;
@@ -370,5 +406,9 @@ RgFilter *rg_filter_parse_text(RgSlice text, GError **error) {
   rg_arena_clear(&self.arena);
   if (filter == NULL || !(peek(&self) < 0 || expected(&self, "AND, OR or the end of the text")))
     return NULL;
+  if (self.extension != NULL && !rg_strict_allows(self.extension, RG_ERROR_ILLEGAL_ARGUMENT, error)) {
+    fail_at(&self, self.extension_at);
+    return NULL;
+  }
   return g_steal_pointer(&filter);
 }

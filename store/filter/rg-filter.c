@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "store/filter/rg-filter-private.h"
+#include "store/rg-strict.h"
 
 enum { NODE_OVERHEAD_BYTES = 600 }; /* the rest of its arena's first block, and its state in a run */
 
@@ -191,6 +192,9 @@ RgFilter *rg_filter_new(const RgFilterSpec *spec, GError **error) {
   if (!keep_arguments(self, spec, error) || (descriptor->check && !descriptor->check(&self->spec, error)) ||
       !rg_filter_check_held_bytes(self->arena.bytes_taken, error))
     return NULL;
+  if (spec->kind == RG_FILTER_SKIP && spec->members[0]->spec.kind == RG_FILTER_MULTI_ROW_RANGE &&
+      !rg_strict_allows("a SkipFilter around a MultiRowRangeFilter", RG_ERROR_ILLEGAL_ARGUMENT, error))
+    return NULL;
   gboolean has_ranges =
       descriptor->ranges && rg_key_ranges_init(&self->key_ranges, descriptor->ranges, &self->spec, &self->arena);
   self->traits = find_traits(self, has_ranges);
@@ -231,6 +235,18 @@ gboolean rg_filter_contains(const RgFilter *self, RgFilterKind kind) {
       return TRUE;
   }
   return self->spec.kind == kind;
+}
+
+gboolean rg_filter_needs_family(const RgFilter *self, RgSlice family) {
+  const RgFilterSpec *spec = &self->spec;
+  if (!rg_filter_kind_has_members(spec->kind))
+    return (spec->kind != RG_FILTER_COLUMN_VALUE && !spec->filter_if_missing) ||
+           rg_slice_equal(spec->column.family, family);
+  for (guint i = 0; i < spec->n_items; i++) {
+    if (rg_filter_needs_family(spec->members[i], family))
+      return TRUE;
+  }
+  return spec->n_items == 0;
 }
 
 gboolean rg_filter_needs_whole_rows(const RgFilter *self) {

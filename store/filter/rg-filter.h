@@ -165,6 +165,9 @@ gboolean rg_filter_is_stateful(const RgFilter *self);
 /* Whether it contains a filter that picks ranges of rows, and so relies on a scan following its seek hints. */
 gboolean rg_filter_selects_row_ranges(const RgFilter *self);
 
+/* HBase's isFamilyEssential(): whether HBase reads @family in every row, and not only in the rows that pass. */
+gboolean rg_filter_needs_family(const RgFilter *self, RgSlice family);
+
 /* About how much memory the tree and one run of it hold. 0 for NULL. */
 gsize rg_filter_held_bytes(const RgFilter *self);
 

@@ -12,6 +12,7 @@
 #include "store/leveldb/rows/rg-row-cursor.h"
 #include "store/leveldb/rows/rg-row-reader.h"
 #include "store/rg-row-limit.h"
+#include "store/rg-strict.h"
 
 enum { PREFETCH_MIN_ROWS = 4096, PREFETCH_MIN_ROWS_PER_MATCH = 32 };
 enum { ROWS_PER_CLOCK_CHECK = 32, MAX_CELLS_READ_AHEAD = 4096, SUSPICIOUS_EMPTY_ROWS = 1000 };
@@ -103,6 +104,21 @@ static RgRegion *region_at_position(const RgLocalScanner *self, const RgTable *t
   return rg_table_region(table, index - below);
 }
 
+/* HBase loads the families that a filter does not test on demand, which it cannot do in reverse. */
+static gboolean check_strictly(const RgLocalScanner *self, GError **error) {
+  const RgQuery *query = &self->scan.query;
+  const RgQueryOptions *options = query->options;
+  if (!rg_is_strict() || !self->scan.reversed || query->filter == NULL ||
+      (options && options->has_families_on_demand && !options->loads_families_on_demand))
+    return TRUE;
+  for (guint i = 0; i < self->plan.n_families; i++) {
+    if (!rg_filter_needs_family(query->filter, self->plan.families[i].family->name))
+      return rg_strict_allows("a reversed scan whose filter tests only some of its families", RG_ERROR_DO_NOT_RETRY,
+                              error);
+  }
+  return TRUE;
+}
+
 static gboolean follow_schema(RgLocalScanner *self, RgCompiledSchema *compiled, GError **error) {
   if (compiled == self->compiled)
     return TRUE;
@@ -111,7 +127,9 @@ static gboolean follow_schema(RgLocalScanner *self, RgCompiledSchema *compiled, 
                    "Cannot set batch on a scan using a filter that needs whole rows: leave out one or the other");
   g_clear_pointer(&self->prefetched, rg_filter_prefetcher_free);
   g_clear_pointer(&self->prefetcher, rg_filter_prefetcher_free);
-  if (!rg_read_plan_init(&self->plan, &self->scan.query, compiled->families, compiled->n_families, &self->arena, error))
+  if (!rg_read_plan_init(&self->plan, &self->scan.query, compiled->families, compiled->n_families, &self->arena,
+                         error) ||
+      !check_strictly(self, error))
     return FALSE;
   g_clear_pointer(&self->compiled, rg_compiled_schema_unref);
   self->compiled = rg_compiled_schema_ref(compiled);
@@ -422,6 +440,8 @@ RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GErr
   self->table_name = rg_arena_copy(&self->arena, table);
   self->scan = rg_scan_copy(scan, &self->arena);
   self->scan.reversed = scan->reversed != FALSE;
+  if (rg_is_strict())
+    self->scan.query.options = rg_query_options_copy(scan->query.options, &self->arena);
   if (scan->query.filter != NULL)
     rg_filter_ref(scan->query.filter);
   if (scan->batch > 0)

@@ -43,3 +43,10 @@ class DetectedClient(Client):
 def test_port_that_detects_the_api(start_server, suite):
     server = start_server()
     check(suite, lambda api: DetectedClient(api, server.port))
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("suite", [s for s in SUITES if s.stem.startswith("filters")], ids=lambda suite: suite.stem)
+def test_strict_changes_no_recorded_answer(start_server, suite):
+    server = start_server("--strict")
+    check(suite, lambda api: DetectedClient(api, server.port))

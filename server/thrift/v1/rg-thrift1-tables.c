@@ -1,5 +1,6 @@
 /* Thrift 1's handlers for tables and regions. */
 #include "server/thrift/v1/rg-thrift1-private.h"
+#include "store/rg-strict.h"
 
 enum { REGION_INFO_VERSION = 1 };
 
@@ -47,7 +48,7 @@ static gboolean add_families(RgThriftCall *call, RgSchema *schema, GError **erro
 static gboolean create_with_namespace(RgStore *store, const RgSchema *schema, GError **error) {
   if (rg_store_create_table(store, schema, NULL, 0, error))
     return TRUE;
-  if (!rg_thrift_ignore_error(error, RG_ERROR_NAMESPACE_NOT_FOUND))
+  if (rg_is_strict() || !rg_thrift_ignore_error(error, RG_ERROR_NAMESPACE_NOT_FOUND))
     return FALSE;
   g_autoptr(RgNamespace) space = rg_namespace_new(rg_table_name_namespace(schema->name), error);
   return space &&

@@ -62,7 +62,7 @@ static const RgMethod methods[] = {
     {"getRowsTs", rg_thrift1_get_rows, {TABLE, ROWS, TIMESTAMP, ATTRIBUTES}},
     {"getRowsWithColumns", rg_thrift1_get_rows, {TABLE, ROWS, COLUMNS, ATTRIBUTES}},
     {"getRowsWithColumnsTs", rg_thrift1_get_rows, {TABLE, ROWS, COLUMNS, TIMESTAMP, ATTRIBUTES}},
-    {"getRowOrBefore", rg_thrift1_get_row_or_before, {TABLE, ROW, COLUMN}},
+    {"getRowOrBefore", rg_thrift1_get_row_or_before, {TABLE, ROW, COLUMN}, RG_METHOD_RETIRED},
 
     {"mutateRow", rg_thrift1_mutate_row, {TABLE, ROW, MUTATIONS, ATTRIBUTES}, ROW_WRITE},
     {"mutateRowTs", rg_thrift1_mutate_row, {TABLE, ROW, MUTATIONS, TIMESTAMP, ATTRIBUTES}, ROW_WRITE},

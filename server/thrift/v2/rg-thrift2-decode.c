@@ -1,6 +1,7 @@
 /* Decodes TGet and TScan into the store's RgGet and RgScan. */
 #include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
+#include "store/rg-strict.h"
 
 RgThrift2Column rg_thrift2_read_column(RgWireReader *in) {
   RgThrift2Column self = {0};
@@ -168,6 +169,7 @@ gboolean rg_thrift2_read_get(RgThriftCall *call, RgWireReader *in, RgGet *get, G
   if (exact)
     query->time = (RgTimeRange){timestamp, timestamp + (timestamp < G_MAXINT64)};
   return rg_read_check(in, error) && rg_row_key_check(get->row, error) &&
+         (timestamp < G_MAXINT64 || rg_strict_allows("a get at the time 2^63 - 1", RG_ERROR_ILLEGAL_ARGUMENT, error)) &&
          rg_thrift_check_versions(query->max_versions, error) &&
          rg_attributes_apply_to_query(&attributes, query, error) && parse_filter(text, protobuf, query, error);
 }

@@ -3,6 +3,7 @@
 #include "server/thrift/rg-thrift-scanner.h"
 #include "server/thrift/v2/rg-thrift2-private.h"
 #include "store/filter/rg-filter.h"
+#include "store/rg-strict.h"
 
 /* ---- Gets ---- */
 
@@ -30,7 +31,9 @@ static guint run_gets(RgThriftCall *call, RgWireReader *in, guint count, RgSink 
   gsize filter_bytes = 0;
   do {
     RgGet *get = &gets[n_read++];
-    ok = rg_thrift2_read_get(call, in, get, error);
+    ok = rg_thrift2_read_get(call, in, get, error) &&
+         (!get->first_cell_only || call->method->variant == IN_BRIEF ||
+          rg_strict_allows("existence_only in a get", RG_ERROR_ILLEGAL_ARGUMENT, error));
     get->first_cell_only |= call->method->variant == IN_BRIEF;
     call->net->row = get->row;
     filter_bytes += rg_filter_held_bytes(get->query.filter);
@@ -122,6 +125,9 @@ gboolean rg_thrift2_check_and_mutate(RgThriftCall *call, GError **error) {
   gint64 op = rg_arg_number(call, COMPARE_OP, RG_COMPARE_EQUAL);
   if (op < RG_COMPARE_LESS || op > RG_COMPARE_NO_OP)
     return rg_read_check(&(RgWireReader){.fault = "has an unknown compareOp"}, error);
+  if (call->method->variant == ROW_MUTATIONS && !rg_arg_is_set(call, VALUE) &&
+      !rg_strict_allows("checkAndMutate without a value", RG_ERROR_ILLEGAL_ARGUMENT, error))
+    return FALSE;
   RgBatch *batch = &call->scratch->batch;
   if (!read_mutation(call, NULL, error))
     return FALSE;
