@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(rowgate VERSION 0.1.0 LANGUAGES C CXX)
+project(rowgate VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ROWGATE_TESTS "Build the unit tests" OFF)
 option(ROWGATE_FUZZ "Build the fuzzers (needs Clang)" OFF)

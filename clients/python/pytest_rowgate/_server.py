@@ -1,6 +1,7 @@
 """Starts and ends a `rowgate serve --temporary`."""
 
 import contextlib
+import importlib.metadata
 import os
 import selectors
 import shutil
@@ -16,7 +17,7 @@ _Path = str | os.PathLike[str]
 
 
 class ServerError(Exception):
-    """The server could not be found or started, or it died. The message ends with its log."""
+    """The server could not be found or started, refused a call, or died. The message has the cause or its log."""
 
 
 class Server:
@@ -41,9 +42,11 @@ def serve(
 ) -> Iterator[Server]:
     """Runs an empty server on a free port, with these further flags, until the `with` block ends.
 
-    `binary` defaults to $ROWGATE, else to the rowgate on PATH. Paths in `flags` start from `cwd`.
+    `binary` defaults to $ROWGATE, else to the rowgate wheel's program, else to the one on PATH.
+    Paths in `flags` start from `cwd`.
     """
-    command = [_find(binary or os.environ.get("ROWGATE") or "rowgate"), "serve", "--temporary", "--port", "0", *flags]
+    program = _find(binary or os.environ.get("ROWGATE") or _program_of_wheel() or "rowgate")
+    command = [program, "serve", "--temporary", "--port", "0", *flags]
     with tempfile.TemporaryFile() as log_file:
         with _running(command, cwd, log_file) as process:
             port = _await_port(process, timeout_s)
@@ -56,6 +59,13 @@ def serve(
         else:
             fault = f"{'died' if port else 'did not start'} (exit status {process.returncode})"
         raise ServerError(f"rowgate {fault}. Its log:\n{_read_log(log_file)[-_SHOWN_LOG_CHARACTERS:]}")
+
+
+def _program_of_wheel() -> str | None:
+    """It is on PATH only if its environment has been activated."""
+    wheels = importlib.metadata.distributions(name="rowgate")
+    files = (file for wheel in wheels for file in wheel.files or ())
+    return next((str(file.locate()) for file in files if file.match("bin/rowgate")), None)
 
 
 def _find(binary: _Path) -> str:

@@ -58,6 +58,52 @@ def test_a_failed_start_shows_the_log(tmp_path):
     assert "schema.rb, line 2" in output
 
 
+CHANGES = [
+    "put 'seeded', 'new', 'f:q', 'v'",
+    "deleteall 'seeded', 'r'",
+    "incr 'seeded', 'r', 'f:count'",
+    "put 'seeded', 'new', 'f:q', 'v'; major_compact 'seeded'; sleep 0.05",
+    "put 'seeded', 'new', 'f:q', 'v'; snapshot 'seeded', 's'; disable 'seeded'; restore_snapshot 's'; enable 'seeded'",
+    "truncate_preserve 'seeded'",
+    "split 'seeded', 'x'",
+    "alter 'seeded', NAME => 'f', VERSIONS => 5",
+    "disable 'seeded'",
+    "enable 'shop:resting'",
+    "drop 'shop:resting'; drop_namespace 'shop'",
+    "create_namespace 'more'; create 'more:t', 'f'; create 'other', 'f'; disable 'other'",
+    "list",
+]
+CLEAN_TESTS = f"""
+import os, subprocess, pytest
+SHOW = "list_namespace; list; describe 'seeded'; get_splits 'seeded'; scan 'seeded'; is_enabled 'shop:resting'"
+seen = set()
+
+def shell(server, script):
+    output = subprocess.check_output([os.environ["ROWGATE"], "shell", "--server", server.address, "-n", "-c", script])
+    return b"".join(line for line in output.splitlines() if not line.startswith(b"Took"))
+
+def test_without_the_fixture(rowgate):
+    shell(rowgate, "create 'early', 'f'")
+
+@pytest.mark.parametrize("change", {CHANGES})
+def test_clean(clean_rowgate, change):
+    seen.add(state := shell(clean_rowgate, SHOW + "; list_snapshots 's'"))
+    assert len(seen) == 1 and b"value=seed" in state and b"early" not in state
+    shell(clean_rowgate, change)
+"""
+
+
+def test_each_test_gets_the_tables_as_the_script_made_them(tmp_path):
+    (tmp_path / "schema.rb").write_text(
+        "create 'seeded', 'f', SPLITS => ['m']; put 'seeded', 'r', 'f:q', 'seed'\n"
+        "create_namespace 'shop'; create 'shop:resting', 'f'; disable 'shop:resting'"
+    )
+    (tmp_path / "test_clean.py").write_text(CLEAN_TESTS)
+    settings = "rowgate_init = schema.rb\nrowgate_flags = --strict"
+    output, _ = run_user_test(tmp_path, "", settings=settings, ROWGATE=ROWGATE)
+    assert f"{len(CHANGES) + 2} passed" in output, output
+
+
 def test_serve_without_the_fixture(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(PLUGIN)
     from pytest_rowgate import ServerError, serve
