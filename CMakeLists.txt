@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
+# pip cannot install system packages, so name all that are missing at once, the compiler too.
+if(SKBUILD)
+  execute_process(COMMAND bash ${CMAKE_SOURCE_DIR}/dev check-packages COMMAND_ERROR_IS_FATAL ANY)
+endif()
 project(rowgate VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ROWGATE_TESTS "Build the unit tests" OFF)

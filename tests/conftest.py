@@ -11,6 +11,8 @@ import pytest
 
 from harness.server import Server
 
+collect_ignore = ["packages"]  # they run only when they are named, as `./dev test-packages` does
+
 
 @pytest.fixture
 def start_server(tmp_path):

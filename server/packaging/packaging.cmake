@@ -1,5 +1,7 @@
 # What `cmake --install` copies, and how CPack makes a Debian package of the same.
 
+# These work under any prefix, so the wheel and the tarball have them too.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME portable)
 install(TARGETS rowgate DESTINATION bin)
 file(GLOB idl_files thrift/*.thrift)
 install(FILES ${idl_files} DESTINATION share/rowgate/thrift)
@@ -7,8 +9,12 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion.bash DESTINATION share/bash-c
 install(DIRECTORY ${CMAKE_CURRENT_LIST_DIR}/monitoring DESTINATION share/rowgate)
 install(FILES README.md DESTINATION share/doc/rowgate)
 install(DIRECTORY docs DESTINATION share/doc/rowgate)
-# LevelDB is linked in, and its licence asks that binaries carry it.
-install(FILES /usr/share/doc/libleveldb-dev/copyright DESTINATION share/doc/rowgate RENAME copyright.leveldb OPTIONAL)
+# These are linked in, and their licences ask that binaries carry them.
+foreach(name leveldb mruby)
+  install(FILES /usr/share/doc/lib${name}-dev/copyright DESTINATION share/doc/rowgate RENAME copyright.${name} OPTIONAL)
+endforeach()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME system)
 install(CODE "set(ROWGATE \"$<TARGET_FILE:rowgate>\")")
 install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/install-generated.cmake)
 

@@ -4,7 +4,7 @@ import argparse
 import inspect
 import sys
 
-from bench import commands, endurance, latency, throughput
+from bench import commands, endurance, in_tests, latency, throughput
 from bench.alternate import alternate
 from bench.chart import chart
 from bench.compare import compare
@@ -37,6 +37,8 @@ SCENARIOS = [
     ycsb,
     gateway,
     commands.start_up,
+    in_tests.first_test,
+    in_tests.clean_tables,
     commands.shell,
     commands.import_csv,
 ]

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench import commands, endurance, growth, latency, throughput
+from bench import commands, endurance, growth, in_tests, latency, throughput
 from bench.alternate import Run, alternate, report
 from bench.chart import chart
 from bench.compare import compare
@@ -30,6 +30,7 @@ TINY = [
     (endurance.many_regions, {"regions": 3, "rows": 100, "seconds": 0.01}, 6),
     (status_page, {"tables": 2, "seconds": 0.01, "settle": 0}, 5),
     (commands.start_up, {"times": 1}, 1),
+    (in_tests.clean_tables, {"tables": 1, "times": 1}, 3),
     (commands.shell, {"times": 1}, 1),
     (commands.import_csv, {"megabytes": 2}, 2),
 ]
