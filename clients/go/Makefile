@@ -12,5 +12,5 @@ $(BINDINGS): $(IDL)
 
 .PHONY: lint
 lint: $(BINDINGS)
-	go vet ./connect ./webtable ./hexcells
-	! gofmt -d connect webtable hexcells | grep .
+	go vet ./connect ./webtable ./hexcells ./users
+	! gofmt -d connect webtable hexcells users | grep .

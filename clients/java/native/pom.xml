@@ -19,5 +19,11 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- JUnit and its runner, for UsersTest. -->
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-console-standalone</artifactId>
+      <version>1.12.2</version>
+    </dependency>
   </dependencies>
 </project>

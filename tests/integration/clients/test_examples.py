@@ -1,12 +1,15 @@
 """The example programs in Python, Go, Java and C, against the real binary."""
 
+import os
 import random
+import re
 import subprocess
 import sys
 
 import pytest
 
 from harness.examples import CLIENTS, HEX_CELLS, build_examples
+from harness.server import ROOT, ROWGATE
 
 pytestmark = pytest.mark.unsanitized
 
@@ -91,6 +94,28 @@ def test_hbase_java_api_through_thrift_connection(server):
         "two ranges: de-00 de-01 us-27 us-28",
         "by pattern: us-00 us-11 us-22",
     ]
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "command", "verdict"),
+    [
+        ("go", "users/users_test.go", "go test -count=1 -vet=off -v ./users", "--- PASS: TestUsers"),
+        (
+            "java",
+            "native/src/main/java/example/UsersTest.java",
+            "java -XX:TieredStopAtLevel=1 -cp native/target/classes:native/target/lib/* "
+            "org.junit.platform.console.ConsoleLauncher execute --select-class example.UsersTest",
+            " 1 tests successful",
+        ),
+    ],
+    ids=["go", "junit"],
+)
+def test_the_lines_in_the_manual_start_a_server_for_a_test(tmp_path, language, source, command, verdict):
+    [shown] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)
+    assert " ".join(shown.split()) in " ".join((CLIENTS / language / source).read_text().split())
+    env = os.environ | {"PATH": f"{ROWGATE.parent}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+    assert verdict in subprocess.check_output(command.split(), cwd=CLIENTS / language, env=env, text=True)
+    assert not list(tmp_path.glob("rowgate-*"))
 
 
 def awkward_cells():
