@@ -5,6 +5,7 @@
 // Threads: one at a time. But the bytes of a version that an open snapshot can see never change.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string_view>
 #include <vector>
