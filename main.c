@@ -5,11 +5,26 @@
 
 #include "clients/cli/bench/rg-bench-main.h"
 #include "clients/cli/shell/rg-shell-main.h"
+#include "clients/cli/transfer/feed/rg-standby.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "server/cli/rg-server-commands.h"
 
+static gpointer start_standby(RgStore *store, const RgPrimaryOptions *options, gboolean (*should_stop)(void),
+                              GError **error) {
+  const RgTlsFiles *files = &options->tls_files;
+  RgEndpoint primary = {
+      .side = "follow",
+      .server = g_strdup(options->address),
+      .tls = options->tls,
+      .files = {.ca = g_strdup(files->ca), .cert = g_strdup(files->cert), .key = g_strdup(files->key)},
+      .password_file = g_strdup(options->password_file),
+      .credentials.user = g_strdup(options->user)};
+  return rg_standby_start(store, &primary, should_stop, error);
+}
+
 static int serve_main(int argc, char **argv) {
-  return rg_serve_main(argc, argv, rg_init_script_run);
+  static const RgServeClients clients = {rg_init_script_run, start_standby, (GDestroyNotify)rg_standby_stop};
+  return rg_serve_main(argc, argv, &clients);
 }
 
 static const struct {
@@ -22,7 +37,9 @@ static const struct {
     {"import", rg_import_main, "Load a CSV, TSV, JSON Lines or HBase Export file into a table"},
     {"export", rg_export_main, "Write a table to standard output"},
     {"copy", rg_copy_main, "Copy tables from one server to another"},
-    {"backup", rg_backup_main, "Copy a running server's tables into a new data directory"},
+    {"backup", rg_backup_main, "Copy a running server's tables into a new data directory, or add to an archive"},
+    {"restore", rg_restore_main, "Make a data directory from an archive, as of any time in it"},
+    {"changes", rg_changes_main, "Print a server's changes as JSON Lines"},
     {"user", rg_user_main, "Add, remove or list the users of --auth"},
     {"check", rg_check_main, "Verify a data directory that no server holds"},
     {"repair", rg_repair_main, "Salvage a damaged data directory"},

@@ -45,6 +45,14 @@ static void free_blocks(RgArenaBlock *block) {
   }
 }
 
+const char *rg_arena_text(RgArena *self, RgSlice bytes) {
+  char *text = rg_arena_alloc(self, bytes.len + 1);
+  if (bytes.len > 0)
+    memcpy(text, bytes.data, bytes.len);
+  text[bytes.len] = '\0';
+  return text;
+}
+
 RgSlice rg_arena_unescape(RgArena *self, RgSlice text) {
   g_autoptr(GString) bytes = g_string_new(NULL);
   rg_slice_append_unescaped(text, bytes);

@@ -22,6 +22,9 @@ void *rg_arena_alloc(RgArena *self, gsize size);
 /* An unset slice stays unset. */
 RgSlice rg_arena_copy(RgArena *self, RgSlice bytes);
 
+/* Copies @bytes, and adds a zero byte. */
+const char *rg_arena_text(RgArena *self, RgSlice bytes);
+
 /* Copies @text as rg_slice_append_unescaped() does. The result is never unset. */
 RgSlice rg_arena_unescape(RgArena *self, RgSlice text);
 

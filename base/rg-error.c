@@ -23,6 +23,7 @@ static const char *const class_names[] = {
     [RG_ERROR_SNAPSHOT_EXISTS] = HBASE "snapshot.SnapshotExistsException",
     [RG_ERROR_SNAPSHOT_EXPIRED] = HBASE "snapshot.SnapshotTTLExpiredException",
     [RG_ERROR_SNAPSHOT_CREATION] = HBASE "snapshot.SnapshotCreationException",
+    [RG_ERROR_POSITION_EXPIRED] = "rowgate.PositionExpiredException",
     [RG_ERROR_MERGE] = HBASE "exceptions.MergeRegionException",
     [RG_ERROR_INCOMPATIBLE_FILTER] = HBASE "filter.IncompatibleFilterException",
     [RG_ERROR_RESULT_TOO_LARGE] = HBASE "regionserver.RowTooBigException",

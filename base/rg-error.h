@@ -30,6 +30,7 @@ typedef enum {
   RG_ERROR_SNAPSHOT_EXISTS,
   RG_ERROR_SNAPSHOT_EXPIRED,
   RG_ERROR_SNAPSHOT_CREATION,
+  RG_ERROR_POSITION_EXPIRED, /* the change feed no longer has what was asked for; HBase has no such class */
   RG_ERROR_MERGE,
   RG_ERROR_INCOMPATIBLE_FILTER,
   RG_ERROR_RESULT_TOO_LARGE,

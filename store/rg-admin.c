@@ -77,9 +77,21 @@ void rg_region_event_free(RgRegionEvent *self) {
   g_free(self);
 }
 
+RgFollowerInfo *rg_follower_info_copy(const RgFollowerInfo *self) {
+  RgFollowerInfo *copy = g_memdup2(self, sizeof *self);
+  copy->name = g_strdup(self->name);
+  return copy;
+}
+
+void rg_follower_info_free(RgFollowerInfo *self) {
+  g_free(self->name);
+  g_free(self);
+}
+
 RgStoreStatus *rg_store_status_new(void) {
   RgStoreStatus *self = g_new0(RgStoreStatus, 1);
   self->events = g_ptr_array_new_with_free_func((GDestroyNotify)rg_region_event_free);
+  self->followers = g_ptr_array_new_with_free_func((GDestroyNotify)rg_follower_info_free);
   return self;
 }
 
@@ -87,5 +99,7 @@ void rg_store_status_free(RgStoreStatus *self) {
   g_free(self->cluster_id);
   g_free(self->fault);
   g_ptr_array_unref(self->events);
+  g_ptr_array_unref(self->followers);
+  g_clear_pointer(&self->standby, rg_follower_info_free);
   g_free(self);
 }

@@ -2,6 +2,7 @@
  * Requests borrow their bytes; reports own theirs. Threads: any number may read one while none writes. */
 #pragma once
 
+#include "store/rg-position.h"
 #include "store/rg-schema.h"
 
 G_BEGIN_DECLS
@@ -35,6 +36,13 @@ typedef enum {
   RG_REGION_MAJOR_COMPACT, /* drop delete markers, expired cells and deleted families */
   RG_REGION_TRUNCATE,      /* delete all rows of @region */
 } RgRegionAction;
+
+/* Why a region starts where it does. The numbers are stored, and are those of admin.thrift. */
+typedef enum {
+  RG_BOUNDARY_USER = 0,  /* a user chose it; never merged automatically */
+  RG_BOUNDARY_SIZE = 1,  /* an automatic split; merged when either side is small */
+  RG_BOUNDARY_EARLY = 2, /* a new table's first split; merged when either side is empty */
+} RgBoundary;
 
 enum { RG_MAX_MERGED_REGIONS = 1000 };
 
@@ -174,6 +182,18 @@ typedef struct {
 RgRegionEvent *rg_region_event_copy(const RgRegionEvent *self);
 void rg_region_event_free(RgRegionEvent *self);
 
+/* How far a follower is behind its source. */
+typedef struct {
+  char *name; /* in a standby's own status: the address of its source */
+  RgPosition position;
+  guint64 lag_bytes;
+  gint64 lag_ms;
+  gboolean is_expired; /* it can never catch up, as the changes that it needs are gone */
+} RgFollowerInfo;
+
+RgFollowerInfo *rg_follower_info_copy(const RgFollowerInfo *self);
+void rg_follower_info_free(RgFollowerInfo *self);
+
 /* Counts run from the opening of the store. A back end leaves at zero what it cannot know. */
 typedef struct {
   char *cluster_id;    /* a UUID that stays with the data */
@@ -190,8 +210,10 @@ typedef struct {
   guint64 write_stalls;
   guint64 write_stall_us;
   guint faulty_regions;
-  char *fault;       /* nullable: the cause of one current fault */
-  GPtrArray *events; /* of RgRegionEvent: the latest few, oldest first */
+  char *fault;             /* nullable: the cause of one current fault */
+  GPtrArray *events;       /* of RgRegionEvent: the latest few, oldest first */
+  GPtrArray *followers;    /* of RgFollowerInfo */
+  RgFollowerInfo *standby; /* NULL unless the store is one */
 } RgStoreStatus;
 
 RgStoreStatus *rg_store_status_new(void);

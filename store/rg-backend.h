@@ -62,6 +62,10 @@ typedef struct {
   GPtrArray *(*list_tables_in_brief)(RgStore *self, GError **error);
   RgSchema *(*describe_table_in_brief)(RgStore *self, const char *table, GError **error);
   GPtrArray *(*list_namespaces_in_brief)(RgStore *self, GError **error);
+
+  /* Nullable. */
+  RgChangePage *(*read_changes)(RgStore *self, const RgChangeRequest *request, GError **error);
+  gboolean (*remove_follower)(RgStore *self, const char *name, const char *owner, GError **error);
 } RgStoreMethods;
 
 struct RgStore {

@@ -71,6 +71,12 @@ static inline gboolean rg_cell_outlived_own_ttl(const RgCell *cell, gint64 now) 
   return cell->has_ttl && now - cell->timestamp > cell->ttl_ms;
 }
 
+/* Whether the markers so far hide a put of this @timestamp in the current column. */
+static inline gboolean rg_visibility_is_deleted(const RgVisibility *self, gint64 timestamp) {
+  return timestamp <= self->deleted_to || timestamp == self->deleted_version ||
+         (self->n_version_markers > 0 && rg_visibility_has_version_marker(self, timestamp));
+}
+
 static inline RgCellState rg_visibility_evaluate(RgVisibility *self, const RgCell *cell) {
   gint64 timestamp = cell->timestamp;
   if (G_UNLIKELY(cell->type != RG_CELL_PUT)) {
@@ -82,8 +88,7 @@ static inline RgCellState rg_visibility_evaluate(RgVisibility *self, const RgCel
   }
   if (rg_cell_outlived_own_ttl(cell, self->now))
     return RG_STATE_EXPIRED;
-  if (timestamp <= self->deleted_to || timestamp == self->deleted_version ||
-      (self->n_version_markers > 0 && rg_visibility_has_version_marker(self, timestamp)))
+  if (rg_visibility_is_deleted(self, timestamp))
     return RG_STATE_DELETED;
   if (timestamp < self->time.min || timestamp >= self->time.max)
     return RG_STATE_OUT_OF_RANGE;

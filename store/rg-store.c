@@ -319,3 +319,33 @@ gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolea
 RgStoreStatus *rg_store_get_status(RgStore *self, GError **error) {
   return self->methods->get_status(self, error);
 }
+
+static gboolean check_feed(RgStore *self, const char *follower, GError **error) {
+  if (self->methods->read_changes == NULL)
+    return rg_fail(error, RG_ERROR_UNSUPPORTED, "An HBase cluster has no change feed: use HBase's replication");
+  return follower == NULL || rg_follower_name_check(follower, error);
+}
+
+RgChangePage *rg_store_read_changes(RgStore *self, const RgChangeRequest *request, GError **error) {
+  if (!check_feed(self, request->follower, error))
+    return NULL;
+  if (request->base != NULL && (request->from_now || rg_position_is_set(request->since))) {
+    g_set_error(error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "A base is of the present, so it takes no position");
+    return NULL;
+  }
+  g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+  for (const char *const *table = request->tables; table != NULL && *table != NULL; table++) {
+    char *name = rg_table_name_parse(rg_slice_of_text(*table), error);
+    if (name == NULL)
+      return NULL;
+    g_ptr_array_add(tables, name);
+  }
+  g_ptr_array_add(tables, NULL);
+  RgChangeRequest canonical = *request;
+  canonical.tables = tables->len > 1 ? (const char *const *)tables->pdata : NULL;
+  return self->methods->read_changes(self, &canonical, error);
+}
+
+gboolean rg_store_remove_follower(RgStore *self, const char *name, const char *owner, GError **error) {
+  return check_feed(self, name, error) && self->methods->remove_follower(self, name, owner, error);
+}

@@ -8,6 +8,7 @@
 #include "base/rg-error.h"
 #include "store/rg-admin.h"
 #include "store/rg-batch.h"
+#include "store/rg-feed.h"
 #include "store/rg-name.h"
 #include "store/rg-query.h"
 
@@ -134,5 +135,14 @@ gboolean rg_store_set_switch(RgStore *self, RgSwitch which, gboolean on, gboolea
 
 /* Returns: (transfer full) */
 RgStoreStatus *rg_store_get_status(RgStore *self, GError **error);
+
+/* ---- The change feed. A back end that has none fails with RG_ERROR_UNSUPPORTED. ---- */
+
+/* It never waits for a change. Fails with RG_ERROR_POSITION_EXPIRED if the position or the base is no longer kept.
+ * Returns: (transfer full) */
+RgChangePage *rg_store_read_changes(RgStore *self, const RgChangeRequest *request, GError **error);
+
+/* @owner is nullable, as in RgChangeRequest. */
+gboolean rg_store_remove_follower(RgStore *self, const char *name, const char *owner, GError **error);
 
 G_END_DECLS

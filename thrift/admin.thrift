@@ -1,5 +1,6 @@
 /*
- * What HBase's Thrift interfaces lack: regions, snapshots, status and exact copies. Every Thrift port serves it.
+ * What HBase's Thrift interfaces lack: regions, snapshots, status, exact copies and the change feed. Every Thrift port
+ * serves it.
  *
  * A table is `name` or `namespace:name`. A region is given by its name, or by the hash in its name. Where a call takes
  * both, either may be unset: a table alone means all its regions.
@@ -110,6 +111,17 @@ struct RegionEvent {
   9: i64 pauseUs
 }
 
+/** How far a follower of the change feed is behind. */
+struct Follower {
+  /** In a standby's own status: the address of its primary. */
+  1: string name
+  2: string position
+  3: i64 lagBytes
+  4: i64 lagMs
+  /** It can never catch up, as the changes that it needs are gone. */
+  5: bool expired
+}
+
 /** Counts run from the start of the server. */
 struct Status {
   1: string clusterId
@@ -130,6 +142,10 @@ struct Status {
   13: string version
   /** Set under `serve --cluster`. HBase then keeps the data, and the counts above stay zero. */
   14: optional bool isCluster
+  /** Shown to a client that may read every table. */
+  15: optional list<Follower> followers
+  /** Set under `serve --follow`. */
+  16: optional Follower standby
 }
 
 /** A cell or a delete marker as it is stored. It extends THBaseService's TColumnValue, with the same field ids. */
@@ -156,6 +172,130 @@ struct RawPage {
   1: required list<RawRow> rows
   /** Only this tells that the scan has ended: a page may be short, or empty, before that. */
   2: required bool finished
+}
+
+enum ChangeKind {
+  ROW = 0
+  CREATE_TABLE = 1
+  ALTER_TABLE = 2
+  ENABLE_TABLE = 3
+  DISABLE_TABLE = 4
+  TRUNCATE_TABLE = 5
+  DROP_TABLE = 6
+  TRUNCATE_REGION = 7
+  /** At the moment that the snapshot holds. If taking it then fails, its deletion follows. */
+  TAKE_SNAPSHOT = 8
+  /** These two replace the table's rows with the snapshot's, which the feed does not repeat. */
+  CLONE_SNAPSHOT = 9
+  RESTORE_SNAPSHOT = 10
+  DELETE_SNAPSHOT = 11
+  CREATE_NAMESPACE = 12
+  ALTER_NAMESPACE = 13
+  DROP_NAMESPACE = 14
+}
+
+/** A put or a delete marker, with its final timestamp. An increment or an append is a put of the new value. */
+struct ChangedCell {
+  2: binary qualifier
+  /** A marker's is for rowgate's own followers. */
+  3: binary value
+  4: i64 timestamp
+  /** As in RawCell. */
+  6: i8 type
+  7: optional i64 ttlMs
+  /** A put that a marker hid at once. */
+  8: optional bool hidden
+  /** A marker that removed what it covers, but hides no later put, as under NEW_VERSION_BEHAVIOR. */
+  9: optional bool erasesOnly
+}
+
+struct ChangedFamily {
+  1: binary name
+  /** In the order in which they were written. */
+  2: list<ChangedCell> cells
+  /** These three let a standby answer as its primary does. */
+  3: i64 stamp
+  4: optional bool deletedAtStamp
+  /** Without it, a hidden put may lack its flag. */
+  5: optional bool marksHiddenPuts
+}
+
+enum SplitCause {
+  USER = 0
+  SIZE = 1
+  FIRST_SPLIT = 2
+}
+
+struct Split {
+  1: binary key
+  2: SplitCause cause
+}
+
+/** Its settings have the field ids of THBaseService's TTableDescriptor. */
+struct TableLayout {
+  2: list<Family> families
+  3: map<binary, binary> attributes
+  5: bool enabled
+  /** Only for CREATE_TABLE and TRUNCATE_TABLE. */
+  6: list<Split> splits
+}
+
+struct Change {
+  1: ChangeKind kind
+  /** Just after this change. A server's positions sort as text, and never repeat. Unset in a base. */
+  2: optional string position
+  /** Of the commit. It never goes back. */
+  3: i64 timeMs
+  /** Of the table or the namespace. */
+  4: string name
+  /** For TRUNCATE_REGION, the start of the range; its end is exclusive, or empty. */
+  5: optional binary row
+  6: optional list<ChangedFamily> families
+  7: optional binary endRow
+  /** The table as it now is. */
+  8: optional TableLayout layout
+  /** It has more than its name only for TAKE_SNAPSHOT. */
+  9: optional Snapshot snapshot
+  /** Of a namespace that is created or altered. */
+  10: optional map<binary, binary> configuration
+}
+
+struct ChangeRequest {
+  /** A position, or "now". By default, the follower's position, or else the oldest that the server still has. */
+  1: optional string since
+  /**
+   * The server keeps the changes after this follower's position, up to --max-feed-size. The call sets that to where it
+   * starts reading, or to the position of a new base.
+   */
+  2: optional string follower
+  /** By default, all tables and namespaces that the client may read. */
+  3: optional list<binary> tables
+  /** The feed has only what is on the disk. This puts every acknowledged write there first. */
+  4: optional bool sync
+  /**
+   * Asks for a base instead: the changes that would build the server as it is now. "" begins one, and each page names
+   * the next. Without sync or a follower, it may hold writes that are not yet on the disk.
+   */
+  5: optional string base
+}
+
+struct ChangePage {
+  /** It may be empty although more follow. */
+  1: list<Change> changes
+  /** To go on from. In a base, that of the base. */
+  2: string position
+  /** Every change that was committed earlier is before the position. 0 if that is not known. */
+  3: i64 timeMs
+  4: i64 nowMs
+  /** Of the log that could be read next. It is 0 once the reader has caught up. */
+  5: i64 lagBytes
+  /** Set while a base has more pages. */
+  6: optional string base
+  7: string clusterId
+  /** The client may not read every table. */
+  8: optional bool partial
+  /** The server did not know the follower's name. */
+  9: optional bool newFollower
 }
 
 service Admin {
@@ -203,6 +343,15 @@ service Admin {
   /** Stores the cells as they are, each row atomically. With sync, they are on the disk before the reply. */
   void putRawRows(1: required binary table, 2: required list<RawRow> rows, 3: bool sync)
       throws (1: AdminError failure)
+
+  // ---- The change feed ----
+
+  /**
+   * The next changes, in commit order. It never waits for one. If the position or the base is no longer kept, it fails
+   * with rowgate.PositionExpiredException.
+   */
+  ChangePage getChanges(1: required ChangeRequest request) throws (1: AdminError failure)
+  void removeFollower(1: required string name) throws (1: AdminError failure)
 
   // ---- The server ----
 

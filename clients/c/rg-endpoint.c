@@ -13,32 +13,30 @@ enum { MAX_PASSWORD_BYTES = 1024 };
 /* ---- The flags ---- */
 
 /* Returns: (transfer none): the flag @name with this side's prefix. */
-static const char *flag(RgEndpoint *self, const char *name) {
+static const char *flag(const RgEndpoint *self, const char *name) {
   if (self->side == NULL)
     return name;
   g_autofree char *spelled = g_strconcat(self->side, "-", name, NULL);
-  return g_str_equal(name, "server") ? self->side : g_string_chunk_insert_const(self->texts, spelled);
+  return g_str_equal(name, "server") ? self->side : g_intern_string(spelled);
 }
 
 static const char *password_variable(const RgEndpoint *self) {
-  return self->side == NULL                ? "ROWGATE_PASSWORD"
-         : g_str_equal(self->side, "from") ? "ROWGATE_FROM_PASSWORD"
-                                           : "ROWGATE_TO_PASSWORD";
+  g_autofree char *name = g_strconcat("rowgate-", flag(self, "password"), NULL);
+  g_autofree char *capitals = g_strdelimit(g_ascii_strup(name, -1), "-", '_');
+  return g_intern_string(capitals);
 }
 
 /* Values are parsed as file names, so that GLib does not convert their encoding. */
 static void add_flag(RgEndpoint *self, GOptionContext *context, const char *name, const char *value, gpointer place,
                      const char *help) {
   const GOptionEntry entries[] = {
-      {flag(self, name), 0, 0, value ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE, place,
-       g_string_chunk_insert(self->texts, help), value},
+      {flag(self, name), 0, 0, value ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE, place, g_intern_string(help), value},
       {0},
   };
   g_option_context_add_main_entries(context, entries, NULL);
 }
 
 void rg_endpoint_add_flags(RgEndpoint *self, GOptionContext *context) {
-  self->texts = g_string_chunk_new(1024);
   g_autofree char *server = g_strconcat("A Thrift server's HOST:PORT, or " RG_UNIX_PREFIX "PATH",
                                         self->side ? NULL : " (" RG_DEFAULT_SERVER ")", NULL);
   g_autofree char *user = g_strdup_printf("Log in, with $%s or a password that is asked for", password_variable(self));
@@ -191,17 +189,19 @@ static void respell_flags(const RgEndpoint *self, GError *error) {
   error->message = g_regex_replace(names, plain, -1, 0, spelling, 0, NULL);
 }
 
+RgStore *rg_endpoint_connect(RgEndpoint *self, GError **error) {
+  RgStore *store = rg_remote_store_connect(self->server, &self->credentials, error);
+  if (store == NULL && self->side != NULL && error != NULL)
+    respell_flags(self, *error);
+  return store;
+}
+
 RgStore *rg_endpoint_open(RgEndpoint *self, GError **error) {
   if (self->cluster != NULL)
     return rg_cluster_security_load(&self->security, error)
                ? rg_cluster_store_open(self->cluster, &(RgClusterOptions){.security = &self->security}, error)
                : NULL;
-  if (!rg_endpoint_read_credentials(self, error))
-    return NULL;
-  RgStore *store = rg_remote_store_connect(self->server, &self->credentials, error);
-  if (store == NULL && self->side != NULL && error != NULL)
-    respell_flags(self, *error);
-  return store;
+  return rg_endpoint_read_credentials(self, error) ? rg_endpoint_connect(self, error) : NULL;
 }
 
 void rg_endpoint_clear(RgEndpoint *self) {
@@ -215,5 +215,4 @@ void rg_endpoint_clear(RgEndpoint *self) {
   g_free(self->credentials.user);
   g_free(self->credentials.password);
   g_clear_pointer(&self->credentials.tls, rg_tls_context_unref);
-  g_clear_pointer(&self->texts, g_string_chunk_free);
 }

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 
 /* Set the first two, and zero the rest. */
 typedef struct {
-  const char *side;        /* NULL; or "from" or "to", which replaces --server and prefixes the others */
+  const char *side;        /* NULL; or "from", "to" or "follow", which replaces --server and prefixes the others */
   gboolean is_thrift_only; /* the command has no --cluster */
 
   char *server;
@@ -20,8 +20,6 @@ typedef struct {
   char *password_file;
   RgCredentials credentials;
   RgClusterSecurity security; /* for a cluster, which also takes @tls and @files */
-
-  GStringChunk *texts; /* of the flags */
 } RgEndpoint;
 
 void rg_endpoint_add_flags(RgEndpoint *self, GOptionContext *context);
@@ -37,6 +35,9 @@ const char *rg_endpoint_address(const RgEndpoint *self);
 
 /* Completes @credentials: reads the certificates and the password, for which it may ask at the terminal. */
 gboolean rg_endpoint_read_credentials(RgEndpoint *self, GError **error);
+
+/* Connects to a server whose credentials have been read. Returns: as rg_endpoint_open(). */
+RgStore *rg_endpoint_connect(RgEndpoint *self, GError **error);
 
 /* Reads the credentials, and connects. Returns: (transfer full): a store, which must not outlive @self. */
 RgStore *rg_endpoint_open(RgEndpoint *self, GError **error);

@@ -239,6 +239,14 @@ static RgRegionEvent *convert_event(const AdmRegionEvent *from) {
   return event;
 }
 
+static RgFollowerInfo *convert_follower(const AdmFollower *from) {
+  RgFollowerInfo *follower = g_new(RgFollowerInfo, 1);
+  *follower = (RgFollowerInfo){g_strdup(from->name ? from->name : ""), .lag_bytes = (guint64)from->lagBytes,
+                               .lag_ms = from->lagMs, .is_expired = from->expired};
+  rg_position_parse(rg_slice_of_text(from->position), &follower->position, NULL);
+  return follower;
+}
+
 RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error) {
   if (!need_admin(store, "report the cluster's status", error))
     return NULL;
@@ -262,5 +270,8 @@ RgStoreStatus *rg_remote_get_status(RgStore *store, GError **error) {
   status->fault = g_strdup(from->fault);
   for (guint i = 0; i < from->events->len; i++)
     g_ptr_array_add(status->events, convert_event(from->events->pdata[i]));
+  for (guint i = 0; i < from->followers->len; i++)
+    g_ptr_array_add(status->followers, convert_follower(from->followers->pdata[i]));
+  status->standby = from->__isset_standby ? convert_follower(from->standby) : NULL;
   return status;
 }

@@ -47,6 +47,11 @@ gboolean rg_remote_write(RgStore *store, RgSlice table, RgBatch *batch, GError *
 /* Returns: a reader at the value of a field of the struct that @in is at, or an empty one if the field is absent. */
 RgWireReader rg_remote_find_field(RgWireReader in, gint16 id, ThriftType type);
 
+RgSlice rg_remote_find_bytes(RgWireReader in, gint16 id);
+
+/* Reads a map into @settings. */
+void rg_remote_read_settings(RgWireReader *in, RgSettings *settings);
+
 /* Reads the families and attributes of a TTableDescriptor or a SnapshotLayout. Returns: (transfer full) */
 RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **error);
 GPtrArray *rg_remote_list_tables(RgStore *store, GError **error);
@@ -58,6 +63,11 @@ GPtrArray *rg_remote_list_namespaces(RgStore *store, GError **error);
 gboolean rg_remote_create_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_remote_replace_namespace(RgStore *store, const RgNamespace *space, GError **error);
 gboolean rg_remote_delete_namespace(RgStore *store, const char *name, GError **error);
+
+/* ---- rg-remote-feed.c ---- */
+
+RgChangePage *rg_remote_read_changes(RgStore *store, const RgChangeRequest *request, GError **error);
+gboolean rg_remote_remove_follower(RgStore *store, const char *name, const char *owner, GError **error);
 
 /* ---- rg-remote-admin.c ---- */
 

@@ -37,6 +37,8 @@ static const RgStoreMethods methods = {
     .get_snapshot_layout = rg_remote_get_snapshot_layout,
     .get_switch = rg_remote_get_switch,
     .set_switch = rg_remote_set_switch,
+    .read_changes = rg_remote_read_changes,
+    .remove_follower = rg_remote_remove_follower,
 };
 
 /* The server's error says what is missing; this adds the client flag that supplies it. */
@@ -68,7 +70,8 @@ static gboolean probe_encoding(RgRemoteStore *self, GError **error) {
           "`hbase thrift2 start`",
           address);
     if (!conn->closed_by_server)
-      return rg_fail(error, RG_ERROR_IO, "%s%s", failure->message, login_hint(&self->pool.route.credentials, failure));
+      return rg_fail(error, failure->code == RG_ERROR_ACCESS_DENIED ? RG_ERROR_ACCESS_DENIED : RG_ERROR_IO, "%s%s",
+                     failure->message, login_hint(&self->pool.route.credentials, failure));
   }
   return rg_fail(error, RG_ERROR_IO,
                  "%s hangs up on Thrift calls, framed or not, binary or compact. It is not a Thrift port, has too many "

@@ -17,8 +17,8 @@ G_BEGIN_DECLS
 enum { RG_REMOTE_DEFAULT_TIMEOUT_S = 300 };
 
 /* @address and @credentials are as for rg_route_init(). Connects at once, and detects the server's kind.
- * Returns: (transfer full): the store, or NULL with RG_ERROR_ILLEGAL_ARGUMENT for a malformed address, else
- * RG_ERROR_IO. */
+ * Returns: (transfer full): the store, or NULL with RG_ERROR_ILLEGAL_ARGUMENT for a malformed address,
+ * RG_ERROR_ACCESS_DENIED for a refused client, else RG_ERROR_IO. */
 RgStore *rg_remote_store_connect(const char *address, const RgCredentials *credentials, GError **error);
 
 /* Makes the calls that are now waiting for the server fail with RG_ERROR_IO; later calls work as usual.

@@ -44,17 +44,21 @@ RgWireReader rg_remote_find_field(RgWireReader in, gint16 id, ThriftType type) {
   return rg_wire_reader(in.end, 0, in.compact);
 }
 
-static RgSlice find_bytes(RgWireReader in, gint16 id) {
+RgSlice rg_remote_find_bytes(RgWireReader in, gint16 id) {
   RgWireReader value = rg_remote_find_field(in, id, T_STRING);
   return rg_wire_read_bytes(&value);
 }
 
+void rg_remote_read_settings(RgWireReader *in, RgSettings *settings) {
+  for (guint n = rg_wire_read_map(in, T_STRING, T_STRING); n > 0; n--) {
+    RgSlice key = rg_wire_read_bytes(in);
+    rg_settings_set(settings, key, rg_wire_read_bytes(in));
+  }
+}
+
 static void find_settings(RgWireReader in, gint16 id, RgSettings *settings) {
   RgWireReader map = rg_remote_find_field(in, id, T_MAP);
-  for (guint n = rg_wire_read_map(&map, T_STRING, T_STRING); n > 0; n--) {
-    RgSlice key = rg_wire_read_bytes(&map);
-    rg_settings_set(settings, key, rg_wire_read_bytes(&map));
-  }
+  rg_remote_read_settings(&map, settings);
 }
 
 RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **error) {
@@ -64,7 +68,7 @@ RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **err
     return NULL;
   find_settings(in, HB2_TTABLE_DESCRIPTOR_ATTRIBUTES, schema->attributes);
   for (guint n = rg_wire_read_list(&families, T_STRUCT); n > 0; n--, rg_wire_skip(&families, T_STRUCT)) {
-    RgFamily *family = rg_family_new(find_bytes(families, HB2_TCOLUMN_FAMILY_DESCRIPTOR_NAME), error);
+    RgFamily *family = rg_family_new(rg_remote_find_bytes(families, HB2_TCOLUMN_FAMILY_DESCRIPTOR_NAME), error);
     if (family == NULL || !rg_schema_add_family(schema, family, error))
       return NULL;
     find_settings(families, HB2_TCOLUMN_FAMILY_DESCRIPTOR_ATTRIBUTES, family->attributes);
@@ -75,8 +79,8 @@ RgSchema *rg_remote_read_schema(RgWireReader in, const char *table, GError **err
 
 static RgSchema *read_schema(RgWireReader in, GError **error) {
   RgWireReader name = rg_remote_find_field(in, HB2_TTABLE_DESCRIPTOR_TABLE_NAME, T_STRUCT);
-  g_autofree char *table =
-      rg_table_name_join(find_bytes(name, HB2_TTABLE_NAME_NS), find_bytes(name, HB2_TTABLE_NAME_QUALIFIER), error);
+  g_autofree char *table = rg_table_name_join(rg_remote_find_bytes(name, HB2_TTABLE_NAME_NS),
+                                              rg_remote_find_bytes(name, HB2_TTABLE_NAME_QUALIFIER), error);
   return table ? rg_remote_read_schema(in, table, error) : NULL;
 }
 
@@ -186,7 +190,7 @@ GPtrArray *rg_remote_list_namespaces(RgStore *store, GError **error) {
     return NULL;
   g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)rg_namespace_free);
   for (guint n = rg_wire_read_list(&conn->in, T_STRUCT); n > 0; n--, rg_wire_skip(&conn->in, T_STRUCT)) {
-    RgNamespace *space = rg_namespace_new(find_bytes(conn->in, HB2_TNAMESPACE_DESCRIPTOR_NAME), error);
+    RgNamespace *space = rg_namespace_new(rg_remote_find_bytes(conn->in, HB2_TNAMESPACE_DESCRIPTOR_NAME), error);
     if (space == NULL)
       return NULL;
     find_settings(conn->in, HB2_TNAMESPACE_DESCRIPTOR_CONFIGURATION, space->configuration);

@@ -302,6 +302,39 @@ static gboolean set_switch(RgStore *self, RgSwitch which, gboolean on, gboolean 
   return may_administer(self, RG_GLOBAL_SCOPE, error) && rg_store_set_switch(real(self), which, on, was_on, error);
 }
 
+/* ---- The change feed ---- */
+
+static gboolean change_is_visible(gpointer self, const char *name, gboolean is_namespace) {
+  return is_namespace ? namespace_is_visible(self, &(RgNamespace){.name = (char *)name})
+                      : may_read(self, scope_of(name), NULL);
+}
+
+/* Returns: (nullable): whose followers the principal may use; NULL for everyone's. */
+static const char *owner_of_followers(RgStore *self) {
+  return rg_principal_check(principal_of(self), RG_INTENT_READ, RG_PERMISSION_ADMIN, RG_GLOBAL_SCOPE, NULL)
+             ? NULL
+             : principal_of(self)->title;
+}
+
+static gboolean may_read_something(RgStore *self, GError **error) {
+  return rg_principal_check_within(principal_of(self), RG_INTENT_READ, RG_PERMISSION_READ, RG_GLOBAL_SCOPE, error);
+}
+
+static RgChangePage *read_changes(RgStore *self, const RgChangeRequest *request, GError **error) {
+  gboolean allowed = may_read_something(self, error);
+  for (const char *const *table = request->tables; allowed && table != NULL && *table != NULL; table++)
+    allowed = may_read(self, scope_of(*table), error);
+  RgChangeRequest guarded = *request;
+  guarded.owner = owner_of_followers(self);
+  guarded.may_read = may_read(self, RG_GLOBAL_SCOPE, NULL) ? NULL : change_is_visible;
+  guarded.reader = self;
+  return allowed ? rg_store_read_changes(real(self), &guarded, error) : NULL;
+}
+
+static gboolean remove_follower(RgStore *self, const char *name, G_GNUC_UNUSED const char *owner, GError **error) {
+  return may_read_something(self, error) && rg_store_remove_follower(real(self), name, owner_of_followers(self), error);
+}
+
 /* ---- Health ---- */
 
 static gboolean event_is_visible(RgStore *self, gconstpointer event) {
@@ -327,6 +360,7 @@ static RgStoreStatus *get_status(RgStore *self, GError **error) {
   if (whole != NULL)
     status->cluster_id = g_steal_pointer(&whole->cluster_id);
   filter_visible(self, status->events, event_is_visible);
+  g_ptr_array_set_size(status->followers, 0);
   g_free(status->fault);
   status->fault = has_fault ? g_strdup(vague) : NULL;
   return status;
@@ -366,4 +400,6 @@ const RgStoreMethods rg_guarded_store_methods = {
     list_tables_in_brief,
     describe_table_in_brief,
     list_namespaces_in_brief,
+    read_changes,
+    remove_follower,
 };

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/rg-clock.h"
 #include "server/net/rg-buffer.h"
 
 static const char *level_name(GLogLevelFlags level) {
@@ -17,10 +18,9 @@ static void write_line(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, c
                        G_GNUC_UNUSED gpointer data) {
   if (level & G_LOG_LEVEL_DEBUG)
     return;
-  g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-  g_autofree char *stamp = g_date_time_format(now, "%FT%T");
+  g_autofree char *now = rg_clock_show(rg_clock_now_ms());
   g_autofree char *one_line = g_strdelimit(g_strdup(message), "\r\n\033", ' ');
-  fprintf(stderr, "%s.%03dZ %s %s\n", stamp, g_date_time_get_microsecond(now) / 1000, level_name(level), one_line);
+  fprintf(stderr, "%s %s %s\n", now, level_name(level), one_line);
 }
 
 void rg_process_start_log(void) {

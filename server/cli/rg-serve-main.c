@@ -190,7 +190,13 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
   return rg_local_store_open(options->data_dir, &options->store, error);
 }
 
-static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **error) {
+static gboolean has_stop_signal(void) {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
+static gboolean serve(RgServeOptions *options, const RgServeClients *clients, GError **error) {
   rg_process_prepare();
   if (options->strict)
     rg_strict_enable();
@@ -215,12 +221,18 @@ static gboolean serve(RgServeOptions *options, RgInitRunner *run_init, GError **
   rg_change_log_attach(store, rg_call_show_current_client);
   if (access != NULL && options->cluster != NULL)
     rg_access_forward_users(access, rg_cluster_store_for_user);
-  if (script && !run_init(store, script, options->init_script))
+  if (script && !clients->run_init(store, script, options->init_script))
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
-  return run_server(options, store, access, listeners, error);
+  gpointer standby = NULL;
+  if (options->store.is_standby &&
+      (standby = clients->start_standby(store, &options->primary, has_stop_signal, error)) == NULL)
+    return *error == NULL;
+  gboolean served = run_server(options, store, access, listeners, error);
+  g_clear_pointer(&standby, clients->stop_standby);
+  return served;
 }
 
-int rg_serve_main(int argc, char **argv, RgInitRunner *run_init) {
+int rg_serve_main(int argc, char **argv, const RgServeClients *clients) {
   rg_process_start_log();
   g_auto(RgServeOptions) options = {0};
   g_autoptr(GError) error = NULL;
@@ -232,7 +244,7 @@ int rg_serve_main(int argc, char **argv, RgInitRunner *run_init) {
     puts("rowgate " RG_VERSION);
     return EXIT_SUCCESS;
   }
-  if (!serve(&options, run_init, &error)) {
+  if (!serve(&options, clients, &error)) {
     fprintf(stderr, "rowgate serve: %s\n", error->message);
     return EXIT_FAILURE;
   }

@@ -5,7 +5,7 @@
 #include "base/rg-quantity.h"
 #include "server/cli/settings/rg-config.h"
 
-enum { DEFAULT_PORT = 9090, DEFAULT_SLOW_CALL_MS = 500, MIN_REGION_BYTES = 1024 };
+enum { DEFAULT_PORT = 9090, DEFAULT_SLOW_CALL_MS = 500, MIN_DISK_BYTES = 1024 };
 
 #define LONGEST_DURATION_MS ((guint64)3650 * 86400 * 1000)
 
@@ -78,8 +78,8 @@ static READER(read_memory) {
   return read_size(setting, text, RG_MIN_MEMORY_BYTES, field, error);
 }
 
-static READER(read_region_size) {
-  return read_size(setting, text, MIN_REGION_BYTES, field, error);
+static READER(read_disk_size) {
+  return read_size(setting, text, MIN_DISK_BYTES, field, error);
 }
 
 static READER(read_duration) {
@@ -199,6 +199,18 @@ static const struct {
     {"cluster-timeout", "TIME", 0, read_cluster_timeout, IN(cluster_timeout_ms),
      "Give up a call to the cluster after this long (60s)"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
+
+    {"follow", "HOST:PORT", 0, read_text, IN(primary.address),
+     "Be a standby of this server: serve reads, and refuse writes"},
+    {"follow-tls", NULL, 0, read_switch, IN(primary.tls), "Use TLS to it, and trust the system's CAs"},
+    {"follow-tls-ca", "FILE", PATH, read_text, IN(primary.tls_files.ca),
+     "Use TLS to it, and trust only the CAs in this file"},
+    {"follow-tls-cert", "FILE", PATH, read_text, IN(primary.tls_files.cert),
+     "Use TLS to it, and present this certificate"},
+    {"follow-tls-key", "FILE", PATH, read_text, IN(primary.tls_files.key), "That certificate's private key"},
+    {"follow-user", "NAME", 0, read_text, IN(primary.user), "Log in to it, with $ROWGATE_FOLLOW_PASSWORD"},
+    {"follow-password-file", "FILE", PATH, read_text, IN(primary.password_file),
+     "Take that password from the file's first line"},
     {"strict", NULL, 0, read_switch, IN(strict), "Refuse the requests that HBase refuses and rowgate allows"},
 
     {"port", "N", LIST, read_port, IN(ports),
@@ -230,10 +242,12 @@ static const struct {
      "The budget for caches, memtables, requests and replies (512MiB)"},
     {"sync", "second|always", 0, read_sync, IN(store.sync_always),
      "Writes reach the disk within a second, or before the reply (second)"},
-    {"region-max-size", "SIZE", 0, read_region_size, IN(store.region_max_bytes),
+    {"region-max-size", "SIZE", 0, read_disk_size, IN(store.region_max_bytes),
      "Split larger regions (1/16 of the table, 2GiB to 10GiB)"},
-    {"region-min-size", "SIZE", 0, read_region_size, IN(store.region_min_bytes),
+    {"region-min-size", "SIZE", 0, read_disk_size, IN(store.region_min_bytes),
      "Merge smaller neighbours (1/8 of the maximum)"},
+    {"max-feed-size", "SIZE", 0, read_disk_size, IN(store.feed_bytes),
+     "Keep at most so much log for followers that are behind (8GiB)"},
     {"scanner-timeout", "TIME", 0, read_duration, IN(scanner_timeout_ms),
      "Scanners expire when unused for so long (10m)"},
     {"max-scanners", "N", 0, read_count, IN(max_scanners), "Beyond so many, the longest idle scanners expire (100000)"},
@@ -255,8 +269,13 @@ static const Pair alternatives[] = {{"data", "temporary"},
                                     {"temporary", "hbase-site"}};
 
 /* These are refused whatever their sources, so that a security or durability setting is never silently ignored. */
-static const Pair conflicts[] = {
-    {"auth", "anonymous"}, {"cluster", "sync"}, {"cluster", "region-max-size"}, {"cluster", "region-min-size"}};
+static const Pair conflicts[] = {{"auth", "anonymous"},
+                                 {"cluster", "sync"},
+                                 {"cluster", "region-max-size"},
+                                 {"cluster", "region-min-size"},
+                                 {"cluster", "max-feed-size"},
+                                 {"cluster", "follow"},
+                                 {"follow", "init"}};
 
 static const Pair needs[] = {{"keytab", "auth"},
                              {"protection", "keytab"},
@@ -266,6 +285,12 @@ static const Pair needs[] = {{"keytab", "auth"},
                              {"cluster-tls-cert", "cluster"},
                              {"cluster-tls-cert", "cluster-tls-key"},
                              {"cluster-tls-key", "cluster-tls-cert"},
+                             {"follow-tls", "follow"},
+                             {"follow-tls-ca", "follow"},
+                             {"follow-tls-cert", "follow"},
+                             {"follow-tls-key", "follow"},
+                             {"follow-user", "follow"},
+                             {"follow-password-file", "follow"},
                              {"tls-cert", "tls-key"},
                              {"tls-key", "tls-cert"},
                              {"tls-client-ca", "tls-cert"},
@@ -348,6 +373,7 @@ static gboolean read_values(RgServeOptions *self, const RgSetting *settings, GEr
 static void add_defaults(RgServeOptions *self) {
   if (self->data_dir == NULL && !self->temporary && self->cluster == NULL)
     self->data_dir = g_strdup("./rowgate-data");
+  self->store.is_standby = self->primary.address != NULL;
   add_default_port(self);
 }
 

@@ -15,6 +15,15 @@ typedef struct {
   gboolean is_plain;  /* --require-tls does not apply */
 } RgPort;
 
+/* Where a standby's primary is, and how to log in there. */
+typedef struct {
+  char *address;
+  gboolean tls;
+  RgTlsFiles tls_files;
+  char *user;
+  char *password_file;
+} RgPrimaryOptions;
+
 /* A string or a list that was not given is NULL. */
 typedef struct {
   /* Exactly one of these three is set. */
@@ -25,6 +34,7 @@ typedef struct {
   RgClusterSecurity cluster_security;
   guint64 cluster_timeout_ms; /* 0: the default */
   char *init_script;
+  RgPrimaryOptions primary;
   gboolean strict;
 
   GArray *ports; /* of RgPort; empty only if there is a socket */

@@ -4,14 +4,21 @@
 
 #include <stdio.h>
 
-#include "store/rg-store.h"
+#include "server/cli/rg-serve-options.h"
 
 enum { EXIT_USAGE = 2 };
 
-/* Runs the shell commands of --init, and reports their errors. It is passed in, as the shell is in another layer. */
-typedef gboolean RgInitRunner(RgStore *store, FILE *script, const char *name);
+/* What a server needs of the clients, which are another layer. */
+typedef struct {
+  /* Runs the shell commands of --init, and reports their errors. */
+  gboolean (*run_init)(RgStore *store, FILE *script, const char *name);
+  /* As rg_standby_start() and rg_standby_stop(). */
+  gpointer (*start_standby)(RgStore *store, const RgPrimaryOptions *primary, gboolean (*should_stop)(void),
+                            GError **error);
+  GDestroyNotify stop_standby;
+} RgServeClients;
 
-int rg_serve_main(int argc, char **argv, RgInitRunner *run_init);
+int rg_serve_main(int argc, char **argv, const RgServeClients *clients);
 int rg_user_main(int argc, char **argv);
 int rg_check_main(int argc, char **argv);
 int rg_repair_main(int argc, char **argv);

@@ -4,28 +4,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/rg-error.h"
+#include "base/rg-path.h"
 
 #define PREFIX "rowgate-temporary-"
 
-enum { LONGEST_START_S = 3600, MAX_OPEN_DIRECTORIES = 8 };
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info, G_GNUC_UNUSED int type,
-                        G_GNUC_UNUSED struct FTW *place) {
-  if (remove(path) != 0 && errno != ENOENT)
-    g_warning("Cannot delete %s: %s", path, g_strerror(errno));
-  return 0;
-}
-
-static void remove_tree(const char *path) {
-  nftw(path, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
+enum { LONGEST_START_S = 3600 };
 
 static gboolean lock_if_abandoned(int directory_fd) {
   struct stat info;
@@ -47,7 +35,7 @@ static void remove_abandoned(const char *parent) {
     if (fd < 0)
       continue;
     if (lock_if_abandoned(fd))
-      remove_tree(path);
+      rg_path_remove_tree(path);
     close(fd);
   }
 }
@@ -65,6 +53,6 @@ RgTemporaryDir *rg_temporary_dir_new(GError **error) {
 }
 
 void rg_temporary_dir_free(RgTemporaryDir *self) {
-  remove_tree(self);
+  rg_path_remove_tree(self);
   g_free(self);
 }

@@ -115,10 +115,14 @@ gboolean rg_return_element(RgThriftCall *call, gpointer object, GError **error) 
   g_auto(RgWireWriter) element = {.compact = call->out.compact};
   rg_generated_write(&element, object);
   g_object_unref(object);
+  return rg_return_encoded(call, &element, error);
+}
+
+gboolean rg_return_encoded(RgThriftCall *call, const RgWireWriter *value, GError **error) {
   rg_thrift_call_release(call);
-  gboolean fits = rg_call_reserve(call->net, element.len, error);
+  gboolean fits = rg_call_reserve(call->net, value->len, error);
   if (fits)
-    rg_buffer_append(call->net->out, element.data, element.len);
+    rg_buffer_append(call->net->out, value->data, value->len);
   rg_thrift_call_resume(call);
   return fits;
 }

@@ -143,6 +143,9 @@ void rg_return_list(RgThriftCall *call, ThriftType element, guint count);
 /* Writes one generated object of a list, and frees it. Fails once the reply is too large. */
 gboolean rg_return_element(RgThriftCall *call, gpointer object, GError **error);
 
+/* The same for any @value that has been written by itself, in the call's protocol. */
+gboolean rg_return_encoded(RgThriftCall *call, const RgWireWriter *value, GError **error);
+
 /* @out writes into the connection's output buffer, and caches its pointer and length. Call release before using
  * that buffer directly, and resume afterwards. */
 void rg_thrift_call_release(RgThriftCall *call);

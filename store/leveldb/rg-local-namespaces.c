@@ -12,20 +12,25 @@ GPtrArray *rg_local_list_namespaces(RgStore *store, GError **error G_GNUC_UNUSED
   return spaces;
 }
 
+static gboolean commit(RgStore *store, RgChangeKind kind, const char *name, const RgNamespace *space, GError **error) {
+  return rg_local_check_primary(rg_local(store), error) &&
+         rg_catalog_commit_namespace(rg_local(store)->catalog, &(RgChange){kind, .name = name, .space = space}, error);
+}
+
 gboolean rg_local_create_namespace(RgStore *store, const RgNamespace *space, GError **error) {
   RgCatalog *catalog = rg_local(store)->catalog;
   RG_HOLD(rg_catalog_lock(catalog));
   g_autoptr(RgNamespace) existing = rg_catalog_find_namespace(catalog, rg_slice_of_text(space->name));
   if (existing != NULL)
     return rg_fail(error, RG_ERROR_NAMESPACE_EXISTS, "%s: the namespace already exists", space->name);
-  return rg_catalog_commit_namespace(catalog, space->name, space, error);
+  return commit(store, RG_CHANGE_CREATE_NAMESPACE, space->name, space, error);
 }
 
 gboolean rg_local_replace_namespace(RgStore *store, const RgNamespace *space, GError **error) {
   RgCatalog *catalog = rg_local(store)->catalog;
   RG_HOLD(rg_catalog_lock(catalog));
   g_autoptr(RgNamespace) existing = rg_store_describe_namespace(store, rg_slice_of_text(space->name), error);
-  return existing != NULL && rg_catalog_commit_namespace(catalog, space->name, space, error);
+  return existing != NULL && commit(store, RG_CHANGE_ALTER_NAMESPACE, space->name, space, error);
 }
 
 gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **error) {
@@ -40,5 +45,5 @@ gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **er
   if (n_tables > 0)
     return rg_fail(error, RG_ERROR_CONSTRAINT, "Only empty namespaces can be removed. Namespace %s has %u tables", name,
                    n_tables);
-  return rg_catalog_commit_namespace(catalog, name, NULL, error);
+  return commit(store, RG_CHANGE_DROP_NAMESPACE, name, NULL, error);
 }

@@ -138,10 +138,11 @@ static gboolean merge(RgLocalStore *self, const RgTable *table, const RgRegionCh
   return rg_rewriter_run(&self->rewriter, &request, error);
 }
 
-/* Puts an empty region of the same name in its place. */
-static gboolean truncate_region(RgLocalStore *self, const RgTable *earlier, guint index, GError **error) {
-  const RgRegion *region = rg_table_region(earlier, index);
+/* Needs the table's lock. Puts one empty region, with the name of the first, in the place of @count. */
+static gboolean truncate_regions(RgLocalStore *self, const RgTable *earlier, guint first, guint count, GError **error) {
+  const RgRegion *region = rg_table_region(earlier, first);
   RgRegionSpec spec = region->spec;
+  spec.end = rg_table_region(earlier, first + count - 1)->spec.end;
   spec.compress = earlier->compiled->compress;
   RgRegion *empty = rg_region_create(self->data_dir, &spec, error);
   if (empty == NULL)
@@ -155,10 +156,36 @@ static gboolean truncate_region(RgLocalStore *self, const RgTable *earlier, guin
   g_autoptr(RgTable) table = rg_local_find_enabled_table(self, rg_slice_of_text(spec.table), error);
   if (table == NULL)
     return FALSE;
-  if (!rg_table_find_region(table, region, &index))
+  if (!rg_table_find_region(table, region, &first))
     return rg_fail(error, RG_ERROR_BUSY, "Table %s was deleted or emptied meanwhile", spec.table);
-  g_autoptr(RgTable) changed = rg_table_replace_regions(table, index, 1, regions);
-  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, spec.table, changed, error);
+  g_autoptr(RgTable) changed = rg_table_replace_regions(table, first, count, regions);
+  RgChange change = {RG_CHANGE_TRUNCATE_REGION, .name = spec.table, .row = spec.start, .end = spec.end};
+  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, spec.table, changed, &change, error);
+}
+
+/* Needs the table's lock. Returns: (transfer full): the table, in which a region starts at @key. */
+static RgTable *split_at(RgLocalStore *self, const char *name, RgSlice key, GError **error) {
+  g_autoptr(RgTable) table = rg_local_find_table(self, rg_slice_of_text(name), error);
+  guint index = table ? rg_table_locate(table, key) : 0;
+  if (table == NULL || rg_slice_equal(rg_table_region(table, index)->spec.start, key))
+    return g_steal_pointer(&table);
+  g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  g_ptr_array_add(keys, rg_slice_to_bytes(key));
+  RgRewriteRequest request = {
+      table, index, 1, keys, RG_BOUNDARY_SIZE, RG_PURGE_NO_MARKERS, rg_region_size(rg_table_region(table, index))};
+  return rg_rewriter_run(&self->rewriter, &request, error) ? rg_local_find_table(self, rg_slice_of_text(name), error)
+                                                           : NULL;
+}
+
+gboolean rg_local_truncate_range(RgLocalStore *self, const RgChange *change, GError **error) {
+  g_autoptr(RgTableLock) lock G_GNUC_UNUSED = rg_rewriter_lock_table(&self->rewriter, change->name);
+  g_autoptr(RgTable) split = split_at(self, change->name, change->row, error);
+  g_autoptr(RgTable) table = split ? split_at(self, change->name, change->end, error) : NULL;
+  if (table == NULL)
+    return FALSE;
+  guint first = rg_table_locate(table, change->row);
+  guint end = change->end.len > 0 ? rg_table_locate(table, change->end) : table->regions->len;
+  return truncate_regions(self, table, first, end - first, error);
 }
 
 static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const RgRegionChange *change,
@@ -168,7 +195,7 @@ static gboolean act(RgLocalStore *self, const RgTable *table, guint index, const
   if (change->action == RG_REGION_MERGE)
     return merge(self, table, change, error);
   if (change->action == RG_REGION_TRUNCATE)
-    return truncate_region(self, table, index, error);
+    return rg_local_check_primary(self, error) && truncate_regions(self, table, index, 1, error);
   if (change->action == RG_REGION_MAJOR_COMPACT && change->background) {
     rg_region_request_compaction(rg_table_region(table, index), rg_clock_now_ms() + 1);
     return TRUE;

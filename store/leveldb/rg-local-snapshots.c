@@ -4,6 +4,7 @@
 #include "store/leveldb/rg-local-store-private.h"
 
 #include "base/rg-clock.h"
+#include "store/leveldb/catalog/rg-moment.h"
 #include "store/leveldb/catalog/rg-snapshot-record.h"
 #include "store/leveldb/rows/rg-key.h"
 
@@ -76,23 +77,6 @@ static RgRegion *copy_region(RgLocalStore *self, const RgCompiledSchema *compile
   return g_steal_pointer(&copy);
 }
 
-/* Returns: (transfer full): a view of each region. They are opened together, to show nearly the same moment. */
-static GArray *open_views(const RgTable *table, GError **error) {
-  g_autoptr(GArray) views = g_array_new(FALSE, FALSE, sizeof(RgReadView));
-  g_array_set_clear_func(views, (GDestroyNotify)rg_read_view_close);
-  for (guint i = 0; i < table->regions->len; i++) {
-    RgRegion *region = rg_table_region(table, i);
-    g_autoptr(RgDb) db = rg_lazy_db_for_reading(&region->lazy_db, error);
-    if (db == NULL) {
-      rg_region_prefix_error(region, error);
-      return NULL;
-    }
-    RgReadView view = rg_read_view_open(db);
-    g_array_append_val(views, view);
-  }
-  return g_steal_pointer(&views);
-}
-
 /* Returns: (transfer full): regions for the table @name, which are on the disk but not in the catalog. */
 static GPtrArray *copy_regions(RgLocalStore *self, const RgTable *source, const GArray *views, const char *name,
                                GError **error) {
@@ -116,58 +100,30 @@ static GPtrArray *copy_regions(RgLocalStore *self, const RgTable *source, const 
   return rg_regions_persist(regions, error) ? g_steal_pointer(&regions) : NULL;
 }
 
-/* ---- The actions. Each checks before the copy, to fail early, and again under the lock. ---- */
-
-static gboolean check_new_snapshot(RgLocalStore *self, const char *name, GError **error) {
-  g_autoptr(RgTable) existing = rg_local_find_snapshot(self, name, NULL, NULL);
-  return existing == NULL || rg_fail(error, RG_ERROR_SNAPSHOT_EXISTS, "Snapshot '%s' already exists", name);
-}
-
-/* Finds the table and opens its views under the lock, so that they show no cell of another schema. */
-static GArray *freeze(RgLocalStore *self, const char *name, RgTable **table, GError **error) {
-  RG_HOLD(rg_catalog_lock(self->catalog));
-  *table = rg_local_find_table(self, rg_slice_of_text(name), error);
-  return *table ? open_views(*table, error) : NULL;
-}
-
-static gboolean take(RgLocalStore *self, const char *name, const char *table_name, const RgSnapshotOptions *options,
-                     GError **error) {
-  g_autoptr(RgTable) earlier = rg_local_find_table(self, rg_slice_of_text(table_name), error), table = NULL;
-  if (earlier == NULL || !check_new_snapshot(self, name, error))
-    return FALSE;
-  /* Opening regions is slow, so do it before the lock is taken. */
-  g_autoptr(GArray) keep_open = open_views(earlier, error);
-  g_autoptr(GArray) views = keep_open ? freeze(self, table_name, &table, error) : NULL;
-  gint64 created_ms = options->created_ms != 0 ? options->created_ms : rg_clock_now_ms();
-  g_autoptr(GPtrArray) regions = views ? copy_regions(self, table, views, table_name, error) : NULL;
-  if (regions == NULL)
-    return FALSE;
+/* Returns: (transfer full): a snapshot of @table that has no regions yet. */
+static RgTable *describe_snapshot(const RgTable *table, const RgSnapshotOptions *options) {
   g_autoptr(RgSchema) schema = rg_schema_copy(table->compiled->schema);
   rg_snapshot_record_mark(schema, options);
   g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, FALSE, table->compiled);
-  g_autoptr(RgTable) snapshot = rg_table_new(compiled, regions, created_ms);
-  RG_HOLD(rg_catalog_lock(self->catalog));
-  if (!check_new_snapshot(self, name, error) ||
-      !rg_catalog_commit(self->catalog, RG_ENTRY_SNAPSHOT, name, snapshot, error))
-    return FALSE;
-  if (options->ttl_s > 0)
-    rg_maintenance_visit_snapshots(self->maintenance);
-  return TRUE;
+  g_autoptr(GPtrArray) none = rg_regions_new();
+  return rg_table_new(compiled, none, options->created_ms != 0 ? options->created_ms : rg_clock_now_ms());
 }
 
-/* A restore may replace a disabled table, to which it sets @replaced. */
-static gboolean check_destination(RgLocalStore *self, const char *name, gboolean restores, RgTable **replaced,
-                                  GError **error) {
-  g_clear_pointer(replaced, rg_table_unref);
-  *replaced = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, rg_slice_of_text(name));
-  if (*replaced == NULL || !restores)
-    return rg_local_check_new_table(self, name, error);
-  return !(*replaced)->compiled->schema->enabled ||
-         rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s must be disabled before it can be restored", name);
+static RgTable *fill_snapshot(RgLocalStore *self, const RgTable *bare, const RgTable *table, const GArray *views,
+                              GError **error) {
+  g_autoptr(GPtrArray) regions = copy_regions(self, table, views, rg_table_name(table), error);
+  return regions ? rg_table_new(bare->compiled, regions, bare->created_ms) : NULL;
+}
+
+RgTable *rg_local_copy_to_snapshot(RgLocalStore *self, const RgChange *change, GError **error) {
+  g_autoptr(RgTable) table = rg_local_find_table(self, rg_slice_of_text(change->name), error);
+  g_autoptr(GArray) views = table ? rg_table_open_views(table, error) : NULL;
+  g_autoptr(RgTable) bare = views ? describe_snapshot(table, change->options) : NULL;
+  return bare ? fill_snapshot(self, bare, table, views, error) : NULL;
 }
 
 static GPtrArray *copy_snapshot(RgLocalStore *self, const RgTable *snapshot, const char *name, GError **error) {
-  g_autoptr(GArray) views = open_views(snapshot, error);
+  g_autoptr(GArray) views = rg_table_open_views(snapshot, error);
   GPtrArray *regions = views ? copy_regions(self, snapshot, views, name, error) : NULL;
   g_clear_pointer(&views, g_array_unref);
   for (guint i = 0; i < snapshot->regions->len; i++)
@@ -175,47 +131,126 @@ static GPtrArray *copy_snapshot(RgLocalStore *self, const RgTable *snapshot, con
   return regions;
 }
 
-/* A NULL @clone_name restores. */
-static gboolean clone_or_restore(RgLocalStore *self, const RgTable *snapshot, const char *clone_name, RgSlice tracker,
-                                 GError **error) {
-  const char *name = clone_name ? clone_name : rg_table_name(snapshot);
-  g_autoptr(RgTable) replaced = NULL; /* outlives the lock, as its last reference may remove many files */
-  if (!check_destination(self, name, clone_name == NULL, &replaced, error))
+static RgTable *table_of_snapshot(const RgTable *snapshot, const RgSchema *schema, GPtrArray *regions) {
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, schema->enabled, snapshot->compiled);
+  rg_local_log_warning(schema);
+  return rg_table_new(compiled, regions, rg_clock_now_ms());
+}
+
+RgTable *rg_local_copy_from_snapshot(RgLocalStore *self, const RgChange *change, GError **error) {
+  g_autoptr(RgTable) snapshot = rg_local_find_snapshot(self, change->snapshot, NULL, error);
+  g_autoptr(GPtrArray) regions = snapshot ? copy_snapshot(self, snapshot, change->name, error) : NULL;
+  return regions ? table_of_snapshot(snapshot, change->schema, regions) : NULL;
+}
+
+/* ---- The actions. Each checks before the copy, to fail early, and again under the lock. ---- */
+
+static gboolean check_new_snapshot(RgLocalStore *self, const char *name, GError **error) {
+  g_autoptr(RgTable) existing = rg_local_find_snapshot(self, name, NULL, NULL);
+  g_autoptr(RgTable) pending = rg_catalog_find(self->catalog, RG_ENTRY_PENDING_SNAPSHOT, rg_slice_of_text(name));
+  return (existing == NULL && (pending == NULL || !pending->is_being_taken)) ||
+         rg_fail(error, RG_ERROR_SNAPSHOT_EXISTS, "Snapshot '%s' already exists", name);
+}
+
+/* Sets @table and its @views. Returns: (transfer full): the pending snapshot. */
+static RgTable *begin_taking(RgLocalStore *self, const RgChange *change, RgTable **table, GArray **views,
+                             GError **error) {
+  g_autoptr(RgMoment) moment G_GNUC_UNUSED = rg_moment_begin(self->catalog);
+  *table = rg_local_find_table(self, rg_slice_of_text(change->name), error);
+  *views = *table && check_new_snapshot(self, change->snapshot, error) ? rg_table_open_views(*table, error) : NULL;
+  g_autoptr(RgTable) pending = *views ? describe_snapshot(*table, change->options) : NULL;
+  if (pending == NULL ||
+      !rg_catalog_apply(self->catalog, RG_ENTRY_PENDING_SNAPSHOT, change->snapshot, pending, change, error))
+    return NULL;
+  pending->is_being_taken = TRUE;
+  return g_steal_pointer(&pending);
+}
+
+static gboolean take(RgLocalStore *self, const char *name, const char *table_name, const RgSnapshotOptions *options,
+                     GError **error) {
+  g_autoptr(RgTable) earlier = rg_local_find_table(self, rg_slice_of_text(table_name), error), table = NULL;
+  if (earlier == NULL || !check_new_snapshot(self, name, error))
     return FALSE;
-  g_autoptr(GPtrArray) regions = copy_snapshot(self, snapshot, name, error);
+  g_autoptr(GArray) keep_open = rg_table_open_views(earlier, error), views = NULL;
+  RgChange change = {RG_CHANGE_TAKE_SNAPSHOT, .name = table_name, .snapshot = name, .options = options};
+  g_autoptr(RgTable) pending = keep_open ? begin_taking(self, &change, &table, &views, error) : NULL;
+  if (pending == NULL)
+    return FALSE;
+  g_autoptr(RgTable) snapshot = fill_snapshot(self, pending, table, views, error);
+  RG_HOLD(rg_catalog_lock(self->catalog));
+  gboolean taken = snapshot != NULL && rg_catalog_apply(self->catalog, RG_ENTRY_SNAPSHOT, name, snapshot, NULL, error);
+  pending->is_being_taken = FALSE;
+  rg_snapshot_records_settle(self->catalog);
+  if (options->ttl_s > 0)
+    rg_maintenance_visit_snapshots(self->maintenance);
+  return taken && rg_catalog_sync(self->catalog, error);
+}
+
+/* A restore may replace a disabled table, to which it sets @replaced. */
+static gboolean check_destination(RgLocalStore *self, const RgChange *change, RgTable **replaced, GError **error) {
+  g_clear_pointer(replaced, rg_table_unref);
+  *replaced = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, rg_slice_of_text(change->name));
+  if (*replaced == NULL || change->kind == RG_CHANGE_CLONE_SNAPSHOT)
+    return rg_local_check_new_table(self, change->name, error);
+  return !(*replaced)->compiled->schema->enabled ||
+         rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s must be disabled before it can be restored", change->name);
+}
+
+/* A follower copies the snapshot when it comes to the commit. */
+static gboolean check_still_there(RgLocalStore *self, const char *name, const RgTable *snapshot, GError **error) {
+  g_autoptr(RgTable) current = rg_local_find_snapshot(self, name, NULL, NULL);
+  return current == snapshot ||
+         rg_fail(error, RG_ERROR_SNAPSHOT_NOT_FOUND, "Snapshot '%s' was deleted meanwhile", name);
+}
+
+static gboolean clone_or_restore(RgLocalStore *self, const RgTable *snapshot, const RgChange *change, RgSlice tracker,
+                                 GError **error) {
+  g_autoptr(RgTable) replaced = NULL; /* outlives the lock, as its last reference may remove many files */
+  if (!check_destination(self, change, &replaced, error))
+    return FALSE;
+  g_autoptr(GPtrArray) regions = copy_snapshot(self, snapshot, change->name, error);
   g_autoptr(RgSchema) schema = rg_schema_copy(snapshot->compiled->schema);
   g_free(schema->name);
-  schema->name = g_strdup(name);
+  schema->name = g_strdup(change->name);
   rg_snapshot_record_unmark(schema);
   if (tracker.len > 0)
     rg_tracker_set(schema->attributes, tracker);
 
   RG_HOLD(rg_catalog_lock(self->catalog));
-  if (regions == NULL || !check_destination(self, name, clone_name == NULL, &replaced, error))
+  if (regions == NULL || !check_destination(self, change, &replaced, error) ||
+      !check_still_there(self, change->snapshot, snapshot, error))
     return FALSE;
-  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, replaced == NULL, snapshot->compiled);
-  g_autoptr(RgTable) table = rg_table_new(compiled, regions, rg_clock_now_ms());
-  rg_local_log_warning(schema);
-  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, name, table, error);
+  schema->enabled = replaced == NULL;
+  g_autoptr(RgTable) table = table_of_snapshot(snapshot, schema, regions);
+  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, change->name, table, change, error);
 }
 
 static gboolean delete_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error) {
   g_autoptr(RgTable) snapshot = NULL; /* outlives the lock, as above */
   RG_HOLD(rg_catalog_lock(self->catalog));
   snapshot = rg_local_find_snapshot(self, name, source, error);
-  return snapshot != NULL && rg_catalog_commit(self->catalog, RG_ENTRY_SNAPSHOT, name, NULL, error);
+  if (snapshot == NULL)
+    return FALSE;
+  RgChange change = {RG_CHANGE_DELETE_SNAPSHOT, .name = rg_table_name(snapshot), .snapshot = name};
+  return rg_catalog_commit(self->catalog, RG_ENTRY_SNAPSHOT, name, NULL, &change, error);
 }
 
 gboolean rg_local_change_snapshot(RgStore *store, RgSnapshotAction action, const char *name, const char *table,
                                   const RgSnapshotOptions *options, GError **error) {
   RgLocalStore *self = rg_local(store);
+  if (!rg_local_check_primary(self, error))
+    return FALSE;
   if (action == RG_SNAPSHOT_TAKE)
     return take(self, name, table, options, error);
   if (action == RG_SNAPSHOT_DELETE)
     return delete_snapshot(self, name, options->source, error);
   g_autoptr(RgTable) snapshot = rg_local_find_snapshot(self, name, options->source, error);
-  if (snapshot != NULL && rg_snapshot_record_expiry_ms(snapshot) < rg_clock_now_ms())
+  if (snapshot == NULL)
+    return FALSE;
+  if (rg_snapshot_record_expiry_ms(snapshot) < rg_clock_now_ms())
     return rg_fail(error, RG_ERROR_SNAPSHOT_EXPIRED, "The TTL of snapshot '%s' has expired", name);
-  return snapshot &&
-         clone_or_restore(self, snapshot, action == RG_SNAPSHOT_CLONE ? table : NULL, options->tracker, error);
+  gboolean clones = action == RG_SNAPSHOT_CLONE;
+  RgChange change = {clones ? RG_CHANGE_CLONE_SNAPSHOT : RG_CHANGE_RESTORE_SNAPSHOT,
+                     .name = clones ? table : rg_table_name(snapshot), .snapshot = name};
+  return clone_or_restore(self, snapshot, &change, options->tracker, error);
 }

@@ -6,7 +6,20 @@
 #include "store/leveldb/maintenance/rg-maintenance.h"
 #include "store/leveldb/maintenance/rg-scrub.h"
 #include "store/leveldb/rg-local-store.h"
+#include "store/leveldb/rows/rg-edit.h"
 #include "store/rg-backend.h"
+
+/* About the most memory that the rows of one commit take. */
+enum { RG_MAX_CHUNK_BYTES = 4 * 1024 * 1024 };
+
+typedef struct {
+  RgEditor *editor; /* nullable */
+
+  RgLock lock;              /* guards the rest */
+  RgFollowerInfo *progress; /* nullable, as is @fault */
+  gint64 reported_at_us;
+  char *fault;
+} RgStandbyState;
 
 typedef struct {
   RgStore base;
@@ -17,6 +30,8 @@ typedef struct {
   RgRewriter rewriter;
   RgMaintenance *maintenance;
   RgScrub *scrub;
+  RgLocalFeed feed;
+  RgStandbyState standby;
 } RgLocalStore;
 
 static inline RgLocalStore *rg_local(RgStore *store) {
@@ -26,6 +41,9 @@ static inline RgLocalStore *rg_local(RgStore *store) {
 /* Finds a table by any spelling of its name. Returns: (transfer full) */
 RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error);
 RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **error);
+
+/* Fails in a standby. Each method that changes data asks first. */
+gboolean rg_local_check_primary(const RgLocalStore *self, GError **error);
 
 /* Fails unless a table could be created under this canonical name. */
 gboolean rg_local_check_new_table(RgLocalStore *self, const char *name, GError **error);
@@ -43,7 +61,18 @@ gboolean rg_local_get(RgStore *store, RgSlice table, const RgGet *gets, guint n_
 gboolean rg_local_write(RgStore *store, RgSlice table, RgBatch *batch, GError **error);
 RgScanner *rg_local_scan(RgStore *store, RgSlice table, const RgScan *scan, GError **error);
 
+/* rg-local-standby.c */
+void rg_standby_state_describe(RgStandbyState *self, RgStoreStatus *status);
+void rg_standby_state_clear(RgStandbyState *self);
+
 /* rg-local-tables.c */
+/* This is slow for many regions, so call it without the catalog's lock.
+ * Returns: (transfer full): an empty table that is on the disk but not in the catalog. */
+RgTable *rg_local_make_table(RgLocalStore *self, const RgSchema *schema, gboolean enabled, const RgSplitKey *splits,
+                             guint n_splits, GError **error);
+/* Needs the catalog's lock. It also sets the table's state to that of @schema. */
+gboolean rg_local_commit_schema(RgLocalStore *self, const RgTable *table, RgChangeKind kind, const RgSchema *schema,
+                                GError **error);
 GPtrArray *rg_local_list_tables(RgStore *store, GError **error);
 GPtrArray *rg_local_list_table_stats(RgStore *store, GError **error);
 RgSchema *rg_local_describe_table(RgStore *store, const char *name, GError **error);
@@ -58,6 +87,8 @@ gboolean rg_local_replace_namespace(RgStore *store, const RgNamespace *space, GE
 gboolean rg_local_delete_namespace(RgStore *store, const char *name, GError **error);
 
 /* rg-local-regions.c */
+/* Applies a TRUNCATE_REGION, whatever the table's regions are here. */
+gboolean rg_local_truncate_range(RgLocalStore *self, const RgChange *change, GError **error);
 GPtrArray *rg_local_describe_regions(const RgTable *table);
 GPtrArray *rg_local_list_regions(RgStore *store, const char *name, GError **error);
 gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena *arena, RgRegionRange *span,
@@ -65,6 +96,9 @@ gboolean rg_local_find_region(RgStore *store, RgSlice name, RgSlice row, RgArena
 gboolean rg_local_change_regions(RgStore *store, const RgRegionChange *change, GError **error);
 
 /* rg-local-snapshots.c */
+/* These make what a TAKE_SNAPSHOT commits, or a CLONE_SNAPSHOT or a RESTORE_SNAPSHOT. Returns: (transfer full) */
+RgTable *rg_local_copy_to_snapshot(RgLocalStore *self, const RgChange *change, GError **error);
+RgTable *rg_local_copy_from_snapshot(RgLocalStore *self, const RgChange *change, GError **error);
 /* @source, the table that it must have been taken from, is nullable. Returns: (transfer full) */
 RgTable *rg_local_find_snapshot(RgLocalStore *self, const char *name, const char *source, GError **error);
 RgSchema *rg_local_get_snapshot_layout(RgStore *store, const char *name, const char *table, GPtrArray **regions,

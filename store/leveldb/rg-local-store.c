@@ -12,6 +12,7 @@
 #include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/maintenance/rg-garbage-hints.h"
 #include "store/leveldb/rows/rg-page.h"
+#include "store/leveldb/wal/rg-wal-followers.h"
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions and
  * for a buffer that is being copied to LevelDB. */
@@ -36,6 +37,13 @@ RgTable *rg_local_find_enabled_table(RgLocalStore *self, RgSlice name, GError **
     return g_steal_pointer(&table);
   g_set_error(error, RG_ERROR, RG_ERROR_TABLE_NOT_ENABLED, "%s is disabled.", rg_table_name(table));
   return NULL;
+}
+
+gboolean rg_local_check_primary(const RgLocalStore *self, GError **error) {
+  return G_LIKELY(!self->options.is_standby) ||
+         rg_fail(
+             error, RG_ERROR_DO_NOT_RETRY,
+             "This server is a standby, and takes no changes: send them to its primary, or start it without --follow");
 }
 
 /* A snapshot is never written to, so only damage counts against it. */
@@ -82,7 +90,20 @@ static RgStoreStatus *get_status(RgStore *store, GError **error G_GNUC_UNUSED) {
   status->write_stall_us = usage.stall_us;
   inspect_regions(self, status);
   rg_rewriter_get_status(&self->rewriter, status);
+  rg_wal_list_followers(self->data_dir->wal, status->followers);
+  rg_standby_state_describe(&self->standby, status);
   return status;
+}
+
+static RgChangePage *read_changes(RgStore *store, const RgChangeRequest *request, GError **error) {
+  return rg_local_feed_read(&rg_local(store)->feed, request, error);
+}
+
+static gboolean remove_follower(RgStore *store, const char *name, const char *owner, GError **error) {
+  RgDataDir *data_dir = rg_local(store)->data_dir;
+  gboolean removed = rg_wal_remove_follower(data_dir->wal, name, owner, error);
+  rg_engine_maintain_wal(data_dir->engine);
+  return removed;
 }
 
 static void store_free(RgStore *store) {
@@ -90,6 +111,8 @@ static void store_free(RgStore *store) {
   g_clear_pointer(&self->scrub, rg_scrub_free);
   if (self->maintenance != NULL) {
     rg_maintenance_free(self->maintenance);
+    rg_local_feed_clear(&self->feed);
+    rg_wal_maintain_followers(self->data_dir->wal);
     rg_catalog_fold_amendments(self->catalog);
     rg_catalog_maintain(self->catalog);
     rg_catalog_save_copy(self->catalog);
@@ -97,6 +120,7 @@ static void store_free(RgStore *store) {
     rg_engine_flush_all(self->data_dir->engine);
     rg_garbage_hints_save(self->data_dir, self->catalog);
   }
+  rg_standby_state_clear(&self->standby);
   g_clear_pointer(&self->catalog, rg_catalog_free);
   g_clear_pointer(&self->data_dir, rg_data_dir_free);
   rg_rewriter_clear(&self->rewriter);
@@ -131,7 +155,16 @@ static const RgStoreMethods methods = {
     .get_snapshot_layout = rg_local_get_snapshot_layout,
     .get_switch = rg_local_get_switch,
     .set_switch = rg_local_set_switch,
+    .read_changes = read_changes,
+    .remove_follower = remove_follower,
 };
+
+static gboolean check_seeded(const RgLocalStore *self, GError **error) {
+  return self->options.is_standby || !rg_data_dir_is_seeding(self->data_dir) ||
+         rg_fail(error, RG_ERROR_DO_NOT_RETRY,
+                 "%s is a standby that has only a part of its primary's data. Start it with --follow to finish",
+                 self->data_dir->path);
+}
 
 RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GError **error) {
   if (!rg_path_check_local(dir, error))
@@ -145,10 +178,14 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   self->options.page_bytes = options->page_bytes ? options->page_bytes : RG_DEFAULT_PAGE_BYTES;
 
   guint64 part = self->options.memory_bytes / 64;
-  RgDataDirOptions dir_options = {options->must_exist ? RG_DATA_DIR_EXISTING : RG_DATA_DIR_CREATE, part * BUFFER_SHARE,
-                                  part * CACHE_SHARE, !options->manual, self->options.page_bytes};
+  RgDataDirOptions dir_options = {options->must_exist ? RG_DATA_DIR_EXISTING : RG_DATA_DIR_CREATE,
+                                  part * BUFFER_SHARE,
+                                  part * CACHE_SHARE,
+                                  !options->manual,
+                                  self->options.page_bytes,
+                                  options->feed_bytes};
   self->data_dir = rg_data_dir_open(dir, &dir_options, error);
-  if (self->data_dir == NULL)
+  if (self->data_dir == NULL || !check_seeded(self, error))
     return NULL;
   self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);
   rg_switches_load(&self->switches, self->data_dir->path);
@@ -157,10 +194,15 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
     return NULL;
   rg_data_dir_fill_reserve(self->data_dir); /* before any write can fill the disk */
   self->rewriter = (RgRewriter){self->data_dir, .catalog = self->catalog};
-  RgSplitPolicy policy = {&self->rewriter, options->region_max_bytes, options->region_min_bytes, &self->switches,
+  RgSplitPolicy policy = {&self->rewriter,
+                          options->region_max_bytes,
+                          options->region_min_bytes,
+                          &self->switches,
+                          .keeps_snapshots = options->is_standby,
                           .skip_delays = options->manual};
+  self->feed = (RgLocalFeed){self->catalog, .page_bytes = options->feed_page_bytes};
   rg_garbage_hints_load(self->data_dir, self->catalog);
-  self->maintenance = rg_maintenance_new(&policy, self->options.memory_bytes, options->manual, error);
+  self->maintenance = rg_maintenance_new(&policy, &self->feed, self->options.memory_bytes, options->manual, error);
   /* The scrub comes last, as it reports to maintenance. */
   self->scrub = self->maintenance ? rg_scrub_new(self->data_dir, self->catalog, options->manual, error) : NULL;
   return self->scrub ? g_steal_pointer(&store) : NULL;

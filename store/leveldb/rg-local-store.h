@@ -14,10 +14,13 @@ typedef struct {
   guint64 region_max_bytes; /* default: a sixteenth of the table, between 2 and 10 GiB */
   guint64 region_min_bytes; /* default: an eighth of the maximum */
   gboolean sync_always;     /* default: the WAL is synced within a second */
+  guint64 feed_bytes;       /* the most WAL that is kept only for followers; default: 8 GiB */
+  gboolean is_standby;      /* it takes no change but those of rg-local-standby.h */
   gboolean must_exist;      /* default: a missing or empty directory becomes a new data directory */
 
   /* For tests: */
   gsize page_bytes;
+  gsize feed_page_bytes;
   gboolean manual; /* nothing happens in the background but what rg_local_store_maintain() does */
 } RgLocalOptions;
 

@@ -54,17 +54,15 @@ void rg_local_log_warning(const RgSchema *schema) {
     g_warning("Table %s: %s", schema->name, warning);
 }
 
-/* This is slow for many regions, so call it without the catalog's lock. The boundaries are marked as user-chosen, or
- * they would be merged at once. Returns: (transfer full): a table that is on the disk but not in the catalog. */
-static RgTable *make_empty_table(RgLocalStore *self, const RgSchema *schema, const RgSlice *split_keys,
-                                 guint n_split_keys, GError **error) {
-  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, TRUE, NULL);
+RgTable *rg_local_make_table(RgLocalStore *self, const RgSchema *schema, gboolean enabled, const RgSplitKey *splits,
+                             guint n_splits, GError **error) {
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, enabled, NULL);
   g_autoptr(GPtrArray) regions = rg_regions_new();
-  RgRegionSpec spec = {schema->name, .boundary = RG_BOUNDARY_USER, .id = rg_clock_now_ms(),
-                       .compress = compiled->compress};
-  for (guint i = 0; i <= n_split_keys; i++) {
+  RgRegionSpec spec = {schema->name, .id = rg_clock_now_ms(), .compress = compiled->compress};
+  for (guint i = 0; i <= n_splits; i++) {
     spec.start = spec.end;
-    spec.end = i < n_split_keys ? split_keys[i] : rg_slice("", 0);
+    spec.boundary = i > 0 ? splits[i - 1].boundary : RG_BOUNDARY_USER;
+    spec.end = i < n_splits ? splits[i].key : rg_slice("", 0);
     RgRegion *region = rg_region_create(self->data_dir, &spec, error);
     if (region == NULL)
       return NULL;
@@ -73,15 +71,23 @@ static RgTable *make_empty_table(RgLocalStore *self, const RgSchema *schema, con
   return rg_regions_persist(regions, error) ? rg_table_new(compiled, regions, spec.id) : NULL;
 }
 
+/* A NULL @table drops it. */
+static gboolean commit(RgLocalStore *self, RgChangeKind kind, const char *name, RgTable *table, GError **error) {
+  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, name, table, &(RgChange){kind, .name = name}, error);
+}
+
 gboolean rg_local_create_table(RgStore *store, const RgSchema *schema, const RgSlice *split_keys, guint n_split_keys,
                                GError **error) {
   RgLocalStore *self = rg_local(store);
-  if (!rg_local_check_new_table(self, schema->name, error))
+  if (!rg_local_check_primary(self, error) || !rg_local_check_new_table(self, schema->name, error))
     return FALSE;
-  g_autoptr(RgTable) table = make_empty_table(self, schema, split_keys, n_split_keys, error);
+  g_autofree RgSplitKey *splits = g_new(RgSplitKey, n_split_keys);
+  for (guint i = 0; i < n_split_keys; i++)
+    splits[i] = (RgSplitKey){split_keys[i], RG_BOUNDARY_USER};
+  g_autoptr(RgTable) table = rg_local_make_table(self, schema, TRUE, splits, n_split_keys, error);
   RG_HOLD(rg_catalog_lock(self->catalog));
   if (table == NULL || !rg_local_check_new_table(self, schema->name, error) ||
-      !rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, schema->name, table, error))
+      !commit(self, RG_CHANGE_CREATE_TABLE, schema->name, table, error))
     return FALSE;
   rg_local_log_warning(schema);
   return TRUE;
@@ -92,12 +98,13 @@ static gboolean check_disabled(const RgTable *table, GError **error) {
          rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "%s is enabled. Disable it first.", rg_table_name(table));
 }
 
+/* The boundaries are marked as user-chosen, or they would be merged at once. */
 static RgTable *make_emptied_table(RgLocalStore *self, const RgTable *table, gboolean keep_regions, GError **error) {
-  guint n_split_keys = keep_regions ? table->regions->len - 1 : 0;
-  g_autofree RgSlice *split_keys = g_new(RgSlice, n_split_keys);
-  for (guint i = 0; i < n_split_keys; i++)
-    split_keys[i] = rg_table_region(table, i)->spec.end;
-  return make_empty_table(self, table->compiled->schema, split_keys, n_split_keys, error);
+  guint n_splits = keep_regions ? table->regions->len - 1 : 0;
+  g_autofree RgSplitKey *splits = g_new(RgSplitKey, n_splits);
+  for (guint i = 0; i < n_splits; i++)
+    splits[i] = (RgSplitKey){rg_table_region(table, i)->spec.end, RG_BOUNDARY_USER};
+  return rg_local_make_table(self, table->compiled->schema, TRUE, splits, n_splits, error);
 }
 
 /* Starts again if the table's schema or state has changed while the new regions were made. */
@@ -113,7 +120,7 @@ static gboolean truncate_table(RgLocalStore *self, const char *name, gboolean ke
     RG_HOLD(rg_catalog_lock(self->catalog));
     current = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, rg_slice_of_text(rg_table_name(table)));
     if (current != NULL && current->compiled == table->compiled)
-      return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, rg_table_name(table), emptied, error);
+      return commit(self, RG_CHANGE_TRUNCATE_TABLE, rg_table_name(table), emptied, error);
   }
 }
 
@@ -131,14 +138,24 @@ static void apply_schema_to_regions(const RgTable *table, const RgCompiledSchema
   rg_region_notify(rg_table_region(table, 0));
 }
 
-static gboolean commit_schema(RgLocalStore *self, const RgTable *table, RgCompiledSchema *compiled, GError **error) {
+gboolean rg_local_commit_schema(RgLocalStore *self, const RgTable *table, RgChangeKind kind, const RgSchema *schema,
+                                GError **error) {
+  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(schema, schema->enabled, table->compiled);
   g_autoptr(RgTable) changed = rg_table_derive(table, compiled, table->regions);
-  return rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, rg_table_name(table), changed, error);
+  if (!commit(self, kind, rg_table_name(table), changed, error))
+    return FALSE;
+  if (kind == RG_CHANGE_ALTER_TABLE) {
+    apply_schema_to_regions(table, compiled);
+    rg_local_log_warning(schema);
+  }
+  return TRUE;
 }
 
 static gboolean set_enabled(RgLocalStore *self, const RgTable *table, gboolean enabled, GError **error) {
-  g_autoptr(RgCompiledSchema) compiled = rg_compiled_schema_new(table->compiled->schema, enabled, table->compiled);
-  return commit_schema(self, table, compiled, error);
+  RgSchema schema = *table->compiled->schema;
+  schema.enabled = enabled;
+  return rg_local_commit_schema(self, table, enabled ? RG_CHANGE_ENABLE_TABLE : RG_CHANGE_DISABLE_TABLE, &schema,
+                                error);
 }
 
 static gboolean change_family(RgSchema *schema, const RgTableChange *change, GError **error) {
@@ -164,15 +181,8 @@ static gboolean alter(RgLocalStore *self, const RgTable *table, const RgTableCha
     rg_settings_set_all(schema->attributes, change->schema->attributes);
   else if (!whole && !change_family(schema, change, error))
     return FALSE;
-  if (!rg_schema_check(schema, error))
-    return FALSE;
-  g_autoptr(RgCompiledSchema) compiled =
-      rg_compiled_schema_new(schema, table->compiled->schema->enabled, table->compiled);
-  if (!commit_schema(self, table, compiled, error))
-    return FALSE;
-  apply_schema_to_regions(table, compiled);
-  rg_local_log_warning(schema);
-  return TRUE;
+  schema->enabled = table->compiled->schema->enabled;
+  return rg_schema_check(schema, error) && rg_local_commit_schema(self, table, RG_CHANGE_ALTER_TABLE, schema, error);
 }
 
 static gboolean set_tracker(RgLocalStore *self, const RgTable *table, const RgTableChange *change, GError **error) {
@@ -188,6 +198,8 @@ static gboolean set_tracker(RgLocalStore *self, const RgTable *table, const RgTa
 
 gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableChange *change, GError **error) {
   RgLocalStore *self = rg_local(store);
+  if (!rg_local_check_primary(self, error))
+    return FALSE;
   if (change->action == RG_TABLE_TRUNCATE || change->action == RG_TABLE_TRUNCATE_KEEP_REGIONS)
     return truncate_table(self, name, change->action != RG_TABLE_TRUNCATE, error);
   g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
@@ -205,7 +217,7 @@ gboolean rg_local_change_table(RgStore *store, const char *name, const RgTableCh
         return rg_fail(error, RG_ERROR_TABLE_NOT_DISABLED, "tableName=%s, state=ENABLED: it is enabled already", name);
       return set_enabled(self, table, TRUE, error);
     case RG_TABLE_DELETE:
-      return check_disabled(table, error) && rg_catalog_commit(self->catalog, RG_ENTRY_TABLE, name, NULL, error);
+      return check_disabled(table, error) && commit(self, RG_CHANGE_DROP_TABLE, name, NULL, error);
     case RG_TABLE_SET_TRACKER:
       return set_tracker(self, table, change, error);
     default:

@@ -19,7 +19,6 @@
 enum {
   MAX_CHUNK_MUTATIONS = 256,
   MAX_CHUNK_MUTATIONS_IN_ROW = 4096, /* the chunk's last row may go on until this many */
-  MAX_CHUNK_BYTES = 4 * 1024 * 1024,
   MIN_REWRITE_LIMIT_BYTES = 32 * 1024 * 1024,
   MAX_REWRITE_LIMIT_BYTES = 256 * 1024 * 1024,
 };
@@ -124,7 +123,7 @@ static gboolean edit_rows(Writer *self, GError **error) {
   for (; n_done < self->n_mutations; n_done++) {
     RgMutation *mutation = self->mutations[n_done];
     gboolean has_query = mutation->condition != NULL && mutation->condition->query != NULL;
-    if (n_done > 0 && (has_query || chunk_bytes_with(self, mutation) > MAX_CHUNK_BYTES))
+    if (n_done > 0 && (has_query || chunk_bytes_with(self, mutation) > RG_MAX_CHUNK_BYTES))
       break;
     if (!rg_slice_equal(mutation->row, change->row) && !rg_row_change_finish(change++, error))
       return FALSE;
@@ -163,7 +162,7 @@ static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
     return FALSE;
   encode_record(self);
   rg_page_loader_reset(&editor->pages); /* or its snapshot would keep the pages that the commit overwrites */
-  RgWalEntry entry = {editor->record, .cancelled = &self->table->superseded};
+  RgWalEntry entry = {editor->record, .cancelled = &self->table->superseded, .origin = &self->store->data_dir->origin};
   if (self->n_edits > 0 && !rg_db_commit(db, editor->batch, &entry, error))
     return FALSE;
   if (must_sync(self))
@@ -259,7 +258,8 @@ static int compare_mutations(const void *a, const void *b) {
 
 gboolean rg_local_write(RgStore *store, RgSlice table_name, RgBatch *batch, GError **error) {
   Writer writer = {rg_local(store), .batch = batch, .editor = editor_of_thread()};
-  writer.table = find_writable_table(writer.store, table_name, error);
+  writer.table =
+      rg_local_check_primary(writer.store, error) ? find_writable_table(writer.store, table_name, error) : NULL;
   if (writer.table == NULL)
     return FALSE;
 

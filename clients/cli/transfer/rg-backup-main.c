@@ -1,139 +1,134 @@
-/* `rowgate backup`. The backup is built in DEST/unfinished-backup/. When it is complete, its files are moved up into
- * DEST, the FORMAT file last. Until then DEST is neither empty nor a data directory, so `rowgate serve` refuses it. */
-#include <errno.h>
-#include <fcntl.h>
+/* `rowgate backup`: into a new data directory, or into an archive. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/rg-path.h"
-#include "clients/cli/transfer/rg-copy.h"
+#include "base/rg-clock.h"
+#include "base/rg-quantity.h"
+#include "clients/cli/transfer/feed/rg-archiver.h"
+#include "clients/cli/transfer/feed/rg-standby.h"
+#include "clients/cli/transfer/rg-feed-progress.h"
+#include "clients/cli/transfer/rg-new-dir.h"
+#include "clients/cli/transfer/rg-scan-backup.h"
 #include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-transfer.h"
+#include "store/leveldb/rg-local-standby.h"
 #include "store/leveldb/rg-local-store.h"
 
-#define UNFINISHED "unfinished-backup"
-#define FORMAT_FILE "FORMAT"
-
-enum { STORE_MEMORY_BYTES = 128 * 1024 * 1024 };
+enum { MAX_KEEP_DAYS = 36500 };
 
 static RgEndpoint endpoint = {.is_thrift_only = TRUE};
 static int jobs = RG_DEFAULT_JOBS;
 static gboolean partial;
+static char *archive_dir, *keep;
+static RgArchiverOptions archiving;
+static RgFeedProgress progress = {.verb = "backed up"};
+static RgFeedSource source = {
+    .patience_s = RG_FEED_PATIENCE_S, .observe = rg_feed_progress_observe, .observer = &progress};
 
 static const RgTransferUsage usage = {
-    "DEST",
-    "Copies all tables and snapshots of a running rowgate into the new or empty directory DEST on this machine.\n"
-    "`rowgate serve --data DEST` opens it.",
-    1,
-    1,
+    "DEST [TABLE...], or --archive DIR",
+    "Copies a running rowgate, as of one moment, into the new or empty directory DEST on this machine: all its\n"
+    "tables, or those that are named, with their snapshots. `rowgate serve --data DEST` opens it.\n"
+    "With --archive, it adds to an archive instead, from which `rowgate restore` gives any moment.",
+    0,
+    G_MAXINT,
     {&endpoint}};
 
 static const GOptionEntry entries[] = {
-    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
+    {"archive", 0, 0, RG_OPTION_TEXT, &archive_dir, "Add a base if this archive needs one, and then only changes",
+     "DIR"},
+    {"follow", 0, 0, G_OPTION_ARG_NONE, &archiving.follows, "Go on adding changes, within a second of each", NULL},
+    {"keep", 0, 0, RG_OPTION_TEXT, &keep, "Remove what no restore to a time within so long needs, such as 7d", "TIME"},
     {"partial", 0, 0, G_OPTION_ARG_NONE, &partial, "Succeed even if some tables or snapshots cannot be read", NULL},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to read at a time from rowgate 0.1 (4)", "N"},
     {0},
 };
 
-static gboolean fail_on(const char *verb, const char *path, GError **error) {
-  return rg_fail(error, RG_ERROR_IO, "cannot %s %s: %s", verb, path, g_strerror(errno));
-}
-
-static gboolean make_work_dir(const char *dest, const char *work_dir, GError **error) {
-  g_autoptr(GDir) dir = g_dir_open(dest, 0, NULL);
-  for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
-    if (g_file_test(work_dir, G_FILE_TEST_EXISTS))
-      return rg_fail(error, RG_ERROR_IO,
-                     "%s holds a backup that is unfinished or still running: remove it, or name another directory",
-                     dest);
-    if (!g_str_equal(name, "lost+found"))
-      return rg_fail(error, RG_ERROR_IO, "%s is not empty, and a backup overwrites nothing: name a new directory",
-                     dest);
-  }
-  return g_mkdir_with_parents(work_dir, 0777) == 0 || fail_on("make the directory", dest, error);
-}
-
-static gboolean sync_disk(const char *path, GError **error) {
-  int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  gboolean ok = (fd >= 0 && syncfs(fd) == 0) || fail_on("sync", path, error);
-  if (fd >= 0)
-    close(fd);
-  return ok;
-}
-
-static gboolean move_up(const char *dest, const char *name, GError **error) {
-  g_autofree char *from = g_build_filename(dest, UNFINISHED, name, NULL), *to = g_build_filename(dest, name, NULL);
-  return rename(from, to) == 0 || fail_on("move", from, error);
-}
-
-static gboolean publish(const char *dest, const char *work_dir, GError **error) {
-  g_autoptr(GDir) dir = g_dir_open(work_dir, 0, error);
-  if (dir == NULL)
+static gboolean read_options(char **argv, GError **error) {
+  if (!rg_transfer_parse_args(&usage, entries, argv, error) || !rg_transfer_check_jobs(jobs, error))
     return FALSE;
-  for (const char *name = g_dir_read_name(dir); name != NULL; name = g_dir_read_name(dir)) {
-    if (!g_str_equal(name, FORMAT_FILE) && !move_up(dest, name, error))
-      return FALSE;
-  }
-  return sync_disk(dest, error) && move_up(dest, FORMAT_FILE, error) &&
-         (rmdir(work_dir) == 0 || fail_on("remove", work_dir, error)) && sync_disk(dest, error);
+  if (archive_dir == NULL && (archiving.follows || keep != NULL))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--%s needs --archive DIR", keep ? "keep" : "follow");
+  if (archive_dir == NULL)
+    return argv[1] != NULL ||
+           rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it takes %s, but got 0 arguments", usage.operands);
+  if (argv[1] != NULL || partial)
+    return rg_fail(
+        error, RG_ERROR_ILLEGAL_ARGUMENT,
+        "an archive holds the whole server, so --archive cannot go with %s. `rowgate restore --table` picks a table",
+        partial ? "--partial" : "DEST or a table");
+  if (*archive_dir == '\0')
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--archive needs the name of a directory");
+  return keep == NULL ||
+         (rg_quantity_parse_ms(keep, &archiving.keep_ms) && archiving.keep_ms >= 1000 &&
+          archiving.keep_ms <= MAX_KEEP_DAYS * G_TIME_SPAN_DAY / 1000 && !g_ascii_isdigit(keep[strlen(keep) - 1])) ||
+         rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--keep takes a time such as 36h or 7d, from 1s to %dd, not '%s'",
+                 MAX_KEEP_DAYS, keep);
 }
 
-static gboolean fail_unfinished(GError **error) {
-  return rg_fail(error, RG_ERROR_IO, "the backup is unfinished, and cannot be used");
+static int add_to_archive(void) {
+  g_autoptr(GError) error = NULL;
+  if (archiving.follows) {
+    source.patience_s = G_MAXINT;
+    rg_feed_source_stop_on_signal(&source);
+  }
+  gint64 until_ms;
+  gboolean ok = rg_archiver_run(archive_dir, &source, &archiving, &until_ms, &error);
+  rg_feed_progress_finish(&progress, ok);
+  if (!ok)
+    return rg_transfer_fail(error);
+  g_autofree char *until = rg_clock_show(until_ms);
+  printf("The archive %s is complete up to %s.\n", archive_dir, until);
+  return EXIT_SUCCESS;
 }
 
-/* Counts in @n_missing those that the server cannot give. */
-static gboolean copy_snapshots(const RgCopy *copy, guint *n_missing, GError **error) {
-  g_autoptr(GPtrArray) snapshots = rg_store_list_snapshots(copy->from, error);
-  for (guint i = 0; snapshots != NULL && i < snapshots->len; i++) {
-    const RgSnapshotInfo *snapshot = snapshots->pdata[i];
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(RgSource) source = rg_source_open_snapshot(copy->from, snapshot, &failure);
-    if (source == NULL && failure->code == RG_ERROR_UNSUPPORTED) {
-      rg_transfer_warn(
-          "the snapshot %s is not in the backup, as this server cannot give it. To keep it, clone it first",
-          snapshot->name);
-      ++*n_missing;
-    } else if (!rg_copy_snapshot(copy, snapshot)) {
-      return fail_unfinished(error);
-    }
-  }
-  return snapshots != NULL;
-}
-
-static gboolean copy_tables(const RgCopy *copy, GError **error) {
-  g_autoptr(GPtrArray) schemas = rg_store_list_tables(copy->from, error);
-  if (schemas == NULL || !rg_copy_namespaces(copy, NULL, error))
-    return FALSE;
-  for (guint i = 0; i < schemas->len; i++) {
-    if (!rg_copy_table(copy, ((RgSchema *)schemas->pdata[i])->name))
-      return fail_unfinished(error);
-  }
-  return TRUE;
-}
+/* ---- Into a data directory ---- */
 
 /* An older server has no switches, which is as if all were on. */
-static gboolean copy_switch(const RgCopy *copy, RgSwitch which, GError **error) {
+static gboolean copy_switch(RgStore *to, RgSwitch which, GError **error) {
   gboolean is_on, was_on;
   g_autoptr(GError) failure = NULL;
-  if (!rg_store_get_switch(copy->from, which, &is_on, &failure))
+  if (!rg_store_get_switch(source.store, which, &is_on, &failure))
     return failure->code == RG_ERROR_UNSUPPORTED || rg_fail_with(error, g_steal_pointer(&failure));
-  return is_on || rg_store_set_switch(copy->to, which, FALSE, &was_on, error);
+  return is_on || rg_store_set_switch(to, which, FALSE, &was_on, error);
+}
+
+static gboolean copy_base(RgStore *to, char **tables, GError **error) {
+  g_autoptr(RgChangePage) last =
+      rg_standby_seed(to, &source, (RgChangeRequest){.tables = (const char **)tables}, error);
+  rg_feed_progress_finish(&progress, last != NULL);
+  g_prefix_error(error, "the backup is unfinished, and cannot be used: ");
+  return last != NULL && rg_standby_set_origin(to, (RgPosition){0}, error);
 }
 
 /* The switches come last, as loading may need splits; but one of them decides whether expired snapshots are kept. */
-static gboolean copy_store(RgStore *from, const char *work_dir, guint *n_missing_snapshots, GError **error) {
-  g_autoptr(RgStore) to = rg_local_store_open(work_dir, &(RgLocalOptions){.memory_bytes = STORE_MEMORY_BYTES}, error);
-  RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs, .is_backup = TRUE, .all_tables = TRUE};
-  gboolean ok = to != NULL && copy_switch(&copy, RG_SWITCH_SNAPSHOT_CLEANUP, error) &&
-                copy_snapshots(&copy, n_missing_snapshots, error) && copy_tables(&copy, error);
+static gboolean copy_store(const char *work_dir, char **tables, gboolean has_feed, guint *n_missing_snapshots,
+                           GError **error) {
+  RgLocalOptions options = {.memory_bytes = RG_NEW_STORE_MEMORY_BYTES, .is_standby = has_feed};
+  g_autoptr(RgStore) to = rg_local_store_open(work_dir, &options, error);
+  gboolean ok = to != NULL && copy_switch(to, RG_SWITCH_SNAPSHOT_CLEANUP, error) &&
+                (has_feed ? copy_base(to, tables, error)
+                          : rg_scan_backup(source.store, to, (guint)jobs, n_missing_snapshots, error));
   for (RgSwitch which = 0; ok && which < RG_N_SWITCHES; which++)
-    ok = copy_switch(&copy, which, error);
+    ok = copy_switch(to, which, error);
   return ok;
 }
 
-static int report(RgStore *from, const char *dest, guint n_missing_snapshots) {
-  gboolean has_all_tables = rg_may_read_every_table(from);
+/* Looks before DEST is made, so that a mistake leaves nothing behind. */
+static gboolean inspect_server(char **tables, gboolean *has_feed, GError **error) {
+  for (char **table = tables; *table != NULL; table++) {
+    g_autoptr(RgSchema) schema = rg_store_describe_table(source.store, rg_slice_of_text(*table), error);
+    if (schema == NULL)
+      return FALSE;
+  }
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(RgChangePage) probe = rg_store_read_changes(source.store, &(RgChangeRequest){.from_now = TRUE}, &failure);
+  *has_feed = probe != NULL || (failure->code != RG_ERROR_UNSUPPORTED && failure->code != RG_ERROR_ACCESS_DENIED);
+  return *has_feed || *tables == NULL ||
+         rg_fail(error, RG_ERROR_UNSUPPORTED, "this server can be backed up only whole: %s", failure->message);
+}
+
+static int report(const char *dest, gboolean has_all_tables, guint n_missing_snapshots) {
   const char *state = !has_all_tables
                           ? "holds only the tables that this client may read, as it lacks the right 'read' on '*'"
                       : n_missing_snapshots > 0 ? "holds every table, but no snapshot"
@@ -146,21 +141,27 @@ static int report(RgStore *from, const char *dest, guint n_missing_snapshots) {
   return EXIT_FAILURE;
 }
 
+static int make_directory(const char *dest, char **tables) {
+  g_autoptr(GError) error = NULL;
+  gboolean has_feed;
+  guint n_missing_snapshots = 0;
+  g_autofree char *work_dir =
+      inspect_server(tables, &has_feed, &error) ? rg_new_dir_begin(dest, "backup", &error) : NULL;
+  if (work_dir == NULL || !copy_store(work_dir, tables, has_feed, &n_missing_snapshots, &error) ||
+      !rg_new_dir_publish(dest, work_dir, &error))
+    return rg_transfer_fail(error);
+  return report(dest, *tables != NULL || rg_may_read_every_table(source.store), n_missing_snapshots);
+}
+
 int rg_backup_main(G_GNUC_UNUSED int argc, char **argv) {
   g_autoptr(GError) error = NULL;
-  if (!rg_transfer_parse_args(&usage, entries, argv, &error) || !rg_transfer_check_jobs(jobs, &error))
+  if (!read_options(argv, &error))
     return rg_transfer_fail_usage(error);
-  const char *dest = argv[1], *address = rg_endpoint_address(&endpoint);
-  g_autoptr(RgStore) from = rg_endpoint_open(&endpoint, &error);
-  if (from != NULL && !rg_store_supports(from, RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS))
+  source.store = rg_endpoint_open(&endpoint, &error);
+  if (source.store != NULL && !rg_store_supports(source.store, RG_STORE_DISABLED_TABLES | RG_STORE_CELL_TTLS))
     g_set_error(&error, RG_ERROR, RG_ERROR_UNSUPPORTED, "%s is not rowgate; `rowgate copy` takes tables from HBase",
-                address);
-  if (from != NULL && error == NULL && *dest == '\0')
-    g_set_error(&error, RG_ERROR, RG_ERROR_ILLEGAL_ARGUMENT, "DEST is an empty name");
-  g_autofree char *work_dir = g_build_filename(dest, UNFINISHED, NULL);
-  guint n_missing_snapshots = 0;
-  if (error != NULL || !rg_path_check_local(dest, &error) || !make_work_dir(dest, work_dir, &error) ||
-      !copy_store(from, work_dir, &n_missing_snapshots, &error) || !publish(dest, work_dir, &error))
+                rg_endpoint_address(&endpoint));
+  if (error != NULL)
     return rg_transfer_fail(error);
-  return report(from, dest, n_missing_snapshots);
+  return archive_dir ? add_to_archive() : make_directory(argv[1], argv + 2);
 }

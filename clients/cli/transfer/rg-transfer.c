@@ -4,8 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static void print_log(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, const char *message,
+                      G_GNUC_UNUSED gpointer data) {
+  if (!(level & G_LOG_LEVEL_DEBUG))
+    rg_transfer_warn("%s", message);
+}
+
 gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry *entries, char **argv,
                                 GError **error) {
+  g_log_set_default_handler(print_log, NULL);
   g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
   g_option_context_set_summary(context, usage->summary);
   for (gsize i = 0; i < G_N_ELEMENTS(usage->endpoints) && usage->endpoints[i] != NULL; i++)
@@ -26,7 +33,7 @@ gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry
   if (count < usage->min_operands || count > usage->max_operands)
     return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "it takes %s, but got %d argument%s", usage->operands, count,
                    count == 1 ? "" : "s");
-  return rg_endpoint_check(usage->endpoints[0], error) &&
+  return (usage->endpoints[0] == NULL || rg_endpoint_check(usage->endpoints[0], error)) &&
          (usage->endpoints[1] == NULL || rg_endpoint_check(usage->endpoints[1], error));
 }
 

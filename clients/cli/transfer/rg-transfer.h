@@ -1,4 +1,4 @@
-/* rg-transfer.h: `rowgate import`, `export`, `copy` and `backup`, and the argument parsing and messages they share.
+/* rg-transfer.h: `rowgate import`, `export`, `copy`, `backup`, `restore` and `changes`, and what they share.
  * Threads: the main one, except that any thread may print. */
 #pragma once
 
@@ -11,6 +11,8 @@ int rg_import_main(int argc, char **argv);
 int rg_export_main(int argc, char **argv);
 int rg_copy_main(int argc, char **argv);
 int rg_backup_main(int argc, char **argv);
+int rg_restore_main(int argc, char **argv);
+int rg_changes_main(int argc, char **argv);
 
 enum { RG_EXIT_USAGE = 2, RG_DEFAULT_JOBS = 4, RG_MAX_JOBS = 64 };
 
@@ -22,10 +24,11 @@ typedef struct {
   const char *operands; /* as --help shows them */
   const char *summary;
   int min_operands, max_operands;
-  RgEndpoint *endpoints[2]; /* the second is nullable */
+  RgEndpoint *endpoints[2]; /* nullable */
 } RgTransferUsage;
 
-/* Parses the options in @argv and validates the endpoints. Leaves the operands in argv[1] onwards, followed by NULL. */
+/* Parses the options in @argv and validates the endpoints. Leaves the operands in argv[1] onwards, followed by NULL.
+ * From then on, g_warning() and g_message() print as rg_transfer_warn() does. */
 gboolean rg_transfer_parse_args(const RgTransferUsage *usage, const GOptionEntry *entries, char **argv, GError **error);
 
 gboolean rg_transfer_check_jobs(int jobs, GError **error);

@@ -1,5 +1,6 @@
 #include "server/thrift/admin/rg-admin-service.h"
 
+#include "server/thrift/admin/rg-admin-feed.h"
 #include "server/thrift/rg-result.h"
 #include "server/thrift/rg-thrift-scanner.h"
 
@@ -9,10 +10,12 @@ enum {
   BACKGROUND = RG_ARG_FIRST_OWN,
   DESCRIPTION,
   MAX_ROWS,
+  NAME,
   ON,
   OTHER,
   REGION,
   REGIONS,
+  REQUEST,
   ROWS,
   SCANNER,
   SNAPSHOT,
@@ -133,14 +136,6 @@ static gboolean create_snapshot(RgThriftCall *call, GError **error) {
 
 /* ---- Exact copies ---- */
 
-static void write_settings(RgWireWriter *out, gint16 id, const RgSettings *settings) {
-  rg_wire_write_map_field(out, id, T_STRING, T_STRING, rg_settings_count(settings));
-  for (guint i = 0; i < rg_settings_count(settings); i++) {
-    rg_wire_write_bytes(out, rg_settings_key_at(settings, i));
-    rg_wire_write_bytes(out, rg_settings_value_at(settings, i));
-  }
-}
-
 static gboolean get_snapshot_layout(RgThriftCall *call, GError **error) {
   g_autoptr(GPtrArray) regions = NULL;
   g_autoptr(RgSchema) schema =
@@ -149,16 +144,7 @@ static gboolean get_snapshot_layout(RgThriftCall *call, GError **error) {
     return FALSE;
   RgWireWriter *out = &call->out;
   rg_wire_write_struct_field(out, RG_WIRE_RESULT);
-  rg_wire_write_list_field(out, ADM_SNAPSHOT_LAYOUT_FAMILIES, T_STRUCT, schema->families->len);
-  for (guint i = 0; i < schema->families->len; i++) {
-    const RgFamily *family = schema->families->pdata[i];
-    rg_wire_write_struct_begin(out);
-    rg_wire_write_bytes_field(out, ADM_FAMILY_NAME, rg_slice_of_text(family->name));
-    write_settings(out, ADM_FAMILY_ATTRIBUTES, family->attributes);
-    write_settings(out, ADM_FAMILY_CONFIGURATION, family->configuration);
-    rg_wire_write_struct_end(out);
-  }
-  write_settings(out, ADM_SNAPSHOT_LAYOUT_ATTRIBUTES, schema->attributes);
+  rg_admin_write_schema(out, schema);
   rg_wire_write_list_field(out, ADM_SNAPSHOT_LAYOUT_REGIONS, T_STRUCT, regions->len);
   for (guint i = 0; i < regions->len; i++) {
     if (!rg_return_element(call, describe_region(regions->pdata[i]), error))
@@ -216,7 +202,36 @@ static gboolean put_raw_rows(RgThriftCall *call, GError **error) {
   return rg_read_check(&in, error) && rg_store_write(call->store, call->net->table, batch, error);
 }
 
+/* ---- The change feed ---- */
+
+static gboolean get_changes(RgThriftCall *call, GError **error) {
+  RgChangeRequest request = {0};
+  RgWireReader in = rg_arg_reader(call, REQUEST);
+  if (!rg_admin_read_change_request(&in, &request, &call->scratch->arena, error) || !rg_read_check(&in, error))
+    return FALSE;
+  g_autoptr(RgChangePage) page = rg_store_read_changes(call->store, &request, error);
+  if (page == NULL)
+    return FALSE;
+  g_auto(RgWireWriter) encoded = {.compact = call->out.compact};
+  rg_admin_write_change_page(&encoded, page);
+  rg_wire_write_field(&call->out, RG_WIRE_RESULT, T_STRUCT);
+  return rg_return_encoded(call, &encoded, error);
+}
+
+static gboolean remove_follower(RgThriftCall *call, GError **error) {
+  RgWireReader in = rg_arg_reader(call, NAME);
+  const char *name = rg_admin_read_name(&in, &call->scratch->arena);
+  return rg_read_check(&in, error) && rg_store_remove_follower(call->store, name, NULL, error);
+}
+
 /* ---- The server ---- */
+
+static AdmFollower *describe_follower(const RgFollowerInfo *from) {
+  g_autofree char *name = string_of(from->name);
+  RgPositionText position = rg_position_show(from->position);
+  return g_object_new(ADM_TYPE_FOLLOWER, "name", name, "position", position.text, "lagBytes", (gint64)from->lag_bytes,
+                      "lagMs", from->lag_ms, "expired", from->is_expired, NULL);
+}
 
 static AdmRegionEvent *describe_event(const RgRegionEvent *from) {
   AdmRegionEvent *event = g_object_new(ADM_TYPE_REGION_EVENT, NULL);
@@ -253,6 +268,14 @@ static gboolean get_status(RgThriftCall *call, GError **error) {
   status->version = g_strdup(RG_VERSION);
   for (guint i = 0; i < from->events->len; i++)
     g_ptr_array_add(status->events, describe_event(from->events->pdata[i]));
+  for (guint i = 0; i < from->followers->len; i++)
+    g_ptr_array_add(status->followers, describe_follower(from->followers->pdata[i]));
+  status->__isset_followers = from->followers->len > 0;
+  status->__isset_standby = from->standby != NULL;
+  if (from->standby != NULL) {
+    g_object_unref(status->standby);
+    status->standby = describe_follower(from->standby);
+  }
   return rg_return_object(call, status);
 }
 
@@ -276,10 +299,12 @@ static const RgArgument arguments[] = {
     [BACKGROUND] = {"background", T_BOOL, FALSE},
     [DESCRIPTION] = {"description", T_STRUCT, TRUE},
     [MAX_ROWS] = {"maxRows", T_I32, TRUE},
+    [NAME] = {"name", T_STRING, TRUE},
     [ON] = {"on", T_BOOL, TRUE},
     [OTHER] = {"other", T_STRING, TRUE},
     [REGION] = {"region", T_STRING, FALSE},
     [REGIONS] = {"regions", T_LIST, TRUE},
+    [REQUEST] = {"request", T_STRUCT, TRUE},
     [ROWS] = {"rows", T_LIST, TRUE},
     [SCANNER] = {"scannerId", T_I32, TRUE},
     [SNAPSHOT] = {"snapshot", T_STRING, TRUE},
@@ -308,6 +333,9 @@ static const RgMethod methods[] = {
     {"getSnapshotLayout", get_snapshot_layout, {SNAPSHOT, TABLE}},
     {"getRawRows", get_raw_rows, {SCANNER, MAX_ROWS}},
     {"putRawRows", put_raw_rows, {TABLE, ROWS, SYNC}},
+
+    {"getChanges", get_changes, {REQUEST}},
+    {"removeFollower", remove_follower, {NAME}},
 
     {"getStatus", get_status},
     {"getSwitch", get_or_set_switch, {SWITCH}},

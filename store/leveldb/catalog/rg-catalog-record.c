@@ -7,6 +7,7 @@
 #include "store/leveldb/catalog/rg-catalog.h"
 #include "store/leveldb/disk/rg-crc32c.h"
 #include "store/leveldb/disk/rg-disk.h"
+#include "store/leveldb/rows/rg-edit-record.h"
 
 #define COPY_NAME "catalog.copy"
 #define SETTINGS "a(ayay)"
@@ -153,15 +154,65 @@ static GPtrArray *unpack_regions(GVariant *value, const RgCompiledSchema *compil
   return count > 0 ? g_steal_pointer(&regions) : NULL;
 }
 
-RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error) {
+/* Without @data_dir, the table gets no regions. */
+static RgTable *unpack_table(RgSlice record, RgDataDir *data_dir, GError **error) {
   g_autoptr(GVariant) value = parse(record, TABLE);
   g_autoptr(RgCompiledSchema) compiled = unpack_schema(value);
-  g_autoptr(GPtrArray) regions = compiled ? unpack_regions(value, compiled, data_dir) : NULL;
-  if (regions == NULL)
+  if (compiled == NULL)
     return malformed(error);
+  g_autoptr(GPtrArray) regions = data_dir ? unpack_regions(value, compiled, data_dir) : rg_regions_new();
   gint64 created_ms;
   g_variant_get_child(value, 2, "x", &created_ms);
-  return rg_table_new(compiled, regions, created_ms);
+  return regions ? rg_table_new(compiled, regions, created_ms) : malformed(error);
+}
+
+RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error) {
+  return unpack_table(record, data_dir, error);
+}
+
+RgTable *rg_catalog_record_to_bare_table(RgSlice record, GError **error) {
+  return unpack_table(record, NULL, error);
+}
+
+const RgSplitKey *rg_catalog_record_splits(RgSlice record, RgArena *arena, guint *n_splits) {
+  g_autoptr(GVariant) value = parse(record, TABLE), regions = g_variant_get_child_value(value, REGIONS_FIELD);
+  *n_splits = MAX(g_variant_n_children(regions), 1) - 1;
+  RgSplitKey *splits = rg_arena_new(arena, RgSplitKey, *n_splits);
+  for (guint i = 0; i < *n_splits; i++) {
+    g_autoptr(GVariant) region = g_variant_get_child_value(regions, i + 1);
+    guchar boundary;
+    g_variant_get_child(region, 2, "y", &boundary);
+    splits[i] = (RgSplitKey){rg_arena_copy(arena, bytes_at(region, 3)), boundary};
+  }
+  return splits;
+}
+
+/* ---- In the WAL ---- */
+
+GString *rg_catalog_entry_write(const RgChange *change, RgSlice batch) {
+  GString *record = g_string_new(NULL);
+  rg_wal_record_begin(record);
+  g_string_append_c(record, change ? RG_RECORD_SCHEMA_CHANGE : RG_RECORD_CATALOG);
+  if (change != NULL) {
+    g_string_append_c(record, (char)change->kind);
+    const RgSlice fields[] = {rg_slice_of_text(change->name), rg_slice_of_text(change->snapshot), change->row,
+                              change->end};
+    for (gsize i = 0; i < G_N_ELEMENTS(fields); i++)
+      rg_varint_append_bytes(record, fields[i]);
+  }
+  rg_string_append(record, batch);
+  return record;
+}
+
+RgCatalogEntry rg_catalog_entry_read(RgSlice body) {
+  RgCatalogEntry self = {.batch = rg_slice(body.data + 1, body.len - 1)};
+  RgSlice *rest = &self.batch;
+  guint64 kind;
+  if (body.data[0] == RG_RECORD_SCHEMA_CHANGE && rg_varint_take(rest, &kind) &&
+      rg_varint_take_bytes(rest, &self.name) && rg_varint_take_bytes(rest, &self.snapshot) &&
+      rg_varint_take_bytes(rest, &self.start) && rg_varint_take_bytes(rest, &self.end))
+    self.kind = (RgChangeKind)kind;
+  return self;
 }
 
 /* ---- Amendments ---- */

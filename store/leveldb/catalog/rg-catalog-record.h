@@ -3,6 +3,7 @@
 #pragma once
 
 #include "store/leveldb/catalog/rg-table.h"
+#include "store/rg-feed.h"
 
 GBytes *rg_catalog_record_of_namespace(const RgNamespace *space);
 RgNamespace *rg_catalog_record_to_namespace(RgSlice record, GError **error);
@@ -10,6 +11,10 @@ RgNamespace *rg_catalog_record_to_namespace(RgSlice record, GError **error);
 /* A snapshot is stored as a table that never changes. */
 GBytes *rg_catalog_record_of_table(const RgTable *table);
 RgTable *rg_catalog_record_to_table(RgSlice record, RgDataDir *data_dir, GError **error);
+
+/* The same in two parts: a table without regions, and where they start. The second is in @arena. */
+RgTable *rg_catalog_record_to_bare_table(RgSlice record, GError **error);
+const RgSplitKey *rg_catalog_record_splits(RgSlice record, RgArena *arena, guint *n_splits);
 
 /* An amendment sets or removes the region that starts at one key of a table. It spares a rewrite from writing all the
  * regions of a large table. Its key is this byte, the table's name, a zero byte and the start key. */
@@ -26,10 +31,16 @@ GBytes *rg_catalog_record_of_region(const RgRegion *region);
  * @n_applied. */
 GBytes *rg_catalog_record_read(RgSettings *amendments, RgSlice key, RgSlice value, guint *n_applied);
 
-/* The changes in the body of one of the catalog's WAL records, for rg_db_batch_take(). */
-static inline RgSlice rg_catalog_record_changes(RgSlice body) {
-  return rg_slice(body.data + 1, body.len - 1);
-}
+/* One of the catalog's records in the WAL. It borrows from the body. */
+typedef struct {
+  RgSlice batch;     /* for rg_db_batch_take(); a change's new value comes first */
+  RgChangeKind kind; /* RG_CHANGE_ROW if it is no change for the feed; otherwise the rest is as in RgChange */
+  RgSlice name, snapshot, start, end;
+} RgCatalogEntry;
+
+/* @change is nullable. */
+GString *rg_catalog_entry_write(const RgChange *change, RgSlice batch);
+RgCatalogEntry rg_catalog_entry_read(RgSlice body);
 
 /* The copy is a backup of all records in one file, so that one corrupt block of the catalog does not lose every table
  * described in it. Only `rowgate repair` reads it. It may be slightly out of date. One thread at a time.

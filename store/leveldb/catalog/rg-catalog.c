@@ -3,7 +3,6 @@
 #include "base/rg-error.h"
 #include "store/leveldb/catalog/rg-catalog-record.h"
 #include "store/leveldb/disk/rg-disk.h"
-#include "store/leveldb/rows/rg-edit-record.h"
 #include "store/rg-name.h"
 
 /* The record of a smaller table is always written whole. */
@@ -25,7 +24,7 @@ struct RgCatalog {
   RgLazyDb lazy_db;
   RgLock changing;
   RgLock lock; /* guards the maps; holders of @changing may read them without it */
-  GHashTable *namespaces, *tables, *snapshots;
+  GHashTable *namespaces, *tables, *snapshots, *pending_snapshots;
   _Atomic guint64 last_position; /* in the WAL, of the last commit */
 
   _Atomic gsize uncopied_bytes; /* committed since the backup copy was saved */
@@ -61,6 +60,8 @@ static gboolean equal_names(gconstpointer a, gconstpointer b) {
 }
 
 static GHashTable *map_of(RgCatalog *self, RgEntryKind kind) {
+  if (kind == RG_ENTRY_PENDING_SNAPSHOT)
+    return self->pending_snapshots;
   return kind == RG_ENTRY_TABLE ? self->tables : kind == RG_ENTRY_SNAPSHOT ? self->snapshots : self->namespaces;
 }
 
@@ -107,6 +108,10 @@ GPtrArray *rg_catalog_list(RgCatalog *self, RgEntryKind kind) {
   return tables;
 }
 
+RgDataDir *rg_catalog_data_dir(RgCatalog *self) {
+  return self->data_dir;
+}
+
 RgLock *rg_catalog_lock(RgCatalog *self) {
   return &self->changing;
 }
@@ -120,10 +125,16 @@ static gboolean load_record(RgCatalog *self, RgSettings *amendments, RgSlice key
     return TRUE;
   RgSlice record = rg_slice_of_bytes(amended);
   RgEntryKind kind = key.len > 1 ? key.data[0] : 0;
-  if (kind != RG_ENTRY_NAMESPACE && kind != RG_ENTRY_SNAPSHOT && kind != RG_ENTRY_TABLE)
+  RgNamespace *space = NULL;
+  RgTable *table = NULL;
+  if (kind == RG_ENTRY_NAMESPACE)
+    space = rg_catalog_record_to_namespace(record, error);
+  else if (kind == RG_ENTRY_PENDING_SNAPSHOT)
+    table = rg_catalog_record_to_bare_table(record, error);
+  else if (kind == RG_ENTRY_SNAPSHOT || kind == RG_ENTRY_TABLE)
+    table = rg_catalog_record_to_table(record, self->data_dir, error);
+  else
     return rg_fail(error, RG_ERROR_DAMAGED, "a record is of no known kind");
-  RgNamespace *space = kind == RG_ENTRY_NAMESPACE ? rg_catalog_record_to_namespace(record, error) : NULL;
-  RgTable *table = kind != RG_ENTRY_NAMESPACE ? rg_catalog_record_to_table(record, self->data_dir, error) : NULL;
   if (space == NULL && table == NULL)
     return FALSE;
   for (guint i = 0; table && i < table->regions->len; i++)
@@ -136,7 +147,7 @@ static gboolean load_record(RgCatalog *self, RgSettings *amendments, RgSlice key
 
 static RgDbBatch *redo(RgDb *db G_GNUC_UNUSED, const RgWalRecord *record, gpointer batch,
                        GError **error G_GNUC_UNUSED) {
-  RgSlice rest = rg_catalog_record_changes(record->body), key, value;
+  RgSlice rest = rg_catalog_entry_read(record->body).batch, key, value;
   while (rg_db_batch_take(&rest, &key, &value)) {
     if (rg_slice_is_set(value))
       rg_db_batch_put(batch, key, value);
@@ -177,6 +188,7 @@ RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **err
   self->namespaces = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->tables = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   self->snapshots = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
+  self->pending_snapshots = g_hash_table_new_full(hash_name, equal_names, NULL, entry_free);
   const char *const built_in[] = {RG_DEFAULT_NAMESPACE, RG_SYSTEM_NAMESPACE};
   for (gsize i = 0; i < G_N_ELEMENTS(built_in); i++) {
     RgSlice name = rg_slice_of_text(built_in[i]);
@@ -192,6 +204,7 @@ void rg_catalog_free(RgCatalog *self) {
   g_hash_table_unref(self->namespaces);
   g_hash_table_unref(self->tables);
   g_hash_table_unref(self->snapshots);
+  g_hash_table_unref(self->pending_snapshots);
   rg_lazy_db_clear(&self->lazy_db);
   g_free(self);
 }
@@ -280,6 +293,7 @@ typedef struct {
   const Entry *entry;     /* NULL deletes */
   GPtrArray *old_regions; /* those that only the current entry has */
   GPtrArray *new_regions;
+  const RgChange *for_feed; /* nullable */
   gboolean amends;
 } Change;
 
@@ -338,22 +352,33 @@ static RgDbBatch *make_batch(RgCatalog *self, RgDb *db, const Change *change, GE
   return g_steal_pointer(&batch);
 }
 
-static gboolean write_change(RgCatalog *self, const Change *change, GError **error) {
-  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
-  g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
-  if (batch == NULL)
-    return FALSE;
-  g_autoptr(GString) record = g_string_new(NULL);
-  rg_wal_record_begin(record);
-  g_string_append_c(record, RG_RECORD_CATALOG);
-  rg_string_append(record, rg_db_batch_bytes(batch));
-  RgWalEntry entry = {record, .is_essential = TRUE};
+static gboolean append(RgCatalog *self, RgDb *db, RgDbBatch *batch, const RgChange *for_feed, const RgPosition *origin,
+                       GError **error) {
+  g_autoptr(GString) record = rg_catalog_entry_write(for_feed, rg_db_batch_bytes(batch));
+  RgWalEntry entry = {record, .is_essential = TRUE, .origin = origin};
   if (!rg_db_commit(db, batch, &entry, error))
     return FALSE;
   self->last_position = entry.position;
-  self->uncopied_bytes += rg_wal_record_body(record).len;
+  return TRUE;
+}
+
+static gboolean write_change(RgCatalog *self, const Change *change, GError **error) {
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
+  g_autoptr(RgDbBatch) batch = make_batch(self, db, change, error);
+  gsize bytes = batch ? rg_db_batch_size(batch) : 0;
+  if (batch == NULL ||
+      !append(self, db, batch, change->for_feed, change->for_feed ? &self->data_dir->origin : NULL, error))
+    return FALSE;
+  self->uncopied_bytes += bytes;
   self->committed_at_us = g_get_monotonic_time();
   return TRUE;
+}
+
+gboolean rg_catalog_log_origin(RgCatalog *self, RgPosition origin, GError **error) {
+  RG_HOLD(&self->changing);
+  g_autoptr(RgDb) db = rg_lazy_db_peek(&self->lazy_db);
+  g_autoptr(RgDbBatch) nothing = rg_db_batch_new();
+  return append(self, db, nothing, NULL, &origin, error);
 }
 
 static gboolean write_with_retry(RgCatalog *self, const Change *change, GError **error) {
@@ -369,12 +394,13 @@ static void set_superseded(const Entry *current, const Entry *next, gboolean sup
 }
 
 /* Takes the nullable @entry. */
-static gboolean apply(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, GError **error) {
+static gboolean apply(RgCatalog *self, RgEntryKind kind, const char *name, Entry *entry, const RgChange *for_feed,
+                      GError **error) {
   g_autoptr(Entry) owned = entry;
   const Entry *current = current_entry(self, kind, name);
   g_autoptr(GPtrArray) old_regions = regions_only_in(current, entry);
   g_autoptr(GPtrArray) new_regions = regions_only_in(entry, current);
-  Change change = {kind, name, entry, old_regions, new_regions, FALSE};
+  Change change = {kind, name, entry, old_regions, new_regions, for_feed, FALSE};
   guint n_amendments = count_amendments(&change, current);
   change.amends = n_amendments > 0;
   if (change.amends)
@@ -400,8 +426,10 @@ static gboolean apply(RgCatalog *self, RgEntryKind kind, const char *name, Entry
   return TRUE;
 }
 
-gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error) {
-  return apply(self, kind, name, table ? entry_new(rg_slice_of_text(name), rg_table_ref(table), NULL) : NULL, error);
+gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, const RgChange *change,
+                          GError **error) {
+  Entry *entry = table ? entry_new(rg_slice_of_text(name), rg_table_ref(table), NULL) : NULL;
+  return apply(self, kind, name, entry, change, error);
 }
 
 gboolean rg_catalog_sync(RgCatalog *self, GError **error) {
@@ -411,13 +439,15 @@ gboolean rg_catalog_sync(RgCatalog *self, GError **error) {
                  cause->message);
 }
 
-gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error) {
-  return rg_catalog_apply(self, kind, name, table, error) && rg_catalog_sync(self, error);
+gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, const RgChange *change,
+                           GError **error) {
+  return rg_catalog_apply(self, kind, name, table, change, error) && rg_catalog_sync(self, error);
 }
 
-gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error) {
-  Entry *entry = space ? entry_new(rg_slice_of_text(name), NULL, rg_namespace_copy(space)) : NULL;
-  return apply(self, RG_ENTRY_NAMESPACE, name, entry, error) && rg_catalog_sync(self, error);
+gboolean rg_catalog_commit_namespace(RgCatalog *self, const RgChange *change, GError **error) {
+  const RgNamespace *space = change->space;
+  Entry *entry = space ? entry_new(rg_slice_of_text(change->name), NULL, rg_namespace_copy(space)) : NULL;
+  return apply(self, RG_ENTRY_NAMESPACE, change->name, entry, change, error) && rg_catalog_sync(self, error);
 }
 
 gboolean rg_catalog_check(RgCatalog *self, GError **error) {
@@ -440,7 +470,7 @@ void rg_catalog_fold_amendments(RgCatalog *self) {
   for (guint i = 0; i < tables->len; i++) {
     const char *name = rg_table_name(tables->pdata[i]);
     if (current_entry(self, RG_ENTRY_TABLE, name)->n_amendments > 0)
-      rg_catalog_commit(self, RG_ENTRY_TABLE, name, tables->pdata[i], NULL);
+      rg_catalog_commit(self, RG_ENTRY_TABLE, name, tables->pdata[i], NULL, NULL);
   }
 }
 

@@ -7,11 +7,17 @@
 #pragma once
 
 #include "store/leveldb/catalog/rg-table.h"
+#include "store/rg-feed.h"
 
 typedef struct RgCatalog RgCatalog;
 
 /* The first byte of a record's key. */
-typedef enum { RG_ENTRY_NAMESPACE = 'n', RG_ENTRY_SNAPSHOT = 's', RG_ENTRY_TABLE = 't' } RgEntryKind;
+typedef enum {
+  RG_ENTRY_NAMESPACE = 'n',
+  RG_ENTRY_PENDING_SNAPSHOT = 'p', /* a table without regions; see rg-snapshot-record.h */
+  RG_ENTRY_SNAPSHOT = 's',
+  RG_ENTRY_TABLE = 't',
+} RgEntryKind;
 
 /* Borrows @data_dir. With @read_only, neither the catalog nor its regions ever write. Returns: (transfer full) */
 RgCatalog *rg_catalog_open(RgDataDir *data_dir, gboolean read_only, GError **error);
@@ -30,17 +36,25 @@ GPtrArray *rg_catalog_list(RgCatalog *self, RgEntryKind kind);
 /* Returns: (transfer full) (nullable): a copy. */
 RgNamespace *rg_catalog_find_namespace(RgCatalog *self, RgSlice name);
 
+RgDataDir *rg_catalog_data_dir(RgCatalog *self);
+
 /* For RG_HOLD. */
 RgLock *rg_catalog_lock(RgCatalog *self);
 
 /* These need the lock. NULL deletes the entry. Regions that only the old table had are retired and marked obsolete.
- * Maintenance is notified of a new or changed table. If only the sync fails, the change has been made. */
-gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
-gboolean rg_catalog_commit_namespace(RgCatalog *self, const char *name, const RgNamespace *space, GError **error);
+ * Maintenance is notified of a new or changed table. If only the sync fails, the change has been made.
+ * @change tells the feed of it, by its kind, names and range. It is NULL if the commit changes no data. */
+gboolean rg_catalog_commit(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, const RgChange *change,
+                           GError **error);
+gboolean rg_catalog_commit_namespace(RgCatalog *self, const RgChange *change, GError **error);
 
 /* rg_catalog_commit() in two steps, of which the second needs no lock. */
-gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, GError **error);
+gboolean rg_catalog_apply(RgCatalog *self, RgEntryKind kind, const char *name, RgTable *table, const RgChange *change,
+                          GError **error);
 gboolean rg_catalog_sync(RgCatalog *self, GError **error);
+
+/* Appends a record that only sets the WAL's origin. Call it without the lock. */
+gboolean rg_catalog_log_origin(RgCatalog *self, RgPosition origin, GError **error);
 
 /* Returns FALSE, with the cause, while the catalog's database cannot be flushed. Changes can still be made. */
 gboolean rg_catalog_check(RgCatalog *self, GError **error);

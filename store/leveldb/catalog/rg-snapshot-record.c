@@ -41,6 +41,33 @@ RgSnapshotInfo *rg_snapshot_record_describe(const RgTable *snapshot, const char 
   return info;
 }
 
+const RgSnapshotOptions *rg_snapshot_record_options(const RgTable *snapshot, RgArena *arena) {
+  g_autoptr(RgSnapshotInfo) info = rg_snapshot_record_describe(snapshot, "");
+  RgSnapshotOptions *options = rg_arena_new(arena, RgSnapshotOptions, 1);
+  *options = (RgSnapshotOptions){.ttl_s = info->ttl_s,
+                                 .created_ms = info->created_ms,
+                                 .type = info->type,
+                                 .owner = rg_arena_copy(arena, rg_slice_of_text(info->owner)),
+                                 .max_file_bytes = info->max_file_bytes};
+  return options;
+}
+
+guint rg_snapshot_records_settle(RgCatalog *catalog) {
+  g_autoptr(GPtrArray) names = rg_catalog_list_names(catalog, RG_ENTRY_PENDING_SNAPSHOT);
+  guint n_running = 0;
+  for (guint i = 0; i < names->len; i++) {
+    const char *name = names->pdata[i];
+    g_autoptr(RgTable) pending = rg_catalog_find(catalog, RG_ENTRY_PENDING_SNAPSHOT, rg_slice_of_text(name));
+    g_autoptr(RgTable) taken = rg_catalog_find(catalog, RG_ENTRY_SNAPSHOT, rg_slice_of_text(name));
+    RgChange deletion = {RG_CHANGE_DELETE_SNAPSHOT, .name = rg_table_name(pending), .snapshot = name};
+    if (pending->is_being_taken)
+      n_running++;
+    else
+      rg_catalog_apply(catalog, RG_ENTRY_PENDING_SNAPSHOT, name, NULL, taken ? NULL : &deletion, NULL);
+  }
+  return n_running;
+}
+
 gint64 rg_snapshot_record_expiry_ms(const RgTable *snapshot) {
   gint64 ttl_s = rg_settings_get_number(snapshot->compiled->schema->attributes, TTL, 0);
   gboolean expires = ttl_s > 0 && snapshot->created_ms > 0 && ttl_s < (G_MAXINT64 - snapshot->created_ms) / 1000;
@@ -53,7 +80,10 @@ static gint64 expire(RgCatalog *catalog, const char *name, gint64 before_ms) {
   RG_HOLD(rg_catalog_lock(catalog));
   snapshot = rg_catalog_find(catalog, RG_ENTRY_SNAPSHOT, rg_slice_of_text(name));
   gint64 expiry_ms = snapshot ? rg_snapshot_record_expiry_ms(snapshot) : G_MAXINT64;
-  if (expiry_ms >= before_ms || !rg_catalog_commit(catalog, RG_ENTRY_SNAPSHOT, name, NULL, NULL))
+  if (snapshot == NULL || expiry_ms >= before_ms)
+    return expiry_ms;
+  RgChange deletion = {RG_CHANGE_DELETE_SNAPSHOT, .name = rg_table_name(snapshot), .snapshot = name};
+  if (!rg_catalog_commit(catalog, RG_ENTRY_SNAPSHOT, name, NULL, &deletion, NULL))
     return expiry_ms;
   g_message("Deleted the snapshot %s, as its TTL has expired", name);
   return G_MAXINT64;

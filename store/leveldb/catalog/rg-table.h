@@ -43,6 +43,7 @@ typedef struct {
   guint64 incarnation; /* changes when all rows are replaced, as by a truncate or a restore */
   RgTableTotals *totals;
   gint superseded; /* atomic: set while and after a commit replaces it, to keep its writes before that in the WAL */
+  _Atomic gboolean is_being_taken; /* of a pending snapshot */
 } RgTable;
 
 /* These add references to @compiled and @regions. Returns: (transfer full) */

@@ -88,7 +88,12 @@ uint64_t SpareDiskBytes(const RgEngine *engine) {
 }
 
 bool TryCommit(RgDb *db, RgDbBatch *batch, RgWalEntry *entry, GError **error) {
-  std::lock_guard lock(db->write_mutex);
+  std::unique_lock lock(db->write_mutex);
+  while (G_UNLIKELY(db->engine->commits_paused) && !entry->is_essential) {
+    lock.unlock();
+    db->engine->WaitWhilePaused();
+    lock.lock();
+  }
   if ((!entry->is_essential && !rg_db_check(db, error)) || !CheckRoom(db, batch, error) ||
       !rg_wal_append(db->engine->wal, entry, db->stream, db->position, SpareDiskBytes(db->engine), error))
     return false;
@@ -243,6 +248,11 @@ void RgDb::CloseSnapshot(RgDbSnapshot *snapshot) {
 RgReadView rg_read_view_open(RgDb *db) {
   std::lock_guard lock(db->mutex);
   return {rg_db_ref(db), db->OpenSnapshot()};
+}
+
+RgReadView rg_read_view_open_after_commit(RgDb *db) {
+  std::lock_guard lock(db->write_mutex);
+  return rg_read_view_open(db);
 }
 
 void rg_read_view_close(RgReadView *self) {

@@ -38,6 +38,12 @@ gboolean rg_engine_wait_for_room(RgEngine *self, GError **error);
 /* Flushes every database that allows it, and empties the WAL as far as that allows. */
 void rg_engine_flush_all(RgEngine *self);
 
+/* Has a thread maintain the WAL soon. */
+void rg_engine_maintain_wal(RgEngine *self);
+
+/* While commits are paused, only essential ones begin. One thread at a time may pause them. */
+void rg_engine_pause_commits(RgEngine *self, gboolean paused);
+
 void rg_engine_count_stall(RgEngine *self, gint64 duration_us);
 RgEngineUsage rg_engine_usage(RgEngine *self);
 guint64 rg_engine_count_databases(RgEngine *self); /* those that are open */
@@ -121,6 +127,9 @@ typedef struct {
 } RgReadView;
 
 RgReadView rg_read_view_open(RgDb *db);
+
+/* Waits for a commit under way first. So while commits are paused, such views all show one moment. */
+RgReadView rg_read_view_open_after_commit(RgDb *db);
 
 /* Does nothing to a zeroed or closed view. */
 void rg_read_view_close(RgReadView *self);

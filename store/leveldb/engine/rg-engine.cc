@@ -345,6 +345,17 @@ void RgEngine::FlushAll() {
 
 // ---- The WAL ----
 
+void RgEngine::PauseCommits(bool paused) {
+  std::lock_guard lock(mutex_);
+  commits_paused = paused;
+  changed_.notify_all();
+}
+
+void RgEngine::WaitWhilePaused() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return !commits_paused; });
+}
+
 // Needs the mutex.
 void RgEngine::RequestTick() {
   if (!std::exchange(tick_requested_, true))
@@ -493,6 +504,14 @@ void rg_engine_forget(RgEngine *self, guint64 stream) {
 
 void rg_engine_flush_all(RgEngine *self) {
   self->FlushAll();
+}
+
+void rg_engine_maintain_wal(RgEngine *self) {
+  self->MaintainWal();
+}
+
+void rg_engine_pause_commits(RgEngine *self, gboolean paused) {
+  self->PauseCommits(paused);
 }
 
 void rg_engine_count_stall(RgEngine *self, gint64 duration_us) {

@@ -56,6 +56,8 @@ struct RgEngine {
   void FlushAll();
   // Has the WAL maintained soon, and again until it takes appends.
   void MaintainWal();
+  void PauseCommits(bool paused);
+  void WaitWhilePaused();
   size_t CountDatabases();
   unsigned CountQueuedJobs();
   int64_t BufferedBytes() const { return std::max<int64_t>(0, active_bytes + frozen_bytes); }
@@ -68,6 +70,7 @@ struct RgEngine {
   rg::TableBudget tables;  // with the open databases' overhead, it takes up to half of the buffers' budget
   std::atomic<int64_t> active_bytes{0};
   std::atomic<int64_t> frozen_bytes{0};
+  std::atomic<bool> commits_paused{false};
   std::atomic<uint64_t> stalls{0};
   std::atomic<uint64_t> stall_us{0};
 

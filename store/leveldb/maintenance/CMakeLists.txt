@@ -1,1 +1,1 @@
-rg_add_library(rg_maintenance PUBLIC rg_catalog)
+rg_add_library(rg_maintenance PUBLIC rg_feed)

@@ -21,6 +21,7 @@ enum {
 struct RgMaintenance {
   RgRewriter *rewriter;
   RgSplitPolicy policy;
+  RgLocalFeed *feed;
   RgJobQueue *short_jobs;
   RgJobQueue *rewrites;
 
@@ -90,6 +91,8 @@ static gint64 visit_table(RgMaintenance *self, const char *name) {
 /* Runs one step of the split policy. Returns 0 if it did some work. */
 static gint64 rewrite_table(gpointer data, const char *name) {
   RgMaintenance *self = data;
+  if (rg_data_dir_is_seeding(self->rewriter->data_dir)) /* or the regions that are still empty would be merged */
+    return RG_NEVER;
   g_autoptr(RgTable) table = NULL; /* outlives the lock, as its last reference may remove many files */
   g_autoptr(RgTableLock) lock = rg_rewriter_try_lock_table(self->rewriter, name);
   if (lock == NULL)
@@ -130,13 +133,14 @@ static void follow_clock(RgMaintenance *self) {
 static gint64 maintain_store(RgMaintenance *self) {
   follow_clock(self);
   rg_catalog_maintain(self->rewriter->catalog);
+  rg_local_feed_maintain(self->feed);
   rg_data_dir_fill_reserve(self->rewriter->data_dir);
   gboolean is_busy = rg_idle_regions_close(&self->idle_regions);
   return g_get_monotonic_time() + (is_busy ? TICK_US : STORE_JOB_PERIOD_US);
 }
 
 static gint64 expire_snapshots(RgMaintenance *self) {
-  if (self->policy.switches->is_off[RG_SWITCH_SNAPSHOT_CLEANUP])
+  if (self->policy.keeps_snapshots || self->policy.switches->is_off[RG_SWITCH_SNAPSHOT_CLEANUP])
     return RG_NEVER;
   gint64 before_ms = rg_clock_now_ms() - SNAPSHOT_GRACE_MS;
   gint64 next_ms = rg_snapshot_records_expire(self->rewriter->catalog, before_ms);
@@ -169,10 +173,12 @@ void rg_maintenance_run_until_idle(RgMaintenance *self) {
   }
 }
 
-RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, guint64 memory_bytes, gboolean manual, GError **error) {
+RgMaintenance *rg_maintenance_new(const RgSplitPolicy *policy, RgLocalFeed *feed, guint64 memory_bytes, gboolean manual,
+                                  GError **error) {
   RgMaintenance *self = g_new0(RgMaintenance, 1);
   RgRewriter *rewriter = self->rewriter = policy->rewriter;
   self->policy = *policy;
+  self->feed = feed;
   self->short_jobs = rg_job_queue_new(run_short_job, self);
   self->rewrites = rg_job_queue_new(run_long_job, self);
   self->idle_regions = (RgIdleRegions){rewriter->catalog, rewriter->data_dir->engine, .memory_bytes = memory_bytes};

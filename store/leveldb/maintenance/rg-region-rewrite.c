@@ -313,7 +313,7 @@ static gboolean commit(Job *self, GError **error) {
   guint first;
   rg_table_find_region(self->table, self->sources[0].region, &first);
   g_autoptr(RgTable) changed = rg_table_replace_regions(self->table, first, self->request->count, self->targets);
-  return rg_catalog_apply(self->rewriter->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, error);
+  return rg_catalog_apply(self->rewriter->catalog, RG_ENTRY_TABLE, rg_table_name(changed), changed, NULL, error);
 }
 
 static void resume_writers(Job *self) {

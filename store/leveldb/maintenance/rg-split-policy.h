@@ -15,6 +15,7 @@ typedef struct {
   guint64 region_max_bytes; /* 0: derived from the table's size */
   guint64 region_min_bytes; /* 0: an eighth of the maximum */
   const RgSwitches *switches;
+  gboolean keeps_snapshots;            /* even expired ones, as in a standby, whose source deletes them */
   gboolean skip_delays;                /* for tests: waits for nothing but the wall clock */
   _Atomic gint64 checks_paid_until_us; /* each garbage check adds a multiple of its duration, to limit their share */
 } RgSplitPolicy;

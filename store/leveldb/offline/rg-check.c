@@ -7,7 +7,7 @@
 enum { BUFFER_BYTES = 128 * 1024 * 1024, CACHE_BYTES = 8 * 1024 * 1024 };
 
 RgDataDir *rg_offline_open_data_dir(const char *dir, RgDataDirMode mode, GError **error) {
-  RgDataDirOptions options = {mode, BUFFER_BYTES, CACHE_BYTES, FALSE, RG_DEFAULT_PAGE_BYTES};
+  RgDataDirOptions options = {mode, BUFFER_BYTES, CACHE_BYTES, FALSE, RG_DEFAULT_PAGE_BYTES, .feed_bytes = G_MAXUINT64};
   return rg_data_dir_open(dir, &options, error);
 }
 

@@ -35,7 +35,7 @@ static gboolean take_entry(RgSalvageSink *sink, RgSlice key, RgSlice value, GErr
 
 static gboolean take_changes(const RgWalRecord *record, gpointer data, GError **error G_GNUC_UNUSED) {
   CatalogRepair *self = data;
-  RgSlice rest = rg_catalog_record_changes(record->body), key, value;
+  RgSlice rest = rg_catalog_entry_read(record->body).batch, key, value;
   while (rg_db_batch_take(&rest, &key, &value)) {
     if (rg_slice_is_set(value))
       rg_settings_set(self->salvaged, key, value);

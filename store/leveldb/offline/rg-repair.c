@@ -171,8 +171,11 @@ static gboolean repair_region(RgCatalog *catalog, RgEntryKind kind, const char *
     return FALSE;
   g_autofree char *kept = rg_offline_keep_originals(damaged->data_dir, damaged->lazy_db.path, error);
   g_autoptr(RgTable) repaired = rg_table_replace_regions(table, index, 1, targets);
+  if (kept == NULL ||
+      !rg_catalog_log_origin(catalog, (RgPosition){0}, error)) /* a standby now differs from its source */
+    return FALSE;
   RG_HOLD(rg_catalog_lock(catalog));
-  if (kept == NULL || !rg_catalog_commit(catalog, kind, name, repaired, error))
+  if (!rg_catalog_commit(catalog, kind, name, repaired, NULL, error))
     return FALSE;
   report(&repair, kept, out);
   ++*n_repaired;

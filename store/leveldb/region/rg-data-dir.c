@@ -14,6 +14,7 @@
 #include "base/rg-error.h"
 #include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/engine/rg-checkpoint.h"
+#include "store/leveldb/wal/rg-wal-followers.h"
 
 #define FORMAT_PREFIX "rowgate data format "
 #define CLUSTER_PREFIX "cluster "
@@ -79,6 +80,7 @@ static gboolean install_new_format(const RgDataDir *self, GError **error) {
 }
 
 static gboolean start_engine(RgDataDir *self, const RgDataDirOptions *options, GError **error) {
+  rg_wal_limit_feed(self->wal, options->feed_bytes);
   self->engine = rg_engine_new(self->wal, options->buffer_bytes, options->cache_bytes, options->timed_sync, error);
   return self->engine != NULL;
 }

@@ -11,6 +11,9 @@ enum { RG_FORMAT_VERSION = 2, RG_RESERVE_BYTES = 256 * 1024 };
 /* The inodes that the reserve holds. Reopening the catalog takes four. */
 enum { RG_RESERVE_FILES = 8 };
 
+/* The origin of a standby that does not yet have all of its base. */
+#define RG_ORIGIN_SEEDING ((RgPosition){.history = 1})
+
 /* The catalog's stream in the WAL. A region's is its number. */
 enum { RG_CATALOG_STREAM = 0 };
 
@@ -27,6 +30,7 @@ typedef struct {
   guint64 cache_bytes;
   gboolean timed_sync;
   gsize page_bytes;
+  guint64 feed_bytes; /* as for rg_wal_limit_feed() */
 } RgDataDirOptions;
 
 typedef struct {
@@ -38,6 +42,7 @@ typedef struct {
   RgWal *wal;
   GError *wal_damage; /* nullable: why @wal had to be salvaged */
   RgEngine *engine;
+  RgPosition origin; /* for the WAL entry of each change. Only the thread that feeds a standby sets it. */
   gsize page_bytes;
   gssize row_bloom_budget_bytes;
   _Atomic guint64 last_region_number;
@@ -52,6 +57,10 @@ typedef struct {
 RgDataDir *rg_data_dir_open(const char *path, const RgDataDirOptions *options, GError **error);
 void rg_data_dir_free(RgDataDir *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgDataDir, rg_data_dir_free)
+
+static inline gboolean rg_data_dir_is_seeding(const RgDataDir *self) {
+  return rg_position_equal(rg_wal_origin(self->wal), RG_ORIGIN_SEEDING);
+}
 
 /* Returns: (transfer full) */
 char *rg_data_dir_region_path(const RgDataDir *self, guint64 number);

@@ -6,13 +6,7 @@
 #include "store/leveldb/region/rg-lazy-db.h"
 #include "store/leveldb/region/rg-write-barrier.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
-
-/* Why a region starts where it does. The numbers are stored. */
-typedef enum {
-  RG_BOUNDARY_USER = 0,  /* a user chose it; never merged automatically */
-  RG_BOUNDARY_SIZE = 1,  /* an automatic split; merged when either side is small */
-  RG_BOUNDARY_EARLY = 2, /* a new table's first split; merged when either side is empty */
-} RgBoundary;
+#include "store/rg-admin.h"
 
 typedef struct {
   const char *table;

@@ -21,7 +21,8 @@ typedef struct {
   RgHead head; /* to be written */
   RgPruner pruner;
   RgMarkerIndex index;
-  RgSlice column; /* the last qualifier that the pruner has seen */
+  RgSlice column;    /* the last qualifier that the pruner has seen */
+  RgCellList hidden; /* the puts that it has found under a marker */
 
   /* In a wide row: */
   gboolean has_page; /* the loader's page is done, as are all before it that need to be */
@@ -70,6 +71,22 @@ static gsize index_version_markers(Finisher *self, RgCellList *list) {
   return bytes;
 }
 
+static void note_hidden(Finisher *self, const RgCell *put) {
+  RgArena *arena = &self->editor->arena;
+  RgCell place = {.qualifier = rg_arena_copy(arena, put->qualifier), .timestamp = put->timestamp, .type = RG_CELL_PUT};
+  rg_cell_list_append(&self->hidden, arena, &place);
+}
+
+static void mark_hidden_puts(Finisher *self) {
+  RgCellList *hidden = &self->hidden, *added = &self->edit->added;
+  rg_cell_list_sort(hidden);
+  for (RgCell *cell = added->cells; cell < added->cells + added->len; cell++) {
+    guint at = rg_cell_list_lower_bound(hidden, cell);
+    if (at < hidden->len && rg_cell_compare(&hidden->cells[at], cell) == 0)
+      cell->type = (RgCellType)(RG_CELL_PUT | RG_CELL_TRANSIENT);
+  }
+}
+
 /* Drops what need not be kept from the sorted @list. Sets @bytes to the size of the rest. */
 static gboolean prune(Finisher *self, RgCellList *list, gsize *bytes, GError **error) {
   gsize kept_bytes = 0;
@@ -81,6 +98,8 @@ static gboolean prune(Finisher *self, RgCellList *list, gsize *bytes, GError **e
     self->column = cell->qualifier;
     if (!rg_marker_index_check(&self->index, &self->pruner.visibility, cell, error))
       return FALSE;
+    if (G_UNLIKELY(rg_visibility_is_deleted(&self->pruner.visibility, cell->timestamp)) && cell->type == RG_CELL_PUT)
+      note_hidden(self, cell);
     if (!rg_pruner_keeps(&self->pruner, cell, FALSE))
       continue;
     kept_bytes += rg_page_cell_bytes(cell);
@@ -196,6 +215,7 @@ static gboolean trim_column(Finisher *self, RgSlice qualifier, GError **error) {
     if (self->edit->family->rules.versions > RG_MANY_VERSIONS || self->bytes_read > most_bytes ||
         self->markers_kept > most_markers) {
       rg_edit_expect_garbage(self->edit, self->editor->now);
+      self->edit->marks_hidden_puts = FALSE; /* a marker may be in a page that is skipped */
       break;
     }
     if (!finish_next_page(self, error))
@@ -317,7 +337,10 @@ gboolean rg_edit_finish(RgEdit *self, GError **error) {
   finisher.head.deleted_at_stamp = self->deleted_at_stamp;
   rg_pruner_begin_family(&finisher.pruner, &self->family->rules, self->editor->now, self->markers.cells,
                          self->markers.len);
+  self->marks_hidden_puts = TRUE;
   gboolean finished = finish(&finisher, error);
+  if (G_UNLIKELY(finisher.hidden.len > 0))
+    mark_hidden_puts(&finisher);
   rg_marker_index_clear(&finisher.index);
   return finished;
 }

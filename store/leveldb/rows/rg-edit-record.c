@@ -3,7 +3,7 @@
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
 
-enum { KEEP_DELETED_BITS = 3, NEW_VERSION_BEHAVIOR = 4, DELETED_AT_STAMP = 8 };
+enum { KEEP_DELETED_BITS = 3, NEW_VERSION_BEHAVIOR = 4, DELETED_AT_STAMP = 8, MARKS_HIDDEN_PUTS = 16 };
 
 /* The numbers of an edit, in their order. */
 enum { FAMILY_ID, VERSIONS, MIN_VERSIONS, TTL, FLAGS, STAMP, N_NUMBERS };
@@ -28,7 +28,7 @@ gboolean rg_edit_record_add(GString *record, const RgEdit *edit) {
       [MIN_VERSIONS] = (guint32)rules->min_versions,
       [TTL] = rules->ttl_ms == G_MAXINT64 ? 0 : (guint64)rules->ttl_ms + 1,
       [FLAGS] = rules->keep_deleted | (rules->deletes_spare_later_writes ? NEW_VERSION_BEHAVIOR : 0) |
-                (edit->deleted_at_stamp ? DELETED_AT_STAMP : 0),
+                (edit->deleted_at_stamp ? DELETED_AT_STAMP : 0) | (edit->marks_hidden_puts ? MARKS_HIDDEN_PUTS : 0),
       [STAMP] = edit->stamp,
   };
   rg_varint_append_bytes(record, edit->row);
@@ -79,21 +79,29 @@ gboolean rg_edit_record_next(RgEditRecord *self, GError **error) {
       .deletes_spare_later_writes = (numbers[FLAGS] & NEW_VERSION_BEHAVIOR) != 0,
   };
   self->deleted_at_stamp = (numbers[FLAGS] & DELETED_AT_STAMP) != 0;
+  self->marks_hidden_puts = (numbers[FLAGS] & MARKS_HIDDEN_PUTS) != 0;
   self->stamp = (gint64)numbers[STAMP];
   return TRUE;
 }
 
-static gboolean add_cells(const RgEditRecord *self, RgEdit *edit, GError **error) {
+gboolean rg_edit_record_read_cells(const RgEditRecord *self, RgCellList *cells, RgArena *arena, GError **error) {
   RgPageReader reader = {self->cells, .cell.family = self->family.name};
   while (rg_page_has_more(&reader)) {
-    guint erasure = reader.rest.data[0] & RG_CELL_ERASURE;
+    guint transient = reader.rest.data[0] & RG_CELL_TRANSIENT;
     if (!rg_page_read(&reader))
       return malformed(error);
-    reader.cell.type = (RgCellType)(reader.cell.type | erasure);
-    if (!rg_edit_add(edit, &reader.cell, error))
-      return FALSE;
+    reader.cell.type = (RgCellType)(reader.cell.type | transient);
+    rg_cell_list_append(cells, arena, &reader.cell);
   }
   return TRUE;
+}
+
+static gboolean add_cells(const RgEditRecord *self, RgEdit *edit, GError **error) {
+  RgCellList cells = {0};
+  gboolean added = rg_edit_record_read_cells(self, &cells, &edit->editor->arena, error);
+  for (guint i = 0; added && i < cells.len; i++)
+    added = rg_edit_add(edit, &cells.cells[i], error);
+  return added;
 }
 
 RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError **error) {

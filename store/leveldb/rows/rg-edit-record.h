@@ -14,6 +14,7 @@ typedef enum {
   RG_RECORD_EDITS = 'e',
   RG_RECORD_COPIED_EDITS = 'c', /* made by a region rewrite: the same edits stand earlier in the WAL */
   RG_RECORD_CATALOG = 'k',
+  RG_RECORD_SCHEMA_CHANGE = 's', /* the same, with what the change feed needs */
 } RgRecordKind;
 
 void rg_edit_record_begin(GString *record, RgRecordKind kind, const char *table);
@@ -31,6 +32,7 @@ typedef struct {
   RgStoredFamily family;
   gint64 stamp;
   gboolean deleted_at_stamp;
+  gboolean marks_hidden_puts;
   RgSlice cells;
 } RgEditRecord;
 
@@ -41,6 +43,9 @@ gboolean rg_edit_record_next(RgEditRecord *self, GError **error);
 static inline gboolean rg_edit_record_has_more(const RgEditRecord *self) {
   return self->rest.len > 0;
 }
+
+/* Adds the cells of the current edit to @cells. */
+gboolean rg_edit_record_read_cells(const RgEditRecord *self, RgCellList *cells, RgArena *arena, GError **error);
 
 /* Makes the current edit again, and puts its pages in the editor's batch. Returns: (transfer none) */
 RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError **error);

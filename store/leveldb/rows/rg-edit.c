@@ -198,7 +198,7 @@ void rg_edit_erase(RgEdit *self, const RgCell *marker) {
   rg_eraser_add(&self->erasures->all, arena, marker);
   rg_eraser_add(&self->erasures->recent, arena, marker);
   rg_cell_list_append(&self->added, arena, marker);
-  self->added.cells[self->added.len - 1].type = (RgCellType)(marker->type | RG_CELL_ERASURE);
+  self->added.cells[self->added.len - 1].type = (RgCellType)(marker->type | RG_CELL_TRANSIENT);
   self->editor->n_paged_cells += self->stored.wide;
   rg_edit_expect_garbage(self, self->editor->now);
 }
@@ -241,11 +241,15 @@ static gboolean restore_version_marker(RgEdit *self, const RgCell *put, GError *
 }
 
 gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error) {
-  if (G_UNLIKELY(cell->type & RG_CELL_ERASURE)) {
-    RgCell marker = *cell;
-    marker.type = (RgCellType)(cell->type & ~RG_CELL_ERASURE);
-    rg_edit_erase(self, &marker);
-    return TRUE;
+  RgCell plain;
+  if (G_UNLIKELY(cell->type & RG_CELL_TRANSIENT)) {
+    plain = *cell;
+    plain.type = rg_changed_cell_type(cell);
+    cell = &plain;
+    if (plain.type != RG_CELL_PUT) {
+      rg_edit_erase(self, cell);
+      return TRUE;
+    }
   }
   RgEditor *editor = self->editor;
   gboolean is_put = cell->type == RG_CELL_PUT;
@@ -256,4 +260,28 @@ gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error) {
   editor->n_paged_cells += self->stored.wide;
   return G_LIKELY(cell->timestamp >= self->stored.indexed.version_below) || !is_put ||
          restore_version_marker(self, cell, error);
+}
+
+static gboolean may_have_markers(const RgEdit *self) {
+  gboolean found = self->stored.wide || self->markers.len > 0;
+  for (guint i = 0; !found && i < self->cells.len; i++)
+    found = self->cells.cells[i].type != RG_CELL_PUT;
+  return found;
+}
+
+gboolean rg_edit_follow(RgEdit *self, const RgChangedFamily *family, GError **error) {
+  const RgCell *end = family->cells + family->n_cells;
+  gboolean erases = family->marks_hidden_puts && may_have_markers(self);
+  for (const RgCell *cell = family->cells; erases && cell < end; cell++) {
+    if (cell->type == RG_CELL_PUT && !rg_edit_erase_markers_over(self, cell, error))
+      return FALSE;
+  }
+  self->stamp = family->stamp;
+  self->deleted_at_stamp = family->deleted_at_stamp;
+  gboolean keeps_hidden = self->family->rules.keep_deleted != RG_KEEP_DELETED_NO;
+  for (const RgCell *cell = family->cells; cell < end; cell++) {
+    if ((keeps_hidden || cell->type != (RG_CELL_PUT | RG_CELL_TRANSIENT)) && !rg_edit_add(self, cell, error))
+      return FALSE;
+  }
+  return TRUE;
 }

@@ -8,6 +8,7 @@
 #include "store/leveldb/rows/rg-page-loader.h"
 #include "store/leveldb/rows/rg-page-writer.h"
 #include "store/leveldb/rows/rg-row-bloom.h"
+#include "store/rg-feed.h"
 
 G_BEGIN_DECLS
 
@@ -51,8 +52,10 @@ struct RgEdit {
   RgSlice row;
   gint64 stamp; /* as in RgHead; the caller updates these two */
   gboolean deleted_at_stamp;
-  RgCellList added; /* in the order given; passing them to rg_edit_add() repeats the edit */
-  RgEdit *next;     /* for the caller's use */
+  RgCellList
+      added; /* in the order given, some with RG_CELL_TRANSIENT; passing them to rg_edit_add() repeats the edit */
+  gboolean marks_hidden_puts; /* in @added, once the edit is finished */
+  RgEdit *next;               /* for the caller's use */
 
   RgEditor *editor;
   RgHead stored;
@@ -83,6 +86,10 @@ void rg_edit_erase(RgEdit *self, const RgCell *marker);
 
 /* Calls rg_edit_erase() for each marker that would hide @put, except those in the marker index. */
 gboolean rg_edit_erase_markers_over(RgEdit *self, const RgCell *put, GError **error);
+
+/* Repeats an edit of another store. Each store drops its markers in its own time, so a put is made visible or left out
+ * as it was there. */
+gboolean rg_edit_follow(RgEdit *self, const RgChangedFamily *family, GError **error);
 
 /* Prunes obsolete cells from the pages concerned, and adds those that change to the editor's batch. */
 gboolean rg_edit_finish(RgEdit *self, GError **error);

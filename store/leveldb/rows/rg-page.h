@@ -24,7 +24,6 @@ enum {
   RG_CELL_SAME_QUALIFIER = 0x10,
   RG_CELL_SAME_TIMESTAMP = 0x20,
   RG_CELL_HAS_TTL = 0x40,
-  RG_CELL_ERASURE = 0x80, /* only in a marker's type in RgEdit.added, and so in the WAL: see rg_edit_erase() */
 };
 
 /* The markers in a row's marker index have timestamps below these. */

@@ -11,6 +11,9 @@
 /* A bit of the sync mark: the segment ends there, and the start of the next is synced too. */
 #define RG_WAL_SEALED 0x80000000U
 
+/* A bit of a record's length: the last bytes of its body are an origin. */
+#define RG_WAL_HAS_ORIGIN 0x80000000U
+
 enum {
   RG_WAL_ALIGNMENT = 8,
   RG_WAL_PAGE_BYTES = 4096, /* a file's size is a multiple of this */
@@ -25,8 +28,9 @@ typedef struct {
 typedef struct {
   RgWalWord mark; /* the offset up to which the log is synced; all zero before the segment's first sync */
   char magic[8];
-  guint64 base;    /* the position of this header */
-  guint64 history; /* random: tells apart the segments that copies of one log have gone on to write */
+  guint64 base;             /* the position of this header */
+  guint64 history;          /* random: tells apart the segments that copies of one log have gone on to write */
+  guint64 previous_history; /* that of the segment before */
 } RgWalSegmentHeader;
 
 /* The body follows, then zeros up to the alignment, and last a checksum of the body and the fields after @length. */

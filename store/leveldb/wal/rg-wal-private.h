@@ -5,11 +5,23 @@
 #include "store/leveldb/wal/rg-wal-segment.h"
 #include "store/leveldb/wal/rg-wal.h"
 
+typedef struct {
+  guint64 max_bytes;
+  GError *damage; /* nullable: why the file could not be read */
+
+  RgLock saving;        /* taken before the log's lock. Adding or removing a name needs both. */
+  GArray *named;        /* in the order of their names; under the log's lock, as is the rest */
+  guint64 read_from[2]; /* the lowest offset that was read in this period and in the last; or 0 */
+  gint64 period_end_us;
+} RgWalFollowers;
+
 struct RgWal {
   char *dir; /* NULL if the log has no files */
   guint64 history;
   _Atomic guint64 end;
   _Atomic guint64 synced; /* every record before this position is on the disk */
+  _Atomic guint64 oldest; /* no segment is missing from this position on */
+  RgWalFollowers followers;
 
   RgLock lock;         /* guards the next group */
   GArray *bases;       /* of all segments, ascending */
@@ -19,6 +31,9 @@ struct RgWal {
   GArray *torn;        /* the bases of the segments after a torn end, which must go before the first append */
   GHashTable *streams; /* of RgWalStream, by id: those with unflushed records */
   gint64 last_time_ms;
+  guint64 end_history;   /* that of the last segment */
+  guint64 changed_until; /* no change for the feed comes after this position */
+  RgPosition origin;
   GError *fault;   /* of the last sync */
   GError *refusal; /* of the last append that was not essential; it needed the two below */
   gsize refused_bytes;
@@ -40,6 +55,13 @@ RgWal *rg_wal_new(const char *dir);
 
 /* Notes a record of @stream. Needs the lock, unless the log is not yet shared. */
 void rg_wal_track(RgWal *self, guint64 stream, guint64 position);
+
+void rg_wal_followers_init(RgWalFollowers *self);
+void rg_wal_load_followers(RgWal *self);
+
+/* These need the lock. The second returns the lowest position that the log is kept for, or G_MAXUINT64. */
+void rg_wal_hold_for_reader(RgWal *self, guint64 offset);
+guint64 rg_wal_held_from(const RgWal *self);
 
 static inline RgWalStream *rg_wal_find_stream(const RgWal *self, guint64 id) {
   return g_hash_table_lookup(self->streams, GSIZE_TO_POINTER(id));

@@ -25,8 +25,9 @@ static const guint8 *fetch(RgWalReader *self, guint64 offset, gsize len, GError 
     if (offset / READAHEAD_BYTES != self->window_offset / READAHEAD_BYTES) /* the kernel reads ahead only forwards */
       posix_fadvise(self->fd, (off_t)(offset / READAHEAD_BYTES * READAHEAD_BYTES), READAHEAD_BYTES,
                     POSIX_FADV_WILLNEED);
+    gsize unit = offset > 0 ? MAX(self->window_bytes, WINDOW_BYTES) : WINDOW_BYTES;
     self->window_offset = offset / WINDOW_BYTES * WINDOW_BYTES;
-    guint64 end = MIN((offset + len + WINDOW_BYTES - 1) / WINDOW_BYTES * WINDOW_BYTES, self->file_bytes);
+    guint64 end = MIN((offset + len + unit - 1) / unit * unit, self->file_bytes);
     g_string_set_size(window, end - self->window_offset);
     gssize got = pread(self->fd, window->str, window->len, (off_t)self->window_offset);
     if (got != (gssize)window->len) {
@@ -51,7 +52,8 @@ static RgWalRead reject(const RgWalReader *self, guint64 offset, gboolean looks_
 
 RgWalRead rg_wal_reader_open(RgWalReader *self, guint64 base, GError **error) {
   rg_wal_reader_clear(self);
-  *self = (RgWalReader){self->dir, rg_wal_segment_path(self->dir, base), .base = base, .window = g_string_new(NULL)};
+  *self = (RgWalReader){self->dir, self->window_bytes, rg_wal_segment_path(self->dir, base), .base = base,
+                        .window = g_string_new(NULL)};
   self->fd = rg_disk_open(self->path, O_RDONLY, error);
   if (self->fd < 0 || !rg_disk_file_bytes(self->path, &self->file_bytes, error))
     return RG_WAL_READ_FAILED;
@@ -67,6 +69,7 @@ RgWalRead rg_wal_reader_open(RgWalReader *self, guint64 base, GError **error) {
   self->mark = GUINT32_FROM_LE(header->mark.value) & ~RG_WAL_SEALED;
   self->is_sealed = (GUINT32_FROM_LE(header->mark.value) & RG_WAL_SEALED) != 0;
   self->history = GUINT64_FROM_LE(header->history);
+  self->previous_history = GUINT64_FROM_LE(header->previous_history);
   return RG_WAL_READ_OK;
 }
 
@@ -89,7 +92,8 @@ RgWalRead rg_wal_reader_read(RgWalReader *self, guint64 position, RgWalRecord *r
     return RG_WAL_READ_FAILED;
   if (!rg_wal_word_is_valid(*length, position))
     return reject(self, offset, is_zero(length), error);
-  gsize body_bytes = GUINT32_FROM_LE(length->value), size = rg_wal_record_bytes(body_bytes);
+  gboolean has_origin = (GUINT32_FROM_LE(length->value) & RG_WAL_HAS_ORIGIN) != 0;
+  gsize body_bytes = GUINT32_FROM_LE(length->value) & ~RG_WAL_HAS_ORIGIN, size = rg_wal_record_bytes(body_bytes);
   if (offset + size > self->file_bytes)
     return reject(self, offset, TRUE, error);
 
@@ -101,12 +105,17 @@ RgWalRead rg_wal_reader_read(RgWalReader *self, guint64 position, RgWalRecord *r
   guint32 checksum = rg_wal_record_checksum(rg_crc32c_extend(0, body), header);
   if (memcmp(&checksum, bytes + size - sizeof checksum, sizeof checksum) != 0)
     return reject(self, offset, has_unwritten_sector(offset, rg_slice(bytes, size)), error);
+  RgPosition origin = {0};
+  if (has_origin && body.len >= sizeof origin)
+    memcpy(&origin, body.data + (body.len -= sizeof origin), sizeof origin);
   *record = (RgWalRecord){position,
                           position + size,
                           GUINT64_FROM_LE(header->stream),
                           GUINT64_FROM_LE(header->previous),
                           GINT64_FROM_LE(header->time_ms),
-                          body};
+                          body,
+                          has_origin,
+                          rg_position_swap(origin)};
   return RG_WAL_READ_OK;
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct {
   const char *dir;
+  gsize window_bytes; /* how much to read at a time; 0 suits single records */
 
   /* Of the open segment: */
   char *path;
@@ -16,6 +17,7 @@ typedef struct {
   guint32 mark;
   gboolean is_sealed;
   guint64 history;
+  guint64 previous_history;
 
   GString *window; /* some bytes of the file, so that a small record costs no system call */
   guint64 window_offset;

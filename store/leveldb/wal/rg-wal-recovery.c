@@ -33,6 +33,8 @@ static gboolean find_anchor(RgWal *self, RgWalReader *reader, guint *index, GErr
 static void take_record(RgWal *self, const RgWalRecord *record) {
   self->end = record->end;
   self->last_time_ms = MAX(self->last_time_ms, record->time_ms);
+  if (record->has_origin)
+    self->origin = record->origin;
   if (record->stream != RG_WAL_LIST_STREAM) {
     rg_wal_track(self, record->stream, record->position);
     return;
@@ -56,10 +58,22 @@ static gboolean scan_segment(RgWal *self, RgWalReader *reader, guint index, gboo
     if ((read = rg_wal_reader_read(reader, record.end, &record, &cause)) == RG_WAL_READ_OK)
       take_record(self, &record);
   }
+  if (self->end > base)
+    self->end_history = reader->history;
   if (read == RG_WAL_READ_FAILED || (is_required && self->end <= base))
     return rg_fail_with(error, g_steal_pointer(&cause));
   return !reader->is_sealed || self->end == limit ||
          rg_fail(error, RG_ERROR_DAMAGED, "the segment after %s is missing", reader->path);
+}
+
+/* Goes back from the segment at @index, until one does not end where the next begins. */
+static guint64 find_oldest(const RgWal *self, RgWalReader *reader, guint index) {
+  for (; index > 0; index--) {
+    if (rg_wal_reader_open(reader, rg_wal_base_at(self->bases, index - 1), NULL) == RG_WAL_READ_OK &&
+        reader->is_sealed && reader->base + reader->mark != rg_wal_base_at(self->bases, index))
+      break;
+  }
+  return rg_wal_base_at(self->bases, index);
 }
 
 static gboolean recover(RgWal *self, GError **error) {
@@ -84,6 +98,9 @@ static gboolean recover(RgWal *self, GError **error) {
   self->anchor_base = self->bases->len == 1 ? self->marked_base : 0; /* a mark may be only in the page cache */
   self->must_rewrite = self->synced < self->end;
   self->must_open = TRUE;
+  self->changed_until = self->end;
+  self->oldest = find_oldest(self, &reader, anchor);
+  rg_wal_load_followers(self);
   return TRUE;
 }
 
@@ -147,7 +164,7 @@ RgWal *rg_wal_salvage(const char *dir, guint64 least_position) {
   for (guint i = 0; i < self->bases->len; i++)
     salvage_segment(self, rg_wal_base_at(self->bases, i),
                     i + 1 < self->bases->len ? rg_wal_base_at(self->bases, i + 1) : G_MAXUINT64);
-  self->synced = self->end = (self->end / RG_WAL_PAGE_BYTES + 1) * RG_WAL_PAGE_BYTES;
+  self->oldest = self->synced = self->end = (self->end / RG_WAL_PAGE_BYTES + 1) * RG_WAL_PAGE_BYTES;
   return self;
 }
 

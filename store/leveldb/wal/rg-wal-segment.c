@@ -39,9 +39,12 @@ static gboolean write_at(RgWalSegment *self, gsize offset, RgSlice bytes, GError
   return rg_disk_write_mapped(self->mapping, self->path, offset, bytes, error);
 }
 
-RgWalSegment *rg_wal_segment_create(const char *dir, guint64 base, guint64 history, gsize capacity, GError **error) {
+RgWalSegment *rg_wal_segment_create(const char *dir, RgPosition start, guint64 history, gsize capacity,
+                                    GError **error) {
+  guint64 base = start.offset;
   g_autoptr(RgWalSegment) self = segment_new(dir, base);
-  RgWalSegmentHeader header = {.base = GUINT64_TO_LE(base), .history = GUINT64_TO_LE(history)};
+  RgWalSegmentHeader header = {
+      .base = GUINT64_TO_LE(base), .history = GUINT64_TO_LE(history), .previous_history = GUINT64_TO_LE(start.history)};
   memcpy(header.magic, RG_WAL_MAGIC, sizeof header.magic);
   self->fd = rg_disk_create(self->path, error);
   gboolean created = self->fd >= 0 && map(self, round_to_pages(capacity), error) &&

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "store/leveldb/wal/rg-wal-format.h"
+#include "store/rg-position.h"
 
 typedef struct {
   guint64 base;
@@ -16,7 +17,7 @@ typedef struct {
 } RgWalSegment;
 
 /* These return (transfer full). The first replaces any file at @base by one with only a header. */
-RgWalSegment *rg_wal_segment_create(const char *dir, guint64 base, guint64 history, gsize capacity, GError **error);
+RgWalSegment *rg_wal_segment_create(const char *dir, RgPosition start, guint64 history, gsize capacity, GError **error);
 RgWalSegment *rg_wal_segment_open(const char *dir, guint64 base, GError **error);
 
 void rg_wal_segment_free(RgWalSegment *self);

@@ -10,6 +10,7 @@
 enum {
   SEGMENT_BYTES = 32 * 1024 * 1024,
   HEADROOM_BYTES = 16 * 1024, /* other records leave so much allocated for the essential ones */
+  FREE_BYTES_PER_HELD_BYTE = 3,
 };
 
 RgWal *rg_wal_new(const char *dir) {
@@ -20,6 +21,7 @@ RgWal *rg_wal_new(const char *dir) {
   self->torn = g_array_new(FALSE, FALSE, sizeof(guint64));
   self->unsealed = g_ptr_array_new_with_free_func((GDestroyNotify)rg_wal_segment_free);
   self->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  rg_wal_followers_init(&self->followers);
   return self;
 }
 
@@ -38,6 +40,8 @@ void rg_wal_free(RgWal *self) {
   g_clear_pointer(&self->salvaged, g_hash_table_unref);
   g_clear_error(&self->fault);
   g_clear_error(&self->refusal);
+  g_array_unref(self->followers.named);
+  g_clear_error(&self->followers.damage);
   g_free(self);
 }
 
@@ -52,6 +56,11 @@ gboolean rg_wal_check(RgWal *self, GError **error) {
 
 guint64 rg_wal_end(RgWal *self) {
   return self->end;
+}
+
+RgPosition rg_wal_origin(RgWal *self) {
+  RG_HOLD(&self->lock);
+  return self->origin;
 }
 
 /* ---- Streams ---- */
@@ -121,11 +130,18 @@ static RgWalSegment *last_segment(const RgWal *self) {
   return self->unsealed->pdata[self->unsealed->len - 1];
 }
 
-/* Fills in the header and the trailer, and writes the record at @position. */
+/* Fills in the header, the nullable @origin and the trailer, and writes the record at @position. */
 static gboolean write_record(RgWal *self, RgWalSegment *segment, guint64 position, GString *record,
-                             RgWalRecordHeader header, guint32 body_checksum, GError **error) {
+                             RgWalRecordHeader header, guint32 body_checksum, const RgPosition *origin,
+                             GError **error) {
+  gsize given = record->len;
+  if (G_UNLIKELY(origin != NULL)) {
+    RgPosition stored = rg_position_swap(*origin);
+    rg_string_append(record, rg_slice(&stored, sizeof stored));
+    body_checksum = rg_crc32c_extend(body_checksum, rg_slice(&stored, sizeof stored));
+  }
   gsize len = record->len, body_bytes = rg_wal_record_body(record).len, size = rg_wal_record_bytes(body_bytes);
-  header.length = rg_wal_word((guint32)body_bytes, position);
+  header.length = rg_wal_word((guint32)body_bytes | (origin ? RG_WAL_HAS_ORIGIN : 0), position);
   header.time_ms = GINT64_TO_LE(self->last_time_ms);
   guint32 checksum = rg_wal_record_checksum(body_checksum, &header);
   g_string_set_size(record, size);
@@ -133,7 +149,7 @@ static gboolean write_record(RgWal *self, RgWalSegment *segment, guint64 positio
   memset(record->str + len, 0, size - len);
   memcpy(record->str + size - sizeof checksum, &checksum, sizeof checksum);
   gboolean written = rg_wal_segment_write(segment, position, rg_slice_of_string(record), error);
-  g_string_truncate(record, len);
+  g_string_truncate(record, given);
   if (written)
     self->end = position + size;
   else
@@ -181,15 +197,18 @@ static gboolean start_segment(RgWal *self, gsize bytes, GError **error) {
     rg_string_append(list, rg_slice(&stored, sizeof stored));
   }
   RgSlice body = rg_wal_record_body(list);
-  guint64 base = self->end, start = base + sizeof(RgWalSegmentHeader), end = start + rg_wal_record_bytes(body.len);
+  const RgPosition *origin = rg_position_equal(self->origin, (RgPosition){0}) ? NULL : &self->origin;
+  guint64 base = self->end, start = base + sizeof(RgWalSegmentHeader);
+  guint64 end = start + rg_wal_record_bytes(body.len + (origin ? sizeof *origin : 0));
   if (!open_found_segments(self, error) || !remove_torn_segments(self, error))
     return FALSE;
-  g_autoptr(RgWalSegment) segment =
-      rg_wal_segment_create(self->dir, base, self->history, MAX(SEGMENT_BYTES, end - base + bytes), error);
+  g_autoptr(RgWalSegment) segment = rg_wal_segment_create(self->dir, (RgPosition){base, 0, self->end_history},
+                                                          self->history, MAX(SEGMENT_BYTES, end - base + bytes), error);
   RgWalRecordHeader header = {.stream = RG_WAL_LIST_STREAM};
   if (segment == NULL || !rg_wal_segment_allocate(segment, end, 0, error) ||
-      !write_record(self, segment, start, list, header, rg_crc32c_extend(0, body), error))
+      !write_record(self, segment, start, list, header, rg_crc32c_extend(0, body), origin, error))
     return FALSE;
+  self->end_history = self->history;
   g_array_append_val(self->bases, base);
   g_ptr_array_add(self->unsealed, g_steal_pointer(&segment));
   return self->can_append = TRUE;
@@ -218,7 +237,7 @@ gboolean rg_wal_append(RgWal *self, RgWalEntry *entry, guint64 stream, guint64 p
                        GError **error) {
   RgSlice body = rg_wal_record_body(entry->record);
   guint32 checksum = rg_crc32c_extend(0, body);
-  gsize bytes = rg_wal_record_bytes(body.len);
+  gsize bytes = rg_wal_record_bytes(body.len + sizeof(RgPosition));
   RgWalRecordHeader header = {.stream = GUINT64_TO_LE(stream), .previous = GUINT64_TO_LE(previous)};
   gint64 now_ms = rg_clock_now_ms();
 
@@ -230,8 +249,13 @@ gboolean rg_wal_append(RgWal *self, RgWalEntry *entry, guint64 stream, guint64 p
       !(entry->is_essential ? make_room(self, bytes, 0, error) : make_ample_room(self, bytes, spare_bytes, error)))
     return FALSE;
   guint64 position = self->end;
-  if (!write_record(self, last_segment(self), position, entry->record, header, checksum, error))
+  const RgPosition *origin = entry->origin && !rg_position_equal(*entry->origin, self->origin) ? entry->origin : NULL;
+  if (!write_record(self, last_segment(self), position, entry->record, header, checksum, origin, error))
     return FALSE;
+  if (origin != NULL)
+    self->origin = *origin;
+  if (entry->origin != NULL)
+    self->changed_until = self->end;
   rg_wal_track(self, stream, position);
   entry->position = position;
   return TRUE;
@@ -320,19 +344,40 @@ static gboolean is_needed(const GArray *streams, guint64 base, guint64 end) {
   return FALSE;
 }
 
+/* Whether recovery can do without the segment at @index. */
+static gboolean is_spare(const RgWal *self, const GArray *streams, guint index) {
+  return index + 1 < self->bases->len && rg_wal_base_at(self->bases, index) < self->anchor_base &&
+         !is_needed(streams, rg_wal_base_at(self->bases, index), rg_wal_base_at(self->bases, index + 1));
+}
+
+/* Gives up the oldest segments that are kept only for followers, until the rest fits the limit and the disk. */
+static void expire_positions(RgWal *self, const GArray *streams, guint64 free_bytes) {
+  guint64 held_from = rg_wal_held_from(self), held_bytes = 0;
+  for (guint i = self->bases->len; i-- > 1 && rg_wal_base_at(self->bases, i) > held_from;) {
+    if (is_spare(self, streams, i - 1))
+      held_bytes += rg_wal_base_at(self->bases, i) - rg_wal_base_at(self->bases, i - 1);
+    if (held_bytes > MIN(self->followers.max_bytes, free_bytes / FREE_BYTES_PER_HELD_BYTE)) {
+      self->oldest = rg_wal_base_at(self->bases, i);
+      return;
+    }
+  }
+}
+
 /* Needs the lock, and no sync under way. Returns: (transfer full): the bases of the segments to remove. */
-static GArray *take_unneeded(RgWal *self) {
+static GArray *take_unneeded(RgWal *self, guint64 free_bytes) {
   GArray *unneeded = g_array_new(FALSE, FALSE, sizeof(guint64));
   if (self->fault != NULL) /* a power cut could undo the record that ended a stream */
     return unneeded;
   g_autoptr(GArray) streams = copy_streams(self);
-  for (guint i = 0; i + 1 < self->bases->len && rg_wal_base_at(self->bases, i) < self->anchor_base;) {
-    guint64 base = rg_wal_base_at(self->bases, i);
-    if (is_needed(streams, base, rg_wal_base_at(self->bases, i + 1))) {
-      i++;
-    } else {
-      g_array_append_val(unneeded, base);
+  expire_positions(self, streams, free_bytes);
+  guint64 held_from = rg_wal_held_from(self);
+  for (guint i = 0; i + 1 < self->bases->len && rg_wal_base_at(self->bases, i + 1) <= held_from;) {
+    if (is_spare(self, streams, i)) {
+      g_array_append_val(unneeded, g_array_index(self->bases, guint64, i));
       g_array_remove_index(self->bases, i);
+      self->oldest = MAX(self->oldest, rg_wal_base_at(self->bases, i));
+    } else {
+      i++;
     }
   }
   return unneeded;
@@ -343,13 +388,14 @@ static void replace_idle_segment(RgWal *self, guint64 idle_bytes) {
   if (g_hash_table_size(self->streams) > 0 || self->dir == NULL)
     return;
   gboolean is_damaged = g_error_matches(self->fault, RG_ERROR, RG_ERROR_DAMAGED) || self->salvaged != NULL;
-  guint64 most_bytes = MAX(idle_bytes, sizeof(RgWalSegmentHeader) + rg_wal_record_bytes(0));
+  guint64 most_bytes = MAX(idle_bytes, sizeof(RgWalSegmentHeader) + rg_wal_record_bytes(sizeof(RgPosition)));
   if ((is_damaged || self->end - rg_wal_base_at(self->bases, self->bases->len - 1) > most_bytes) &&
       rg_disk_check_room(self->dir, HEADROOM_BYTES, 1, NULL) && start_segment(self, 0, NULL) && is_damaged)
     g_ptr_array_remove_range(self->unsealed, 0, self->unsealed->len - 1);
 }
 
 void rg_wal_maintain(RgWal *self, guint64 idle_bytes) {
+  guint64 free_bytes = self->dir ? rg_disk_free_bytes(self->dir) : 0;
   rg_lock(&self->lock);
   while (self->is_syncing)
     rg_cond_wait(&self->sync_ended, &self->lock);
@@ -360,7 +406,7 @@ void rg_wal_maintain(RgWal *self, guint64 idle_bytes) {
     sync_now(self);
   if (self->fault == NULL && self->anchor_base < self->marked_base)
     sync_now(self);
-  g_autoptr(GArray) unneeded = take_unneeded(self);
+  g_autoptr(GArray) unneeded = take_unneeded(self, free_bytes);
   rg_unlock(&self->lock);
   for (guint i = 0; i < unneeded->len; i++) {
     g_autofree char *path = rg_wal_segment_path(self->dir, rg_wal_base_at(unneeded, i));
@@ -370,7 +416,7 @@ void rg_wal_maintain(RgWal *self, guint64 idle_bytes) {
 
 RgWal *rg_wal_create(const char *dir, GError **error) {
   g_autoptr(RgWal) self = rg_wal_new(dir);
-  self->end = RG_WAL_PAGE_BYTES; /* so that no position is 0 */
+  self->oldest = self->end = RG_WAL_PAGE_BYTES; /* so that no position is 0 */
   gboolean created = rg_disk_remove_dir(dir, error) && rg_disk_make_dir(dir, error) && start_segment(self, 0, error) &&
                      rg_wal_sync(self, self->end - 1, error);
   return created ? g_steal_pointer(&self) : NULL;

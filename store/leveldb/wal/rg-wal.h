@@ -8,7 +8,8 @@
  * 1. A record survives `kill -9` once it is appended, and a power cut once it is synced. A power cut leaves a prefix.
  * 2. A database is flushed only after the log is synced up to its checkpoint. So it never holds a change that the log
  *    could lose, and a position that anyone has relied on is never used again.
- * 3. A segment is removed only when no stream has an unflushed record in it, and the last sync has succeeded.
+ * 3. A segment is removed only when no stream has an unflushed record in it, and the last sync has succeeded. Followers
+ *    may keep it longer; see rg-wal-followers.h.
  * 4. A segment starts with the list of unflushed streams. So opening the log reads only its newest synced segment, and
  *    any after it.
  * 5. A bad record is a torn end only if it lies beyond the segment's sync mark, and looks like an unwritten sector.
@@ -18,7 +19,7 @@
  * Errors are RG_ERROR_IO or RG_ERROR_DAMAGED. Threads: any. No other lock is taken under the log's. */
 #pragma once
 
-#include "base/rg-slice.h"
+#include "store/rg-position.h"
 
 G_BEGIN_DECLS
 
@@ -32,6 +33,8 @@ typedef struct {
   guint64 previous; /* the position of the stream's record before this one, or 0 */
   gint64 time_ms;   /* of the commit; never less than that of an earlier record */
   RgSlice body;
+  gboolean has_origin; /* it sets the log's origin */
+  RgPosition origin;
 } RgWalRecord;
 
 typedef gboolean (*RgWalRecordFunc)(const RgWalRecord *record, gpointer data, GError **error);
@@ -68,7 +71,10 @@ typedef struct {
   GString *record;       /* from rg_wal_record_begin() */
   const gint *cancelled; /* nullable: if it is set when the record's turn comes, it fails with G_IO_ERROR_CANCELLED */
   gboolean is_essential; /* it may take the last of the disk, as it may be the way out of a full one */
-  guint64 position;      /* set by the append */
+  /* NULL unless it is a change for the feed. In a standby, the position in its source that the change reaches; else
+   * unset. The log remembers the last origin for ever, so that is as durable as the changes themselves. */
+  const RgPosition *origin;
+  guint64 position; /* set by the append */
 } RgWalEntry;
 
 /* Unless the entry is essential, the log grows only while @spare_bytes of the disk would stay free. */
@@ -87,6 +93,9 @@ gboolean rg_wal_check(RgWal *self, GError **error);
 
 /* The position of the next record. */
 guint64 rg_wal_end(RgWal *self);
+
+/* That of the last change. */
+RgPosition rg_wal_origin(RgWal *self);
 
 /* ---- Streams ---- */
 

@@ -1,0 +1,1 @@
+rg_add_library(rg_feed PUBLIC rg_catalog)
