@@ -23,7 +23,8 @@ static gpointer start_standby(RgStore *store, const RgPrimaryOptions *options, g
 }
 
 static int serve_main(int argc, char **argv) {
-  static const RgServeClients clients = {rg_init_script_run, start_standby, (GDestroyNotify)rg_standby_stop};
+  static const RgServeClients clients = {rg_init_script_run, start_standby, (GDestroyNotify)rg_standby_stop,
+                                         (GDestroyNotify)rg_standby_stop_for_good};
   return rg_serve_main(argc, argv, &clients);
 }
 

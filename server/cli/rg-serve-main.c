@@ -190,7 +190,14 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
   return rg_local_store_open(options->data_dir, &options->store, error);
 }
 
-static gboolean has_stop_signal(void) {
+/* Polled while a standby starts. Seeding may take longer than systemd gives a start, so this also asks for more time.
+ */
+static gboolean should_stop_seeding(void) {
+  static gint64 notice_due_us;
+  if (g_get_monotonic_time() >= notice_due_us) {
+    rg_process_notify_systemd("EXTEND_TIMEOUT_USEC=120000000");
+    notice_due_us = g_get_monotonic_time() + 30 * G_TIME_SPAN_SECOND;
+  }
   sigset_t pending;
   sigpending(&pending);
   return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
@@ -225,10 +232,11 @@ static gboolean serve(RgServeOptions *options, const RgServeClients *clients, GE
     return rg_fail(error, RG_ERROR_IO, "The --init script %s failed, so no port was opened", options->init_script);
   gpointer standby = NULL;
   if (options->store.is_standby &&
-      (standby = clients->start_standby(store, &options->primary, has_stop_signal, error)) == NULL)
+      (standby = clients->start_standby(store, &options->primary, should_stop_seeding, error)) == NULL)
     return *error == NULL;
   gboolean served = run_server(options, store, access, listeners, error);
-  g_clear_pointer(&standby, clients->stop_standby);
+  GDestroyNotify stop_standby = options->temporary ? clients->stop_standby_for_good : clients->stop_standby;
+  g_clear_pointer(&standby, stop_standby);
   return served;
 }
 

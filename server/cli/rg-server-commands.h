@@ -12,10 +12,11 @@ enum { EXIT_USAGE = 2 };
 typedef struct {
   /* Runs the shell commands of --init, and reports their errors. */
   gboolean (*run_init)(RgStore *store, FILE *script, const char *name);
-  /* As rg_standby_start() and rg_standby_stop(). */
+  /* As rg_standby_start(), rg_standby_stop() and rg_standby_stop_for_good(). */
   gpointer (*start_standby)(RgStore *store, const RgPrimaryOptions *primary, gboolean (*should_stop)(void),
                             GError **error);
   GDestroyNotify stop_standby;
+  GDestroyNotify stop_standby_for_good;
 } RgServeClients;
 
 int rg_serve_main(int argc, char **argv, const RgServeClients *clients);

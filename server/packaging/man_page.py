@@ -19,6 +19,9 @@ Stands for a flag of \\fBrowgate serve\\fR, in capitals and with underscores.
 .B ROWGATE_PASSWORD
 The password of a client's \\fB\\-\\-user\\fR.
 .TP
+.B ROWGATE_FOLLOW_PASSWORD
+The password of a standby's \\fB\\-\\-follow\\-user\\fR.
+.TP
 .BR KRB5_CONFIG ", " KRB5CCNAME
 The settings of Kerberos, and the ticket cache for a cluster without a keytab.
 .TP

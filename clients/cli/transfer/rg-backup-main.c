@@ -40,7 +40,7 @@ static const GOptionEntry entries[] = {
     {"follow", 0, 0, G_OPTION_ARG_NONE, &archiving.follows, "Go on adding changes, within a second of each", NULL},
     {"keep", 0, 0, RG_OPTION_TEXT, &keep, "Remove what no restore to a time within so long needs, such as 7d", "TIME"},
     {"partial", 0, 0, G_OPTION_ARG_NONE, &partial, "Succeed even if some tables or snapshots cannot be read", NULL},
-    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to read at a time from rowgate 0.1 (4)", "N"},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to read at a time from a server without a change feed (4)", "N"},
     {0},
 };
 
@@ -123,7 +123,7 @@ static gboolean inspect_server(char **tables, gboolean *has_feed, GError **error
   }
   g_autoptr(GError) failure = NULL;
   g_autoptr(RgChangePage) probe = rg_store_read_changes(source.store, &(RgChangeRequest){.from_now = TRUE}, &failure);
-  *has_feed = probe != NULL || (failure->code != RG_ERROR_UNSUPPORTED && failure->code != RG_ERROR_ACCESS_DENIED);
+  *has_feed = probe != NULL || rg_error_can_retry(failure);
   return *has_feed || *tables == NULL ||
          rg_fail(error, RG_ERROR_UNSUPPORTED, "this server can be backed up only whole: %s", failure->message);
 }

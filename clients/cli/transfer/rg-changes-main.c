@@ -1,8 +1,13 @@
 /* `rowgate changes`. The server learns a follower's position from its next read, and so only after the lines before it
  * have been written. A line may thus come twice, but none is lost. */
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "clients/cli/transfer/feed/rg-feed-source.h"
 #include "clients/cli/transfer/formats/rg-jsonl-text.h"
@@ -72,10 +77,27 @@ static void warn_of_missing_tables(const char *const *tables) {
   }
 }
 
+/* Lines that are still in a pipe would be lost with its reader, so a named follower waits until they have been read.
+ * Returns FALSE if the reader has gone, which a write would show only at the next change. */
+static gboolean wait_for_reader(void) {
+  struct stat info;
+  if (fstat(STDOUT_FILENO, &info) != 0 || !S_ISFIFO(info.st_mode))
+    return TRUE;
+  struct pollfd out = {.fd = STDOUT_FILENO};
+  int unread = 0;
+  while (name != NULL && ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0 && out.revents == 0)
+    poll(&out, 1, 1);
+  if (unread == 0 && !(follow && poll(&out, 1, 0) > 0))
+    return TRUE;
+  raise(SIGPIPE);
+  errno = EPIPE;
+  return FALSE;
+}
+
 static gboolean print_page(const RgChangePage *page, GError **error) {
   g_autoptr(GString) lines = g_string_new(NULL);
   rg_jsonl_add_changes(lines, page);
-  return (fwrite(lines->str, 1, lines->len, stdout) == lines->len && fflush(stdout) == 0) ||
+  return (fwrite(lines->str, 1, lines->len, stdout) == lines->len && fflush(stdout) == 0 && wait_for_reader()) ||
          rg_fail(error, RG_ERROR_IO, "cannot write the changes: %s", g_strerror(errno));
 }
 
@@ -87,11 +109,13 @@ static gboolean print_changes(RgChangeRequest request, GError **error) {
     g_autoptr(RgChangePage) page = rg_feed_source_read(&source, &request, &failure);
     if (page == NULL && rg_feed_source_is_stopped(&source))
       break;
-    if (page == NULL || !print_page(page, &failure))
+    if (page == NULL)
       return rg_fail_with(error, g_steal_pointer(&failure));
     if (request.sync && since == NULL && (name == NULL || page->is_new_follower))
       rg_transfer_warn("%sstarting at the oldest change that the server still has",
                        name ? "the follower is new: " : "");
+    if (!print_page(page, error))
+      return FALSE;
     if (request.sync && !follow)
       goal = page->position.offset + page->lag_bytes;
     request = (RgChangeRequest){.since = page->position, .follower = name, .tables = request.tables};
@@ -111,8 +135,10 @@ int rg_changes_main(G_GNUC_UNUSED int argc, char **argv) {
     return rg_transfer_fail_usage(error);
   if ((source.store = rg_endpoint_open(&endpoint, &error)) == NULL)
     return rg_transfer_fail(error);
-  source.patience_s = follow ? G_MAXINT : source.patience_s;
-  rg_feed_source_stop_on_signal(&source);
+  if (follow) {
+    source.patience_s = G_MAXINT;
+    rg_feed_source_stop_on_signal(&source);
+  }
   warn_of_missing_tables(request.tables);
   gboolean ok = list     ? list_followers(&error)
                 : forget ? rg_store_remove_follower(source.store, forget, NULL, &error)

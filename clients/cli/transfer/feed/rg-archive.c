@@ -89,17 +89,24 @@ static gboolean take_number(const char **rest, guint64 *number) {
   return *number > 0;
 }
 
-static void note_file(RgArchive *self, const char *name) {
-  guint64 number, last;
-  if (!take_number(&name, &number))
+/* Whether @name is that of a base, of changes or of a range. Only a range has two numbers. */
+static gboolean parse_name(const char *name, guint64 *first, guint64 *last) {
+  if (!take_number(&name, first))
+    return FALSE;
+  *last = *first;
+  return g_str_equal(name, ".base") || g_str_equal(name, ".changes") ||
+         (*name++ == '-' && take_number(&name, last) && g_str_equal(name, RANGE_SUFFIX));
+}
+
+static void note_file(RgArchive *self, const char *name, guint64 highest) {
+  guint64 first, last;
+  if (!parse_name(name, &first, &last) || last > highest)
     return;
-  if (g_str_equal(name, ".base") || g_str_equal(name, ".changes")) {
-    g_array_append_val(g_str_equal(name, ".base") ? self->bases : self->changes, number);
-    self->last = MAX(self->last, number);
-  } else if (*name++ == '-' && take_number(&name, &last) && g_str_equal(name, RANGE_SUFFIX)) {
-    self->first = MAX(self->first, number);
-    self->last = MAX(self->last, last);
-  }
+  self->last = MAX(self->last, last);
+  if (g_str_has_suffix(name, RANGE_SUFFIX))
+    self->first = MAX(self->first, first);
+  else
+    g_array_append_val(g_str_has_suffix(name, ".base") ? self->bases : self->changes, first);
 }
 
 static int compare_numbers(gconstpointer a, gconstpointer b) {
@@ -107,25 +114,30 @@ static int compare_numbers(gconstpointer a, gconstpointer b) {
 }
 
 /* The names are not kept, as there may be millions. */
-static gboolean list_files(RgArchive *self, GError **error) {
+static gboolean list_files(RgArchive *self, guint64 highest, GError **error) {
+  g_array_set_size(self->bases, 0);
+  g_array_set_size(self->changes, 0);
   g_autoptr(GDir) dir = g_dir_open(self->dir, 0, error);
   for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;)
-    note_file(self, name);
+    note_file(self, name, highest);
   g_array_sort(self->bases, compare_numbers);
   g_array_sort(self->changes, compare_numbers);
   return dir != NULL;
 }
 
+/* A listing may miss a file that a backup adds meanwhile, and yet have the next one. So the first only finds the end.
+ */
 RgArchive *rg_archive_open(const char *dir, GError **error) {
   g_autoptr(RgArchive) self = archive_new(dir);
-  gboolean opened = rg_path_check_local(dir, error) && read_format(self, error) && list_files(self, error);
+  gboolean opened = rg_path_check_local(dir, error) && read_format(self, error) &&
+                    list_files(self, G_MAXUINT64, error) && list_files(self, self->last, error);
   return opened ? g_steal_pointer(&self) : NULL;
 }
 
 static gboolean is_unused(const char *path) {
   g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
   for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
-    if (!g_str_equal(name, "lost+found") && !g_str_equal(name, "FORMAT.tmp"))
+    if (*name != '.' && !g_str_equal(name, "lost+found") && !g_str_equal(name, "FORMAT.tmp"))
       return FALSE;
   }
   return TRUE;
@@ -137,7 +149,7 @@ static gboolean lock(RgArchive *self, GError **error) {
       flock(self->lock_fd, LOCK_EX | LOCK_NB) == 0)
     return TRUE;
   return rg_fail(error, RG_ERROR_IO, "cannot use the archive %s: %s", self->dir,
-                 errno == EWOULDBLOCK ? "another backup is writing to it" : g_strerror(errno));
+                 errno == EWOULDBLOCK ? "another backup, or a server, is writing to it" : g_strerror(errno));
 }
 
 /* The last run may have been killed before it had synced the name of its last file, on which the next will build. */
@@ -145,7 +157,7 @@ RgArchive *rg_archive_open_for_writing(const char *dir, const char *cluster_id, 
   g_autoptr(RgArchive) self = archive_new(dir);
   gboolean opened = rg_path_check_local(dir, error) && lock(self, error) &&
                     (is_unused(dir) ? create_format(self, cluster_id, error) : read_format(self, error)) &&
-                    rg_archive_check_source(self, cluster_id, error) && list_files(self, error) &&
+                    rg_archive_check_source(self, cluster_id, error) && list_files(self, G_MAXUINT64, error) &&
                     rg_disk_sync_dir(dir, error);
   return opened ? g_steal_pointer(&self) : NULL;
 }
@@ -179,20 +191,16 @@ gboolean rg_archive_read_header(const RgArchive *self, guint64 number, RgArchive
                   self->dir));
 }
 
-static char *range_path(const RgArchive *self, guint64 first, guint64 last) {
-  return g_strdup_printf("%s/%010" G_GUINT64_FORMAT "-%010" G_GUINT64_FORMAT RANGE_SUFFIX, self->dir, first, last);
-}
-
-/* A crash may leave an older range too, which does no harm. */
-static gboolean set_range(RgArchive *self, guint64 first, guint64 last, GError **error) {
-  g_autofree char *before = range_path(self, self->first, self->last), *path = range_path(self, first, last);
-  self->first = first;
-  self->last = last;
+gboolean rg_archive_record_range(RgArchive *self, GError **error) {
+  g_autofree char *path = g_strdup_printf("%s/%010" G_GUINT64_FORMAT "-%010" G_GUINT64_FORMAT RANGE_SUFFIX, self->dir,
+                                          self->first, self->last);
+  if (g_file_test(path, G_FILE_TEST_EXISTS))
+    return TRUE;
   int fd = rg_disk_create(path, error);
   if (fd < 0)
     return FALSE;
   close(fd);
-  rg_disk_remove(before, NULL);
+  self->range_due_us = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
   return TRUE;
 }
 
@@ -202,22 +210,30 @@ gboolean rg_archive_add(RgArchive *self, RgArchiveFile *file, RgArchiveHeader *h
   if (!rg_archive_file_finish(file, header, error))
     return FALSE;
   g_array_append_val(header->is_base ? self->bases : self->changes, header->number);
-  return set_range(self, self->first, header->number, error);
+  self->last = header->number;
+  return g_get_monotonic_time() < self->range_due_us || rg_archive_record_range(self, error);
 }
 
-static gboolean remove_below(const RgArchive *self, GArray *numbers, GError **error) {
-  guint count = count_below(numbers, self->first);
-  for (guint i = 0; i < count; i++) {
-    g_autofree char *path = rg_archive_file_path(self->dir, g_array_index(numbers, guint64, i), numbers == self->bases);
-    if (!rg_disk_remove(path, error))
+static void forget_below(GArray *numbers, guint64 first) {
+  g_array_remove_range(numbers, 0, count_below(numbers, first));
+}
+
+static gboolean remove_below_first(const RgArchive *self, GError **error) {
+  g_autoptr(GDir) dir = g_dir_open(self->dir, 0, error);
+  for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
+    g_autofree char *path = g_build_filename(self->dir, name, NULL);
+    guint64 first, last;
+    if (parse_name(name, &first, &last) && first < self->first && !rg_disk_remove(path, error))
       return FALSE;
   }
-  g_array_remove_range(numbers, 0, count);
-  return TRUE;
+  return dir != NULL;
 }
 
 gboolean rg_archive_prune(RgArchive *self, guint64 first, GError **error) {
-  if (first > self->first && !(set_range(self, first, self->last, error) && rg_disk_sync_dir(self->dir, error)))
-    return FALSE;
-  return remove_below(self, self->bases, error) && remove_below(self, self->changes, error);
+  self->first = MAX(self->first, first);
+  if (rg_archive_next_present(self, 0) >= self->first)
+    return TRUE;
+  forget_below(self->bases, self->first);
+  forget_below(self->changes, self->first);
+  return rg_archive_record_range(self, error) && rg_disk_sync_dir(self->dir, error) && remove_below_first(self, error);
 }

@@ -3,7 +3,8 @@
  * 1. A file appears whole, with the next number, and never changes. Only the oldest files are ever removed.
  * 2. Each file of changes begins where the one before it ends, unless the source no longer had those changes. A base
  *    then comes between the two.
- * 3. An empty file names the first and the last number, so that a loss at either end shows too.
+ * 3. Empty files name the first and the last number, so that a loss at either end shows too. The highest count. They
+ *    stay until the archive is pruned, as a tool that is copying it fails on a file that vanishes.
  * Threads: one at a time. */
 #pragma once
 
@@ -22,6 +23,7 @@ typedef struct {
   GArray *bases; /* the numbers that it has, as ascending guint64 */
   GArray *changes;
   int lock_fd;
+  gint64 range_due_us; /* a file that is added from then on has its range recorded */
 } RgArchive;
 
 /* Returns: (transfer full) */
@@ -47,6 +49,9 @@ guint64 rg_archive_next_present(const RgArchive *self, guint64 from);
 
 /* Finishes @file as the next one, and completes @header. */
 gboolean rg_archive_add(RgArchive *self, RgArchiveFile *file, RgArchiveHeader *header, GError **error);
+
+/* Records the first and the last number. rg_archive_add() does so only once a minute. */
+gboolean rg_archive_record_range(RgArchive *self, GError **error);
 
 /* Removes the files with lower numbers than @first. */
 gboolean rg_archive_prune(RgArchive *self, guint64 first, GError **error);

@@ -200,7 +200,8 @@ gboolean rg_archiver_run(const char *dir, RgFeedSource *source, const RgArchiver
   g_autofree char *follower = g_strdup_printf("archive-%08x", (guint)(archive->id >> 32));
   Archiver archiver = {archive, source, options, follower, .now_ms = probe->now_ms};
   find_end(&archiver);
-  if (options->follows ? !follow(&archiver, error) : !run_round_with_retries(&archiver, TRUE, error))
+  gboolean added = options->follows ? follow(&archiver, error) : run_round_with_retries(&archiver, TRUE, error);
+  if (!added || !rg_archive_record_range(archive, error))
     return FALSE;
   *until_ms = archiver.end_ms;
   RgChangeRequest release = {.since = archiver.end, .follower = follower};

@@ -159,6 +159,8 @@ static gpointer follow(gpointer data) {
     self->source.patience_s = is_seeded(self) ? 0 : RG_FEED_PATIENCE_S;
     g_autoptr(RgChangePage) page =
         connect_once(self, &failure) ? step(self->store, &self->source, self->name, &failure) : NULL;
+    if (g_error_matches(failure, RG_ERROR, RG_ERROR_POSITION_EXPIRED) && is_seeded(self))
+      g_prefix_error(&failure, "This standby must be seeded again, in an empty directory. ");
     if (!announce(self, &failure))
       break;
     report(self, page, failure);
@@ -200,9 +202,21 @@ RgStandby *rg_standby_start(RgStore *store, RgEndpoint *primary, gboolean (*shou
   return NULL;
 }
 
-void rg_standby_stop(RgStandby *self) {
+static void stop_thread(RgStandby *self) {
   rg_feed_source_stop(&self->source);
   g_clear_pointer(&self->thread, g_thread_join);
+}
+
+void rg_standby_stop_for_good(RgStandby *self) {
+  stop_thread(self);
+  g_autoptr(GError) error = NULL;
+  if (self->source.store != NULL && !rg_store_remove_follower(self->source.store, self->name, NULL, &error))
+    g_warning("The primary may still keep its log for %s: %s", self->name, error->message);
+  rg_standby_stop(self);
+}
+
+void rg_standby_stop(RgStandby *self) {
+  stop_thread(self);
   g_clear_pointer(&self->source.store, rg_store_free);
   rg_endpoint_clear(&self->primary);
   g_clear_error(&self->failure);

@@ -23,4 +23,7 @@ RgStandby *rg_standby_start(RgStore *store, RgEndpoint *primary, gboolean (*shou
 
 void rg_standby_stop(RgStandby *self);
 
+/* The same, and the primary keeps nothing more for it. */
+void rg_standby_stop_for_good(RgStandby *self);
+
 G_END_DECLS

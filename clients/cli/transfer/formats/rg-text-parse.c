@@ -78,14 +78,27 @@ gboolean rg_text_parse_integer(RgSlice text, gint64 *number, GError **error) {
   return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "'%s' is not a whole number of 64 bits", shown);
 }
 
+/* GLib wants a time of day, with its seconds, and the zone right after them. */
+static void complete_date(GString *date) {
+  const gsize day_len = strlen("2024-01-31"), minute_len = strlen("2024-01-31T08:30");
+  g_string_ascii_up(date);
+  g_string_replace(date, " UTC", "Z", 1);
+  g_string_replace(date, " +", "+", 1);
+  g_string_replace(date, " -", "-", 1);
+  if (date->len == day_len)
+    g_string_append(date, "T00:00");
+  if (date->len >= minute_len && date->str[minute_len - 3] == ':' && strchr("Z+-", date->str[minute_len]) != NULL)
+    g_string_insert(date, (gssize)minute_len, ":00");
+}
+
 static gboolean parse_date(RgSlice text, gint64 *time) {
   char copy[MAX_NUMBER_BYTES];
   if (!copy_to_c_string(rg_slice_trim(text), copy))
     return FALSE;
-  if (strlen(copy) == strlen("2024-01-31"))
-    g_strlcat(copy, "T00:00:00", sizeof copy);
+  g_autoptr(GString) date = g_string_new(copy);
+  complete_date(date);
   g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-  g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(copy, utc);
+  g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(date->str, utc);
   if (moment != NULL)
     *time = g_date_time_to_unix(moment) * 1000 + (g_date_time_get_microsecond(moment) + 1) / 1000;
   return moment != NULL;
