@@ -39,7 +39,7 @@ static gboolean commit_rows(RgLocalStore *self, RgTable *table, RgRegion *region
   editor->db = db;
   editor->row_bloom = region->row_bloom;
   editor->page_bytes = self->options.page_bytes;
-  rg_edit_record_begin(editor->record, RG_RECORD_EDITS, rg_table_name(table));
+  rg_edit_record_begin(editor, RG_RECORD_EDITS, rg_table_name(table));
   gboolean edited = db != NULL;
   guint n_done = 0;
   while (edited && n_done < *count && editor->arena.bytes_taken + rg_db_batch_size(editor->batch) < RG_MAX_CHUNK_BYTES)

@@ -143,7 +143,7 @@ static gboolean must_sync(const Writer *self) {
 }
 
 static void encode_record(Writer *self) {
-  rg_edit_record_begin(self->editor->record, RG_RECORD_EDITS, rg_table_name(self->table));
+  rg_edit_record_begin(self->editor, RG_RECORD_EDITS, rg_table_name(self->table));
   for (guint i = 0; i < self->n_changes; i++) {
     for (const RgEdit *edit = self->changes[i].edits; edit != NULL; edit = edit->next)
       self->n_edits += rg_edit_record_add(self->editor->record, edit);

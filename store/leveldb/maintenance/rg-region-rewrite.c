@@ -162,7 +162,7 @@ static gboolean replay_edit(Job *self, const RgEditRecord *record, GError **erro
   target->replaced_bytes += editor->replaced_bytes;
   if (!self->logs_deltas)
     return rg_db_write(editor->db, editor->batch, error);
-  rg_edit_record_begin(editor->record, RG_RECORD_COPIED_EDITS, target->spec.table);
+  rg_edit_record_begin(editor, RG_RECORD_COPIED_EDITS, target->spec.table);
   rg_edit_record_add(editor->record, edit);
   return rg_db_commit(editor->db, editor->batch, &(RgWalEntry){.record = editor->record}, error);
 }

@@ -1,6 +1,5 @@
 #include "store/leveldb/rows/rg-edit-record.h"
 
-#include "base/rg-clock.h"
 #include "base/rg-error.h"
 
 enum { KEEP_DELETED_BITS = 3, NEW_VERSION_BEHAVIOR = 4, DELETED_AT_STAMP = 8, MARKS_HIDDEN_PUTS = 16 };
@@ -12,10 +11,13 @@ static gboolean malformed(GError **error) {
   return rg_fail(error, RG_ERROR_DAMAGED, "a record of the write-ahead log is malformed");
 }
 
-void rg_edit_record_begin(GString *record, RgRecordKind kind, const char *table) {
+void rg_edit_record_begin(RgEditor *editor, RgRecordKind kind, const char *table) {
+  GString *record = editor->record;
   rg_wal_record_begin(record);
   g_string_append_c(record, (char)kind);
   rg_varint_append_bytes(record, rg_slice_of_text(table));
+  guint8 clock[RG_MAX_VARINT_BYTES];
+  rg_string_append(record, rg_slice(clock, rg_varint_put(clock, (guint64)editor->now) - clock));
 }
 
 gboolean rg_edit_record_add(GString *record, const RgEdit *edit) {
@@ -51,7 +53,7 @@ gboolean rg_edit_record_open(RgEditRecord *self, RgSlice body, GError **error) {
   guint64 kind;
   self->rest = body;
   return (rg_varint_take(&self->rest, &kind) && (kind == RG_RECORD_EDITS || kind == RG_RECORD_COPIED_EDITS) &&
-          rg_varint_take_bytes(&self->rest, &self->table)) ||
+          rg_varint_take_bytes(&self->rest, &self->table) && rg_varint_take(&self->rest, &self->clock_ms)) ||
          malformed(error);
 }
 
@@ -114,10 +116,9 @@ RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError *
 }
 
 gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GError **error) {
-  RgEditRecord edits;
+  RgEditRecord edits = {0};
   gboolean redone = rg_edit_record_open(&edits, record->body, error);
-  /* Commit times stay ahead of a clock that was set back, and would then expire cells early. */
-  editor->now = MIN(record->time_ms, rg_clock_now_ms());
+  editor->now = (gint64)edits.clock_ms;
   while (redone && rg_edit_record_has_more(&edits))
     redone = rg_edit_record_next(&edits, error) && rg_edit_record_redo(&edits, editor, error) != NULL;
   rg_page_loader_reset(&editor->pages);

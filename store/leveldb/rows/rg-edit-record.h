@@ -1,7 +1,8 @@
 /* rg-edit-record.h: the body of a WAL record that holds edits of rows. docs/format.md has the grammar.
  *
  * An edit is logged as the cells that it added, with their final timestamps and values. The family's name and retention
- * rules go with it, so a record is replayed as it was first applied, whatever the schema has become.
+ * rules go with it, as does the time by which cells expired. So a record is replayed as it was first applied, whatever
+ * the schema or the clock has become.
  * Threads: any. */
 #pragma once
 
@@ -17,7 +18,8 @@ typedef enum {
   RG_RECORD_SCHEMA_CHANGE = 's', /* the same, with what the change feed needs */
 } RgRecordKind;
 
-void rg_edit_record_begin(GString *record, RgRecordKind kind, const char *table);
+/* Starts the editor's record anew. */
+void rg_edit_record_begin(RgEditor *editor, RgRecordKind kind, const char *table);
 
 /* Adds nothing for an edit that has no cells. Returns whether it has. */
 gboolean rg_edit_record_add(GString *record, const RgEdit *edit);
@@ -25,6 +27,7 @@ gboolean rg_edit_record_add(GString *record, const RgEdit *edit);
 /* Reads a body, and borrows from it. */
 typedef struct {
   RgSlice table;
+  guint64 clock_ms; /* unlike the commit time, it goes back with the clock */
   RgSlice rest;
 
   /* The current edit: */

@@ -87,7 +87,6 @@ class Trial {
 
   void Finish() {
     Reopen();
-    FollowAll(false);
     CompareCopies();
   }
 
@@ -422,6 +421,7 @@ class Trial {
       store_.Reopen();
     else
       KillAndReopen(store_);
+    FollowAll(false);  // so each region replays the WAL while the clock is turned back
   }
 
   Rng rng_;
