@@ -128,7 +128,7 @@ class Server:
                 env=ENVIRONMENT | self.env,
             )
         deadline = time.monotonic() + TIMEOUT_S
-        while not all(map(_is_listening, ports.values())):
+        while not all(map(is_listening, ports.values())):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise AssertionError(f"the server did not start (exit {self._end(signal.SIGKILL)}):\n{self.log}")
             time.sleep(0.002)
@@ -192,6 +192,6 @@ def anonymous_mib(pid):
     return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def _is_listening(port):
+def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

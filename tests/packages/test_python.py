@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from docs.examples import examples_of, follow
 from harness.packages import Project, built
 from harness.server import ROOT
 from integration.install.launch import serving
@@ -49,6 +50,13 @@ def test_a_git_url_builds_the_program(project, clone):
     project.pip("install", f"git+file://{clone}", "happybase")
     shutil.rmtree(clone)
     project.pass_test()
+
+
+@pytest.mark.timeout(1800)
+def test_the_readme_works_in_a_fresh_clone(clone):
+    installation, *examples = examples_of("README.md")
+    subprocess.run(["bash", "-ec", installation.code], cwd=clone, check=True)
+    follow(examples, clone, clone / ".venv/bin/rowgate", clone / ".venv/bin/python")
 
 
 def test_a_build_names_all_missing_system_packages(project, clone):
