@@ -190,8 +190,7 @@ static RgStore *open_store(RgServeOptions *options, RgTemporaryDir **temporary, 
   return rg_local_store_open(options->data_dir, &options->store, error);
 }
 
-/* Polled while a standby starts. Seeding may take longer than systemd gives a start, so this also asks for more time.
- */
+/* Polled while a standby starts. It also asks systemd for more time, as seeding may outlast the start's timeout. */
 static gboolean should_stop_seeding(void) {
   static gint64 notice_due_us;
   if (g_get_monotonic_time() >= notice_due_us) {

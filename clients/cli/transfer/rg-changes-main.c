@@ -94,10 +94,17 @@ static gboolean wait_for_reader(void) {
   return FALSE;
 }
 
+/* Nor may a power cut take lines out of a file once the follower has moved on. Other outputs cannot be synced. */
+static gboolean sync_output(void) {
+  return name == NULL || fdatasync(STDOUT_FILENO) == 0 || errno == EINVAL;
+}
+
 static gboolean print_page(const RgChangePage *page, GError **error) {
   g_autoptr(GString) lines = g_string_new(NULL);
   rg_jsonl_add_changes(lines, page);
-  return (fwrite(lines->str, 1, lines->len, stdout) == lines->len && fflush(stdout) == 0 && wait_for_reader()) ||
+  gboolean written =
+      lines->len == 0 || (fwrite(lines->str, lines->len, 1, stdout) == 1 && fflush(stdout) == 0 && sync_output());
+  return (written && wait_for_reader()) ||
          rg_fail(error, RG_ERROR_IO, "cannot write the changes: %s", g_strerror(errno));
 }
 

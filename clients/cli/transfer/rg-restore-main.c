@@ -11,6 +11,9 @@
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/leveldb/rg-local-store.h"
 
+#define DAMAGE_ADVICE \
+  "If no copy has that file whole, move it away: a restore then does without it, or says how far it can go"
+
 static char *to, **tables;
 static gboolean list, verify;
 
@@ -81,11 +84,17 @@ static gboolean list_archive(const RgArchive *archive, GError **error) {
   return rg_restore_plan(archive, RG_ARCHIVE_END, &(RgSpan){0}, error);
 }
 
+/* A copy may still have files that were pruned. A restore would use them, so they are checked, but none is missed.
+ * Of a run of missing files, only the first is visited. */
+static guint64 next_to_verify(const RgArchive *archive, guint64 number) {
+  return number < archive->first ? MIN(rg_archive_next_present(archive, number + 1), archive->first)
+                                 : MAX(number + 1, rg_archive_next_present(archive, number));
+}
+
 static gboolean verify_archive(const RgArchive *archive, GError **error) {
-  guint n_problems = 0;
+  guint n_problems = 0, n_files = archive->bases->len + archive->changes->len;
   guint64 bytes = 0;
-  for (guint64 number = archive->first; number <= archive->last;
-       number = MAX(number + 1, rg_archive_next_present(archive, number))) {
+  for (guint64 number = 0; (number = next_to_verify(archive, number)) <= archive->last;) {
     g_autoptr(GError) problem = NULL;
     RgArchiveHeader file;
     if (rg_archive_read_header(archive, number, &file, &problem) &&
@@ -103,8 +112,8 @@ static gboolean verify_archive(const RgArchive *archive, GError **error) {
   if (!rg_restore_plan(archive, RG_ARCHIVE_END, &plan, error))
     return FALSE;
   g_autofree char *until = rg_clock_show(plan.until_ms);
-  printf("The archive is whole: %" G_GUINT64_FORMAT " file%s, %.1f MB, up to %s.\n", archive->last - archive->first + 1,
-         archive->last == archive->first ? "" : "s", (double)bytes / 1e6, until);
+  printf("The archive is whole: %u file%s, %.1f MB, up to %s.\n", n_files, n_files == 1 ? "" : "s", (double)bytes / 1e6,
+         until);
   return TRUE;
 }
 
@@ -140,9 +149,11 @@ static gboolean restore(const RgArchive *archive, const RgRestoreOptions *option
       rg_restore_plan(archive, options->time_ms, &plan, error) ? rg_new_dir_begin(dest, "restore", error) : NULL;
   if (work_dir == NULL)
     return FALSE;
-  if (!fill(archive, &plan, *options, work_dir, error)) {
+  g_autoptr(GError) failure = NULL;
+  if (!fill(archive, &plan, *options, work_dir, &failure)) {
     rg_path_remove_tree(work_dir);
-    return FALSE;
+    return rg_fail(error, failure->code, "%s%s", failure->message,
+                   failure->code == RG_ERROR_DAMAGED ? ". " DAMAGE_ADVICE : "");
   }
   if (!rg_new_dir_publish(dest, work_dir, error))
     return FALSE;

@@ -69,7 +69,7 @@ static Session *take_session(RgLocalFeed *self, const RgChangeRequest *request, 
   for (GList *link = self->bases.head; link != NULL; link = link->next) {
     Session *session = link->data;
     if (g_strcmp0(session->owner, request->owner) == 0 &&
-        (g_str_equal(request->base, session->last_name) || g_str_equal(request->base, session->last_page->base))) {
+        (g_str_equal(request->base, session->last_name) || g_strcmp0(request->base, session->last_page->base) == 0)) {
       g_queue_delete_link(&self->bases, link);
       return session;
     }
@@ -125,7 +125,7 @@ static RgChangePage *read_base(RgLocalFeed *self, const RgChangeRequest *request
       !check_readable(session->last_page, request, error))
     return NULL;
   RgChangePage *page = rg_change_page_ref(session->last_page);
-  if (page->base != NULL)
+  if (page->base != NULL || *request->base != '\0') /* the reply with the last page may be lost too */
     put_back(self, g_steal_pointer(&session));
   return page;
 }

@@ -48,10 +48,20 @@ struct RgArchiveFile {
   ZSTD_CCtx *compressor;
 };
 
+static char *unfinished_path(const char *dir, gboolean is_base) {
+  return g_build_filename(dir, is_base ? "base.tmp" : "changes.tmp", NULL);
+}
+
+void rg_archive_file_remove_unfinished(const char *dir) {
+  g_autofree char *base = unfinished_path(dir, TRUE), *changes = unfinished_path(dir, FALSE);
+  rg_disk_remove(base, NULL);
+  rg_disk_remove(changes, NULL);
+}
+
 RgArchiveFile *rg_archive_file_create(const char *dir, gboolean is_base, GError **error) {
   g_autoptr(RgArchiveFile) self = g_new(RgArchiveFile, 1);
-  *self = (RgArchiveFile){g_strdup(dir), g_build_filename(dir, is_base ? "base.tmp" : "changes.tmp", NULL),
-                          .header.is_base = is_base, .compressor = ZSTD_createCCtx()};
+  *self = (RgArchiveFile){g_strdup(dir), unfinished_path(dir, is_base), .header.is_base = is_base,
+                          .compressor = ZSTD_createCCtx()};
   ZSTD_CCtx_setParameter(self->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
   ZSTD_CCtx_setParameter(self->compressor, ZSTD_c_checksumFlag, TRUE);
   self->fd = rg_disk_create(self->path, error);

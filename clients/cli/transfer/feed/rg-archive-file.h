@@ -27,6 +27,9 @@ char *rg_archive_file_path(const char *dir, guint64 number, gboolean is_base);
 
 typedef struct RgArchiveFile RgArchiveFile;
 
+/* Removes what a writer that was killed has left. */
+void rg_archive_file_remove_unfinished(const char *dir);
+
 /* It has a temporary name until it is finished. Returns: (transfer full) */
 RgArchiveFile *rg_archive_file_create(const char *dir, gboolean is_base, GError **error);
 

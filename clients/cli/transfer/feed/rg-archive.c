@@ -125,8 +125,7 @@ static gboolean list_files(RgArchive *self, guint64 highest, GError **error) {
   return dir != NULL;
 }
 
-/* A listing may miss a file that a backup adds meanwhile, and yet have the next one. So the first only finds the end.
- */
+/* A listing may miss a file that a backup adds meanwhile, yet have the next one. So the first only finds the end. */
 RgArchive *rg_archive_open(const char *dir, GError **error) {
   g_autoptr(RgArchive) self = archive_new(dir);
   gboolean opened = rg_path_check_local(dir, error) && read_format(self, error) &&
@@ -159,6 +158,8 @@ RgArchive *rg_archive_open_for_writing(const char *dir, const char *cluster_id, 
                     (is_unused(dir) ? create_format(self, cluster_id, error) : read_format(self, error)) &&
                     rg_archive_check_source(self, cluster_id, error) && list_files(self, G_MAXUINT64, error) &&
                     rg_disk_sync_dir(dir, error);
+  if (opened)
+    rg_archive_file_remove_unfinished(dir);
   return opened ? g_steal_pointer(&self) : NULL;
 }
 

@@ -203,7 +203,7 @@ gboolean rg_archiver_run(const char *dir, RgFeedSource *source, const RgArchiver
   gboolean added = options->follows ? follow(&archiver, error) : run_round_with_retries(&archiver, TRUE, error);
   if (!added || !rg_archive_record_range(archive, error))
     return FALSE;
-  *until_ms = archiver.end_ms;
+  *until_ms = MAX(archiver.end_ms, archiver.base.until_ms);
   RgChangeRequest release = {.since = archiver.end, .follower = follower};
   g_autoptr(RgChangePage) ignored G_GNUC_UNUSED = rg_store_read_changes(source->store, &release, NULL);
   return TRUE;
