@@ -27,8 +27,8 @@ def families(client, table):
     return tables.layout(client, table)[1]
 
 
-def relayed(server, edit):
-    """A context with the address of a relay to `server` that passes on edit(call) for each call."""
+def relayed(address, edit):
+    """A context with the address of a relay to `address` that passes on edit(call) for each call."""
 
     def pump(source, sink):
         with contextlib.suppress(OSError):
@@ -36,13 +36,18 @@ def relayed(server, edit):
                 sink.sendall(data)
 
     def handle(connection):
-        with socket.create_connection(("127.0.0.1", server.port)) as upstream:
+        with socket.create_connection(address.split(":")) as upstream:
             threading.Thread(target=pump, args=[upstream, connection], daemon=True).start()
             while call := connection.recv(1 << 20):
                 upstream.sendall(edit(call))
             upstream.shutdown(socket.SHUT_RDWR)
 
     return listening(handle)
+
+
+def without_feed(call):
+    """An edit for a relay, behind which a server then seems to have no change feed."""
+    return call.replace(b"getChanges", b"getChange_")
 
 
 @contextlib.contextmanager
@@ -55,7 +60,7 @@ def interrupted(server, word, action):
             action()
         return call
 
-    with relayed(server, watch) as address:
+    with relayed(server.address, watch) as address:
         yield address
     assert first.locked()
 
@@ -65,6 +70,9 @@ def duplicate(start_server, tmp_path):
     """duplicate(way, address) gives a server with a copy of the table t, and the result of the command."""
 
     def duplicate(way, address):
+        if way == "scan backup":
+            with relayed(address, without_feed) as older:
+                return duplicate("backup", older)
         if way == "backup":
             result = run("backup", "--server", address, tmp_path / "backup")
             assert result.returncode == 0, result.stderr
@@ -80,7 +88,7 @@ def duplicate(start_server, tmp_path):
     return duplicate
 
 
-@pytest.mark.parametrize("way", ["backup", "copy", "export"])
+@pytest.mark.parametrize("way", ["backup", "scan backup", "copy", "export"])
 def test_reads_of_the_past_get_the_same_answers(start_server, duplicate, way):
     server = start_server()
     client = server.client(2)
@@ -112,7 +120,7 @@ def test_reads_of_the_past_get_the_same_answers(start_server, duplicate, way):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("way", ["backup", "copy", "export"])
+@pytest.mark.parametrize("way", ["backup", "scan backup", "copy", "export"])
 def test_an_automatic_boundary_does_not_become_a_chosen_one(start_server, duplicate, way):
     server = start_server("--region-max-size", "1M")
     client = server.client(2)
@@ -164,7 +172,10 @@ def contents(server):
 @pytest.mark.parametrize(
     ("way", "change"),
     [
-        *(("backup", change) for change in ("family added", "family dropped", "truncated", "dropped", "next dropped")),
+        *(
+            ("scan backup", change)
+            for change in ("family added", "family dropped", "truncated", "dropped", "next dropped")
+        ),
         *(("copy", change) for change in ("family added", "family dropped", "next dropped")),
     ],
 )
@@ -225,7 +236,8 @@ def test_a_url_is_not_taken_for_a_directory(server, table, tmp_path, url):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_backup_has_the_snapshots_and_switches(start_server, duplicate):
+@pytest.mark.parametrize("way", ["backup", "scan backup"])
+def test_a_backup_has_the_snapshots_and_switches(start_server, duplicate, way):
     server = start_server()
     client, admin = server.client(2), server.client("Admin")
     client.createNamespace({"name": "gone"})
@@ -239,7 +251,7 @@ def test_a_backup_has_the_snapshots_and_switches(start_server, duplicate):
     admin.setSwitch(SNAPSHOT_CLEANUP, False)
     admin.createSnapshot({"name": "expired", "table": "t", "createdMs": 5, "ttlSeconds": 1})
 
-    backup, result = duplicate("backup", server.address)
+    backup, result = duplicate(way, server.address)
     assert "is complete" in result.stdout and result.stderr == ""
 
     def answers(side):
@@ -260,7 +272,7 @@ def test_a_backup_has_the_snapshots_and_switches(start_server, duplicate):
 
 
 @pytest.mark.parametrize("replaced", [False, True])
-def test_a_snapshot_that_is_deleted_during_a_backup_is_left_out(changing, duplicate, replaced):
+def test_a_snapshot_that_is_deleted_during_a_scan_backup_is_left_out(changing, duplicate, replaced):
     server, _ = changing
     admin = server.client("Admin")
     admin.createSnapshot({"name": "monday", "table": "t", "createdMs": 5})
@@ -271,7 +283,7 @@ def test_a_snapshot_that_is_deleted_during_a_backup_is_left_out(changing, duplic
             admin.takeSnapshot("monday", "t")
 
     with interrupted(server, b"getRawRows", delete) as address:
-        backup, result = duplicate("backup", address)
+        backup, result = duplicate("scan backup", address)
     assert "snapshot monday: not backed up" in result.stdout
     assert backup.client("Admin").listSnapshots() == []
     assert tables.cells(backup.client(2), "t") == tables.cells(server.client(2), "t")
@@ -283,9 +295,11 @@ def test_a_backup_names_the_snapshots_that_an_older_server_cannot_give(changing,
     server.client("Admin").takeSnapshot("monday", "t")
 
     def without_new_calls(call):
-        return call.replace(b"getSnapshotLayout", b"getSnapshotLayou_").replace(b"getSwitch", b"getSwitc_")
+        return (
+            without_feed(call).replace(b"getSnapshotLayout", b"getSnapshotLayou_").replace(b"getSwitch", b"getSwitc_")
+        )
 
-    with relayed(server, without_new_calls) as address:
+    with relayed(server.address, without_new_calls) as address:
         result = run("backup", "--server", address, *flags, tmp_path / "backup")
     assert result.returncode == status and "the snapshot monday is not in the backup" in result.stderr
     assert (tmp_path / "backup/FORMAT").exists()
