@@ -1,12 +1,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clients/cli/transfer/rg-copy.h"
-#include "clients/cli/transfer/rg-source.h"
+#include "clients/cli/transfer/rg-copy-follow.h"
 #include "clients/cli/transfer/rg-transfer.h"
 
 static RgEndpoint source = {.side = "from"}, destination = {.side = "to"};
-static gboolean verify, verify_only;
+static gboolean verify, verify_only, follow;
+static char *name;
 static int jobs = RG_DEFAULT_JOBS;
 
 static const RgTransferUsage usage = {
@@ -20,12 +20,24 @@ static const RgTransferUsage usage = {
 static const GOptionEntry entries[] = {
     {"verify", 0, 0, G_OPTION_ARG_NONE, &verify, "After copying a table, compare every cell of both sides", NULL},
     {"verify-only", 0, 0, G_OPTION_ARG_NONE, &verify_only, "Compare, and copy nothing", NULL},
+    {"follow", 0, 0, G_OPTION_ARG_NONE, &follow, "Then keep the copies up to date, until a signal comes", NULL},
+    {"name", 0, 0, RG_OPTION_TEXT, &name, "With --follow: the follower's name at the source", "NAME"},
     {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Regions to work on at a time (4)", "N"},
     {0},
 };
 
 static gboolean read_options(char **argv, GError **error) {
   if (!rg_transfer_parse_args(&usage, entries, argv, error) || !rg_transfer_check_jobs(jobs, error))
+    return FALSE;
+  if (follow && (verify || verify_only))
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "--follow does not compare: run --verify-only once the writers have stopped");
+  if (follow && source.cluster != NULL)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT,
+                   "--follow needs rowgate as the source. An HBase cluster has no change feed: use its replication");
+  if (name != NULL && !follow)
+    return rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--name needs --follow");
+  if (name != NULL && !rg_follower_name_check(name, error))
     return FALSE;
   return !g_str_equal(rg_endpoint_address(&source), rg_endpoint_address(&destination)) ||
          rg_fail(error, RG_ERROR_ILLEGAL_ARGUMENT, "--from and --to are the same server");
@@ -55,6 +67,11 @@ int rg_copy_main(G_GNUC_UNUSED int argc, char **argv) {
     return rg_transfer_fail_usage(error);
   g_autoptr(RgStore) from = rg_endpoint_open(&source, &error);
   g_autoptr(RgStore) to = from ? rg_endpoint_open(&destination, &error) : NULL;
+  if (to != NULL && follow) {
+    RgCopy copy = {.from = from, .to = to, .jobs = (guint)jobs};
+    return rg_copy_follow(&copy, rg_endpoint_address(&destination), name, argv + 1, &error) ? EXIT_SUCCESS
+                                                                                            : rg_transfer_fail(error);
+  }
   g_autoptr(GPtrArray) schemas = to ? describe_tables(from, argv + 1, &error) : NULL;
   if (schemas == NULL)
     return rg_transfer_fail(error);

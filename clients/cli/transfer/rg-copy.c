@@ -4,7 +4,6 @@
 
 #include "clients/cli/transfer/rg-cursor.h"
 #include "clients/cli/transfer/rg-loader.h"
-#include "clients/cli/transfer/rg-source.h"
 #include "clients/cli/transfer/rg-target.h"
 #include "clients/cli/transfer/rg-transfer.h"
 #include "store/rg-alter.h"
@@ -166,6 +165,10 @@ static gboolean copy_once(const RgCopy *self, const RgSource *source, gboolean *
   return run_job(&(Job){self, schema, source->boundaries, copy_range, target->takes_markers, .progress = progress},
                  error) &&
          rg_target_finish(target, error);
+}
+
+gboolean rg_copy_source(const RgCopy *self, const RgSource *source, RgProgress *progress, GError **error) {
+  return copy_once(self, source, &(gboolean){FALSE}, progress, error);
 }
 
 static gboolean drop_table(RgStore *store, const char *table, GError **error) {

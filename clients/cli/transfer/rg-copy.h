@@ -4,7 +4,7 @@
 #pragma once
 
 #include "clients/cli/transfer/rg-progress.h"
-#include "store/rg-store.h"
+#include "clients/cli/transfer/rg-source.h"
 
 G_BEGIN_DECLS
 
@@ -19,6 +19,9 @@ typedef struct {
 
 /* Creates the namespaces that the destination lacks: those of @schemas, or all if @schemas is NULL. */
 gboolean rg_copy_namespaces(const RgCopy *self, const GPtrArray *schemas, GError **error);
+
+/* Makes the table of @source, which the destination must lack, and fills it in one pass. It stays enabled. */
+gboolean rg_copy_source(const RgCopy *self, const RgSource *source, RgProgress *progress, GError **error);
 
 /* These print the totals, or else the error. */
 

@@ -78,6 +78,19 @@ const char *rg_source_change_name(RgSourceChange change) {
   return names[change];
 }
 
+gboolean rg_source_sync(RgStore *store, RgPosition *now, GError **error) {
+  g_autoptr(RgChangePage) page =
+      rg_store_read_changes(store, &(RgChangeRequest){.from_now = TRUE, .sync = TRUE}, error);
+  *now = page ? page->position : (RgPosition){0};
+  return page != NULL;
+}
+
+gboolean rg_source_confirm_reads(RgStore *store, RgPosition before, GError **error) {
+  RgPosition now;
+  return rg_source_sync(store, &now, error) &&
+         (now.history == before.history || rg_fail(error, RG_ERROR_BUSY, "the source was restarted meanwhile"));
+}
+
 /* Only a client that may read everything is told that a table in a namespace that does not exist is missing. */
 gboolean rg_may_read_every_table(RgStore *store) {
   g_autoptr(GError) error = NULL;

@@ -43,6 +43,13 @@ gboolean rg_source_check(const RgSource *self, RgSourceChange *change, GError **
 /* Returns: (transfer none): a word for a message, such as "dropped". */
 const char *rg_source_change_name(RgSourceChange change);
 
+/* Has a store with a change feed put all its changes on the disk, and sets @now to the position after them. */
+gboolean rg_source_sync(RgStore *store, RgPosition *now, GError **error);
+
+/* Makes sure that no power cut takes back what has been read since rg_source_sync() gave @before. Fails with
+ * RG_ERROR_BUSY if one may already have. */
+gboolean rg_source_confirm_reads(RgStore *store, RgPosition before, GError **error);
+
 /* FALSE if the server hides tables from this client, or would if there were any that it may not read. */
 gboolean rg_may_read_every_table(RgStore *store);
 
