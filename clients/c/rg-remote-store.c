@@ -105,6 +105,11 @@ gboolean rg_store_is_remote(const RgStore *store) {
   return store->methods == &methods;
 }
 
+void rg_remote_store_set_timeout(RgStore *self, guint timeout_s) {
+  if (rg_store_is_remote(self))
+    ((RgRemoteStore *)self)->pool.timeout_s = timeout_s;
+}
+
 void rg_remote_store_interrupt(RgStore *self) {
   if (rg_store_is_remote(self))
     g_atomic_int_inc(&((RgRemoteStore *)self)->pool.interrupts);

@@ -25,4 +25,7 @@ RgStore *rg_remote_store_connect(const char *address, const RgCredentials *crede
  * It does nothing to another kind of store, and may be called from a signal handler. */
 void rg_remote_store_interrupt(RgStore *self);
 
+/* Call it while no other thread uses the store. It does nothing to another kind of store. */
+void rg_remote_store_set_timeout(RgStore *self, guint timeout_s);
+
 G_END_DECLS

@@ -130,6 +130,8 @@ static gboolean print_changes(RgChangeRequest request, GError **error) {
   }
   if (name == NULL || request.sync)
     return TRUE;
+  if (follow)
+    rg_feed_source_shorten_timeout(&source);
   g_autoptr(RgChangePage) unprinted = rg_feed_source_read(&source, &request, error);
   g_prefix_error(error, "the last changes may come again, as the position could not be saved: ");
   return unprinted != NULL;

@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 
 from faults.test_full_disk import FileSizeLimit
-from harness.server import wait_until
+from harness.server import TIMEOUT_S, paused, wait_until
 from harness.threads import in_parallel
 from integration.feed.tools import back_up, complaint, contents, cutting, followers, outrun_followers, put, rows, shell
 from integration.transfer import tables
@@ -201,6 +201,18 @@ def test_a_temporary_standby_leaves_no_follower(primary, background):
     assert len(followers(primary)) == 1
     standby.stop()
     assert followers(primary) == {}
+
+
+@pytest.mark.unsanitized
+def test_a_silent_server_does_not_keep_its_followers_from_stopping(primary, standby, archive, background):
+    at = ["--server", primary.address, "--follow"]
+    backup, reader = background("backup", *at, "--archive", archive), background("changes", *at, "--name", "k")
+    wait_until(lambda: list(archive.glob("*.base")) and "seeded" in reader.stdout)
+    with paused(primary.process):
+        reader.process.terminate()
+        standby.stop()
+        backup.stop()
+        assert reader.process.wait(TIMEOUT_S) == 1 and "may come again" in reader.stderr
 
 
 def test_a_server_without_a_feed_is_named_as_such(primary, archive, tmp_path):

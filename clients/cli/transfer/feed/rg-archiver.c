@@ -186,6 +186,7 @@ static gboolean follow(Archiver *self, GError **error) {
   }
   if (failure != NULL && !(rg_feed_source_is_stopped(self->source) && self->base.number != 0))
     return rg_fail_with(error, g_steal_pointer(&failure));
+  rg_feed_source_shorten_timeout(self->source);
   catch_up(self, TRUE, NULL); /* the source may be gone, but then all that it has given is in the archive */
   return TRUE;
 }

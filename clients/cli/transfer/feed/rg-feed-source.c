@@ -4,7 +4,7 @@
 
 #include "clients/c/rg-remote-store.h"
 
-enum { MAX_BACKOFF_MS = 1000, SLEEP_STEP_US = 50 * 1000 };
+enum { MAX_BACKOFF_MS = 1000, SLEEP_STEP_US = 50 * 1000, SHORT_TIMEOUT_S = 3 };
 
 RgChangePage *rg_feed_source_read(RgFeedSource *self, const RgChangeRequest *request, GError **error) {
   gint64 failed_at_us = 0;
@@ -43,6 +43,11 @@ void rg_feed_source_stop(RgFeedSource *self) {
   RgStore *store = g_atomic_pointer_get(&self->store);
   if (store != NULL)
     rg_remote_store_interrupt(store);
+}
+
+void rg_feed_source_shorten_timeout(RgFeedSource *self) {
+  if (self->store != NULL)
+    rg_remote_store_set_timeout(self->store, SHORT_TIMEOUT_S);
 }
 
 static RgFeedSource *signalled_source;

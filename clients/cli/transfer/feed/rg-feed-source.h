@@ -32,6 +32,10 @@ static inline gboolean rg_feed_source_is_stopped(const RgFeedSource *self) {
   return g_atomic_int_get(&self->is_stopped);
 }
 
+/* Call it before the last calls of a reader that has been stopped, so that a silent server does not hold up its exit.
+ */
+void rg_feed_source_shorten_timeout(RgFeedSource *self);
+
 /* Has SIGINT and SIGTERM stop @self, which must then last until the process ends. A second signal ends that. */
 void rg_feed_source_stop_on_signal(RgFeedSource *self);
 

@@ -209,6 +209,7 @@ static void stop_thread(RgStandby *self) {
 
 void rg_standby_stop_for_good(RgStandby *self) {
   stop_thread(self);
+  rg_feed_source_shorten_timeout(&self->source);
   g_autoptr(GError) error = NULL;
   if (self->source.store != NULL && !rg_store_remove_follower(self->source.store, self->name, NULL, &error))
     g_warning("The primary may still keep its log for %s: %s", self->name, error->message);
