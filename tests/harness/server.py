@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import re
+import selectors
 import signal
 import socket
 import subprocess
@@ -65,6 +66,14 @@ def wait_until(condition, timeout_s=60):
         assert time.monotonic() < deadline, f"still false after {timeout_s} s: {condition}"
         time.sleep(0.02)
     return value
+
+
+def readable(files, timeout_s=0):
+    """Those of `files` that can be read, as soon as one can. select() would fail on a descriptor above 1023."""
+    with selectors.DefaultSelector() as selector:
+        for file in files:
+            selector.register(file, selectors.EVENT_READ)
+        return [key.fileobj for key, _ in selector.select(timeout_s)]
 
 
 @contextlib.contextmanager

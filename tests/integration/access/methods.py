@@ -146,6 +146,8 @@ ADMIN_SERVICE = {
     "getRawRows": (READ, lambda stage: stage.scanner(), 1),
     "getSnapshotLayout": (READ, "snap", "off"),
     "getStatus": (READ,),
+    "getChanges": (READ, {}),
+    "removeFollower": (READ, lambda stage: stage.follower()),
     "putRawRows": (WRITE, "t", [ROW | {"cells": [CELL | {"timestamp": 5, "type": 4}]}]),
     "flushRegions": (ADMIN, "t"),
     "sweepRegions": (ADMIN, "t"),

@@ -66,7 +66,7 @@ class Thrift(Stage):
         try:
             self.client.call(method, *args)
         except RemoteError as error:
-            if method == "getSnapshotLayout" and "no call that reads a snapshot" in str(error):
+            if re.search("no call that reads a snapshot|cluster has no change feed", str(error)):
                 return None  # allowed, but a cluster cannot give it
             assert DENIED in error.fields["message"] and not error.fields.get("canRetry"), (method, error)
             return error.fields["message"]
@@ -88,6 +88,10 @@ class AdminService(Thrift):
     offered = staticmethod(
         lambda: quoted_names("thrift/admin/rg-admin-service.c") | set(wire_table("Admin")["methods"])
     )
+
+    def follower(self):
+        self.attempt("getChanges", {"follower": f"of-{self.role}"})
+        return f"of-{self.role}"
 
 
 class Thrift2OverHttp(Thrift2):

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import select
 import selectors
 import struct
 import time
@@ -12,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from thrift.transport.TTransport import TTransportException
 
-from harness.server import TIMEOUT_S
+from harness.server import TIMEOUT_S, readable
 from harness.thrift_client import RemoteError
 from integration.access.logins import PASSWORD, HttpClient, SaslClient, basic, connect, hashed, reload, write_users
 
@@ -130,7 +129,7 @@ def test_wrong_passwords_are_slowed_and_hold_up_nobody_else(guarded):
             connection.sendall(plain(f"\0ada\0{number}"))
         with HttpClient(server, "bob") as other_user, HttpClient(server, "ada", "127.0.0.2") as other_address:
             assert [client("GET", "/").status for client in (logged_in, other_user, other_address)] == [200] * 3
-        answered = [verdict(connection)[1] for connection in select.select(crowd, [], [], 0)[0]]
+        answered = [verdict(connection)[1] for connection in readable(crowd)]
         assert answered.count(WRONG) <= time.monotonic() - started, "one guess a second at most"
         workers = next(line for line in logged_in("GET", "/-/metrics").text.splitlines() if "_workers " in line[:17])
         assert int(workers.split()[1]) < len(crowd)
@@ -165,11 +164,11 @@ def test_the_right_password_passes_clients_that_have_a_stale_one(guarded):
         stale = [sockets.enter_context(connect(server)) for _ in range(12)]
         for connection in stale:
             connection.sendall(plain("\0ada\0stale"))
-        assert verdict(select.select(stale, [], [], TIMEOUT_S)[0][0]) == (BAD, WRONG)
+        assert verdict(readable(stale, TIMEOUT_S)[0]) == (BAD, WRONG)
         for _ in range(3):
             with HttpClient(server, "ada") as client:
                 assert client("GET", "/").status == 200
-        assert len(select.select(stale, [], [], 0)[0]) < len(stale)
+        assert len(readable(stale)) < len(stale)
 
 
 @pytest.mark.concurrent

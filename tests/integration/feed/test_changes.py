@@ -2,14 +2,13 @@
 
 import datetime
 import json
-import select
 import shutil
 import subprocess
 import time
 
 import pytest
 
-from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S, run, wait_until
+from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S, readable, run, wait_until
 from integration.feed.tools import changes, complaint, cutting, followers, outrun_followers, put, shell, succeed
 from integration.transfer import tables
 
@@ -150,7 +149,7 @@ def test_lines_that_were_not_delivered_come_again(primary):
         result = run(*command, stdout=full)
     assert result.returncode == 1 and "No space left on device" in result.stderr
     with subprocess.Popen([ROWGATE, *command], stdout=subprocess.PIPE, env=ENVIRONMENT) as reader:
-        select.select([reader.stdout], [], [], TIMEOUT_S)
+        readable([reader.stdout], TIMEOUT_S)
         reader.stdout.close()
     assert reader.returncode != 0
     assert keys(changes(primary, "--name", "k")) == ["a"]

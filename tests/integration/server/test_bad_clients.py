@@ -3,13 +3,12 @@
 import contextlib
 import os
 import resource
-import select
 
 import pytest
 
 from harness import raw
 from harness.raw import MIB, STRING, field, i32, string
-from harness.server import wait_until
+from harness.server import readable, wait_until
 from harness.threads import in_parallel
 from harness.thrift_client import RemoteError
 
@@ -71,7 +70,7 @@ def test_a_client_that_reads_late_gets_every_reply(start_server, connect):
 def test_clients_that_never_read_cannot_starve_others_of_memory(start_server, connect):
     server = with_one_value(start_server("--memory", "128MiB"), bytes(9 * MIB))
     deaf = [connect(server, raw.get_row("t", "r") * 50) for _ in range(20)]
-    wait_until(lambda: len(select.select(deaf, [], [], 0)[0]) == len(deaf))
+    wait_until(lambda: len(readable(deaf)) == len(deaf))
     wait_until(lambda: server.anonymous_mib() < 128)
 
     def get_large_value():

@@ -2,7 +2,6 @@
 
 import os
 import re
-import select
 import stat
 import subprocess
 import termios
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S, paused, wait_until
+from harness.server import ENVIRONMENT, ROWGATE, TIMEOUT_S, paused, readable, wait_until
 
 PROMPT = r"hbase:\d+:0> $"
 CURSOR_MOVES = re.compile(r"\r|\x1b\[\d*[CGK]")
@@ -36,7 +35,7 @@ class Terminal:
         os.write(self.keyboard, keys.encode())
         screen = b""
         while not re.search(until, text := CURSOR_MOVES.sub("", screen.decode(errors="replace"))):
-            assert select.select([self.keyboard], [], [], TIMEOUT_S)[0], f"no {until!r} in {text!r}"
+            assert readable([self.keyboard], TIMEOUT_S), f"no {until!r} in {text!r}"
             screen += os.read(self.keyboard, 65536)
         if settles:
             wait_until(lambda: Path(f"/proc/{self.process.pid}/stat").read_text().split()[2] == "S")

@@ -7,7 +7,6 @@ import io
 import os
 import pty
 import random
-import select
 import struct
 import subprocess
 import time
@@ -15,7 +14,7 @@ import zlib
 
 import pytest
 
-from harness.server import ROWGATE, run
+from harness.server import ROWGATE, readable, run
 from integration.transfer import tables
 
 SHEET = [["id", "name", "note"], ["008", "Zoë", 'says "hi", twice'], ["009", " Bob ", "a;b\tc|d"], ["010", "Cy", ""]]
@@ -333,7 +332,7 @@ def test_a_terminal_shows_progress(server, table):
         os.close(terminal)
         process.stdin.write(b"k,v\n")
         deadline = time.monotonic() + 60
-        while not (select.select([reader], [], [], 0.05)[0] and b"rows/s" in os.read(reader, 1000)):
+        while not (readable([reader], 0.05) and b"rows/s" in os.read(reader, 1000)):
             assert time.monotonic() < deadline
             process.stdin.write(b"a," + b"x" * 600_000 + b"\n")
             process.stdin.flush()
