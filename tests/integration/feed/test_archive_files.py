@@ -88,8 +88,8 @@ def ship(verb, archive, remote, tmp_path):
 
 @pytest.mark.unsanitized
 def test_rclone_ships_an_archive_that_is_being_written(primary, archive, background, restored, tmp_path):
-    backup = background("backup", "--server", primary.address, "--archive", archive, "--follow")
     put(primary, "a")
+    backup = background("backup", "--server", primary.address, "--archive", archive, "--follow")
     wait_until(lambda: list(archive.glob("*.base")))
     (archive / "base.tmp").write_text("unfinished")
     put(primary, "b")
