@@ -8,6 +8,7 @@ from bench import commands, endurance, in_tests, latency, throughput
 from bench.alternate import alternate
 from bench.chart import chart
 from bench.compare import compare
+from bench.feed import feed
 from bench.gateway import gateway
 from bench.growth import growth
 from bench.java_client import java_client, java_threads
@@ -30,6 +31,7 @@ SCENARIOS = [
     endurance.synced_puts,
     endurance.recovery,
     endurance.many_regions,
+    feed,
     growth,
     status_page,
     java_client,

@@ -109,6 +109,12 @@ def test_reading_before_loading_says_what_to_do(server, table):
         assert_fails(bench(server.port, table, "--api", api, "wide-get"), 1, "run the workload `wide-put` first")
 
 
+def test_rate_limits_the_operations(server, table_name):
+    load, reads = figures(bench(server.port, table_name, "--json", "--rate", 100, "load", "c"))["workloads"]
+    assert load["count"] == ROWS
+    assert reads["count"] <= 11
+
+
 def test_no_server():
     assert_fails(bench(free_port(), "t"), 1, "Cannot connect")
 
@@ -120,6 +126,7 @@ def test_no_server():
         (["--rows", 0], "--rows must be from 1 to 1000000000"),
         (["--connections", 1001], "--connections must be from 1 to 1000"),
         (["--seconds", "nan"], "--seconds must be from 0.01 to 86400"),
+        (["--rate", -1], "--rate must be from 0"),
         (["--api", 3], "--api must be 1 or 2"),
         (["--transport", "http"], "--transport must be buffered or framed"),
         (["--field-prefix", "it's"], "--field-prefix must be up to 32 ASCII letters, digits or underscores"),

@@ -9,6 +9,7 @@ from bench import commands, endurance, growth, in_tests, latency, throughput
 from bench.alternate import Run, alternate, report
 from bench.chart import chart
 from bench.compare import compare
+from bench.feed import feed
 from bench.status_page import status_page
 from bench.workloads import WORKLOADS
 from harness.server import ROWGATE
@@ -28,6 +29,7 @@ TINY = [
     (endurance.synced_puts, {"rows": 100, "seconds": 0.01}, 1),
     (endurance.recovery, {"rows": 100, "seconds": 1.0}, 3),
     (endurance.many_regions, {"regions": 3, "rows": 100, "seconds": 0.01}, 6),
+    (feed, {"rows": 200, "seconds": 0.05}, 10),
     (status_page, {"tables": 2, "seconds": 0.01, "settle": 0}, 5),
     (commands.start_up, {"times": 1}, 1),
     (in_tests.clean_tables, {"tables": 1, "times": 1}, 3),

@@ -22,7 +22,7 @@ typedef struct {
   RgEndpoint endpoint;
   char *table, *field_prefix, *api, *protocol, *transport;
   gint64 rows;
-  int connections;
+  int connections, rate;
   double seconds;
   gboolean uniform, json;
   GStrv workloads;
@@ -52,6 +52,7 @@ static gboolean parse_options(Options *self, int argc, char **argv, GError **err
       {"rows", 0, 0, G_OPTION_ARG_INT64, &self->rows, "Rows of ten 100-byte cells. Default: 100000", "N"},
       {"connections", 0, 0, G_OPTION_ARG_INT, &self->connections, "Each makes one call at a time. Default: 16", "N"},
       {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &self->seconds, "For each timed workload. Default: 5", "S"},
+      {"rate", 0, 0, G_OPTION_ARG_INT, &self->rate, "At most so many operations a second. Default: no limit", "N"},
       {"uniform", 0, 0, G_OPTION_ARG_NONE, &self->uniform, "Choose all rows equally often, not by Zipf's law", NULL},
       {"field-prefix", 0, 0, G_OPTION_ARG_FILENAME, &self->field_prefix, "Of the qualifiers. Default: field", "TEXT"},
       {"api", 0, 0, G_OPTION_ARG_STRING, &self->api, "The Thrift API. Default: 1 if the server has it", "1|2"},
@@ -103,7 +104,8 @@ static gboolean check_options(const Options *self, GError **error) {
   return check_range("--rows", (double)self->rows, 1, MAX_ROWS, error) &&
          check_range("--connections", self->connections, 1, MAX_CONNECTIONS, error) &&
          check_range("--seconds", self->seconds, 0.01, MAX_SECONDS, error) &&
-         check_field_prefix(self->field_prefix, error) && check_choice("--api", self->api, "1", "2", error) &&
+         check_range("--rate", self->rate, 0, G_MAXINT, error) && check_field_prefix(self->field_prefix, error) &&
+         check_choice("--api", self->api, "1", "2", error) &&
          check_choice("--protocol", self->protocol, "binary", "compact", error) &&
          check_choice("--transport", self->transport, "buffered", "framed", error);
 }
@@ -123,6 +125,7 @@ static gboolean configure(RgBench *bench, Options *options, GError **error) {
   bench->n_rows = options->rows;
   bench->n_connections = options->connections;
   bench->seconds = options->seconds;
+  bench->rate = options->rate;
   bench->uniform = options->uniform;
   return TRUE;
 }

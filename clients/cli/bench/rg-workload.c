@@ -323,13 +323,25 @@ const RgWorkload *rg_workload_find(const char *name) {
 
 /* ---- Running ---- */
 
+/* The connections take turns in one schedule, so that a slow call is made up for. Returns the time after the wait. */
+static guint64 wait_for_turn(const RgWorker *self, guint64 started_ns, guint64 n_done) {
+  const RgBench *bench = self->run->bench;
+  double due_s = (double)(n_done * bench->n_connections + self->index) / bench->rate;
+  guint64 due_ns = MIN(started_ns + (guint64)(due_s * NS_PER_S), self->run->deadline_ns), now = now_ns();
+  if (due_ns > now)
+    g_usleep((due_ns - now) / 1000 + 1);
+  return now_ns();
+}
+
 static gpointer work(gpointer worker) {
   RgWorker *self = worker;
   Run *run = self->run;
   const RgWorkload *workload = run->workload;
   gboolean counts_operations = g_str_equal(workload->unit, "ops");
-  guint64 time = now_ns();
+  guint64 time = now_ns(), started_ns = time, n_done = 0;
   do {
+    if (run->bench->rate > 0 && (time = wait_for_turn(self, started_ns, n_done++)) >= run->deadline_ns)
+      break;
     guint64 start = time;
     RgOperation operation = random_below(self, 100) < workload->other_percent ? workload->other : workload->usual;
     if (!operation(self, &self->error))

@@ -36,6 +36,7 @@ typedef struct {
   guint32 n_inserted; /* after them, by the workloads so far */
   guint n_connections;
   double seconds;
+  guint rate; /* the most operations a second, of all connections together; 0: no limit */
   gboolean uniform;
 } RgBench;
 

@@ -1,4 +1,4 @@
-/* Label values need no escapes: they are our own words, or table names, which allow no quote or backslash. */
+/* Label values need no escapes: they are our own words, or names that allow no quote or backslash. */
 #include "server/monitoring/status/rg-status-private.h"
 
 #include <inttypes.h>
@@ -109,6 +109,30 @@ static void write_store(const RgStoreStatus *store, RgBuffer *out) {
   write_number(out, "write_stall_seconds_total", (double)store->write_stall_us / 1e6, "Time that writes waited so.");
 }
 
+static void write_followers(const GPtrArray *followers, RgBuffer *out) {
+  static const struct {
+    const char *name, *help;
+  } metrics[] = {
+      {"follower_lag_seconds", "Age of the oldest change that each follower has not confirmed."},
+      {"follower_lag_bytes", "Write-ahead log that each follower has not confirmed."},
+      {"follower_expired", "1 if the changes that the follower needs are gone."},
+  };
+  for (gsize m = 0; followers->len > 0 && m < G_N_ELEMENTS(metrics); m++) {
+    write_metadata(out, metrics[m].name, metrics[m].help);
+    for (guint i = 0; i < followers->len; i++) {
+      const RgFollowerInfo *follower = followers->pdata[i];
+      const double values[] = {(double)follower->lag_ms / 1000, (double)follower->lag_bytes, follower->is_expired};
+      rg_buffer_append_printf(out, "rowgate_%s{follower=\"%s\"} %.15g\n", metrics[m].name, follower->name, values[m]);
+    }
+  }
+}
+
+static void write_standby(const RgFollowerInfo *standby, RgBuffer *out) {
+  write_number(out, "standby_lag_seconds", (double)standby->lag_ms / 1000,
+               "Time since the last moment of its primary that this standby is known to have.");
+  write_number(out, "standby_lag_bytes", standby->lag_bytes, "The primary's log that was unread at the last contact.");
+}
+
 /* A remote store is left out: a cluster has its own metrics, and the gateway's must work when the cluster is down. */
 gboolean rg_status_show_metrics(const RgStatusRequest *request, GError **error) {
   RgStore *store = request->call->store;
@@ -121,6 +145,9 @@ gboolean rg_status_show_metrics(const RgStatusRequest *request, GError **error) 
       return FALSE;
     write_tables(tables, out);
     write_store(status, out);
+    write_followers(status->followers, out);
+    if (status->standby != NULL)
+      write_standby(status->standby, out);
   }
   g_autoptr(GArray) methods = rg_metrics_read(rg_server_metrics(request->status->server));
   write_calls(methods, out);

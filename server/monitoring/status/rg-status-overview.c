@@ -48,6 +48,18 @@ static json_t *describe_slow_calls(RgSlowLog *log) {
   return list;
 }
 
+static json_t *describe_follower(const RgFollowerInfo *follower) {
+  return json_pack("{so so so sb}", "name", rg_json_of_text(follower->name), "lagMs", json_integer(follower->lag_ms),
+                   "lagBytes", json_integer(follower->lag_bytes), "isExpired", follower->is_expired);
+}
+
+static json_t *describe_followers(const GPtrArray *followers) {
+  json_t *list = json_array();
+  for (guint i = 0; i < followers->len; i++)
+    json_array_append_new(list, describe_follower(followers->pdata[i]));
+  return list;
+}
+
 static json_t *describe_bounds(void) {
   json_t *bounds = json_array();
   for (guint i = 0; i < RG_LATENCY_BOUNDS; i++)
@@ -96,6 +108,8 @@ gboolean rg_status_show_overview(const RgStatusRequest *request, GError **error)
       {"boundsUs", describe_bounds()},
       {"methods", describe_methods(methods)},
       {"events", describe_events(store->events)},
+      {"followers", describe_followers(store->followers)},
+      {"standby", store->standby ? describe_follower(store->standby) : json_null()},
       {"slowCalls", is_admin ? describe_slow_calls(call->slow_log) : json_array()},
   };
   json_auto_t *overview = json_object();

@@ -68,6 +68,29 @@ groups:
         annotations:
           summary: "The WAL of {{ $labels.instance }} is not being flushed, so a restart would be slow."
 
+      - alert: RowgateStandbyLag
+        expr: rowgate_standby_lag_seconds > 60
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The standby {{ $labels.instance }} is over a minute behind its primary."
+
+      # An archive may be added to only once a night. Lower its threshold if it runs with --follow.
+      - alert: RowgateFollowerLag
+        expr: >-
+          rowgate_follower_lag_seconds{follower!~"archive-.*"} > 300
+          or rowgate_follower_lag_seconds > 26 * 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The follower {{ $labels.follower }} of {{ $labels.instance }} is behind, or has stopped."
+
+      - alert: RowgateFollowerExpired
+        expr: rowgate_follower_expired == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} no longer has the changes that its follower {{ $labels.follower }} needs."
+
       - alert: RowgateConnectionsRefused
         expr: increase(rowgate_connections_refused_total[5m]) > 0
         labels: {severity: warning}

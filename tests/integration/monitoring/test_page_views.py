@@ -61,6 +61,22 @@ def test_a_new_server_says_how_to_start(visit, start_server):
     expect(page.locator("#rows-list .value")).to_have_text("Ada Lovelace")
 
 
+def test_lag_is_shown_on_both_sides(visit, start_server):
+    primary = start_server()
+    create(primary.client(2), "t")
+    page = visit(primary)
+    expect(page.locator("#server-facts")).to_contain_text("Free disk")
+    expect(page.locator("#feed")).to_be_hidden()
+    primary.client("Admin").getChanges({"follower": "kafka", "since": "now"})
+    put(primary.client(2), "t", {"r": {"f:q": bytes(3000)}})
+    standby = start_server("--follow", primary.address)
+    expect(page.locator("#followers tbody tr")).to_have_text(
+        [re.compile(r"kafka[\d.]+ m?s3[.\d]* KiB"), re.compile("standby-")]
+    )
+    own = visit(standby).locator("#followers tbody tr")
+    expect(own).to_have_text(re.compile(rf"This standby of {primary.address}[\d.]+ .?s0 B"))
+
+
 def test_the_busy_table_is_first_among_hundreds(visit, start_server):
     server = start_server()
     client = server.client(2)

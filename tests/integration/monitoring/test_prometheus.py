@@ -10,7 +10,7 @@ import pytest
 from cryptography import x509
 
 from harness import raw
-from harness.server import ROOT, wait_until
+from harness.server import ROOT, paused, wait_until
 from integration.access.logins import HttpClient, basic, write_users
 from integration.tls.certificates import make
 
@@ -40,6 +40,15 @@ CASES = {
         "20m",
         {"rowgate_memory_budget_bytes": ("5e8x20",) * 2, "rowgate_wal_backlog_bytes": ("2e9x20", "5e8x20")},
     ),
+    "StandbyLag": ("9m", {"rowgate_standby_lag_seconds": ("90x9", "90x5 1x4")}),
+    "FollowerLag": (
+        "15m",
+        {
+            'rowgate_follower_lag_seconds{follower="kafka"}': ("400x20", "200x20"),
+            'rowgate_follower_lag_seconds{follower="archive-1"}': ("94000x20", "86400x20"),
+        },
+    ),
+    "FollowerExpired": ("1m", {"rowgate_follower_expired": ("1x9", "0x9")}),
     "ConnectionsRefused": ("9m", {"rowgate_connections_refused_total": ("0+1x9", "7x9")}),
     "LoginFailures": ("10m", {"rowgate_login_failures_total": ("0+3x10", "90+1x10")}),
     "CertificateExpiring": ("1m", {"rowgate_certificate_expiry_timestamp_seconds": ("1e6x9", "2e6x9")}),
@@ -62,7 +71,8 @@ def rule_test(alert, when, series):
         for instance, values in zip(("bad", "good"), pair, strict=True)
     ]
     firing = f'count by (instance) (ALERTS{{alertname="Rowgate{alert}",alertstate="firing"}})'
-    expected = {"expr": firing, "eval_time": when, "exp_samples": [{"labels": '{instance="bad"}', "value": 1}]}
+    count = len(series) if alert == "FollowerLag" else 1
+    expected = {"expr": firing, "eval_time": when, "exp_samples": [{"labels": '{instance="bad"}', "value": count}]}
     return {"interval": "1m", "input_series": inputs, "promql_expr_test": [expected]}
 
 
@@ -78,7 +88,8 @@ def test_each_alert_fires_for_its_cause_alone(tmp_path):
 def test_the_dashboard_and_the_alerts_ask_for_what_the_server_has(start_server, tmp_path):
     server = start_server(*make(tmp_path, "server").flags())
     server.client().createTable("t", [{"name": "f"}])
-    labels_of = {name.partition("{")[0]: set(re.findall(r'(\w+)="', name)) for name in raw.metrics(server)}
+    names = raw.metrics(start_server("--follow", server.address)) | raw.metrics(server)
+    labels_of = {name.partition("{")[0]: set(re.findall(r'(\w+)="', name)) for name in names}
     assert set(re.findall(r"rowgate_\w+", DASHBOARD + ALERTS)) <= labels_of.keys()
 
     targets = [target for panel in json.loads(DASHBOARD)["panels"] for target in panel["targets"]]
@@ -129,6 +140,29 @@ def test_the_rows_of_a_table_are_counted_across_splits_and_compactions(start_ser
     wait_until(lambda: raw.metrics(server)["rowgate_compactions_pending"] == 0)
     assert counts() == [2, 3]
     assert raw.metrics(server)["rowgate_disk_free_bytes"] == pytest.approx(shutil.disk_usage(server.data).free, rel=0.5)
+
+
+def test_lag_is_reported_on_both_sides(start_server):
+    primary = start_server()
+    client = primary.client()
+    client.createTable("t", [{"name": "f"}])
+    assert not [name for name in raw.metrics(primary) if "follower" in name or "standby" in name]
+    standby = start_server("--follow", primary.address)
+
+    def follower(metric):
+        [value] = (value for name, value in raw.metrics(primary).items() if f"_{metric}{{follower=" in name)
+        return value
+
+    with paused(standby.process):
+        client.mutateRow("t", "r", [{"column": "f:q", "value": bytes(5000)}])
+        wait_until(lambda: follower("lag_seconds") > 0.2)
+        assert follower("lag_bytes") > 5000
+        assert follower("expired") == 0
+    wait_until(lambda: follower("lag_bytes") == follower("lag_seconds") == 0)
+    wait_until(lambda: raw.metrics(standby)["rowgate_standby_lag_seconds"] < 0.5)
+    assert raw.metrics(standby)["rowgate_standby_lag_bytes"] == 0
+    primary.stop()
+    wait_until(lambda: raw.metrics(standby)["rowgate_standby_lag_seconds"] > 1)
 
 
 def test_failed_logins_and_the_certificate_are_reported(start_server, tmp_path):

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from harness.server import Gateway, run
+from harness.server import Gateway, paused, run
+from integration.access.logins import PASSWORD, write_users
 from integration.transfer import tables
 from integration.transfer.followed import DELETE_COLUMNS, FAMILIES, FollowedCopy, change_randomly
 
@@ -140,6 +141,30 @@ def test_operator_is_told_when_to_switch_and_can_resume(source, destination, fol
     run("changes", "--server", source.address, "--forget", "move")
     assert "has forgotten the follower move" in refusal(follow("--name", "move", "t"))
     assert followers(source) == []
+
+
+def test_last_changes_arrive_after_a_restart_as_read_only(source, destination, follow):
+    with follow() as copy:
+        copy.wait_until_applied()
+        with paused(copy.process):
+            shell(source, "put 't', 'last', 'one:q', '1'")
+            source.flags += ("--read-only",)
+            source.restart()
+            printed = len(copy.log)
+        copy.wait_for("Up to date", printed)
+    assert list(tables.rows(destination.client(2), "t")) == ["last"]
+
+
+def test_user_who_may_read_one_table_follows_it(source, destination, follow, tmp_path):
+    source.flags += ("--auth", write_users(tmp_path / "users", {"user ada": "read=t"}))
+    shell(source, "put 't', 'r', 'one:q', '1'")
+    source.restart()
+    (tmp_path / "password").write_text(PASSWORD)
+    login = ["--from-user", "ada", "--from-password-file", tmp_path / "password"]
+    assert "lacks the right 'read' on '*'" in refusal(follow(*login))
+    with follow(*login, "t") as copy:
+        copy.wait_for("Up to date")
+    assert list(tables.rows(destination.client(2), "t")) == ["r"]
 
 
 def test_table_that_the_copy_did_not_make_is_left_alone(source, destination, follow):

@@ -123,6 +123,20 @@ function showServer(now) {
   );
 }
 
+function showFollowers({ followers, standby }) {
+  const all = standby ? [{ ...standby, name: `This standby of ${standby.name}` }, ...followers] : followers;
+  const lag = ({ isExpired, lagMs }) => (isExpired ? el("span.bad", {}, "expired") : live(duration(lagMs * 1000)));
+  byId("feed").hidden = all.length === 0;
+  fill(
+    "followers",
+    grid(all, "", [
+      ["Follower", "title", (follower) => follower.name],
+      ["Time behind", "number", lag],
+      ["Log behind", "number", (follower) => live(size(follower.lagBytes))],
+    ]),
+  );
+}
+
 function showLogs({ events, slowCalls, isAdmin, isCluster }) {
   const change = ({ action, before, after }) => (action === "sweep" ? "compaction" : `${action} ${before} → ${after}`);
   const table = ({ table: name }) => name && el("a", { href: tableLink(name), tabindex: -1 }, name);
@@ -156,6 +170,7 @@ export function updateOverview(now, previous) {
   const methods = methodChanges(now, before);
   if (before !== now) showTraffic(methods, now.boundsUs);
   showServer(now);
+  showFollowers(now);
   showMethods(methods, now.boundsUs);
   showLogs(now);
 }
