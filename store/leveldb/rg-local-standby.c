@@ -1,10 +1,9 @@
 /* Each change of a source is one commit here, and skips the checks that the source has made. Rows that follow each
- * other in one region share a commit. */
+ * other in one region, at one time, share a commit. */
 #include "store/leveldb/rg-local-standby.h"
 
 #include <gio/gio.h>
 
-#include "base/rg-clock.h"
 #include "store/leveldb/rg-local-store-private.h"
 #include "store/leveldb/rows/rg-edit-record.h"
 
@@ -19,12 +18,14 @@ static void prepare_origin(RgLocalStore *self, const RgChange *change) {
 static gboolean edit_row(RgEditor *editor, const RgTable *table, const RgChange *change, guint *n_edits,
                          GError **error) {
   const RgCompiledSchema *compiled = table->compiled;
-  editor->now = MIN(change->time_ms, rg_clock_now_ms()); /* so that no cell expires earlier than in the source */
   for (const RgChangedFamily *changed = change->families; changed < change->families + change->n_families; changed++) {
     const RgStoredFamily *family =
         rg_stored_family_find(compiled->families, compiled->n_families, changed->name, error);
     RgEdit *edit = family ? rg_edit_open(editor, family, change->row, rg_row_hash(change->row), error) : NULL;
-    if (edit == NULL || !rg_edit_follow(edit, changed, error) || !rg_edit_finish(edit, error))
+    if (edit == NULL)
+      return FALSE;
+    edit->keeps_markers = !rg_position_is_set(change->position); /* a base may send a row in pieces */
+    if (!rg_edit_follow(edit, changed, error) || !rg_edit_finish(edit, error))
       return FALSE;
     *n_edits += rg_edit_record_add(editor->record, edit);
   }
@@ -38,6 +39,7 @@ static gboolean commit_rows(RgLocalStore *self, RgTable *table, RgRegion *region
   RgEditor *editor = self->standby.editor;
   editor->db = db;
   editor->row_bloom = region->row_bloom;
+  editor->now = rg_wal_clock_ms(self->data_dir->wal);
   editor->page_bytes = self->options.page_bytes;
   rg_edit_record_begin(editor, RG_RECORD_EDITS, rg_table_name(table));
   gboolean edited = db != NULL;
@@ -57,8 +59,9 @@ static gboolean commit_rows(RgLocalStore *self, RgTable *table, RgRegion *region
 }
 
 static gboolean can_join(const RgChange *change, const RgChange *before, const RgRegion *region) {
-  return change->kind == RG_CHANGE_ROW && g_str_equal(change->name, before->name) &&
-         rg_slice_compare(before->row, change->row) < 0 && rg_region_ends_after(region, change->row);
+  return change->kind == RG_CHANGE_ROW && change->time_ms == before->time_ms &&
+         g_str_equal(change->name, before->name) && rg_slice_compare(before->row, change->row) < 0 &&
+         rg_region_ends_after(region, change->row);
 }
 
 /* Sets @count to how many of the @n_left changes it has applied. That is none if a rewrite has replaced the region. */
@@ -146,6 +149,10 @@ static gboolean apply_schema_change(RgLocalStore *self, const RgChange *change, 
   }
 }
 
+void rg_standby_set_time(RgStore *store, gint64 source_ms) {
+  rg_wal_limit_clock(rg_local(store)->data_dir->wal, source_ms);
+}
+
 gboolean rg_standby_apply(RgStore *store, const RgChange *changes, guint n_changes, GError **error) {
   RgLocalStore *self = rg_local(store);
   if (self->standby.editor == NULL)
@@ -153,6 +160,7 @@ gboolean rg_standby_apply(RgStore *store, const RgChange *changes, guint n_chang
   for (guint next = 0, count; next < n_changes; next += count) {
     const RgChange *change = &changes[next];
     count = 1;
+    rg_standby_set_time(store, change->time_ms);
     if (change->kind == RG_CHANGE_ROW ? !apply_rows(self, change, n_changes - next, &count, error)
                                       : !apply_schema_change(self, change, error))
       return FALSE;

@@ -18,6 +18,10 @@ gboolean rg_standby_begin_base(RgStore *store, GError **error);
 /* After a failure, some of the changes have been applied: go on from the origin, or begin the base again. */
 gboolean rg_standby_apply(RgStore *store, const RgChange *changes, guint n_changes, GError **error);
 
+/* Says that the store has all changes before @source_ms, so that compactions may drop what had expired by then.
+ * rg_standby_apply() does so for each change. */
+void rg_standby_set_time(RgStore *store, gint64 source_ms);
+
 /* Ends a base, or passes over a stretch without changes. An unset @origin makes the store a source of its own.
  * Returns once all is on the disk. */
 gboolean rg_standby_set_origin(RgStore *store, RgPosition origin, GError **error);

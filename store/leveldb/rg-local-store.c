@@ -187,6 +187,8 @@ RgStore *rg_local_store_open(const char *dir, const RgLocalOptions *options, GEr
   self->data_dir = rg_data_dir_open(dir, &dir_options, error);
   if (self->data_dir == NULL || !check_seeded(self, error))
     return NULL;
+  if (options->is_standby)
+    rg_wal_limit_clock(self->data_dir->wal, 0);
   self->data_dir->row_bloom_budget_bytes = (gssize)(part * ROW_BLOOM_SHARE);
   rg_switches_load(&self->switches, self->data_dir->path);
   self->catalog = rg_catalog_open(self->data_dir, FALSE, error);

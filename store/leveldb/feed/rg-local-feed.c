@@ -81,7 +81,21 @@ static Session *take_session(RgLocalFeed *self, const RgChangeRequest *request, 
   return NULL;
 }
 
-/* Takes the nullable @session, and closes the longest idle one if there are too many or it has timed out. */
+/* Needs the lock. Returns the longest idle base of the user who has most, so that no user closes all of the others'. */
+static GList *choose_to_close(const RgLocalFeed *self) {
+  GList *chosen = NULL;
+  guint most = 0;
+  for (GList *link = self->bases.head; link != NULL; link = link->next) {
+    guint count = 0;
+    for (const GList *later = link; later != NULL; later = later->next)
+      count += g_strcmp0(((Session *)later->data)->owner, ((Session *)link->data)->owner) == 0;
+    chosen = count > most ? link : chosen;
+    most = MAX(most, count);
+  }
+  return chosen;
+}
+
+/* Takes the nullable @session, and closes one if there are too many or it has timed out. */
 static void put_back(RgLocalFeed *self, Session *session) {
   g_autoptr(Session) closed = NULL; /* outlives the lock, as it may remove many files */
   gint64 now_us = g_get_monotonic_time();
@@ -90,9 +104,12 @@ static void put_back(RgLocalFeed *self, Session *session) {
     session->used_at_us = now_us;
     g_queue_push_tail(&self->bases, session);
   }
-  const Session *first = g_queue_peek_head(&self->bases);
-  if (first && (self->bases.length > MAX_BASES || now_us > first->used_at_us + BASE_TIMEOUT_S * G_TIME_SPAN_SECOND))
-    closed = g_queue_pop_head(&self->bases);
+  gboolean is_full = self->bases.length > MAX_BASES;
+  GList *link = is_full ? choose_to_close(self) : self->bases.head;
+  if (link && (is_full || now_us > ((Session *)link->data)->used_at_us + BASE_TIMEOUT_S * G_TIME_SPAN_SECOND)) {
+    closed = link->data;
+    g_queue_delete_link(&self->bases, link);
+  }
 }
 
 /* The reader may have lost a permission since it began. */
@@ -139,7 +156,7 @@ static gboolean find_start(RgWal *wal, const RgChangeRequest *request, RgChangeP
     page->is_new_follower = !rg_position_is_set(page->position);
   }
   if (request->from_now)
-    page->position = rg_wal_now(wal, &page->now_ms);
+    page->position = rg_wal_now(wal, &(gint64){0});
   else if (rg_position_is_set(request->since))
     page->position = request->since;
   return rg_position_is_set(page->position) || rg_wal_find_oldest(wal, &page->position, error);

@@ -192,7 +192,7 @@ static gboolean catch_up(Job *self, gsize allowed_bytes, RgReadView *view, GErro
   if (!refresh_table(self, error))
     return FALSE;
 
-  self->editor->now = rg_clock_now_ms();
+  self->editor->now = rg_wal_clock_ms(self->rewriter->data_dir->wal);
   for (guint i = 0; i < taken->len; i++) {
     const GPtrArray *deltas = taken->pdata[i];
     for (guint j = 0; j < deltas->len; j++) {
@@ -249,7 +249,7 @@ static gboolean copy_round(Job *self, GError **error) {
   if (!catch_up(self, ROUND_DELTA_BYTES, &view, error))
     return FALSE;
   g_autoptr(RgRowCursor) cursor = rg_row_cursor_new(&view, &self->table->compiled->all_families, FALSE);
-  self->compactor.now = rg_clock_now_ms();
+  self->compactor.now = rg_wal_clock_ms(self->rewriter->data_dir->wal);
   self->compactor.purge_before_ms = MAX(self->request->purge_before_ms, source->compaction_request_ms);
   self->compactor.stream.view = &view;
   gboolean copied = copy_rows(self, cursor, error);

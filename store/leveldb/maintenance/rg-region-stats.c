@@ -1,6 +1,5 @@
 #include "store/leveldb/maintenance/rg-region-stats.h"
 
-#include "base/rg-clock.h"
 #include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-row-compactor.h"
 
@@ -112,7 +111,9 @@ gboolean rg_region_stats_collect(RgRegionStats *self, const RgRewriter *rewriter
     return rg_region_prefix_error(region, error);
   g_auto(RgReadView) view = rg_read_view_open(db);
   Collector collector = {
-      {rg_clock_now_ms(), purge_before_ms, {.view = &view}, .progress = stop_if_closing}, rewriter, .sample_bytes = 1};
+      {rg_wal_clock_ms(rewriter->data_dir->wal), purge_before_ms, {.view = &view}, .progress = stop_if_closing},
+      rewriter,
+      .sample_bytes = 1};
   gboolean read = read_rows(self, &collector, compiled, error) && find_deleted_family(self, &view, compiled, error);
   self->bytes_read = collector.compactor.bytes_read;
   self->bytes_kept = collector.compactor.bytes_kept;

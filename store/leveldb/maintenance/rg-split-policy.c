@@ -2,7 +2,6 @@
  * on RgRegionStats, which reads the region to measure its live data. */
 #include "store/leveldb/maintenance/rg-split-policy.h"
 
-#include "base/rg-clock.h"
 #include "store/leveldb/maintenance/rg-region-stats.h"
 #include "store/rg-table-policy.h"
 
@@ -287,7 +286,8 @@ static gint64 next_due_us(const Planner *self) {
 gint64 rg_split_policy_step(RgSplitPolicy *policy, const RgTable *table) {
   guint count = table->regions->len, chosen = count;
   g_autofree guint64 *sizes = g_new(guint64, count);
-  Planner planner = {policy, table, sizes, .now_ms = rg_clock_now_ms(), .now_us = g_get_monotonic_time()};
+  Planner planner = {policy, table, sizes, .now_ms = rg_wal_clock_ms(policy->rewriter->data_dir->wal),
+                     .now_us = g_get_monotonic_time()};
   measure(&planner);
 
   g_autoptr(GError) error = NULL;

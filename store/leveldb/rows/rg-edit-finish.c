@@ -110,7 +110,10 @@ static gboolean prune(Finisher *self, RgCellList *list, gsize *bytes, GError **e
   list->len = list->n_sorted = kept;
   self->markers_kept += n_markers;
   if (G_UNLIKELY(is_too_many(self, n_markers))) {
-    kept_bytes -= uses_index(self) ? index_version_markers(self, list) : rg_drop_redundant_markers(list);
+    if (uses_index(self))
+      kept_bytes -= index_version_markers(self, list);
+    else if (!self->edit->keeps_markers)
+      kept_bytes -= rg_drop_redundant_markers(list);
     self->markers_kept -= kept - list->len;
   }
   *bytes = kept_bytes;
@@ -284,7 +287,7 @@ static void prune_family_markers(Finisher *self, const RgCellList *cells) {
     else
       head->markers[head->n_markers++] = *marker;
   }
-  if (G_UNLIKELY(is_too_many(self, head->n_markers)) && !uses_index(self) && !head->wide)
+  if (G_UNLIKELY(is_too_many(self, head->n_markers)) && !uses_index(self) && !head->wide && !self->edit->keeps_markers)
     head->n_markers = rg_drop_redundant_family_markers(head->markers, head->n_markers, cells);
 }
 

@@ -2,7 +2,13 @@
 
 #include "base/rg-error.h"
 
-enum { KEEP_DELETED_BITS = 3, NEW_VERSION_BEHAVIOR = 4, DELETED_AT_STAMP = 8, MARKS_HIDDEN_PUTS = 16 };
+enum {
+  KEEP_DELETED_BITS = 3,
+  NEW_VERSION_BEHAVIOR = 4,
+  DELETED_AT_STAMP = 8,
+  MARKS_HIDDEN_PUTS = 16,
+  KEEPS_MARKERS = 32
+};
 
 /* The numbers of an edit, in their order. */
 enum { FAMILY_ID, VERSIONS, MIN_VERSIONS, TTL, FLAGS, STAMP, N_NUMBERS };
@@ -30,7 +36,8 @@ gboolean rg_edit_record_add(GString *record, const RgEdit *edit) {
       [MIN_VERSIONS] = (guint32)rules->min_versions,
       [TTL] = rules->ttl_ms == G_MAXINT64 ? 0 : (guint64)rules->ttl_ms + 1,
       [FLAGS] = rules->keep_deleted | (rules->deletes_spare_later_writes ? NEW_VERSION_BEHAVIOR : 0) |
-                (edit->deleted_at_stamp ? DELETED_AT_STAMP : 0) | (edit->marks_hidden_puts ? MARKS_HIDDEN_PUTS : 0),
+                (edit->deleted_at_stamp ? DELETED_AT_STAMP : 0) | (edit->marks_hidden_puts ? MARKS_HIDDEN_PUTS : 0) |
+                (edit->keeps_markers ? KEEPS_MARKERS : 0),
       [STAMP] = edit->stamp,
   };
   rg_varint_append_bytes(record, edit->row);
@@ -82,6 +89,7 @@ gboolean rg_edit_record_next(RgEditRecord *self, GError **error) {
   };
   self->deleted_at_stamp = (numbers[FLAGS] & DELETED_AT_STAMP) != 0;
   self->marks_hidden_puts = (numbers[FLAGS] & MARKS_HIDDEN_PUTS) != 0;
+  self->keeps_markers = (numbers[FLAGS] & KEEPS_MARKERS) != 0;
   self->stamp = (gint64)numbers[STAMP];
   return TRUE;
 }
@@ -110,6 +118,7 @@ RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError *
   RgEdit *edit = rg_edit_open(editor, &self->family, self->row, rg_row_hash(self->row), error);
   if (edit == NULL)
     return NULL;
+  edit->keeps_markers = self->keeps_markers;
   edit->stamp = self->stamp;
   edit->deleted_at_stamp = self->deleted_at_stamp;
   return add_cells(self, edit, error) && rg_edit_finish(edit, error) ? edit : NULL;

@@ -36,6 +36,7 @@ typedef struct {
   gint64 stamp;
   gboolean deleted_at_stamp;
   gboolean marks_hidden_puts;
+  gboolean keeps_markers;
   RgSlice cells;
 } RgEditRecord;
 

@@ -201,29 +201,58 @@ void rg_edit_erase(RgEdit *self, const RgCell *marker) {
   self->added.cells[self->added.len - 1].type = (RgCellType)(marker->type | RG_CELL_TRANSIENT);
   self->editor->n_paged_cells += self->stored.wide;
   rg_edit_expect_garbage(self, self->editor->now);
+  g_auto(RgMarkerIndex) index = rg_edit_marker_index(self);
+  rg_marker_index_remove(&index, self->editor->batch, marker);
 }
 
-static void erase_if_over(RgEdit *self, const RgCell *marker, const RgCell *put) {
+static void add_if_over(RgEdit *self, const RgCell *marker, const RgCell *put, RgCellList *found) {
   gboolean exact = marker->type == RG_CELL_DELETE_VERSION || marker->type == RG_CELL_DELETE_FAMILY_VERSION;
   if (marker->type == RG_CELL_PUT || (exact && marker->timestamp != put->timestamp))
     return;
   RgSlice qualifier = rg_cell_is_family_marker(marker) ? rg_slice("", 0) : put->qualifier;
-  rg_edit_erase(self, &(RgCell){put->family, qualifier, .timestamp = marker->timestamp, .type = marker->type});
+  RgCell place = {put->family, qualifier, .timestamp = marker->timestamp, .type = marker->type};
+  rg_cell_list_append(found, &self->editor->arena, &place);
 }
 
-gboolean rg_edit_erase_markers_over(RgEdit *self, const RgCell *put, GError **error) {
+static gboolean find_indexed_markers_over(RgEdit *self, const RgCell *put, RgCellList *found, GError **error) {
+  g_auto(RgMarkerIndex) index = rg_edit_marker_index(self);
+  if (put->timestamp < index.bounds.version_below && !rg_marker_index_find_version(&index, put, error))
+    return FALSE;
+  if (index.marker != NULL)
+    add_if_over(self, index.marker, put, found);
+  if (put->timestamp >= index.bounds.family_below)
+    return TRUE;
+  gboolean read = rg_marker_index_seek(&index, rg_slice("", 0), G_MAXINT64, error);
+  while (read && index.marker && index.marker->qualifier.len == 0 && index.marker->timestamp >= put->timestamp) {
+    if (rg_cell_is_family_marker(index.marker) && !(index.erased && rg_eraser_erases(index.erased, index.marker)))
+      add_if_over(self, index.marker, put, found);
+    read = rg_marker_index_next(&index, error);
+  }
+  return read;
+}
+
+gboolean rg_edit_find_markers_over(RgEdit *self, const RgCell *put, RgCellList *found, GError **error) {
   rg_edit_settle(self);
   for (guint i = 0; i < self->markers.len && self->markers.cells[i].timestamp >= put->timestamp; i++)
-    erase_if_over(self, &self->markers.cells[i], put);
+    add_if_over(self, &self->markers.cells[i], put, found);
   Column column;
   if (!open_column(&column, self, put->qualifier, RG_NEWEST, error))
     return FALSE;
   for (const RgCell *cell; take_cell(&column, &cell, error);) {
     if (cell == NULL || cell->timestamp < put->timestamp)
-      return TRUE;
-    erase_if_over(self, cell, put);
+      return find_indexed_markers_over(self, put, found, error);
+    add_if_over(self, cell, put, found);
   }
   return FALSE;
+}
+
+gboolean rg_edit_erase_markers_over(RgEdit *self, const RgCell *put, GError **error) {
+  RgCellList markers = {0};
+  if (!rg_edit_find_markers_over(self, put, &markers, error))
+    return FALSE;
+  for (guint i = 0; i < markers.len; i++)
+    rg_edit_erase(self, &markers.cells[i]);
+  return TRUE;
 }
 
 /* Reads do not look for version markers in the index, so one that hides @put must rejoin it. */
@@ -260,28 +289,4 @@ gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error) {
   editor->n_paged_cells += self->stored.wide;
   return G_LIKELY(cell->timestamp >= self->stored.indexed.version_below) || !is_put ||
          restore_version_marker(self, cell, error);
-}
-
-static gboolean may_have_markers(const RgEdit *self) {
-  gboolean found = self->stored.wide || self->markers.len > 0;
-  for (guint i = 0; !found && i < self->cells.len; i++)
-    found = self->cells.cells[i].type != RG_CELL_PUT;
-  return found;
-}
-
-gboolean rg_edit_follow(RgEdit *self, const RgChangedFamily *family, GError **error) {
-  const RgCell *end = family->cells + family->n_cells;
-  gboolean erases = family->marks_hidden_puts && may_have_markers(self);
-  for (const RgCell *cell = family->cells; erases && cell < end; cell++) {
-    if (cell->type == RG_CELL_PUT && !rg_edit_erase_markers_over(self, cell, error))
-      return FALSE;
-  }
-  self->stamp = family->stamp;
-  self->deleted_at_stamp = family->deleted_at_stamp;
-  gboolean keeps_hidden = self->family->rules.keep_deleted != RG_KEEP_DELETED_NO;
-  for (const RgCell *cell = family->cells; cell < end; cell++) {
-    if ((keeps_hidden || cell->type != (RG_CELL_PUT | RG_CELL_TRANSIENT)) && !rg_edit_add(self, cell, error))
-      return FALSE;
-  }
-  return TRUE;
 }

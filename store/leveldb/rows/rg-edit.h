@@ -52,8 +52,9 @@ struct RgEdit {
   RgSlice row;
   gint64 stamp; /* as in RgHead; the caller updates these two */
   gboolean deleted_at_stamp;
-  RgCellList
-      added; /* in the order given, some with RG_CELL_TRANSIENT; passing them to rg_edit_add() repeats the edit */
+  gboolean keeps_markers; /* the caller sets it if the puts that they hide may come in a later edit */
+  /* In the order given, some with RG_CELL_TRANSIENT. Passing them to rg_edit_add() repeats the edit. */
+  RgCellList added;
   gboolean marks_hidden_puts; /* in @added, once the edit is finished */
   RgEdit *next;               /* for the caller's use */
 
@@ -84,7 +85,10 @@ gboolean rg_edit_add(RgEdit *self, const RgCell *cell, GError **error);
 /* Removes the puts that @marker hides now, and any stored copy of it, so that it hides no later one. */
 void rg_edit_erase(RgEdit *self, const RgCell *marker);
 
-/* Calls rg_edit_erase() for each marker that would hide @put, except those in the marker index. */
+/* Adds the markers that would hide @put to @found, in the editor's arena. */
+gboolean rg_edit_find_markers_over(RgEdit *self, const RgCell *put, RgCellList *found, GError **error);
+
+/* Calls rg_edit_erase() for each of them. */
 gboolean rg_edit_erase_markers_over(RgEdit *self, const RgCell *put, GError **error);
 
 /* Repeats an edit of another store. Each store drops its markers in its own time, so a put is made visible or left out
@@ -100,8 +104,11 @@ gboolean rg_edit_finish(RgEdit *self, GError **error);
 void rg_edit_settle(RgEdit *self);
 
 static inline RgMarkerIndex rg_edit_marker_index(const RgEdit *self) {
-  return (RgMarkerIndex){
-      .view = {self->editor->db, NULL}, .family = self->family, .row = self->row, .bounds = self->stored.indexed};
+  return (RgMarkerIndex){.view = {self->editor->db, NULL},
+                         .family = self->family,
+                         .row = self->row,
+                         .bounds = self->stored.indexed,
+                         .erased = self->erasures ? &self->erasures->all : NULL};
 }
 
 static inline void rg_edit_expect_garbage(RgEdit *self, gint64 time_ms) {

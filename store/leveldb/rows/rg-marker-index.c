@@ -22,6 +22,11 @@ static RgSlice key_of(RgMarkerIndex *self, RgSlice qualifier, gint64 timestamp, 
                            &(RgCell){.qualifier = qualifier, .timestamp = timestamp, .type = type});
 }
 
+void rg_marker_index_remove(RgMarkerIndex *self, RgDbBatch *batch, const RgCell *marker) {
+  if (marker->timestamp < (rg_cell_is_family_marker(marker) ? self->bounds.family_below : self->bounds.version_below))
+    rg_db_batch_delete(batch, key_of(self, marker->qualifier, marker->timestamp, marker->type));
+}
+
 static gboolean decode(RgMarkerIndex *self, RgSlice page, GError **error) {
   self->page.cell.family = self->family->name;
   if (!rg_page_open(page, &self->page, error))
@@ -34,8 +39,12 @@ static gboolean look_up(RgMarkerIndex *self, RgSlice key, GError **error) {
   RgSlice page;
   self->marker = NULL;
   rg_arena_reset(&self->arena);
-  return rg_db_get(self->view.db, self->view.snapshot, key, &self->arena, &page, error) &&
-         (!rg_slice_is_set(page) || decode(self, page, error));
+  if (!rg_db_get(self->view.db, self->view.snapshot, key, &self->arena, &page, error) ||
+      (rg_slice_is_set(page) && !decode(self, page, error)))
+    return FALSE;
+  if (self->marker != NULL && self->erased != NULL && rg_eraser_erases(self->erased, self->marker))
+    self->marker = NULL;
+  return TRUE;
 }
 
 gboolean rg_marker_index_find_version(RgMarkerIndex *self, const RgCell *put, GError **error) {

@@ -7,6 +7,7 @@
  * Threads: one at a time. */
 #pragma once
 
+#include "store/leveldb/rows/rg-eraser.h"
 #include "store/leveldb/rows/rg-page.h"
 #include "store/leveldb/rows/rg-read-plan.h"
 
@@ -18,6 +19,7 @@ typedef struct {
   const RgStoredFamily *family;
   RgSlice row;
   RgIndexBounds bounds;
+  RgEraser *erased; /* nullable: markers that a batch is about to remove, which lookups then miss; seeks do not */
 
   const RgCell *marker; /* after a seek or a step; NULL at the end. Its bytes last until the next call. */
 
@@ -32,6 +34,9 @@ typedef struct {
 
 /* Adds @marker to @batch, and widens @bounds. */
 void rg_marker_index_add(RgDbBatch *batch, guint32 family, RgSlice row, const RgCell *marker, RgIndexBounds *bounds);
+
+/* Has @batch remove @marker, if it may be in the index. */
+void rg_marker_index_remove(RgMarkerIndex *self, RgDbBatch *batch, const RgCell *marker);
 
 /* Sets @marker to the version marker of @put, or to NULL. */
 gboolean rg_marker_index_find_version(RgMarkerIndex *self, const RgCell *put, GError **error);

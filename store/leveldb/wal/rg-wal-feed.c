@@ -1,7 +1,6 @@
 /* Reads the log from a position on. */
 #include "store/leveldb/wal/rg-wal-followers.h"
 
-#include "base/rg-clock.h"
 #include "base/rg-error.h"
 #include "base/rg-search.h"
 #include "store/leveldb/wal/rg-wal-private.h"
@@ -10,7 +9,7 @@
 enum { WINDOW_BYTES = 128 * 1024 };
 
 RgPosition rg_wal_now(RgWal *self, gint64 *now_ms) {
-  gint64 clock_ms = rg_clock_now_ms();
+  gint64 clock_ms = rg_wal_clock_ms(self);
   RG_HOLD(&self->lock);
   *now_ms = self->last_time_ms = MAX(self->last_time_ms, clock_ms);
   return (RgPosition){self->end, 0, self->end_history};
@@ -54,6 +53,10 @@ static gboolean open_segment(RgWal *self, RgWalReader *reader, RgPosition positi
   return offset < self->oldest ? fail_expired(position, error) : rg_fail_with(error, g_steal_pointer(&cause));
 }
 
+static guint64 history_at(const RgWalReader *reader, guint64 offset) {
+  return offset == reader->base ? reader->previous_history : reader->history;
+}
+
 /* After a restart, records that readers have seen may not be known to be synced. */
 static gboolean sync_to(RgWal *self, guint64 offset, GError **error) {
   return offset > self->end || rg_wal_sync(self, offset - 1, error);
@@ -67,20 +70,21 @@ gboolean rg_wal_find_oldest(RgWal *self, RgPosition *oldest, GError **error) {
   rg_unlock(&self->lock);
   if (!sync_to(self, first.offset + 1, error) || !open_segment(self, &reader, first, &(guint64){0}, error))
     return FALSE;
-  *oldest = (RgPosition){first.offset, 0, first.offset == reader.base ? reader.previous_history : reader.history};
+  *oldest = (RgPosition){first.offset, 0, history_at(&reader, first.offset)};
   return TRUE;
 }
 
 gboolean rg_wal_read(RgWal *self, RgPosition *position, gsize max_bytes, RgWalRecordFunc each, gpointer data,
                      guint64 *bytes_left, GError **error) {
-  if (!sync_to(self, position->offset, error))
+  if (!sync_to(self, position->offset + (position->n_rows > 0), error))
     return FALSE;
   g_auto(RgWalReader) reader = {.dir = self->dir, .window_bytes = max_bytes >= WINDOW_BYTES ? WINDOW_BYTES : 0};
   guint64 synced = self->synced, end, n_bytes = 0;
   do {
     if (!open_segment(self, &reader, *position, &end, error))
       return FALSE;
-    if (position->history != (position->offset == reader.base ? reader.previous_history : reader.history))
+    if (position->history != history_at(&reader, position->offset) ||
+        (position->n_rows > 0 && (position->offset == reader.base || position->offset == end)))
       return fail_foreign(*position, error);
     for (RgWalRecord record; position->offset < end && n_bytes < max_bytes;) {
       if (rg_wal_reader_read(&reader, MAX(position->offset, rg_wal_reader_start(&reader)), &record, error) !=

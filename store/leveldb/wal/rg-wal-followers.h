@@ -1,7 +1,8 @@
 /* rg-wal-followers.h: reading the log in order, and keeping it for those who do.
  *
  * 1. A reader sees only synced records, so a power cut takes back nothing that it has seen.
- * 2. A position is good only in the history that wrote the byte before it. A restored or replaced log refuses it.
+ * 2. A position is good only in the history that wrote the byte before it, and any record that it lies within. A
+ *    restored or replaced log refuses it.
  * 3. The segments after a named follower's position are kept, as are those that anyone has read in the last half
  *    minute. A position holds the log until a later one is on the disk.
  * 4. Such segments take at most the limit, and a third of the disk's free space. Beyond that, the oldest positions

@@ -21,6 +21,7 @@ struct RgWal {
   _Atomic guint64 end;
   _Atomic guint64 synced; /* every record before this position is on the disk */
   _Atomic guint64 oldest; /* no segment is missing from this position on */
+  _Atomic gint64 clock_limit_ms;
   RgWalFollowers followers;
 
   RgLock lock;         /* guards the next group */

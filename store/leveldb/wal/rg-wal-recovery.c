@@ -66,11 +66,14 @@ static gboolean scan_segment(RgWal *self, RgWalReader *reader, guint index, gboo
          rg_fail(error, RG_ERROR_DAMAGED, "the segment after %s is missing", reader->path);
 }
 
-/* Goes back from the segment at @index, until one does not end where the next begins. */
+/* Goes back from the segment at @index, until one does not end where the next begins. A power cut may have taken a
+ * segment's last mark, so the records after that are read. */
 static guint64 find_oldest(const RgWal *self, RgWalReader *reader, guint index) {
   for (; index > 0; index--) {
-    if (rg_wal_reader_open(reader, rg_wal_base_at(self->bases, index - 1), NULL) == RG_WAL_READ_OK &&
-        reader->is_sealed && reader->base + reader->mark != rg_wal_base_at(self->bases, index))
+    guint64 base = rg_wal_base_at(self->bases, index - 1), next = rg_wal_base_at(self->bases, index);
+    if (rg_wal_reader_open(reader, base, NULL) == RG_WAL_READ_OK && base + reader->mark != next &&
+        (reader->is_sealed ||
+         rg_wal_reader_visit(reader, base, base + reader->mark, next, NULL, NULL, NULL) == RG_WAL_READ_UNWRITTEN))
       break;
   }
   return rg_wal_base_at(self->bases, index);

@@ -21,6 +21,7 @@ RgWal *rg_wal_new(const char *dir) {
   self->torn = g_array_new(FALSE, FALSE, sizeof(guint64));
   self->unsealed = g_ptr_array_new_with_free_func((GDestroyNotify)rg_wal_segment_free);
   self->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  self->clock_limit_ms = G_MAXINT64;
   rg_wal_followers_init(&self->followers);
   return self;
 }
@@ -61,6 +62,18 @@ guint64 rg_wal_end(RgWal *self) {
 RgPosition rg_wal_origin(RgWal *self) {
   RG_HOLD(&self->lock);
   return self->origin;
+}
+
+/* ---- Time ---- */
+
+gint64 rg_wal_clock_ms(RgWal *self) {
+  gint64 now_ms = rg_clock_now_ms(), limit_ms = self->clock_limit_ms;
+  return MIN(now_ms, limit_ms);
+}
+
+void rg_wal_limit_clock(RgWal *self, gint64 source_ms) {
+  RG_HOLD(&self->lock);
+  self->clock_limit_ms = MAX(source_ms, self->last_time_ms);
 }
 
 /* ---- Streams ---- */
@@ -239,7 +252,7 @@ gboolean rg_wal_append(RgWal *self, RgWalEntry *entry, guint64 stream, guint64 p
   guint32 checksum = rg_crc32c_extend(0, body);
   gsize bytes = rg_wal_record_bytes(body.len + sizeof(RgPosition));
   RgWalRecordHeader header = {.stream = GUINT64_TO_LE(stream), .previous = GUINT64_TO_LE(previous)};
-  gint64 now_ms = rg_clock_now_ms();
+  gint64 now_ms = rg_wal_clock_ms(self);
 
   RG_HOLD(&self->lock);
   if (entry->cancelled != NULL && G_UNLIKELY(g_atomic_int_get(entry->cancelled)))

@@ -97,6 +97,15 @@ guint64 rg_wal_end(RgWal *self);
 /* That of the last change. */
 RgPosition rg_wal_origin(RgWal *self);
 
+/* ---- Time ---- */
+
+/* The time that records are committed at, and by which compactions let cells expire. It is the wall clock's, except in
+ * a standby. There it is the source's time as far as the changes have come, since a later change may raise a TTL. */
+gint64 rg_wal_clock_ms(RgWal *self);
+
+/* For a standby: lets that clock run up to @source_ms, or to the last record's time if that is later. */
+void rg_wal_limit_clock(RgWal *self, gint64 source_ms);
+
 /* ---- Streams ---- */
 
 /* Reports that the records of @stream up to @checkpoint are flushed; with G_MAXUINT64, that its database is gone. */

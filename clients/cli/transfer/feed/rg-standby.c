@@ -63,6 +63,8 @@ static RgChangePage *step(RgStore *store, RgFeedSource *source, const char *name
       is_seeded ? rg_feed_source_read(source, &request, error) : seed_whole(store, source, name, error);
   gboolean applied = page != NULL && rg_feed_check_whole(page, error) && (!is_seeded || apply(store, page, error)) &&
                      rg_standby_set_origin(store, page->position, error);
+  if (applied)
+    rg_standby_set_time(store, page->time_ms);
   return applied ? g_steal_pointer(&page) : NULL;
 }
 
