@@ -31,6 +31,7 @@ if(ROWGATE_TESTS)
       endif()
     endforeach()
   endforeach()
+  target_sources(feed_test PRIVATE unit/store/disk_model.cc unit/store/model.cc unit/store/test_store.cc)
 endif()
 
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.c)

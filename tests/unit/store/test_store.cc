@@ -7,14 +7,6 @@
 
 namespace {
 
-template <typename Call>
-Failure Try(Call call) {
-  g_autoptr(GError) error = nullptr;
-  bool done = call(&error);
-  EXPECT_EQ(done, error == nullptr);
-  return error ? error->message : "";
-}
-
 struct Collector : RgSink {
   explicit Collector(Rows *into) : RgSink{Take}, rows(into) {}
 
@@ -169,7 +161,7 @@ Failure TestStore::ChangeRegions(const std::string &table, RgRegionAction action
 
 Failure TestStore::MergeWithNext(const std::string &table, size_t index) {
   g_autoptr(GPtrArray) regions = rg_store_list_regions(store_, Slice(table), nullptr);
-  if (index + 1 >= regions->len)
+  if (regions == nullptr || index + 1 >= regions->len)
     return "there is no next region";
   RgRegionChange change{RG_REGION_MERGE,
                         Slice(table),

@@ -42,6 +42,15 @@ using Settings = std::map<std::string, std::string>;
 // The message of a call's error, or empty.
 using Failure = std::string;
 
+// Runs `call`, which takes a GError ** and returns whether it has succeeded.
+template <typename Call>
+Failure Try(Call call) {
+  g_autoptr(GError) error = nullptr;
+  bool done = call(&error);
+  EXPECT_EQ(done, error == nullptr);
+  return error ? error->message : "";
+}
+
 // The seeds of a random test: RG_SEED=n replays one, and RG_SEEDS=n runs so many instead of `usual_count`.
 std::vector<unsigned> Seeds(unsigned usual_count);
 
