@@ -1,13 +1,16 @@
 #include "contents.h"
 
 #include "base/rg-clock.h"
+#include "clients/cli/transfer/rg-followed-copy.h"
 
 namespace {
 
 std::string Show(const RgSettings *settings) {
   std::string text;
-  for (guint i = 0; i < rg_settings_count(settings); i++)
-    text += " " + Text(rg_settings_key_at(settings, i)) + "=" + Text(rg_settings_value_at(settings, i));
+  for (guint i = 0; i < rg_settings_count(settings); i++) {
+    if (!rg_slice_is(rg_settings_key_at(settings, i), RG_COPY_ATTRIBUTE))
+      text += " " + Text(rg_settings_key_at(settings, i)) + "=" + Text(rg_settings_value_at(settings, i));
+  }
   return text;
 }
 
@@ -82,6 +85,11 @@ Contents Contents::Of(TestStore &store) {
     table.rows = ReadRows(store, name, true);
   rg_clock_stop_at(now);
   return contents;
+}
+
+Contents Contents::WithoutSnapshots() && {
+  definitions.erase(definitions.lower_bound("snapshot "), definitions.lower_bound("table "));
+  return std::move(*this);
 }
 
 testing::AssertionResult Shows(TestStore &store, const Contents &expected) {

@@ -11,6 +11,7 @@ struct TableContents {
 struct Contents {
   // The clock must be stopped.
   static Contents Of(TestStore &store);
+  Contents WithoutSnapshots() &&;
 
   std::map<std::string, std::string> definitions;  // as text, by "table NAME", "namespace NAME" or "snapshot NAME"
   std::map<std::string, TableContents> tables;

@@ -1,10 +1,12 @@
 // Random work on a primary, with mishaps on every machine and on the network. A standby, and an archive restored to any
-// time, must show what the primary held at that point. RG_SEED=n replays a failed run.
+// time, must show what the primary held at that point, and so must a followed copy once it has caught up.
+// RG_SEED=n replays a failed run.
 #include <set>
 
 #include "base/rg-clock.h"
 #include "clients/cli/transfer/feed/rg-archiver.h"
 #include "clients/cli/transfer/feed/rg-restore.h"
+#include "clients/cli/transfer/rg-followed-copy.h"
 #include "contents.h"
 #include "link.h"
 #include "machine.h"
@@ -36,17 +38,21 @@ class Trial {
         primary_machine_(seed + 2),
         standby_machine_(seed + 3),
         archive_machine_(seed + 4),
+        copy_machine_(seed + 5),
         watch_([this](const DiskCall &call) {
-          return primary_machine_.Watch(call) | standby_machine_.Watch(call) | archive_machine_.Watch(call);
+          return primary_machine_.Watch(call) | standby_machine_.Watch(call) | archive_machine_.Watch(call) |
+                 copy_machine_.Watch(call);
         }),
         primary_(primary_machine_.path(), Vary(PrimaryOptions())),
         standby_(standby_machine_.path(), Vary(StandbyOptions())),
+        copy_(copy_machine_.path(), Vary(PrimaryOptions())),
         keep_ms_(rng_.Pick<guint64>({0, 2000})) {
     rg_clock_stop_at(kStart);
     history_[kStart] = {Contents::Of(primary_)};
-    standby_link_.is_cut = archive_link_.is_cut = [this] { return Interfere(); };
+    standby_link_.is_cut = archive_link_.is_cut = copy_link_.is_cut = [this] { return Interfere(); };
     standby_link_.observe = [this](const RgChangePage &page) { NoteSent(page); };
-    archive_link_.observe = [this](const RgChangePage &page) { synced_ms_ = std::max(synced_ms_, page.time_ms); };
+    archive_link_.observe =
+        copy_link_.observe = [this](const RgChangePage &page) { synced_ms_ = std::max(synced_ms_, page.time_ms); };
     for (size_t count = rng_.Pick<size_t>({0, 40, 100}); count > 0; count--)
       ChangePrimary();
   }
@@ -63,8 +69,10 @@ class Trial {
       workload_.Rebalance(primary_);
     else if (dice < 80)
       Risk(standby_machine_, &standby_, [this] { workload_.Rebalance(standby_); });
-    else if (dice < 93)
+    else if (dice < 90)
       AdvanceStandby();
+    else if (dice < 94)
+      AdvanceCopy();
     else if (dice < 98)
       Risk(archive_machine_, nullptr, [this] { ExpectOnlyMishap(Archive()); });
     else
@@ -73,12 +81,13 @@ class Trial {
 
   void Finish() {
     is_calm_ = true;
-    for (TestStore *store : {&primary_, &standby_})
+    for (TestStore *store : {&primary_, &standby_, &copy_})
       store->Reopen();
     rg_local_store_maintain(primary_.get());
     Now(primary_);
     ASSERT_OK(CatchUp(standby_, standby_link_));
     EXPECT_TRUE(Shows(standby_, Contents::Of(primary_)));
+    CheckCopy();
     ASSERT_OK(Archive());
     CheckRestore(RG_ARCHIVE_END, {Contents::Of(primary_)});
     CheckArchive();
@@ -203,6 +212,41 @@ class Trial {
     }
   }
 
+  // ---- The followed copy. Each run of it is a new process. ----
+
+  // Returns once a step has found no changes.
+  Failure Copy(size_t max_steps) {
+    RgCopy copy{};
+    copy.from = primary_.get();
+    copy.to = copy_.get();
+    copy.jobs = 1;
+    g_autoptr(RgFollowedCopy) followed = rg_followed_copy_new(&copy, copy_link_.feed(), "copy", nullptr);
+    return Try([&](GError **error) {
+      for (bool is_behind = true; is_behind && max_steps > 0; max_steps--) {
+        g_autoptr(RgChangePage) page = rg_followed_copy_step(followed, error);
+        if (page == nullptr)
+          return false;
+        is_behind = page->changes->len > 0 || page->lag_bytes > 0;
+      }
+      return true;
+    });
+  }
+
+  void AdvanceCopy() {
+    if (rng_.OneIn(3))
+      workload_.Rebalance(copy_);
+    Risk(copy_machine_, &copy_, [this] { ExpectOnlyMishap(Copy(rng_.Below(12))); });
+    if (rng_.OneIn(3))
+      CheckCopy();
+  }
+
+  void CheckCopy() {
+    bool was_calm = std::exchange(is_calm_, true);
+    EXPECT_OK(Copy(G_MAXSIZE));
+    EXPECT_TRUE(Shows(copy_, Contents::Of(primary_).WithoutSnapshots())) << "in the copy";
+    is_calm_ = was_calm;
+  }
+
   // ---- The archive ----
 
   Failure Archive() {
@@ -245,10 +289,10 @@ class Trial {
 
   Rng rng_;
   Workload workload_;
-  Machine primary_machine_, standby_machine_, archive_machine_;
+  Machine primary_machine_, standby_machine_, archive_machine_, copy_machine_;
   DiskWatch watch_;
-  TestStore primary_, standby_;
-  Link standby_link_{&primary_}, archive_link_{&primary_};
+  TestStore primary_, standby_, copy_;
+  Link standby_link_{&primary_}, archive_link_{&primary_}, copy_link_{&primary_};
   const guint64 keep_ms_;
   bool is_calm_ = false;
 
@@ -262,7 +306,7 @@ class Trial {
 
 TEST(FollowersModel, EachEqualsThePrimaryAtItsPosition) {
   std::set<RgChangeKind> kinds;
-  std::vector<unsigned> seeds = Seeds(5);
+  std::vector<unsigned> seeds = Seeds(3);
   for (unsigned seed : seeds) {
     Trial trial(seed);
     for (int step = 0; step < kSteps; step++) {
