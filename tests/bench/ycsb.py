@@ -21,6 +21,7 @@ WORKLOADS = {
     "D": {"read": 0.95, "insert": 0.05},
     "E": {"scan": 0.95, "insert": 0.05},
 }
+MAX_RATE, MAX_SCAN_RATE = 5_000_000, 100_000  # operations a second, above what a run reaches
 STATUS = re.compile(r" (\d+) sec: (\d+) operations;")
 JAVA = ["java", "-XX:+UseSerialGC", "--add-opens=java.base/java.nio=ALL-UNNAMED"]
 
@@ -41,12 +42,14 @@ def measure(server, quorum_offset, classpath, rows, seconds, warm_up_s):
         wait_for_first_write(port)
         command = [*JAVA, "-cp", classpath, "site.ycsb.Client", "-db", "YcsbBinding", "-threads", "16"]
         common = {"workload": "site.ycsb.workloads.CoreWorkload", "quorum": f"127.0.0.1:{port + quorum_offset}"}
-        common |= {"table": TABLE, "recordcount": rows, "status.interval": 1, "operationcount": 0, "maxscanlength": 100}
+        common |= {"table": TABLE, "recordcount": rows, "status.interval": 1, "maxscanlength": 100}
         run_client(command, "-load", common)
         for name, duration in [("A", warm_up_s)] * bool(warm_up_s) + [(name, seconds) for name in WORKLOADS]:
             shares = {"read": 0, "update": 0} | WORKLOADS[name]
             settings = {f"{kind}proportion": share for kind, share in shares.items()}
             settings |= {"maxexecutiontime": duration, "requestdistribution": "latest" if name == "D" else "zipfian"}
+            # The time ends a run. But YCSB spreads E's keys over all the rows that so many operations might insert.
+            settings["operationcount"] = duration * (MAX_SCAN_RATE if name == "E" else MAX_RATE)
             wait_until_idle(pids)
             before = cpu_seconds(pids)
             counts = run_client(command, "-t", common | settings)
