@@ -160,6 +160,8 @@ static gboolean is_complete(const RgChange *change) {
   RgChangeKind kind = change->kind;
   return change->name != NULL && (kind != RG_CHANGE_ROW || change->row.len > 0) &&
          rg_change_has_schema(kind) == (change->schema != NULL) &&
+         (change->schema == NULL || g_str_equal(change->schema->name, change->name)) &&
+         (change->space == NULL || g_str_equal(change->space->name, change->name)) &&
          rg_change_is_of_snapshot(kind) == (change->snapshot != NULL) &&
          (kind == RG_CHANGE_TAKE_SNAPSHOT) == (change->options != NULL) &&
          (kind == RG_CHANGE_CREATE_NAMESPACE || kind == RG_CHANGE_ALTER_NAMESPACE) == (change->space != NULL);
