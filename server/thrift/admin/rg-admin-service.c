@@ -215,7 +215,11 @@ static gboolean get_changes(RgThriftCall *call, GError **error) {
   g_auto(RgWireWriter) encoded = {.compact = call->out.compact};
   rg_admin_write_change_page(&encoded, page);
   rg_wire_write_field(&call->out, RG_WIRE_RESULT, T_STRUCT);
-  return rg_return_encoded(call, &encoded, error);
+  /* A reader cannot ask for less than one commit, and would never get past one that is larger than a reply. */
+  call->net->max_reply_bytes += encoded.len;
+  gboolean returned = rg_return_encoded(call, &encoded, error);
+  call->net->max_reply_bytes -= encoded.len;
+  return returned;
 }
 
 static gboolean remove_follower(RgThriftCall *call, GError **error) {
