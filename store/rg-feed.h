@@ -96,7 +96,7 @@ typedef struct {
   GArray *changes;     /* of RgChange; it may be empty although more follow */
   RgPosition position; /* to go on from. In a base, that of the base. */
   gint64 time_ms;      /* every change that was committed earlier is before @position; 0 if that is not known */
-  gint64 now_ms;       /* by the store's clock */
+  gint64 now_ms;       /* by the store's clock; in a standby, the time that it has reached in its source */
   guint64 lag_bytes;   /* of the log that could be read next; 0 once the reader has caught up */
   const char *base;    /* nullable: asks for the next page of a base that has not ended */
   const char *cluster_id;

@@ -1,6 +1,5 @@
 #include "store/leveldb/feed/rg-local-feed.h"
 
-#include "base/rg-clock.h"
 #include "base/rg-error.h"
 #include "store/leveldb/catalog/rg-snapshot-record.h"
 #include "store/leveldb/feed/rg-base.h"
@@ -44,7 +43,7 @@ static RgChangePage *page_new(const RgLocalFeed *self, const RgChangeRequest *re
   RgChangePage *page = rg_change_page_new();
   page->cluster_id = rg_arena_text(&page->arena, rg_slice_of_text(rg_catalog_data_dir(self->catalog)->cluster_id));
   page->is_partial = request->may_read != NULL;
-  page->now_ms = rg_clock_now_ms();
+  page->now_ms = rg_wal_clock_ms(wal_of(self));
   return page;
 }
 

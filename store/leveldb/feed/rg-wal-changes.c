@@ -131,15 +131,13 @@ static gboolean read_record(const RgWalRecord *record, gpointer data, GError **e
 
 gboolean rg_wal_read_changes(RgWal *wal, const RgChangeRequest *request, RgChangePage *page, gsize max_bytes,
                              GError **error) {
-  gint64 now_ms;
-  RgPosition now = rg_wal_now(wal, &now_ms);
+  RgPosition now = rg_wal_now(wal, &page->now_ms);
   g_autoptr(GArray) families = g_array_new(FALSE, FALSE, sizeof(RgChangedFamily));
   Reader reader = {request, page, .families = families};
   if ((request->sync && !rg_wal_sync(wal, now.offset - 1, error)) ||
       !rg_wal_read(wal, &page->position, max_bytes, read_record, &reader, &page->lag_bytes, error))
     return FALSE;
   if (page->position.offset >= now.offset)
-    page->time_ms = MAX(page->time_ms, now_ms);
-  page->now_ms = MAX(page->now_ms, now_ms);
+    page->time_ms = MAX(page->time_ms, page->now_ms);
   return TRUE;
 }

@@ -145,6 +145,11 @@ TEST_F(Standby, CanBeFollowedItselfWithThePrimarysCommitTimes) {
   ASSERT_OK(CatchUp(second, chain));
   EXPECT_EQ(RowsOf(second), RowsOf(primary_));
   EXPECT_EQ(times, std::vector<gint64>{kStart + 10});
+
+  Wait(5000);  // while the standby hears nothing, an archive of it does not age
+  Page page;
+  ASSERT_OK(Step(second, chain, &page));
+  EXPECT_EQ(page->now_ms, kStart + 5010);
 }
 
 // ---- Compactions ----
