@@ -43,6 +43,11 @@ static READER(read_cluster) {
   return read_text(setting, text, field, error);
 }
 
+static READER(read_address) {
+  g_autofree char *host = rg_host_port_parse(text, DEFAULT_PORT, NULL);
+  return host != NULL ? read_text(setting, text, field, error) : refuse(setting, text, "HOST or HOST:PORT", error);
+}
+
 static READER(read_item) {
   char ***list = field;
   guint count = *list ? g_strv_length(*list) : 0;
@@ -200,7 +205,7 @@ static const struct {
      "Give up a call to the cluster after this long (60s)"},
     {"init", "SCRIPT", PATH, read_text, IN(init_script), "Run these shell commands before any port opens"},
 
-    {"follow", "HOST:PORT", 0, read_text, IN(primary.address),
+    {"follow", "HOST:PORT", 0, read_address, IN(primary.address),
      "Be a standby of this server: serve reads, and refuse writes"},
     {"follow-tls", NULL, 0, read_switch, IN(primary.tls), "Use TLS to it, and trust the system's CAs"},
     {"follow-tls-ca", "FILE", PATH, read_text, IN(primary.tls_files.ca),

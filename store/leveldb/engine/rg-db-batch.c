@@ -49,9 +49,9 @@ RgSlice rg_db_batch_bytes(const RgDbBatch *self) {
   return rg_slice_of_string(self->bytes);
 }
 
-gboolean rg_db_batch_take(RgSlice *bytes, RgSlice *key, RgSlice *value) {
+gboolean rg_db_batch_take(RgSlice *input, RgSlice *key, RgSlice *value) {
   guint64 kind;
   *value = rg_slice(NULL, 0);
-  return rg_varint_take(bytes, &kind) && rg_varint_take_bytes(bytes, key) &&
-         (kind == DELETION || rg_varint_take_bytes(bytes, value));
+  return rg_varint_take(input, &kind) && rg_varint_take_bytes(input, key) &&
+         (kind == DELETION || rg_varint_take_bytes(input, value));
 }

@@ -25,7 +25,7 @@ static inline gsize rg_db_batch_size(const RgDbBatch *self) {
 /* The bytes of all values that this thread has put in batches. Tests measure the growth of work by it. */
 gsize rg_db_batch_count_thread_bytes(void);
 
-/* Takes the next change from such @bytes; @value is unset for a deletion. Returns FALSE at the end. */
-gboolean rg_db_batch_take(RgSlice *bytes, RgSlice *key, RgSlice *value);
+/* Takes the next change from a batch's bytes; @value is unset for a deletion. Returns FALSE at the end. */
+gboolean rg_db_batch_take(RgSlice *input, RgSlice *key, RgSlice *value);
 
 G_END_DECLS

@@ -50,6 +50,7 @@ def test_help_and_version():
         ("--max-scanners 0", "takes a number"),
         ("--allow-origin example.com", "such as https://example.com"),
         ("--allow-host example.com:80", "without a port"),
+        ("--follow localhost:none", "HOST or HOST:PORT"),
         ("--data=", "needs the name of a folder"),
     ],
 )

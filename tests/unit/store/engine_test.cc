@@ -147,7 +147,7 @@ TEST(WriteBuffer, KeepsOneCopyOfAnOverwrittenValue) {
   TempDirectory dir;
   TestEngine engine(dir.path(), kBudgetBytes);
   g_autoptr(RgDb) db = engine.Open("db", RG_DB_NEW);
-  g_auto(RgReadView) before = rg_read_view_open(db);
+  g_auto(RgReadView) before G_GNUC_UNUSED = rg_read_view_open(db);
   g_autoptr(RgDbBatch) batch = rg_db_batch_new();
   for (int i = 0; i < 1000; i++) {
     rg_db_batch_put(batch, Slice("key"), Slice(std::string(1000 + i, 'v')));
