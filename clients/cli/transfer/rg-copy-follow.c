@@ -106,8 +106,10 @@ static gboolean run(RgFollowedCopy *followed, RgFeedSource *source, GError **err
   g_free(report.failure);
   if (failure != NULL && !can_retry(failure))
     return rg_fail_with(error, g_steal_pointer(&failure));
+  /* One more step, so that the last line holds for all that was written before the signal. */
+  g_autoptr(RgChangePage) last = rg_followed_copy_step(followed, NULL);
   printf("Stopped%s. The same command goes on from here.\n",
-         report.is_up_to_date ? ", up to date" : ": the destination may lack the latest changes");
+         last != NULL && last->lag_bytes == 0 ? ", up to date" : ": the destination may lack the latest changes");
   return TRUE;
 }
 

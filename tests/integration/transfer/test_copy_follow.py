@@ -127,7 +127,9 @@ def test_operator_is_told_when_to_switch_and_can_resume(source, destination, fol
     shell(source, "create 'other', 'f'; put 't', 'a', 'one:q', '1'")
     with follow("--name", "move", "default:t") as copy:
         copy.wait_for("t: copied 1 row.*\nCaught up.*\nUp to date")
+        tables.put(source.client(2), "t", "a", "one:q", "last")
         copy.stop()
+        assert tables.rows(destination.client(2), "t") == {"a": {"one:q": "last"}}
         assert "Stopped, up to date" in copy.log
         assert "rowgate changes --forget move" in copy.log
     shell(source, "put 't', 'b', 'one:q', '2'; put 'other', 'b', 'f:q', '2'")
