@@ -155,7 +155,7 @@ static gboolean replay_edit(Job *self, const RgEditRecord *record, GError **erro
   RgEditor *editor = self->editor;
   editor->db = db_of(target);
   editor->row_bloom = target->row_bloom;
-  const RgEdit *edit = rg_edit_record_redo(record, editor, error);
+  const RgEdit *edit = rg_edit_record_redo_in_copy(record, editor, error);
   if (edit == NULL)
     return FALSE;
   self->garbage_at_ms = MIN(self->garbage_at_ms, editor->garbage_at_ms);

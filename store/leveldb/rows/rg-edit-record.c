@@ -106,22 +106,29 @@ gboolean rg_edit_record_read_cells(const RgEditRecord *self, RgCellList *cells, 
   return TRUE;
 }
 
-static gboolean add_cells(const RgEditRecord *self, RgEdit *edit, GError **error) {
+static gboolean add_cells(const RgEditRecord *self, RgEdit *edit, gboolean in_copy, GError **error) {
   RgCellList cells = {0};
   gboolean added = rg_edit_record_read_cells(self, &cells, &edit->editor->arena, error);
+  RgChangedFamily changed = {self->family.name, cells.cells, cells.len, self->stamp, self->deleted_at_stamp, FALSE};
+  if (in_copy)
+    return added && rg_edit_follow(edit, &changed, error);
   for (guint i = 0; added && i < cells.len; i++)
     added = rg_edit_add(edit, &cells.cells[i], error);
   return added;
 }
 
-RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError **error) {
+static RgEdit *redo(const RgEditRecord *self, RgEditor *editor, gboolean in_copy, GError **error) {
   RgEdit *edit = rg_edit_open(editor, &self->family, self->row, rg_row_hash(self->row), error);
   if (edit == NULL)
     return NULL;
   edit->keeps_markers = self->keeps_markers;
   edit->stamp = self->stamp;
   edit->deleted_at_stamp = self->deleted_at_stamp;
-  return add_cells(self, edit, error) && rg_edit_finish(edit, error) ? edit : NULL;
+  return add_cells(self, edit, in_copy, error) && rg_edit_finish(edit, error) ? edit : NULL;
+}
+
+RgEdit *rg_edit_record_redo_in_copy(const RgEditRecord *self, RgEditor *editor, GError **error) {
+  return redo(self, editor, TRUE, error);
 }
 
 gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GError **error) {
@@ -129,7 +136,7 @@ gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GE
   gboolean redone = rg_edit_record_open(&edits, record->body, error);
   editor->now = (gint64)edits.clock_ms;
   while (redone && rg_edit_record_has_more(&edits))
-    redone = rg_edit_record_next(&edits, error) && rg_edit_record_redo(&edits, editor, error) != NULL;
+    redone = rg_edit_record_next(&edits, error) && redo(&edits, editor, FALSE, error) != NULL;
   rg_page_loader_reset(&editor->pages);
   return redone;
 }

@@ -51,10 +51,11 @@ static inline gboolean rg_edit_record_has_more(const RgEditRecord *self) {
 /* Adds the cells of the current edit to @cells. */
 gboolean rg_edit_record_read_cells(const RgEditRecord *self, RgCellList *cells, RgArena *arena, GError **error);
 
-/* Makes the current edit again, and puts its pages in the editor's batch. Returns: (transfer none) */
-RgEdit *rg_edit_record_redo(const RgEditRecord *self, RgEditor *editor, GError **error);
+/* Makes the current edit in a compacted copy of its row, and puts the pages in the editor's batch. A put that was
+ * hidden stays so, although the copy may lack the marker. Returns: (transfer none) */
+RgEdit *rg_edit_record_redo_in_copy(const RgEditRecord *self, RgEditor *editor, GError **error);
 
-/* The same for all edits of @record. */
+/* Makes all edits of @record again, in the database that they were logged for. */
 gboolean rg_edit_record_redo_all(const RgWalRecord *record, RgEditor *editor, GError **error);
 
 G_END_DECLS

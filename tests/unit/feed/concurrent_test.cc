@@ -34,6 +34,10 @@ using ConcurrentFeed = Pair;
 // A writer counts up, in "t" and then in "u". So at any moment, its count in "t" is that in "u", or one more.
 TEST_F(ConcurrentFeed, ABaseIsOneMomentAcrossTablesAndTheChangesGoOnFromIt) {
   ASSERT_OK(primary_.Create("u", {{"f", {}}}, {"b", "c"}));
+  std::vector<std::string> splits;
+  for (int key = 100; key < 150; key++)
+    splits.push_back(std::to_string(key));
+  ASSERT_OK(primary_.Create("t-then-u", {{"f", {}}}, splits));  // a base takes a while to get from one to the other
   const std::vector<std::string> writers{"a", "b", "c"};
   std::atomic<int> n_rounds = 0;
   Load load;

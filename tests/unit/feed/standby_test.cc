@@ -223,6 +223,28 @@ INSTANTIATE_TEST_SUITE_P(, LatePuts,
                                                           RG_CELL_DELETE_FAMILY_VERSION, RG_CELL_DELETE_FAMILY),
                                           testing::Values("FALSE", "TRUE"), testing::Bool()));
 
+TEST_F(Standby, AgreesOnAPutUnderAMarkerThatThePrimaryIsJustDropping) {
+  ASSERT_OK(primary_.Write("t", "r", {{"f", "q", "", 10, RG_CELL_DELETE_COLUMN}}));
+  ASSERT_OK(Follow());
+  bool has_put = false;
+  {
+    DiskWatch watch([&](const DiskCall &call) {
+      if (Has(call.path, "COMPACTED") && !std::exchange(has_put, true)) {  // the rows have been copied
+        EXPECT_OK(primary_.Write("t", "r", {{"f", "q", "hidden", 5}}));
+      }
+      return 0;
+    });
+    ASSERT_OK(primary_.ChangeRegions("t", RG_REGION_MAJOR_COMPACT));
+    ASSERT_OK(Follow());
+    KillAndReopen(primary_);
+    EXPECT_EQ(RowsOf(primary_), Rows());
+    EXPECT_EQ(RowsOf(standby_), Rows());
+    primary_.Close();
+    standby_.Close();
+  }
+  EXPECT_TRUE(has_put);
+}
+
 TEST_F(Standby, KeepsTheMarkersThatABaseSendsApartFromTheirPuts) {
   ASSERT_OK(primary_.Create(
       "u", {{"f", {{"VERSIONS", "20"}, {"KEEP_DELETED_CELLS", "TRUE"}, {"NEW_VERSION_BEHAVIOR", "true"}}}}));
