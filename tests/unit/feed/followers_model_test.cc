@@ -273,7 +273,7 @@ class Trial {
     }
   }
 
-  // It has no gap, and reaches as far as the last backup has said.
+  // It reaches as far as the last backup has said. It has no gap, except after files whose pruning was cut short.
   void CheckArchive() {
     if (archived_ms_ == 0)
       return;
@@ -281,8 +281,10 @@ class Trial {
     ASSERT_TRUE(archive);
     g_autoptr(GArray) spans = rg_archive_list_spans(archive);
     ASSERT_GT(spans->len, 0U);
-    const RgSpan &span = g_array_index(spans, RgSpan, 0);
-    ASSERT_GE(span.until_ms, archived_ms_);
+    for (guint i = 0; i + 1 < spans->len; i++)
+      ASSERT_LT(g_array_index(spans, RgSpan, i).last, archive->first);
+    ASSERT_GE(g_array_index(spans, RgSpan, spans->len - 1).until_ms, archived_ms_);
+    const RgSpan &span = g_array_index(spans, RgSpan, spans->len > 1 ? rng_.Below(spans->len) : 0);
     gint64 time_ms = span.until_ms - static_cast<gint64>(rng_.Below(span.until_ms - span.base.until_ms + 1));
     CheckRestore(time_ms, VersionAt(time_ms)->second);
   }
