@@ -273,17 +273,19 @@ class Trial {
     }
   }
 
-  // It reaches as far as the last backup has said. It has no gap, except after files whose pruning was cut short.
+  // It has no gap up to where the last backup has said. A mishap may leave other spans: pruned files before that one,
+  // or a base after it.
   void CheckArchive() {
     if (archived_ms_ == 0)
       return;
     g_autoptr(RgArchive) archive = rg_archive_open(archive_machine_.path().c_str(), nullptr);
     ASSERT_TRUE(archive);
     g_autoptr(GArray) spans = rg_archive_list_spans(archive);
-    ASSERT_GT(spans->len, 0U);
-    for (guint i = 0; i + 1 < spans->len; i++)
-      ASSERT_LT(g_array_index(spans, RgSpan, i).last, archive->first);
-    ASSERT_GE(g_array_index(spans, RgSpan, spans->len - 1).until_ms, archived_ms_);
+    guint kept = 0;
+    while (kept < spans->len && g_array_index(spans, RgSpan, kept).last < archive->first)
+      kept++;
+    ASSERT_LT(kept, spans->len);
+    ASSERT_GE(g_array_index(spans, RgSpan, kept).until_ms, archived_ms_);
     const RgSpan &span = g_array_index(spans, RgSpan, spans->len > 1 ? rng_.Below(spans->len) : 0);
     gint64 time_ms = span.until_ms - static_cast<gint64>(rng_.Below(span.until_ms - span.base.until_ms + 1));
     CheckRestore(time_ms, VersionAt(time_ms)->second);
