@@ -378,7 +378,7 @@ bool RgEngine::Tick() {
   rg_wal_maintain(wal, is_idle ? kIdleWalBytes : G_MAXUINT64);
   bool is_damaged = !rg_wal_check(wal, &fault) && fault->code == RG_ERROR_DAMAGED;
   uint64_t end = rg_wal_end(wal), max_bytes = kWalBytesPerBufferByte * budget_bytes;
-  bool flushes_all = is_damaged || (is_idle && rg_wal_backlog_bytes(wal) > n_buffered * kIdleWalBytes);
+  bool flushes_all = is_damaged || (is_idle && rg_wal_needed_bytes(wal) > n_buffered * kIdleWalBytes);
   flush_before_ = flushes_all ? end : end - std::min(end, max_bytes);
   if (n_buffered > 0)
     RequestFlush();

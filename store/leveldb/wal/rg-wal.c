@@ -3,6 +3,7 @@
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
+#include "base/rg-search.h"
 #include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/wal/rg-wal-private.h"
 #include "store/leveldb/wal/rg-wal-reader.h"
@@ -120,13 +121,24 @@ GArray *rg_wal_list_unflushed(RgWal *self) {
   return ids;
 }
 
-guint64 rg_wal_backlog_bytes(RgWal *self) {
-  RG_HOLD(&self->lock);
+static guint64 oldest_unflushed(RgWal *self) {
   g_autoptr(GArray) streams = copy_streams(self);
   guint64 first = self->end;
   for (guint i = 0; i < streams->len; i++)
     first = MIN(first, g_array_index(streams, RgWalStream, i).first);
-  return self->end - first;
+  return first;
+}
+
+guint64 rg_wal_backlog_bytes(RgWal *self) {
+  RG_HOLD(&self->lock);
+  return self->end - oldest_unflushed(self);
+}
+
+guint64 rg_wal_needed_bytes(RgWal *self) {
+  RG_HOLD(&self->lock);
+  guint64 first = oldest_unflushed(self);
+  guint n_before = RG_LOWER_BOUND(i, self->bases->len, rg_wal_base_at(self->bases, i) <= first);
+  return self->end - (n_before > 0 ? rg_wal_base_at(self->bases, n_before - 1) : first);
 }
 
 /* ---- Appending. These need the lock, up to rg_wal_append(). ---- */

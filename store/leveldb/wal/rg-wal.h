@@ -119,6 +119,9 @@ GArray *rg_wal_list_unflushed(RgWal *self);
 /* The bytes from the oldest unflushed record to the end. */
 guint64 rg_wal_backlog_bytes(RgWal *self);
 
+/* The same from the start of that record's segment, which is removed only as a whole. */
+guint64 rg_wal_needed_bytes(RgWal *self);
+
 /* Calls @apply with each record of @stream after @checkpoint, in order. Nothing may be appended to it meanwhile. */
 gboolean rg_wal_replay(RgWal *self, guint64 stream, guint64 checkpoint, RgWalRecordFunc apply, gpointer data,
                        GError **error);

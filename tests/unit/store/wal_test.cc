@@ -203,6 +203,16 @@ TEST_F(Wal, AStreamThatIsNeverFlushedKeepsOnlyItsOwnSegment) {
   EXPECT_EQ(rg_wal_backlog_bytes(wal_), 0U);
 }
 
+TEST_F(Wal, OneUnflushedRecordNeedsItsWholeSegment) {
+  ASSERT_TRUE(Append(0, std::string(100000, 'x')) && Append(1, "small"));
+  Flush(0);
+  EXPECT_LT(rg_wal_backlog_bytes(wal_), 100U);
+  EXPECT_GT(rg_wal_needed_bytes(wal_), 100000U);
+  Flush(1);
+  rg_wal_maintain(wal_, 0);
+  EXPECT_LT(rg_wal_needed_bytes(wal_), 1000U);
+}
+
 TEST_F(Wal, TakesARecordLargerThanASegment) {
   ASSERT_TRUE(Append(0, "small") && Append(1, std::string(33 << 20, 'x')) && Append(0, std::string(20000, 'y')));
   StartSegment();
