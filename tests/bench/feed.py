@@ -54,11 +54,6 @@ def wait_until_followed(server: Server) -> None:
     wait_until(lambda: set(follower_metrics(server, "lag_bytes").values()) == {0}, 300)
 
 
-def forget_followers(server: Server) -> None:
-    for name in follower_metrics(server, "lag_bytes"):
-        run("changes", "--server", server.address, "--forget", name).check_returncode()
-
-
 @contextlib.contextmanager
 def following(server: Server, *command: str) -> Iterator[int]:
     """Yields the pid of a command that follows `server`."""
@@ -67,13 +62,6 @@ def following(server: Server, *command: str) -> Iterator[int]:
             yield p.pid
         finally:
             p.terminate()
-    forget_followers(server)
-
-
-def mib_beside_store(standby: Server) -> float:
-    figures = raw.metrics(standby)
-    store = figures["rowgate_memtable_bytes"] + figures["rowgate_cache_bytes"]
-    return (figures["rowgate_memory_anonymous_bytes"] - store) / 2**20
 
 
 def back_up_and_restore(server: Server, directory: str, rows: int, load_rate: float) -> None:
@@ -120,13 +108,16 @@ def measure_lag(primary: Server, standby: Server, rows: int, seconds: float, rat
     print(f"p99 {cuts[98]:.2f} s, longest {max(lags):.2f} s")
 
 
-def cost_of(primary: Server, pid: int, memory: Callable[[], float], put_rows: Callable[[], Figures]) -> Figures:
+def cost_of(primary: Server, pid: int, put_rows: Callable[[Server], Figures]) -> Figures:
     """The figures of `put_rows`, with what the follower `pid` has taken until it had all the puts."""
     wait_until_followed(primary)
     wait_until_idle([pid, primary.pid])
     before = cpu_seconds([pid])
-    with sampling(lambda: max(follower_metrics(primary, "lag_seconds").values())) as lags, sampling(memory) as mib:
-        puts = put_rows()
+    with (
+        sampling(lambda: max(follower_metrics(primary, "lag_seconds").values())) as lags,
+        sampling(partial(anonymous_mib, pid)) as mib,
+    ):
+        puts = put_rows(primary)
         wait_until_followed(primary)
     follower_us = (cpu_seconds([pid]) - before) * 1e6 / puts["count"]
     return puts | {"follower_us": follower_us, "follower_mib": max(mib), "lag_s": max(lags)}
@@ -134,7 +125,7 @@ def cost_of(primary: Server, pid: int, memory: Callable[[], float], put_rows: Ca
 
 def report(follower: str, puts: Figures, top_rate: float) -> None:
     line = f"{follower:9}{puts['rate']:9,.0f} puts/s {puts['rate'] / top_rate:5.2f}x"
-    line += f"  primary {puts['cpu_us']:5.2f} us each"
+    line += f"  primary {puts['cpu_us']:5.2f} us each, {puts['mib']:.0f} MiB"
     if "follower_us" in puts:
         line += f"  follower {puts['follower_us']:5.2f} us each, {puts['follower_mib']:.0f} MiB"
         line += f", at most {puts['lag_s']:.1f} s behind"
@@ -144,24 +135,31 @@ def report(follower: str, puts: Figures, top_rate: float) -> None:
 def feed(rows: int = 1_000_000, seconds: float = 10.0) -> None:
     """The change feed: a backup and a restore, what each kind of follower costs the primary, and a standby's lag."""
     print(f"{rows:,} rows, and {seconds:g} s of puts with each follower")
-    with fresh_server() as primary, tempfile.TemporaryDirectory() as directory:
-        load_rate = run_workload(primary, "load", rows=rows, connections=4)["rate"]
-        put_rows = partial(run_workload, primary, "update", "--uniform", rows=rows, seconds=seconds)
-        alone = put_rows()
+
+    @contextlib.contextmanager
+    def loaded_server() -> Iterator[tuple[Server, float]]:
+        """Each run has its own, as puts get slower while a table's compactions fall behind."""
+        with fresh_server() as server:
+            yield server, run_workload(server, "load", rows=rows, connections=4)["rate"]
+
+    def put_rows(server: Server) -> Figures:
+        return run_workload(server, "update", "--uniform", rows=rows, seconds=seconds)
+
+    with loaded_server() as (primary, load_rate), tempfile.TemporaryDirectory() as directory:
+        alone = put_rows(primary)
         back_up_and_restore(primary, directory, rows, load_rate)
-        report("none", alone, alone["rate"])
+    report("none", alone, alone["rate"])
+    with tempfile.TemporaryDirectory() as archive:
         commands = {
-            "archive": ["backup", "--archive", f"{directory}/archive"],
+            "archive": ["backup", "--archive", archive],
             "changes": ["changes", "--name", "bench", "--since", "now"],
         }
         for name, command in commands.items():
-            with following(primary, *command) as pid:
-                report(name, cost_of(primary, pid, partial(anonymous_mib, pid), put_rows), alone["rate"])
-        with fresh_server("--follow", primary.address) as standby:
-            report(
-                "standby", cost_of(primary, standby.pid, partial(mib_beside_store, standby), put_rows), alone["rate"]
-            )
-            wait_until_idle([standby.pid, primary.pid])
-            measure_lag(primary, standby, rows, 2 * seconds, alone["rate"] / 2)
-        forget_followers(primary)
-        report("none", put_rows(), alone["rate"])
+            with loaded_server() as (primary, _), following(primary, *command) as pid:
+                report(name, cost_of(primary, pid, put_rows), alone["rate"])
+    with loaded_server() as (primary, _), fresh_server("--follow", primary.address) as standby:
+        report("standby", cost_of(primary, standby.pid, put_rows), alone["rate"])
+        wait_until_idle([standby.pid, primary.pid])
+        measure_lag(primary, standby, rows, 2 * seconds, alone["rate"] / 2)
+    with loaded_server() as (primary, _):
+        report("none", put_rows(primary), alone["rate"])
