@@ -162,10 +162,11 @@ static gboolean commit_chunk(Writer *self, RgDb *db, GError **error) {
     return FALSE;
   encode_record(self);
   rg_page_loader_reset(&editor->pages); /* or its snapshot would keep the pages that the commit overwrites */
-  RgWalEntry entry = {editor->record, .cancelled = &self->table->superseded, .origin = &self->store->data_dir->origin};
+  RgWalEntry entry = {editor->record, .cancelled = &self->table->superseded, .origin = &self->store->data_dir->origin,
+                      .syncs_soon = must_sync(self)};
   if (self->n_edits > 0 && !rg_db_commit(db, editor->batch, &entry, error))
     return FALSE;
-  if (must_sync(self))
+  if (entry.syncs_soon)
     self->sync_position = MAX(self->sync_position, entry.position);
   rg_region_count_write(self->region, self->n_mutations, editor->replaced_bytes, editor->garbage_at_ms);
   return TRUE;

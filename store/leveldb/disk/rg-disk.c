@@ -80,8 +80,12 @@ gboolean rg_disk_allocate(int fd, const char *path, guint64 old_size, guint64 ne
 }
 
 gboolean rg_disk_write(int fd, const char *path, guint64 offset, RgSlice bytes, GError **error) {
-  gboolean written = allowed_with(RG_DISK_WRITE, path, bytes, offset) && lseek(fd, (off_t)offset, SEEK_SET) >= 0 &&
-                     write_all(fd, bytes);
+  gboolean written = allowed_with(RG_DISK_WRITE, path, bytes, offset);
+  for (gsize done = 0; written && done < bytes.len;) {
+    gssize count = pwrite(fd, bytes.data + done, bytes.len - done, (off_t)(offset + done));
+    written = count >= 0 || errno == EINTR;
+    done += MAX(count, 0);
+  }
   return check(written, "write", path, error);
 }
 

@@ -12,6 +12,7 @@ enum {
   MAX_GROWTH_BYTES = 4 * 1024 * 1024,
   MAX_MAPPED_RECORD_BYTES = 2048, /* for more, a system call costs less than the page faults */
   MIN_UNMAPPED_BYTES = 64 * 1024,
+  ZEROED_BYTES = 256 * 1024,
 };
 
 static gsize round_to_pages(gsize bytes) {
@@ -39,6 +40,7 @@ static gboolean write_at(RgWalSegment *self, gsize offset, RgSlice bytes, GError
   return rg_disk_write_mapped(self->mapping, self->path, offset, bytes, error);
 }
 
+/* The header is not written through the mapping, so that its page, which each sync rewrites, is a folio by itself. */
 RgWalSegment *rg_wal_segment_create(const char *dir, RgPosition start, guint64 history, gsize capacity,
                                     GError **error) {
   guint64 base = start.offset;
@@ -49,7 +51,7 @@ RgWalSegment *rg_wal_segment_create(const char *dir, RgPosition start, guint64 h
   self->fd = rg_disk_create(self->path, error);
   gboolean created = self->fd >= 0 && map(self, round_to_pages(capacity), error) &&
                      rg_wal_segment_allocate(self, base + sizeof header, 0, error) &&
-                     write_at(self, 0, rg_slice(&header, sizeof header), error);
+                     rg_disk_write(self->fd, self->path, 0, rg_slice(&header, sizeof header), error);
   return created ? g_steal_pointer(&self) : NULL;
 }
 
@@ -91,15 +93,37 @@ gboolean rg_wal_segment_allocate(RgWalSegment *self, guint64 end, guint64 spare_
   return (wanted > needed && grow(self, wanted, spare_bytes, NULL)) || grow(self, needed, spare_bytes, error);
 }
 
-/* A process that is killed leaves no record, all of it, or whole pages of it. So in a mapping, the length goes last. */
-gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, GError **error) {
+/* Writing the last page of a file that has been cut short would restore its size, and so hide the loss. */
+static gboolean write_by_call(RgWalSegment *self, gsize offset, RgSlice bytes, GError **error) {
+  gboolean reaches_end = round_to_pages(offset + bytes.len) == self->allocated;
+  return (!reaches_end || rg_disk_check_whole(self->fd, self->path, self->allocated, error)) &&
+         rg_disk_write(self->fd, self->path, offset, bytes, error);
+}
+
+/* A sync of blocks that are only allocated must also write the file's metadata, which doubles its time. */
+static gboolean write_zeros_after(RgWalSegment *self, gsize end, GError **error) {
+  if (end < self->zeroed)
+    return TRUE;
+  gsize from = round_to_pages(end), allocated = self->allocated;
+  self->zeroed = MIN(from + ZEROED_BYTES, allocated);
+  g_autofree guint8 *zeros = g_malloc0(self->zeroed - from);
+  return zeros == NULL || write_by_call(self, from, rg_slice(zeros, self->zeroed - from), error);
+}
+
+/* A process that is killed leaves no record, all of it, or whole pages of it. So in a mapping, the length goes last.
+ * A write through a mapping dirties its whole folio, which may take megabytes: too much to write for each sync. */
+gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, gboolean syncs_soon,
+                              GError **error) {
   gsize offset = position - self->base, word = sizeof(RgWalWord);
-  if (record.len > MAX_MAPPED_RECORD_BYTES)
-    return rg_disk_write(self->fd, self->path, offset, record, error);
+  if (syncs_soon && record.len < ZEROED_BYTES / 8 && !write_zeros_after(self, offset + record.len, error))
+    return FALSE;
+  if (syncs_soon || record.len > MAX_MAPPED_RECORD_BYTES)
+    return write_by_call(self, offset, record, error);
   return write_at(self, offset + word, rg_slice(record.data + word, record.len - word), error) &&
          write_at(self, offset, rg_slice(record.data, word), error);
 }
 
+/* One store through the mapping, as others may be reading the header. */
 gboolean rg_wal_segment_set_mark(RgWalSegment *self, guint32 mark, GError **error) {
   RgWalWord word = rg_wal_word(mark, self->base);
   return write_at(self, 0, rg_slice(&word, sizeof word), error);

@@ -14,6 +14,7 @@ typedef struct {
   gsize capacity;          /* of the mapping */
   _Atomic gsize allocated; /* of the file */
   gsize unmapped;          /* the pages before this offset have left the page tables */
+  gsize zeroed;            /* the blocks before this offset have been written, and not only allocated */
 } RgWalSegment;
 
 /* These return (transfer full). The first replaces any file at @base by one with only a header. */
@@ -27,7 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RgWalSegment, rg_wal_segment_free)
 gboolean rg_wal_segment_allocate(RgWalSegment *self, guint64 end, guint64 spare_bytes, GError **error);
 
 /* Writes a whole record into allocated space. After a failure, nothing more may be written to the segment. */
-gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, GError **error);
+gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, gboolean syncs_soon,
+                              GError **error);
 
 gboolean rg_wal_segment_set_mark(RgWalSegment *self, guint32 mark, GError **error);
 

@@ -156,9 +156,10 @@ static RgWalSegment *last_segment(const RgWal *self) {
 }
 
 /* Fills in the header, the nullable @origin and the trailer, and writes the record at @position. */
-static gboolean write_record(RgWal *self, RgWalSegment *segment, guint64 position, GString *record,
+static gboolean write_record(RgWal *self, RgWalSegment *segment, guint64 position, const RgWalEntry *entry,
                              RgWalRecordHeader header, guint32 body_checksum, const RgPosition *origin,
                              GError **error) {
+  GString *record = entry->record;
   gsize given = record->len;
   if (G_UNLIKELY(origin != NULL)) {
     RgPosition stored = rg_position_swap(*origin);
@@ -173,7 +174,7 @@ static gboolean write_record(RgWal *self, RgWalSegment *segment, guint64 positio
   memcpy(record->str, &header, sizeof header);
   memset(record->str + len, 0, size - len);
   memcpy(record->str + size - sizeof checksum, &checksum, sizeof checksum);
-  gboolean written = rg_wal_segment_write(segment, position, rg_slice_of_string(record), error);
+  gboolean written = rg_wal_segment_write(segment, position, rg_slice_of_string(record), entry->syncs_soon, error);
   g_string_truncate(record, given);
   if (written)
     self->end = position + size;
@@ -231,7 +232,8 @@ static gboolean start_segment(RgWal *self, gsize bytes, GError **error) {
                                                           self->history, MAX(SEGMENT_BYTES, end - base + bytes), error);
   RgWalRecordHeader header = {.stream = RG_WAL_LIST_STREAM};
   if (segment == NULL || !rg_wal_segment_allocate(segment, end, 0, error) ||
-      !write_record(self, segment, start, list, header, rg_crc32c_extend(0, body), origin, error))
+      !write_record(self, segment, start, &(RgWalEntry){.record = list}, header, rg_crc32c_extend(0, body), origin,
+                    error))
     return FALSE;
   self->end_history = self->history;
   g_array_append_val(self->bases, base);
@@ -275,7 +277,7 @@ gboolean rg_wal_append(RgWal *self, RgWalEntry *entry, guint64 stream, guint64 p
     return FALSE;
   guint64 position = self->end;
   const RgPosition *origin = entry->origin && !rg_position_equal(*entry->origin, self->origin) ? entry->origin : NULL;
-  if (!write_record(self, last_segment(self), position, entry->record, header, checksum, origin, error))
+  if (!write_record(self, last_segment(self), position, entry, header, checksum, origin, error))
     return FALSE;
   if (origin != NULL)
     self->origin = *origin;

@@ -74,7 +74,8 @@ typedef struct {
   /* NULL unless it is a change for the feed. In a standby, the position in its source that the change reaches; else
    * unset. The log remembers the last origin for ever, so that is as durable as the changes themselves. */
   const RgPosition *origin;
-  guint64 position; /* set by the append */
+  guint64 position;    /* set by the append */
+  gboolean syncs_soon; /* a hint: the caller will wait for a sync */
 } RgWalEntry;
 
 /* Unless the entry is essential, the log grows only while @spare_bytes of the disk would stay free. */

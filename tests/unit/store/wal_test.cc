@@ -29,7 +29,7 @@ class Wal : public testing::Test {
     g_autoptr(GString) record = g_string_new(nullptr);
     rg_wal_record_begin(record);
     rg_string_append(record, Slice(body));
-    RgWalEntry entry{record, nullptr, FALSE, nullptr, 0};
+    RgWalEntry entry{record, nullptr, FALSE, nullptr, 0, body.size() % 2 == 1};
     if (!rg_wal_append(wal_, &entry, stream, last_[stream], 0, nullptr))
       return false;
     last_[stream] = entry.position;
