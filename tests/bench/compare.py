@@ -2,7 +2,7 @@
 
 HBase runs standalone with its Thrift 1 gateway, block cache and bloom filter on, after a warm-up of every workload.
 CPU is that of all the server's processes, and includes background work until the server has become idle.
-Memory is anonymous memory: it counts the block cache of HBase, but not table files that LevelDB maps.
+Memory is the peak of anonymous memory: it counts the block cache of HBase, but not table files that LevelDB maps.
 An older value of a cell passes the checks, so this is no test for lost writes.
 Keep the machine otherwise idle.
 """
@@ -16,7 +16,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench.measure import cpu_seconds, wait_until_idle
+from bench.measure import cpu_seconds, sampling, wait_until_idle
 from bench.workloads import WORKLOADS, Workload, all_but, recreate_table, rowgate, run_generator, wait_for_first_write
 from harness.server import ROOT, anonymous_mib
 
@@ -28,8 +28,9 @@ def run_workloads(port, pids, names, rows, seconds):
     results = {}
     for name in names:
         before = cpu_seconds(pids)
-        result = run_generator(port, WORKLOADS[name], rows, seconds)
-        memory = sum(map(anonymous_mib, pids))
+        with sampling(lambda: sum(map(anonymous_mib, pids))) as samples:
+            result = run_generator(port, WORKLOADS[name], rows, seconds)
+        memory = max(*samples, sum(map(anonymous_mib, pids)))
         wait_until_idle(pids)
         results[name] = result | {"cpu_us": (cpu_seconds(pids) - before) * 1e6 / result["units"], "mib": memory}
     return results
@@ -90,6 +91,7 @@ def report(results):
             for name, result in figures["workloads"].items():
                 line = f"  {name:11}{result['rate']:12,.0f} {WORKLOADS[name].unit + '/s':8}"
                 line += f"{result['cpu_us']:9.2f} us CPU each  p99 {result['p99_us'] / 1000:8.2f} ms"
+                line += f"{result['mib']:6.0f} MiB"
                 if server == "rowgate" and "hbase" in results:
                     theirs = results["hbase"]["workloads"][name]
                     line += f"  {ratios(results)[name]:5.1f}x the rate"

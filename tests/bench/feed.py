@@ -5,7 +5,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +17,7 @@ from bench.measure import (
     fresh_server,
     run_watching_memory,
     run_workload,
+    sampling,
     wait_until_idle,
 )
 from harness import raw
@@ -26,23 +26,6 @@ from harness.server import ROWGATE, Server, anonymous_mib, run, wait_until
 PROBE_PERIOD_S = 0.01
 
 Figures = dict[str, float]
-
-
-@contextlib.contextmanager
-def sampling(measure: Callable[[], float], period_s: float = 0.2) -> Iterator[list[float]]:
-    samples, done = [measure()], threading.Event()
-
-    def sample() -> None:
-        while not done.wait(period_s):
-            samples.append(measure())
-
-    sampler = threading.Thread(target=sample)
-    sampler.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        sampler.join()
 
 
 def follower_metrics(server: Server, name: str) -> dict[str, float]:

@@ -7,7 +7,9 @@ import re
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from harness.server import ROWGATE, Server
@@ -39,6 +41,23 @@ def wait_until_idle(pids, timeout_s=120):
         time.sleep(IDLE_WINDOW_S)
         if cpu_seconds(pids) - before < 0.05:
             return
+
+
+@contextlib.contextmanager
+def sampling(measure: Callable[[], float], period_s: float = 0.2) -> Iterator[list[float]]:
+    samples, done = [measure()], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(period_s):
+            samples.append(measure())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        sampler.join()
 
 
 def elapsed_ms(action):

@@ -87,6 +87,13 @@ void rg_bench_check_key(RgBenchCheck *self, RgSlice key) {
     return;
   RgBenchKey previous = self->key;
   self->row = number_in(key);
+  /* Or the check of each loaded value would wait for its own cache miss, and take CPU from a server on this machine. */
+  for (guint field = 0; field < RG_BENCH_FIELDS; field++) {
+    const char *tail = tail_of(self->row, field, alphabet[0]);
+    __builtin_prefetch(tail);
+    __builtin_prefetch(tail + TAIL_BYTES / 2);
+    __builtin_prefetch(tail + TAIL_BYTES - 1);
+  }
   self->key = rg_bench_key(self->row);
   expect(self, rg_slice_equal(key, rg_slice(self->key.text, RG_BENCH_KEY_BYTES)),
          "a row that the benchmark never wrote");
