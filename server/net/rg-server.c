@@ -17,7 +17,7 @@ enum {
   STOPPING_REAP_INTERVAL_US = 1000,
   STOP_TIMEOUT_US = 5 * G_USEC_PER_SEC,
   ACCEPTS_AT_ONCE = 64,
-  HOUSEKEEPING_INTERVAL_MS = 1000,
+  HOUSEKEEPING_INTERVAL_MS = 500,
 };
 
 struct RgServer {
@@ -177,7 +177,7 @@ RgMetrics *rg_server_metrics(RgServer *self) {
 
 /* A write buffer comes from the malloc arenas of the workers that wrote it, and glibc keeps each at its peak size. */
 gboolean rg_server_trim_memory(RgServer *self) {
-  gboolean is_near_budget = rg_read_anonymous_bytes() > self->context.options.process_bytes / 4 * 3;
+  gboolean is_near_budget = rg_read_anonymous_bytes() > self->context.options.process_bytes / 8 * 5;
   if (is_near_budget)
     malloc_trim(0);
   return is_near_budget;

@@ -16,7 +16,7 @@
 
 /* Of the memory budget, in sixty-fourths. Sixteen are for requests and replies, and the rest for open regions and
  * for a buffer that is being copied to LevelDB. */
-enum { BUFFER_SHARE = 32, CACHE_SHARE = 6, ROW_BLOOM_SHARE = 2 };
+enum { BUFFER_SHARE = 27, CACHE_SHARE = 6, ROW_BLOOM_SHARE = 2 };
 
 RgTable *rg_local_find_table(RgLocalStore *self, RgSlice name, GError **error) {
   RgTable *table = rg_catalog_find(self->catalog, RG_ENTRY_TABLE, name);
