@@ -20,7 +20,7 @@ using rg::ToLevelDb;
 namespace {
 
 constexpr size_t kTableFileBytes = size_t{32} << 20;
-constexpr size_t kBlockBytes = 4096;
+constexpr size_t kBlockBytes = 6 << 10;  // smaller blocks make a get cheaper, but their indexes take more memory
 // LevelDB would flush a larger memtable by itself, and so tear a flush of ours. It allows no higher limit.
 constexpr int64_t kMaxMemtableBytes = int64_t{1} << 30;
 constexpr uint64_t kSpareDiskBytes = 512 << 10;  // more than the data directory's reserve

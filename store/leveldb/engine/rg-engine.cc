@@ -87,7 +87,7 @@ RgEngine::RgEngine(RgWal *log, uint64_t buffer_bytes, uint64_t cache_bytes)
       max_buffer_bytes(std::min(kMaxBufferBytes, budget_bytes / 4)),
       cache(leveldb::NewLRUCache(cache_bytes)),
       bloom(leveldb::NewBloomFilterPolicy(kBloomBitsPerKey)),
-      tables(budget_bytes / 2, [this] {
+      tables(MaxTableBytes(), [this] {
         if (IsNearlyFull())
           RequestFlush();
       }) {}

@@ -67,7 +67,7 @@ struct RgEngine {
   const int64_t max_buffer_bytes;
   const std::unique_ptr<leveldb::Cache> cache;
   const std::unique_ptr<const leveldb::FilterPolicy> bloom;
-  rg::TableBudget tables;  // with the open databases' overhead, it takes up to half of the buffers' budget
+  rg::TableBudget tables;  // with the open databases' overhead, it takes a part of the buffers' budget
   std::atomic<int64_t> active_bytes{0};
   std::atomic<int64_t> frozen_bytes{0};
   std::atomic<bool> commits_paused{false};
@@ -82,7 +82,8 @@ struct RgEngine {
 
   template <typename Visit>
   void VisitBuffered(Visit visit);
-  int64_t RoomBytes() const { return budget_bytes - std::min(budget_bytes / 2, tables.bytes()); }
+  int64_t MaxTableBytes() const { return budget_bytes / 8 * 5; }
+  int64_t RoomBytes() const { return budget_bytes - std::min(MaxTableBytes(), tables.bytes()); }
   bool IsNearlyFull() const { return active_bytes > RoomBytes() / 4 * 3; }
   bool IsFull() const { return BufferedBytes() > RoomBytes(); }
   bool IsAlmostFull() const { return BufferedBytes() > RoomBytes() / 8 * 7; }

@@ -25,7 +25,7 @@ thread_local int64_t opened_table_bytes = 0;
 namespace {
 
 constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kPrefetchDistance = 4096;  // a usual block
+constexpr size_t kPrefetchDistance = 4096;  // one page
 constexpr size_t kBlockTrailerBytes = 5;    // the kind of compression, and a checksum
 constexpr int kMetadataReads = 4;           // to open a table, LevelDB reads its footer, index, metaindex and filter
 constexpr size_t kMaxSnappyRatio = 22;

@@ -6,13 +6,14 @@
 
 /* A head sets a few bits of one word, in the newest of a series of ever larger layers. */
 enum { MAX_LAYERS = 8, FIRST_LAYER_WORDS = 256, GROWTH_SHIFT = 3, HEADS_PER_WORD = 3, BITS_PER_HEAD = 5 };
+enum { HEADS_PER_RETRY = 4096 };
 
 struct RgRowBloom {
   gssize *budget_bytes;
   RgLock growing;
   _Atomic guint n_layers;
-  _Atomic gint64 room; /* in the newest layer */
-  _Atomic gboolean overflowed;
+  _Atomic gint64 room;          /* in the newest layer */
+  _Atomic gboolean lacks_layer; /* the budget had no room for the first */
   _Atomic guint64 *layers[MAX_LAYERS];
 };
 
@@ -58,12 +59,13 @@ guint64 rg_row_hash(RgSlice row) {
 static void grow(RgRowBloom *self) {
   RG_HOLD(&self->growing);
   guint layer = self->n_layers;
-  if (self->room > 0 || self->overflowed)
+  if (self->room > 0 || self->lacks_layer)
     return;
   gssize bytes = layer < MAX_LAYERS ? bytes_in(layer) : G_MAXSSIZE / 2;
   if (g_atomic_pointer_add(self->budget_bytes, -bytes) < bytes) {
     g_atomic_pointer_add(self->budget_bytes, bytes);
-    self->overflowed = TRUE;
+    self->lacks_layer = layer == 0;
+    self->room = HEADS_PER_RETRY; /* an overfull layer matches too often, but still spares most reads */
     return;
   }
   self->layers[layer] = g_malloc0(bytes);
@@ -72,9 +74,9 @@ static void grow(RgRowBloom *self) {
 }
 
 gboolean rg_row_bloom_add(RgRowBloom *self, guint32 family, guint64 row_hash) {
-  if (self->room <= 0 && !self->overflowed)
+  if (self->room <= 0 && !self->lacks_layer)
     grow(self);
-  if (self->overflowed)
+  if (self->n_layers == 0)
     return TRUE;
 
   guint64 hash = fold(row_hash, family), picks = fold(hash, 1), bits = 0;

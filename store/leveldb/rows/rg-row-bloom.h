@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 typedef struct RgRowBloom RgRowBloom;
 
-/* The filter grows by drawing on @budget_bytes, which all filters share. Once that runs out, every row matches. */
+/* The filter grows by drawing on @budget_bytes, which all filters share. Once that runs out, ever more rows match. */
 RgRowBloom *rg_row_bloom_new(gssize *budget_bytes);
 void rg_row_bloom_free(RgRowBloom *self);
 

@@ -1,6 +1,7 @@
 // Keys and pages. The literal bytes pin the disk format: a change that breaks them needs a new format version.
 #include "store/leveldb/rows/rg-key.h"
 #include "store/leveldb/rows/rg-page.h"
+#include "store/leveldb/rows/rg-row-bloom.h"
 #include "test_store.h"
 
 using namespace std::string_literals;
@@ -173,6 +174,24 @@ TEST(Pages, WithFlagsThatTheFirstReleaseIgnoresHaveAFormatThatItRefuses) {
   for (const auto &[head, format] : {std::pair(plain, 1), std::pair(indexed, 2), std::pair(skippable, 2)}) {
     rg_page_start_head(page, &head);
     EXPECT_EQ(page->str[0], format);
+  }
+}
+
+TEST(RowBloom, MissesNoRowAndStaysUsefulBeyondItsBudget) {
+  for (gssize budget_bytes : {0, 20 << 10}) {
+    gssize left = budget_bytes;
+    RgRowBloom *bloom = rg_row_bloom_new(&left);
+    auto count_matches = [bloom] {
+      int count = 0;
+      for (int i = 0; i < 20000; i++)
+        count += rg_row_bloom_add(bloom, 1, rg_row_hash(Slice(std::to_string(i))));
+      return count;
+    };
+    int false_matches = count_matches();
+    EXPECT_TRUE(budget_bytes == 0 ? false_matches == 20000 : false_matches < 1000) << false_matches;
+    EXPECT_EQ(count_matches(), 20000);
+    rg_row_bloom_free(bloom);
+    EXPECT_EQ(left, budget_bytes);
   }
 }
 

@@ -40,7 +40,7 @@ TEST(Engine, KeepsTheIndexesOfOpenTablesWithinItsBudget) {
     read(2);
     other.wait();
     EXPECT_GT(rg_engine_usage(engine.get()).cache_bytes, kBudgetBytes / 4);
-    EXPECT_LE(rg_engine_usage(engine.get()).cache_bytes, kBudgetBytes / 2);
+    EXPECT_LE(rg_engine_usage(engine.get()).cache_bytes, kBudgetBytes / 8 * 5);
 
     for (RgDb *db : dbs)
       rg_db_unref(db);
