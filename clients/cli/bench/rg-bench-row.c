@@ -64,8 +64,18 @@ static const char *tail_of(guint32 row, guint field, guint8 first_byte) {
   return letters + rg_bench_hash((guint64)row << 16 | field << 8 | first_byte) % LETTERS_BYTES;
 }
 
+/* Without it, each value would wait for its own cache miss, and take CPU from a server on this machine. GCC removes
+ * the calls of a function that only prefetches, unless it is inlined. */
+G_ALWAYS_INLINE static inline void prefetch_tail(guint32 row, guint field, guint8 first_byte) {
+  const char *tail = tail_of(row, field, first_byte);
+  __builtin_prefetch(tail);
+  __builtin_prefetch(tail + TAIL_BYTES / 2);
+  __builtin_prefetch(tail + TAIL_BYTES - 1);
+}
+
 void rg_bench_value(guint32 row, guint field, guint version, char value[RG_BENCH_VALUE_BYTES]) {
   value[0] = alphabet[version % (sizeof alphabet - 1)];
+  prefetch_tail(row + 1, field, value[0]); /* which a load writes next */
   memcpy(value + 1, tail_of(row, field, value[0]), TAIL_BYTES);
 }
 
@@ -87,13 +97,8 @@ void rg_bench_check_key(RgBenchCheck *self, RgSlice key) {
     return;
   RgBenchKey previous = self->key;
   self->row = number_in(key);
-  /* Or the check of each loaded value would wait for its own cache miss, and take CPU from a server on this machine. */
-  for (guint field = 0; field < RG_BENCH_FIELDS; field++) {
-    const char *tail = tail_of(self->row, field, alphabet[0]);
-    __builtin_prefetch(tail);
-    __builtin_prefetch(tail + TAIL_BYTES / 2);
-    __builtin_prefetch(tail + TAIL_BYTES - 1);
-  }
+  for (guint field = 0; field < RG_BENCH_FIELDS; field++)
+    prefetch_tail(self->row, field, alphabet[0]);
   self->key = rg_bench_key(self->row);
   expect(self, rg_slice_equal(key, rg_slice(self->key.text, RG_BENCH_KEY_BYTES)),
          "a row that the benchmark never wrote");
