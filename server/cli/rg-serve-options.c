@@ -405,7 +405,7 @@ gboolean rg_serve_options_parse(RgServeOptions *self, int argc, char **argv, GEr
 
 void rg_serve_options_clear(RgServeOptions *self) {
   for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
-    if (rows[i].read == read_text || rows[i].read == read_cluster)
+    if (rows[i].read == read_text || rows[i].read == read_cluster || rows[i].read == read_address)
       g_clear_pointer(&G_STRUCT_MEMBER(char *, self, rows[i].offset), g_free);
   }
   rg_cluster_security_clear(&self->cluster_security);
