@@ -23,7 +23,7 @@ static char *archive_dir, *keep;
 static RgArchiverOptions archiving;
 static RgFeedProgress progress = {.verb = "backed up"};
 static RgFeedSource source = {
-    .patience_s = RG_FEED_PATIENCE_S, .observe = rg_feed_progress_observe, .observer = &progress};
+    .retry_timeout_s = RG_FEED_RETRY_TIMEOUT_S, .observe = rg_feed_progress_observe, .observer = &progress};
 
 static const RgTransferUsage usage = {
     "DEST [TABLE...], or --archive DIR",
@@ -69,7 +69,7 @@ static gboolean read_options(char **argv, GError **error) {
 static int add_to_archive(void) {
   g_autoptr(GError) error = NULL;
   if (archiving.follows) {
-    source.patience_s = G_MAXINT;
+    source.retry_timeout_s = G_MAXINT;
     rg_feed_source_stop_on_signal(&source);
   }
   gint64 until_ms;

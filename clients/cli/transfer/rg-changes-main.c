@@ -16,7 +16,7 @@
 static RgEndpoint endpoint = {.is_thrift_only = TRUE};
 static gboolean follow, list;
 static char *name, *since, *forget;
-static RgFeedSource source = {.patience_s = RG_FEED_PATIENCE_S};
+static RgFeedSource source = {.retry_timeout_s = RG_FEED_RETRY_TIMEOUT_S};
 
 static const RgTransferUsage usage = {
     "[TABLE...]",
@@ -145,7 +145,7 @@ int rg_changes_main(G_GNUC_UNUSED int argc, char **argv) {
   if ((source.store = rg_endpoint_open(&endpoint, &error)) == NULL)
     return rg_transfer_fail(error);
   if (follow) {
-    source.patience_s = G_MAXINT;
+    source.retry_timeout_s = G_MAXINT;
     rg_feed_source_stop_on_signal(&source);
   }
   warn_of_missing_tables(request.tables);

@@ -18,8 +18,9 @@ RgChangePage *rg_feed_source_read(RgFeedSource *self, const RgChangeRequest *req
     if (page != NULL)
       return page;
     gint64 waited_s = failed_at_us ? (g_get_monotonic_time() - failed_at_us) / G_USEC_PER_SEC : 0;
-    gboolean waits = rg_error_can_retry(failure) && !rg_feed_source_is_stopped(self) &&
-                     (waited_s < self->patience_s || (failure->code == RG_ERROR_BUSY && self->patience_s > 0));
+    gboolean waits =
+        rg_error_can_retry(failure) && !rg_feed_source_is_stopped(self) &&
+        (waited_s < self->retry_timeout_s || (failure->code == RG_ERROR_BUSY && self->retry_timeout_s > 0));
     if (waits && failed_at_us == 0) {
       g_warning("Waiting for the server: %s", failure->message);
       failed_at_us = g_get_monotonic_time();

@@ -6,12 +6,12 @@
 
 G_BEGIN_DECLS
 
-enum { RG_FEED_POLL_MS = 100, RG_FEED_PATIENCE_S = 60 };
+enum { RG_FEED_POLL_MS = 100, RG_FEED_RETRY_TIMEOUT_S = 60 };
 
 /* Set the first three on a zeroed source. */
 typedef struct {
-  RgStore *store; /* borrowed; atomic where it is set later */
-  int patience_s; /* for how long a failed read is retried; G_MAXINT is for ever */
+  RgStore *store;      /* borrowed; atomic where it is set later */
+  int retry_timeout_s; /* for how long a failed read is retried; G_MAXINT is for ever */
   /* Nullable. It sees each page. */
   void (*observe)(const RgChangePage *page, gpointer observer);
   gpointer observer;

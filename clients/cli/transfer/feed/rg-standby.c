@@ -158,7 +158,7 @@ static gpointer follow(gpointer data) {
   RgStandby *self = data;
   for (guint pause_ms = 0; rg_feed_source_sleep(&self->source, pause_ms);) {
     g_autoptr(GError) failure = NULL;
-    self->source.patience_s = is_seeded(self) ? 0 : RG_FEED_PATIENCE_S;
+    self->source.retry_timeout_s = is_seeded(self) ? 0 : RG_FEED_RETRY_TIMEOUT_S;
     g_autoptr(RgChangePage) page =
         connect_once(self, &failure) ? step(self->store, &self->source, self->name, &failure) : NULL;
     if (g_error_matches(failure, RG_ERROR, RG_ERROR_POSITION_EXPIRED) && is_seeded(self))
