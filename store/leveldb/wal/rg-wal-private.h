@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/rg-lock.h"
+#include "base/rg-search.h"
 #include "store/leveldb/wal/rg-wal-segment.h"
 #include "store/leveldb/wal/rg-wal.h"
 
@@ -70,4 +71,10 @@ static inline RgWalStream *rg_wal_find_stream(const RgWal *self, guint64 id) {
 
 static inline guint64 rg_wal_base_at(const GArray *bases, guint index) {
   return g_array_index(bases, guint64, index);
+}
+
+/* Needs the lock. The base of the last segment that starts at or before @position, or 0. */
+static inline guint64 rg_wal_base_of(const RgWal *self, guint64 position) {
+  guint n_before = RG_LOWER_BOUND(i, self->bases->len, rg_wal_base_at(self->bases, i) <= position);
+  return n_before > 0 ? rg_wal_base_at(self->bases, n_before - 1) : 0;
 }

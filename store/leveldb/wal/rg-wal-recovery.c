@@ -175,8 +175,7 @@ RgWal *rg_wal_salvage(const char *dir, guint64 least_position) {
 
 static gboolean read_at(RgWal *self, RgWalReader *reader, guint64 position, RgWalRecord *record, GError **error) {
   rg_lock(&self->lock);
-  guint n_before = RG_LOWER_BOUND(i, self->bases->len, rg_wal_base_at(self->bases, i) <= position);
-  guint64 base = n_before > 0 ? rg_wal_base_at(self->bases, n_before - 1) : 0;
+  guint64 base = rg_wal_base_of(self, position);
   rg_unlock(&self->lock);
   if (base == 0)
     return rg_fail(error, RG_ERROR_DAMAGED, "a segment is missing from %s", self->dir);

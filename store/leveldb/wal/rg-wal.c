@@ -3,7 +3,6 @@
 
 #include "base/rg-clock.h"
 #include "base/rg-error.h"
-#include "base/rg-search.h"
 #include "store/leveldb/disk/rg-disk.h"
 #include "store/leveldb/wal/rg-wal-private.h"
 #include "store/leveldb/wal/rg-wal-reader.h"
@@ -136,9 +135,8 @@ guint64 rg_wal_backlog_bytes(RgWal *self) {
 
 guint64 rg_wal_needed_bytes(RgWal *self) {
   RG_HOLD(&self->lock);
-  guint64 first = oldest_unflushed(self);
-  guint n_before = RG_LOWER_BOUND(i, self->bases->len, rg_wal_base_at(self->bases, i) <= first);
-  return self->end - (n_before > 0 ? rg_wal_base_at(self->bases, n_before - 1) : first);
+  guint64 first = oldest_unflushed(self), base = rg_wal_base_of(self, first);
+  return self->end - (base != 0 ? base : first);
 }
 
 /* ---- Appending. These need the lock, up to rg_wal_append(). ---- */
