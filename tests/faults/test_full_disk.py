@@ -141,10 +141,11 @@ def test_the_reserve_is_there_as_soon_as_the_port_is(start_server):
 
 
 def test_a_table_can_be_deleted_to_make_room_while_clients_go_on_writing(disk, server):
-    client, keys = server.client(), []
     create(server, "old", attributes={"note": "x" * disk.block_bytes})  # so that each change needs new blocks
-    put(client, map(random_key, range(300)), SIZE, "old")
-    server.client("Admin").flushRegions("old")
+    put(server.client(), map(random_key, range(300)), SIZE, "old")
+    server.stop()  # which empties the WAL, or else the clients would fill its space with more than "old" has
+    client, keys = server.start().client(), []
+    put(client, [b"row"], SIZE, "old")
     disk.fill(server)
     for step in (client.disableTable, client.enableTable, client.disableTable, client.deleteTable):
         for _ in range(4):
@@ -153,6 +154,16 @@ def test_a_table_can_be_deleted_to_make_room_while_clients_go_on_writing(disk, s
     if isinstance(disk, FileSizeLimit):  # which deleting does not lift
         disk.clear(server)
     assert_recovers(server, keys)
+
+
+def test_the_wal_gives_its_space_to_a_split(tmp_path):
+    with mounted(tmp_path / "data", "size=16m") as data, Server(data) as server:
+        create(server, split_keys=[b"8"])
+        put(server.client(), map(random_key, range(380)), SIZE)
+        admin = server.client("Admin")
+        admin.flushRegions("t")
+        admin.splitRegion("t", None, b"4")
+        assert len(regions_of(admin)) == 3
 
 
 def test_a_table_can_be_deleted_when_no_inode_is_left_even_after_a_kill(tmp_path):

@@ -111,7 +111,10 @@ gboolean rg_regions_persist(GPtrArray *regions, GError **error) {
 }
 
 gboolean rg_regions_check_room(RgDataDir *data_dir, guint64 bytes, GError **error) {
-  guint64 needed = bytes + bytes / 2 + SPARE_DISK_BYTES, available = rg_disk_free_bytes(data_dir->regions_path);
+  guint64 needed = bytes + bytes / 2 + SPARE_DISK_BYTES;
+  if (rg_disk_free_bytes(data_dir->regions_path) < needed)
+    rg_engine_flush_all(data_dir->engine); /* on a small disk, the WAL may be what fills it */
+  guint64 available = rg_disk_free_bytes(data_dir->regions_path);
   if (available >= needed)
     return TRUE;
   g_autofree char *needed_text = g_format_size_full(needed, G_FORMAT_SIZE_IEC_UNITS);
