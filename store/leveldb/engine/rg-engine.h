@@ -84,7 +84,8 @@ struct RgEngine {
   void VisitBuffered(Visit visit);
   int64_t MaxTableBytes() const { return budget_bytes / 8 * 5; }
   int64_t RoomBytes() const { return budget_bytes - std::min(MaxTableBytes(), tables.bytes()); }
-  bool IsNearlyFull() const { return active_bytes > RoomBytes() / 4 * 3; }
+  // Frozen buffers count too, so that flushes overlap. Otherwise writers would wait for each in turn.
+  bool IsNearlyFull() const { return active_bytes > RoomBytes() / 2 && BufferedBytes() > RoomBytes() / 4 * 3; }
   bool IsFull() const { return BufferedBytes() > RoomBytes(); }
   bool IsAlmostFull() const { return BufferedBytes() > RoomBytes() / 8 * 7; }
   bool IsOutgrown(const RgDb *db) const;
