@@ -110,17 +110,17 @@ static gboolean write_zeros_after(RgWalSegment *self, gsize end, GError **error)
   return zeros == NULL || write_by_call(self, from, rg_slice(zeros, self->zeroed - from), error);
 }
 
-/* A process that is killed leaves no record, all of it, or whole pages of it. So in a mapping, the length goes last.
+/* The length goes last, as a kill or the disk's writeback may catch a copy halfway, even one by a system call.
  * A write through a mapping dirties its whole folio, which may take megabytes: too much to write for each sync. */
 gboolean rg_wal_segment_write(RgWalSegment *self, guint64 position, RgSlice record, gboolean syncs_soon,
                               GError **error) {
   gsize offset = position - self->base, word = sizeof(RgWalWord);
   if (syncs_soon && record.len < ZEROED_BYTES / 8 && !write_zeros_after(self, offset + record.len, error))
     return FALSE;
-  if (syncs_soon || record.len > MAX_MAPPED_RECORD_BYTES)
-    return write_by_call(self, offset, record, error);
-  return write_at(self, offset + word, rg_slice(record.data + word, record.len - word), error) &&
-         write_at(self, offset, rg_slice(record.data, word), error);
+  gboolean (*write_part)(RgWalSegment *, gsize, RgSlice, GError **) =
+      syncs_soon || record.len > MAX_MAPPED_RECORD_BYTES ? write_by_call : write_at;
+  return write_part(self, offset + word, rg_slice(record.data + word, record.len - word), error) &&
+         write_part(self, offset, rg_slice(record.data, word), error);
 }
 
 /* One store through the mapping, as others may be reading the header. */

@@ -142,6 +142,31 @@ TEST_F(Wal, KeepsAPrefixWithAllSyncedRecordsThroughAnyFailures) {
   }
 }
 
+// The disk reads a page while it is being written to, so it may get a sector that has only a part of a write.
+TEST_F(Wal, AWriteThatTheDiskHasSeenInPartIsATornEnd) {
+  for (size_t size : {100, 101, 3000, 3001}) {
+    StartSegment();
+    ASSERT_TRUE(Append(0, "synced") && Sync());
+    const Records synced = appended_;
+    std::vector<Image> cuts;
+    {
+      DiskWatch watch([&](const DiskCall &call) {
+        if (call.op == RG_DISK_WRITE && Has(Text(call.detail), "xxxx")) {
+          std::string part = Text(call.detail).replace(48, 16, 16, '\0');
+          cuts.push_back(ReadImage(path_));
+          cuts.back().rbegin()->second.replace(call.offset, part.size(), part);
+        }
+        return 0;
+      });
+      ASSERT_TRUE(Append(0, std::string(size, 'x')));
+    }
+    ASSERT_EQ(cuts.size(), 1U);
+    WriteImage(cuts[0], path_);
+    EXPECT_EQ(Recover(&appended_), "") << size;
+    ASSERT_EQ(appended_, synced);
+  }
+}
+
 TEST_F(Wal, AFlippedBitIsDamageEvenInAnUnsyncedRecord) {
   for (int segment = 0; segment < 2; segment++) {
     StartSegment();
