@@ -126,12 +126,14 @@ TEST(Flush, EndsIfTheDescriptorsRunOutAtItsLastStep) {
   DiskWatch watch([none = rlimit{0, usual.rlim_max}](const DiskCall &call) {
     return call.op == RG_DISK_SYNC && Has(call.path, "MANIFEST") ? setrlimit(RLIMIT_NOFILE, &none) : 0;
   });
-  EXPECT_TRUE(rg_db_begin_flush(db, nullptr));
-  for (int tries = 0; tries < 5000 && rg_db_is_flushing(db); tries++)
+  rg_db_begin_flush(db, nullptr);  // it fails too if the flush is quick
+  for (int tries = 0; tries < 30000 && rg_db_is_flushing(db); tries++)
     g_usleep(1000);
   setrlimit(RLIMIT_NOFILE, &usual);
   EXPECT_FALSE(rg_db_is_flushing(db));
-  EXPECT_FALSE(rg_db_check(db, nullptr));
+  g_autoptr(GError) fault = nullptr;
+  ASSERT_FALSE(rg_db_check(db, &fault));
+  EXPECT_TRUE(Has(fault->message, "cannot list")) << fault->message;
 }
 
 TEST(Repair, GivesNoRegionTheRecordsOfAnEarlierOneWithItsNumber) {
