@@ -6,6 +6,7 @@
 enum {
   MIN_CAPACITY_BYTES = 16 * 1024,
   DOUBLING_LIMIT_BYTES = 2 * 1024 * 1024,
+  LEFTOVER_BYTES = 8 * 1024, /* up to this much is copied, so that the worker keeps its buffer */
 };
 
 /* A large buffer is a mapping of its own: it grows without a copy, and the system gets it back at once. */
@@ -88,4 +89,32 @@ void rg_buffer_append_printf(RgBuffer *self, const char *format, ...) {
 void rg_buffer_clear(RgBuffer *self) {
   self->len = 0;
   rg_buffer_resize(self, 0);
+}
+
+void rg_buffer_swap(RgBuffer *a, RgBuffer *b) {
+  RgBuffer was_a = *a;
+  *a = *b;
+  *b = was_a;
+}
+
+void rg_buffer_borrow(RgBuffer *own, RgBuffer *spare) {
+  if (own->capacity > LEFTOVER_BYTES || spare->capacity <= own->capacity)
+    return;
+  rg_buffer_swap(own, spare);
+  rg_buffer_append(own, spare->data, spare->len);
+  rg_buffer_clear(spare);
+}
+
+void rg_buffer_give_back(RgBuffer *own, RgBuffer *spare) {
+  if (own->len > LEFTOVER_BYTES)
+    return;
+  if (own->capacity > spare->capacity && own->capacity <= RG_BUFFER_LARGE_BYTES) {
+    rg_buffer_swap(own, spare);
+    if (spare->len > 0) {
+      rg_buffer_resize(own, spare->len);
+      rg_buffer_append(own, spare->data, spare->len);
+      spare->len = 0;
+    }
+  }
+  rg_buffer_resize(own, own->len);
 }

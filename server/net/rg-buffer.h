@@ -60,4 +60,10 @@ gboolean rg_buffer_try_grow(RgBuffer *self, gsize size, RgReservation *reservati
 void rg_buffer_clear(RgBuffer *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RgBuffer, rg_buffer_clear)
 
+void rg_buffer_swap(RgBuffer *a, RgBuffer *b);
+
+/* A connection borrows its worker's @spare buffer for a turn, and keeps only unfinished input and output. */
+void rg_buffer_borrow(RgBuffer *own, RgBuffer *spare);
+void rg_buffer_give_back(RgBuffer *own, RgBuffer *spare);
+
 G_END_DECLS
