@@ -67,8 +67,7 @@ void rg_connection_move(RgConnection *self, int epoll_fd) {
   if (self->epoll_fd == epoll_fd || !unwatch(self))
     return;
   self->epoll_fd = epoll_fd;
-  self->consecutive_turns =
-      0; /* or rg_connection_begin_blocking_read() would take the socket for one that it has prepared */
+  self->consecutive_turns = 0; /* or the socket would pass for one that is prepared for a blocking read */
 }
 
 static gboolean was_served_last(const RgConnection *self) {
@@ -120,9 +119,8 @@ static void rearm_released(RgConnection *self, int epoll_fd) {
 void rg_connection_release(RgConnection *self, gboolean rearm) {
   int epoll_fd = self->epoll_fd;
   for (;; rearm = TRUE) {
-    if (!rg_reply_queue_is_empty(&self->replies))
-      rg_connection_begin_wait(self,
-                               RG_WAIT_OUTPUT); /* a full socket is not reported, and its client may have stalled */
+    if (!rg_reply_queue_is_empty(&self->replies)) /* a full socket is not reported, and its client may have stalled */
+      rg_connection_begin_wait(self, RG_WAIT_OUTPUT);
     if (rearm || self->replies.n_in_flight == 0)
       rg_connection_watch(self, self->events);
     if (rg_connection_try_release(self))

@@ -1,4 +1,4 @@
-"""Filter strings in Thrift 1 scans of one region. The rules are in shared/hbase/filters.md.
+"""Filter strings in Thrift 1 scans of one region. The rules are in docs/filters.md.
 
 Tables and answers share one notation: a row key, then its cells as family:qualifier@timestamp=value.
 Timestamp 1 is not written, `|` separates results, and <00ff> stands for those bytes, in expressions too.

@@ -1,4 +1,4 @@
-"""Filters in Thrift 2 scans and gets, as strings and as protobuf bytes. The rules are in shared/hbase/filters.md.
+"""Filters in Thrift 2 scans and gets, as strings and as protobuf bytes. The rules are in docs/filters.md.
 
 Tables and answers share one notation: a row key, then its cells as family:qualifier@timestamp=value.
 Timestamp 1 is not written, `|` separates results, `-` is an empty result, and <00ff> stands for those bytes.
